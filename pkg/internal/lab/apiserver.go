@@ -55,23 +55,21 @@ func (c *Cluster) RestartAPIServer(ctx context.Context) error {
 	return c.StartAPIServer(ctx)
 }
 
-// placeAPIServer chooses the cluster's address and starts the server there.
-func (c *Cluster) placeAPIServer(ctx context.Context) error {
-	return onFreePort(func(port int) error {
-		c.port = port
-		c.Config = &rest.Config{
-			Host:            "https://" + loopbackAddress(port),
-			BearerToken:     c.credentials.adminToken,
-			TLSClientConfig: rest.TLSClientConfig{CAData: c.credentials.servingCert},
-			QPS:             -1,
-			WarningHandler:  rest.NoWarnings{},
-		}
-		var err error
-		if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
-			return fmt.Errorf("make the admin's client: %w", err)
-		}
-		return c.StartAPIServer(ctx)
-	})
+// placeAPIServer gives the cluster its address, and starts the server there.
+func (c *Cluster) placeAPIServer(ctx context.Context, port int) error {
+	c.port = port
+	c.Config = &rest.Config{
+		Host:            "https://" + loopbackAddress(port),
+		BearerToken:     c.credentials.adminToken,
+		TLSClientConfig: rest.TLSClientConfig{CAData: c.credentials.servingCert},
+		QPS:             -1,
+		WarningHandler:  rest.NoWarnings{},
+	}
+	var err error
+	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
+		return fmt.Errorf("make the admin's client: %w", err)
+	}
+	return c.StartAPIServer(ctx)
 }
 
 func (c *Cluster) apiServerArgs() []string {

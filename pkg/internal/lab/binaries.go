@@ -151,7 +151,7 @@ func buildModule(ctx context.Context, module string, out Binaries, log io.Writer
 		cmd.Stderr = &stderr
 		stdout, err := cmd.Output()
 		if err != nil {
-			return "", fmt.Errorf("go %s in %s: %w\n%s", args[0], module, err, lastLines(stderr.String()))
+			return "", fmt.Errorf("go %s in %s: %w\n%s", args[0], module, err, excerpt(stderr.String()))
 		}
 		return strings.TrimSpace(string(stdout)), nil
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -24,10 +25,11 @@ type childSpec struct {
 
 // child is a running process. On Linux it cannot outlive this one.
 type child struct {
-	spec   childSpec
-	cmd    *exec.Cmd
-	exited chan struct{}
-	err    error // valid once exited is closed
+	spec     childSpec
+	cmd      *exec.Cmd
+	logStart int64 // earlier runs wrote the log up to here
+	exited   chan struct{}
+	err      error // valid once exited is closed
 }
 
 func startChild(spec childSpec) (*child, error) {
@@ -44,6 +46,9 @@ func startChild(spec childSpec) (*child, error) {
 	cmd.Stderr = cmd.Stdout
 
 	c := &child{spec: spec, cmd: cmd, exited: make(chan struct{})}
+	if info, err := log.Stat(); err == nil {
+		c.logStart = info.Size()
+	}
 	started := make(chan error)
 	go func() {
 		// Linux sends the parent-death signal when the forking thread ends,
@@ -51,7 +56,7 @@ func startChild(spec childSpec) (*child, error) {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		defer close(c.exited)
-		defer log.Close()
+		defer func() { _ = log.Close() }()
 		err := cmd.Start()
 		started <- err
 		if err == nil {
@@ -106,25 +111,31 @@ func (c *child) await(ctx context.Context, ready func(context.Context) error) er
 		return nil
 	}
 	c.kill()
-	log := logTail(c.spec.logPath)
+	log := c.log()
 	if strings.Contains(log, "address already in use") {
 		err = errPortTaken
 	}
-	return fmt.Errorf("%s did not become ready: %w\n%s", c.spec.path, err, log)
+	return fmt.Errorf("%s did not become ready: %w\n%s", c.spec.path, err, excerpt(log))
 }
 
 var errPortTaken = errors.New("its port was taken")
 
-func logTail(path string) string {
-	content, err := os.ReadFile(path)
+// log returns what this run has printed.
+func (c *child) log() string {
+	content, err := os.ReadFile(c.spec.logPath)
 	if err != nil {
 		return err.Error()
 	}
-	return lastLines(string(content))
+	return string(content[min(c.logStart, int64(len(content))):])
 }
 
-// lastLines returns as much of the end of text as suits an error message.
-func lastLines(text string) string {
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	return strings.Join(lines[max(0, len(lines)-15):], "\n")
+// excerpt shortens a program's output for an error message. The cause is at the
+// start if a usage text follows it, and otherwise at the end.
+func excerpt(output string) string {
+	const head, tail = 3, 12
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	if len(lines) > head+tail {
+		lines = slices.Replace(lines, head, len(lines)-tail, "[...]")
+	}
+	return strings.Join(lines, "\n")
 }

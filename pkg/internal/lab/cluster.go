@@ -86,10 +86,10 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	if c.credentials, err = writeCredentials(c.Dir); err != nil {
 		return err
 	}
-	if err := c.startEtcd(ctx); err != nil {
+	if err := onFreePort(func(port int) error { return c.startEtcd(ctx, port) }); err != nil {
 		return err
 	}
-	if err := c.placeAPIServer(ctx); err != nil {
+	if err := onFreePort(func(port int) error { return c.placeAPIServer(ctx, port) }); err != nil {
 		return err
 	}
 	c.Kubeconfig = filepath.Join(c.Dir, "kubeconfig")

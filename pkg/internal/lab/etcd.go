@@ -10,40 +10,38 @@ import (
 	"strings"
 )
 
-func (c *Cluster) startEtcd(ctx context.Context) error {
-	return onFreePort(func(port int) error {
-		// A fresh folder, so that a reused Options.Dir gives an empty cluster.
-		data, err := os.MkdirTemp(c.Dir, "etcd-")
-		if err != nil {
-			return fmt.Errorf("make etcd's data folder: %w", err)
-		}
-		c.scratch = append(c.scratch, data)
+func (c *Cluster) startEtcd(ctx context.Context, port int) error {
+	// A fresh folder, so that a reused Options.Dir gives an empty cluster.
+	data, err := os.MkdirTemp(c.Dir, "etcd-")
+	if err != nil {
+		return fmt.Errorf("make etcd's data folder: %w", err)
+	}
+	c.scratch = append(c.scratch, data)
 
-		name, url := rand.Text(), "http://"+loopbackAddress(port)
-		etcd, err := startChild(childSpec{
-			path: c.Binaries.Path("etcd"),
-			args: []string{
-				"--name=" + name,
-				"--data-dir=" + data,
-				"--listen-client-urls=" + url,
-				"--advertise-client-urls=" + url,
-				"--listen-peer-urls=http://" + loopbackAddress(0),
-				"--quota-backend-bytes=8000000000",
-			},
-			// A version without this option ignores the variable, but would
-			// refuse the flag.
-			env:     []string{"ETCD_UNSAFE_NO_FSYNC=true"},
-			logPath: c.logPath("etcd"),
-		})
-		if err != nil {
-			return err
-		}
-		if err := etcd.await(ctx, func(ctx context.Context) error { return checkEtcd(ctx, url, name) }); err != nil {
-			return err
-		}
-		c.etcd, c.etcdURL = etcd, url
-		return nil
+	name, url := rand.Text(), "http://"+loopbackAddress(port)
+	etcd, err := startChild(childSpec{
+		path: c.Binaries.Path("etcd"),
+		args: []string{
+			"--name=" + name,
+			"--data-dir=" + data,
+			"--listen-client-urls=" + url,
+			"--advertise-client-urls=" + url,
+			"--listen-peer-urls=http://" + loopbackAddress(0),
+			"--quota-backend-bytes=8000000000",
+		},
+		// A version without this option ignores the variable, but would
+		// refuse the flag.
+		env:     []string{"ETCD_UNSAFE_NO_FSYNC=true"},
+		logPath: c.logPath("etcd"),
 	})
+	if err != nil {
+		return err
+	}
+	if err := etcd.await(ctx, func(ctx context.Context) error { return checkEtcd(ctx, url, name) }); err != nil {
+		return err
+	}
+	c.etcd, c.etcdURL = etcd, url
+	return nil
 }
 
 // checkEtcd asks for the member's name, since a health check could be answered

@@ -34,12 +34,17 @@ func newLock(kind LockKind, client kubernetes.Interface, meta metav1.ObjectMeta,
 	case Endpoints:
 		return newEndpointsLock(client, meta, config), nil
 	case ConfigMapLease:
-		return &resourcelock.MultiLock{Primary: newConfigMapLock(client, meta, config), Secondary: lease}, nil
+		return newMultiLock(newConfigMapLock(client, meta, config), lease), nil
 	case EndpointsLease:
-		return &resourcelock.MultiLock{Primary: newEndpointsLock(client, meta, config), Secondary: lease}, nil
+		return newMultiLock(newEndpointsLock(client, meta, config), lease), nil
 	default:
 		return nil, fmt.Errorf("unknown lock kind %q", kind)
 	}
+}
+
+func newMultiLock(legacy, lease resourcelock.Interface) resourcelock.Interface {
+	//nolint:staticcheck // Deprecated, and the very code that old electors run.
+	return &resourcelock.MultiLock{Primary: legacy, Secondary: lease}
 }
 
 // readFirstLock makes today's elector read before every write, as all did before

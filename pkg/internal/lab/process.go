@@ -58,7 +58,7 @@ func (p Process) Run(ctx context.Context, container *Container) error {
 		process.kill()
 	}
 	if process.err != nil {
-		return fmt.Errorf("%s: %w\n%s", p.Path, process.err, logTail(process.spec.logPath))
+		return fmt.Errorf("%s: %w\n%s", p.Path, process.err, excerpt(process.log()))
 	}
 	return nil
 }
