@@ -1,0 +1,53 @@
+package lock
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// ownAnnotationPrefix begins every annotation that this project writes.
+const ownAnnotationPrefix = "kubectl-leader.io/"
+
+// Trim returns a copy of obj that decodes to the same locks, but has no
+// annotations, data or addresses other than the records themselves, so that it
+// can be shared. It returns nil if obj holds no lock.
+func Trim(obj Object) Object {
+	locks := Decode(obj)
+	if len(locks) == 0 {
+		return nil
+	}
+	f, _ := formatNamed(locks[0].Format)
+
+	obj = deepCopy(obj)
+	obj.SetAnnotations(keepKeys(obj.GetAnnotations(), func(key string) bool {
+		return slices.Contains(f.annotations, key) || strings.HasPrefix(key, ownAnnotationPrefix)
+	}))
+	var managed []metav1.ManagedFieldsEntry
+	if entry := ownerOf(obj, f.renewalField); entry != nil {
+		managed = append(managed, *entry)
+	}
+	obj.SetManagedFields(managed)
+
+	switch o := obj.(type) {
+	case *corev1.ConfigMap:
+		o.BinaryData = nil
+		o.Data = keepKeys(o.Data, func(key string) bool {
+			return slices.ContainsFunc(f.dataPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+		})
+	case *corev1.Endpoints: //nolint:staticcheck // Deprecated, but old electors still lock it.
+		o.Subsets = nil
+	}
+	return obj
+}
+
+func keepKeys(m map[string]string, keep func(key string) bool) map[string]string {
+	maps.DeleteFunc(m, func(key, _ string) bool { return !keep(key) })
+	if len(m) == 0 {
+		return nil
+	}
+	return m
+}
