@@ -1,0 +1,135 @@
+package election
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// Directory answers questions about the pods of a snapshot. It indexes them on
+// first need, so the snapshot must not change while it is in use, and it is not
+// safe for concurrent use. Pods are returned by namespace and name.
+type Directory struct {
+	snap *snapshot.Snapshot
+
+	byNamespace podIndex[string]
+	byPodName   podIndex[string]
+	byHostNode  podIndex[string]
+	byOwner     podIndex[snapshot.WorkloadRef]
+	byWorkload  podIndex[snapshot.WorkloadRef]
+	aliases     map[string][]string
+	events      map[snapshot.Key][]*snapshot.Event
+	claims      map[snapshot.Key][]snapshot.WorkloadRef
+}
+
+// NewDirectory is cheap.
+func NewDirectory(s *snapshot.Snapshot) *Directory { return &Directory{snap: s} }
+
+type podIndex[K comparable] map[K][]*snapshot.Pod
+
+// lookup builds the index if need be. Pods with the zero key are left out.
+func (x *podIndex[K]) lookup(s *snapshot.Snapshot, key K, keyOf func(*snapshot.Pod) K) []*snapshot.Pod {
+	if *x == nil {
+		*x = podIndex[K]{}
+		var none K
+		for _, p := range s.Pods {
+			if k := keyOf(p); k != none {
+				(*x)[k] = append((*x)[k], p)
+			}
+		}
+	}
+	pods := (*x)[key]
+	slices.SortFunc(pods, func(a, b *snapshot.Pod) int { return CompareKeys(a.Key, b.Key) })
+	return pods
+}
+
+func (d *Directory) inNamespace(namespace string) []*snapshot.Pod {
+	return d.byNamespace.lookup(d.snap, namespace, func(p *snapshot.Pod) string { return p.Namespace })
+}
+
+func (d *Directory) named(name string) []*snapshot.Pod {
+	return d.byPodName.lookup(d.snap, name, func(p *snapshot.Pod) string { return p.Name })
+}
+
+func (d *Directory) ownedBy(owner snapshot.WorkloadRef) []*snapshot.Pod {
+	return d.byOwner.lookup(d.snap, owner, func(p *snapshot.Pod) snapshot.WorkloadRef { return p.Owner })
+}
+
+func (d *Directory) onHostNetwork(node string) []*snapshot.Pod {
+	return d.byHostNode.lookup(d.snap, node, func(p *snapshot.Pod) string {
+		if !p.HostNetwork || p.Finished() {
+			return ""
+		}
+		return p.Node
+	})
+}
+
+// PodsOf returns the pods of a workload, as WorkloadOf names it, in any phase.
+func (d *Directory) PodsOf(workload snapshot.WorkloadRef) []*snapshot.Pod {
+	return d.byWorkload.lookup(d.snap, workload, func(p *snapshot.Pod) snapshot.WorkloadRef {
+		w, _ := d.WorkloadOf(p)
+		return w
+	})
+}
+
+// nodeAliases maps every alias to its nodes. Nodes that were not read are still
+// known by the pods on them.
+func (d *Directory) nodeAliases() map[string][]string {
+	if d.aliases != nil {
+		return d.aliases
+	}
+	d.aliases = map[string][]string{}
+	add := func(node, name string) {
+		for _, alias := range aliasesOf(strings.ToLower(name)) {
+			if i, found := slices.BinarySearch(d.aliases[alias], node); alias != "" && !found {
+				d.aliases[alias] = slices.Insert(d.aliases[alias], i, node)
+			}
+		}
+	}
+	for _, node := range d.snap.Nodes {
+		add(node.Name, node.Name)
+		add(node.Name, node.Hostname)
+	}
+	for _, pod := range d.snap.Pods {
+		if d.snap.Nodes[pod.Node] == nil {
+			add(pod.Node, pod.Node)
+		}
+	}
+	return d.aliases
+}
+
+func (d *Directory) zoneOf(node string) string {
+	if n := d.snap.Nodes[node]; n != nil {
+		return n.Zone
+	}
+	return ""
+}
+
+// Events returns the Events about the election's objects, oldest first.
+func (d *Directory) Events(e *Election) []*snapshot.Event {
+	if d.events == nil {
+		d.events = map[snapshot.Key][]*snapshot.Event{}
+		for _, event := range d.snap.Events {
+			d.events[event.Lock.Key] = append(d.events[event.Lock.Key], event)
+		}
+	}
+	events := d.events[snapshot.KeyOf(e.Primary().Object)]
+	slices.SortFunc(events, func(a, b *snapshot.Event) int {
+		if order := a.Last.Compare(b.Last); order != 0 {
+			return order
+		}
+		return strings.Compare(a.Name, b.Name)
+	})
+	return events
+}
+
+func filter(pods []*snapshot.Pod, keep func(*snapshot.Pod) bool) []*snapshot.Pod {
+	var kept []*snapshot.Pod
+	for _, p := range pods {
+		if keep(p) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}

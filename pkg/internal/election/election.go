@@ -1,0 +1,113 @@
+// Package election turns a snapshot into elections: which locks belong
+// together, what state they are in, and which pods stand behind them. It does no
+// I/O and reads no clock.
+package election
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Election is the locks of one namespace and name: usually one, and two for a
+// multilock or a split brain.
+type Election struct {
+	snapshot.Key
+	State State
+	// Locks has the lock that says most about State first.
+	Locks []*Lock
+	// Unconfirmed is the state that a cached reading suggests but cannot prove.
+	// If it is set, State is Unknown.
+	Unconfirmed State
+	// Notes are sentences on what State alone does not tell.
+	Notes []string
+}
+
+// Primary returns the lock that says most about the state.
+func (e *Election) Primary() *Lock { return e.Locks[0] }
+
+// Leader returns the holder if the state is Held, and nil otherwise.
+func (e *Election) Leader() *Holder {
+	if e.State != Held {
+		return nil
+	}
+	return &e.Primary().Who
+}
+
+// LockOf returns the election's lock of a kind, or nil.
+func (e *Election) LockOf(kind lock.Kind) *Lock {
+	for _, l := range e.Locks {
+		if l.Kind == kind {
+			return l
+		}
+	}
+	return nil
+}
+
+// Live returns the locks that somebody holds now.
+func (e *Election) Live() []*Lock {
+	return slices.DeleteFunc(slices.Clone(e.Locks), func(l *Lock) bool { return l.Term != TermLive })
+}
+
+// Build returns the elections and heartbeats in s, by namespace and name, with
+// their holders matched to pods.
+func Build(s *snapshot.Snapshot) []*Election {
+	return Judge(slices.Collect(maps.Values(s.Locks)), NewDirectory(s).Resolve)
+}
+
+// Judge is Build for some readings, with holders traced by resolve.
+func Judge(readings []snapshot.Reading, resolve func(lock.Lock) Holder) []*Election {
+	elections := group(readings)
+	for _, e := range elections {
+		for _, l := range e.Locks {
+			if l.Format != lock.FormatHeartbeat {
+				l.Who = resolve(l.Lock)
+			}
+		}
+		e.decide()
+	}
+	return elections
+}
+
+func group(readings []snapshot.Reading) []*Election {
+	type groupKey struct {
+		snapshot.Key
+		heartbeat bool // It may share its name with an election, but is no part of it.
+	}
+	byKey := make(map[groupKey]*Election, len(readings))
+	elections := make([]*Election, 0, len(readings))
+	for _, r := range readings {
+		for _, l := range r.Locks {
+			key := groupKey{KeyOf(l), l.Format == lock.FormatHeartbeat}
+			e := byKey[key]
+			if e == nil {
+				e = &Election{Key: key.Key}
+				byKey[key], elections = e, append(elections, e)
+			}
+			e.Locks = append(e.Locks, newLock(l, r))
+		}
+	}
+	slices.SortFunc(elections, func(a, b *Election) int {
+		if order := CompareKeys(a.Key, b.Key); order != 0 {
+			return order
+		}
+		return cmp.Compare(a.Primary().Format, b.Primary().Format)
+	})
+	return elections
+}
+
+// KeyOf returns the key of the election that l belongs to.
+func KeyOf(l lock.Lock) snapshot.Key {
+	return snapshot.Key{Namespace: l.Object.GetNamespace(), Name: l.Name()}
+}
+
+// CompareKeys orders by namespace, then name.
+func CompareKeys(a, b snapshot.Key) int {
+	if a.Namespace != b.Namespace {
+		return cmp.Compare(a.Namespace, b.Namespace)
+	}
+	return cmp.Compare(a.Name, b.Name)
+}

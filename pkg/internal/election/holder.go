@@ -1,0 +1,217 @@
+package election
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Match says how far a holder could be traced.
+type Match string
+
+// The matches. Their names are part of the JSON output.
+const (
+	NoHolder    Match = ""
+	Resolved    Match = "Resolved"    // exactly one pod
+	Ambiguous   Match = "Ambiguous"   // several pods, or nodes
+	Vanished    Match = "Vanished"    // a pod that no longer exists
+	NodeOnly    Match = "NodeOnly"    // a node, but none of its pods
+	Unresolved  Match = "Unresolved"  // nothing, which does not show that it is dead
+	NotChecked  Match = "NotChecked"  // pods were not read
+	Placeholder Match = "Placeholder" // nobody: yield wrote it
+)
+
+// Condition is what is wrong with a holder's pod.
+type Condition string
+
+// The conditions. Their names are part of the JSON output.
+const (
+	Healthy     Condition = "" // or not known
+	Terminating Condition = "terminating"
+	Gone        Condition = "gone"
+	Finished    Condition = "finished"
+	Evicted     Condition = "evicted"
+	Unreachable Condition = "unreachable" // its node is not ready
+)
+
+// Holder is an identity, and what stands behind it. What is not known is zero.
+type Holder struct {
+	Identity string
+	Match    Match
+	// Evidence says what Match rests on.
+	Evidence  string
+	Condition Condition
+
+	// PodKey is set if Match is Resolved or Vanished, and Pod if it is Resolved.
+	PodKey snapshot.Key
+	Pod    *snapshot.Pod
+	// Pods are those that fit if Match is Ambiguous.
+	Pods []*snapshot.Pod
+
+	Node, Zone string
+	Workload   snapshot.WorkloadRef
+	Revision   string
+}
+
+// Name returns the pod's name, or else the identity.
+func (h Holder) Name() string {
+	if h.PodKey.Name != "" {
+		return h.PodKey.Name
+	}
+	return h.Identity
+}
+
+// Unchecked returns what the identity of the holder of l tells by itself.
+func Unchecked(l lock.Lock) Holder {
+	identity := l.Holder
+	switch {
+	case identity == "":
+		return Holder{}
+	case lock.IsPlaceholder(identity):
+		return Holder{Identity: identity, Match: Placeholder, Evidence: "written by kubectl leader yield; no process has this identity"}
+	}
+	return Holder{Identity: identity, Match: NotChecked, Evidence: "pods were not read"}
+}
+
+// Resolve traces the holder of l. Names are matched whole, never by prefix.
+func (d *Directory) Resolve(l lock.Lock) Holder {
+	fallback := Unchecked(l)
+	if fallback.Match != NotChecked {
+		return fallback
+	}
+	routes := []func(lock.Lock, []string) (Holder, bool){d.byAddress, d.byName, d.byHostname, d.asVanished, d.byNameElsewhere, d.byNode}
+	if !l.Expires() {
+		routes = []func(lock.Lock, []string) (Holder, bool){d.asOwnPod}
+	}
+	hosts := Hosts(l)
+	for _, route := range routes {
+		if h, found := route(l, hosts); found {
+			h.Identity = l.Holder
+			return h
+		}
+	}
+	namespace := l.Object.GetNamespace()
+	switch {
+	case ProductOf(l).Remote:
+		fallback.Match, fallback.Evidence = Unresolved, "the record says that the holder runs in another cluster"
+	case len(hosts) == 0 && l.HolderHost == "":
+		fallback.Match, fallback.Evidence = Unresolved, "the identity is not a host name"
+	case d.snap.Covers(snapshot.Pods, ""):
+		fallback.Match, fallback.Evidence = Unresolved, "no pod has this name; it may run outside the cluster"
+	case d.snap.Covers(snapshot.Pods, namespace):
+		fallback.Match, fallback.Evidence = Unresolved, "no pod that could be read has this name; it may run elsewhere"
+	}
+	return fallback
+}
+
+// asOwnPod traces the holder of a lock that is tied to a pod of its namespace.
+// Only here does a missing pod prove by itself that the holder is gone.
+func (d *Directory) asOwnPod(l lock.Lock, _ []string) (Holder, bool) {
+	key := snapshot.Key{Namespace: l.Object.GetNamespace(), Name: l.Holder}
+	switch pod := d.snap.Pods[key]; {
+	case pod != nil && (l.HolderUID == "" || pod.UID == ""):
+		return d.holderOf(pod, "the identity is the pod's name"), true
+	case pod != nil && pod.UID == l.HolderUID:
+		return d.holderOf(pod, "the pod owns the lock, by UID"), true
+	case pod != nil:
+		return d.vanished(key, "the pod that owns the lock was replaced by another of the same name"), true
+	case !d.snap.Covers(snapshot.Pods, key.Namespace):
+		return Holder{}, false
+	case l.HolderUID != "":
+		return d.vanished(key, "the pod that owns the lock does not exist"), true
+	}
+	return d.asVanished(l, []string{l.Holder})
+}
+
+func (d *Directory) byAddress(l lock.Lock, _ []string) (Holder, bool) {
+	if l.HolderHost == "" {
+		return Holder{}, false
+	}
+	namespace, evidence := l.Object.GetNamespace(), "the holder's address "+l.HolderHost+" is the pod's"
+	if _, err := netip.ParseAddr(l.HolderHost); err != nil {
+		name, _, _ := strings.Cut(l.HolderHost, ".")
+		pod := d.snap.Pods[snapshot.Key{Namespace: namespace, Name: name}]
+		if pod == nil {
+			return Holder{}, false
+		}
+		return d.holderOf(pod, evidence), true
+	}
+	return d.oneOf(filter(d.inNamespace(namespace), func(p *snapshot.Pod) bool { return p.IP == l.HolderHost && !p.Finished() }), evidence)
+}
+
+func (d *Directory) byName(l lock.Lock, hosts []string) (Holder, bool) {
+	for _, host := range hosts {
+		if pod := d.snap.Pods[snapshot.Key{Namespace: l.Object.GetNamespace(), Name: host}]; pod != nil {
+			return d.holderOf(pod, "the identity has the pod's name"), true
+		}
+	}
+	return Holder{}, false
+}
+
+func (d *Directory) byHostname(l lock.Lock, hosts []string) (Holder, bool) {
+	return d.oneOf(filter(d.inNamespace(l.Object.GetNamespace()), func(p *snapshot.Pod) bool {
+		return slices.Contains(hosts, p.Hostname) && !p.Finished()
+	}), "the identity has the pod's spec.hostname")
+}
+
+// asVanished comes before other namespaces are searched: a StatefulSet's pod has
+// the same name in every namespace that it is installed in.
+func (d *Directory) asVanished(l lock.Lock, hosts []string) (Holder, bool) {
+	namespace := l.Object.GetNamespace()
+	for _, host := range hosts {
+		key := snapshot.Key{Namespace: namespace, Name: host}
+		if workload, _ := d.workloadByNaming(key); !workload.IsZero() && d.snap.Covers(snapshot.Pods, namespace) {
+			return d.vanished(key, fmt.Sprintf("%s names its pods like this, but has no such pod", workload)), true
+		}
+	}
+	return Holder{}, false
+}
+
+func (d *Directory) byNameElsewhere(_ lock.Lock, hosts []string) (Holder, bool) {
+	for _, host := range hosts {
+		if h, found := d.oneOf(d.named(host), "the identity has the name of a pod in another namespace"); found {
+			return h, true
+		}
+	}
+	return Holder{}, false
+}
+
+func (d *Directory) oneOf(pods []*snapshot.Pod, evidence string) (Holder, bool) {
+	switch len(pods) {
+	case 0:
+		return Holder{}, false
+	case 1:
+		return d.holderOf(pods[0], evidence), true
+	}
+	h := Holder{Match: Ambiguous, Pods: pods, Evidence: fmt.Sprintf("%s, which fits %d pods", evidence, len(pods))}
+	if workload, _ := d.WorkloadOf(pods[0]); !slices.ContainsFunc(pods, func(p *snapshot.Pod) bool { return !d.belongsTo(p, workload) }) {
+		h.Workload = workload
+	}
+	return h, true
+}
+
+func (d *Directory) holderOf(pod *snapshot.Pod, evidence string) Holder {
+	h := Holder{Match: Resolved, Evidence: evidence, PodKey: pod.Key, Pod: pod, Node: pod.Node, Zone: d.zoneOf(pod.Node)}
+	h.Workload, h.Revision = d.WorkloadOf(pod)
+	switch {
+	case pod.Finished() && pod.Reason == "Evicted":
+		h.Condition = Evicted
+	case pod.Finished():
+		h.Condition = Finished
+	case d.snap.Nodes[pod.Node].NotReady():
+		h.Condition = Unreachable
+	case pod.Terminating():
+		h.Condition = Terminating
+	}
+	return h
+}
+
+func (d *Directory) vanished(key snapshot.Key, evidence string) Holder {
+	h := Holder{Match: Vanished, Evidence: evidence, Condition: Gone, PodKey: key}
+	h.Workload, h.Revision = d.workloadByNaming(key)
+	return h
+}

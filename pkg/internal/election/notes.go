@@ -1,0 +1,100 @@
+package election
+
+import (
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Span formats a duration as kubectl formats an age.
+func Span(d time.Duration) string { return duration.HumanDuration(d.Abs()) }
+
+// FineSpan is Span with tenths of a second, or milliseconds, where they matter.
+func FineSpan(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return d.Round(time.Millisecond).String()
+	case d < time.Minute:
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	}
+	return Span(d)
+}
+
+func (e *Election) notes() []string {
+	if e.State == Heartbeat {
+		return []string{"not an election: " + e.Primary().Purpose}
+	}
+	var notes []string
+	if e.Unconfirmed != "" {
+		notes = append(notes, fmt.Sprintf("the API server's cache shows it as %s, but a consistent read failed", e.Unconfirmed))
+	}
+	for _, l := range e.Locks {
+		for _, note := range []string{l.Doubt(), e.staleNote(l), l.clockNote(), l.holderNote()} {
+			if note != "" && (len(notes) == 0 || notes[len(notes)-1] != note) {
+				notes = append(notes, note)
+			}
+		}
+	}
+	return notes
+}
+
+// Doubt says why the lock allows no verdict, or returns "".
+func (l *Lock) Doubt() string {
+	switch {
+	case l.Term != TermUnknown:
+		return ""
+	case l.Err != nil:
+		return fmt.Sprintf("%s cannot be decoded: %v", l.Key(), l.Err)
+	case l.Zoneless && l.Renewed.IsZero():
+		return fmt.Sprintf("%s has times without a zone, and no managedFields to date them by; dump it with --show-managed-fields", l.Key())
+	case l.Renewed.IsZero():
+		return fmt.Sprintf("%s names a holder but no renew time", l.Key())
+	case l.Length() == 0:
+		return fmt.Sprintf("%s names a holder but no duration", l.Key())
+	}
+	return fmt.Sprintf("%s cannot be judged without knowing the time; give --at", l.Key())
+}
+
+// Stale reports whether l is a vacant lock beside a live one, as a migration
+// leaves behind.
+func (e *Election) Stale(l *Lock) bool {
+	return e.Primary().Term == TermLive && (l.Term == TermExpired || l.Term == TermReleased)
+}
+
+func (e *Election) staleNote(l *Lock) string {
+	if !e.Stale(l) {
+		return ""
+	}
+	if age, known := l.Age(); known && l.Holder != "" {
+		return fmt.Sprintf("%s is stale: last renewed %s ago, by %s", l.Key(), Span(age), l.Holder)
+	}
+	return fmt.Sprintf("%s is stale: it was released", l.Key())
+}
+
+func (l *Lock) clockNote() string {
+	switch ahead := l.Renewed.Sub(l.Now); {
+	case l.Term == TermLive && l.Source == SourceHolder && ahead > Truncation:
+		return fmt.Sprintf("%s has a renew time %s in the future, so whether it is being renewed is not known", l.Key(), Span(ahead))
+	case l.Holder != "" && l.Duration == 0 && l.Length() > 0:
+		return fmt.Sprintf("%s states no duration; its product's default of %s is assumed", l.Key(), Span(l.Length()))
+	}
+	return ""
+}
+
+func (l *Lock) holderNote() string {
+	switch h := l.Who; {
+	case l.Term != TermLive || lock.IsPlaceholder(l.Holder):
+		return ""
+	case !l.Expires() && h.Match == NotChecked:
+		return fmt.Sprintf("%s never expires, and its holder's pod was not checked", l.Key())
+	case h.Condition == Healthy:
+		return ""
+	case !l.Expires():
+		return fmt.Sprintf("pod %s is %s, and %s never expires", h.Name(), h.Condition, l.Key())
+	default:
+		return fmt.Sprintf("pod %s is %s; unless it renews, a standby can take over in %s", h.Name(), h.Condition, Span(l.Remaining()))
+	}
+}

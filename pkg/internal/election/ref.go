@@ -1,0 +1,114 @@
+package election
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// KindPod is the WorkloadKind of a Ref that names a pod.
+const KindPod = "Pod"
+
+// Ref is a NAME from the command line: an election, one of its locks, or a
+// workload or pod that takes part in it.
+type Ref struct {
+	Name string
+	// At most one of the kinds is set.
+	LockKind     lock.Kind
+	WorkloadKind string
+}
+
+// ParseRef reads NAME or TYPE/NAME, with the types spelt as kubectl spells them.
+func ParseRef(text string) (Ref, error) {
+	kind, name, typed := strings.Cut(text, "/")
+	if !typed {
+		kind, name = "", text
+	}
+	if name == "" || strings.ContainsAny(name, "/%") || name == "." || name == ".." {
+		return Ref{}, fmt.Errorf("%q is not a name: use NAME or TYPE/NAME", text)
+	}
+	ref := Ref{Name: name}
+	switch resource, _, _ := strings.Cut(strings.ToLower(kind), "."); resource {
+	case "", "election", "elections":
+	case "lease", "leases":
+		ref.LockKind = lock.Lease
+	case "configmap", "configmaps", "cm":
+		ref.LockKind = lock.ConfigMap
+	case "endpoints", "endpoint", "ep":
+		ref.LockKind = lock.Endpoints
+	case "deployment", "deployments", "deploy":
+		ref.WorkloadKind = snapshot.KindDeployment
+	case "statefulset", "statefulsets", "sts":
+		ref.WorkloadKind = snapshot.KindStatefulSet
+	case "daemonset", "daemonsets", "ds":
+		ref.WorkloadKind = snapshot.KindDaemonSet
+	case "replicaset", "replicasets", "rs":
+		ref.WorkloadKind = snapshot.KindReplicaSet
+	case "pod", "pods", "po":
+		ref.WorkloadKind = KindPod
+	default:
+		return Ref{}, fmt.Errorf("unknown type %q in %q: use lease, configmap, endpoints, deploy, sts, ds, rs or pod", kind, text)
+	}
+	return ref, nil
+}
+
+func (r Ref) String() string {
+	if kind := string(r.LockKind) + r.WorkloadKind; kind != "" {
+		return strings.ToLower(kind) + "/" + r.Name
+	}
+	return r.Name
+}
+
+// ObjectName returns the name of the lock's object: Name without a role.
+func (r Ref) ObjectName() string {
+	name, _, _ := strings.Cut(r.Name, ":")
+	return name
+}
+
+// Select returns the elections that r names in namespace, or in any if that is
+// empty. The locks of a workload may be in another namespace than it is.
+func (d *Directory) Select(elections []*Election, r Ref, namespace string) []*Election {
+	in := func(ns string) bool { return namespace == "" || ns == namespace }
+	where := func(keep func(*Election) bool) []*Election {
+		return slices.DeleteFunc(slices.Clone(elections), func(e *Election) bool { return !keep(e) })
+	}
+	if r.WorkloadKind == "" {
+		named := where(func(e *Election) bool {
+			return in(e.Namespace) && (e.Name == r.Name || e.Primary().Object.GetName() == r.Name) && (r.LockKind == "" || e.LockOf(r.LockKind) != nil)
+		})
+		if real := slices.DeleteFunc(slices.Clone(named), isHeartbeat); len(real) > 0 {
+			return real
+		}
+		return named
+	}
+
+	isNamed := func(w snapshot.WorkloadRef) bool {
+		return w.Kind == r.WorkloadKind && w.Name == r.Name && in(w.Namespace)
+	}
+	// A pod or a ReplicaSet stands for its workload, as a standby takes part too.
+	var parents []snapshot.WorkloadRef
+	var bare []*snapshot.Pod
+	for _, p := range d.snap.Pods {
+		if r.WorkloadKind == KindPod && p.Name == r.Name && in(p.Namespace) || r.WorkloadKind == snapshot.KindReplicaSet && isNamed(p.Owner) {
+			if w, _ := d.WorkloadOf(p); w.IsZero() {
+				bare = append(bare, p)
+			} else {
+				parents = append(parents, w)
+			}
+		}
+	}
+	return where(func(e *Election) bool {
+		return !isHeartbeat(e) && (slices.ContainsFunc(e.Locks, func(l *Lock) bool {
+			h := l.Who
+			return isNamed(snapshot.WorkloadRef{Kind: KindPod, Namespace: h.PodKey.Namespace, Name: h.PodKey.Name}) ||
+				slices.ContainsFunc(bare, func(p *snapshot.Pod) bool {
+					return h.Pod != nil && h.Workload.IsZero() && h.Pod.Namespace == p.Namespace && alike(p, h.Pod)
+				})
+		}) || slices.ContainsFunc(d.Workloads(e), func(w snapshot.WorkloadRef) bool { return isNamed(w) || slices.Contains(parents, w) }))
+	})
+}
+
+func isHeartbeat(e *Election) bool { return e.State == Heartbeat }

@@ -1,0 +1,85 @@
+package election
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// The API server gives a LeaseCandidate pingGrace to answer a ping, and drops
+// one that has not renewed for candidateLife.
+const (
+	pingGrace     = 5 * time.Second
+	candidateLife = 30 * time.Minute
+)
+
+// Standbys returns who could take over from the holder of l, and whether that is
+// known. Only LeaseCandidates declare themselves, and have an Identity; other
+// standbys are inferred, as the running replicas of the holder's workload.
+func (d *Directory) Standbys(e *Election, l *Lock) (standbys []Holder, known bool) {
+	if candidates, found := d.candidates(l); found {
+		return candidates, true
+	}
+	peers, known := d.peers(e, l)
+	for _, pod := range peers {
+		if pod.Brief {
+			return nil, false
+		}
+		holds := slices.ContainsFunc(e.Live(), func(other *Lock) bool { return other.Who.Pod == pod })
+		if pod.Running() && !holds && !d.snap.Nodes[pod.Node].NotReady() && !waiting(pod) {
+			standbys = append(standbys, d.holderOf(pod, "a running replica of the same workload"))
+		}
+	}
+	return standbys, known
+}
+
+// waiting reports whether none of a pod's containers runs, as in a crash loop.
+func waiting(pod *snapshot.Pod) bool {
+	return len(pod.Statuses) > 0 && !slices.ContainsFunc(pod.Statuses, func(s snapshot.ContainerStatus) bool { return s.Waiting == "" })
+}
+
+func (d *Directory) candidates(l *Lock) (standbys []Holder, found bool) {
+	for _, c := range d.snap.Candidates {
+		if l.Kind != lock.Lease || c.Namespace != l.Object.GetNamespace() || c.Lease != l.Object.GetName() {
+			continue
+		}
+		found = true
+		silent := c.Pinged.After(c.Renewed) && l.Now.Sub(c.Pinged) > pingGrace || l.Now.Sub(c.Renewed) > candidateLife
+		if c.Name != l.Holder && !silent {
+			as := l.Lock
+			as.Holder = c.Name
+			standbys = append(standbys, d.Resolve(as))
+		}
+	}
+	slices.SortFunc(standbys, func(a, b Holder) int { return strings.Compare(a.Identity, b.Identity) })
+	return standbys, found
+}
+
+func (d *Directory) peers(e *Election, l *Lock) (pods []*snapshot.Pod, known bool) {
+	if l.Who.Match == Ambiguous {
+		return nil, false
+	}
+	if pod := l.Who.Pod; pod != nil && l.Who.Workload.IsZero() {
+		return filter(d.inNamespace(pod.Namespace), func(p *snapshot.Pod) bool { return p.Owner.IsZero() && alike(p, pod) }), true
+	}
+	workloads := []snapshot.WorkloadRef{l.Who.Workload}
+	if l.Who.Workload.IsZero() {
+		workloads = d.Workloads(e)
+	}
+	for _, w := range workloads {
+		if !d.snap.Covers(snapshot.Pods, w.Namespace) && len(d.PodsOf(w)) == 0 {
+			return nil, false
+		}
+		pods = append(pods, d.PodsOf(w)...)
+	}
+	return pods, len(workloads) > 0
+}
+
+// alike reports whether two bare pods look like replicas of one program.
+func alike(a, b *snapshot.Pod) bool {
+	return slices.EqualFunc(a.Containers, b.Containers, func(x, y snapshot.Container) bool { return x.Image == y.Image }) &&
+		!slices.ContainsFunc(append(appLabels(), "cluster-name"), func(key string) bool { return a.Labels[key] != b.Labels[key] })
+}

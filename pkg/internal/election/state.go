@@ -1,0 +1,159 @@
+package election
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// State is the verdict on an election.
+type State string
+
+// The states. Their names are part of the JSON output.
+const (
+	Held       State = "Held"       // one holder, whose term has not run out
+	Released   State = "Released"   // given up, and not taken
+	Expired    State = "Expired"    // no longer renewed, and not taken
+	Yielding   State = "Yielding"   // fenced, or asked to step down
+	SplitBrain State = "SplitBrain" // two locks, renewed by different holders
+	Disputed   State = "Disputed"   // two holders, not both known to be renewing
+	Stuck      State = "Stuck"      // never expires, and its holder cannot work
+	Unknown    State = "Unknown"    // the record allows no verdict
+	Heartbeat  State = "Heartbeat"  // not an election
+)
+
+// States lists every State.
+func States() []State {
+	return []State{Held, Released, Expired, Yielding, SplitBrain, Disputed, Stuck, Unknown, Heartbeat}
+}
+
+// ParseState ignores case.
+func ParseState(text string) (State, error) {
+	var names []string
+	for _, s := range States() {
+		if strings.EqualFold(text, string(s)) {
+			return s, nil
+		}
+		names = append(names, string(s))
+	}
+	return "", fmt.Errorf("unknown state %q: use one of %s", text, strings.Join(names, ", "))
+}
+
+// abandonedAfter is how long a record that allows no verdict must have gone
+// unwritten before it no longer casts doubt on a live lock beside it.
+const abandonedAfter = 10 * time.Minute
+
+func (e *Election) decide() {
+	if len(e.Locks) > 1 {
+		e.retireOutlived()
+		slices.SortFunc(e.Locks, compareLocks)
+	}
+	e.State = e.state()
+	if e.State != Held && e.State != Heartbeat && slices.ContainsFunc(e.Locks, func(l *Lock) bool { return l.Cached }) {
+		e.State, e.Unconfirmed = Unknown, e.State
+	}
+	e.Notes = e.notes()
+}
+
+// retireOutlived ends a term that only the allowance for truncation keeps alive,
+// if another holder took its own lock a whole term after the last renewal. That
+// is an ordinary takeover from a multilock leader, not a dispute.
+func (e *Election) retireOutlived() {
+	for _, l := range e.Locks {
+		for _, other := range e.Live() {
+			if l.Term == TermLive && l.Expires() && l.Remaining() == 0 && !sameHolder(l, other) && other.Acquired().Sub(l.Renewed) >= l.Length() {
+				l.Term = TermExpired
+			}
+		}
+	}
+}
+
+// compareLocks puts live locks first, and among them a fence. Of vacant locks,
+// the one written last tells how the election ended.
+func compareLocks(a, b *Lock) int {
+	if order := cmp.Compare(min(a.Term, TermExpired), min(b.Term, TermExpired)); order != 0 {
+		return order
+	}
+	if a.Term == TermLive && a.yielding() != b.yielding() {
+		if a.yielding() {
+			return -1
+		}
+		return 1
+	}
+	if apart := b.lastWritten().Sub(a.lastWritten()); a.Term >= TermExpired && apart.Abs() > Truncation {
+		return cmp.Compare(apart, 0)
+	}
+	kinds := snapshot.LockKinds()
+	return cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind))
+}
+
+func (e *Election) state() State {
+	first := e.Primary()
+	switch {
+	case first.Format == lock.FormatHeartbeat:
+		return Heartbeat
+	case first.Term == TermReleased:
+		return Released
+	case first.Term == TermExpired:
+		return Expired
+	case first.Term == TermUnknown:
+		return Unknown
+	}
+	live := e.Live()
+	if state, found := disagreement(live); found {
+		return state
+	}
+	switch {
+	case first.yielding():
+		return Yielding
+	case slices.ContainsFunc(live, (*Lock).stuck):
+		return Stuck
+	case slices.ContainsFunc(e.Locks, (*Lock).inDoubt):
+		return Unknown
+	}
+	return Held
+}
+
+// disagreement compares the live locks that have a working holder.
+func disagreement(live []*Lock) (state State, found bool) {
+	for i, a := range live {
+		for _, b := range live[i+1:] {
+			if sameHolder(a, b) || !a.mayLead() || !b.mayLead() {
+				continue
+			}
+			if a.renewedSince(b.Acquired()) && b.renewedSince(a.Acquired()) {
+				return SplitBrain, true
+			}
+			state, found = Disputed, true
+		}
+	}
+	return state, found
+}
+
+// sameHolder allows for a pod that holds one lock by its name, for life, and
+// another by an identity made from that name.
+func sameHolder(a, b *Lock) bool {
+	return a.Holder == b.Holder || a.Expires() != b.Expires() && Host(a.Holder) == Host(b.Holder)
+}
+
+func (l *Lock) yielding() bool {
+	return lock.IsPlaceholder(l.Holder) || l.Format == lock.FormatCoordinated && l.PreferredHolder != ""
+}
+
+func (l *Lock) mayLead() bool { return !lock.IsPlaceholder(l.Holder) && !l.stuck() }
+
+func (l *Lock) stuck() bool {
+	return !l.Expires() && l.Who.Condition != Healthy && l.Who.Condition != Terminating
+}
+
+// inDoubt reports whether somebody may be leading through a lock that allows no
+// verdict.
+func (l *Lock) inDoubt() bool {
+	age, known := l.Age()
+	return l.Term == TermUnknown && (!known || age < abandonedAfter)
+}

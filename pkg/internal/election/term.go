@@ -1,0 +1,155 @@
+package election
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Truncation is the error allowed for when comparing times: the Date header,
+// the server's stamps and some records all count whole seconds.
+const Truncation = 2 * time.Second
+
+// Term is what one lock says by itself.
+type Term int
+
+// The terms, in the order in which they speak for an election.
+const (
+	TermLive    Term = iota // somebody holds it
+	TermUnknown             // the record allows no verdict
+	TermExpired
+	TermReleased
+)
+
+// Source says how the time of the last renewal is known.
+type Source string
+
+// The sources, best first.
+const (
+	SourceObserved Source = "observed" // it was seen to happen
+	SourceServer   Source = "server"   // the API server's stamp in managedFields
+	SourceHolder   Source = "holder"   // the record, on the holder's clock
+)
+
+// Lock is a lock, judged.
+type Lock struct {
+	lock.Lock
+	// Now is the moment of the verdict.
+	Now  time.Time
+	Term Term
+	// Renewed is the last renewal, to be compared with Now; zero if not known.
+	Renewed time.Time
+	Source  Source
+	// Cached is set if the lock was read from a cache that may lag.
+	Cached bool
+	// Who is behind the record's Holder.
+	Who Holder
+}
+
+func newLock(in lock.Lock, r snapshot.Reading) *Lock {
+	l := &Lock{Lock: in, Now: r.At, Cached: r.Cached, Who: Unchecked(in)}
+	switch {
+	case !r.Observed.IsZero():
+		l.Renewed, l.Source = r.Observed, SourceObserved
+	case !in.Stamp.IsZero():
+		l.Renewed, l.Source = in.Stamp, SourceServer
+	case !in.RenewTime.IsZero() && !in.Zoneless:
+		l.Renewed, l.Source = in.RenewTime, SourceHolder
+	}
+
+	switch end, known := l.Deadline(); {
+	case in.Err != nil:
+		l.Term = TermUnknown
+	case in.Holder == "":
+		l.Term = TermReleased
+	case !in.Expires():
+		l.Term = TermLive
+	case !known || l.Now.IsZero():
+		l.Term = TermUnknown
+	case l.Now.After(end):
+		l.Term = TermExpired
+	}
+	return l
+}
+
+// Key names the lock's object.
+func (l *Lock) Key() snapshot.LockKey { return snapshot.LockKeyOf(l.Lock) }
+
+// Length returns how long a term lasts: what the record says or, where its
+// format never says, the product's default. It is zero if not known.
+func (l *Lock) Length() time.Duration {
+	if l.Duration != 0 {
+		return l.Duration
+	}
+	return ProductOf(l.Lock).DefaultDuration
+}
+
+// Deadline returns the moment after which the lock counts as expired, unless it
+// is renewed, and whether there is one.
+func (l *Lock) Deadline() (time.Time, bool) {
+	length := l.Length()
+	if !l.Expires() || l.Renewed.IsZero() || length == 0 {
+		return time.Time{}, false
+	}
+	if l.Source != SourceObserved {
+		length += Truncation
+	}
+	return l.Renewed.Add(length), true
+}
+
+// Age returns the time since the last renewal, and whether that is known. It is
+// never negative.
+func (l *Lock) Age() (time.Duration, bool) {
+	if l.Renewed.IsZero() || l.Now.IsZero() {
+		return 0, false
+	}
+	return max(l.Now.Sub(l.Renewed), 0), true
+}
+
+// Remaining returns how long standbys still have to wait if no renewal comes.
+func (l *Lock) Remaining() time.Duration {
+	age, _ := l.Age()
+	return max(l.Length()-age, 0)
+}
+
+// Skew returns how far the holder's clock was ahead of the server's at the last
+// renewal, and whether that can be told. For a zoneless record it includes the
+// zone. Differences that truncation explains count as none.
+func (l *Lock) Skew() (time.Duration, bool) {
+	if l.RenewTime.IsZero() || l.Source != SourceServer && l.Source != SourceObserved {
+		return 0, false
+	}
+	if skew := l.RenewTime.Sub(l.Renewed); skew.Abs() > Truncation {
+		return skew, true
+	}
+	return 0, true
+}
+
+// Acquired returns when the holder took the lock, on the clock of Now; zero if
+// that is not known.
+func (l *Lock) Acquired() time.Time {
+	skew, known := l.Skew()
+	if l.AcquireTime.IsZero() || l.Zoneless && !known {
+		return time.Time{}
+	}
+	return l.AcquireTime.Add(-skew)
+}
+
+// renewedSince reports whether the holder has renewed, not just taken, the lock
+// after t. The margin covers a t that was truncated to the second.
+func (l *Lock) renewedSince(t time.Time) bool {
+	if !l.Expires() {
+		return true
+	}
+	skew, _ := l.Skew()
+	renewed := l.Renewed
+	if !l.RenewTime.IsZero() {
+		renewed = l.RenewTime.Add(-skew) // More precise than a stamp.
+	}
+	return !l.RenewTime.Equal(l.AcquireTime) && !renewed.Before(t.Add(time.Second))
+}
+
+// lastWritten is when the record last changed, as far as is known.
+func (l *Lock) lastWritten() time.Time { return cmp.Or(l.Renewed, l.Acquired()) }

@@ -1,0 +1,120 @@
+package election
+
+import (
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// KindStaticPod is the kind of the workload that the static pods of one
+// component make up. No such object exists.
+const KindStaticPod = "StaticPod"
+
+// ComponentLabel names the program in a static pod of the control plane.
+const ComponentLabel = "component"
+
+// appLabels are the labels that conventionally say which program a pod runs.
+func appLabels() []string {
+	return []string{ComponentLabel, "app", "k8s-app", "app.kubernetes.io/name"}
+}
+
+// WorkloadOf returns the workload that a pod is a replica of, and the pod's
+// revision of it. Both are zero for a bare pod.
+func (d *Directory) WorkloadOf(p *snapshot.Pod) (workload snapshot.WorkloadRef, revision string) {
+	static := snapshot.WorkloadRef{Kind: KindStaticPod, Namespace: p.Namespace, Name: p.Labels[ComponentLabel]}
+	switch p.Owner.Kind {
+	case snapshot.KindReplicaSet:
+		return d.ownerOfReplicaSet(p.Owner, p.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+	case "Node":
+		if static.Name == "" {
+			static.Name = strings.TrimSuffix(p.Name, "-"+p.Owner.Name)
+		}
+		return static, ""
+	case "":
+		if static.Name != "" && strings.HasPrefix(p.Name, static.Name+"-") {
+			return static, ""
+		}
+	}
+	return p.Owner, p.Labels[appsv1.ControllerRevisionHashLabelKey]
+}
+
+// ownerOfReplicaSet does without the ReplicaSet where the pod's hash shows that
+// a Deployment made it.
+func (d *Directory) ownerOfReplicaSet(rs snapshot.WorkloadRef, hash string) (workload snapshot.WorkloadRef, revision string) {
+	if known := d.snap.Workloads[rs]; known != nil && !known.Owner.IsZero() {
+		return known.Owner, strings.TrimPrefix(rs.Name, known.Owner.Name+"-")
+	}
+	if name, ok := strings.CutSuffix(rs.Name, "-"+hash); ok {
+		return snapshot.WorkloadRef{Kind: snapshot.KindDeployment, Namespace: rs.Namespace, Name: name}, hash
+	}
+	return rs, ""
+}
+
+func (d *Directory) belongsTo(p *snapshot.Pod, workload snapshot.WorkloadRef) bool {
+	own, _ := d.WorkloadOf(p)
+	return own == workload
+}
+
+// Namers returns the workloads that, if they existed, could give a pod exactly
+// this name.
+func Namers(pod snapshot.Key) []snapshot.WorkloadRef {
+	ref := func(kind, name string) snapshot.WorkloadRef {
+		return snapshot.WorkloadRef{Kind: kind, Namespace: pod.Namespace, Name: name}
+	}
+	base, suffix := cutLast(pod.Name)
+	var namers []snapshot.WorkloadRef
+	if isOrdinal(suffix) {
+		namers = append(namers, ref(snapshot.KindStatefulSet, base))
+	}
+	if len(suffix) == 5 {
+		namers = append(namers, ref(snapshot.KindReplicaSet, base))
+	}
+	if isGenerated(suffix, 5, 5) {
+		namers = append(namers, ref(snapshot.KindDaemonSet, base))
+		if name, hash := cutLast(base); isGenerated(hash, 6, 10) {
+			namers = append(namers, ref(snapshot.KindDeployment, name))
+		}
+	}
+	return namers
+}
+
+// workloadByNaming returns the workload of the first of Namers that exists.
+func (d *Directory) workloadByNaming(pod snapshot.Key) (workload snapshot.WorkloadRef, revision string) {
+	for _, w := range Namers(pod) {
+		siblings := d.ownedBy(w)
+		switch {
+		case w.Kind == snapshot.KindReplicaSet && len(siblings) > 0:
+			return d.WorkloadOf(siblings[0])
+		case !d.exists(w):
+		case w.Kind == snapshot.KindReplicaSet:
+			return d.ownerOfReplicaSet(w, "")
+		case w.Kind == snapshot.KindDeployment:
+			hash, _ := cutLast(strings.TrimPrefix(pod.Name, w.Name+"-"))
+			return w, hash
+		default:
+			return w, ""
+		}
+	}
+	return snapshot.WorkloadRef{}, ""
+}
+
+func (d *Directory) exists(w snapshot.WorkloadRef) bool {
+	return d.snap.Workloads[w] != nil || len(d.PodsOf(w)) > 0
+}
+
+func cutLast(name string) (base, suffix string) {
+	i := strings.LastIndexByte(name, '-')
+	if i < 0 {
+		return name, ""
+	}
+	return name[:i], name[i+1:]
+}
+
+func isOrdinal(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+
+// isGenerated checks for the alphabet of Kubernetes' generated names.
+func isGenerated(s string, shortest, longest int) bool {
+	return len(s) >= shortest && len(s) <= longest && strings.Trim(s, "bcdfghjklmnpqrstvwxz2456789") == ""
+}

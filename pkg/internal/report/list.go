@@ -1,0 +1,57 @@
+// Package report defines what -o json prints. These types are a promise to
+// programs: fields may be added, but never renamed or removed. A value that is
+// not known is left out.
+package report
+
+import (
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// APIVersion is that of every kind of ours.
+const APIVersion = "kubectl-leader/v1"
+
+// Header begins every item.
+type Header struct {
+	APIVersion string   `json:"apiVersion"`
+	Kind       string   `json:"kind"`
+	Metadata   Metadata `json:"metadata"`
+}
+
+// Metadata names an election.
+type Metadata struct {
+	Namespace string            `json:"namespace,omitempty"`
+	Name      string            `json:"name,omitempty"`
+	Labels    map[string]string `json:"labels,omitempty"`
+}
+
+// NewHeader returns the header of an item about the election key.
+func NewHeader(kind string, key snapshot.Key) Header {
+	return Header{APIVersion: APIVersion, Kind: kind, Metadata: Metadata{Namespace: key.Namespace, Name: key.Name}}
+}
+
+// Key returns the election that the item is about.
+func (h Header) Key() snapshot.Key {
+	return snapshot.Key{Namespace: h.Metadata.Namespace, Name: h.Metadata.Name}
+}
+
+// List is a Kubernetes List that also says what its items do not cover.
+type List[Item any] struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	// Time is when the items were judged, by Clock.
+	Time       time.Time      `json:"time,omitzero"`
+	Clock      snapshot.Clock `json:"clock,omitempty"`
+	NotChecked []NotChecked   `json:"notChecked,omitempty"`
+	Items      []Item         `json:"items"`
+}
+
+// NewList returns a list of items that were made from snap, which may be nil.
+func NewList[Item any](snap *snapshot.Snapshot, items []Item) List[Item] {
+	list := List[Item]{APIVersion: "v1", Kind: "List", Items: append([]Item{}, items...)}
+	if snap != nil {
+		list.Time, list.Clock, list.NotChecked = snap.Now.Truncate(time.Millisecond), snap.Clock, Gaps(snap.Gaps)
+	}
+	return list
+}

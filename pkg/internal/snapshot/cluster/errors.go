@@ -1,0 +1,89 @@
+package cluster
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// Error is a failed read, put as its cause and the next step.
+type Error struct {
+	server string
+	// action is such as "list pods in namespace shop".
+	action string
+	err    error
+}
+
+func (c *Client) failure(verb string, q Query, err error) error {
+	action := verb + " " + string(q.Resource)
+	if q.Namespace != "" {
+		action += fmt.Sprintf(" in namespace %q", q.Namespace)
+	}
+	return c.Explain(action, err)
+}
+
+// Explain wraps the error of a request made through Typed. It returns nil for
+// nil.
+func (c *Client) Explain(action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &Error{server: c.server, action: action, err: err}
+}
+
+func (e *Error) Unwrap() error { return e.err }
+
+func (e *Error) Error() string {
+	var (
+		silence     silenceError
+		certificate *tls.CertificateVerificationError
+		network     *net.OpError
+	)
+	reason := Reason(e.err)
+	switch {
+	case apierrors.IsUnauthorized(e.err):
+		return fmt.Sprintf("you must be logged in to the server: %s rejected the credentials (Unauthorized), which may have expired; log in again, or check --context", e.server)
+	case apierrors.IsForbidden(e.err):
+		return fmt.Sprintf("cannot %s: %v; see what you may do with: kubectl auth can-i --list", e.action, e.err)
+	case errors.As(e.err, &silence), errors.Is(e.err, context.DeadlineExceeded):
+		return fmt.Sprintf("the server %s did not answer in time (%s); check the network or VPN, or wait longer with --request-timeout=2m", e.server, reason)
+	case errors.As(e.err, &certificate):
+		return fmt.Sprintf("cannot trust the server %s: %s; check the kubeconfig's certificate authority", e.server, reason)
+	case errors.As(e.err, &network):
+		return fmt.Sprintf("cannot reach the server %s: %s; check --context, and the network or VPN", e.server, reason)
+	case isCredentialFailure(e.err):
+		return fmt.Sprintf("cannot log in to %s: %s", e.server, reason)
+	}
+	return fmt.Sprintf("cannot %s on %s: %s", e.action, e.server, reason)
+}
+
+// Reason returns the cause of a failed request in a few words.
+func Reason(err error) string {
+	var (
+		own     *Error
+		request *url.Error
+	)
+	if errors.As(err, &own) {
+		err = own.err
+	}
+	switch {
+	case apierrors.IsForbidden(err):
+		return "forbidden"
+	case apierrors.IsUnauthorized(err):
+		return "the credentials were rejected (Unauthorized)"
+	case errors.As(err, &request):
+		return request.Err.Error()
+	}
+	return err.Error()
+}
+
+// isCredentialFailure goes by the text: client-go gives the error no type.
+func isCredentialFailure(err error) bool {
+	return strings.Contains(err.Error(), "getting credentials")
+}

@@ -1,0 +1,77 @@
+package cluster
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// Query says what to read.
+type Query struct {
+	Resource snapshot.Resource
+	// Version asks for an older version than the resource's preferred one, into
+	// whose type it is still decoded.
+	Version string
+	// Namespace is empty for all, and for a resource without namespaces.
+	Namespace string
+	// Fields and Labels are selectors.
+	Fields, Labels string
+	// Brief asks for metadata only.
+	Brief bool
+	// Cached lets the server answer from its cache, which is far cheaper for it
+	// but may lag.
+	Cached bool
+}
+
+func (q Query) newObject() (snapshot.Object, error) {
+	gvk := q.Resource.GroupVersionKind()
+	obj, err := scheme.Scheme.New(gvk)
+	if err != nil {
+		return nil, err
+	}
+	typed, ok := obj.(snapshot.Object)
+	if !ok {
+		return nil, fmt.Errorf("%s has no metadata", gvk)
+	}
+	return typed, nil
+}
+
+func (q Query) request(client *rest.RESTClient) *rest.Request {
+	gv := q.Resource.GroupVersionKind().GroupVersion()
+	if q.Version != "" {
+		gv.Version = q.Version
+	}
+	root := "/apis"
+	if gv.Group == "" {
+		root = "/api"
+	}
+	r := client.Get().AbsPath(root, gv.String()).NamespaceIfScoped(q.Namespace, q.Namespace != "").Resource(string(q.Resource))
+	if q.Fields != "" {
+		r.Param("fieldSelector", q.Fields)
+	}
+	if q.Labels != "" {
+		r.Param("labelSelector", q.Labels)
+	}
+	return r
+}
+
+// accept lists the encodings that will do, best first. A server that cannot send
+// metadata alone sends whole objects, which decode the same.
+func (q Query) accept(metadataKind string, protobuf bool) string {
+	as := ""
+	if q.Brief {
+		as = ";as=" + metadataKind + ";g=meta.k8s.io;v=v1"
+	}
+	accept := runtime.ContentTypeJSON
+	if q.Brief {
+		accept = runtime.ContentTypeJSON + as + "," + accept
+	}
+	if protobuf {
+		accept = runtime.ContentTypeProtobuf + as + "," + accept
+	}
+	return accept
+}

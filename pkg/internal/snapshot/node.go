@@ -1,0 +1,40 @@
+package snapshot
+
+import (
+	"cmp"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Node is what elections need to know of a node.
+type Node struct {
+	Name string
+	// Hostname is the label kubernetes.io/hostname, which may differ from Name.
+	Hostname string
+	Zone     string
+	// Ready is empty if the status was not read, or has no such condition.
+	Ready corev1.ConditionStatus
+	// ReadySince is when Ready last changed.
+	ReadySince time.Time
+}
+
+// NotReady reports whether the node is known not to be ready.
+func (n *Node) NotReady() bool { return n != nil && n.Ready != "" && n.Ready != corev1.ConditionTrue }
+
+func (s *Snapshot) addNode(in *corev1.Node, brief bool) {
+	if brief && s.Nodes[in.Name] != nil {
+		return
+	}
+	node := &Node{
+		Name:     in.Name,
+		Hostname: in.Labels[corev1.LabelHostname],
+		Zone:     cmp.Or(in.Labels[corev1.LabelTopologyZone], in.Labels[corev1.LabelFailureDomainBetaZone]),
+	}
+	for _, c := range in.Status.Conditions {
+		if c.Type == corev1.NodeReady {
+			node.Ready, node.ReadySince = c.Status, c.LastTransitionTime.UTC()
+		}
+	}
+	s.Nodes[in.Name] = node
+}

@@ -1,0 +1,125 @@
+package snapshot
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Pod is what elections need to know of a pod.
+type Pod struct {
+	Key
+	UID     types.UID
+	Created time.Time
+	// Deadline is set once the pod is terminating: the end of its grace period.
+	Deadline time.Time
+	// Owner is the pod's controller; zero if it has none.
+	Owner WorkloadRef
+	*Template
+
+	// Brief is set if only the metadata was read: of the rest, and of Template,
+	// only the labels are known.
+	Brief bool
+
+	Node     string
+	Hostname string // spec.hostname
+	IP       string
+	Phase    corev1.PodPhase
+	Reason   string // status.reason, such as Evicted
+	Ready    bool
+	// ReadySince is when Ready last changed, to either value.
+	ReadySince time.Time
+	Statuses   []ContainerStatus
+}
+
+// ContainerStatus is the history of one of a pod's containers.
+type ContainerStatus struct {
+	Name     string
+	Restarts int32
+	// Started is zero unless the container is running.
+	Started time.Time
+	// Waiting is the reason why it is not running, such as CrashLoopBackOff.
+	Waiting string
+	// LastExit is nil if it has never ended.
+	LastExit *Exit
+}
+
+// Exit is the end of one run of a container.
+type Exit struct {
+	Code              int32
+	Reason            string
+	Started, Finished time.Time
+}
+
+// Terminating reports whether the pod is being deleted.
+func (p *Pod) Terminating() bool { return !p.Deadline.IsZero() }
+
+// Finished reports whether the pod's containers have ended for good.
+func (p *Pod) Finished() bool {
+	return p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed
+}
+
+// Running reports whether the pod runs and is meant to go on running.
+func (p *Pod) Running() bool { return p.Phase == corev1.PodRunning && !p.Terminating() }
+
+func (s *Snapshot) addPod(in *corev1.Pod, brief bool) {
+	key := KeyOf(in)
+	if known := s.Pods[key]; brief && known != nil && !known.Brief {
+		return
+	}
+	pod := &Pod{
+		Key:      key,
+		UID:      in.UID,
+		Created:  in.CreationTimestamp.UTC(),
+		Owner:    controllerOf(in),
+		Brief:    brief,
+		Node:     in.Spec.NodeName,
+		Hostname: in.Spec.Hostname,
+		IP:       in.Status.PodIP,
+		Phase:    in.Status.Phase,
+		Reason:   in.Status.Reason,
+	}
+	if in.DeletionTimestamp != nil {
+		pod.Deadline = in.DeletionTimestamp.UTC()
+	}
+	pod.Template = s.share(pod.Owner, newTemplate(in.Labels, &in.Spec))
+	for _, c := range in.Status.Conditions {
+		if c.Type == corev1.PodReady {
+			pod.Ready, pod.ReadySince = c.Status == corev1.ConditionTrue, c.LastTransitionTime.UTC()
+		}
+	}
+	for i := range in.Status.ContainerStatuses {
+		pod.Statuses = append(pod.Statuses, newContainerStatus(&in.Status.ContainerStatuses[i]))
+	}
+	s.Pods[key] = pod
+}
+
+func newContainerStatus(in *corev1.ContainerStatus) ContainerStatus {
+	status := ContainerStatus{Name: in.Name, Restarts: in.RestartCount}
+	if running := in.State.Running; running != nil {
+		status.Started = running.StartedAt.UTC()
+	}
+	if waiting := in.State.Waiting; waiting != nil {
+		status.Waiting = waiting.Reason
+	}
+	for _, end := range []*corev1.ContainerStateTerminated{in.LastTerminationState.Terminated, in.State.Terminated} {
+		if end != nil {
+			status.LastExit = &Exit{Code: end.ExitCode, Reason: end.Reason, Started: end.StartedAt.UTC(), Finished: end.FinishedAt.UTC()}
+		}
+	}
+	return status
+}
+
+// controllerOf falls back on a sole owner that is not marked as the controller.
+func controllerOf(obj metav1.Object) WorkloadRef {
+	owner := metav1.GetControllerOfNoCopy(obj)
+	if owners := obj.GetOwnerReferences(); owner == nil && len(owners) == 1 {
+		owner = &owners[0]
+	}
+	if owner == nil {
+		return WorkloadRef{}
+	}
+	return WorkloadRef{Kind: owner.Kind, Namespace: obj.GetNamespace(), Name: owner.Name}
+}

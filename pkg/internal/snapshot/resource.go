@@ -1,0 +1,63 @@
+package snapshot
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Resource is a kind of object, by the plural name that RBAC rules use.
+type Resource string
+
+// The resources that are read.
+const (
+	Leases          Resource = "leases"
+	ConfigMaps      Resource = "configmaps"
+	Endpoints       Resource = "endpoints"
+	LeaseCandidates Resource = "leasecandidates"
+	Pods            Resource = "pods"
+	Nodes           Resource = "nodes"
+	Namespaces      Resource = "namespaces"
+	Events          Resource = "events"
+	Deployments     Resource = "deployments"
+	ReplicaSets     Resource = "replicasets"
+	StatefulSets    Resource = "statefulsets"
+	DaemonSets      Resource = "daemonsets"
+)
+
+// kinds is a constant table of the preferred version and kind of each Resource.
+var kinds = map[Resource]schema.GroupVersionKind{
+	Leases:          {Group: "coordination.k8s.io", Version: "v1", Kind: "Lease"},
+	ConfigMaps:      {Version: "v1", Kind: "ConfigMap"},
+	Endpoints:       {Version: "v1", Kind: "Endpoints"},
+	LeaseCandidates: {Group: "coordination.k8s.io", Version: "v1beta1", Kind: "LeaseCandidate"},
+	Pods:            {Version: "v1", Kind: "Pod"},
+	Nodes:           {Version: "v1", Kind: "Node"},
+	Namespaces:      {Version: "v1", Kind: "Namespace"},
+	Events:          {Version: "v1", Kind: "Event"},
+	Deployments:     {Group: "apps", Version: "v1", Kind: "Deployment"},
+	ReplicaSets:     {Group: "apps", Version: "v1", Kind: "ReplicaSet"},
+	StatefulSets:    {Group: "apps", Version: "v1", Kind: "StatefulSet"},
+	DaemonSets:      {Group: "apps", Version: "v1", Kind: "DaemonSet"},
+}
+
+// GroupVersionKind returns the kind of r, in the version whose Go type is used.
+func (r Resource) GroupVersionKind() schema.GroupVersionKind { return kinds[r] }
+
+// ResourceOf returns the Resource of a kind such as "Lease", or "".
+func ResourceOf[Kind lock.Kind | string](kind Kind) Resource {
+	for r, gvk := range kinds {
+		if gvk.Kind == string(kind) {
+			return r
+		}
+	}
+	return ""
+}
+
+// LockKinds returns the kinds that hold locks, the usual one first.
+func LockKinds() []lock.Kind {
+	return []lock.Kind{lock.Lease, lock.ConfigMap, lock.Endpoints}
+}
+
+// Namespaced reports whether objects of r are in namespaces.
+func (r Resource) Namespaced() bool { return r != Nodes && r != Namespaces }

@@ -1,0 +1,109 @@
+// Package snapshot holds what was read from a cluster or from files, and what
+// could not be read. Everything that decides works on a Snapshot, so it gives
+// the same answer whatever the source.
+//
+// Objects are cut down to the fields that some decision needs as they are
+// added. That bounds memory, and keeps secrets out of all that follows.
+package snapshot
+
+import (
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1beta1 "k8s.io/api/coordination/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Key names an object of a known kind.
+type Key = types.NamespacedName
+
+// Object is any Kubernetes object.
+type Object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// KeyOf returns the namespace and name of obj.
+func KeyOf(obj metav1.Object) Key {
+	return Key{Namespace: obj.GetNamespace(), Name: obj.GetName()}
+}
+
+// Snapshot is not safe for concurrent use.
+type Snapshot struct {
+	// Now is when the snapshot was taken, by Clock. Each lock is judged at its
+	// own Reading.At instead.
+	Now   time.Time
+	Clock Clock
+
+	Locks      map[LockKey]Reading
+	Pods       map[Key]*Pod
+	Nodes      map[string]*Node
+	Workloads  map[WorkloadRef]*Workload
+	Candidates map[Key]*Candidate
+	Events     map[Key]*Event
+
+	Coverage
+
+	templates map[WorkloadRef]*Template
+}
+
+// Clock says where a snapshot's idea of now comes from.
+type Clock string
+
+// The clocks, for a cluster and then for files, each best first.
+const (
+	ServerClock   Clock = "server"   // the API server's Date header
+	LocalClock    Clock = "local"    // this machine's, for want of a Date header
+	GivenClock    Clock = "flag"     // --at
+	SnapshotClock Clock = "snapshot" // the time that a snapshot file states
+	RenewalClock  Clock = "renewals" // the newest renewal in each file
+)
+
+// New returns an empty snapshot.
+func New() *Snapshot {
+	return &Snapshot{
+		Locks:      map[LockKey]Reading{},
+		Pods:       map[Key]*Pod{},
+		Nodes:      map[string]*Node{},
+		Workloads:  map[WorkloadRef]*Workload{},
+		Candidates: map[Key]*Candidate{},
+		Events:     map[Key]*Event{},
+		templates:  map[WorkloadRef]*Template{},
+	}
+}
+
+// Origin says how an object was read.
+type Origin struct {
+	// At is the time at which the object is known to have been as it is.
+	At time.Time
+	// Brief is set if only the metadata was read.
+	Brief bool
+	// Cached is set if it came from the API server's cache, which may lag.
+	Cached bool
+}
+
+// Add puts what matters of obj in the snapshot, in place of any earlier reading
+// of it. Objects that bear on no election are dropped.
+func (s *Snapshot) Add(obj Object, from Origin) {
+	switch o := obj.(type) {
+	case *corev1.Pod:
+		s.addPod(o, from.Brief)
+	case *corev1.Node:
+		s.addNode(o, from.Brief)
+	case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *appsv1.DaemonSet:
+		s.addWorkload(o, from.Brief)
+	case *coordinationv1beta1.LeaseCandidate: // Older versions decode into this type too.
+		s.addCandidate(o)
+	case *corev1.Event:
+		s.addEvent(o)
+	default:
+		if locks := lock.Decode(obj); len(locks) > 0 {
+			s.Locks[LockKeyOf(locks[0])] = Reading{Locks: locks, At: from.At, Cached: from.Cached}
+		}
+	}
+}
