@@ -2,6 +2,7 @@ package election
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/duration"
@@ -23,22 +24,34 @@ func FineSpan(d time.Duration) string {
 	return Span(d)
 }
 
+// Doubts returns those of the Notes that say what is not known, and why.
+func (e *Election) Doubts() []string {
+	if e.State == Heartbeat {
+		return nil
+	}
+	var doubts []string
+	if e.Unconfirmed != "" {
+		doubts = append(doubts, fmt.Sprintf("the API server's cache shows it as %s, but a consistent read failed", e.Unconfirmed))
+	}
+	for _, l := range e.Locks {
+		doubts = append(doubts, l.Doubt(), l.clockNote())
+	}
+	return withoutBlanks(doubts)
+}
+
 func (e *Election) notes() []string {
 	if e.State == Heartbeat {
 		return []string{"not an election: " + e.Primary().Purpose}
 	}
-	var notes []string
-	if e.Unconfirmed != "" {
-		notes = append(notes, fmt.Sprintf("the API server's cache shows it as %s, but a consistent read failed", e.Unconfirmed))
-	}
+	notes := e.Doubts()
 	for _, l := range e.Locks {
-		for _, note := range []string{l.Doubt(), e.staleNote(l), l.clockNote(), l.holderNote()} {
-			if note != "" && (len(notes) == 0 || notes[len(notes)-1] != note) {
-				notes = append(notes, note)
-			}
-		}
+		notes = append(notes, e.staleNote(l), l.holderNote())
 	}
-	return notes
+	return slices.Compact(withoutBlanks(notes))
+}
+
+func withoutBlanks(texts []string) []string {
+	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
 }
 
 // Doubt says why the lock allows no verdict, or returns "".

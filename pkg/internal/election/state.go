@@ -66,7 +66,7 @@ func (e *Election) decide() {
 func (e *Election) retireOutlived() {
 	for _, l := range e.Locks {
 		for _, other := range e.Live() {
-			if l.Term == TermLive && l.Expires() && l.Remaining() == 0 && !sameHolder(l, other) && other.Acquired().Sub(l.Renewed) >= l.Length() {
+			if l.Term == TermLive && l.Expires() && l.Remaining() == 0 && !SameHolder(l, other) && other.Acquired().Sub(l.Renewed) >= l.Length() {
 				l.Term = TermExpired
 			}
 		}
@@ -123,7 +123,7 @@ func (e *Election) state() State {
 func disagreement(live []*Lock) (state State, found bool) {
 	for i, a := range live {
 		for _, b := range live[i+1:] {
-			if sameHolder(a, b) || !a.mayLead() || !b.mayLead() {
+			if SameHolder(a, b) || !a.mayLead() || !b.mayLead() {
 				continue
 			}
 			if a.renewedSince(b.Acquired()) && b.renewedSince(a.Acquired()) {
@@ -135,9 +135,9 @@ func disagreement(live []*Lock) (state State, found bool) {
 	return state, found
 }
 
-// sameHolder allows for a pod that holds one lock by its name, for life, and
+// SameHolder reports whether two locks have one holder. It allows for a pod that holds one lock by its name, for life, and
 // another by an identity made from that name.
-func sameHolder(a, b *Lock) bool {
+func SameHolder(a, b *Lock) bool {
 	return a.Holder == b.Holder || a.Expires() != b.Expires() && Host(a.Holder) == Host(b.Holder)
 }
 

@@ -78,7 +78,7 @@ func (s *session) traceIfDue(ctx context.Context) {
 		s.workers.Go(func() {
 			limited, cancel := context.WithTimeout(ctx, traceEvery)
 			defer cancel()
-			traced := survey.Trace(limited, s.client, tied)
+			traced := survey.Trace(limited, s.client, tied, survey.Names)
 			s.do(ctx, func() error {
 				return s.apply(func(t *timeline.Tracker, now time.Time) []report.Change { return t.Trace(traced, now) })
 			})

@@ -109,7 +109,7 @@ func (s *session) begin(ctx context.Context) (complete bool, err error) {
 	for i := range tied {
 		tied[i].Cached = false // Only their holders are wanted.
 	}
-	traced := survey.Trace(ctx, s.client, tied)
+	traced := survey.Trace(ctx, s.client, tied, survey.Names)
 	s.traceAt = time.Now().Add(traceEvery)
 
 	if err := s.regainSight(); err != nil {

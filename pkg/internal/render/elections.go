@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -190,12 +191,15 @@ func termLength(l *election.Lock) string {
 	return election.Span(l.Duration)
 }
 
-// ObjectNames returns the election's objects as kubectl's -o name has them.
-func ObjectNames(e *election.Election) []string {
-	var names []string
-	for _, l := range e.Locks {
-		kind := snapshot.ResourceOf(l.Kind).GroupVersionKind().GroupKind()
-		names = append(names, strings.ToLower(kind.String())+"/"+e.Name)
+// Names writes each election's locks as kubectl's -o name does. They can be given
+// back as NAMEs, and to kubectl.
+func Names(w io.Writer, elections []*election.Election) error {
+	out := bufio.NewWriter(w)
+	for _, e := range elections {
+		for _, l := range e.Locks {
+			kind := snapshot.ResourceOf(l.Kind).GroupVersionKind().GroupKind()
+			Line(out, "%s/%s", strings.ToLower(kind.String()), e.Name)
+		}
 	}
-	return names
+	return out.Flush()
 }

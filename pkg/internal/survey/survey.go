@@ -27,6 +27,8 @@ const (
 	Details
 	// History adds the Events about the locks.
 	History
+	// Everything adds all that the rules of doctor read.
+	Everything
 )
 
 // Question says which elections to read.
@@ -107,6 +109,9 @@ func Live(ctx context.Context, client *cluster.Client, q Question) (*Answer, err
 	if q.Depth >= History {
 		s.readEvents(ctx, s.answer().Elections)
 	}
+	if q.Depth >= Everything {
+		s.readEverything(ctx)
+	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -123,10 +128,9 @@ func Live(ctx context.Context, client *cluster.Client, q Question) (*Answer, err
 	return a, nil
 }
 
-// Trace returns the elections of these readings, with their holders traced as
-// at the depth Names.
-func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Reading) []*election.Election {
-	s := newSurvey(client, Question{Depth: Names})
+// Trace returns the elections of these readings, with their holders traced.
+func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth Depth) []*election.Election {
+	s := newSurvey(client, Question{Depth: depth, Heartbeats: true})
 	for _, reading := range readings {
 		s.snap.Locks[snapshot.LockKeyOf(reading.Locks[0])] = reading
 	}

@@ -1,0 +1,30 @@
+// Command kubectl-leader is a kubectl plugin that inspects leader elections and
+// steps leaders down.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // The auth providers that kubectl has.
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/cli"
+)
+
+// grace is how long a command has to wind up after a signal. It is needed only
+// where nothing can be cancelled: in a credential plugin, or a write to a full pipe.
+const grace = 2 * time.Second
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, func() {
+		stop() // A second signal ends the process at once.
+		time.Sleep(grace)
+		os.Exit(1)
+	})
+	os.Exit(cli.Run(ctx, os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
+}

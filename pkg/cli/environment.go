@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/pflag"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/cli-runtime/pkg/printers"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/shell"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
+)
+
+// environment is what all commands share: the streams and the global flags. It
+// loads nothing until asked, so that help and files need no kubeconfig.
+type environment struct {
+	genericiooptions.IOStreams
+	config *genericclioptions.ConfigFlags
+	color  colorMode
+}
+
+func newEnvironment(streams genericiooptions.IOStreams) *environment {
+	return &environment{IOStreams: streams, config: genericclioptions.NewConfigFlags(true), color: colorAuto}
+}
+
+func (e *environment) addFlags(flags *pflag.FlagSet) {
+	e.config.AddFlags(flags)
+	flags.VisitAll(func(f *pflag.Flag) { // The command "options" shows the rest.
+		f.Hidden = !slices.Contains([]string{"namespace", "context", "kubeconfig", "request-timeout"}, f.Name)
+	})
+	flags.Var(&e.color, "color", "When to use colour: auto (on a terminal, unless NO_COLOR is set), always or never")
+}
+
+var errNoCluster = errors.New("no cluster is configured: set KUBECONFIG, give --kubeconfig, or choose a context with: kubectl config use-context NAME")
+
+// connect does not contact the server yet.
+func (e *environment) connect() (*cluster.Client, error) {
+	config, err := e.config.ToRESTConfig()
+	if err != nil {
+		return nil, kubeconfigError(err)
+	}
+	// Without a kubeconfig, client-go would go on to try localhost:8080.
+	if config.Host == clientcmd.ClusterDefaults.Server && *e.config.APIServer == "" && !e.namesServer(config.Host) {
+		return nil, errNoCluster
+	}
+	config.UserAgent = "kubectl-leader/" + buildVersion()
+	config.WarningHandlerWithContext = &serverWarnings{out: e.ErrOut, palette: e.palette(e.ErrOut)}
+	client, err := cluster.New(config)
+	if err != nil {
+		return nil, kubeconfigError(err)
+	}
+	return client, nil
+}
+
+func (e *environment) namesServer(server string) bool {
+	raw, _ := e.config.ToRawKubeConfigLoader().RawConfig()
+	for _, c := range raw.Clusters {
+		if c.Server == server {
+			return true
+		}
+	}
+	return false
+}
+
+func kubeconfigError(err error) error {
+	if clientcmd.IsEmptyConfig(err) {
+		return errNoCluster
+	}
+	return fmt.Errorf("cannot use the kubeconfig: %w; check --kubeconfig, KUBECONFIG and --context", err)
+}
+
+// namespace returns that of -n, or else of the context.
+func (e *environment) namespace() (string, error) {
+	namespace, _, err := e.config.ToRawKubeConfigLoader().Namespace()
+	if err != nil {
+		return "", kubeconfigError(err)
+	}
+	return namespace, nil
+}
+
+// knownNamespaces returns those that the kubeconfig mentions for this cluster.
+func (e *environment) knownNamespaces() []string {
+	var namespaces []string
+	if current, err := e.namespace(); err == nil {
+		namespaces = append(namespaces, current)
+	}
+	raw, _ := e.config.ToRawKubeConfigLoader().RawConfig()
+	current := raw.Contexts[raw.CurrentContext]
+	if *e.config.Context != "" {
+		current = raw.Contexts[*e.config.Context]
+	}
+	for _, c := range raw.Contexts {
+		if current != nil && c.Cluster == current.Cluster && c.Namespace != "" {
+			namespaces = append(namespaces, c.Namespace)
+		}
+	}
+	return namespaces
+}
+
+// kubectl returns the writer of suggested commands. It repeats the flags that
+// chose the cluster, but never one that holds a credential.
+func (e *environment) kubectl() shell.Kubectl {
+	var k shell.Kubectl
+	for _, f := range []struct {
+		name  string
+		value *string
+	}{{"--kubeconfig", e.config.KubeConfig}, {"--context", e.config.Context}, {"--cluster", e.config.ClusterName}, {"--server", e.config.APIServer}} {
+		if *f.value != "" && (f.value != e.config.APIServer || !strings.Contains(*f.value, "@")) {
+			k.Flags = append(k.Flags, f.name, *f.value)
+		}
+	}
+	return k
+}
+
+func (e *environment) palette(w io.Writer) render.Palette {
+	return render.Palette{Enabled: e.color == colorAlways || e.color == colorAuto && printers.AllowsColorOutput(w)}
+}
+
+func (e *environment) warn(format string, args ...any) {
+	render.Warning(e.ErrOut, e.palette(e.ErrOut), format, args...)
+}
+
+type colorMode string
+
+const (
+	colorAuto   colorMode = "auto"
+	colorAlways colorMode = "always"
+	colorNever  colorMode = "never"
+)
+
+func (m *colorMode) String() string { return string(*m) }
+func (m *colorMode) Type() string   { return "when" }
+
+func (m *colorMode) Set(value string) error {
+	if *m = colorMode(value); *m != colorAuto && *m != colorAlways && *m != colorNever {
+		return errors.New("use auto, always or never")
+	}
+	return nil
+}
+
+// serverWarnings prints each of the server's warnings once.
+type serverWarnings struct {
+	out     io.Writer
+	palette render.Palette
+
+	mu   sync.Mutex
+	seen []string
+}
+
+func (s *serverWarnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// Endpoints are read for old electors' sake, which is not the user's doing.
+	if !slices.Contains(s.seen, text) && !strings.Contains(text, "v1 Endpoints is deprecated") {
+		s.seen = append(s.seen, text)
+		render.Warning(s.out, s.palette, "%s", text)
+	}
+}

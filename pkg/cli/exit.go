@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
+)
+
+// The exit statuses.
+const (
+	exitDone        = 0
+	exitFailed      = 1
+	exitFindings    = 2
+	exitUnconfirmed = 3
+)
+
+// usageError is a mistake on the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// statusError ends a command that has already said all there is to say.
+type statusError int
+
+func (s statusError) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// exitStatus reports err, and is the one place that turns errors into statuses.
+func exitStatus(ctx context.Context, w io.Writer, cmd *cobra.Command, err error) int {
+	var (
+		status statusError
+		usage  usageError
+	)
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.As(err, &status):
+		return int(status)
+	case ctx.Err() != nil:
+		render.Line(w, "error: interrupted")
+	case errors.As(err, &usage), !cmd.HasParent():
+		// Only here may a message have lines: it holds nothing from a cluster.
+		for line := range strings.Lines("error: " + strings.TrimSpace(err.Error())) {
+			render.Line(w, "%s", strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  "))
+		}
+		render.Line(w, "See '%s -h' for help and examples.", cmd.CommandPath())
+	default:
+		printError(w, err)
+	}
+	return exitFailed
+}
+
+// errorList is several failures of one command.
+type errorList []error
+
+func (l errorList) Error() string { return errors.Join(l...).Error() }
+
+// printError writes a line for each failure.
+func printError(w io.Writer, err error) {
+	var list errorList
+	if !errors.As(err, &list) {
+		list = errorList{err}
+	}
+	for _, err := range list {
+		render.Line(w, "error: %v", err)
+	}
+}

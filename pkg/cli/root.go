@@ -1,0 +1,88 @@
+// Package cli is the command line of kubectl leader.
+//
+// Each subcommand is one file: its flags hold what was typed, toOptions checks and
+// resolves that, and the options' run does the work.
+package cli
+
+import (
+	"context"
+	"flag"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/klog/v2"
+)
+
+// Run runs the plugin and returns its exit status. args is as os.Args, and begins
+// with the program's name. Ending ctx interrupts the command.
+func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
+	root := newRootCommand(newEnvironment(streams))
+	root.SetArgs(append([]string{}, args[min(1, len(args)):]...))
+	cmd, err := root.ExecuteContextC(ctx)
+	return exitStatus(ctx, streams.ErrOut, cmd, err)
+}
+
+func newRootCommand(env *environment) *cobra.Command {
+	root := &cobra.Command{
+		Use:         "kubectl-leader",
+		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl leader"},
+		Short:       "Inspect leader elections, and step leaders down safely",
+		Long: `Inspect leader elections, and step leaders down safely.
+
+Exit status: 0 done; 1 could not do it, or refused; 2 doctor found something;
+3 yield wrote, and could not confirm the result.`,
+		Example: examples(`
+			# Who leads, in every namespace
+			kubectl leader ls -A
+
+			# Follow an election as it changes
+			kubectl leader watch kube-scheduler -n kube-system
+
+			# Make its leader step down, without ever having two
+			kubectl leader yield kube-scheduler -n kube-system`),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	root.SetIn(env.In)
+	root.SetOut(env.Out)
+	root.SetErr(env.ErrOut)
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+
+	env.addFlags(root.PersistentFlags())
+	logging := flag.NewFlagSet("", flag.ContinueOnError)
+	klog.InitFlags(logging)
+	root.PersistentFlags().AddGoFlag(logging.Lookup("v"))
+	root.PersistentFlags().Lookup("v").Usage = "Log level: 6 shows each request, and 7 to 9 more of it"
+
+	root.AddCommand(
+		newListCommand(env),
+		newWatchCommand(env),
+		newYieldCommand(env),
+		newVersionCommand(env),
+		newOptionsCommand(env),
+	)
+	return root
+}
+
+// examples indents an example that is indented like the code around it.
+func examples(text string) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	for i, line := range lines {
+		if lines[i] = strings.TrimLeft(line, "\t"); lines[i] != "" {
+			lines[i] = "  " + lines[i]
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// arguments makes a wrong number of arguments a usage error.
+func arguments(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := check(cmd, args); err != nil {
+			return usageError{err}
+		}
+		return nil
+	}
+}

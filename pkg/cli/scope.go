@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+)
+
+// nameHelp ends the help of each command that takes a NAME.
+const nameHelp = `NAME is an election's name, one of its locks (lease/NAME, configmap/NAME), or a
+workload or pod that takes part in it (deploy/NAME, sts/NAME, ds/NAME, pod/NAME).`
+
+// scopeFlags say, with the arguments, which elections a command is about. A command
+// adds only the flags that it has use for.
+type scopeFlags struct {
+	allNamespaces bool
+	selector      string
+	chunkSize     int64
+}
+
+func newScopeFlags() scopeFlags { return scopeFlags{chunkSize: 500} }
+
+func (f *scopeFlags) addAllNamespaces(flags *pflag.FlagSet) {
+	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Look in all namespaces")
+}
+
+func (f *scopeFlags) addSelector(flags *pflag.FlagSet) {
+	flags.StringVarP(&f.selector, "selector", "l", "", "Keep elections of which a lock has these labels, such as app=cart")
+}
+
+func (f *scopeFlags) addChunkSize(flags *pflag.FlagSet) {
+	flags.Int64Var(&f.chunkSize, "chunk-size", f.chunkSize, "Read consistent lists in pages of this size; 0 for no pages")
+}
+
+// scope is a question, and where to put it.
+type scope struct {
+	env      *environment
+	client   *cluster.Client
+	question survey.Question
+	selector labels.Selector
+}
+
+func (f *scopeFlags) toScope(env *environment, args []string) (*scope, error) {
+	s := &scope{env: env}
+	for _, arg := range args {
+		ref, err := election.ParseRef(arg)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		s.question.Refs = append(s.question.Refs, ref)
+	}
+	var err error
+	if s.selector, err = labels.Parse(f.selector); err != nil {
+		return nil, usagef("--selector: %w", err)
+	}
+	switch {
+	case len(args) > 0 && f.allNamespaces:
+		return nil, usageError{errors.New("an election cannot be retrieved by name across all namespaces; give -n instead of -A")}
+	case len(args) > 0 && f.selector != "":
+		return nil, usageError{errors.New("give either names or --selector")}
+	case f.chunkSize < 0:
+		return nil, usagef("--chunk-size must not be negative")
+	}
+
+	if s.client, err = env.connect(); err != nil {
+		return nil, err
+	}
+	s.client.ChunkSize = f.chunkSize
+	if f.allNamespaces {
+		s.question.Fallback = env.knownNamespaces()
+		return s, nil
+	}
+	s.question.Namespace, err = env.namespace()
+	return s, err
+}
+
+// read answers the question, and warns of what the answer leaves out.
+func (s *scope) read(ctx context.Context, depth survey.Depth) (*survey.Answer, error) {
+	q := s.question
+	q.Depth = depth
+	answer, err := survey.Live(ctx, s.client, q)
+	if err != nil {
+		return nil, err
+	}
+	palette := s.env.palette(s.env.ErrOut)
+	render.Clock(s.env.ErrOut, palette, answer.Snapshot)
+	render.Gaps(s.env.ErrOut, palette, answer.Snapshot.Gaps)
+	return answer, nil
+}
+
+// readAll is read for a command that cannot go on if any name is unknown.
+func (s *scope) readAll(ctx context.Context, depth survey.Depth) (*survey.Answer, error) {
+	answer, err := s.read(ctx, depth)
+	if err != nil {
+		return nil, err
+	}
+	return answer, missing(answer)
+}
+
+// selects applies --selector. That is not left to the server, which would hide the
+// unlabelled half of a split brain.
+func (s *scope) selects(e *election.Election) bool {
+	for _, l := range e.Locks {
+		if s.selector.Matches(labels.Set(l.Object.GetLabels())) {
+			return true
+		}
+	}
+	return false
+}
+
+// sayEmpty says that there are no elections, and where else to look.
+func (s *scope) sayEmpty() {
+	if s.question.Namespace == "" {
+		render.Line(s.env.ErrOut, "No elections found.")
+		return
+	}
+	render.Line(s.env.ErrOut, "No elections found in %s namespace. Use -A to look in all namespaces.", s.question.Namespace)
+}
+
+// missing returns an error for the names that matched nothing, or nil.
+func missing(answer *survey.Answer) error {
+	var errs errorList
+	for _, err := range answer.Missing {
+		errs = append(errs, err)
+	}
+	if len(errs) == 0 {
+		return nil
+	}
+	return errs
+}

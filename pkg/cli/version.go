@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
+)
+
+// version is set by the linker, and never by code.
+var version string
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}
+
+func newVersionCommand(env *environment) *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:   "version",
+		Short: "Print the plugin's version",
+		Example: examples(`
+			# Print the version
+			kubectl leader version`),
+		Args: arguments(cobra.NoArgs),
+		RunE: func(*cobra.Command, []string) error {
+			info := struct {
+				Version   string `json:"version"`
+				GoVersion string `json:"goVersion"`
+				Platform  string `json:"platform"`
+			}{buildVersion(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+			switch format {
+			case "":
+				render.Line(env.Out, "kubectl-leader %s (%s, %s)", info.Version, info.GoVersion, info.Platform)
+				return nil
+			case "json":
+				return render.JSON(env.Out, info)
+			}
+			return usagef("unknown output format %q: version has only json", format)
+		},
+	}
+	cmd.Flags().StringVarP(&format, "output", "o", "", "Output format: json")
+	return cmd
+}

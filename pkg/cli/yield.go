@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
+)
+
+type yieldFlags struct {
+	scope   scopeFlags
+	options yield.Options
+	dryRun  dryRun
+	yes     bool
+	output  string
+}
+
+func newYieldCommand(env *environment) *cobra.Command {
+	f := &yieldFlags{scope: newScopeFlags()}
+	cmd := &cobra.Command{
+		Use:     "yield (NAME... | --node NODE | --zone ZONE)",
+		Aliases: []string{"step-down"},
+		Short:   "Step a leader down, without ever having two",
+		Long: `Step a leader down, and wait until another pod has shown that it leads.
+
+It prints a plan and asks first. For most locks it writes a holder that nobody is,
+and lets that term expire: the old leader stops, and most likely restarts, before
+any standby can start. Nobody leads for about half a term. If yield is interrupted
+or killed, there is nothing to clean up.
+
+Exit status: 0 the leader moved; 1 refused, or the wrong pod leads; 3 it wrote,
+and could not confirm the result.
+
+` + nameHelp,
+		Example: examples(`
+			# See what would be done
+			kubectl leader yield cart -n shop --dry-run
+
+			# Step down, but only this pod, and without being asked
+			kubectl leader yield cart -n shop --expect cart-6d5f7c9b4-x2k7q --yes
+
+			# End a split brain: keep one side vacant while its workload is scaled down
+			kubectl leader yield configmap/cart -n shop --hold 10m
+
+			# Move every leader off a node before maintenance
+			kubectl leader yield --node node-3 -A`),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o, err := f.toOptions(env, args)
+			if err != nil {
+				return err
+			}
+			return o.run(cmd.Context())
+		},
+	}
+	flags := cmd.Flags()
+	f.scope.addAllNamespaces(flags)
+	f.dryRun.addFlag(flags)
+	flags.BoolVarP(&f.yes, "yes", "y", false, "Do not ask; required without a terminal")
+	flags.BoolVar(&f.options.Force, "force", false, "Go on without a standby, with a leader that is not renewing, or despite a product's hazard")
+	flags.StringVar(&f.options.Expect, "expect", "", "Refuse unless this pod or identity leads")
+	flags.StringVar(&f.options.To, "to", "", "Make this pod, or this identity in full, the successor")
+	flags.DurationVar(&f.options.Hold, "hold", 0, "Keep the lock vacant for this long")
+	flags.BoolVar(&f.options.Cautious, "cautious", false, "Keep the lock vacant for two terms, which also outlasts a leader that is paused for one")
+	flags.BoolVar(&f.options.NoWait, "no-wait", false, "Do not wait for a successor")
+	flags.DurationVar(&f.options.Timeout, "timeout", 0, "How long to wait for a successor after the write, not counting a hold; 0 derives it from the lock's duration")
+	flags.StringVar(&f.options.Avoid.Node, "node", "", "Move every leader off this node")
+	flags.StringVar(&f.options.Avoid.Zone, "zone", "", "Move every leader out of this zone")
+	flags.StringVarP(&f.output, "output", "o", "", "Output format: json")
+	return cmd
+}
+
+// maxHold keeps a slip of the finger from stopping a controller for days.
+const maxHold = 24 * time.Hour
+
+func (f *yieldFlags) toOptions(env *environment, args []string) (*yieldOptions, error) {
+	options := f.options
+	byArea := options.Avoid != yield.Area{}
+	switch {
+	case f.output != "" && f.output != "json":
+		return nil, usagef("unknown output format %q: yield has only json", f.output)
+	case byArea == (len(args) > 0), options.Avoid.Node != "" && options.Avoid.Zone != "":
+		return nil, usagef("give exactly one of: the names of elections, --node, or --zone")
+	case byArea && (options.To != "" || options.Expect != "" || options.Hold != 0):
+		return nil, usagef("--to, --expect and --hold are for named elections, not for --node or --zone")
+	case options.NoWait && (options.To != "" || options.Hold != 0 || options.Cautious):
+		return nil, usagef("--no-wait cannot go with --to, --hold or --cautious, which need this command to keep the fence up")
+	case options.Hold < 0, options.Hold > maxHold:
+		return nil, usagef("--hold must be between 0 and 24h")
+	case options.Timeout < 0:
+		return nil, usagef("--timeout must not be negative")
+	}
+	s, err := f.scope.toScope(env, args)
+	if err != nil {
+		return nil, err
+	}
+	options.Kubectl = env.kubectl()
+	return &yieldOptions{scope: s, options: options, dryRun: f.dryRun, yes: f.yes, json: f.output == "json"}, nil
+}

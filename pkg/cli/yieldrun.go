@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
+)
+
+type yieldOptions struct {
+	*scope
+	options yield.Options
+	dryRun  dryRun
+	yes     bool
+	json    bool
+}
+
+// text is where the plan and the results go: out of the way of JSON.
+func (o *yieldOptions) text() io.Writer {
+	if o.json {
+		return o.env.ErrOut
+	}
+	return o.env.Out
+}
+
+func (o *yieldOptions) run(ctx context.Context) error {
+	answer, err := o.readAll(ctx, survey.Details)
+	if err != nil {
+		return err
+	}
+	runner := &yield.Runner{Client: o.client}
+	selection, err := yield.Select(answer, o.question, o.options)
+	if err != nil {
+		return err
+	}
+	selection.Check(ctx, runner)
+	if n := len(selection.Unplaced); n > 0 {
+		o.env.warn("could not tell whether the leader is in %s for %s, such as %s; see: %s",
+			o.options.Avoid, render.Count(n, "election"), selection.Unplaced[0], o.options.Kubectl.Line("", "leader", "ls", "-A", "-o", "wide"))
+	}
+
+	results := selection.Refused
+	for _, refused := range results {
+		printError(o.env.ErrOut, refused.Err)
+	}
+	if batches := selection.Batches; len(batches) > 0 {
+		if err := render.Plans(o.text(), o.env.palette(o.text()), batches); err != nil {
+			return err
+		}
+		done, err := o.carryOut(ctx, runner, batches)
+		if err != nil {
+			return err
+		}
+		results = append(done, results...)
+	} else if len(results) == 0 {
+		render.Line(o.env.ErrOut, "No leader was found in %s.", o.options.Avoid)
+	}
+	return o.finish(answer, results)
+}
+
+func (o *yieldOptions) carryOut(ctx context.Context, runner *yield.Runner, batches []yield.Batch) ([]*yield.Result, error) {
+	plans := slices.Concat(batches...)
+	progress := o.env.progress()
+	defer progress.Pause()
+	show := func(r *yield.Result) {
+		progress.Pause()
+		for _, warning := range r.Warnings {
+			o.env.warn("%s", warning)
+		}
+		if r.Err != nil {
+			printError(o.env.ErrOut, r.Err)
+		} else {
+			render.Yielded(o.text(), r, o.dryRun.suffix())
+		}
+	}
+
+	if o.dryRun != dryRunNone {
+		results := make([]*yield.Result, len(plans))
+		for i, p := range plans {
+			results[i] = &yield.Result{Election: p.Election, Plan: p, Outcome: yield.Planned}
+			if o.dryRun == dryRunServer {
+				if results[i].Err = runner.Rehearse(ctx, p); results[i].Err != nil {
+					results[i].Outcome = yield.Failed
+				}
+			}
+			show(results[i])
+		}
+		return results, nil
+	}
+
+	question := fmt.Sprintf("Step down %s?", plans[0].Leader().Name())
+	if len(batches) > 1 {
+		question = fmt.Sprintf("Step down these %d leaders, one after another?", len(batches))
+	}
+	if err := o.env.confirm(ctx, o.yes, question); err != nil {
+		return nil, err
+	}
+	runner.Progress = func(p yield.Progress) {
+		if len(plans) > 1 {
+			p.Text = p.Election.String() + ": " + p.Text
+		}
+		progress.Step(p.Text, p.Expected)
+	}
+	return runner.Run(ctx, batches, show), nil
+}
+
+func (o *yieldOptions) finish(answer *survey.Answer, results []*yield.Result) (err error) {
+	switch {
+	case o.json:
+		items := make([]report.Yield, len(results))
+		for i, r := range results {
+			items[i] = report.NewYield(r)
+		}
+		err = render.JSON(o.env.Out, report.NewList(answer.Snapshot, items))
+	case len(results) > 1 || len(results) == 1 && o.options.Avoid != yield.Area{}:
+		fmt.Fprintln(o.env.Out)
+		err = render.YieldSummary(o.env.Out, o.env.palette(o.env.Out), results)
+	}
+	switch {
+	case slices.ContainsFunc(results, func(r *yield.Result) bool { return r.Outcome == yield.Unconfirmed }):
+		return statusError(exitUnconfirmed)
+	case slices.ContainsFunc(results, func(r *yield.Result) bool { return r.Err != nil }):
+		return statusError(exitFailed)
+	}
+	return err
+}

@@ -1,0 +1,45 @@
+package report
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Yield is an item of yield -o json.
+type Yield struct {
+	Header
+	Outcome yield.Outcome `json:"outcome"`
+	Method  yield.Method  `json:"method,omitempty"`
+	// Lock is the kind of the lock that was acted on.
+	Lock     lock.Kind `json:"lock,omitempty"`
+	Action   string    `json:"action,omitempty"`
+	From     *Holder   `json:"from,omitempty"`
+	To       *Holder   `json:"to,omitempty"`
+	Standbys []Holder  `json:"standbys,omitzero"`
+	Warnings []string  `json:"warnings,omitempty"`
+	// Error says why the outcome is Refused, Failed or Unconfirmed.
+	Error          string  `json:"error,omitempty"`
+	ElapsedSeconds float64 `json:"elapsedSeconds,omitempty"`
+}
+
+// NewYield reports on r.
+func NewYield(r *yield.Result) Yield {
+	out := Yield{Header: NewHeader("Yield", r.Election.Key), Outcome: r.Outcome, ElapsedSeconds: r.Took.Round(time.Millisecond).Seconds()}
+	if p := r.Plan; p != nil {
+		out.Method, out.Lock, out.Action = p.Method, p.Lock.Kind, p.Action()
+		out.From, out.Warnings = new(NewHolder(p.Leader())), slices.Concat(p.Warnings, r.Warnings)
+		if p.StandbysKnown {
+			out.Standbys = NewHolders(p.Standbys)
+		}
+	}
+	if r.Successor.Identity != "" {
+		out.To = new(NewHolder(r.Successor))
+	}
+	if r.Err != nil {
+		out.Error = r.Err.Error()
+	}
+	return out
+}

@@ -1,0 +1,173 @@
+package snapshot
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1beta1 "k8s.io/api/coordination/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Resources returns every Resource that a snapshot can hold, by name.
+func Resources() []Resource { return slices.Sorted(maps.Keys(kinds)) }
+
+// Objects is the inverse of Add: adding the result to an empty snapshot gives the
+// same objects. They hold only what the snapshot does, have their kinds set, and
+// are ordered by kind, namespace and name.
+func (s *Snapshot) Objects() []Object {
+	var objects []Object
+	add := func(r Resource, obj Object) {
+		obj.GetObjectKind().SetGroupVersionKind(r.GroupVersionKind())
+		objects = append(objects, obj)
+	}
+	for key, reading := range s.Locks {
+		if trimmed := lock.Trim(reading.Locks[0].Object); trimmed != nil {
+			add(ResourceOf(key.Kind), trimmed)
+		}
+	}
+	for _, p := range s.Pods {
+		add(Pods, p.object())
+	}
+	for _, n := range s.Nodes {
+		add(Nodes, n.object())
+	}
+	for _, w := range s.Workloads {
+		add(ResourceOf(w.Kind), w.object())
+	}
+	for _, c := range s.Candidates {
+		add(LeaseCandidates, c.object())
+	}
+	for _, e := range s.Events {
+		add(Events, e.object())
+	}
+	slices.SortFunc(objects, func(a, b Object) int {
+		return cmp.Or(
+			cmp.Compare(a.GetObjectKind().GroupVersionKind().Kind, b.GetObjectKind().GroupVersionKind().Kind),
+			cmp.Compare(a.GetNamespace(), b.GetNamespace()),
+			cmp.Compare(a.GetName(), b.GetName()),
+		)
+	})
+	return objects
+}
+
+func objectMeta(key Key, created time.Time, owner WorkloadRef) metav1.ObjectMeta {
+	meta := metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, CreationTimestamp: metav1.NewTime(created)}
+	if !owner.IsZero() {
+		meta.OwnerReferences = []metav1.OwnerReference{{Kind: owner.Kind, Name: owner.Name, Controller: new(true)}}
+	}
+	return meta
+}
+
+func (t *Template) spec() corev1.PodSpec {
+	spec := corev1.PodSpec{ServiceAccountName: t.ServiceAccount, HostNetwork: t.HostNetwork}
+	for _, c := range t.Containers {
+		container := corev1.Container{Name: c.Name, Image: c.Image}
+		for _, f := range c.Flags {
+			container.Args = append(container.Args, "--"+f.Name+"="+f.Value)
+		}
+		spec.Containers = append(spec.Containers, container)
+	}
+	return spec
+}
+
+func (p *Pod) object() *corev1.Pod {
+	pod := &corev1.Pod{
+		ObjectMeta: objectMeta(p.Key, p.Created, p.Owner),
+		Spec:       p.spec(),
+		Status:     corev1.PodStatus{Phase: p.Phase, Reason: p.Reason, PodIP: p.IP},
+	}
+	pod.UID, pod.Labels, pod.Spec.NodeName, pod.Spec.Hostname = p.UID, p.Labels, p.Node, p.Hostname
+	if p.Terminating() {
+		pod.DeletionTimestamp = new(metav1.NewTime(p.Deadline))
+	}
+	if p.Ready || !p.ReadySince.IsZero() {
+		ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(p.ReadySince)}
+		if p.Ready {
+			ready.Status = corev1.ConditionTrue
+		}
+		pod.Status.Conditions = append(pod.Status.Conditions, ready)
+	}
+	for _, c := range p.Statuses {
+		status := corev1.ContainerStatus{Name: c.Name, RestartCount: c.Restarts}
+		if !c.Started.IsZero() {
+			status.State.Running = &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(c.Started)}
+		}
+		if c.Waiting != "" {
+			status.State.Waiting = &corev1.ContainerStateWaiting{Reason: c.Waiting}
+		}
+		if e := c.LastExit; e != nil {
+			status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{
+				ExitCode: e.Code, Reason: e.Reason, StartedAt: metav1.NewTime(e.Started), FinishedAt: metav1.NewTime(e.Finished),
+			}
+		}
+		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, status)
+	}
+	return pod
+}
+
+func (n *Node) object() *corev1.Node {
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name}}
+	for key, value := range map[string]string{corev1.LabelHostname: n.Hostname, corev1.LabelTopologyZone: n.Zone} {
+		if value != "" {
+			metav1.SetMetaDataLabel(&node.ObjectMeta, key, value)
+		}
+	}
+	if n.Ready != "" {
+		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: n.Ready, LastTransitionTime: metav1.NewTime(n.ReadySince)}}
+	}
+	return node
+}
+
+func (w *Workload) object() Object {
+	meta := objectMeta(Key{Namespace: w.Namespace, Name: w.Name}, w.Created, w.Owner)
+	pod := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: w.Labels}, Spec: w.spec()}
+	switch w.Kind {
+	case KindDeployment:
+		return &appsv1.Deployment{
+			ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: new(w.Replicas), Selector: w.Selector, Template: pod},
+			Status: appsv1.DeploymentStatus{ReadyReplicas: w.ReadyReplicas},
+		}
+	case KindReplicaSet:
+		return &appsv1.ReplicaSet{
+			ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: new(w.Replicas), Selector: w.Selector, Template: pod},
+			Status: appsv1.ReplicaSetStatus{ReadyReplicas: w.ReadyReplicas},
+		}
+	case KindStatefulSet:
+		return &appsv1.StatefulSet{
+			ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: new(w.Replicas), Selector: w.Selector, Template: pod},
+			Status: appsv1.StatefulSetStatus{ReadyReplicas: w.ReadyReplicas},
+		}
+	}
+	return &appsv1.DaemonSet{
+		ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: w.Selector, Template: pod},
+		Status: appsv1.DaemonSetStatus{DesiredNumberScheduled: w.Replicas, NumberReady: w.ReadyReplicas},
+	}
+}
+
+func (c *Candidate) object() *coordinationv1beta1.LeaseCandidate {
+	micro := func(t time.Time) *metav1.MicroTime {
+		if t.IsZero() {
+			return nil
+		}
+		return new(metav1.NewMicroTime(t))
+	}
+	return &coordinationv1beta1.LeaseCandidate{
+		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: c.Name},
+		Spec:       coordinationv1beta1.LeaseCandidateSpec{LeaseName: c.Lease, PingTime: micro(c.Pinged), RenewTime: micro(c.Renewed)},
+	}
+}
+
+func (e *Event) object() *corev1.Event {
+	return &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name},
+		InvolvedObject: corev1.ObjectReference{Kind: string(e.Lock.Kind), Namespace: e.Lock.Namespace, Name: e.Lock.Name},
+		Reason:         e.Reason, Message: e.Message, Count: e.Count,
+		FirstTimestamp: metav1.NewTime(e.First), LastTimestamp: metav1.NewTime(e.Last),
+	}
+}

@@ -1,0 +1,5 @@
+package survey
+
+import "context"
+
+func (s *survey) readEverything(ctx context.Context) {}

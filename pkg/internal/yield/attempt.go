@@ -1,0 +1,192 @@
+package yield
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// attempt is the carrying out of one Plan. It times everything by the monotonic
+// clock, and never compares that with a time in a record.
+type attempt struct {
+	*Plan
+	store    store
+	progress func(Progress)
+	// gate, if set, is told once that the attempt is ready to write, and returns a
+	// channel that is closed when it may.
+	gate func() <-chan struct{}
+	// mayMove is set if it is no failure for the leader to go by itself.
+	mayMove bool
+
+	changes chan lock.Lock
+	// current is the latest that is known of the lock, and currentAt since when.
+	current   lock.Lock
+	currentAt time.Time
+
+	// landed is set once a write is known to have been made. doubtful is the
+	// resourceVersion that a write whose answer was lost would have replaced.
+	landed   bool
+	doubtful string
+	notes    []string
+}
+
+// wrote reports whether anything may have been written. A write in doubt is out of
+// doubt once the old leader has renewed in its stead.
+func (a *attempt) wrote() bool {
+	overtaken := a.sameObject() && a.current.Holder == a.Lock.Holder && a.current.PreferredHolder == "" && a.current.Object.GetResourceVersion() != a.doubtful
+	return a.landed || a.doubtful != "" && !overtaken
+}
+
+// letOthersGo opens this attempt's share of the gate, if it has not yet.
+func (a *attempt) letOthersGo() {
+	if a.gate != nil {
+		a.gate()
+		a.gate = nil
+	}
+}
+
+// start reads the lock and follows it until ctx ends. It returns the round trip.
+func (a *attempt) start(ctx context.Context) (time.Duration, error) {
+	began := time.Now()
+	current, err := a.store.read(ctx)
+	if err != nil {
+		return 0, err
+	}
+	a.see(current)
+	a.changes = make(chan lock.Lock, 64)
+	go a.store.follow(ctx, a.changes)
+	return time.Since(began), nil
+}
+
+// see takes a sighting, unless a later one has come by another way.
+func (a *attempt) see(l lock.Lock) {
+	if l.Object != nil && a.current.Object != nil && l.Object.GetUID() == a.current.Object.GetUID() {
+		order, err := resourceversion.CompareResourceVersion(l.Object.GetResourceVersion(), a.current.Object.GetResourceVersion())
+		if err == nil && order <= 0 {
+			return
+		}
+	}
+	a.current, a.currentAt = l, time.Now()
+}
+
+// await returns after the next sighting, or with timedOut at deadline.
+func (a *attempt) await(ctx context.Context, deadline time.Time) (timedOut bool, err error) {
+	if len(a.changes) > 0 { // News comes first, even after the deadline.
+		a.see(<-a.changes)
+		return false, context.Cause(ctx)
+	}
+	timer := time.NewTimer(time.Until(deadline))
+	defer timer.Stop()
+	select {
+	case l := <-a.changes:
+		a.see(l)
+		return false, nil
+	case <-timer.C:
+		return true, context.Cause(ctx)
+	case <-ctx.Done():
+		return false, context.Cause(ctx)
+	}
+}
+
+// refresh reads the lock.
+func (a *attempt) refresh(ctx context.Context) error {
+	current, err := a.store.read(ctx)
+	if err == nil {
+		a.see(current)
+	}
+	return err
+}
+
+// write makes one write, and if that fails reads the lock, since it may have
+// landed all the same. The error is the write's.
+func (a *attempt) write(ctx context.Context, how func(context.Context, lock.Lock, lock.Record) (lock.Lock, error), to lock.Record) error {
+	limited, cancel := context.WithTimeout(ctx, min(max(a.Lock.Length(), 5*time.Second), 15*time.Second))
+	defer cancel()
+	written, err := how(limited, a.current, to)
+	if err == nil {
+		a.landed = true
+		a.see(written)
+		return nil
+	}
+	if !rejected(err) && !utilnet.IsConnectionRefused(err) {
+		a.doubtful = a.current.Object.GetResourceVersion()
+	}
+	_ = a.refresh(ctx) // If this fails too, the next write is still a compare-and-swap.
+	return err
+}
+
+// rejected reports whether the server said that it did not make a write.
+func rejected(err error) bool {
+	var status apierrors.APIStatus
+	return errors.As(err, &status) && status.Status().Code < http.StatusInternalServerError && status.Status().Code != http.StatusRequestTimeout
+}
+
+// hopeless reports whether trying a write again would be rejected again.
+func hopeless(err error) bool {
+	return rejected(err) && !apierrors.IsConflict(err) && !apierrors.IsTooManyRequests(err)
+}
+
+// sameObject reports whether the lock is the one that was planned for.
+func (a *attempt) sameObject() bool {
+	return a.current.Object != nil && a.current.Object.GetUID() == a.Lock.Object.GetUID()
+}
+
+// errMoved reports that the leader went before anything was done to it.
+var errMoved = errors.New("the leader changed")
+
+// checkLeader fails unless the holder is still the one that the plan showed, so
+// that a successor is never deposed by mistake.
+func (a *attempt) checkLeader() error {
+	switch holder := a.current.Holder; {
+	case !a.sameObject():
+		return fmt.Errorf("%s was deleted after the plan was made", a.Lock.Key())
+	case a.current.Err != nil:
+		return fmt.Errorf("%s can no longer be decoded: %w", a.Lock.Key(), a.current.Err)
+	case holder == a.Lock.Holder && a.current.Format != a.Lock.Format:
+		return fmt.Errorf("%s changed its format after the plan was made", a.Lock.Key())
+	case holder == a.Lock.Holder:
+		return nil
+	case lock.IsPlaceholder(holder):
+		return fmt.Errorf("another yield fenced %s first", a.Lock.Key())
+	case holder == "":
+		return fmt.Errorf("%w after the plan was made: %s released the lock", errMoved, a.Leader().Name())
+	default:
+		return fmt.Errorf("%w after the plan was made: %s leads now", errMoved, holder)
+	}
+}
+
+// report says what is being waited for, and for about how long.
+func (a *attempt) report(expected time.Duration, format string, args ...any) {
+	a.progress(Progress{Election: a.Election.Key, Text: fmt.Sprintf(format, args...), Expected: max(expected, 0)})
+}
+
+func (a *attempt) writeFailure(err error) error {
+	if hopeless(err) {
+		return fmt.Errorf("the server rejected the write to %s: %w", a.Lock.Key(), err)
+	}
+	return fmt.Errorf("cannot write %s: %s", a.Lock.Key(), cluster.Reason(err))
+}
+
+// patience returns how long to wait for a successor.
+func (a *attempt) patience(period time.Duration) time.Duration {
+	switch {
+	case a.Timeout > 0:
+		return a.Timeout
+	case a.Method == Evict:
+		return 2*time.Minute + 2*a.Lock.Length()
+	}
+	// The fence, a spare term, a standby's first poll and its last, and slack.
+	return 2*a.Lock.Length() + 5*period + 10*time.Second
+}
+
+func span(d time.Duration) string { return election.Span(max(d, 0).Round(time.Second)) }

@@ -1,0 +1,76 @@
+package yield
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// Action says what will be done.
+func (p *Plan) Action() string {
+	switch term := p.Lock.Length(); {
+	case p.Method == Evict:
+		return fmt.Sprintf("evict pod %s; %s is not touched", p.Leader().Name(), p.Lock.Key())
+	case p.Method == Prefer:
+		return fmt.Sprintf("set spec.preferredHolder on %s, which asks the leader to step down", p.Lock.Key())
+	case p.Target != "":
+		return fmt.Sprintf("fence %s for %s with a holder that nobody is, then write %s", p.Lock.Key(), election.Span(p.fenceLength(term)), p.Target)
+	default:
+		return fmt.Sprintf("fence %s for %s with a holder that nobody is, and let that expire", p.Lock.Key(), election.Span(p.fenceLength(term)))
+	}
+}
+
+// fenceLength is the least time for which the fence stands.
+func (o Options) fenceLength(term time.Duration) time.Duration {
+	length := term + time.Second
+	if o.Cautious {
+		length *= 2
+	}
+	return max(length, o.Hold)
+}
+
+// Effect says what will most likely come of it.
+func (p *Plan) Effect() string {
+	term := p.Lock.Length()
+	// Neither of the leader's other timings is stored. These are the usual ones.
+	deadline, standbyPoll := term*2/3, term*2/15
+	switch {
+	case p.Method == Evict:
+		return "the pod ends for good; nobody leads from then until a standby notices, usually within half a minute"
+	case p.Lock.Term == election.TermExpired:
+		return fmt.Sprintf("the standbys are kept waiting for another %s", election.Span(p.fenceLength(term)))
+	case p.Method == Prefer:
+		return fmt.Sprintf("the leader will most likely exit and restart; the API server picks the successor, after about %s without a leader", election.Span(term-deadline+5*time.Second))
+	case p.holdsSide():
+		return "this side's leader will most likely exit and restart, and the other side leads alone until the hold ends"
+	}
+	return fmt.Sprintf("the leader will most likely exit and restart; about %s without a leader", election.Span(p.fenceLength(term)-deadline+standbyPoll))
+}
+
+// Meanwhile says how to be rid of a side that is kept vacant, or returns "".
+func (p *Plan) Meanwhile() string {
+	if !p.holdsSide() {
+		return ""
+	}
+	h := p.Leader()
+	shared := false
+	for _, l := range p.Election.Live() {
+		shared = shared || l != p.Lock && l.Who.Workload == h.Workload
+	}
+	scale := func(w snapshot.WorkloadRef) string {
+		return p.Kubectl.Line(w.Namespace, "scale", w.String(), "--replicas=0")
+	}
+	switch kind := h.Workload.Kind; {
+	case h.Workload.IsZero():
+		return fmt.Sprintf("stop or upgrade %s, and every other replica that uses %s", h.Name(), p.Lock.Key())
+	case kind == election.KindStaticPod:
+		return fmt.Sprintf("upgrade or remove the static pod %s on node %s, and any others that use %s", h.Name(), h.Node, p.Lock.Key())
+	case shared && h.Pod != nil && h.Pod.Owner.Kind == snapshot.KindReplicaSet:
+		return fmt.Sprintf("finish the rollout of %s, or scale this side's revision down: %s", h.Workload, scale(h.Pod.Owner))
+	case shared || kind == snapshot.KindDaemonSet:
+		return fmt.Sprintf("finish the rollout of %s, or remove its pods that use %s", h.Workload, p.Lock.Key())
+	}
+	return "scale this side's workload down: " + scale(h.Workload)
+}

@@ -1,0 +1,236 @@
+package yield
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// The fence rests on three facts about client-go's elector, with a term N, a renew
+// deadline R and a retry period P:
+//
+//   - A leader stops R after its first failed attempt to renew, and R < N.
+//   - That attempt comes P after its last renewal.
+//   - A standby waits N from when it sees the record change. It takes N from the
+//     record since v0.27, and from its own settings before.
+//
+// So the leader has stopped by its last renewal + P + N, which is called safeAt
+// here, and no standby starts before then if the record changes once more after
+// that first failed attempt. Every write but the last also has a duration that
+// outlasts the leader by itself, in case this process is killed.
+
+const (
+	// aimAhead, plus a round trip, is how long before a renewal the fence is sent.
+	aimAhead = 300 * time.Millisecond
+	// margin allows for a leader that is a little late.
+	margin = 500 * time.Millisecond
+	// After swapTries conflicts a Lease is seized; after maxTries failures of any
+	// kind the attempt is given up.
+	swapTries, maxTries = 3, 8
+)
+
+type fence struct {
+	*attempt
+	placeholder string
+	term        time.Duration
+	pace        pace
+	roundTrip   time.Duration
+
+	// renewedBy is the latest time at which the leader can have last renewed.
+	renewedBy time.Time
+	// raised is when the fence was known to stand, and written when it last was
+	// written.
+	raised, written time.Time
+	// safeAt is when the old leader is sure to have stopped, and likelyAt when it
+	// has if its renewals were timed right.
+	safeAt, likelyAt time.Time
+	// clockBase, on the holder's clock, was the time at about clockAt.
+	clockBase, clockAt time.Time
+}
+
+func newFence(a *attempt, roundTrip time.Duration) *fence {
+	f := &fence{
+		attempt: a, placeholder: lock.NewPlaceholder(a.Lock.Holder), term: a.Lock.Length(), roundTrip: roundTrip,
+		pace: pace{renewed: a.current.RenewTime}, renewedBy: a.currentAt, clockBase: a.current.RenewTime, clockAt: a.currentAt,
+	}
+	if age, known := a.Lock.Age(); known && a.current.RenewTime.Equal(a.Lock.RenewTime) {
+		f.clockAt = a.currentAt.Add(-age)
+		// An age by the holder's own clock is good for display, but not for safety.
+		if a.Lock.Source != election.SourceHolder {
+			f.renewedBy = a.currentAt.Add(-max(age-time.Second, 0))
+		}
+	}
+	return f
+}
+
+func (f *fence) standing() bool { return f.sameObject() && f.current.Holder == f.placeholder }
+
+// raise replaces the leader's record with the placeholder.
+func (f *fence) raise(ctx context.Context) error {
+	var failure error
+	seized := false
+	for tries, conflicts := 0, 0; tries < maxTries && !f.standing(); tries++ {
+		seize := conflicts >= swapTries && f.store.canSeize()
+		err := f.aim(ctx, seize)
+		if f.letOthersGo(); err != nil {
+			return err
+		} else if f.standing() {
+			break
+		}
+
+		sent, how := time.Now(), f.store.swap
+		if f.reckon(f.renewedBy); seize {
+			// It lands at any point of the leader's cycle, perhaps right after a renewal.
+			how, seized = f.store.seize, true
+			f.reckon(sent.Add(f.roundTrip))
+		}
+		failure = f.write(ctx, how, f.record(f.selfSufficient()))
+		switch {
+		case f.standing():
+		case failure == nil:
+			return errors.New("the fence was changed as it was written, perhaps by an admission webhook")
+		case f.checkLeader() != nil:
+			return f.checkLeader()
+		case hopeless(failure):
+			return f.writeFailure(failure)
+		case apierrors.IsConflict(failure):
+			conflicts++
+			f.roundTrip = max(f.roundTrip, time.Since(sent)/2) // The write and a read.
+		default:
+			sleep(ctx, time.Second)
+		}
+	}
+
+	switch {
+	case f.standing():
+		f.landed = true
+		if f.raised, f.written = time.Now(), time.Now(); seized {
+			f.reckon(f.raised)
+		}
+		return nil
+	case apierrors.IsConflict(failure):
+		return fmt.Errorf("%s was renewed during each of %d writes: the round trip to the API server (%s) is too long for its retry period; run this from nearer the cluster",
+			f.Lock.Key(), maxTries, election.FineSpan(f.roundTrip))
+	}
+	return f.writeFailure(failure)
+}
+
+// reckon works out when a leader stops that last renewed no later than renewed.
+func (f *fence) reckon(renewed time.Time) {
+	atMost, likely := f.pace.period(f.term)
+	f.safeAt, f.likelyAt = renewed.Add(atMost+f.term+margin), renewed.Add(likely+f.term)
+}
+
+// selfSufficient returns the duration for a write that may turn out to be the
+// last: N+1, unless the fence could not be timed.
+func (f *fence) selfSufficient() time.Duration {
+	return max(f.term+time.Second, time.Until(f.likelyAt))
+}
+
+// aim returns when it is time to write, or when an earlier write whose answer was
+// lost turns out to have landed.
+func (f *fence) aim(ctx context.Context, atOnce bool) error {
+	var open <-chan struct{}
+	for !f.standing() {
+		if err := f.checkLeader(); err != nil {
+			return err
+		}
+		if !f.current.RenewTime.Equal(f.pace.renewed) {
+			f.pace.observe(f.current.RenewTime, f.currentAt)
+			f.renewedBy, f.clockBase, f.clockAt = f.currentAt, f.current.RenewTime, f.currentAt
+		}
+
+		deadline := f.renewedBy.Add(f.silenceLimit())
+		if f.pace.known() {
+			if f.gate != nil {
+				open, f.gate = f.gate(), nil
+			}
+			deadline = f.pace.due().Add(-aimAhead - f.roundTrip)
+		}
+		if atOnce || f.Lock.Term == election.TermExpired && f.pace.intervals == 0 {
+			deadline = time.Now()
+		}
+		if isShut(open) {
+			deadline = time.Now().Add(50 * time.Millisecond)
+		}
+		timedOut, err := f.await(ctx, deadline)
+		switch {
+		case err != nil:
+			return err
+		case !timedOut || isShut(open):
+		case f.pace.known():
+			return nil
+		default:
+			if silent, err := f.confirmSilence(ctx); silent || err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func isShut(gate <-chan struct{}) bool {
+	select {
+	case <-gate:
+		return false
+	default:
+		return gate != nil
+	}
+}
+
+// silenceLimit is how long a leader may go without renewing before it counts as
+// having stopped. A forced run need not be sure: a fence that is not timed is as
+// safe, only longer.
+func (f *fence) silenceLimit() time.Duration {
+	if f.Force && f.pace.intervals == 0 {
+		return min(f.term/3+time.Second, longestPeriod(f.term), 30*time.Second)
+	}
+	return min(longestPeriod(f.term), 90*time.Second) + margin + f.roundTrip
+}
+
+// confirmSilence checks by a read that it is the leader that is silent, not the
+// watch. It fails for a silent leader, unless the run is forced.
+func (f *fence) confirmSilence(ctx context.Context) (silent bool, err error) {
+	if err := f.refresh(ctx); err != nil {
+		return false, err
+	}
+	if f.checkLeader() != nil || !f.current.RenewTime.Equal(f.pace.renewed) {
+		return false, nil
+	}
+	if f.Force {
+		return true, nil
+	}
+	quiet := time.Since(f.clockAt)
+	return true, &Refusal{Election: f.Election, Forcible: true, Reason: fmt.Sprintf(
+		"the leader is not renewing: it last did %s ago, so the standbys take over by themselves in about %s", span(quiet), span(f.term-quiet))}
+}
+
+// record returns the placeholder's record. Its renew time is on the holder's
+// clock, for electors that compare it with theirs, and at least a second on, since
+// client-go notices changes by whole seconds.
+func (f *fence) record(duration time.Duration) lock.Record {
+	r := f.current.Record
+	r.Holder, r.Duration = f.placeholder, duration
+	r.RenewTime = later(f.clockBase.Add(time.Since(f.clockAt)), r.RenewTime.Add(time.Second))
+	return r
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}

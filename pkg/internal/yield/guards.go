@@ -1,0 +1,209 @@
+package yield
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+type level int
+
+const (
+	warn   level = iota
+	refuse       // unless forced
+	forbid       // always
+)
+
+// verdict is a guard's objection; the zero value is none.
+type verdict struct {
+	level level
+	text  string
+}
+
+func objection(l level, format string, args ...any) verdict {
+	return verdict{l, fmt.Sprintf(format, args...)}
+}
+
+// guards are in order: a refusal that --force cannot override comes before one
+// that it can, so that nobody is sent to try it in vain.
+func guards(named lock.Kind) []func(*Plan) verdict {
+	return []func(*Plan) verdict{
+		untouchable, undecided, alreadyYielding, func(p *Plan) verdict { return splitBrain(p, named) }, vacant, unexpectedLeader,
+		unsupportedOption, unevictable, chooseTarget,
+		hazard, notRenewing, noStandby,
+		caveat, mixedMultilock,
+	}
+}
+
+func untouchable(p *Plan) verdict {
+	for _, l := range p.Election.Locks {
+		product := election.ProductOf(l.Lock)
+		if product.Untouchable == "" {
+			continue
+		}
+		instead := product.Instead
+		if len(product.InsteadArgs) > 0 {
+			instead += ": " + p.Kubectl.Line(p.Election.Namespace, product.InsteadArgs...)
+		}
+		return objection(forbid, "%s; instead, %s", product.Untouchable, instead)
+	}
+	return verdict{}
+}
+
+func undecided(p *Plan) verdict {
+	if p.Election.State != election.Unknown && p.Lock.Term != election.TermUnknown {
+		return verdict{}
+	}
+	return objection(forbid, "who leads is not known (%s); see: %s", strings.Join(p.Election.Notes, "; "), p.command("describe"))
+}
+
+func alreadyYielding(p *Plan) verdict {
+	for _, l := range p.Election.Live() {
+		switch {
+		case lock.IsPlaceholder(l.Holder):
+			return objection(forbid, "another yield has fenced %s; unless that run goes on, its fence expires in %s. Follow it with: %s",
+				l.Key(), election.Span(l.Remaining()), p.command("watch"))
+		case l.Format == lock.FormatCoordinated && l.PreferredHolder != "":
+			return objection(forbid, "its leader has already been asked to step down. Follow it with: %s", p.command("watch"))
+		}
+	}
+	return verdict{}
+}
+
+func splitBrain(p *Plan, named lock.Kind) verdict {
+	if !p.Side {
+		return verdict{}
+	}
+	if named != "" {
+		if p.Hold > 0 || p.Method != Fence {
+			return verdict{}
+		}
+		return objection(warn, "this passes %s to a standby of its own side, and so does not end a split brain; --hold keeps the side vacant", p.Lock.Key())
+	}
+	var sides []string
+	live := p.Election.Live()
+	for _, l := range live {
+		sides = append(sides, fmt.Sprintf("%s is held by %s", l.Key(), l.Who.Name()))
+	}
+	what := "split brain"
+	if p.Election.State != election.SplitBrain {
+		what = "its locks disagree"
+	}
+	return objection(forbid, "%s: %s. Name the side to stop, and keep it vacant while you scale its workload down: %s",
+		what, strings.Join(sides, ", "), p.Kubectl.Line(p.Election.Namespace, "leader", "yield", live[len(live)-1].Key().String(), "--hold", "10m"))
+}
+
+func vacant(p *Plan) verdict {
+	if p.Lock.Term != election.TermReleased {
+		return verdict{}
+	}
+	return objection(forbid, "%s was released, so there is no leader to step down. To learn why nobody takes it: %s", p.Lock.Key(), p.command("doctor"))
+}
+
+func unexpectedLeader(p *Plan) verdict {
+	if p.Expect == "" || isNamed(p.Leader(), p.Expect) {
+		return verdict{}
+	}
+	return objection(forbid, "%s leads, not the expected %s", p.Leader().Name(), p.Expect)
+}
+
+// isNamed reports whether name is h's pod, identity, or the host in that.
+func isNamed(h election.Holder, name string) bool {
+	name = strings.TrimPrefix(name, "pod/")
+	return name != "" && slices.Contains([]string{h.PodKey.Name, h.Identity, election.Host(h.Identity)}, name)
+}
+
+func unsupportedOption(p *Plan) verdict {
+	reason := "its holder leads for as long as its pod lasts, and whichever standby is quickest follows"
+	if p.Method == Prefer {
+		reason = "the API server chooses the successor of a coordinated Lease, and when"
+	}
+	switch {
+	case p.Method == Fence:
+		return verdict{}
+	case p.To != "":
+		return objection(forbid, "--to cannot work: %s", reason)
+	case p.Hold > 0, p.Cautious:
+		return objection(forbid, "--hold and --cautious cannot work: %s", reason)
+	}
+	return verdict{}
+}
+
+func unevictable(p *Plan) verdict {
+	h := p.Leader()
+	switch {
+	case p.Method != Evict:
+		return verdict{}
+	case h.Condition == election.Gone:
+		return objection(forbid, "its holder, pod %s, is gone, so there is nothing to evict. See: %s", h.Name(), p.command("doctor"))
+	case h.Pod == nil:
+		return objection(forbid, "it moves only when its holder's pod ends, and pod %s could not be found (%s)", h.Name(), h.Evidence)
+	case h.Condition == election.Unreachable:
+		return objection(forbid, "pod %s is on node %s, which is not ready, so it cannot be stopped and may still be working. Once you are sure that the node is off: %s",
+			h.Name(), h.Node, p.Kubectl.Line(h.PodKey.Namespace, "delete", "pod/"+h.Name(), "--force"))
+	case h.Pod.Owner.IsZero():
+		return objection(warn, "pod %s has no controller, so nothing will replace it", h.Name())
+	}
+	return verdict{}
+}
+
+func hazard(p *Plan) verdict {
+	if product := election.ProductOf(p.Lock.Lock); product.Hazard != "" {
+		return objection(refuse, "this lock belongs to %s: %s", product.Name, product.Hazard)
+	}
+	return verdict{}
+}
+
+func notRenewing(p *Plan) verdict {
+	age, _ := p.Lock.Age()
+	switch {
+	case p.Lock.Term != election.TermExpired:
+		return verdict{}
+	case p.Election.Stale(p.Lock):
+		return objection(refuse, "%s is a leftover that nobody has renewed for %s; the leader holds %s", p.Lock.Key(), election.Span(age), p.Election.Primary().Key())
+	}
+	return objection(refuse, "the leader is not renewing: its term ran out %s ago, so a working standby takes over by itself, at any moment. To learn why none has: %s",
+		election.Span(age-p.Lock.Length()), p.command("doctor"))
+}
+
+func noStandby(p *Plan) verdict {
+	h := p.Leader()
+	switch {
+	case p.holdsSide():
+		return verdict{}
+	case !p.StandbysKnown:
+		return objection(warn, "whether there is a standby is not known (%s); if there is none, nobody leads until the old leader is back", h.Evidence)
+	case len(p.Standbys) == 0 && p.Method == Evict && h.Condition != election.Healthy:
+		return verdict{} // It does no work now; its replacement can only do more.
+	case len(p.Standbys) == 0:
+		advice := ""
+		if h.Workload.Kind == snapshot.KindDeployment || h.Workload.Kind == snapshot.KindStatefulSet {
+			advice = ". Start one first: " + p.Kubectl.Line(h.Workload.Namespace, "scale", h.Workload.String(), "--replicas=2")
+		}
+		return objection(refuse, "there is no standby, so nobody would lead until %s is back%s", h.Name(), advice)
+	case !slices.ContainsFunc(p.Standbys, p.Avoid.excludes):
+		return objection(refuse, "there is no standby outside %s", p.Avoid)
+	case p.Target == "" && slices.ContainsFunc(p.Standbys, p.Avoid.Has):
+		return objection(warn, "some standbys are in %s too, and one of them may win", p.Avoid)
+	}
+	return verdict{}
+}
+
+func caveat(p *Plan) verdict {
+	return verdict{warn, election.ProductOf(p.Lock.Lock).Caveat}
+}
+
+// mixedMultilock warns of the one kind of standby that a fence on the Lease does
+// not hold back. Only a rollout in progress has such.
+func mixedMultilock(p *Plan) verdict {
+	twins := p.twins()
+	if p.Method != Fence || len(twins) == 0 || !slices.ContainsFunc(p.Standbys, func(h election.Holder) bool { return h.Revision != p.Leader().Revision }) {
+		return verdict{}
+	}
+	return objection(warn, "some standbys are of another revision; one that knows only the %s does not see the fence, and takes over %s after the last renewal, as after a crash",
+		twins[0].Kind, election.Span(twins[0].Length()))
+}

@@ -1,0 +1,138 @@
+package yield
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// errBreached reports that the lock no longer has this run's placeholder. Nothing
+// more may be written.
+var errBreached = errors.New("the fence is gone")
+
+// end is when the fence is to fall.
+func (f *fence) end() time.Time { return later(f.raised.Add(f.fenceLength(f.term)), f.safeAt) }
+
+// hold keeps the fence up until its end. It does so by rewriting it, never by a
+// long duration: older electors ignore that, and it would outlive this process.
+//
+// Without a target it returns after the last write, which is one term before the
+// end. With one it returns at the end, having written the target.
+func (f *fence) hold(ctx context.Context) error {
+	last := f.end().Add(-f.term)
+	if f.Target != "" {
+		last = f.end()
+	}
+	next := earlier(f.written.Add(f.term/2), last)
+	for {
+		if !f.standing() {
+			return errBreached
+		}
+		if timedOut, err := f.await(ctx, next); err != nil {
+			return err
+		} else if !timedOut {
+			continue
+		}
+
+		sent := time.Now()
+		final := !sent.Before(last)
+		to := f.record(f.selfSufficient())
+		if final {
+			to = f.finalRecord()
+		}
+		err := f.write(ctx, f.store.swap, to)
+		switch {
+		case err == nil && final, final && f.Target != "" && f.sameObject() && f.current.Holder == f.Target:
+			return nil
+		case err == nil:
+			f.written = sent
+			next = earlier(sent.Add(f.term/2), last)
+		case !f.standing():
+		case hopeless(err), time.Since(f.written) > 2*f.term+10*time.Second:
+			return f.writeFailure(err)
+		default:
+			next = time.Now().Add(time.Second / 4)
+		}
+	}
+}
+
+func (f *fence) finalRecord() lock.Record {
+	r := f.record(f.term)
+	if f.Target == "" {
+		return r
+	}
+	// The target has to see its name before anybody else sees the term run out, and
+	// a standby polls at up to 2.2 periods.
+	period, _ := f.pace.period(f.term)
+	r.Holder, r.Duration = f.Target, max(f.term, period*11/5+time.Millisecond)
+	r.AcquireTime = r.RenewTime
+	if f.current.Counted {
+		r.Transitions++
+	}
+	return r
+}
+
+// vouch fails if the fence fell in a way that may have let two lead at once.
+func (f *fence) vouch() error {
+	early := f.currentAt.Before(f.likelyAt)
+	overlap := fmt.Sprintf("%s may work on for up to %s beside a new leader; to be sure, restart it", f.Leader().Name(), span(time.Until(f.safeAt)))
+	switch holder := f.current.Holder; {
+	case f.standing(), f.sameObject() && holder == f.Lock.Holder:
+		return nil
+	case lock.IsPlaceholder(holder):
+		return errors.New("another yield has replaced this run's fence")
+	case !early:
+		return nil
+	case !f.sameObject():
+		return fmt.Errorf("%s was deleted while fenced, so %s", f.Lock.Key(), overlap)
+	case holder == "" && f.current.Duration <= time.Second:
+		// That is how a leader releases, which it does when it has stopped.
+		f.likelyAt = f.currentAt
+		f.notes = append(f.notes, f.Leader().Name()+" released the lock, which ended the fence early")
+		return nil
+	case holder == "":
+		return fmt.Errorf("somebody cleared the fence, so %s", overlap)
+	default:
+		return fmt.Errorf("%s took the lock before the fence had expired, so %s", holder, overlap)
+	}
+}
+
+// runFence returns the successor's identity, or "" if none is waited for.
+func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (successor string, err error) {
+	f := newFence(a, roundTrip)
+	a.report(0, "Timing the renewals of %s", a.Leader().Name())
+	if err := f.raise(ctx); err != nil {
+		return "", err
+	}
+	a.report(time.Until(f.end()), "Fenced %s; waiting %s for %s to stop and the fence to fall",
+		a.Lock.Key(), span(time.Until(f.end())), a.Leader().Name())
+
+	held := f.hold(ctx)
+	if held != nil && !errors.Is(held, errBreached) {
+		return "", held
+	}
+	if err := f.vouch(); err != nil {
+		return "", err
+	}
+	if held != nil && a.Hold > 0 {
+		return "", fmt.Errorf("the hold was broken after %s: the lock no longer has this run's placeholder", span(time.Since(f.raised)))
+	}
+	if a.NoWait && f.current.Holder != f.Lock.Holder {
+		return "", nil
+	}
+
+	// The timeout does not count the time for which the user asked to hold.
+	period, _ := f.pace.period(f.term)
+	deadline := f.end().Add(-f.term - time.Second).Add(a.patience(period))
+	if a.holdsSide() {
+		deadline = f.end().Add(period*9/2 + time.Second)
+	}
+	successor, err = a.awaitSuccessor(ctx, deadline, func() (bool, error) { return lock.IsPlaceholder(a.current.Holder), f.vouch() })
+	if a.holdsSide() && errors.Is(err, errNoSuccessor) {
+		return "", nil
+	}
+	return successor, err
+}

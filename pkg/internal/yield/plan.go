@@ -1,0 +1,150 @@
+// Package yield steps a leader down without ever making two.
+//
+// NewPlan decides, from an election alone, whether and how; Runner does it.
+// Every write is a compare-and-swap, and leaves a record that expires by itself,
+// so a run that is killed needs no cleaning up after. docs/yield.md has the
+// reasoning and the limits.
+package yield
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/shell"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Method is a way of stepping a leader down. The names are part of the JSON output.
+type Method string
+
+const (
+	// Fence writes a holder that nobody is, and lets that term expire.
+	Fence Method = "fence"
+	// Prefer sets the preferredHolder of a coordinated Lease.
+	Prefer Method = "preferredHolder"
+	// Evict evicts the holder's pod, and leaves the lock alone.
+	Evict Method = "evict"
+)
+
+// Options are the user's choices.
+type Options struct {
+	// To is the successor: a pod, or an identity in full.
+	To string
+	// Expect is the pod or identity that has to be the leader.
+	Expect string
+	// Hold keeps the lock vacant for this long.
+	Hold time.Duration
+	// Cautious holds for two terms, which outlasts a leader that is paused for one.
+	Cautious bool
+	Force    bool
+	// NoWait returns once the leader is sure to stop, without proof of a successor.
+	NoWait bool
+	// Timeout is how long to wait for a successor; zero derives it from the term.
+	Timeout time.Duration
+	// Avoid, if set, is where the successor must not be.
+	Avoid Area
+	// Kubectl writes the commands that are suggested.
+	Kubectl shell.Kubectl
+}
+
+// Plan is what will be done to one election.
+type Plan struct {
+	Options
+	Election *election.Election
+	// Lock is the one whose holder is stepped down.
+	Lock   *election.Lock
+	Method Method
+	// Side is set if other locks of the election have another holder, who stays.
+	Side bool
+
+	Standbys      []election.Holder
+	StandbysKnown bool
+	// Target is the identity that is written for To.
+	Target string
+	// Warnings are what to know before agreeing, and include each refusal that
+	// Force overrode.
+	Warnings []string
+}
+
+// Leader returns the holder that is stepped down.
+func (p *Plan) Leader() election.Holder { return p.Lock.Who }
+
+// Refusal is the error of a plan that is not carried out. Nothing was written.
+type Refusal struct {
+	Election *election.Election
+	Reason   string
+	// Forcible is set if Force overrides it.
+	Forcible bool
+}
+
+func (r *Refusal) Error() string {
+	text := fmt.Sprintf("refusing to yield %s: %s", r.Election.Key, r.Reason)
+	if r.Forcible {
+		text += " (--force goes on anyway)"
+	}
+	return text
+}
+
+// NewPlan returns the plan for e, or a *Refusal. named is the kind of lock that
+// the user named, if any.
+func NewPlan(e *election.Election, pods *election.Directory, named lock.Kind, options Options) (*Plan, error) {
+	p := &Plan{Options: options, Election: e, Lock: chooseLock(e, named)}
+	p.Method = methodFor(p.Lock)
+	p.Side = slices.ContainsFunc(e.Live(), func(l *election.Lock) bool { return !election.SameHolder(l, p.Lock) })
+	p.Standbys, p.StandbysKnown = pods.Standbys(e, p.Lock)
+
+	for _, guard := range guards(named) {
+		switch v := guard(p); {
+		case v.text == "":
+		case v.level == forbid, v.level == refuse && !p.Force:
+			return nil, &Refusal{Election: e, Reason: v.text, Forcible: v.level == refuse}
+		case v.level == refuse:
+			p.Warnings = append(p.Warnings, v.text+" (overridden by --force)")
+		default:
+			p.Warnings = append(p.Warnings, v.text)
+		}
+	}
+	return p, nil
+}
+
+// chooseLock picks, of the locks of the named side, the one to act on. A lock
+// without expiry comes first, since no other write would stop its holder. Then
+// the Lease, even if its twin was named: the twin's standbys watch both, but a
+// Lease-only standby would take a Lease that merely went unrenewed too early.
+func chooseLock(e *election.Election, named lock.Kind) *election.Lock {
+	chosen := e.LockOf(named)
+	if chosen == nil {
+		chosen = e.Primary()
+	}
+	for _, l := range e.Live() {
+		if chosen.Term == election.TermLive && election.SameHolder(l, chosen) && chosen.Expires() && (!l.Expires() || l.Kind == lock.Lease) {
+			chosen = l
+		}
+	}
+	return chosen
+}
+
+func methodFor(l *election.Lock) Method {
+	switch {
+	case !l.Expires():
+		return Evict
+	case l.Format == lock.FormatCoordinated:
+		return Prefer
+	}
+	return Fence
+}
+
+// twins returns the other live locks of the same holder: the rest of a multilock.
+func (p *Plan) twins() []*election.Lock {
+	return slices.DeleteFunc(p.Election.Live(), func(l *election.Lock) bool { return l == p.Lock || !election.SameHolder(l, p.Lock) })
+}
+
+// holdsSide reports whether the aim is a vacancy, not a successor.
+func (p *Plan) holdsSide() bool { return p.Side && p.Hold > 0 && p.To == "" }
+
+// command returns a kubectl leader command about the election.
+func (p *Plan) command(verb string, flags ...string) string {
+	return p.Kubectl.Line(p.Election.Namespace, append([]string{"leader", verb, p.Election.Name}, flags...)...)
+}

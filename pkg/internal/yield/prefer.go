@@ -1,0 +1,51 @@
+package yield
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// preference returns the record that asks a coordinated leader to step down. Any
+// name does that, and none chooses the successor; a standby's is used, for those
+// who read the Lease.
+func (a *attempt) preference() lock.Record {
+	r := a.current.Record
+	r.PreferredHolder = lock.NewPlaceholder(a.Lock.Holder)
+	if len(a.Standbys) > 0 && a.Standbys[0].Identity != "" {
+		r.PreferredHolder = a.Standbys[0].Identity
+	}
+	return r
+}
+
+func (a *attempt) runPrefer(ctx context.Context) (successor string, err error) {
+	for tries := 1; ; tries++ {
+		if err := a.checkLeader(); err != nil {
+			return "", err
+		}
+		if a.current.PreferredHolder != "" {
+			if !a.wrote() {
+				return "", errors.New("somebody else asked the leader to step down first")
+			}
+			break
+		}
+		if err := a.write(ctx, a.store.swap, a.preference()); err == nil {
+			break
+		} else if hopeless(err) && a.checkLeader() == nil || tries == maxTries {
+			return "", a.writeFailure(err)
+		}
+		sleep(ctx, 100*time.Millisecond)
+	}
+	if a.NoWait {
+		return "", nil
+	}
+	// The API server looks at an election every five seconds, and gives its
+	// candidates five more to answer.
+	const round = 10 * time.Second
+	a.report(a.Lock.Length()+round/2, "Asked %s to step down; the API server chooses a successor when its term has run out", a.Leader().Name())
+	return a.awaitSuccessor(ctx, time.Now().Add(a.patience(round/2)), func() (bool, error) {
+		return a.current.Holder == a.Lock.Holder && a.current.PreferredHolder != "", nil
+	})
+}

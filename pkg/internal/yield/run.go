@@ -1,0 +1,212 @@
+package yield
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Runner carries plans out.
+type Runner struct {
+	Client *cluster.Client
+	// Progress is called at each step, perhaps from several goroutines.
+	Progress func(Progress)
+}
+
+// Progress is a step that has begun.
+type Progress struct {
+	Election snapshot.Key
+	Text     string
+	// Expected is about how long it takes; zero if that is not known.
+	Expected time.Duration
+}
+
+// Outcome is how a yield ended. The names are part of the JSON output.
+type Outcome string
+
+// The outcomes.
+const (
+	Planned     Outcome = "Planned"     // a dry run
+	Moved       Outcome = "Moved"       // another pod leads, and has shown it
+	Started     Outcome = "Started"     // with NoWait: the leader is sure to stop
+	Vacated     Outcome = "Vacated"     // a side was held vacant, and has stayed so
+	Refused     Outcome = "Refused"     // nothing was written
+	Failed      Outcome = "Failed"      // nothing was written, or the wrong pod leads
+	Unconfirmed Outcome = "Unconfirmed" // something was written, to unknown effect
+	Skipped     Outcome = "Skipped"     // an earlier one went wrong
+)
+
+// Result is what came of one election.
+type Result struct {
+	Election *election.Election
+	// Plan is nil if none could be made.
+	Plan    *Plan
+	Outcome Outcome
+	// Successor is zero if none was seen.
+	Successor election.Holder
+	// Err is set for Refused, Failed and Unconfirmed.
+	Err      error
+	Warnings []string
+	Took     time.Duration
+}
+
+// NotRun returns the result for an election that NewPlan or Check refused.
+func NotRun(e *election.Election, refusal error) *Result {
+	return &Result{Election: e, Outcome: Refused, Err: refusal}
+}
+
+// run carries out one plan. See attempt for gate and mayMove.
+func (r *Runner) run(ctx context.Context, p *Plan, gate func() <-chan struct{}, mayMove bool) *Result {
+	began := time.Now()
+	result := &Result{Election: p.Election, Plan: p}
+	a := &attempt{Plan: p, progress: r.Progress, gate: gate, mayMove: mayMove}
+
+	successor, err := r.act(ctx, a)
+	if err == nil && successor != "" {
+		result.Successor = r.identify(ctx, a.current)
+		err = a.judge(result.Successor)
+	}
+	result.Outcome, result.Err = a.conclude(ctx, successor, err)
+	result.Warnings = a.notes
+	if a.wrote() {
+		if err := r.recordEvent(ctx, result); err != nil {
+			result.Warnings = append(result.Warnings, "could not record an Event on the lock: "+cluster.Reason(err))
+		}
+	}
+	result.Took = time.Since(began)
+	return result
+}
+
+func (r *Runner) act(ctx context.Context, a *attempt) (successor string, err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if a.store, err = r.storeFor(ctx, a.Plan); err != nil {
+		return "", err
+	}
+	roundTrip, err := a.start(ctx)
+	if err != nil {
+		return "", err
+	}
+	switch a.Method {
+	case Fence:
+		successor, err = a.runFence(ctx, roundTrip)
+	case Prefer:
+		successor, err = a.runPrefer(ctx)
+	case Evict:
+		successor, err = a.runEvict(ctx, r.Client)
+	}
+	if a.mayMove && errors.Is(err, errMoved) {
+		a.letOthersGo()
+		return a.awaitOther(ctx)
+	}
+	return successor, err
+}
+
+// identify traces a successor. If that fails it is known by its identity alone.
+func (r *Runner) identify(ctx context.Context, l lock.Lock) election.Holder {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	return survey.Trace(ctx, r.Client, []snapshot.Reading{{Locks: []lock.Lock{l}, At: r.Client.Now()}}, survey.Details)[0].Primary().Who
+}
+
+// wrongSuccessorError is a result that is known, but not the one asked for.
+type wrongSuccessorError struct{ error }
+
+// judge goes by the pod, since a process that restarts takes a new identity.
+func (a *attempt) judge(successor election.Holder) error {
+	old := a.Leader()
+	samePod := old.Pod != nil && successor.Pod != nil && old.Pod.UID == successor.Pod.UID
+	untraced := old.Pod == nil || successor.Pod == nil
+	sameHost := election.Host(old.Identity) == election.Host(successor.Identity)
+	switch {
+	case a.holdsSide():
+		a.notes = append(a.notes, fmt.Sprintf("the hold is over, and %s has taken %s: the split brain is back. Hold again, and %s", successor.Name(), a.Lock.Key(), a.Meanwhile()))
+	case samePod, untraced && sameHost && (old.Pod != nil || old.Identity == successor.Identity):
+		return wrongSuccessorError{fmt.Errorf("the same pod, %s, won the election again; run it once more, or choose the successor with --to", old.Name())}
+	case a.To != "" && successor.Identity != a.Target:
+		return wrongSuccessorError{fmt.Errorf("%s did not take the lock, and %s leads instead", a.To, successor.Name())}
+	case untraced && sameHost:
+		a.notes = append(a.notes, fmt.Sprintf("the successor runs on the same host, %s, and may be the old leader restarted", election.Host(old.Identity)))
+	}
+	return nil
+}
+
+func (a *attempt) conclude(ctx context.Context, successor string, err error) (Outcome, error) {
+	var (
+		refusal *Refusal
+		wrong   wrongSuccessorError
+	)
+	if err != nil && ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	switch {
+	case err == nil && successor != "":
+		return Moved, nil
+	case err == nil && a.holdsSide():
+		return Vacated, nil
+	case err == nil:
+		return Started, nil
+	case errors.As(err, &wrong):
+		return Failed, fmt.Errorf("%s: %w", a.Election.Key, err)
+	case !a.wrote() && errors.As(err, &refusal):
+		return Refused, err
+	case !a.wrote():
+		return Failed, fmt.Errorf("%s: %w; nothing was written", a.Election.Key, err)
+	case errors.Is(err, errNoSuccessor):
+		return Unconfirmed, fmt.Errorf("%s: no successor was seen in time%s. Follow it with: %s; if none comes, check the standbys with: %s",
+			a.Election.Key, a.leftBehind(), a.command("watch"), a.command("doctor"))
+	}
+	return Unconfirmed, fmt.Errorf("%s: %w. The result is not confirmed%s. Follow it with: %s", a.Election.Key, err, a.leftBehind(), a.command("watch"))
+}
+
+// leftBehind says what becomes of a fence that is left behind.
+func (a *attempt) leftBehind() string {
+	if !lock.IsPlaceholder(a.current.Holder) {
+		return ""
+	}
+	if left := a.current.Duration - time.Since(a.currentAt); left > 0 {
+		return fmt.Sprintf("; the fence expires by itself in %s, and needs no cleaning up", span(left))
+	}
+	return "; the fence has expired, so any standby may take the lock"
+}
+
+// Rehearse has the server check the plan's first write, and not make it.
+func (r *Runner) Rehearse(ctx context.Context, p *Plan) error {
+	s, err := r.storeFor(ctx, p)
+	if err != nil {
+		return err
+	}
+	s.dryRun = true
+	a := &attempt{Plan: p, store: s}
+	for range maxTries {
+		if err = a.refresh(ctx); err == nil {
+			err = a.checkLeader()
+		}
+		switch {
+		case err != nil:
+		case p.Method == Evict:
+			err = a.evict(ctx, r.Client, true)
+		case p.Method == Prefer:
+			_, err = s.swap(ctx, a.current, a.preference())
+		default:
+			f := newFence(a, 0)
+			_, err = s.swap(ctx, a.current, f.record(f.term+time.Second))
+		}
+		if !apierrors.IsConflict(err) {
+			break
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: the server would not accept the write: %w", p.Election.Key, err)
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package yield
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Selection is all that one command would do.
+//
+// If elections were named and any is refused, none is done: the user had a
+// picture in mind that is wrong. An area is cleared as far as it can be.
+type Selection struct {
+	Batches []Batch
+	Refused []*Result
+	// Unplaced has the elections whose leader may or may not be in the area.
+	Unplaced []snapshot.Key
+
+	partial bool
+}
+
+// Select plans for the elections that q names or, if it names none, for those
+// whose leader is in options.Avoid.
+func Select(answer *survey.Answer, q survey.Question, options Options) (*Selection, error) {
+	s := &Selection{partial: len(q.Refs) == 0}
+	var plans []*Plan
+	for _, e := range answer.Elections {
+		named, own, wanted := choose(e, answer, q, options)
+		if !wanted {
+			if s.partial && slices.ContainsFunc(e.Live(), func(l *election.Lock) bool {
+				return l.Who.Match != election.Placeholder && !options.Avoid.CanPlace(l.Who)
+			}) {
+				s.Unplaced = append(s.Unplaced, e.Key)
+			}
+			continue
+		}
+		if p, err := NewPlan(e, answer.Directory, named, own); err != nil {
+			s.Refused = append(s.Refused, NotRun(e, err))
+		} else {
+			plans = append(plans, p)
+		}
+	}
+	if s.partial && !answer.Snapshot.Covers(snapshot.Pods, q.Namespace) && len(plans)+len(s.Refused) == 0 && len(s.Unplaced) > 0 {
+		return nil, fmt.Errorf("cannot tell which leaders are in %s without reading pods", options.Avoid)
+	}
+	s.set(plans)
+	return s, nil
+}
+
+// choose says whether e is to be yielded, by which lock, and with which options.
+func choose(e *election.Election, answer *survey.Answer, q survey.Question, options Options) (named lock.Kind, _ Options, wanted bool) {
+	if len(q.Refs) == 0 {
+		return "", options, slices.ContainsFunc(e.Live(), func(l *election.Lock) bool { return options.Avoid.Has(l.Who) })
+	}
+	var kinds []lock.Kind
+	for _, ref := range q.Refs {
+		elections := answer.Named(ref, q.Namespace)
+		if !slices.Contains(elections, e) {
+			continue
+		}
+		// A pod or ReplicaSet also names the elections that it merely stands by for.
+		// Those of a leader that it does not name must not be touched.
+		if leads := func(e *election.Election) bool { return leaderOf(e, ref) != nil }; ref.WorkloadKind == election.KindPod || ref.WorkloadKind == snapshot.KindReplicaSet {
+			if !leads(e) && slices.ContainsFunc(elections, leads) {
+				continue
+			}
+			if !leads(e) || options.Expect == "" && ref.WorkloadKind == election.KindPod {
+				options.Expect = ref.String()
+			}
+		}
+		wanted, kinds = true, append(kinds, ref.LockKind)
+	}
+	if kinds = slices.Compact(kinds); len(kinds) == 1 {
+		named = kinds[0] // Naming both sides is naming neither.
+	}
+	return named, options, wanted
+}
+
+// leaderOf returns the live lock of e that the pod or ReplicaSet holds, or nil.
+func leaderOf(e *election.Election, ref election.Ref) *election.Lock {
+	for _, l := range e.Live() {
+		h := l.Who
+		if ref.WorkloadKind == election.KindPod && h.PodKey.Name == ref.Name || h.Pod != nil && h.Pod.Owner.Kind == ref.WorkloadKind && h.Pod.Owner.Name == ref.Name {
+			return l
+		}
+	}
+	return nil
+}
+
+func (s *Selection) set(plans []*Plan) {
+	if s.Batches = Batches(plans); len(s.Refused) > 0 && !s.partial {
+		s.Batches = nil
+	}
+}
+
+// Check refuses the plans that the user lacks a permission for.
+func (s *Selection) Check(ctx context.Context, r *Runner) {
+	var allowed []*Plan
+	for _, p := range slices.Concat(s.Batches...) {
+		if _, err := r.storeFor(ctx, p); err != nil {
+			s.Refused = append(s.Refused, NotRun(p.Election, err))
+		} else {
+			allowed = append(allowed, p)
+		}
+	}
+	s.set(allowed)
+}

@@ -1,0 +1,52 @@
+package yield
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+var errNoSuccessor = errors.New("no successor")
+
+// awaitSuccessor returns the first holder that is seen to renew the lock itself.
+// Being named in it proves nothing: somebody else may have written that. check is
+// asked of each sighting whether it still shows the old term.
+func (a *attempt) awaitSuccessor(ctx context.Context, deadline time.Time, check func() (old bool, err error)) (string, error) {
+	var named lock.Record
+	for lastLook := false; ; {
+		old, err := check()
+		switch now := a.current.Record; {
+		case err != nil:
+			return "", err
+		case old || now.Holder == "":
+			named = lock.Record{}
+		case !a.current.Expires(), now.Holder == named.Holder && !now.RenewTime.Equal(named.RenewTime):
+			return now.Holder, nil
+		case now.Holder != named.Holder:
+			named = now
+			a.report(0, "%s has the lock; waiting for it to renew", now.Holder)
+		}
+		if lastLook {
+			return "", errNoSuccessor
+		}
+		if lastLook, err = a.await(ctx, deadline); err != nil {
+			return "", err
+		} else if lastLook {
+			limited, cancel := context.WithTimeout(ctx, 2*time.Second)
+			_ = a.refresh(limited) // In case the watch has missed it.
+			cancel()
+		}
+	}
+}
+
+// awaitOther waits for any holder but the one in the plan.
+func (a *attempt) awaitOther(ctx context.Context) (string, error) {
+	if a.NoWait {
+		return "", nil
+	}
+	return a.awaitSuccessor(ctx, time.Now().Add(a.patience(a.Lock.Length()/3)), func() (bool, error) {
+		return a.current.Holder == a.Lock.Holder && a.current.HolderUID == a.Lock.HolderUID || lock.IsPlaceholder(a.current.Holder), nil
+	})
+}
