@@ -38,7 +38,8 @@ func newListCommand(env *environment) *cobra.Command {
   Unknown     the record is unreadable, or allows no verdict
   Heartbeat   not an election; shown only with --all
 
-Ages go by the API server's clock, not this machine's.
+Ages go by the API server's clock, not this machine's. With -f, they go by --at,
+or the time that a snapshot states, or else the newest renewal in each file.
 
 ` + nameHelp,
 		Example: examples(`
@@ -52,7 +53,10 @@ Ages go by the API server's clock, not this machine's.
 			kubectl leader ls -n kube-system -o wide
 
 			# Find those that change hands most
-			kubectl leader ls -A --sort-by '.locks[0].transitions'`),
+			kubectl leader ls -A --sort-by '.locks[0].transitions'
+
+			# Read a dump that is attached to a ticket
+			kubectl leader ls -f leases.yaml`),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o, err := f.toOptions(env, args)
 			if err != nil {
@@ -64,6 +68,7 @@ Ages go by the API server's clock, not this machine's.
 	f.scope.addAllNamespaces(cmd.Flags())
 	f.scope.addSelector(cmd.Flags())
 	f.scope.addChunkSize(cmd.Flags())
+	f.scope.addFiles(cmd.Flags())
 	f.output.addFlags(cmd, "wide", "name")
 	cmd.Flags().BoolVar(&f.all, "all", false, "Include heartbeats, and other Leases that are not elections")
 	cmd.Flags().StringSliceVar(&f.states, "state", nil, "Keep elections in these states, such as SplitBrain,Expired")

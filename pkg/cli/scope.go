@@ -10,6 +10,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/file"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
 )
 
@@ -23,6 +24,7 @@ type scopeFlags struct {
 	allNamespaces bool
 	selector      string
 	chunkSize     int64
+	files         fileFlags
 }
 
 func newScopeFlags() scopeFlags { return scopeFlags{chunkSize: 500} }
@@ -41,8 +43,10 @@ func (f *scopeFlags) addChunkSize(flags *pflag.FlagSet) {
 
 // scope is a question, and where to put it.
 type scope struct {
-	env      *environment
+	env *environment
+	// Exactly one of client and files is set.
 	client   *cluster.Client
+	files    *file.Input
 	question survey.Question
 	selector labels.Selector
 }
@@ -60,8 +64,11 @@ func (f *scopeFlags) toScope(env *environment, args []string) (*scope, error) {
 	if s.selector, err = labels.Parse(f.selector); err != nil {
 		return nil, usagef("--selector: %w", err)
 	}
+	if s.files, err = f.files.toInput(env); err != nil {
+		return nil, err
+	}
 	switch {
-	case len(args) > 0 && f.allNamespaces:
+	case len(args) > 0 && f.allNamespaces && s.files == nil:
 		return nil, usageError{errors.New("an election cannot be retrieved by name across all namespaces; give -n instead of -A")}
 	case len(args) > 0 && f.selector != "":
 		return nil, usageError{errors.New("give either names or --selector")}
@@ -69,6 +76,13 @@ func (f *scopeFlags) toScope(env *environment, args []string) (*scope, error) {
 		return nil, usagef("--chunk-size must not be negative")
 	}
 
+	if s.files != nil {
+		// The kubeconfig's namespace belongs to some other cluster.
+		if !f.allNamespaces {
+			s.question.Namespace = *env.config.Namespace
+		}
+		return s, nil
+	}
 	if s.client, err = env.connect(); err != nil {
 		return nil, err
 	}
@@ -83,9 +97,7 @@ func (f *scopeFlags) toScope(env *environment, args []string) (*scope, error) {
 
 // read answers the question, and warns of what the answer leaves out.
 func (s *scope) read(ctx context.Context, depth survey.Depth) (*survey.Answer, error) {
-	q := s.question
-	q.Depth = depth
-	answer, err := survey.Live(ctx, s.client, q)
+	answer, err := s.ask(ctx, depth)
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +105,16 @@ func (s *scope) read(ctx context.Context, depth survey.Depth) (*survey.Answer, e
 	render.Clock(s.env.ErrOut, palette, answer.Snapshot)
 	render.Gaps(s.env.ErrOut, palette, answer.Snapshot.Gaps)
 	return answer, nil
+}
+
+// ask ignores depth for files, which are read whole.
+func (s *scope) ask(ctx context.Context, depth survey.Depth) (*survey.Answer, error) {
+	if s.files != nil {
+		return s.readFiles(ctx)
+	}
+	q := s.question
+	q.Depth = depth
+	return survey.Live(ctx, s.client, q)
 }
 
 // readAll is read for a command that cannot go on if any name is unknown.

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/file"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+)
+
+// fileFlags make a command answer from dumps, and not from a cluster.
+type fileFlags struct {
+	paths     []string
+	recursive bool
+	at        string
+}
+
+func (f *scopeFlags) addFiles(flags *pflag.FlagSet) {
+	flags.StringArrayVarP(&f.files.paths, "filename", "f", nil, "Read this dump, folder of dumps or - (standard input), and not a cluster; may be repeated")
+	flags.BoolVarP(&f.files.recursive, "recursive", "R", false, "Read the folders within those of -f too")
+	flags.StringVar(&f.files.at, "at", "", "Judge the files of -f as of this time, such as 2026-03-10T12:00:00Z")
+}
+
+// toInput returns nil if the command is to read a cluster.
+func (f *fileFlags) toInput(env *environment) (*file.Input, error) {
+	switch {
+	case len(f.paths) == 0 && f.at != "":
+		return nil, usagef("--at needs -f: a cluster is judged by its own clock")
+	case len(f.paths) == 0 && f.recursive:
+		return nil, usagef("--recursive needs -f")
+	case len(f.paths) == 0:
+		return nil, nil
+	case slices.Contains(f.paths, ""):
+		return nil, usagef("-f needs a file, a folder, or - for standard input")
+	}
+	in := &file.Input{Paths: f.paths, Recursive: f.recursive, Stdin: env.In}
+	if f.at != "" {
+		var err error
+		if in.At, err = parseMoment(f.at); err != nil {
+			return nil, usagef("--at %q: %w", f.at, err)
+		}
+	}
+	return in, nil
+}
+
+// parseMoment takes RFC 3339, also with a space for the T or without seconds.
+func parseMoment(text string) (time.Time, error) {
+	text = strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
+	for _, clock := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04"} {
+		for _, zone := range []string{"Z07:00", "Z0700", " Z07:00", " Z0700", " UTC"} {
+			if t, err := time.Parse(clock+zone, text); err == nil {
+				return t.UTC(), nil
+			}
+		}
+		if _, err := time.Parse(clock, text); err == nil {
+			return time.Time{}, errors.New("the time has no zone; add Z for UTC, or an offset such as +01:00")
+		}
+	}
+	return time.Time{}, errors.New("not a time such as 2026-03-10T12:00:00Z")
+}
+
+func (s *scope) readFiles(ctx context.Context) (*survey.Answer, error) {
+	dump, err := file.Read(ctx, *s.files)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range dump.Warnings {
+		s.env.warn("%s", warning)
+	}
+	return survey.Of(dump.Snapshot, s.question), nil
+}
