@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"unicode"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -20,10 +19,10 @@ func Template[T any](w io.Writer, printer printers.ResourcePrinter, v T) error {
 	return printObject(w, printer, v, unsafe)
 }
 
-// YAML writes v through one of kubectl's YAML printers. They escape control
-// characters without loss, but not those that reorder or hide text.
+// YAML writes v through one of kubectl's YAML printers. They escape the ASCII
+// control characters without loss, but fail on other unsafe ones or print them raw.
 func YAML[T any](w io.Writer, printer printers.ResourcePrinter, v T) error {
-	return printObject(w, printer, v, func(r rune) bool { return r == '\t' || r != '\n' && unsafe(r) && !unicode.IsControl(r) })
+	return printObject(w, printer, v, func(r rune) bool { return r == '\t' || r > '~' && unsafe(r) })
 }
 
 func printObject[T any](w io.Writer, printer printers.ResourcePrinter, v T, needsEscape func(rune) bool) error {
