@@ -1,0 +1,172 @@
+package yield
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"strconv"
+	"sync"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// simServer is an API server that has one lock.
+type simServer struct {
+	mu       sync.Mutex
+	current  lock.Lock
+	version  int
+	watchers []chan simEvent
+}
+
+type simEvent struct {
+	lock.Lock
+	at time.Time
+}
+
+func newSimServer(kind lock.Kind, first lock.Record) *simServer {
+	meta := metav1.ObjectMeta{Namespace: "shop", Name: "cart", UID: "1"}
+	var obj lock.Object = &coordinationv1.Lease{ObjectMeta: meta}
+	if kind == lock.ConfigMap {
+		obj = &corev1.ConfigMap{ObjectMeta: meta}
+	}
+	s := &simServer{}
+	s.commit(must(lock.Init(obj, first)))
+	return s
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func (s *simServer) commit(obj lock.Object) {
+	s.version++
+	obj.SetResourceVersion(strconv.Itoa(s.version))
+	s.current = lock.Decode(obj)[0]
+	s.current.Stamp = time.Now().Truncate(time.Second)
+	for _, w := range s.watchers {
+		w <- simEvent{s.current, time.Now()}
+	}
+}
+
+func (s *simServer) get() lock.Lock {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current
+}
+
+// update writes what edit returns, if it agrees to. As on the real server, a write
+// that changes nothing is not stored.
+func (s *simServer) update(edit func(lock.Lock) (lock.Record, bool)) (lock.Lock, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	to, ok := edit(s.current)
+	if !ok {
+		return lock.Lock{}, apierrors.NewConflict(schema.GroupResource{}, "cart", errors.New("changed"))
+	}
+	if obj := must(s.current.Rewrite(to)); lock.Decode(obj)[0].Record != s.current.Record {
+		s.commit(obj)
+	}
+	return s.current, nil
+}
+
+func (s *simServer) swap(was lock.Lock, to lock.Record) (lock.Lock, error) {
+	return s.update(func(now lock.Lock) (lock.Record, bool) {
+		return to, now.Object.GetResourceVersion() == was.Object.GetResourceVersion()
+	})
+}
+
+// link is one party's network. Each has its own random numbers, so that a history
+// does not depend on how goroutines are scheduled.
+type link struct {
+	random *rand.Rand
+	delay  time.Duration // one way, give or take a fifth
+}
+
+func (l link) oneWay() time.Duration {
+	return l.delay*4/5 + time.Duration(l.random.Int64N(int64(l.delay*2/5)+1))
+}
+
+func (l link) travel() { time.Sleep(l.oneWay()) }
+
+// simStore is the tool's view of the server.
+type simStore struct {
+	*simServer
+	requests, watch link
+	// loss is the chance that a write is lost, and again that its answer is.
+	loss float64
+	// kill is called after writesLeft writes have been made.
+	writesLeft int
+	kill       func()
+}
+
+func (s *simStore) read(ctx context.Context) (lock.Lock, error) {
+	s.requests.travel()
+	defer s.requests.travel()
+	return s.get(), ctx.Err()
+}
+
+func (s *simStore) follow(ctx context.Context, changes chan<- lock.Lock) {
+	s.watch.travel()
+	events := make(chan simEvent, 1<<12)
+	s.mu.Lock()
+	s.watchers = append(s.watchers, events)
+	events <- simEvent{s.current, time.Now()}
+	s.mu.Unlock()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case event := <-events:
+			time.Sleep(time.Until(event.at.Add(s.watch.oneWay())))
+			select {
+			case changes <- event.Lock:
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+func (s *simStore) send(ctx context.Context, write func() (lock.Lock, error)) (lock.Lock, error) {
+	lost := errors.New("connection lost")
+	if ctx.Err() != nil || s.requests.random.Float64() < s.loss {
+		return lock.Lock{}, lost
+	}
+	s.requests.travel()
+	defer s.requests.travel()
+	written, err := write()
+	if err == nil {
+		if s.writesLeft--; s.writesLeft == 0 {
+			s.kill()
+		}
+	}
+	if s.requests.random.Float64() < s.loss {
+		return lock.Lock{}, lost
+	}
+	return written, err
+}
+
+func (s *simStore) swap(ctx context.Context, was lock.Lock, to lock.Record) (lock.Lock, error) {
+	return s.send(ctx, func() (lock.Lock, error) { return s.simServer.swap(was, to) })
+}
+
+func (s *simStore) canSeize() bool { return s.get().Kind == lock.Lease }
+
+func (s *simStore) seize(ctx context.Context, was lock.Lock, to lock.Record) (lock.Lock, error) {
+	return s.send(ctx, func() (lock.Lock, error) {
+		return s.update(func(now lock.Lock) (lock.Record, bool) {
+			r := now.Record
+			r.Holder, r.Duration, r.RenewTime = to.Holder, to.Duration, to.RenewTime
+			return r, now.Holder == was.Holder
+		})
+	})
+}
