@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -26,6 +27,9 @@ const (
 	LockNamespace
 	LockKind
 	Timing
+	// Kubeconfig says that the elector may use other credentials, or another
+	// cluster, than its pod's. Its value is not kept.
+	Kubeconfig
 )
 
 // Setting goes by an exact list of names, never by a pattern, so that a flag
@@ -47,6 +51,8 @@ func (f Flag) Setting() Setting {
 	case "leader-elect-lease-duration", "leader-elect-renew-deadline", "leader-elect-retry-period",
 		"leader-election-lease-duration", "leader-election-renew-deadline", "leader-election-retry-period", "election-ttl":
 		return Timing
+	case "kubeconfig":
+		return Kubeconfig
 	}
 	return NoSetting
 }
@@ -87,8 +93,13 @@ func electionFlags(args []string) []Flag {
 		if _, err := strconv.ParseBool(value); !joined && err != nil && (setting == Enabled || setting == Disabled) {
 			value = "true" // The next word is no part of this switch.
 		}
-		flag.Value = strings.Clone(value) // Do not pin a whole script in memory.
+		if setting != Kubeconfig {
+			flag.Value = strings.Clone(value) // Do not pin a whole script in memory.
+		}
 		flags = append(flags, flag)
+	}
+	if !slices.ContainsFunc(flags, func(f Flag) bool { return f.Setting() != Kubeconfig }) {
+		return nil
 	}
 	return flags
 }

@@ -46,6 +46,7 @@ func (s *Snapshot) Objects() []Object {
 	for _, e := range s.Events {
 		add(Events, e.object())
 	}
+	s.surroundings(add)
 	slices.SortFunc(objects, func(a, b Object) int {
 		return cmp.Or(
 			cmp.Compare(a.GetObjectKind().GroupVersionKind().Kind, b.GetObjectKind().GroupVersionKind().Kind),
@@ -54,6 +55,33 @@ func (s *Snapshot) Objects() []Object {
 		)
 	})
 	return objects
+}
+
+func (s *Snapshot) surroundings(add func(Resource, Object)) {
+	for name, labels := range s.NamespaceLabels {
+		add(Namespaces, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}})
+	}
+	for key, created := range s.Blanks {
+		add(ConfigMaps, &corev1.ConfigMap{ObjectMeta: objectMeta(key, created, WorkloadRef{})})
+	}
+	for config, hooks := range s.Webhooks {
+		add(config.Resource, config.object(hooks))
+	}
+	for _, service := range s.Services {
+		add(Services, service.object())
+	}
+	for _, slice := range s.Slices {
+		add(EndpointSlices, slice.object())
+	}
+	for _, role := range s.Roles {
+		add(role.object())
+	}
+	for _, binding := range s.Bindings {
+		add(binding.object())
+	}
+	for access, allowed := range s.Allowed {
+		add(AccessReviews, access.object(allowed))
+	}
 }
 
 func objectMeta(key Key, created time.Time, owner WorkloadRef) metav1.ObjectMeta {

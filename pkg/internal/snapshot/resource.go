@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -23,6 +25,17 @@ const (
 	ReplicaSets     Resource = "replicasets"
 	StatefulSets    Resource = "statefulsets"
 	DaemonSets      Resource = "daemonsets"
+
+	Services            Resource = "services"
+	EndpointSlices      Resource = "endpointslices"
+	ValidatingWebhooks  Resource = "validatingwebhookconfigurations"
+	MutatingWebhooks    Resource = "mutatingwebhookconfigurations"
+	Roles               Resource = "roles"
+	RoleBindings        Resource = "rolebindings"
+	ClusterRoles        Resource = "clusterroles"
+	ClusterRoleBindings Resource = "clusterrolebindings"
+	// AccessReviews are asked for, never listed.
+	AccessReviews Resource = "subjectaccessreviews"
 )
 
 // kinds is a constant table of the preferred version and kind of each Resource.
@@ -39,6 +52,16 @@ var kinds = map[Resource]schema.GroupVersionKind{
 	ReplicaSets:     {Group: "apps", Version: "v1", Kind: "ReplicaSet"},
 	StatefulSets:    {Group: "apps", Version: "v1", Kind: "StatefulSet"},
 	DaemonSets:      {Group: "apps", Version: "v1", Kind: "DaemonSet"},
+
+	Services:            {Version: "v1", Kind: "Service"},
+	EndpointSlices:      {Group: "discovery.k8s.io", Version: "v1", Kind: "EndpointSlice"},
+	ValidatingWebhooks:  {Group: "admissionregistration.k8s.io", Version: "v1", Kind: "ValidatingWebhookConfiguration"},
+	MutatingWebhooks:    {Group: "admissionregistration.k8s.io", Version: "v1", Kind: "MutatingWebhookConfiguration"},
+	Roles:               {Group: "rbac.authorization.k8s.io", Version: "v1", Kind: "Role"},
+	RoleBindings:        {Group: "rbac.authorization.k8s.io", Version: "v1", Kind: "RoleBinding"},
+	ClusterRoles:        {Group: "rbac.authorization.k8s.io", Version: "v1", Kind: "ClusterRole"},
+	ClusterRoleBindings: {Group: "rbac.authorization.k8s.io", Version: "v1", Kind: "ClusterRoleBinding"},
+	AccessReviews:       {Group: "authorization.k8s.io", Version: "v1", Kind: "SubjectAccessReview"},
 }
 
 // GroupVersionKind returns the kind of r, in the version whose Go type is used.
@@ -60,4 +83,6 @@ func LockKinds() []lock.Kind {
 }
 
 // Namespaced reports whether objects of r are in namespaces.
-func (r Resource) Namespaced() bool { return r != Nodes && r != Namespaces }
+func (r Resource) Namespaced() bool {
+	return !slices.Contains([]Resource{Nodes, Namespaces, ValidatingWebhooks, MutatingWebhooks, ClusterRoles, ClusterRoleBindings, AccessReviews}, r)
+}

@@ -9,10 +9,15 @@ package snapshot
 import (
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	coordinationv1beta1 "k8s.io/api/coordination/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -47,6 +52,20 @@ type Snapshot struct {
 	Candidates map[Key]*Candidate
 	Events     map[Key]*Event
 
+	// The rest explains why an election fails.
+
+	NamespaceLabels map[string]labels.Set
+	Webhooks        map[WebhookConfig][]*Webhook
+	Services        map[Key]*Service
+	Slices          map[Key]*Slice
+	Roles           map[Key]*Role
+	Bindings        map[Key]*Binding
+	// Allowed has the API server's answers to SubjectAccessReviews.
+	Allowed map[Access]bool
+	// Blanks has the ConfigMaps without record, data or owner, and when each was
+	// created. Only its name can show that one is meant as a lock.
+	Blanks map[Key]time.Time
+
 	Coverage
 
 	templates map[WorkloadRef]*Template
@@ -74,6 +93,15 @@ func New() *Snapshot {
 		Candidates: map[Key]*Candidate{},
 		Events:     map[Key]*Event{},
 		templates:  map[WorkloadRef]*Template{},
+
+		NamespaceLabels: map[string]labels.Set{},
+		Webhooks:        map[WebhookConfig][]*Webhook{},
+		Services:        map[Key]*Service{},
+		Slices:          map[Key]*Slice{},
+		Roles:           map[Key]*Role{},
+		Bindings:        map[Key]*Binding{},
+		Allowed:         map[Access]bool{},
+		Blanks:          map[Key]time.Time{},
 	}
 }
 
@@ -104,6 +132,44 @@ func (s *Snapshot) Add(obj Object, from Origin) {
 	default:
 		if locks := lock.Decode(obj); len(locks) > 0 {
 			s.Locks[LockKeyOf(locks[0])] = Reading{Locks: locks, At: from.At, Cached: from.Cached}
+		} else {
+			s.addSurroundings(obj, from.Brief)
 		}
+	}
+}
+
+// addSurroundings takes the objects that can stand in an elector's way.
+func (s *Snapshot) addSurroundings(obj Object, brief bool) {
+	if namespace, ok := obj.(*corev1.Namespace); ok {
+		s.NamespaceLabels[namespace.Name] = namespace.Labels
+	}
+	if brief {
+		return
+	}
+	switch o := obj.(type) {
+	case *corev1.ConfigMap:
+		if len(o.Data)+len(o.BinaryData)+len(o.OwnerReferences) == 0 {
+			s.Blanks[KeyOf(o)] = o.CreationTimestamp.UTC()
+		}
+	case *corev1.Service:
+		s.addService(o)
+	case *corev1.Endpoints: //nolint:staticcheck // Dumps of older clusters have no EndpointSlices.
+		s.addEndpoints(o)
+	case *discoveryv1.EndpointSlice:
+		s.addSlice(o)
+	case *admissionv1.ValidatingWebhookConfiguration:
+		s.addValidating(o)
+	case *admissionv1.MutatingWebhookConfiguration:
+		s.addMutating(o)
+	case *rbacv1.Role:
+		s.addRole(KeyOf(o), o.Rules, false)
+	case *rbacv1.ClusterRole:
+		s.addRole(Key{Name: o.Name}, o.Rules, o.AggregationRule != nil)
+	case *rbacv1.RoleBinding:
+		s.addBinding(KeyOf(o), o.RoleRef, o.Subjects)
+	case *rbacv1.ClusterRoleBinding:
+		s.addBinding(Key{Name: o.Name}, o.RoleRef, o.Subjects)
+	case *authorizationv1.SubjectAccessReview:
+		s.addReview(o)
 	}
 }

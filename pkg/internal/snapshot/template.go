@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -25,7 +26,7 @@ type Container struct {
 }
 
 func newTemplate(podLabels labels.Set, spec *corev1.PodSpec) *Template {
-	t := &Template{Labels: podLabels, ServiceAccount: spec.ServiceAccountName, HostNetwork: spec.HostNetwork}
+	t := &Template{Labels: podLabels, ServiceAccount: cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount), HostNetwork: spec.HostNetwork}
 	for i := range spec.Containers {
 		c := &spec.Containers[i]
 		t.Containers = append(t.Containers, Container{Name: c.Name, Image: c.Image, Flags: electionFlags(slices.Concat(c.Command, c.Args))})
