@@ -1,0 +1,182 @@
+package render
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/fatih/color"
+	"github.com/olekukonko/tablewriter/pkg/twwidth"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/timeline"
+)
+
+// TextChart draws a chart in lines of at most width columns: the lanes, their
+// figures, and what the symbols of each stand for.
+func TextChart(w io.Writer, palette Palette, chart timeline.Chart, width int) error {
+	c := textChart{bufio.NewWriter(w), palette, width, newLegends(chart)}
+	c.lanes(chart)
+	fmt.Fprintln(c.out)
+	if err := c.figures(); err != nil {
+		return err
+	}
+	for _, l := range c.legends {
+		c.legend(l)
+	}
+	if notes := caveats(chart, c.legends); len(notes) > 0 {
+		fmt.Fprintln(c.out)
+		for _, note := range notes {
+			c.paragraph(note)
+		}
+	}
+	return c.out.Flush()
+}
+
+type textChart struct {
+	out     *bufio.Writer
+	palette Palette
+	width   int
+	legends []legend
+}
+
+// lanes puts names beside the lanes or, if that would crowd those, above them.
+func (c textChart) lanes(chart timeline.Chart) {
+	margin := len("UTC") + 2
+	for _, l := range c.legends {
+		margin = max(margin, twwidth.Width(Text(l.name()))+2)
+	}
+	if margin > c.width/3 {
+		margin = 0
+	}
+	columns := c.width - margin
+	axis := newAxis(chart, columns)
+	c.paragraph(fmt.Sprintf("%s. A column is %s, and shows the worst that happened in it.", period(chart), election.FineSpan(axis.span/time.Duration(columns))))
+
+	labels := bytes.Repeat([]byte{' '}, columns)
+	for _, t := range axis.ticks(1) {
+		copy(labels[int(math.Round(t.position)):], "|"+t.label)
+	}
+	heading := ""
+	if margin > 0 {
+		heading = "UTC"
+	}
+	fmt.Fprintf(c.out, "\n%s\n", strings.TrimRight(fmt.Sprintf("%-*s%s", margin, heading, labels), " "))
+
+	for _, l := range c.legends {
+		name := abridge(l.name(), c.width)
+		if margin == 0 {
+			fmt.Fprintln(c.out, name)
+		} else {
+			fmt.Fprint(c.out, name, strings.Repeat(" ", margin-twwidth.Width(name)))
+		}
+		for marks := laneMarks(l, axis); len(marks) > 0; {
+			n := 1
+			for n < len(marks) && marks[n] == marks[0] {
+				n++
+			}
+			fmt.Fprint(c.out, c.paint(marks[0], n))
+			marks = marks[n:]
+		}
+		fmt.Fprintln(c.out)
+	}
+}
+
+// laneMarks gives every span at least one column, however short it is, and a
+// column to the worst of the spans that claim it.
+func laneMarks(l legend, axis axis) []mark {
+	columns := int(axis.length)
+	shown := make([]*timeline.Span, columns)
+	end := 0
+	for i, s := range l.Spans {
+		from := min(int(math.Round(axis.position(s.Start))), columns-1)
+		end = min(max(int(math.Round(axis.position(s.End))), from+1), columns)
+		for column := from; column < end; column++ {
+			if shown[column] == nil || s.Phase >= shown[column].Phase {
+				shown[column] = &l.Spans[i]
+			}
+		}
+	}
+	marks := slices.Repeat([]mark{phaseMark(timeline.Unrecorded)}, end)
+	for column, s := range shown[:end] {
+		if s != nil {
+			marks[column] = l.mark(s.Phase, s.Holder)
+		}
+	}
+	return marks
+}
+
+func (c textChart) paint(m mark, count int) string {
+	text := strings.Repeat(string(m.symbol), count)
+	if m.hue == 0 || !c.palette.Enabled {
+		return c.palette.Paint(m.tone, text)
+	}
+	hue := color.New(color.FgBlack, []color.Attribute{color.BgGreen, color.BgHiBlue, color.BgHiMagenta, color.BgCyan}[m.hue-1])
+	hue.EnableColor()
+	return hue.Sprint(text)
+}
+
+// figures shortens the names as far as it has to.
+func (c textChart) figures() error {
+	rows := [][]Cell{Cells("ELECTION", "HANDOVERS", "LONGEST GAP", "LED")}
+	for _, l := range c.legends {
+		rows = append(rows, Cells(l.name(), strconv.Itoa(l.Handovers), l.longestGap(), l.share()))
+	}
+	room := c.width
+	for column := 1; column < len(rows[0]); column++ {
+		widest := 0
+		for _, row := range rows {
+			widest = max(widest, len(row[column].Text))
+		}
+		room -= len(columnGap) + widest
+	}
+	for _, row := range rows[1:] {
+		row[0].Text = abridge(row[0].Text, max(room, len(rows[0][0].Text)))
+	}
+	return Table(c.out, c.palette, rows)
+}
+
+func (c textChart) legend(l legend) {
+	fmt.Fprintf(c.out, "\n%s\n", c.palette.Paint(Strong, abridge(l.name(), c.width)))
+	for _, total := range l.Totals {
+		m := l.mark(total.Phase, total.Holder)
+		length := fmt.Sprintf(" %6s  ", election.FineSpan(total.Time))
+		fmt.Fprintf(c.out, "  %s%s%s\n", c.paint(m, 1), length, abridge(m.meaning, c.width-len(length)-3))
+	}
+}
+
+// paragraph wraps text of our own.
+func (c textChart) paragraph(text string) {
+	for len(text) > c.width {
+		i := strings.LastIndexByte(text[:c.width+1], ' ')
+		if i < 0 {
+			break
+		}
+		fmt.Fprintln(c.out, text[:i])
+		text = text[i+1:]
+	}
+	fmt.Fprintln(c.out, text)
+}
+
+// abridge escapes text, and cuts its middle out if it is wider than width: names
+// tend to differ at their ends.
+func abridge(text string, width int) string {
+	const dots = "..."
+	runes := []rune(Text(text))
+	// The first test bounds the work, and characters without width.
+	if len(runes) <= width && twwidth.Width(string(runes)) <= width {
+		return string(runes)
+	}
+	for keep := min(width-len(dots), len(runes)-1); ; keep-- {
+		short := string(runes[:keep-keep/3]) + dots + string(runes[len(runes)-keep/3:])
+		if keep == 0 || twwidth.Width(short) <= width {
+			return short
+		}
+	}
+}
