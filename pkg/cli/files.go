@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/file"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
 )
@@ -38,7 +40,7 @@ func (f *fileFlags) toInput(env *environment) (*file.Input, error) {
 	case slices.Contains(f.paths, ""):
 		return nil, usagef("-f needs a file, a folder, or - for standard input")
 	}
-	in := &file.Input{Paths: f.paths, Recursive: f.recursive, Stdin: env.In}
+	in := &file.Input{Paths: f.paths, Recursive: f.recursive, Stdin: env.In, Namespace: *env.config.Namespace}
 	if f.at != "" {
 		var err error
 		if in.At, err = parseMoment(f.at); err != nil {
@@ -64,7 +66,8 @@ func parseMoment(text string) (time.Time, error) {
 	return time.Time{}, errors.New("not a time such as 2026-03-10T12:00:00Z")
 }
 
-func (s *scope) readFiles(ctx context.Context) (*survey.Answer, error) {
+// readFiles reads the files whole. depth only decides which gaps are worth a word.
+func (s *scope) readFiles(ctx context.Context, depth survey.Depth) (*survey.Answer, error) {
 	dump, err := file.Read(ctx, *s.files)
 	if err != nil {
 		return nil, err
@@ -72,5 +75,48 @@ func (s *scope) readFiles(ctx context.Context) (*survey.Answer, error) {
 	for _, warning := range dump.Warnings {
 		s.env.warn("%s", warning)
 	}
-	return survey.Of(dump.Snapshot, s.question), nil
+	answer := survey.Of(dump.Snapshot, s.question)
+
+	found := len(answer.Elections)
+	answer.Elections = slices.DeleteFunc(answer.Elections, func(e *election.Election) bool {
+		return !slices.ContainsFunc(e.Locks, func(l *election.Lock) bool { return !dump.Incidental.Has(l.Key()) })
+	})
+	named := len(s.question.Refs) > 0
+	switch {
+	case named && len(answer.Elections) < found:
+		return nil, errors.New("the snapshot was taken of other elections, and has too little about this one; list them by leaving out NAME")
+	case len(dump.OnlyOf) > 0 && (!named || len(answer.Missing) > 0):
+		s.env.warn("the snapshot was taken only of %s", strings.Join(dump.OnlyOf, ", "))
+	}
+	if dump.PodsAssumed && slices.ContainsFunc(answer.Elections, hasVanishedHolder) {
+		s.env.warn("a holder counts as gone if the files have other pods of its namespace but not its own; that is wrong if they were filtered, or dumped at another time")
+	}
+
+	snap := dump.Snapshot
+	snap.Gaps = slices.DeleteFunc(snap.Gaps, func(g snapshot.Gap) bool {
+		elsewhere := s.question.Namespace != "" && g.Namespace != "" && g.Namespace != s.question.Namespace
+		return depth < depthThatReads(g.Resource) || elsewhere && depthThatReads(g.Resource) == survey.Locks && !named
+	})
+	return answer, nil
+}
+
+func hasVanishedHolder(e *election.Election) bool {
+	return slices.ContainsFunc(e.Live(), func(l *election.Lock) bool { return l.Who.Match == election.Vanished })
+}
+
+// depthThatReads returns the least depth at which a cluster would have reported a
+// gap in r.
+func depthThatReads(r snapshot.Resource) survey.Depth {
+	switch r {
+	case snapshot.Leases, snapshot.ConfigMaps, snapshot.Endpoints, snapshot.Namespaces:
+		return survey.Locks
+	case snapshot.Pods, snapshot.Nodes:
+		return survey.Names
+	case snapshot.LeaseCandidates:
+		return survey.Details
+	case snapshot.Events:
+		return survey.History
+	default:
+		return survey.Everything
+	}
 }

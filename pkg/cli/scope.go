@@ -102,15 +102,16 @@ func (s *scope) read(ctx context.Context, depth survey.Depth) (*survey.Answer, e
 		return nil, err
 	}
 	palette := s.env.palette(s.env.ErrOut)
-	render.Clock(s.env.ErrOut, palette, answer.Snapshot)
+	if !answer.Snapshot.Now.IsZero() { // Files may have no time in them.
+		render.Clock(s.env.ErrOut, palette, answer.Snapshot)
+	}
 	render.Gaps(s.env.ErrOut, palette, answer.Snapshot.Gaps)
 	return answer, nil
 }
 
-// ask ignores depth for files, which are read whole.
 func (s *scope) ask(ctx context.Context, depth survey.Depth) (*survey.Answer, error) {
 	if s.files != nil {
-		return s.readFiles(ctx)
+		return s.readFiles(ctx, depth)
 	}
 	q := s.question
 	q.Depth = depth
@@ -139,11 +140,16 @@ func (s *scope) selects(e *election.Election) bool {
 
 // sayEmpty says that there are no elections, and where else to look.
 func (s *scope) sayEmpty() {
-	if s.question.Namespace == "" {
+	switch namespace := s.question.Namespace; {
+	case s.files != nil && namespace == "":
+		render.Line(s.env.ErrOut, "No elections found in the files.")
+	case s.files != nil:
+		render.Line(s.env.ErrOut, "The files have no elections in %s namespace. Leave out -n to see all that they have.", namespace)
+	case namespace == "":
 		render.Line(s.env.ErrOut, "No elections found.")
-		return
+	default:
+		render.Line(s.env.ErrOut, "No elections found in %s namespace. Use -A to look in all namespaces.", namespace)
 	}
-	render.Line(s.env.ErrOut, "No elections found in %s namespace. Use -A to look in all namespaces.", s.question.Namespace)
 }
 
 // missing returns an error for the names that matched nothing, or nil.

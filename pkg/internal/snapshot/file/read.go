@@ -1,4 +1,11 @@
-// Package file reads dumps of a cluster into a snapshot.
+// Package file reads dumps of a cluster into a snapshot, and saves a snapshot as
+// one such dump.
+//
+// Reading is a pipeline that holds one object at a time: bytes become text
+// (text.go), text is cut into objects as JSON (scan.go, json.go, yaml.go), and
+// these are decoded (document.go, decode.go) and merged (collect.go).
+//
+// A dump may hold secrets, so no error or warning quotes a value from one.
 package file
 
 import (
@@ -6,89 +13,146 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/yaml"
-	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
 // Input says what to read.
 type Input struct {
-	Paths     []string
+	// Paths are files and folders. "-" stands for Stdin.
+	Paths []string
+	// Recursive includes the folders within folders.
 	Recursive bool
 	Stdin     io.Reader
-	At        time.Time
+	// At, if set, is the time at which all locks are judged.
+	At time.Time
+	// Namespace is for objects that state none. Empty means "default".
+	Namespace string
 }
 
 // Dump is what was read.
 type Dump struct {
 	Snapshot *snapshot.Snapshot
+	// OnlyOf has the NAMEs that saved snapshots were limited to.
+	OnlyOf []string
+	// Incidental has the locks that a saved snapshot came across, but was not
+	// taken of. Their holders were not traced, so they allow no answer.
+	Incidental sets.Set[snapshot.LockKey]
+	// PodsAssumed is set if pods count as covered because a file lists some,
+	// and not because a saved snapshot says so.
+	PodsAssumed bool
+	// Warnings are sentences on what was left out or assumed.
 	Warnings []string
 }
 
-// Read reads the input.
-func Read(_ context.Context, in Input) (*Dump, error) {
-	snap := snapshot.New()
-	for _, path := range in.Paths {
-		r := in.Stdin
-		if path != "-" {
-			f, err := os.Open(path)
-			if err != nil {
-				return nil, err
-			}
-			defer f.Close()
-			r = f
+// Read reads all of the input. A file that was named must be a whole dump. In a
+// folder, other files are passed over, and a damaged dump is a warning and a gap.
+func Read(ctx context.Context, in Input) (*Dump, error) {
+	c := newCollector(in)
+	for i, path := range in.Paths {
+		if slices.Contains(in.Paths[:i], path) {
+			continue
 		}
-		add := func(o runtime.Object) error {
-			u := o.(*unstructured.Unstructured)
-			resource := snapshot.ResourceOf(u.GetKind())
-			if resource == "" {
-				return nil
-			}
-			obj, err := scheme.Scheme.New(resource.GroupVersionKind())
-			if err != nil {
-				return err
-			}
-			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, obj); err != nil {
-				return err
-			}
-			snap.Cover(resource, "")
-			snap.Add(obj.(snapshot.Object), snapshot.Origin{})
-			return nil
-		}
-		for dec := yaml.NewYAMLOrJSONDecoder(r, 4096); ; {
-			u := &unstructured.Unstructured{}
-			err := dec.Decode(&u.Object)
-			if errors.Is(err, io.EOF) {
-				break
-			}
-			if err == nil && u.IsList() {
-				err = u.EachListItem(add)
-			} else if err == nil {
-				err = add(u)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", path, err)
-			}
+		if err := c.readPath(ctx, path); err != nil {
+			return nil, err
 		}
 	}
-	snap.Now, snap.Clock = in.At, snapshot.GivenClock
-	if in.At.IsZero() {
-		snap.Clock = snapshot.RenewalClock
-		for _, r := range snap.Locks {
-			if t := r.Locks[0].RenewTime; t.After(snap.Now) {
-				snap.Now = t
+	return c.finish(), nil
+}
+
+func (c *collector) readPath(ctx context.Context, path string) error {
+	if path == "-" {
+		return c.newSource("standard input").read(ctx, c.in.Stdin)
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil && strings.Contains(path, "://"):
+		return errors.New("-f takes no URL; download the file, or pipe it to -f -")
+	case err != nil:
+		return unreadable(path, err)
+	case !info.IsDir():
+		return c.newSource(path).readFile(ctx)
+	}
+
+	found, err := c.readFolder(ctx, path)
+	switch {
+	case err != nil:
+		return err
+	case found.dumps == 0 && found.unopened > 0:
+		return fmt.Errorf("%s has no dump at its top; add -R to read the folders in it", path)
+	case found.dumps == 0:
+		return fmt.Errorf("%s has no .yaml or .json file with Kubernetes objects; %s", path, howToDump)
+	case found.unopened > 0:
+		c.warn("the folders in %s were not read; add -R to read them", path)
+	}
+	return nil
+}
+
+// contents counts what a folder holds.
+type contents struct{ dumps, unopened int }
+
+// readFolder follows links to files, but not to folders, which could loop.
+func (c *collector) readFolder(ctx context.Context, dir string) (found contents, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return found, unreadable(dir, err)
+	}
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		switch {
+		case strings.HasPrefix(entry.Name(), "."):
+		case entry.IsDir() && !c.in.Recursive:
+			found.unopened++
+		case entry.IsDir():
+			within, err := c.readFolder(ctx, path)
+			if err != nil {
+				c.warn("%v", err)
 			}
+			found.dumps += within.dumps
+		case hasDumpName(path) && c.readFound(ctx, path):
+			found.dumps++
+		}
+		if ctx.Err() != nil {
+			return found, context.Cause(ctx)
 		}
 	}
-	for key, r := range snap.Locks {
-		r.At = snap.Now
-		snap.Locks[key] = r
+	return found, nil
+}
+
+// readFound reads a file that nobody named, and reports whether it is a dump.
+func (c *collector) readFound(ctx context.Context, path string) bool {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return false // A pipe would block.
 	}
-	return &Dump{Snapshot: snap}, nil
+	s := c.newSource(path)
+	err := s.readFile(ctx)
+	switch {
+	case err == nil:
+	case errors.As(err, new(notDumpError)), s.foreign && s.objects == 0:
+		return false
+	default:
+		c.warn("%v; the rest of this file is left out", err)
+		s.abandon()
+	}
+	return true
+}
+
+func hasDumpName(path string) bool {
+	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
+	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonl", ".ndjson"}, extension)
+}
+
+func unreadable(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot read %s: %w", path, err)
 }
