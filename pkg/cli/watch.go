@@ -1,8 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +20,7 @@ import (
 type watchFlags struct {
 	scope    scopeFlags
 	output   string
+	record   string
 	renewals bool
 }
 
@@ -36,80 +41,145 @@ changed meanwhile. It never calls a lock expired that it could not read.
 			kubectl leader watch kube-controller-manager -n kube-system
 
 			# Follow all, as one JSON object a line
-			kubectl leader watch -A -o json`),
+			kubectl leader watch -A -o json
+
+			# Follow all, and keep a recording for kubectl leader timeline
+			kubectl leader watch -A --record incident.jsonl`),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o, err := f.toOptions(env, args)
 			if err != nil {
 				return err
 			}
-			return o.run(cmd.Context())
+			return untilInterrupted(cmd.Context(), o.run)
 		},
 	}
 	f.scope.addAllNamespaces(cmd.Flags())
 	f.scope.addSelector(cmd.Flags())
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "Output format: json, for one Change a line")
+	cmd.Flags().StringVar(&f.record, "record", "", "Also append each Change to this file as JSON, for timeline")
 	cmd.Flags().BoolVar(&f.renewals, "renewals", false, "Also print a line for every renewal")
 	return cmd
+}
+
+// untilInterrupted runs a command for which an interrupt is the usual end.
+func untilInterrupted(ctx context.Context, run func(context.Context) error) error {
+	err := run(ctx)
+	if ctx.Err() != nil && (errors.Is(err, context.Cause(ctx)) || errors.Is(err, ctx.Err())) {
+		return nil
+	}
+	return err
 }
 
 type watchOptions struct {
 	*scope
 	json     bool
+	record   string
 	renewals bool
 }
 
 func (f *watchFlags) toOptions(env *environment, args []string) (*watchOptions, error) {
-	if f.output != "" && f.output != "json" {
+	switch {
+	case f.output != "" && f.output != "json":
 		return nil, usagef("unknown output format %q: watch has only json", f.output)
+	case f.record == "-":
+		return nil, usagef("--record needs a file; for JSON on standard output, give -o json")
 	}
 	s, err := f.scope.toScope(env, args)
-	return &watchOptions{scope: s, json: f.output == "json", renewals: f.renewals}, err
+	return &watchOptions{scope: s, json: f.output == "json", record: f.record, renewals: f.renewals}, err
 }
 
-func (o *watchOptions) run(ctx context.Context) error {
+func (o *watchOptions) run(ctx context.Context) (err error) {
 	options, err := o.follow(ctx)
 	if err != nil {
 		return err
 	}
-	log := &render.ChangeLog{
-		Out: o.env.Out, Palette: o.env.palette(o.env.Out),
-		Namespaces: slices.ContainsFunc(options.Questions, func(q survey.Question) bool { return q.Namespace == "" || q.Namespace != o.question.Namespace }),
-	}
-	write := log.Write
+	out := &watchOutput{}
 	if o.json {
-		write = func(c report.Change) error { return render.JSONLine(o.env.Out, c) }
+		out.json = o.env.Out
+	} else {
+		out.log = &render.ChangeLog{
+			Out: o.env.Out, Palette: o.env.palette(o.env.Out),
+			Namespaces: slices.ContainsFunc(options.Questions, func(q survey.Question) bool { return q.Namespace == "" || q.Namespace != o.question.Namespace }),
+		}
+	}
+	if o.record != "" {
+		if out.recorder, err = openRecorder(o.record); err != nil {
+			return err
+		}
+		defer func() { err = cmp.Or(out.recorder.close(), err) }()
 	}
 
-	// The first lines are held back until all are there, so that they line up.
-	var initial []report.Change
-	started := false
-	options.Renewals = o.renewals
-	options.OnChange = func(c report.Change) error {
-		if started {
-			return write(c)
-		}
-		initial = append(initial, c)
-		return nil
-	}
+	options.Renewals, options.OnChange = o.renewals, out.write
 	options.OnStart = func() error {
-		if started = true; len(initial) == 0 {
+		if o.warnOfLocalClock(); len(out.initial) == 0 {
 			o.sayEmpty()
 		}
-		log.Fit(initial...)
-		for _, c := range initial {
-			if err := write(c); err != nil {
-				return err
-			}
-		}
-		initial = nil
-		return nil
+		return out.start()
 	}
-
 	err = monitor.New(o.client, options).Run(ctx)
-	if ctx.Err() != nil {
-		return nil // An interrupt is how a watch ends.
+	if ctx.Err() != nil && out.started {
+		return out.stop(o.client.Now().Truncate(time.Millisecond))
 	}
 	return err
+}
+
+// watchOutput writes changes to the log or as JSON, and to the recorder if any.
+type watchOutput struct {
+	log      *render.ChangeLog
+	json     io.Writer
+	recorder *recorder
+
+	// initial has the first changes, which are held back until all are there, so
+	// that they line up.
+	initial []report.Change
+	started bool
+}
+
+func (w *watchOutput) write(c report.Change) error {
+	if !w.started {
+		w.initial = append(w.initial, c)
+		return nil
+	}
+	// The recording comes first, since a closed pipe ends the process.
+	if w.recorder != nil {
+		if err := w.recorder.write(c); err != nil {
+			return err
+		}
+	}
+	switch {
+	case w.json != nil:
+		return render.JSONLine(w.json, c)
+	case c.Type == report.Stopped:
+		return nil // Whoever reads the log has just stopped it.
+	}
+	return w.log.Write(c)
+}
+
+func (w *watchOutput) start() error {
+	initial := w.initial
+	w.initial, w.started = nil, true
+	if w.log != nil {
+		w.log.Fit(initial...)
+	}
+	for _, c := range initial {
+		if err := w.write(c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stop tells a timeline up to when nothing else happened.
+func (w *watchOutput) stop(now time.Time) error {
+	return w.write(monitor.Notice(report.Stopped, now, "the watch was interrupted"))
+}
+
+// warnOfLocalClock is for after the first answer from the server. Looking names
+// up has warned already.
+func (s *scope) warnOfLocalClock() {
+	if len(s.question.Refs) == 0 {
+		render.Clock(s.env.ErrOut, s.env.palette(s.env.ErrOut), &snapshot.Snapshot{Clock: s.client.Clock()})
+	}
 }
 
 // follow returns the options with which a monitor follows the scope. Names are

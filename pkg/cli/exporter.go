@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/exporter"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/report"
+)
+
+type exporterFlags struct {
+	scope  scopeFlags
+	listen string
+}
+
+func newExporterCommand(env *environment) *cobra.Command {
+	f := &exporterFlags{scope: newScopeFlags()}
+	cmd := &cobra.Command{
+		Use:   "exporter [NAME...]",
+		Short: "Serve the state of elections as Prometheus metrics",
+		Long: `Follow elections as watch does, and serve /metrics and /healthz over plain HTTP,
+without authentication, until interrupted.
+
+While it cannot see the cluster it keeps trying, kubectl_leader_up is 0, /healthz
+answers 503, and there are no metrics of elections: none is ever left stale.
+
+` + nameHelp,
+		Example: examples(`
+			# Serve all elections, to this machine alone
+			kubectl leader exporter -A
+
+			# In a pod, serve them to the cluster
+			kubectl leader exporter -A --listen :9877`),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o, err := f.toOptions(env, args)
+			if err != nil {
+				return err
+			}
+			return untilInterrupted(cmd.Context(), o.run)
+		},
+	}
+	f.scope.addAllNamespaces(cmd.Flags())
+	f.scope.addSelector(cmd.Flags())
+	cmd.Flags().StringVar(&f.listen, "listen", "127.0.0.1:9877", "Address to serve on, as HOST:PORT; no host means every interface, and port 0 a free one")
+	return cmd
+}
+
+type exporterOptions struct {
+	*scope
+	listen string
+}
+
+func (f *exporterFlags) toOptions(env *environment, args []string) (*exporterOptions, error) {
+	if _, port, err := net.SplitHostPort(f.listen); err != nil || port == "" {
+		return nil, usagef("--listen %q: give HOST:PORT, such as 127.0.0.1:9877", f.listen)
+	}
+	s, err := f.scope.toScope(env, args)
+	return &exporterOptions{scope: s, listen: f.listen}, err
+}
+
+func (o *exporterOptions) run(ctx context.Context) error {
+	options, err := o.follow(ctx)
+	if err != nil {
+		return err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
+	if err != nil {
+		return fmt.Errorf("cannot serve metrics: %w; choose another address with --listen", err)
+	}
+	render.Line(o.env.ErrOut, "Serving metrics on http://%s/metrics", listener.Addr())
+
+	log := &render.ChangeLog{Out: o.env.ErrOut, Palette: o.env.palette(o.env.ErrOut)}
+	empty := true
+	options.OnChange = func(c report.Change) error {
+		if c.Metadata.Name == "" {
+			_ = log.Write(c) // The metrics matter more than the log.
+		} else {
+			empty = false
+		}
+		return nil
+	}
+	options.OnStart = func() error {
+		if o.warnOfLocalClock(); empty {
+			o.sayEmpty()
+		}
+		return nil
+	}
+	return exporter.Run(ctx, o.client, options, listener)
+}
