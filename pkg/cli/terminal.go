@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
@@ -17,6 +18,10 @@ var (
 	errNeedsYes = errors.New("nothing was written: there is no terminal to ask on, so give --yes to go ahead")
 	errDeclined = errors.New("cancelled; nothing was written")
 )
+
+func addYesFlag(flags *pflag.FlagSet, yes *bool) {
+	flags.BoolVarP(yes, "yes", "y", false, "Do not ask; required without a terminal")
+}
 
 // confirm asks before a write, unless yes is set.
 func (e *environment) confirm(ctx context.Context, yes bool, question string) error {

@@ -56,7 +56,7 @@ and could not confirm the result.
 	flags := cmd.Flags()
 	f.scope.addAllNamespaces(flags)
 	f.dryRun.addFlag(flags)
-	flags.BoolVarP(&f.yes, "yes", "y", false, "Do not ask; required without a terminal")
+	addYesFlag(flags, &f.yes)
 	flags.BoolVar(&f.options.Force, "force", false, "Go on without a standby, with a leader that is not renewing, or despite a product's hazard")
 	flags.StringVar(&f.options.Expect, "expect", "", "Refuse unless this pod or identity leads")
 	flags.StringVar(&f.options.To, "to", "", "Make this pod, or this identity in full, the successor")

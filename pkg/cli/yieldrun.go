@@ -38,7 +38,7 @@ func (o *yieldOptions) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	selection.Check(ctx, runner)
+	selection.Authorize(ctx, o.client)
 	if n := len(selection.Unplaced); n > 0 {
 		o.env.warn("could not tell whether the leader is in %s for %s, such as %s; see: %s",
 			o.options.Avoid, render.Count(n, "election"), selection.Unplaced[0], o.options.Kubectl.Line("", "leader", "ls", "-A", "-o", "wide"))
@@ -58,6 +58,9 @@ func (o *yieldOptions) run(ctx context.Context) error {
 		}
 		results = append(done, results...)
 	} else if len(results) == 0 {
+		if err := o.options.Avoid.Verify(ctx, o.client); err != nil {
+			return err
+		}
 		render.Line(o.env.ErrOut, "No leader was found in %s.", o.options.Avoid)
 	}
 	return o.finish(answer, results)

@@ -37,13 +37,15 @@ type attempt struct {
 	// resourceVersion that a write whose answer was lost would have replaced.
 	landed   bool
 	doubtful string
-	notes    []string
+	// seized is set once a write was sent that no renewal can overtake.
+	seized bool
+	notes  []string
 }
 
 // wrote reports whether anything may have been written. A write in doubt is out of
 // doubt once the old leader has renewed in its stead.
 func (a *attempt) wrote() bool {
-	overtaken := a.sameObject() && a.current.Holder == a.Lock.Holder && a.current.PreferredHolder == "" && a.current.Object.GetResourceVersion() != a.doubtful
+	overtaken := !a.seized && a.sameObject() && a.current.Holder == a.Lock.Holder && a.current.PreferredHolder == "" && a.current.Object.GetResourceVersion() != a.doubtful
 	return a.landed || a.doubtful != "" && !overtaken
 }
 
@@ -107,12 +109,21 @@ func (a *attempt) refresh(ctx context.Context) error {
 	return err
 }
 
+// rewrite writes a record, by the store's replace or seize.
+func (a *attempt) rewrite(ctx context.Context, how func(context.Context, lock.Lock, lock.Object) (lock.Lock, error), to lock.Record) error {
+	after, err := a.current.Rewrite(to)
+	if err != nil {
+		return apierrors.NewBadRequest(err.Error())
+	}
+	return a.write(ctx, func(ctx context.Context) (lock.Lock, error) { return how(ctx, a.current, after) })
+}
+
 // write makes one write, and if that fails reads the lock, since it may have
 // landed all the same. The error is the write's.
-func (a *attempt) write(ctx context.Context, how func(context.Context, lock.Lock, lock.Record) (lock.Lock, error), to lock.Record) error {
+func (a *attempt) write(ctx context.Context, send func(context.Context) (lock.Lock, error)) error {
 	limited, cancel := context.WithTimeout(ctx, min(max(a.Lock.Length(), 5*time.Second), 15*time.Second))
 	defer cancel()
-	written, err := how(limited, a.current, to)
+	written, err := send(limited)
 	if err == nil {
 		a.landed = true
 		a.see(written)

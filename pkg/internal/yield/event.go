@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
 )
 
 // recordEvent leaves a trace of who did what on the lock. It does so also after an
@@ -36,14 +37,14 @@ func (r *Runner) recordEvent(ctx context.Context, result *Result) error {
 	}
 	gvk, now := snapshot.ResourceOf(l.Kind).GroupVersionKind(), metav1.NewTime(r.Client.Now())
 	_, err := r.Client.Typed.CoreV1().Events(l.Key().Namespace).Create(ctx, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("%s.%x", fieldManager, now.UnixNano())},
+		ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("%s.%x", cluster.FieldManager, now.UnixNano())},
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: gvk.GroupVersion().String(), Kind: gvk.Kind, Namespace: l.Key().Namespace, Name: l.Key().Name, UID: l.Object.GetUID(),
 		},
 		Type:    kind,
 		Reason:  snapshot.ReasonYield,
 		Message: fmt.Sprintf("%s yielded the lock from %s to %s (method: %s)", user, l.Holder, to, result.Plan.Method),
-		Source:  corev1.EventSource{Component: fieldManager},
+		Source:  corev1.EventSource{Component: cluster.FieldManager},
 		Count:   1, FirstTimestamp: now, LastTimestamp: now,
 	}, metav1.CreateOptions{})
 	return err

@@ -1,6 +1,7 @@
 package yield
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 // Action says what will be done.
 func (p *Plan) Action() string {
 	switch term := p.Lock.Length(); {
+	case p.Method == Ask:
+		return fmt.Sprintf("ask the leader, which offers it, to hand %s over to %s", p.Lock.Key(), cmp.Or(p.To, "a standby"))
 	case p.Method == Evict:
 		return fmt.Sprintf("evict pod %s; %s is not touched", p.Leader().Name(), p.Lock.Key())
 	case p.Method == Prefer:
@@ -37,6 +40,10 @@ func (p *Plan) Effect() string {
 	// Neither of the leader's other timings is stored. These are the usual ones.
 	deadline, standbyPoll := term*2/3, term*2/15
 	switch {
+	case p.Method == Ask && p.Force && p.To == "":
+		return "the leader stops its work and passes the lock on, and nobody restarts; if no standby answers, it is fenced"
+	case p.Method == Ask:
+		return "the leader stops its work and passes the lock on, and nobody restarts; if no standby answers, it carries on"
 	case p.Method == Evict:
 		return "the pod ends for good; nobody leads from then until a standby notices, usually within half a minute"
 	case p.Lock.Term == election.TermExpired:

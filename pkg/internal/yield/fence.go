@@ -74,7 +74,6 @@ func (f *fence) standing() bool { return f.sameObject() && f.current.Holder == f
 // raise replaces the leader's record with the placeholder.
 func (f *fence) raise(ctx context.Context) error {
 	var failure error
-	seized := false
 	for tries, conflicts := 0, 0; tries < maxTries && !f.standing(); tries++ {
 		seize := conflicts >= swapTries && f.store.canSeize()
 		err := f.aim(ctx, seize)
@@ -84,13 +83,13 @@ func (f *fence) raise(ctx context.Context) error {
 			break
 		}
 
-		sent, how := time.Now(), f.store.swap
+		sent, how := time.Now(), f.store.replace
 		if f.reckon(f.renewedBy); seize {
 			// It lands at any point of the leader's cycle, perhaps right after a renewal.
-			how, seized = f.store.seize, true
+			how, f.seized = f.store.seize, true
 			f.reckon(sent.Add(f.roundTrip))
 		}
-		failure = f.write(ctx, how, f.record(f.selfSufficient()))
+		failure = f.rewrite(ctx, how, f.record(f.selfSufficient()))
 		switch {
 		case f.standing():
 		case failure == nil:
@@ -110,7 +109,7 @@ func (f *fence) raise(ctx context.Context) error {
 	switch {
 	case f.standing():
 		f.landed = true
-		if f.raised, f.written = time.Now(), time.Now(); seized {
+		if f.raised, f.written = time.Now(), time.Now(); f.seized {
 			f.reckon(f.raised)
 		}
 		return nil

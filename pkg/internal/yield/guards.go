@@ -63,11 +63,11 @@ func undecided(p *Plan) verdict {
 
 func alreadyYielding(p *Plan) verdict {
 	for _, l := range p.Election.Live() {
-		switch {
+		switch handover, _ := l.Handover(); {
 		case lock.IsPlaceholder(l.Holder):
 			return objection(forbid, "another yield has fenced %s; unless that run goes on, its fence expires in %s. Follow it with: %s",
 				l.Key(), election.Span(l.Remaining()), p.command("watch"))
-		case l.Format == lock.FormatCoordinated && l.PreferredHolder != "":
+		case l.Format == lock.FormatCoordinated && l.PreferredHolder != "", handover.State.Open():
 			return objection(forbid, "its leader has already been asked to step down. Follow it with: %s", p.command("watch"))
 		}
 	}
@@ -79,7 +79,7 @@ func splitBrain(p *Plan, named lock.Kind) verdict {
 		return verdict{}
 	}
 	if named != "" {
-		if p.Hold > 0 || p.Method != Fence {
+		if p.Hold > 0 || p.Method == Evict {
 			return verdict{}
 		}
 		return objection(warn, "this passes %s to a standby of its own side, and so does not end a split brain; --hold keeps the side vacant", p.Lock.Key())
@@ -124,6 +124,11 @@ func unsupportedOption(p *Plan) verdict {
 	}
 	switch {
 	case p.Method == Fence:
+		return verdict{}
+	case p.Method == Ask && (p.Hold > 0 || p.Cautious):
+		p.Method = Fence
+		return objection(refuse, "its leader offers a handover, which leaves no vacancy; --hold and --cautious need the fence instead")
+	case p.Method == Ask:
 		return verdict{}
 	case p.To != "":
 		return objection(forbid, "--to cannot work: %s", reason)
@@ -187,7 +192,7 @@ func noStandby(p *Plan) verdict {
 		return objection(refuse, "there is no standby, so nobody would lead until %s is back%s", h.Name(), advice)
 	case !slices.ContainsFunc(p.Standbys, p.Avoid.excludes):
 		return objection(refuse, "there is no standby outside %s", p.Avoid)
-	case p.Target == "" && slices.ContainsFunc(p.Standbys, p.Avoid.Has):
+	case p.Target == "" && p.Method != Ask && slices.ContainsFunc(p.Standbys, p.Avoid.Has):
 		return objection(warn, "some standbys are in %s too, and one of them may win", p.Avoid)
 	}
 	return verdict{}

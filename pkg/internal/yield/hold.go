@@ -43,7 +43,7 @@ func (f *fence) hold(ctx context.Context) error {
 		if final {
 			to = f.finalRecord()
 		}
-		err := f.write(ctx, f.store.swap, to)
+		err := f.rewrite(ctx, f.store.replace, to)
 		switch {
 		case err == nil && final, final && f.Target != "" && f.sameObject() && f.current.Holder == f.Target:
 			return nil

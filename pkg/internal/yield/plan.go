@@ -13,6 +13,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/shell"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -20,6 +21,8 @@ import (
 type Method string
 
 const (
+	// Ask requests a handover from a leader that offers it, as pkg/elect does.
+	Ask Method = "ask"
 	// Fence writes a holder that nobody is, and lets that term expire.
 	Fence Method = "fence"
 	// Prefer sets the preferredHolder of a coordinated Lease.
@@ -66,6 +69,8 @@ type Plan struct {
 	// Warnings are what to know before agreeing, and include each refusal that
 	// Force overrode.
 	Warnings []string
+
+	writer cluster.LockWriter
 }
 
 // Leader returns the holder that is stepped down.
@@ -132,6 +137,8 @@ func methodFor(l *election.Lock) Method {
 		return Evict
 	case l.Format == lock.FormatCoordinated:
 		return Prefer
+	case l.OffersHandover() && l.Term == election.TermLive:
+		return Ask
 	}
 	return Fence
 }

@@ -31,7 +31,7 @@ func (a *attempt) runPrefer(ctx context.Context) (successor string, err error) {
 			}
 			break
 		}
-		if err := a.write(ctx, a.store.swap, a.preference()); err == nil {
+		if err := a.rewrite(ctx, a.store.replace, a.preference()); err == nil {
 			break
 		} else if hopeless(err) && a.checkLeader() == nil || tries == maxTries {
 			return "", a.writeFailure(err)

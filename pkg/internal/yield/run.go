@@ -59,8 +59,7 @@ type Result struct {
 	Took     time.Duration
 }
 
-// NotRun returns the result for an election that NewPlan or Check refused.
-func NotRun(e *election.Election, refusal error) *Result {
+func refused(e *election.Election, refusal error) *Result {
 	return &Result{Election: e, Outcome: Refused, Err: refusal}
 }
 
@@ -68,11 +67,13 @@ func NotRun(e *election.Election, refusal error) *Result {
 func (r *Runner) run(ctx context.Context, p *Plan, gate func() <-chan struct{}, mayMove bool) *Result {
 	began := time.Now()
 	result := &Result{Election: p.Election, Plan: p}
-	a := &attempt{Plan: p, progress: r.Progress, gate: gate, mayMove: mayMove}
+	a := &attempt{Plan: p, store: p.newStore(), progress: r.Progress, gate: gate, mayMove: mayMove}
 
 	successor, err := r.act(ctx, a)
 	if err == nil && successor != "" {
-		result.Successor = r.identify(ctx, a.current)
+		proven := a.current
+		proven.Holder = successor
+		result.Successor = r.identify(ctx, proven)
 		err = a.judge(result.Successor)
 	}
 	result.Outcome, result.Err = a.conclude(ctx, successor, err)
@@ -89,14 +90,13 @@ func (r *Runner) run(ctx context.Context, p *Plan, gate func() <-chan struct{}, 
 func (r *Runner) act(ctx context.Context, a *attempt) (successor string, err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	if a.store, err = r.storeFor(ctx, a.Plan); err != nil {
-		return "", err
-	}
 	roundTrip, err := a.start(ctx)
 	if err != nil {
 		return "", err
 	}
 	switch a.Method {
+	case Ask:
+		successor, err = a.askOrFence(ctx, roundTrip)
 	case Fence:
 		successor, err = a.runFence(ctx, roundTrip)
 	case Prefer:
@@ -132,7 +132,7 @@ func (a *attempt) judge(successor election.Holder) error {
 		a.notes = append(a.notes, fmt.Sprintf("the hold is over, and %s has taken %s: the split brain is back. Hold again, and %s", successor.Name(), a.Lock.Key(), a.Meanwhile()))
 	case samePod, untraced && sameHost && (old.Pod != nil || old.Identity == successor.Identity):
 		return wrongSuccessorError{fmt.Errorf("the same pod, %s, won the election again; run it once more, or choose the successor with --to", old.Name())}
-	case a.To != "" && successor.Identity != a.Target:
+	case a.To != "" && successor.Identity != a.Target && (a.Method != Ask || !isNamed(successor, a.To)):
 		return wrongSuccessorError{fmt.Errorf("%s did not take the lock, and %s leads instead", a.To, successor.Name())}
 	case untraced && sameHost:
 		a.notes = append(a.notes, fmt.Sprintf("the successor runs on the same host, %s, and may be the old leader restarted", election.Host(old.Identity)))
@@ -142,9 +142,13 @@ func (a *attempt) judge(successor election.Holder) error {
 
 func (a *attempt) conclude(ctx context.Context, successor string, err error) (Outcome, error) {
 	var (
-		refusal *Refusal
-		wrong   wrongSuccessorError
+		refusal     *Refusal
+		wrong       wrongSuccessorError
+		undisturbed undisturbedError
 	)
+	if errors.As(err, &wrong) || errors.As(err, &undisturbed) {
+		return Failed, fmt.Errorf("%s: %w", a.Election.Key, err)
+	}
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted")
 	}
@@ -155,8 +159,6 @@ func (a *attempt) conclude(ctx context.Context, successor string, err error) (Ou
 		return Vacated, nil
 	case err == nil:
 		return Started, nil
-	case errors.As(err, &wrong):
-		return Failed, fmt.Errorf("%s: %w", a.Election.Key, err)
 	case !a.wrote() && errors.As(err, &refusal):
 		return Refused, err
 	case !a.wrote():
@@ -180,12 +182,9 @@ func (a *attempt) leftBehind() string {
 }
 
 // Rehearse has the server check the plan's first write, and not make it.
-func (r *Runner) Rehearse(ctx context.Context, p *Plan) error {
-	s, err := r.storeFor(ctx, p)
-	if err != nil {
-		return err
-	}
-	s.dryRun = true
+func (r *Runner) Rehearse(ctx context.Context, p *Plan) (err error) {
+	s := p.newStore()
+	s.DryRun = true
 	a := &attempt{Plan: p, store: s}
 	for range maxTries {
 		if err = a.refresh(ctx); err == nil {
@@ -196,10 +195,15 @@ func (r *Runner) Rehearse(ctx context.Context, p *Plan) error {
 		case p.Method == Evict:
 			err = a.evict(ctx, r.Client, true)
 		case p.Method == Prefer:
-			_, err = s.swap(ctx, a.current, a.preference())
+			err = a.rewrite(ctx, s.replace, a.preference())
+		case p.Method == Ask:
+			err = a.annotate(ctx, func(l lock.Lock) (lock.Object, error) {
+				obj, _, err := l.RequestHandover(a.request())
+				return obj, err
+			})
 		default:
 			f := newFence(a, 0)
-			_, err = s.swap(ctx, a.current, f.record(f.term+time.Second))
+			err = a.rewrite(ctx, s.replace, f.record(f.term+time.Second))
 		}
 		if !apierrors.IsConflict(err) {
 			break

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -40,7 +41,7 @@ func Select(answer *survey.Answer, q survey.Question, options Options) (*Selecti
 			continue
 		}
 		if p, err := NewPlan(e, answer.Directory, named, own); err != nil {
-			s.Refused = append(s.Refused, NotRun(e, err))
+			s.Refused = append(s.Refused, refused(e, err))
 		} else {
 			plans = append(plans, p)
 		}
@@ -98,12 +99,13 @@ func (s *Selection) set(plans []*Plan) {
 	}
 }
 
-// Check refuses the plans that the user lacks a permission for.
-func (s *Selection) Check(ctx context.Context, r *Runner) {
+// Authorize refuses the plans that the user lacks a permission for. It has to be
+// called before any is run or rehearsed.
+func (s *Selection) Authorize(ctx context.Context, client *cluster.Client) {
 	var allowed []*Plan
 	for _, p := range slices.Concat(s.Batches...) {
-		if _, err := r.storeFor(ctx, p); err != nil {
-			s.Refused = append(s.Refused, NotRun(p.Election, err))
+		if err := p.authorize(ctx, client); err != nil {
+			s.Refused = append(s.Refused, refused(p.Election, err))
 		} else {
 			allowed = append(allowed, p)
 		}

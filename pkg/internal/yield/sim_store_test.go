@@ -155,13 +155,14 @@ func (s *simStore) send(ctx context.Context, write func() (lock.Lock, error)) (l
 	return written, err
 }
 
-func (s *simStore) swap(ctx context.Context, was lock.Lock, to lock.Record) (lock.Lock, error) {
-	return s.send(ctx, func() (lock.Lock, error) { return s.simServer.swap(was, to) })
+func (s *simStore) replace(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error) {
+	return s.send(ctx, func() (lock.Lock, error) { return s.swap(was, lock.Decode(after)[0].Record) })
 }
 
 func (s *simStore) canSeize() bool { return s.get().Kind == lock.Lease }
 
-func (s *simStore) seize(ctx context.Context, was lock.Lock, to lock.Record) (lock.Lock, error) {
+func (s *simStore) seize(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error) {
+	to := lock.Decode(after)[0]
 	return s.send(ctx, func() (lock.Lock, error) {
 		return s.update(func(now lock.Lock) (lock.Record, bool) {
 			r := now.Record

@@ -10,6 +10,12 @@ import (
 // chooseTarget sets Target: for To, or to keep a standby in the avoided area from
 // winning.
 func chooseTarget(p *Plan) verdict {
+	if p.Method == Ask && isNamed(p.Leader(), p.To) {
+		return objection(forbid, "%s is the leader already", p.To)
+	}
+	if p.Method == Ask && p.To != "" && p.StandbysKnown && !slices.ContainsFunc(p.Standbys, func(h election.Holder) bool { return isNamed(h, p.To) }) {
+		return objection(refuse, "%s is not a running standby (standbys: %s)", p.To, p.standbyNames())
+	}
 	if p.Method != Fence {
 		return verdict{}
 	}
@@ -68,26 +74,4 @@ func (p *Plan) standbyNames() string {
 		return "none"
 	}
 	return strings.Join(names, ", ")
-}
-
-// Area is a node or a zone. The zero value is nowhere.
-type Area struct{ Node, Zone string }
-
-// Has reports whether h is known to be in the area.
-func (a Area) Has(h election.Holder) bool {
-	return a.Node != "" && h.Node == a.Node || a.Zone != "" && h.Zone == a.Zone
-}
-
-// CanPlace reports whether it is known if h is in the area or not.
-func (a Area) CanPlace(h election.Holder) bool {
-	return h.Node != "" && (a.Zone == "" || h.Zone != "")
-}
-
-func (a Area) excludes(h election.Holder) bool { return !a.Has(h) }
-
-func (a Area) String() string {
-	if a.Node != "" {
-		return "node " + a.Node
-	}
-	return "zone " + a.Zone
 }

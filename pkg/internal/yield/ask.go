@@ -1,0 +1,124 @@
+package yield
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// undisturbedError reports a request that came to nothing: the leader never stopped.
+type undisturbedError struct{ error }
+
+func (a *attempt) request() lock.HandoverRequest {
+	// Standbys that may only poll need a few of their periods to answer.
+	r := lock.HandoverRequest{To: strings.TrimPrefix(a.To, "pod/"), Patience: min(max(a.Lock.Length()/3, time.Second), lock.MaxPatience)}
+	for _, standby := range a.Standbys {
+		if a.Avoid.Has(standby) {
+			r.Exclude = append(r.Exclude, standby.PodKey.Name)
+		}
+	}
+	return r
+}
+
+// annotate writes what edit makes of the lock as it is.
+func (a *attempt) annotate(ctx context.Context, edit func(lock.Lock) (lock.Object, error)) error {
+	after, err := edit(a.current)
+	if err != nil {
+		return err
+	}
+	return a.write(ctx, func(ctx context.Context) (lock.Lock, error) { return a.store.replace(ctx, a.current, after) })
+}
+
+// ask puts a request in the lock, and returns its ID.
+func (a *attempt) ask(ctx context.Context) (id string, err error) {
+	var ids []string // A write whose answer was lost may land late.
+	for tries := 1; ; tries++ {
+		if err := a.checkLeader(); err != nil {
+			return "", err
+		}
+		err = a.annotate(ctx, func(l lock.Lock) (obj lock.Object, err error) {
+			obj, id, err = l.RequestHandover(a.request())
+			return obj, err
+		})
+		ids = append(ids, id)
+		for _, id := range ids {
+			if h, found := a.current.Handover(); found && h.ID == id {
+				a.landed = true
+				return id, nil
+			}
+		}
+		if errors.Is(err, lock.ErrNotOffered) || errors.Is(err, lock.ErrHandoverUnderWay) {
+			return "", err
+		} else if err == nil || hopeless(err) || tries == maxTries {
+			return "", a.writeFailure(errors.Join(errors.New("the request did not arrive"), err))
+		}
+	}
+}
+
+func (a *attempt) runAsk(ctx context.Context) (successor string, err error) {
+	id, err := a.ask(ctx)
+	if err != nil {
+		return "", err
+	}
+	a.report(0, "Asked %s to hand over", a.Leader().Name())
+
+	for deadline := time.Now().Add(a.patience(a.request().Patience)); ; {
+		switch h := a.current.HandoverByID(id); {
+		case h.State == lock.HandoverCompleted:
+			return h.Successor, nil
+		case h.State == lock.HandoverExpired:
+			return "", a.undisturbed("no standby answered")
+		case h.State == lock.HandoverDeclined:
+			return "", a.undisturbed("the leader declined: " + h.Reason)
+		case h.State == lock.HandoverWithdrawn:
+			return "", a.undisturbed("somebody withdrew the request")
+		case !h.State.Open():
+			a.notes = append(a.notes, "the leader's term ended in some other way than by the handover")
+			return a.awaitOther(ctx)
+		case a.NoWait && (h.State == lock.HandoverAccepted || h.State == lock.HandoverPassed):
+			return "", nil
+		}
+		if timedOut, err := a.await(ctx, deadline); err != nil {
+			return "", a.withdraw(ctx, id, "interrupted", err)
+		} else if timedOut {
+			return "", a.withdraw(ctx, id, "the leader did not act on the request in time", errNoSuccessor)
+		}
+	}
+}
+
+// withdraw takes the request back, also after an interrupt. If it is too late for
+// that, it returns otherwise.
+func (a *attempt) withdraw(ctx context.Context, id, why string, otherwise error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 700*time.Millisecond)
+	defer cancel()
+	for range swapTries {
+		if a.annotate(ctx, func(l lock.Lock) (lock.Object, error) { return l.WithdrawHandover(id) }) == nil {
+			return a.undisturbed(why)
+		}
+	}
+	return otherwise
+}
+
+func (a *attempt) undisturbed(why string) error {
+	a.landed, a.doubtful = false, ""
+	return undisturbedError{fmt.Errorf("%s, and %s carries on undisturbed", why, a.Leader().Name())}
+}
+
+// askOrFence falls back on the fence if that is allowed, and possible.
+func (a *attempt) askOrFence(ctx context.Context, roundTrip time.Duration) (successor string, err error) {
+	successor, err = a.runAsk(ctx)
+	var undisturbed undisturbedError
+	switch {
+	case !errors.As(err, &undisturbed), ctx.Err() != nil, a.To != "":
+		return successor, err
+	case !a.Force:
+		return "", undisturbedError{fmt.Errorf("%w; standbys that do not use pkg/elect cannot answer, and --force falls back on the fence", err)}
+	}
+	a.report(0, "No handover (%v); falling back on the fence", err)
+	a.Method = Fence
+	return a.runFence(ctx, roundTrip)
+}
