@@ -37,6 +37,9 @@ func (e *Election) Leader() *Holder {
 	return &e.Primary().Who
 }
 
+// Troubled reports whether e is an election that does not simply have one leader.
+func (e *Election) Troubled() bool { return e.State != Held && e.State != Heartbeat }
+
 // LockOf returns the election's lock of a kind, or nil.
 func (e *Election) LockOf(kind lock.Kind) *Lock {
 	for _, l := range e.Locks {

@@ -54,7 +54,7 @@ func (e *Election) decide() {
 		slices.SortFunc(e.Locks, compareLocks)
 	}
 	e.State = e.state()
-	if e.State != Held && e.State != Heartbeat && slices.ContainsFunc(e.Locks, func(l *Lock) bool { return l.Cached }) {
+	if e.Troubled() && slices.ContainsFunc(e.Locks, func(l *Lock) bool { return l.Cached }) {
 		e.State, e.Unconfirmed = Unknown, e.State
 	}
 	e.Notes = e.notes()

@@ -41,10 +41,14 @@ func (d *Directory) WorkloadOf(p *snapshot.Pod) (workload snapshot.WorkloadRef, 
 }
 
 // ownerOfReplicaSet does without the ReplicaSet where the pod's hash shows that
-// a Deployment made it.
+// a Deployment made it or, for a pod whose labels were stripped, its name does.
 func (d *Directory) ownerOfReplicaSet(rs snapshot.WorkloadRef, hash string) (workload snapshot.WorkloadRef, revision string) {
-	if known := d.snap.Workloads[rs]; known != nil && !known.Owner.IsZero() {
+	known := d.snap.Workloads[rs]
+	if known != nil && !known.Owner.IsZero() {
 		return known.Owner, strings.TrimPrefix(rs.Name, known.Owner.Name+"-")
+	}
+	if _, suffix := cutLast(rs.Name); known == nil && hash == "" && len(suffix) >= 4 && len(suffix) <= 10 && strings.ContainsAny(suffix, "0123456789") {
+		hash = suffix
 	}
 	if name, ok := strings.CutSuffix(rs.Name, "-"+hash); ok {
 		return snapshot.WorkloadRef{Kind: snapshot.KindDeployment, Namespace: rs.Namespace, Name: name}, hash

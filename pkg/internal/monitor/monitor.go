@@ -64,6 +64,7 @@ type Monitor struct {
 	mu      sync.Mutex // Run holds it to change what follows, and others to read that.
 	tracker *timeline.Tracker
 	seeing  bool
+	gaps    []snapshot.Gap
 }
 
 // New does not contact the cluster.
@@ -77,6 +78,14 @@ func (m *Monitor) Statuses() (statuses []timeline.Status, seeing bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.tracker.Statuses(), m.seeing
+}
+
+// Gaps returns what could not be followed when sight was last gained. It may be
+// called from any goroutine.
+func (m *Monitor) Gaps() []snapshot.Gap {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.gaps)
 }
 
 // fatalError is a failure that trying again will not mend.
@@ -165,7 +174,7 @@ func (m *Monitor) apply(change func(t *timeline.Tracker, now time.Time) []report
 }
 
 func (m *Monitor) tellGaps(gaps []snapshot.Gap) {
-	gaps = slices.DeleteFunc(gaps, func(g snapshot.Gap) bool { return m.told[g.Scope] })
+	gaps = slices.DeleteFunc(slices.Clone(gaps), func(g snapshot.Gap) bool { return m.told[g.Scope] })
 	for _, g := range gaps {
 		m.told[g.Scope] = true
 	}

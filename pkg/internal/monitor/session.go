@@ -104,7 +104,8 @@ func (s *session) begin(ctx context.Context) (complete bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	s.tellGaps(append(gaps, refused...))
+	gaps = append(gaps, refused...)
+	s.tellGaps(gaps)
 	tied := slices.DeleteFunc(slices.Collect(maps.Values(readings)), func(r snapshot.Reading) bool { return r.Locks[0].Expires() })
 	for i := range tied {
 		tied[i].Cached = false // Only their holders are wanted.
@@ -116,7 +117,7 @@ func (s *session) begin(ctx context.Context) (complete bool, err error) {
 		return false, fatalError{err}
 	}
 	err = s.apply(func(t *timeline.Tracker, now time.Time) []report.Change {
-		s.seeing = true
+		s.seeing, s.gaps = true, gaps
 		return append(t.Trace(traced, now), t.Sync(readings, func(key snapshot.LockKey) bool {
 			return listed.Covers(snapshot.ResourceOf(key.Kind), key.Namespace)
 		}, now)...)

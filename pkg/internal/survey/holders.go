@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -110,8 +111,10 @@ func (s *survey) findOwners(ctx context.Context) {
 		}
 		wanted[r].Insert(snapshot.Key{Namespace: w.Namespace, Name: w.Name})
 	}
-	for _, l := range s.held(func(l *election.Lock) bool { return l.Who.Workload.Kind == snapshot.KindReplicaSet }) {
-		want(l.Who.Workload)
+	for _, l := range s.held(func(l *election.Lock) bool { return l.Who.Pod != nil }) {
+		if pod := l.Who.Pod; pod.Owner.Kind == snapshot.KindReplicaSet && !pod.Labels.Has(appsv1.DefaultDeploymentUniqueLabelKey) {
+			want(pod.Owner)
+		}
 	}
 	for key := range hostKeys(s.held(func(l *election.Lock) bool {
 		return l.Who.PodKey.Namespace != l.Object.GetNamespace() || l.Who.Match == election.Vanished && l.Who.Workload.IsZero()

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/diagnose"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
+)
+
+func newDescribeCommand(env *environment) *cobra.Command {
+	flags := newScopeFlags()
+	cmd := &cobra.Command{
+		Use:   "describe NAME...",
+		Short: "Show an election's locks, leader, standbys, events and findings",
+		Long: `Show an election in full: its locks, the pod, node and workload behind each holder
+and the evidence for that, its standbys, Events and findings, and how to move it.
+
+` + nameHelp,
+		Example: examples(`
+			# Describe an election
+			kubectl leader describe kube-scheduler -n kube-system
+
+			# Describe those of a workload, from a dump
+			kubectl leader describe deploy/cart -f incident.yaml`),
+		Args: arguments(cobra.MinimumNArgs(1)),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, err := flags.toScope(env, args)
+			if err != nil {
+				return err
+			}
+			return runDescribe(cmd.Context(), s)
+		},
+	}
+	flags.addFiles(cmd.Flags())
+	return cmd
+}
+
+func runDescribe(ctx context.Context, s *scope) error {
+	answer, err := s.read(ctx, survey.History)
+	if err != nil {
+		return err
+	}
+	// A healthy election is described quickly. For another, the cause is worth more.
+	if s.client != nil && slices.ContainsFunc(answer.Elections, (*election.Election).Troubled) {
+		if answer, err = s.ask(ctx, survey.Everything); err != nil {
+			return err
+		}
+	}
+	kubectl := s.env.kubectl()
+	diagnosis := diagnose.Run(answer, diagnose.Options{Question: s.question, Kubectl: kubectl})
+	for i, e := range answer.Elections {
+		d := render.Description{
+			Election: e, Findings: diagnosis.About(e),
+			Events: answer.Directory.Events(e), EventsKnown: answer.Snapshot.Covers(snapshot.Events, e.Namespace),
+			Doctor: kubectl.Line(e.Namespace, slices.Concat([]string{"leader", "doctor", e.Name}, s.sourceFlags())...),
+			Yield:  kubectl.Line(e.Namespace, "leader", "yield", e.Name),
+		}
+		d.Standbys, d.StandbysKnown = answer.Directory.Standbys(e, e.Primary())
+		var refusal *yield.Refusal
+		if d.Plan, err = yield.NewPlan(e, answer.Directory, "", yield.Options{Kubectl: kubectl}); errors.As(err, &refusal) {
+			d.Refusal = refusal.Reason
+		}
+		if i > 0 {
+			fmt.Fprintln(s.env.Out)
+		}
+		if err := render.Describe(s.env.Out, s.env.palette(s.env.Out), d); err != nil {
+			return err
+		}
+	}
+	return missing(answer)
+}
+
+// sourceFlags returns the flags with which another command reads the same files.
+func (s *scope) sourceFlags() (flags []string) {
+	if s.files == nil {
+		return nil
+	}
+	for _, path := range s.files.Paths {
+		flags = append(flags, "-f", path)
+	}
+	if s.files.Recursive {
+		flags = append(flags, "-R")
+	}
+	if !s.files.At.IsZero() {
+		flags = append(flags, "--at", s.files.At.Format(time.RFC3339Nano))
+	}
+	return flags
+}

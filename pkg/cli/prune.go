@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/printers"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/prune"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+)
+
+type pruneOptions struct {
+	*scope
+	dryRun dryRun
+	yes    bool
+}
+
+func newPruneCommand(env *environment) *cobra.Command {
+	scope, o := newScopeFlags(), &pruneOptions{}
+	cmd := &cobra.Command{
+		Use:   "prune [NAME...]",
+		Short: "Remove locks that nobody uses any more",
+		Long: `Remove the ConfigMap and Endpoints locks that a migration to Leases has left
+behind or, given names, those elections' expired and released locks.
+
+It prints a plan and asks first, and then removes only what has stayed unchanged
+for a whole term. Where an object also holds data or addresses, only the lock's
+annotation goes. What was removed is printed as YAML that kubectl create restores.
+
+` + nameHelp,
+		Example: examples(`
+			# See which leftovers there are
+			kubectl leader prune -A --dry-run
+
+			# Remove them, and keep a way back
+			kubectl leader prune -A > pruned.yaml
+
+			# Remove the lock of an operator that was uninstalled
+			kubectl leader prune old-operator-lock -n shop`),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if o.scope, err = scope.toScope(env, args); err != nil {
+				return err
+			}
+			return o.run(cmd.Context())
+		},
+	}
+	scope.addAllNamespaces(cmd.Flags())
+	o.dryRun.addFlag(cmd.Flags())
+	addYesFlag(cmd.Flags(), &o.yes)
+	return cmd
+}
+
+func (o *pruneOptions) run(ctx context.Context) error {
+	removals, err := o.plan(ctx)
+	if err != nil {
+		return err
+	}
+	if len(removals) == 0 {
+		render.Line(o.env.ErrOut, "No leftover locks found. An abandoned lock is pruned only by name.")
+		return nil
+	}
+	// With nothing to restore, standard output is free for the plan.
+	out := o.env.ErrOut
+	if o.dryRun != dryRunNone {
+		out = o.env.Out
+	}
+	if err := render.Removals(out, o.env.palette(out), removals); err != nil {
+		return err
+	}
+	if o.dryRun != dryRunNone {
+		return o.rehearse(ctx, removals)
+	}
+	if err := o.env.confirm(ctx, o.yes, "Remove "+render.Count(len(removals), "lock")+"?"); err != nil {
+		return err
+	}
+	return o.remove(ctx, removals)
+}
+
+func (o *pruneOptions) plan(ctx context.Context) ([]*prune.Removal, error) {
+	depth := survey.Names
+	if len(o.question.Refs) > 0 {
+		depth = survey.Details
+	}
+	answer, err := o.readAll(ctx, depth)
+	if err != nil {
+		return nil, err
+	}
+	targets, refusals := prune.Select(answer, o.question)
+	if len(refusals) > 0 {
+		return nil, errorList(refusals)
+	}
+	removals := make([]*prune.Removal, len(targets))
+	for i, target := range targets {
+		if removals[i], err = prune.Observe(ctx, o.client, target); err != nil {
+			return nil, err
+		}
+	}
+	return removals, nil
+}
+
+func (o *pruneOptions) rehearse(ctx context.Context, removals []*prune.Removal) error {
+	for _, r := range removals {
+		if o.dryRun == dryRunServer {
+			if err := r.Rehearse(ctx); err != nil {
+				return err
+			}
+		}
+		render.Line(o.env.Out, "%s pruned (%s)", r.Lock.Key(), o.dryRun.suffix())
+	}
+	return nil
+}
+
+// remove goes on past a lock that has to stay, and then reports each.
+func (o *pruneOptions) remove(ctx context.Context, removals []*prune.Removal) error {
+	progress := o.env.progress()
+	defer progress.Pause()
+	slices.SortStableFunc(removals, func(a, b *prune.Removal) int { return a.Due.Compare(b.Due) })
+	var failures errorList
+	for _, r := range removals {
+		if wait := time.Until(r.Due); wait > time.Second {
+			progress.Step(fmt.Sprintf("Watching %s for %s, to be sure that nobody renews it", r.Lock.Key(), election.Span(wait.Round(time.Second))), wait)
+		}
+		err := r.Remove(ctx)
+		if progress.Pause(); ctx.Err() != nil && err != nil {
+			return err
+		} else if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		render.Line(o.env.ErrOut, "%s pruned", r.Lock.Key())
+		if err := o.printWayBack(r); err != nil {
+			return err
+		}
+	}
+	if len(failures) > 0 {
+		return failures
+	}
+	return nil
+}
+
+func (o *pruneOptions) printWayBack(r *prune.Removal) error {
+	if !r.AnnotationOnly {
+		fmt.Fprintln(o.env.Out, "---")
+		return render.YAML(o.env.Out, &printers.YAMLPrinter{}, r.Manifest())
+	}
+	// The object is still there, and its data is not ours to print.
+	args := []string{"annotate", r.Lock.Key().String()}
+	for _, a := range r.Annotations() {
+		args = append(args, a.Key+"="+a.Value)
+	}
+	render.Line(o.env.Out, "# To restore: %s", o.env.kubectl().Line(r.Election.Namespace, args...))
+	return nil
+}

@@ -1,0 +1,102 @@
+// Package prune removes locks that nobody uses any more.
+//
+// Deleting a lock that is in use gives two leaders. So a verdict from timestamps
+// is not enough: a lock is removed only once it has been seen unchanged for a whole
+// term, and only if it still is.
+package prune
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// usualTerm stands in for the term of a released lock, whose record says 1 s.
+const usualTerm = 15 * time.Second
+
+// Target is a lock that is to be removed.
+type Target struct {
+	Election *election.Election
+	Lock     *election.Lock
+	// Why says what shows it to be unused.
+	Why string
+	// Term is how long it has to stay unchanged.
+	Term time.Duration
+	// Warning, if set, is what to know before agreeing.
+	Warning string
+}
+
+// Select returns the leftovers of migrations or, if q names elections, their vacant
+// locks. It returns an error for each named election that has nothing to remove.
+func Select(answer *survey.Answer, q survey.Question) (targets []Target, refusals []error) {
+	if len(q.Refs) == 0 {
+		for _, e := range answer.Elections {
+			for _, l := range e.Locks {
+				if e.Stale(l) && e.Primary().Kind == lock.Lease && objection(e, l) == "" {
+					targets = append(targets, newTarget(e, l, answer.Directory))
+				}
+			}
+		}
+		return targets, nil
+	}
+	for _, ref := range q.Refs {
+		for _, e := range answer.Named(ref, q.Namespace) {
+			found, reason := false, ""
+			for _, l := range e.Locks {
+				switch why := objection(e, l); {
+				case ref.LockKind != "" && ref.LockKind != l.Kind:
+				case why != "":
+					reason = why
+				default:
+					if found = true; !slices.ContainsFunc(targets, func(t Target) bool { return t.Lock == l }) {
+						targets = append(targets, newTarget(e, l, answer.Directory))
+					}
+				}
+			}
+			if !found {
+				refusals = append(refusals, fmt.Errorf("refusing to prune %s: %s", e.Key, reason))
+			}
+		}
+	}
+	return targets, refusals
+}
+
+// objection says why l must stay, or returns "".
+func objection(e *election.Election, l *election.Lock) string {
+	product := election.ProductOf(l.Lock)
+	switch {
+	case e.State == election.Heartbeat:
+		return "it is not an election but a " + l.Purpose
+	case product.Untouchable != "" || product.Hazard != "":
+		return fmt.Sprintf("it belongs to %s, whose locks are never removed", product.Name)
+	case !l.Expires():
+		return fmt.Sprintf("%s never expires, so nothing shows it to be unused; it is freed by ending its holder's pod", l.Key())
+	case e.State == election.Unknown, l.Term == election.TermUnknown:
+		return fmt.Sprintf("whether %s is in use is not known", l.Key())
+	case l.Term == election.TermLive:
+		return fmt.Sprintf("%s is held by %s, and removing it would give two leaders", l.Key(), l.Who.Name())
+	case e.State != election.Held && e.Primary().Term == election.TermLive:
+		return fmt.Sprintf("the election is %s; wait until it has settled", e.State)
+	}
+	return ""
+}
+
+func newTarget(e *election.Election, l *election.Lock, pods *election.Directory) Target {
+	t := Target{Election: e, Lock: l, Why: "released", Term: l.Length()}
+	if age, known := l.Age(); known && l.Term == election.TermExpired {
+		t.Why = "not renewed for " + election.Span(age)
+	}
+	if t.Term <= time.Second {
+		t.Term = usualTerm
+	}
+	if e.Stale(l) {
+		t.Why += fmt.Sprintf(", beside the live %s", e.Primary().Key())
+	} else if standbys, _ := pods.Standbys(e, l); len(standbys) > 0 {
+		t.Warning = fmt.Sprintf("pod %s runs, and should have taken this lock; removing it may not be the cure", standbys[0].Name())
+	}
+	return t
+}

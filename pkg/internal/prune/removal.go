@@ -1,0 +1,125 @@
+package prune
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Removal is a Target that has been read whole, and is under observation.
+type Removal struct {
+	Target
+	// AnnotationOnly is set if the object also holds data or addresses, and stays.
+	AnnotationOnly bool
+	// Due is when it will have been unchanged for long enough.
+	Due time.Time
+
+	object lock.Object
+	writer cluster.LockWriter
+}
+
+// Observe reads the target, and checks that the user may remove it.
+func Observe(ctx context.Context, client *cluster.Client, t Target) (*Removal, error) {
+	key := t.Lock.Key()
+	obj, _, err := client.Get(ctx, cluster.Query{Resource: snapshot.ResourceOf(key.Kind), Namespace: key.Namespace}, key.Name)
+	if err != nil {
+		return nil, err
+	}
+	r := &Removal{Target: t, AnnotationOnly: holdsMore(obj), Due: time.Now().Add(t.Term), object: obj, writer: cluster.LockWriter{Client: client, Key: key}}
+	switch {
+	case obj.GetResourceVersion() != t.Lock.Object.GetResourceVersion():
+		return nil, r.changed()
+	case r.AnnotationOnly && !r.writer.Authorize(ctx):
+		return nil, fmt.Errorf("permission is missing: you may not patch or update %s in namespace %s", key, key.Namespace)
+	case !r.AnnotationOnly && !r.writer.May(ctx, "delete"):
+		return nil, fmt.Errorf("permission is missing: you may not delete %s in namespace %s", key, key.Namespace)
+	}
+	return r, nil
+}
+
+func holdsMore(obj lock.Object) bool {
+	switch o := obj.(type) {
+	case *corev1.ConfigMap:
+		return len(o.Data)+len(o.BinaryData) > 0
+	case *corev1.Endpoints: //nolint:staticcheck // Deprecated, but old electors still lock it.
+		return len(o.Subsets) > 0
+	}
+	return false
+}
+
+func (r *Removal) changed() error {
+	return fmt.Errorf("%s in namespace %s changed while it was being watched, so it may be in use; it was left alone", r.Lock.Key(), r.Election.Namespace)
+}
+
+// Remove waits until Due, and removes the lock if it is still as it was read.
+func (r *Removal) Remove(ctx context.Context) error {
+	select {
+	case <-time.After(time.Until(r.Due)):
+		return r.write(ctx, r.writer)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Rehearse has the server check the write, and not make it.
+func (r *Removal) Rehearse(ctx context.Context) error {
+	writer := r.writer
+	writer.DryRun = true
+	return r.write(ctx, writer)
+}
+
+func (r *Removal) write(ctx context.Context, writer cluster.LockWriter) (err error) {
+	if r.AnnotationOnly {
+		after := r.copy()
+		for _, a := range r.Annotations() {
+			delete(after.GetAnnotations(), a.Key)
+		}
+		_, err = writer.Swap(ctx, r.object, after)
+	} else {
+		err = writer.Delete(ctx, r.object)
+	}
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return r.changed()
+	}
+	return writer.Client.Explain("remove "+r.Lock.Key().String(), err)
+}
+
+func (r *Removal) copy() lock.Object {
+	obj, _ := r.object.DeepCopyObject().(lock.Object)
+	return obj
+}
+
+// Annotation is a part of a lock's record.
+type Annotation struct{ Key, Value string }
+
+// Annotations returns those that make up the record, by key.
+func (r *Removal) Annotations() []Annotation {
+	record := lock.Trim(r.object).GetAnnotations()
+	var annotations []Annotation
+	for _, key := range slices.Sorted(maps.Keys(record)) {
+		annotations = append(annotations, Annotation{key, record[key]})
+	}
+	return annotations
+}
+
+// Manifest returns the object in a form that kubectl create takes.
+func (r *Removal) Manifest() lock.Object {
+	obj := r.copy()
+	obj.GetObjectKind().SetGroupVersionKind(snapshot.ResourceOf(r.Lock.Kind).GroupVersionKind())
+	obj.SetUID("")
+	obj.SetResourceVersion("")
+	obj.SetCreationTimestamp(metav1.Time{})
+	obj.SetManagedFields(nil)
+	delete(obj.GetAnnotations(), corev1.LastAppliedConfigAnnotation) // It may show data that is gone.
+	return obj
+}
