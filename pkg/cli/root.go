@@ -58,8 +58,15 @@ Exit status: 0 done; 1 could not do it, or refused; 2 doctor found something;
 
 	root.AddCommand(
 		newListCommand(env),
+		newDescribeCommand(env),
+		newWhoCommand(env),
 		newWatchCommand(env),
+		newWaitCommand(env),
 		newYieldCommand(env),
+		newPruneCommand(env),
+		newSnapshotCommand(env),
+		newTimelineCommand(env),
+		newExporterCommand(env),
 		newVersionCommand(env),
 		newOptionsCommand(env),
 	)
