@@ -2,10 +2,12 @@ package election
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -16,6 +18,8 @@ type Product struct {
 	// Program is the name of the workload or container that holds the lock, where
 	// the lock's name does not give it away.
 	Program string
+	// Image is the last part of the name of its image, if that is not Program.
+	Image string
 	// HostProcess is set if the holder runs on a node, outside any pod.
 	HostProcess bool
 	// Remote is set if the holder runs in another cluster.
@@ -28,6 +32,19 @@ type Product struct {
 	RandomSuffix int
 	// DefaultDuration is the term of a product whose record states none.
 	DefaultDuration time.Duration
+
+	// Essential is set if no cluster works without a leader, visible or not.
+	Essential bool
+	// Sharded is set if the replicas of one workload lead through many locks, which
+	// come and go.
+	Sharded bool
+	// OnDemand is set if the lock is taken only while there is a use for it.
+	OnDemand bool
+	// RevisionLabel, if set, is the pod label that tells apart installations which
+	// are meant to compete for the lock.
+	RevisionLabel string
+	// Common is set if every installation in the namespace competes for the lock.
+	Common bool
 
 	// Untouchable, if set, is why nothing may ever be written, and Instead is what
 	// to do; InsteadArgs are kubectl's for that, if there is a command.
@@ -71,6 +88,7 @@ func ProductOf(l lock.Lock) Product {
 	case l.Format == lock.FormatPekko:
 		return Product{
 			Name:            "Pekko",
+			OnDemand:        true,
 			DefaultDuration: 120 * time.Second,
 			Untouchable:     "any write makes Pekko's next heartbeat fail, and its split-brain resolver and singletons rest on this lease",
 			Instead:         "make the member leave its cluster, by deleting its pod or through Pekko Management",
@@ -80,11 +98,21 @@ func ProductOf(l lock.Lock) Product {
 			Name:   "the Python client",
 			Caveat: "the Python client reports the loss but leaves its worker thread running; unless the program exits then, restart its pod",
 		}
-	case strings.HasPrefix(l.HolderKey, "^"):
-		return Product{Name: "Istio", Remote: true}
+	case l.HolderKey != "" || isIstioLock(name):
+		return Product{
+			Name: "Istio", Program: "istiod", Image: "pilot", Remote: strings.HasPrefix(l.HolderKey, "^"),
+			Sharded: true, RevisionLabel: "istio.io/rev", Common: named("istio-leader", "istio-namespace-controller-election"),
+			// These are named after a revision, and outlive it.
+			OnDemand: strings.HasPrefix(name, "istio-gateway-") && l.Holder == "",
+		}
+	case isBucket(name):
+		return Product{Name: "Knative", Sharded: true}
+	case named("kyvernopre"):
+		return Product{Name: "Kyverno", OnDemand: true}
 	case strings.HasPrefix(name, "longhorn-manager-") && strings.HasSuffix(name, "-lock"):
 		return Product{
 			Name:        "Longhorn",
+			OnDemand:    true,
 			Untouchable: "Longhorn takes this lock to upgrade and to set up its webhooks, and must not be interrupted",
 			Instead:     "restart the longhorn-manager pod that holds it",
 		}
@@ -100,22 +128,57 @@ func ProductOf(l lock.Lock) Product {
 		}
 	case named("plndr-svcs-lock") || strings.HasPrefix(name, "kubevip-"):
 		return Product{
-			Name: "kube-vip", Program: "kube-vip",
+			Name: "kube-vip", Program: "kube-vip", Sharded: !named("plndr-svcs-lock"), OnDemand: !named("plndr-svcs-lock"),
 			Hazard: "the virtual IP goes unanswered until there is a new leader, and some releases never campaign again",
 		}
 	case strings.HasPrefix(name, "cilium-l2announce"):
 		return Product{
-			Name: "Cilium L2 announcements", Program: "cilium",
+			Name: "Cilium L2 announcements", Program: "cilium", Sharded: true, OnDemand: true,
 			Hazard: "the Service's address goes unanswered until there is a new leader",
 		}
 	case named("cilium-operator-resource-lock"):
 		return Product{Name: "Cilium", Program: "cilium-operator", RandomSuffix: 10}
 	case inKubeSystem && named("kube-controller-manager", "kube-scheduler", "cloud-controller-manager"):
-		return Product{Name: name, ControlPlane: true}
+		return Product{Name: name, ControlPlane: true, Essential: !named("cloud-controller-manager")}
 	case inKubeSystem && named("leader-election-controller"):
 		return Product{Name: "kube-apiserver", Program: "kube-apiserver", ControlPlane: true}
 	}
 	return Product{}
+}
+
+func isIstioLock(name string) bool {
+	rest, ok := strings.CutPrefix(name, "istio-")
+	return ok && (strings.HasPrefix(rest, "gateway-deployment") || strings.HasPrefix(rest, "gateway-status-leader") || slices.Contains([]string{
+		"leader", "namespace-controller-election", "analyze-leader", "serviceexport-controller-election", "node-untaint", "ip-autoallocate", "status-leader",
+	}, rest))
+}
+
+// isBucket reports whether a name ends in NN-of-MM, as Knative's and Tekton's do.
+func isBucket(name string) bool {
+	rest, total := cutLast(name)
+	rest, ok := strings.CutSuffix(rest, "-of")
+	return ok && isOrdinal(total) && isOrdinal(rest[strings.LastIndexAny(rest, ".-")+1:])
+}
+
+// defaultLock returns the lock that a container takes unless its flags say
+// otherwise. An empty namespace is the pod's own.
+func defaultLock(c snapshot.Container) (key snapshot.Key, known bool) {
+	is := func(program string) bool { return c.Name == program || path.Base(Repository(c.Image)) == program }
+	switch {
+	case is("cert-manager-controller"):
+		return snapshot.Key{Namespace: "kube-system", Name: "cert-manager-controller"}, true
+	case is("cert-manager-cainjector"):
+		return snapshot.Key{Namespace: "kube-system", Name: "cert-manager-cainjector-leader-election"}, true
+	case strings.HasSuffix(Repository(c.Image), "ingress-nginx/controller"):
+		return snapshot.Key{Name: "ingress-controller-leader"}, true
+	}
+	return snapshot.Key{}, false
+}
+
+// isSidecar reports whether a container is one of those that are put beside a
+// controller, and take no part in its election.
+func isSidecar(container string) bool {
+	return slices.Contains([]string{"istio-proxy", "linkerd-proxy", "kube-rbac-proxy", "vault-agent", "cloud-sql-proxy"}, container)
 }
 
 // certManagerSuffix follows the host name in the identity of cert-manager's
