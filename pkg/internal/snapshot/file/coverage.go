@@ -5,6 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // Only a saved snapshot says what it covers. For other dumps that is inferred
@@ -74,12 +75,25 @@ func (s *source) abandon() {
 	s.list = list{}
 }
 
-// missAbsentKinds reports those that every answer depends on. Other kinds are
-// merely not covered, which whatever needs them will find.
+// missAbsentKinds reports those that every answer depends on, if they are absent
+// altogether or from the namespace of a lock. Other kinds are merely not covered,
+// which whatever needs them will find.
 func (c *collector) missAbsentKinds() {
+	namespaces := sets.New[string]()
+	for key, reading := range c.snap.Locks {
+		if c.origins[key].at.IsZero() && reading.Locks[0].Format != lock.FormatHeartbeat { // A saved snapshot has its own gaps.
+			namespaces.Insert(key.Namespace)
+		}
+	}
 	for _, r := range []snapshot.Resource{snapshot.Leases, snapshot.ConfigMaps, snapshot.Endpoints, snapshot.Pods} {
 		if !c.dumped.Has(r) {
 			c.snap.Miss(r, "", "not in the files")
+			continue
+		}
+		for namespace := range namespaces {
+			if !c.snap.Covers(r, namespace) {
+				c.snap.Miss(r, namespace, "not listed in the files")
+			}
 		}
 	}
 }

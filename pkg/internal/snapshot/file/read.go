@@ -70,7 +70,7 @@ func Read(ctx context.Context, in Input) (*Dump, error) {
 
 func (c *collector) readPath(ctx context.Context, path string) error {
 	if path == "-" {
-		return c.newSource("standard input").read(ctx, c.in.Stdin)
+		return c.readStdin(ctx)
 	}
 	info, err := os.Stat(path)
 	switch {
@@ -94,6 +94,19 @@ func (c *collector) readPath(ctx context.Context, path string) error {
 		c.warn("the folders in %s were not read; add -R to read them", path)
 	}
 	return nil
+}
+
+// readStdin goes through a pipe, since a read from a terminal cannot be interrupted.
+func (c *collector) readStdin(ctx context.Context) error {
+	r, w := io.Pipe()
+	defer r.CloseWithError(nil)
+	defer context.AfterFunc(ctx, func() { w.CloseWithError(context.Cause(ctx)) })()
+	stdin := c.in.Stdin
+	go func() {
+		_, err := io.Copy(w, stdin)
+		w.CloseWithError(err)
+	}()
+	return c.newSource("standard input").read(ctx, r)
 }
 
 // contents counts what a folder holds.
