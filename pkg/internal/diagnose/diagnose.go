@@ -6,17 +6,26 @@
 package diagnose
 
 import (
+	"cmp"
+	"slices"
+	"time"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/shell"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
 )
 
-// Options are what rules need besides the answer. The zero value will do.
+// Options are what rules need besides the answer.
 type Options struct {
 	// Question is the one that was answered.
 	Question survey.Question
 	// Kubectl writes the suggested commands.
 	Kubectl shell.Kubectl
+	// Earlier, if set, is an earlier answer to the same question. The difference
+	// shows which locks are being renewed, and how often they change hands.
+	Earlier *survey.Answer
+	// Ignore has the codes to leave out of the result.
+	Ignore []Code
 }
 
 // Result is a diagnosis.
@@ -24,40 +33,80 @@ type Result struct {
 	// Findings has the worst first.
 	Findings  []Finding
 	Unchecked []Unchecked
+	// Doubts has the locks of which it matters whether they are still being renewed.
+	// A later answer, given this one as Earlier, can tell.
+	Doubts []*election.Lock
+	// Missing has the answer's errors, less those of names that a finding is about.
+	Missing []*election.NotFoundError
 }
 
-// About returns the findings that concern e.
+// About returns the findings that concern e or its workloads.
 func (r Result) About(e *election.Election) []Finding {
-	var about []Finding
-	for _, f := range r.Findings {
-		if f.Subject == (Subject{Key: e.Key}) {
-			about = append(about, f)
-		}
-	}
-	return about
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool {
+		return f.Subject != subjectOf(e) && !slices.ContainsFunc(e.Locks, func(l *election.Lock) bool {
+			return !l.Who.Workload.IsZero() && f.Subject == workloadSubject(l.Who.Workload)
+		})
+	})
 }
 
-// Run applies every rule to the elections of an answer.
+// Patience returns how long the Doubts are worth watching.
+func (r Result) Patience() time.Duration {
+	const least, most = 3 * time.Second, 10 * time.Second
+	patience := least
+	for _, l := range r.Doubts {
+		patience = max(patience, renewalDue(l)+time.Second)
+	}
+	return min(patience, most)
+}
+
+// Run applies every rule to the elections of an answer, and to the workloads that
+// its question covers.
 func Run(answer *survey.Answer, options Options) Result {
-	p := &pass{Answer: answer, Options: options}
-	for _, rule := range Rules() {
-		rule.check(p)
+	p := newPass(answer, options)
+	for _, p.rule = range Rules() {
+		p.rule.check(p)
 	}
-	return Result{Findings: p.findings}
-}
+	findings := withoutExplained(p.findings)
+	result := Result{Missing: p.stillMissing(findings)}
 
-type pass struct {
-	*survey.Answer
-	Options
-	findings []Finding
-}
-
-func splitBrain() Rule {
-	return Rule{Code: SplitBrain, Severity: Error, Summary: "Two locks of one name are renewed by different holders", check: func(p *pass) {
-		for _, e := range p.Elections {
-			if e.State == election.SplitBrain {
-				p.findings = append(p.findings, Finding{Subject: Subject{Key: e.Key}, Code: SplitBrain, Severity: Error, Message: "There are two leaders."})
-			}
+	ignored := func(code Code) bool { return slices.Contains(options.Ignore, code) }
+	result.Findings = slices.DeleteFunc(findings, func(f Finding) bool { return ignored(f.Code) })
+	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
+	for _, u := range p.unchecked {
+		if u.Codes = slices.DeleteFunc(u.Codes, ignored); len(u.Codes) > 0 {
+			result.Unchecked = append(result.Unchecked, *u)
 		}
-	}}
+	}
+	for _, d := range p.doubts {
+		if !ignored(d.code) {
+			result.Doubts = append(result.Doubts, d.lock)
+		}
+	}
+	return result
+}
+
+// withoutExplained reports each cause once.
+func withoutExplained(findings []Finding) []Finding {
+	type topic struct {
+		Subject
+		Code
+	}
+	explained := map[topic]bool{}
+	for _, f := range findings {
+		for _, code := range f.explains {
+			explained[topic{f.Subject, code}] = true
+		}
+	}
+	return slices.DeleteFunc(findings, func(f Finding) bool { return explained[topic{f.Subject, f.Code}] })
+}
+
+func (p *pass) stillMissing(findings []Finding) []*election.NotFoundError {
+	return slices.DeleteFunc(slices.Clone(p.Missing), func(missing *election.NotFoundError) bool {
+		ref := missing.Ref
+		workloads := p.roster.WorkloadsOf([]election.Ref{ref}, missing.Namespace)
+		return slices.ContainsFunc(findings, func(f Finding) bool {
+			return f.Subject.Name == ref.Name && f.Subject.WorkloadKind == ref.WorkloadKind ||
+				len(workloads) > 0 && f.Subject == workloadSubject(workloads[0])
+		})
+	})
 }

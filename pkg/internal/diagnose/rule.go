@@ -40,6 +40,8 @@ type Rule struct {
 // rule come first.
 func Rules() []Rule {
 	return []Rule{
-		splitBrain(),
+		splitBrain(), renamedLock(), sharedIdentity(), rbacDenied(), webhookInPath(), stuckLock(), rolloutDeadlock(), noLeader(),
+		zombieLeader(), sharedLock(), flapping(), clockSkew(), unreadableLock(),
+		duplicateInstall(), electionDisabled(), leftoverLock(), abandonedLock(), fragilePlacement(),
 	}
 }

@@ -55,17 +55,17 @@ func Unchecked(w io.Writer, indent string, unchecked []diagnose.Unchecked) {
 	}
 }
 
-// Diagnosis writes the findings, their count, and what was not checked. examined
-// is such as "3 elections".
-func Diagnosis(w io.Writer, palette Palette, result diagnose.Result, examined string) error {
-	out := bufio.NewWriter(w)
+// Diagnosis writes the findings, their count, and what was not checked.
+func Diagnosis(w io.Writer, palette Palette, result diagnose.Result, elections int) error {
+	out, examined := bufio.NewWriter(w), Count(elections, "election")
 	if err := Findings(out, palette, "", result.Findings); err != nil {
 		return err
 	}
 	switch {
+	case elections == 0:
+		fmt.Fprintf(out, "\n%s.\n", tally(result.Findings))
 	case len(result.Findings) > 0:
-		fmt.Fprintln(out)
-		Line(out, "%s in %s.", tally(result.Findings), examined)
+		fmt.Fprintf(out, "\n%s in %s.\n", tally(result.Findings), examined)
 	case len(result.Unchecked) > 0:
 		Line(out, "No problems found in %s, as far as could be checked.", examined)
 	default:

@@ -1,0 +1,210 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/diagnose"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+)
+
+// failNever is the --fail-on that no finding reaches.
+const failNever = "never"
+
+type doctorFlags struct {
+	scope   scopeFlags
+	output  outputFlags
+	failOn  string
+	ignore  []string
+	observe time.Duration
+	list    bool
+}
+
+func newDoctorCommand(env *environment) *cobra.Command {
+	f := &doctorFlags{scope: newScopeFlags()}
+	cmd := &cobra.Command{
+		Use:   "doctor [NAME...]",
+		Short: "Explain what is wrong with elections, and what to do",
+		Long: `Look for split brains, missing leaders, stuck locks, denied rights and the like.
+Each finding has its evidence and the next command to run. The worst come first,
+and what could not be checked comes last. Nothing is written to the cluster.
+
+Given a workload, it also finds the lock that its flags call for, even if that does
+not exist. Where a few seconds of watching settle a doubt, it watches.
+
+The exit status is 2 if a finding reaches --fail-on, whatever the output format.
+
+` + nameHelp,
+		Example: examples(`
+			# Check every election
+			kubectl leader doctor -A
+
+			# Find out why a controller does nothing
+			kubectl leader doctor deploy/cert-manager -n cert-manager
+
+			# Measure how often leadership changes hands
+			kubectl leader doctor -n istio-system --observe 1m
+
+			# Check a dump, and fail on warnings too
+			kubectl leader doctor -f dump.yaml --fail-on warning`),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.list {
+				return f.printRules(env, args)
+			}
+			o, err := f.toOptions(env, args, cmd.Flags().Changed("observe"))
+			if err != nil {
+				return err
+			}
+			return o.run(cmd.Context())
+		},
+	}
+	f.scope.addAllNamespaces(cmd.Flags())
+	f.scope.addFiles(cmd.Flags())
+	f.scope.addChunkSize(cmd.Flags())
+	f.output.addFlags(cmd)
+	cmd.Flags().StringVar(&f.failOn, "fail-on", diagnose.Error.String(), "Exit with 2 on a finding of this severity or worse: info, warning, error or "+failNever)
+	cmd.Flags().StringSliceVar(&f.ignore, "ignore", nil, "Leave out findings with these codes")
+	cmd.Flags().DurationVar(&f.observe, "observe", 0, "Watch for this long before judging; 0 never to wait. By default only as long as a doubt takes")
+	cmd.Flags().BoolVar(&f.list, "list", false, "List the codes of all findings, and check nothing")
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions([]string{"info", "warning", "error", failNever}, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("ignore", cobra.FixedCompletions(findingCodes(), cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func findingCodes() []string {
+	var codes []string
+	for _, rule := range diagnose.Rules() {
+		codes = append(codes, string(rule.Code))
+	}
+	return codes
+}
+
+func (f *doctorFlags) printRules(env *environment, args []string) error {
+	output, err := f.output.toOutput()
+	switch {
+	case err != nil:
+		return err
+	case len(args) > 0:
+		return usagef("--list takes no names")
+	case output.structured():
+		return printList(env.Out, output, report.NewRules(diagnose.Rules()))
+	}
+	return render.Rules(env.Out, env.palette(env.Out), diagnose.Rules(), output.noHeaders)
+}
+
+type doctorOptions struct {
+	*scope
+	output output
+	// failOn is zero for never.
+	failOn diagnose.Severity
+	ignore []diagnose.Code
+	// observe is nil to watch only what is in doubt.
+	observe *time.Duration
+}
+
+func (f *doctorFlags) toOptions(env *environment, args []string, observes bool) (o *doctorOptions, err error) {
+	o = &doctorOptions{}
+	if o.output, err = f.output.toOutput(); err != nil {
+		return nil, err
+	}
+	if !strings.EqualFold(f.failOn, failNever) {
+		if o.failOn, err = diagnose.ParseSeverity(f.failOn); err != nil {
+			return nil, usagef("--fail-on: %w, or %s", err, failNever)
+		}
+	}
+	for _, code := range f.ignore {
+		if !slices.Contains(findingCodes(), code) {
+			return nil, usagef("--ignore: unknown code %q; list the codes with: kubectl leader doctor --list", code)
+		}
+		o.ignore = append(o.ignore, diagnose.Code(code))
+	}
+	if f.observe < 0 {
+		return nil, usagef("--observe must not be negative")
+	}
+	if observes {
+		o.observe = &f.observe
+	}
+	if o.scope, err = f.scope.toScope(env, args); err != nil {
+		return nil, err
+	}
+	if o.client == nil && f.observe > 0 {
+		return nil, usagef("--observe needs a cluster: files do not change")
+	}
+	return o, nil
+}
+
+func (o *doctorOptions) run(ctx context.Context) error {
+	answer, err := o.read(ctx, survey.Everything)
+	if err != nil {
+		return err
+	}
+	options := diagnose.Options{Question: o.question, Kubectl: o.env.kubectl(), Ignore: o.ignore}
+	result := diagnose.Run(answer, options)
+	if o.watch(ctx, result) {
+		// Everything is read again, since pods come and go as locks change hands.
+		switch later, err := o.ask(ctx, survey.Everything); {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case err != nil:
+			o.env.warn("what follows is from before watching, since the second look failed: %v", err)
+		default:
+			options.Earlier, answer = answer, later
+			result = diagnose.Run(answer, options)
+		}
+	}
+
+	if err := o.print(answer, result); err != nil {
+		return err
+	}
+	if err := missing(&survey.Answer{Missing: result.Missing}); err != nil {
+		return err
+	}
+	if len(result.Findings) > 0 && o.failOn != 0 && result.Findings[0].Severity >= o.failOn {
+		return statusError(exitFindings)
+	}
+	return nil
+}
+
+// watch lets time pass if that would show more, and reports whether it did.
+func (o *doctorOptions) watch(ctx context.Context, result diagnose.Result) bool {
+	progress := o.env.progress()
+	defer progress.Pause()
+	switch {
+	case o.observe != nil && *o.observe > 0:
+		progress.Step(fmt.Sprintf("Watching for %s...", *o.observe), *o.observe)
+		select {
+		case <-time.After(*o.observe):
+		case <-ctx.Done():
+		}
+	case o.observe == nil && len(result.Doubts) > 0:
+		patience := result.Patience()
+		progress.Step(fmt.Sprintf("Watching %s for up to %s, to settle a doubt...", render.Count(len(result.Doubts), "lock"), patience), patience)
+		survey.AwaitWrites(ctx, o.client, result.Doubts, patience)
+	default:
+		return false
+	}
+	return true
+}
+
+func (o *doctorOptions) print(answer *survey.Answer, result diagnose.Result) error {
+	nothing := len(answer.Elections)+len(result.Findings) == 0
+	switch {
+	case nothing && len(result.Missing) > 0:
+		render.Unchecked(o.env.ErrOut, "Not checked: ", result.Unchecked)
+	case o.output.structured():
+		return printList(o.env.Out, o.output, report.NewDiagnosis(answer.Snapshot, result))
+	case nothing:
+		o.sayEmpty()
+		render.Unchecked(o.env.ErrOut, "Not checked: ", result.Unchecked)
+	default:
+		return render.Diagnosis(o.env.Out, o.env.palette(o.env.Out), result, len(answer.Elections))
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package diagnose
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// backendTrouble returns why a webhook has no ready backend, or "", and whether
+// either is known.
+func (p *pass) backendTrouble(hook *snapshot.Webhook) (trouble string, known bool) {
+	snap, key := p.Snapshot, hook.Service
+	service := snap.Services[key]
+	if key.Name == "" || service != nil && service.External {
+		return "", false
+	}
+	podsRead := snap.Covers(snapshot.Pods, key.Namespace)
+	var backends []snapshot.Backend
+	listed := false
+	for _, slice := range snap.Slices {
+		if slice.Namespace == key.Namespace && slice.Service == key.Name {
+			listed, backends = true, append(backends, slice.Backends...)
+		}
+	}
+	backends = slices.DeleteFunc(backends, func(b snapshot.Backend) bool { return !b.Ready })
+	selects := service != nil && len(service.Selector) > 0 && podsRead
+	name := "service " + key.String()
+	switch {
+	case listed && len(backends) == 0:
+		return name + " has no ready address", true
+	case selects && !p.anyServes(key.Namespace, service.Selector):
+		return name + " selects no ready pod, whatever addresses it still lists", true
+	case listed && podsRead && !slices.ContainsFunc(backends, func(b snapshot.Backend) bool {
+		return b.Pod == "" || p.serves(snap.Pods[snapshot.Key{Namespace: key.Namespace, Name: b.Pod}])
+	}):
+		return name + " still lists addresses, but their pods are gone or not ready", true
+	case service == nil && !listed && snap.Covers(snapshot.Services, key.Namespace):
+		return name + " does not exist", true
+	}
+	return "", listed || selects
+}
+
+func (p *pass) anyServes(namespace string, selector labels.Set) bool {
+	selects := selector.AsSelectorPreValidated()
+	for _, pod := range p.Snapshot.Pods {
+		if pod.Namespace == namespace && selects.Matches(pod.Labels) && p.serves(pod) {
+			return true
+		}
+	}
+	return false
+}
+
+// serves takes a running pod for ready unless it is known not to be.
+func (p *pass) serves(pod *snapshot.Pod) bool {
+	return pod != nil && (pod.Brief || pod.Running() && (pod.Ready || pod.ReadySince.IsZero() && mainStatus(pod).Waiting == "") && !p.Snapshot.Nodes[pod.Node].NotReady())
+}

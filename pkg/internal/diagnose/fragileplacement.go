@@ -1,0 +1,34 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+func fragilePlacement() Rule {
+	return Rule{Code: FragilePlacement, Severity: Info, check: checkFragilePlacement, Summary: "The leader and all its standbys share one node"}
+}
+
+func checkFragilePlacement(p *pass) {
+	done := map[snapshot.WorkloadRef]bool{}
+	for e, l := range p.leaders {
+		w, node := l.Who.Workload, l.Who.Node
+		if w.IsZero() || node == "" || done[w] {
+			continue
+		}
+		done[w] = true
+		pods := p.roster.Electors(w)
+		if slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool { return pod.Node != node }) || len(p.runningAlike(w)) < 2 {
+			continue
+		}
+		p.report(Finding{
+			Subject:  subjectOf(e),
+			Message:  fmt.Sprintf("All %d replicas of %s run on node %s, so losing it leaves no standby.", len(pods), w, node),
+			Evidence: lines(pods, podLine),
+			Advice:   "If there are other nodes, spread the replicas with topologySpreadConstraints or podAntiAffinity.",
+			Commands: p.onWorkload(w, "edit"),
+		})
+	}
+}
