@@ -22,7 +22,7 @@ import (
 
 // Run follows elections, and serves /metrics and /healthz on listener, until ctx
 // ends. It outlasts a cluster that it cannot see, also at the start. The
-// callbacks of options are made as usual.
+// callbacks of options, which must have OnChange, are made as usual.
 func Run(ctx context.Context, client *cluster.Client, options monitor.Options, listener net.Listener) error {
 	e := &exporter{client: client, tallies: tallies{}}
 	onChange := options.OnChange

@@ -14,7 +14,6 @@ import (
 	"github.com/fatih/color"
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/timeline"
 )
 
@@ -23,12 +22,19 @@ import (
 func TextChart(w io.Writer, palette Palette, chart timeline.Chart, width int) error {
 	c := textChart{bufio.NewWriter(w), palette, width, newLegends(chart)}
 	c.lanes(chart)
-	fmt.Fprintln(c.out)
-	if err := c.figures(); err != nil {
-		return err
+	rows, fit := c.figures()
+	if fit {
+		fmt.Fprintln(c.out)
+		if err := Table(c.out, palette, rows); err != nil {
+			return err
+		}
 	}
 	for _, l := range c.legends {
-		c.legend(l)
+		fmt.Fprintf(c.out, "\n%s\n", palette.Paint(Strong, abridge(l.name(), width)))
+		if !fit {
+			c.paragraph(l.summary())
+		}
+		c.totals(l)
 	}
 	if notes := caveats(chart, c.legends); len(notes) > 0 {
 		fmt.Fprintln(c.out)
@@ -50,14 +56,14 @@ type textChart struct {
 func (c textChart) lanes(chart timeline.Chart) {
 	margin := len("UTC") + 2
 	for _, l := range c.legends {
-		margin = max(margin, twwidth.Width(Text(l.name()))+2)
+		margin = max(margin, twwidth.Width(abridge(l.name(), c.width))+2)
 	}
 	if margin > c.width/3 {
 		margin = 0
 	}
 	columns := c.width - margin
 	axis := newAxis(chart, columns)
-	c.paragraph(fmt.Sprintf("%s. A column is %s, and shows the worst that happened in it.", period(chart), election.FineSpan(axis.span/time.Duration(columns))))
+	c.paragraph(fmt.Sprintf("%s. A column is %s; shorter spells are widened.", period(chart), fullSpan(axis.span/time.Duration(columns))))
 
 	labels := bytes.Repeat([]byte{' '}, columns)
 	for _, t := range axis.ticks(1) {
@@ -92,11 +98,12 @@ func (c textChart) lanes(chart timeline.Chart) {
 // column to the worst of the spans that claim it.
 func laneMarks(l legend, axis axis) []mark {
 	columns := int(axis.length)
+	edges := spread(edgesOf(l.Spans, axis), columns)
 	shown := make([]*timeline.Span, columns)
 	end := 0
 	for i, s := range l.Spans {
-		from := min(int(math.Round(axis.position(s.Start))), columns-1)
-		end = min(max(int(math.Round(axis.position(s.End))), from+1), columns)
+		from := min(edges[i], columns-1)
+		end = min(max(edges[i+1], from+1), columns)
 		for column := from; column < end; column++ {
 			if shown[column] == nil || s.Phase >= shown[column].Phase {
 				shown[column] = &l.Spans[i]
@@ -112,6 +119,33 @@ func laneMarks(l legend, axis axis) []mark {
 	return marks
 }
 
+// edgesOf returns the column at which each span starts, and then the last ends.
+func edgesOf(spans []timeline.Span, axis axis) []int {
+	edges := make([]int, 0, len(spans)+1)
+	for _, s := range spans {
+		edges = append(edges, int(math.Round(axis.position(s.Start))))
+	}
+	return append(edges, int(math.Round(axis.position(spans[len(spans)-1].End))))
+}
+
+// spread moves edges apart, so that each span has a column of its own, unless
+// that would take one far from its time.
+func spread(edges []int, columns int) []int {
+	const farthest = 3
+	moved := slices.Clone(edges)
+	for i := 1; i < len(moved); i++ {
+		moved[i] = max(moved[i], moved[i-1]+1)
+	}
+	limit := columns
+	for i, edge := range slices.Backward(edges) {
+		moved[i] = min(moved[i], limit)
+		if limit = moved[i] - 1; moved[i] < max(edge-farthest, 0) || moved[i] > edge+farthest {
+			return edges
+		}
+	}
+	return moved
+}
+
 func (c textChart) paint(m mark, count int) string {
 	text := strings.Repeat(string(m.symbol), count)
 	if m.hue == 0 || !c.palette.Enabled {
@@ -122,9 +156,11 @@ func (c textChart) paint(m mark, count int) string {
 	return hue.Sprint(text)
 }
 
-// figures shortens the names as far as it has to.
-func (c textChart) figures() error {
-	rows := [][]Cell{Cells("ELECTION", "HANDOVERS", "LONGEST GAP", "LED")}
+// figures returns a table with names shortened to the room that is left, and
+// whether that is enough to tell them apart.
+func (c textChart) figures() (rows [][]Cell, fit bool) {
+	const leastRoom = 20
+	rows = [][]Cell{Cells("ELECTION", "HANDOVERS", "LONGEST GAP", "LED")}
 	for _, l := range c.legends {
 		rows = append(rows, Cells(l.name(), strconv.Itoa(l.Handovers), l.longestGap(), l.share()))
 	}
@@ -137,17 +173,21 @@ func (c textChart) figures() error {
 		room -= len(columnGap) + widest
 	}
 	for _, row := range rows[1:] {
-		row[0].Text = abridge(row[0].Text, max(room, len(rows[0][0].Text)))
+		row[0].Text = abridge(row[0].Text, max(room, leastRoom))
 	}
-	return Table(c.out, c.palette, rows)
+	return rows, room >= leastRoom
 }
 
-func (c textChart) legend(l legend) {
-	fmt.Fprintf(c.out, "\n%s\n", c.palette.Paint(Strong, abridge(l.name(), c.width)))
-	for _, total := range l.Totals {
+func (c textChart) totals(l legend) {
+	times := l.times()
+	for i, total := range l.Totals {
 		m := l.mark(total.Phase, total.Holder)
-		length := fmt.Sprintf(" %6s  ", election.FineSpan(total.Time))
+		length := "  " + times[i] + "  "
 		fmt.Fprintf(c.out, "  %s%s%s\n", c.paint(m, 1), length, abridge(m.meaning, c.width-len(length)-3))
+		for _, rival := range total.Rivals {
+			indent := strings.Repeat(" ", len(length)+5)
+			fmt.Fprintf(c.out, "%s%s\n", indent, abridge(rival, c.width-len(indent)))
+		}
 	}
 }
 

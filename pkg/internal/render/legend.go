@@ -31,9 +31,9 @@ func phaseMark(p timeline.Phase) mark {
 		timeline.Silent:     {symbol: '-', meaning: "not renewed: the leader may have stopped", tone: Caution, fill: "#fbe3a1"},
 		timeline.Deleted:    {symbol: '/', meaning: "no lock: it was deleted", tone: Caution, fill: "#c9b8a0"},
 		timeline.Yielding:   {symbol: '>', meaning: "yielding: being stepped down", tone: Caution, fill: "#f5d63d"},
-		timeline.Stuck:      {symbol: '=', meaning: "no leader: the lock was stuck", tone: Bad, fill: "#d9773b"},
+		timeline.Stuck:      {symbol: '=', meaning: "no leader: the lock was stuck", tone: Bad, fill: "#c98a4b"},
 		timeline.Expired:    {symbol: '.', meaning: "no leader: expired", tone: Bad, fill: "#f28e2b"},
-		timeline.Released:   {symbol: '_', meaning: "no leader: released", tone: Bad, fill: "#f7b267"},
+		timeline.Released:   {symbol: '_', meaning: "no leader: released", tone: Bad, fill: "#e8590c"},
 		timeline.SplitBrain: {symbol: '!', meaning: "split brain: two leaders", tone: Bad, fill: "#ff2b2b"},
 	}[p]
 }
@@ -72,6 +72,19 @@ func (l legend) mark(phase timeline.Phase, holder string) mark {
 	return phaseMark(phase)
 }
 
+// times returns the time of each of the Totals, padded to one width.
+func (l legend) times() []string {
+	times, width := make([]string, len(l.Totals)), 0
+	for i, total := range l.Totals {
+		times[i] = fullSpan(total.Time)
+		width = max(width, len(times[i]))
+	}
+	for i := range times {
+		times[i] = fmt.Sprintf("%*s", width, times[i])
+	}
+	return times
+}
+
 // name leaves out a namespace that the recording did.
 func (l legend) name() string {
 	if l.Namespace == "" {
@@ -87,13 +100,13 @@ func (l legend) longestGap() string {
 	case gap == nil:
 		return none
 	case gap.MayBeShorter && gap.MayBeLonger:
-		return "up to " + election.FineSpan(gap.Length) + "*"
+		return "up to " + fullSpan(gap.Length) + "*"
 	case gap.MayBeShorter:
-		return "up to " + election.FineSpan(gap.Length)
+		return "up to " + fullSpan(gap.Length)
 	case gap.MayBeLonger:
-		return "at least " + election.FineSpan(gap.Length)
+		return "at least " + fullSpan(gap.Length)
 	}
-	return election.FineSpan(l.LongestGap.Length)
+	return fullSpan(l.LongestGap.Length)
 }
 
 // share is rounded down, so that only a lane without a gap reaches 100%.
@@ -105,6 +118,19 @@ func (l legend) share() string {
 		return "100%"
 	}
 	return fmt.Sprintf("%.1f%%", min(math.Floor(1000*float64(l.Led)/float64(l.Known)), 999)/10)
+}
+
+// summary has the figures as a sentence, where there is no table.
+func (l legend) summary() string {
+	return fmt.Sprintf("Handovers: %d. Longest gap: %s. Led: %s.", l.Handovers, l.longestGap(), l.share())
+}
+
+// fullSpan keeps the seconds of a long time, since a bound must not be cut short.
+func fullSpan(d time.Duration) string {
+	if d < time.Minute {
+		return election.FineSpan(d)
+	}
+	return d.Round(time.Second).String()
 }
 
 // caveats says what the figures of legends do not.
@@ -129,5 +155,5 @@ func caveats(chart timeline.Chart, legends []legend) []string {
 }
 
 func period(chart timeline.Chart) string {
-	return fmt.Sprintf("%s to %s (%s)", chart.Start.Format(time.RFC3339), chart.End.Format(time.RFC3339), election.FineSpan(chart.End.Sub(chart.Start)))
+	return fmt.Sprintf("%s to %s (%s)", chart.Start.Format(time.RFC3339), chart.End.Format(time.RFC3339), fullSpan(chart.End.Sub(chart.Start)))
 }

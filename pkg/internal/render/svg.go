@@ -7,9 +7,9 @@ import (
 	"html"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/timeline"
 )
 
@@ -21,7 +21,7 @@ const (
 	svgLane      = 24
 	svgCharacter = 7.3 // of a monospaced font of size 12
 	// svgSliver is the least width of a span.
-	svgSliver = 2
+	svgSliver = 3
 )
 
 // SVGChart draws what TextChart does, as a picture that needs no other file and
@@ -34,11 +34,15 @@ func SVGChart(w io.Writer, chart timeline.Chart) error {
 		p.y += svgLine
 		p.line(svgMargin, "bold", l.name())
 		p.lane(l)
-		p.line(svgMargin, "normal", fmt.Sprintf("Handovers: %d. Longest gap: %s. Led: %s.", l.Handovers, l.longestGap(), l.share()))
-		for _, total := range l.Totals {
+		p.line(svgMargin, "normal", l.summary())
+		times := l.times()
+		for i, total := range l.Totals {
 			m := l.mark(total.Phase, total.Holder)
 			p.box(svgMargin, svgLine-2, svgLine-2, m, m.meaning)
-			p.line(svgMargin+svgLine+6, "normal", fmt.Sprintf("%6s  %s", election.FineSpan(total.Time), m.meaning))
+			p.line(svgMargin+svgLine+6, "normal", times[i]+"  "+m.meaning)
+			for _, rival := range total.Rivals {
+				p.line(svgMargin+svgLine+6, "normal", strings.Repeat(" ", len(times[i])+4)+rival)
+			}
 		}
 	}
 	p.y += svgLine / 2
@@ -76,7 +80,7 @@ func (p *picture) lane(l legend) {
 		m := l.mark(s.Phase, s.Holder)
 		from, to := p.axis.position(s.Start), p.axis.position(s.End)
 		p.box(svgMargin+from, max(to-from, svgSliver), svgLane, m,
-			fmt.Sprintf("%s, for %s: %s", s.Start.Round(time.Millisecond).Format(time.RFC3339Nano), election.FineSpan(s.Length()), m.meaning))
+			fmt.Sprintf("%s, for %s: %s", s.Start.Round(time.Millisecond).Format(time.RFC3339Nano), fullSpan(s.Length()), m.meaning))
 	}
 	p.y += svgLane
 	for _, t := range p.axis.ticks(2 * svgCharacter) {

@@ -35,6 +35,8 @@ type Span struct {
 	Start, End time.Time
 	// Holder is the identity that Led.
 	Holder string
+	// Rivals are the identities that were SplitBrain or Disputed.
+	Rivals []string
 
 	// lastLed, if known, is the last sign of a leader before Start.
 	lastLed time.Time
@@ -45,7 +47,9 @@ type Span struct {
 // Length returns how long s lasted.
 func (s Span) Length() time.Duration { return s.End.Sub(s.Start) }
 
-func (s Span) like(other Span) bool { return s.Phase == other.Phase && s.Holder == other.Holder }
+func (s Span) like(other Span) bool {
+	return s.Phase == other.Phase && s.Holder == other.Holder && slices.Equal(s.Rivals, other.Rivals)
+}
 
 // Lane is the history of one election.
 type Lane struct {

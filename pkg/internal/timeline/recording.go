@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/report"
 )
@@ -17,7 +18,7 @@ import (
 const (
 	maxChangeBytes = 16 << 20
 	maxChanges     = 1_000_000 // renewals aside, which are not kept
-	maxSkipped     = 10_000
+	maxSkipped     = 10_000    // lines before the first change
 )
 
 // Recording is what one file of changes holds.
@@ -44,8 +45,8 @@ func Read(r io.Reader) (*Recording, error) {
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
 		return nil, errTooLong(d.number + 1)
-	case errors.Is(err, io.ErrUnexpectedEOF) && len(d.runs) > 0:
-		d.Warnings = append(d.Warnings, fmt.Sprintf("the compressed data is cut off after line %d", d.number))
+	case err != nil && d.number > 0:
+		return nil, fmt.Errorf("line %d: %w", d.number, err)
 	case err != nil:
 		return nil, err
 	}
@@ -126,61 +127,66 @@ func (d *decoder) line(line []byte) error {
 // where the quotes would be escaped.
 const changeStart = `{"apiVersion":`
 
-// object takes text that begins with a brace. That is one change, unless the
-// shell appended a new run to a line that was cut off.
+// object takes text that begins with a brace. That is one change, unless lines
+// were joined, or the shell appended a new run to a line that was cut off.
 func (d *decoder) object(text []byte) error {
 	for len(text) > 0 {
-		end := len(text)
-		if i := bytes.Index(text[1:], []byte(changeStart)); i >= 0 && !json.Valid(text) {
-			end = i + 1
+		var c report.Change
+		dec := json.NewDecoder(bytes.NewReader(text))
+		err := dec.Decode(&c)
+		end := int(dec.InputOffset())
+		if err == nil {
+			err = d.change(c)
+		} else if end = cutOffAt(text); end > 0 {
+			d.cutOff.add(d.number)
+			err = nil
+		} else {
+			err = invalid(err)
 		}
-		for dec := json.NewDecoder(bytes.NewReader(bytes.TrimRight(text[:end], ",]"))); dec.More(); {
-			var c report.Change
-			err := dec.Decode(&c)
-			if errors.Is(err, io.ErrUnexpectedEOF) {
-				d.cutOff.add(d.number)
-				break
-			}
-			if err == nil {
-				err = d.change(c)
-			}
-			if err != nil {
-				return fmt.Errorf("line %d: %w", d.number, explain(err))
-			}
+		if err != nil {
+			return fmt.Errorf("line %d: %w", d.number, err)
 		}
-		text = text[end:]
+		text = bytes.TrimLeft(text[end:], ",] \t\r")
 	}
 	return nil
 }
 
-var errTooMany = fmt.Errorf("over the limit of %d changes; split the file, or pick out some elections with grep", maxChanges)
+// cutOffAt returns the length of the unfinished change that text begins with, or
+// 0 if it is wrong in some other way.
+func cutOffAt(text []byte) int {
+	if i := bytes.Index(text[1:], []byte(changeStart)); i >= 0 {
+		text = text[:i+1]
+	}
+	if err := json.NewDecoder(bytes.NewReader(text)).Decode(&struct{}{}); !errors.Is(err, io.ErrUnexpectedEOF) {
+		return 0
+	}
+	return len(text)
+}
 
-func explain(err error) error {
-	var mistyped *json.UnmarshalTypeError
-	switch {
-	case errors.Is(err, errTooMany):
-		return err
-	case errors.As(err, &mistyped):
+func invalid(err error) error {
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
 		err = fmt.Errorf("%s cannot be a JSON %.20s", mistyped.Field, mistyped.Value)
+	}
+	if misdated, ok := errors.AsType[*time.ParseError](err); ok {
+		err = fmt.Errorf("%.50q is not a time such as 2026-03-10T12:00:00Z", misdated.Value)
 	}
 	return fmt.Errorf("not a valid change: %.200s; mend or delete that line", err.Error())
 }
 
 func (d *decoder) change(c report.Change) error {
+	e, known := eventOf(c)
 	switch {
 	case c.Kind != "Change":
 		d.foreign.add(d.number)
 		return nil
 	case c.APIVersion != "" && c.APIVersion != report.APIVersion:
-		return fmt.Errorf("its apiVersion is %q, and this release reads %s", c.APIVersion, report.APIVersion)
+		return fmt.Errorf("a change of %.50q needs a later release of kubectl leader; this one reads %s", c.APIVersion, report.APIVersion)
 	case c.Time.Year() < 1970 || c.Time.Year() > 2200:
-		return errors.New("it has no time between 1970 and 2200")
+		return invalid(errors.New("it has no time between 1970 and 2200"))
 	case c.Type == "":
-		return errors.New("it has no type")
-	}
-	e, known := eventOf(c)
-	if known && !e.notice() && c.Metadata.Name == "" {
-		return errors.New("it has no metadata.name")
+		return invalid(errors.New("it has no type"))
+	case known && !e.notice() && c.Metadata.Name == "":
+		return invalid(errors.New("it has no metadata.name"))
 	}
 	if len(d.runs) == 0 || !d.runs[len(d.runs)-1].continues(e) {
 		d.runs = append(d.runs, newRun(e.time))
@@ -190,9 +196,10 @@ func (d *decoder) change(c report.Change) error {
 		d.newer.add(d.number)
 		current.extend(e.time)
 	} else if current.add(e) {
-		if d.kept++; d.kept > maxChanges {
-			return errTooMany
-		}
+		d.kept++
+	}
+	if d.kept > maxChanges {
+		return fmt.Errorf("over the limit of %d changes; split the file", maxChanges)
 	}
 	return nil
 }

@@ -30,8 +30,13 @@ func eventOf(c report.Change) (e event, known bool) {
 		return e, true
 	}
 	e.span.Phase, known = phaseOf(c)
-	if e.span.Phase == Led {
+	switch disagree := e.span.Phase == SplitBrain || e.span.Phase == Disputed; {
+	case e.span.Phase == Led:
 		e.span.Holder = c.To
+	case disagree && len(c.Holders) > 0:
+		e.span.Rivals = c.Holders
+	case disagree:
+		e.span.Rivals = slices.DeleteFunc([]string{c.From, c.To}, func(identity string) bool { return identity == "" })
 	}
 	if s := c.LeaderlessSeconds; s != nil && *s >= 0 && *s < float64(e.time.Unix()) {
 		e.span.lastLed = e.time.Add(-time.Duration(*s * float64(time.Second)))
@@ -156,7 +161,7 @@ func (h *history) apply(e event) {
 	case report.Sighted:
 		if n > 1 && h.spans[n-1].Phase == Blind {
 			was := h.spans[n-2]
-			h.begin(Span{Phase: was.Phase, Holder: was.Holder, unwitnessed: true}, e.time)
+			h.begin(Span{Phase: was.Phase, Holder: was.Holder, Rivals: was.Rivals, unwitnessed: true}, e.time)
 			h.resumed = true
 		}
 	default:

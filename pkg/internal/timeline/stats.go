@@ -27,6 +27,8 @@ type Total struct {
 	Phase  Phase
 	Holder string
 	Time   time.Duration
+	// Rivals are those of all its spans, sorted.
+	Rivals []string
 }
 
 // Gap is a time without a leader. Its Length is exact unless a flag is set.
@@ -107,13 +109,23 @@ func gapAt(spans []Span) Gap {
 
 func totals(spans []Span) []Total {
 	var list []Total
-	index := map[Total]int{}
+	type key struct {
+		phase  Phase
+		holder string
+	}
+	index := map[key]int{}
 	for _, s := range spans {
-		key := Total{Phase: s.Phase, Holder: s.Holder}
-		if _, listed := index[key]; !listed {
-			index[key], list = len(list), append(list, key)
+		i, listed := index[key{s.Phase, s.Holder}]
+		if !listed {
+			i, list = len(list), append(list, Total{Phase: s.Phase, Holder: s.Holder})
+			index[key{s.Phase, s.Holder}] = i
 		}
-		list[index[key]].Time += s.Length()
+		list[i].Time += s.Length()
+		list[i].Rivals = append(list[i].Rivals, s.Rivals...)
+	}
+	for i := range list {
+		slices.Sort(list[i].Rivals)
+		list[i].Rivals = slices.Compact(list[i].Rivals)
 	}
 	slices.SortStableFunc(list, func(a, b Total) int { return int(a.Phase - b.Phase) })
 	return list
