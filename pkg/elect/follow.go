@@ -1,0 +1,83 @@
+package elect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/klog/v2"
+)
+
+const (
+	// watchLifetime bounds how long a watch can be silently broken.
+	watchLifetime = 10 * time.Minute
+	// forbiddenPause passes before a refused watch is tried again.
+	forbiddenPause = time.Minute
+)
+
+// follower keeps a watch on one object open. It needs no right to list: each
+// watch starts with the object's current state. A deletion between two watches
+// goes unreported.
+type follower struct {
+	watch func(context.Context, metav1.ListOptions) (watch.Interface, error)
+	name  string
+	// what names the object for the log.
+	what string
+	// pause is the least time from the start of one watch to that of the next.
+	pause time.Duration
+
+	onEvent func(watch.Event)
+	onState func(open bool)
+}
+
+// run follows the object until ctx ends.
+func (f follower) run(ctx context.Context) {
+	logger, warned := klog.FromContext(ctx), false
+	for ctx.Err() == nil {
+		start, pause := time.Now(), f.pause
+		switch err := f.once(ctx); {
+		case ctx.Err() != nil:
+		case apierrors.IsForbidden(err):
+			if !warned {
+				logger.Info("May not watch, so polling instead; grant the verb watch for faster failover", "object", f.what)
+			}
+			warned, pause = true, forbiddenPause
+		case err != nil:
+			logger.V(2).Info("Watch failed", "object", f.what, "err", err)
+		}
+		sleep(ctx, wait.Jitter(pause, 0.5)-time.Since(start))
+	}
+}
+
+func (f follower) once(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, wait.Jitter(watchLifetime, 0.5))
+	defer cancel()
+	watcher, err := f.watch(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", f.name).String()})
+	if err != nil {
+		return err
+	}
+	defer watcher.Stop()
+	f.onState(true)
+	defer f.onState(false)
+	for event := range watcher.ResultChan() {
+		if event.Type == watch.Error {
+			return fmt.Errorf("the watch broke: %w", apierrors.FromObject(event.Object))
+		}
+		f.onEvent(event)
+	}
+	return errors.New("the watch ended")
+}
+
+// sleep returns after d, or when ctx ends.
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

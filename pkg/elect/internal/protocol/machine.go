@@ -1,0 +1,192 @@
+package protocol
+
+import (
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Config describes one candidate.
+type Config struct {
+	Timings
+	// Identity is shared with no other Machine, past or future.
+	Identity string
+	Pod      string
+	// Parts are the lock's objects, empty but for namespace and name, in the
+	// order in which every candidate writes them: the Lease last.
+	Parts []lock.Object
+}
+
+// Phase says what the work should be doing.
+type Phase int
+
+const (
+	// Standby campaigns.
+	Standby Phase = iota
+	// Leading has the work run.
+	Leading
+	// Draining has the work stop, while the term is still being renewed.
+	Draining
+	// Deposed has the work stop, because the term is over.
+	Deposed
+	// Leaving releases the lock or passes it on. The work has returned.
+	Leaving
+	// Done follows [Machine.Quit] for good.
+	Done
+)
+
+// Ready is what a Machine wants of its driver.
+type Ready struct {
+	Phase Phase
+	// Term describes the latest term.
+	Term Term
+	// Request, if any, is to be sent now, and answered with [Machine.Answer].
+	Request *Request
+	// Wake, unless zero, is when to step again if nothing happens before.
+	Wake time.Time
+	// Rewatch says that a watch has missed a change, and should be replaced.
+	Rewatch bool
+	// Err is a record that could not be written. The machine tries again.
+	Err error
+}
+
+// Term is one stretch of leadership.
+type Term struct {
+	// Number is the resourceVersion of the write that began the term.
+	Number uint64
+	// ValidUntil is when the work must be told to stop, and SafeUntil when it
+	// must have stopped. Renewals move both.
+	ValidUntil, SafeUntil time.Time
+	// Successor is who the term is being passed to, if anybody.
+	Successor string
+}
+
+// Machine is one candidate. Call Step after every other method, with times that
+// never go back. It is not safe for concurrent use.
+type Machine struct {
+	config Config
+	parts  []*part
+
+	phase    Phase
+	quitting bool
+	term     Term
+	handover lock.Handover // accepted in this term, or zero
+	renewAt  time.Time
+	// giveUp ends the renewals of Draining, and the attempts of Leaving.
+	giveUp time.Time
+
+	round   *round
+	pending *pending
+	retryAt time.Time
+
+	// ready collects the result of the next Step.
+	ready Ready
+}
+
+// New returns a candidate that knows nothing of its lock yet.
+func New(config Config) *Machine {
+	m := &Machine{config: config}
+	for _, blank := range config.Parts {
+		m.parts = append(m.parts, &part{blank: blank, stale: true})
+	}
+	return m
+}
+
+// Observe takes in a watch event. It may be late or repeated.
+func (m *Machine) Observe(now time.Time, index int, obj lock.Object, deleted bool) {
+	p, version := m.parts[index], Version(obj)
+	if version <= p.version {
+		return
+	}
+	p.version = version
+	if deleted {
+		obj = nil
+	}
+	p.see(now, Look(obj), m.config)
+}
+
+// SetWatched says whether a part's watch is open. While it is not, the machine
+// polls.
+func (m *Machine) SetWatched(index int, watched bool) { m.parts[index].watched = watched }
+
+// Quit asks the machine to end its term, release the lock and be Done.
+func (m *Machine) Quit() { m.quitting = true }
+
+// Stopped says that the work has returned, and that its writes have ended.
+func (m *Machine) Stopped(now time.Time) {
+	if m.quitting || m.handover.ID != "" {
+		m.leave(now)
+	} else {
+		m.enter(Standby)
+	}
+}
+
+// Sight returns the newest version seen of a part.
+func (m *Machine) Sight(index int) Sight { return m.parts[index].Sight }
+
+// Step returns what is to be done now. Every term is first returned as Leading.
+func (m *Machine) Step(now time.Time) Ready {
+	m.advance(now)
+	m.finishRound(now)
+	if m.pending == nil && m.phase == Leaving {
+		m.stepLeaving(now)
+	}
+	if m.pending == nil && m.due(now, m.retryAt) {
+		switch m.phase {
+		case Standby:
+			m.stepStandby(now)
+		case Leading, Draining:
+			m.stepLeader(now)
+		}
+	}
+	ready := m.ready
+	ready.Phase, ready.Term = m.phase, m.term
+	m.ready = Ready{}
+	return ready
+}
+
+// advance makes the changes of phase that need no request.
+func (m *Machine) advance(now time.Time) {
+	switch {
+	case m.phase == Standby && m.quitting:
+		m.leave(now)
+	case !m.inOffice():
+	case m.due(now, m.term.ValidUntil), !m.named():
+		m.enter(Deposed)
+	case m.phase == Leading:
+		for _, p := range m.parts {
+			if p.request.State == lock.HandoverAccepted && p.request.Successor != m.config.Identity {
+				m.handover, m.term.Successor = p.request, p.request.Successor
+			}
+		}
+		if m.quitting || m.handover.ID != "" {
+			m.phase, m.giveUp = Draining, now.Add(m.config.DrainTimeout)
+		}
+	}
+}
+
+// enter begins a phase that no write from before may count for.
+func (m *Machine) enter(phase Phase) { m.phase, m.round = phase, nil }
+
+func (m *Machine) inOffice() bool { return m.phase == Leading || m.phase == Draining }
+
+// named reports whether every part has this replica as its holder.
+func (m *Machine) named() bool {
+	for _, p := range m.parts {
+		if p.Shape != Held || p.Holder != m.config.Identity {
+			return false
+		}
+	}
+	return true
+}
+
+// due reports whether t has come. If not, it asks to be woken then.
+func (m *Machine) due(now, t time.Time) bool {
+	if !now.Before(t) {
+		return true
+	}
+	if m.ready.Wake.IsZero() || t.Before(m.ready.Wake) {
+		m.ready.Wake = t
+	}
+	return false
+}

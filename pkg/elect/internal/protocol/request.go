@@ -1,0 +1,155 @@
+package protocol
+
+import (
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Verb is a kind of request.
+type Verb int
+
+// Get must be a consistent read, and Update a compare-and-swap.
+const (
+	Get Verb = iota
+	Create
+	Update
+)
+
+// Request is one call to the API server. At most one is out at a time.
+type Request struct {
+	Verb Verb
+	Part int
+	// Object is what to write.
+	Object lock.Object
+}
+
+// Outcome is how a request ended.
+type Outcome int
+
+const (
+	// OK comes with the object, or with nil for a Get that found none.
+	OK Outcome = iota
+	// Conflict is a write that was refused because the object had changed.
+	Conflict
+	// Failed is any other error. A write may have landed, or may yet.
+	Failed
+)
+
+type pending struct {
+	Request
+	sent time.Time
+	// base is the part's version when the request was sent.
+	base uint64
+	// probe marks a read that checks on the watch.
+	probe bool
+}
+
+// Answer takes in the result of the latest Request.
+func (m *Machine) Answer(now time.Time, outcome Outcome, obj lock.Object) {
+	request := m.pending
+	m.pending = nil
+	p := m.parts[request.Part]
+	overtaken := p.version != request.base
+
+	switch outcome {
+	case Conflict:
+		m.round = nil
+		p.stale = !overtaken
+	case Failed:
+		m.backOff(request.sent)
+		if m.phase == Standby && m.round != nil && request.Part > 0 {
+			m.leave(now) // Half a lock would only keep others from leading.
+		}
+		m.round = nil
+		p.stale = p.stale || m.phase == Leaving
+	case OK:
+		wasStale, before := p.stale && p.Shape != 0, p.Sight
+		// Unless the watch has spoken since, an answer is newer than all that is
+		// known, whatever its number: etcd may have been restored.
+		if !overtaken || obj != nil && Version(obj) > p.version {
+			if obj != nil {
+				p.version = Version(obj)
+			}
+			p.see(now, Look(obj), m.config)
+		}
+		switch news := p.version != request.base || p.Shape != before.Shape; {
+		case request.Verb != Get:
+			m.wrote(obj)
+		case request.probe && news && !overtaken:
+			m.ready.Rewatch = true
+		case wasStale && !news && m.phase != Leaving:
+			m.backOff(request.sent) // The conflict was not what it seemed.
+		}
+	}
+}
+
+func (m *Machine) backOff(since time.Time) {
+	pause := m.config.RetryPeriod
+	if m.phase != Standby {
+		pause /= 4
+	}
+	m.retryAt = since.Add(pause)
+}
+
+func (m *Machine) send(now time.Time, request Request) {
+	m.pending = &pending{Request: request, sent: now, base: m.parts[request.Part].version}
+	m.ready.Request = &request
+}
+
+// write sends a part with a new record and request. Only a record that names
+// this replica carries its offer.
+func (m *Machine) write(now time.Time, index int, record lock.Record, request lock.Handover) {
+	p := m.parts[index]
+	mine := record.Holder == m.config.Identity
+	obj, err := p.With(record, p.blank)
+	if err == nil {
+		obj, err = Look(obj).WithHandover(mine, request)
+	}
+	if mine {
+		p.remember(record)
+	}
+	m.store(now, index, obj, err)
+}
+
+// store sends obj, unless making it failed with err.
+func (m *Machine) store(now time.Time, index int, obj lock.Object, err error) {
+	switch {
+	case err != nil:
+		m.ready.Err, m.round = err, nil
+		m.backOff(now)
+		m.due(now, m.retryAt)
+	case m.parts[index].Shape == Absent:
+		m.send(now, Request{Verb: Create, Part: index, Object: obj})
+	default:
+		m.send(now, Request{Verb: Update, Part: index, Object: obj})
+	}
+}
+
+// readStale reads a part that is unknown or known to be out of date, if any.
+func (m *Machine) readStale(now time.Time) bool {
+	for i, p := range m.parts {
+		if p.stale {
+			m.send(now, Request{Verb: Get, Part: i})
+			return true
+		}
+	}
+	return false
+}
+
+// poll reads a part of which no watch can be trusted to tell, if one is due.
+func (m *Machine) poll(now time.Time) {
+	for i, p := range m.parts {
+		switch {
+		case !p.watched && p.request.State.Open() && m.due(now, p.heard.Add(m.config.RetryPeriod/10)),
+			!p.watched && m.phase == Standby && m.due(now, p.heard.Add(m.config.RetryPeriod)):
+			m.send(now, Request{Verb: Get, Part: i})
+			return
+		case p.watched && !p.probeAt.IsZero() && m.due(now, p.probeAt):
+			p.probeAt, p.stale = time.Time{}, p.Shape == Alien
+			m.send(now, Request{Verb: Get, Part: i})
+			m.pending.probe = true
+			return
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package protocol
+
+import (
+	"math"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// round is an attempt to write this replica into every part, in order.
+type round struct {
+	start time.Time
+	next  int
+	// version is that of the latest write.
+	version uint64
+}
+
+// continueRound sends the next write of the round, which it starts if need be.
+func (m *Machine) continueRound(now time.Time) {
+	if m.round == nil {
+		m.round = &round{start: now}
+	}
+	p := m.parts[m.round.next]
+	record := lock.Record{
+		Holder: m.config.Identity, Duration: m.config.LeaseDuration,
+		AcquireTime: now, RenewTime: now, Transitions: p.Transitions,
+	}
+	var request lock.Handover
+	switch {
+	case m.inOffice():
+		record.AcquireTime = p.AcquireTime
+		request = m.verdict(now, p)
+	case p.request.State == lock.HandoverPassed && p.Holder == m.config.Identity:
+		request = p.request
+		request.State = lock.HandoverCompleted
+	case p.Shape != Absent && p.Shape != Unused:
+		// Also after a term of its own: the count is what tells terms apart.
+		record.Transitions = nextTransition(p.Transitions)
+		if p.own && p.request.State == lock.HandoverCompleted {
+			request = p.request // The requester may not have seen it yet.
+		}
+	}
+	m.write(now, m.round.next, record, request)
+}
+
+func nextTransition(n int) int {
+	if n == math.MaxInt32 {
+		return 0
+	}
+	return n + 1
+}
+
+// wrote counts a successful write towards the round, if there is one.
+func (m *Machine) wrote(obj lock.Object) {
+	if m.round != nil {
+		m.round.next++
+		m.round.version = Version(obj)
+	}
+}
+
+// finishRound begins or extends the term, if every part has been written. A
+// round that ends late neither revives a term nor begins one.
+func (m *Machine) finishRound(now time.Time) {
+	r := m.round
+	if r == nil || r.next < len(m.parts) {
+		return
+	}
+	m.round = nil
+	validUntil := r.start.Add(m.config.RenewDeadline)
+	if m.phase == Standby {
+		if !now.Before(validUntil) || !m.named() {
+			return
+		}
+		m.phase, m.term = Leading, Term{Number: r.version}
+	}
+	m.term.ValidUntil, m.term.SafeUntil = validUntil, r.start.Add(m.config.untouchable())
+	m.renewAt = r.start.Add(m.config.RetryPeriod)
+	m.due(now, validUntil)
+}

@@ -1,0 +1,55 @@
+package protocol
+
+import (
+	"fmt"
+	"time"
+)
+
+// Timings are an election's durations. See elect.Options.
+type Timings struct {
+	LeaseDuration, RenewDeadline, RetryPeriod, DrainTimeout time.Duration
+}
+
+// maxLeaseDuration keeps sums of durations far from overflow.
+const maxLeaseDuration = 24 * time.Hour
+
+// Validate rejects timings under which terms could overlap or not be kept. The
+// error begins with the name of the field at fault.
+func (t Timings) Validate() error {
+	switch {
+	case t.LeaseDuration < 2*time.Second || t.LeaseDuration > maxLeaseDuration || t.LeaseDuration%time.Second != 0:
+		return fmt.Errorf("LeaseDuration is %s: it must be whole seconds, from 2s to %s", t.LeaseDuration, maxLeaseDuration)
+	case t.RenewDeadline <= 0 || t.RenewDeadline >= t.untouchable():
+		return fmt.Errorf("RenewDeadline is %s: it must be above 0 and below %s, when a standby may take a lease of %s",
+			t.RenewDeadline, t.untouchable(), t.LeaseDuration)
+	case t.RetryPeriod < time.Millisecond || t.RetryPeriod > t.RenewDeadline/2:
+		return fmt.Errorf("RetryPeriod is %s: it must be from 1ms to half of RenewDeadline (%s), so that a failed renewal can be retried",
+			t.RetryPeriod, t.RenewDeadline)
+	case t.DrainTimeout <= 0:
+		return fmt.Errorf("DrainTimeout is %s: it must be above 0", t.DrainTimeout)
+	}
+	return nil
+}
+
+// untouchable is how long after the start of a round nobody can take the lock.
+// client-go's standbys, and all readers of an annotation, miss a renewal in the
+// same second as the one before. A twentieth is for clocks' different rates.
+func (t Timings) untouchable() time.Duration {
+	return (t.LeaseDuration - time.Second) / 20 * 19
+}
+
+// RequestTimeout leaves a leader the time to try again after a stalled request.
+func (t Timings) RequestTimeout() time.Duration {
+	return (t.RenewDeadline - t.RetryPeriod) / 2
+}
+
+// slowestPoll is the longest that a client-go standby sleeps.
+func (t Timings) slowestPoll() time.Duration {
+	return t.RetryPeriod / 5 * 11
+}
+
+// reservation is how long a passed lock is kept for the successor. It can be
+// short, since the successor does not work before it has renewed.
+func (t Timings) reservation() time.Duration {
+	return min(t.LeaseDuration, max(2*time.Second, t.slowestPoll()))
+}

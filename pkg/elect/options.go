@@ -1,0 +1,75 @@
+package elect
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/tools/leaderelection"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/elect/internal/protocol"
+)
+
+// Options configure an [Elector]. Only Name is required.
+type Options struct {
+	// Name is the name of the lock's object.
+	Name string
+	// Namespace holds the lock. The default is $POD_NAMESPACE, or else the
+	// service account's. Outside a cluster there is no default, and without a
+	// namespace no election.
+	Namespace string
+	// Pod is this replica's name, to which a UUID is added to make its
+	// identity. The default is $POD_NAME, or else the host name.
+	Pod string
+	// Lock defaults to [Lease].
+	Lock LockKind
+	// Disabled turns the election off: the work just runs.
+	Disabled bool
+
+	// LeaseDuration is how long standbys wait after a renewal, in whole
+	// seconds. The default is 15s.
+	LeaseDuration time.Duration
+	// RenewDeadline is how long the work may go on after the start of the last
+	// renewal that succeeded. It must be below 95% of (LeaseDuration - 1s); what
+	// is left of that is the time that the work has to stop. The default is 10s.
+	RenewDeadline time.Duration
+	// RetryPeriod is the time between renewals, at most half of RenewDeadline.
+	// The default is 2s.
+	RetryPeriod time.Duration
+	// DrainTimeout is how long the lock is still renewed for work that has been
+	// asked to stop by a shutdown or a handover. The default is 30s.
+	DrainTimeout time.Duration
+
+	// SingleTerm is for work that cannot be started twice. [Elector.Run] then
+	// returns [ErrLost] or [ErrYielded] instead of campaigning again.
+	SingleTerm bool
+	// OnOverrun is called, on a goroutine of its own, if the work has not
+	// returned by the time that another replica could take the lock. The default
+	// ends the process with status 1. [Elector.Check] fails in either case.
+	OnOverrun func()
+	// Metric, if set, is told what client-go tells it, with Name as the name.
+	// On and Off make the gauge leader_election_master_status. Its methods must
+	// not block.
+	Metric leaderelection.LeaderMetric
+}
+
+func (o Options) timings() protocol.Timings {
+	return protocol.Timings{
+		LeaseDuration: cmp.Or(o.LeaseDuration, 15*time.Second),
+		RenewDeadline: cmp.Or(o.RenewDeadline, 10*time.Second),
+		RetryPeriod:   cmp.Or(o.RetryPeriod, 2*time.Second),
+		DrainTimeout:  cmp.Or(o.DrainTimeout, 30*time.Second),
+	}
+}
+
+// invalid wraps an error that begins with the name of an option.
+func invalid(err error) error { return fmt.Errorf("elect: option %w", err) }
+
+func validateName(name string) error {
+	if problems := validation.IsDNS1123Subdomain(name); len(problems) > 0 {
+		return fmt.Errorf("Name is %q: %s", name, strings.Join(problems, "; ")) //nolint:staticcheck // The name of a field.
+	}
+	return nil
+}

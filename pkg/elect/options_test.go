@@ -1,0 +1,98 @@
+package elect_test
+
+import (
+	"context"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
+)
+
+func TestInvalidOptionsAreNamed(t *testing.T) {
+	t.Parallel()
+	const s = time.Second
+	for _, tc := range []struct {
+		option  string
+		options elect.Options
+	}{
+		{"Name", elect.Options{}},
+		{"Name", elect.Options{Name: "a/b"}},
+		{"Namespace", elect.Options{Name: "a", Namespace: "A"}},
+		{"Pod", elect.Options{Name: "a", Pod: "\xff"}},
+		{"Lock", elect.Options{Name: "a", Lock: "lease"}},
+		{"LeaseDuration", elect.Options{Name: "a", LeaseDuration: -s}},
+		{"LeaseDuration", elect.Options{Name: "a", LeaseDuration: 15*s + s/2}},
+		{"RenewDeadline", elect.Options{Name: "a", RenewDeadline: 14 * s}},
+		{"RenewDeadline", elect.Options{Name: "a", LeaseDuration: 10 * s}},
+		{"RenewDeadline", elect.Options{Name: "a", RenewDeadline: -s}},
+		{"RetryPeriod", elect.Options{Name: "a", RetryPeriod: 6 * s}},
+		{"RetryPeriod", elect.Options{Name: "a", RetryPeriod: -s}},
+		{"DrainTimeout", elect.Options{Name: "a", DrainTimeout: -s}},
+	} {
+		if _, err := elect.New(&rest.Config{}, tc.options); err == nil || !strings.Contains(err.Error(), "option "+tc.option+" is") {
+			t.Errorf("%+v: got %v, want an error about %s", tc.options, err, tc.option)
+		}
+	}
+	for option, options := range map[string]elect.ForLifeOptions{
+		"Name": {}, "MinBackoff": {Name: "a", MinBackoff: -s}, "MaxBackoff": {Name: "a", MaxBackoff: s / 2},
+	} {
+		if _, err := elect.Become(t.Context(), nil, options); err == nil || !strings.Contains(err.Error(), "option "+option+" is") {
+			t.Errorf("%+v: got %v, want an error about %s", options, err, option)
+		}
+	}
+	if _, err := elect.New(nil, elect.Options{Name: "a", Namespace: "a"}); err == nil {
+		t.Error("an election without a config was accepted")
+	}
+}
+
+func TestTheEnvironmentNamesTheReplica(t *testing.T) {
+	t.Setenv("POD_NAME", "cart-0")
+	t.Setenv("POD_NAMESPACE", "shop")
+	resource, err := elect.NewResourceLock(&rest.Config{}, elect.Options{Name: "cart"})
+	check(t, err)
+	if !strings.HasPrefix(resource.Identity(), "cart-0_") || resource.Describe() != "shop/cart" {
+		t.Errorf("identity %q, lock %q", resource.Identity(), resource.Describe())
+	}
+}
+
+func TestWithTheElectionOffTheWorkJustRuns(t *testing.T) {
+	t.Parallel()
+	elector, err := elect.New(nil, elect.Options{Name: "cart", Namespace: "shop", Disabled: true})
+	check(t, err)
+	ctx, cancel := context.WithCancel(t.Context())
+	led := false
+	check(t, elector.Run(ctx, func(ctx context.Context) error {
+		_, numbered := elect.Term(ctx)
+		led = elector.Leading() && !numbered
+		cancel()
+		<-ctx.Done()
+		return ctx.Err()
+	}))
+	if !led || elector.Leading() {
+		t.Errorf("led: %t, still leading: %t", led, elector.Leading())
+	}
+}
+
+func TestTheLibraryImportsNothingOfTheCLI(t *testing.T) {
+	t.Parallel()
+	const module = "github.com/kubectl-leader/kubectl-leader/"
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", module+"pkg/elect", module+"pkg/lock").Output()
+	check(t, err)
+	if !strings.Contains(string(out), "k8s.io/client-go/rest\n") {
+		t.Fatalf("go list printed %q", out)
+	}
+	for path := range strings.FieldsSeq(string(out)) {
+		for _, banned := range []string{
+			module + "pkg/cli", module + "pkg/internal", "github.com/spf13/cobra", "github.com/olekukonko", "github.com/fatih",
+			"github.com/prometheus", "k8s.io/cli-runtime", "sigs.k8s.io/controller-runtime",
+		} {
+			if strings.HasPrefix(path, banned) {
+				t.Errorf("the library depends on %s", path)
+			}
+		}
+	}
+}

@@ -1,0 +1,148 @@
+package elect
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/elect/internal/protocol"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// NewResourceLock returns any [LockKind] as a lock for client-go's own elector,
+// or for controller-runtime's LeaderElectionResourceLockInterface. Unlike
+// client-go's former MultiLock, it writes each object against the version that
+// was judged, and never releases another's term.
+//
+// The options that count are Name, Namespace, Pod and Lock. RenewDeadline and
+// RetryPeriod only set each request's timeout, to half their difference.
+func NewResourceLock(config *rest.Config, options Options) (resourcelock.Interface, error) {
+	options.Disabled = false
+	e, err := New(config, options)
+	if err != nil {
+		return nil, err
+	}
+	if e.client == nil {
+		return nil, invalid(errors.New("Namespace is empty: outside a cluster, a resource lock needs one")) //nolint:staticcheck // The name of a field.
+	}
+	return &resourceLock{client: e.client, kind: options.Lock, identity: e.identity}, nil
+}
+
+type resourceLock struct {
+	client   *client
+	kind     LockKind
+	identity string
+
+	mu     sync.Mutex
+	stores []store
+	// sights are the versions last judged or written; nil before the first Get.
+	sights []protocol.Sight
+}
+
+func (l *resourceLock) Identity() string { return l.identity }
+func (l *resourceLock) Describe() string { return l.client.key.String() }
+
+// Get returns one record for all objects. Its raw form changes whenever any of
+// them does, so that the elector waits until all have stood still for a term.
+func (l *resourceLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.stores == nil {
+		stores, err := l.client.stores(ctx, l.kind)
+		if err != nil {
+			return nil, nil, err
+		}
+		l.stores = stores
+	}
+
+	var sights []protocol.Sight
+	var records []lock.Record
+	exists := false
+	for _, s := range l.stores {
+		obj, err := s.get(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		sight := protocol.Look(obj)
+		if err := sight.Obstacle(); err != nil {
+			return nil, nil, fmt.Errorf("cannot take %s: %w", s, err)
+		}
+		sights, records, exists = append(sights, sight), append(records, sight.Record), exists || obj != nil
+	}
+	raw, err := json.Marshal(records)
+	if err != nil {
+		return nil, nil, fmt.Errorf("encode the records of %s: %w", l.client.key, err)
+	}
+	l.sights = sights
+	if !exists {
+		return nil, nil, apierrors.NewNotFound(coordinationv1.Resource("locks"), l.client.key.Name)
+	}
+	return merge(records), raw, nil
+}
+
+// merge returns a record that has a holder if any of records does, and names it
+// only if they agree.
+func merge(records []lock.Record) *resourcelock.LeaderElectionRecord {
+	merged := &resourcelock.LeaderElectionRecord{}
+	for _, r := range records {
+		switch {
+		case merged.HolderIdentity == "" || merged.HolderIdentity == r.Holder:
+			merged.HolderIdentity = r.Holder
+			merged.AcquireTime, merged.RenewTime = metav1.NewTime(r.AcquireTime), metav1.NewTime(r.RenewTime)
+		case r.Holder != "":
+			merged.HolderIdentity = resourcelock.UnknownLeader
+		}
+		merged.LeaseDurationSeconds = max(merged.LeaseDurationSeconds, int(r.Duration/time.Second))
+		merged.LeaderTransitions = max(merged.LeaderTransitions, r.Transitions)
+	}
+	return merged
+}
+
+func (l *resourceLock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	return l.Update(ctx, record)
+}
+
+func (l *resourceLock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.sights == nil {
+		return fmt.Errorf("lock %s must be read before it is written", l.client.key)
+	}
+	to := lock.Record{
+		Holder: record.HolderIdentity, Duration: time.Duration(record.LeaseDurationSeconds) * time.Second,
+		AcquireTime: record.AcquireTime.Time, RenewTime: record.RenewTime.Time, Transitions: record.LeaderTransitions,
+	}
+	for i, s := range l.stores {
+		// client-go reads before it releases, but does not look at the result.
+		if to.Holder == "" && l.sights[i].Holder != l.identity {
+			continue
+		}
+		obj, err := l.sights[i].With(to, s.blank())
+		if err == nil {
+			obj, err = s.put(ctx, obj)
+		}
+		if err != nil {
+			return err
+		}
+		l.sights[i] = protocol.Look(obj)
+	}
+	return nil
+}
+
+// RecordEvent does not wait for the Event: client-go calls it within the term.
+func (l *resourceLock) RecordEvent(what string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if n := len(l.sights); n > 0 && l.sights[n-1].Object != nil {
+		go l.client.recordEvent(context.Background(), l.sights[n-1].Object, l.identity, what, metav1.Now())
+	}
+}

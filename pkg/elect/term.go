@@ -1,0 +1,110 @@
+package elect
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+)
+
+type termKey struct{}
+
+// Term returns the number of the term that ctx belongs to, for fencing: send it
+// with writes to other systems, and have them refuse a number lower than one
+// they have seen. It is the resourceVersion of the write that began the term,
+// so it grows across replicas and recreated locks, short of a restore of etcd.
+//
+// ok is false unless ctx comes from [Elector.Run] or [Become] with an election.
+func Term(ctx context.Context) (number uint64, ok bool) {
+	number, _ = ctx.Value(termKey{}).(uint64)
+	return number, number != 0
+}
+
+// term is one run of the work, and the writes that the gate let through for it.
+type term struct {
+	// ctx ends when the work must stop.
+	ctx  context.Context
+	stop context.CancelCauseFunc
+	// office ends when the term does, which may be later.
+	office context.Context
+	depose context.CancelCauseFunc
+
+	mu sync.Mutex
+	// Both are zero if there is no election.
+	validUntil, safeUntil time.Time
+	closed                bool
+	writes                sync.WaitGroup
+}
+
+// newTerm takes the values of ctx, but does not end with it.
+func newTerm(ctx context.Context, number uint64) *term {
+	t := &term{}
+	t.office, t.depose = context.WithCancelCause(context.WithValue(context.WithoutCancel(ctx), termKey{}, number))
+	t.ctx, t.stop = context.WithCancelCause(t.office)
+	return t
+}
+
+// outcome is how the work ended.
+type outcome struct {
+	// cause is why the work was stopped, or nil if it returned unasked.
+	cause error
+	// err is what it returned, unless that only says that it was stopped.
+	err error
+}
+
+// serve runs the work, and returns once its writes have ended too.
+func (t *term) serve(work func(context.Context) error) outcome {
+	o := outcome{err: work(t.ctx)}
+	o.cause = context.Cause(t.ctx)
+	refused := errors.Is(o.err, ErrNotLeader)
+	if o.cause == nil && refused && !t.valid() {
+		o.cause = ErrLost // The gate noticed before the driver did.
+	}
+	if o.cause != nil && (refused || errors.Is(o.err, context.Canceled) || errors.Is(o.err, o.cause) || errors.Is(o.err, ErrLost)) {
+		o.err = nil
+	}
+	t.stop(nil)
+
+	t.mu.Lock()
+	t.closed = true
+	t.mu.Unlock()
+	t.writes.Wait()
+	return o
+}
+
+func (t *term) extend(validUntil, safeUntil time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.validUntil, t.safeUntil = validUntil, safeUntil
+}
+
+// valid reads the clock itself: after a pause of the process, the driver may not
+// have run yet.
+func (t *term) valid() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.validLocked()
+}
+
+func (t *term) validLocked() bool {
+	return !t.closed && t.office.Err() == nil && (t.validUntil.IsZero() || time.Now().Before(t.validUntil))
+}
+
+// overrun reports whether another replica could have taken the lock by now.
+func (t *term) overrun() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return !t.safeUntil.IsZero() && !time.Now().Before(t.safeUntil)
+}
+
+// admit lets one write in if the term is valid. The caller then owes a call of
+// writes.Done.
+func (t *term) admit() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	valid := t.validLocked()
+	if valid {
+		t.writes.Add(1)
+	}
+	return valid
+}
