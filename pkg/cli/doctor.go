@@ -141,9 +141,12 @@ func (f *doctorFlags) toOptions(env *environment, args []string, observes bool) 
 }
 
 func (o *doctorOptions) run(ctx context.Context) error {
-	answer, err := o.read(ctx, survey.Everything)
+	answer, err := o.ask(ctx, survey.Everything) // Its gaps are part of the diagnosis.
 	if err != nil {
 		return err
+	}
+	if !answer.Snapshot.Now.IsZero() {
+		render.Clock(o.env.ErrOut, o.env.palette(o.env.ErrOut), answer.Snapshot)
 	}
 	options := diagnose.Options{Question: o.question, Kubectl: o.env.kubectl(), Ignore: o.ignore}
 	result := diagnose.Run(answer, options)

@@ -23,14 +23,18 @@ func checkAbandonedLock(p *pass) {
 		if v.Workload.IsZero() && scope == metav1.NamespaceSystem {
 			scope = "" // Workloads of any namespace keep their locks there.
 		}
-		if runsUnseen(product) || !p.need(snapshot.Pods, scope) {
+		if runsUnseen(product) {
+			continue
+		}
+		caveat, read := p.needPods(scope)
+		if !read {
 			continue
 		}
 		age, _ := p.vacantFor(e)
 		f := Finding{
 			Subject:  subjectOf(e),
 			Message:  fmt.Sprintf("Nobody has led for %s, and no running pod is known to want this lock.", election.Span(age)),
-			Evidence: p.vacancyEvidence(v),
+			Evidence: append(p.vacancyEvidence(v), caveat),
 			Advice:   "If its controller was removed, so can the lock be:",
 			Commands: []string{p.leader("prune", e)},
 		}

@@ -41,7 +41,8 @@ func (a authorizer) denies(access snapshot.Access) string {
 		return "the API server says so, in a SubjectAccessReview"
 	}
 	namespace := access.Lock.Namespace
-	var nearMisses []string
+	// nearMisses give rights on locks, but not this one.
+	var nearMisses []*snapshot.Binding
 	var unread *snapshot.Binding
 	for _, b := range a.bindingsOf(access.Account) {
 		applies := b.Namespace == "" || b.Namespace == namespace
@@ -51,31 +52,37 @@ func (a authorizer) denies(access snapshot.Access) string {
 		case role == nil:
 		case applies && role.Allows(access):
 			return ""
-		case len(role.Rules) > 0:
-			nearMisses = append(nearMisses, bindingName(b))
+		case applies && len(role.Rules) > 0 || role.Allows(access):
+			nearMisses = append(nearMisses, b)
 		}
 	}
-	if unread != nil {
-		if unread.Role.Namespace != "" {
-			a.lack(snapshot.Roles, namespace)
-		} else if a.need(snapshot.ClusterRoles, "") {
-			a.leaveOpen(Subject{Key: access.Account, WorkloadKind: "ServiceAccount"}, "it is bound to ClusterRole %s, whose rules are not known", unread.Role.Name)
-		}
-		return ""
+	switch {
+	case unread == nil:
+		return a.noneGrants(namespace, nearMisses)
+	case unread.Role.Namespace != "":
+		a.lack(snapshot.Roles, namespace)
+	case a.need(snapshot.ClusterRoles, ""):
+		a.leaveOpen("ServiceAccount %s is bound to ClusterRole %s, whose rules are not known", access.Account, unread.Role.Name)
 	}
+	return ""
+}
 
+// noneGrants returns "" if too few bindings were read for that to be a denial.
+func (a authorizer) noneGrants(namespace string, nearMisses []*snapshot.Binding) string {
 	local, global := a.need(snapshot.RoleBindings, namespace), a.need(snapshot.ClusterRoleBindings, "")
 	basis := "no RoleBinding there and no ClusterRoleBinding grants it; authorizers other than RBAC were not asked"
 	if !local || !global {
-		// Whoever saved the binding that gives the account its locks has most likely
-		// saved all that matter. A cluster's refusal to list says no such thing.
-		if len(nearMisses) == 0 || a.live() || a.Snapshot.Clock == snapshot.SnapshotClock {
+		// Files count if they have both kinds of binding and something of the lock's
+		// namespace, or the very binding that was meant to grant the lock.
+		both := global && a.dumped(snapshot.RoleBindings) && a.coversAny(func(s snapshot.Scope) bool { return s.Namespace == namespace })
+		meant := a.plainFiles() && slices.ContainsFunc(nearMisses, func(b *snapshot.Binding) bool { return b.Namespace != "" })
+		if !both && !meant {
 			return ""
 		}
 		basis = "no binding in the files grants it, though one that is not in them could"
 	}
 	if len(nearMisses) > 0 {
-		basis += "; its rights on locks come from " + strings.Join(lines(nearMisses, func(name string) string { return name }), ", ")
+		basis += "; it has other rights on locks, through " + strings.Join(lines(nearMisses, bindingName), ", ")
 	}
 	return basis
 }

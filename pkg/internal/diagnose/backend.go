@@ -16,7 +16,8 @@ func (p *pass) backendTrouble(hook *snapshot.Webhook) (trouble string, known boo
 	if key.Name == "" || service != nil && service.External {
 		return "", false
 	}
-	podsRead := snap.Covers(snapshot.Pods, key.Namespace)
+	// Files that have the Service or its addresses were taken of its namespace too.
+	podsRead := snap.Covers(snapshot.Pods, key.Namespace) || p.dumped(snapshot.Pods)
 	var backends []snapshot.Backend
 	listed := false
 	for _, slice := range snap.Slices {

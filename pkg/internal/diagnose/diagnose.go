@@ -31,7 +31,8 @@ type Options struct {
 // Result is a diagnosis.
 type Result struct {
 	// Findings has the worst first.
-	Findings  []Finding
+	Findings []Finding
+	// Unchecked includes the gaps of the snapshot.
 	Unchecked []Unchecked
 	// Doubts has the locks of which it matters whether they are still being renewed.
 	// A later answer, given this one as Earlier, can tell.
@@ -72,11 +73,10 @@ func Run(answer *survey.Answer, options Options) Result {
 	ignored := func(code Code) bool { return slices.Contains(options.Ignore, code) }
 	result.Findings = slices.DeleteFunc(findings, func(f Finding) bool { return ignored(f.Code) })
 	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
-	for _, u := range p.unchecked {
-		if u.Codes = slices.DeleteFunc(u.Codes, ignored); len(u.Codes) > 0 {
-			result.Unchecked = append(result.Unchecked, *u)
-		}
+	for _, gap := range answer.Snapshot.Gaps {
+		p.open.add(gap, "")
 	}
+	result.Unchecked = p.open.without(ignored)
 	for _, d := range p.doubts {
 		if !ignored(d.code) {
 			result.Doubts = append(result.Doubts, d.lock)

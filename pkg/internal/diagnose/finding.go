@@ -65,15 +65,3 @@ type Finding struct {
 	// explains has the codes that would report the same cause for this Subject.
 	explains []Code
 }
-
-// Unchecked is a question that rules had to leave open, and why.
-type Unchecked struct {
-	// Resource, if set, is what was not read in Namespace, or in all if that is
-	// empty.
-	Resource  snapshot.Resource
-	Namespace string
-	// Reason is a short cause if Resource is set, and a sentence otherwise.
-	Reason string
-	// Codes are those of the rules that might have found something.
-	Codes []Code
-}

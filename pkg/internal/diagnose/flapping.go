@@ -34,6 +34,9 @@ func checkFlapping(p *pass) {
 		if !l.Expires() || election.ProductOf(l.Lock).OnDemand {
 			continue
 		}
+		if _, failed := p.gap(snapshot.Events, e.Namespace); failed {
+			p.lack(snapshot.Events, e.Namespace)
+		}
 		f := Finding{Subject: subjectOf(e), Evidence: []string{p.seenHandovers(e), p.announcedElections(e), lifelongTurnover(l)}}
 		if slices.ContainsFunc(f.Evidence, func(text string) bool { return text != "" }) {
 			f.Message = "Leadership changes hands far more often than rollouts explain."

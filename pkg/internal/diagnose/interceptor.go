@@ -25,7 +25,7 @@ func newInterceptor(p *pass, hook *snapshot.Webhook) interceptor {
 	parse := func(in *metav1.LabelSelector) labels.Selector {
 		selector, err := metav1.LabelSelectorAsSelector(cmp.Or(in, &metav1.LabelSelector{}))
 		if err != nil {
-			p.note(openQuestion{reason: fmt.Sprintf("webhook %s has a selector that is not valid: %v", hook.Name, err)})
+			p.leaveOpen("webhook %s has a selector that is not valid: %v", hook.Name, err)
 			return labels.Nothing()
 		}
 		return selector
@@ -59,7 +59,7 @@ func (i interceptor) selects(namespace string, object labels.Set) bool {
 		return false
 	}
 	if len(i.Conditions) > 0 {
-		i.pass.note(openQuestion{reason: fmt.Sprintf("webhook %s has matchConditions, which are not evaluated", i.Name)})
+		i.pass.leaveOpen("webhook %s has matchConditions, which are not evaluated", i.Name)
 	}
 	return len(i.Conditions) == 0
 }

@@ -20,7 +20,7 @@ func noLeader() Rule {
 func checkNoLeader(p *pass) {
 	for _, e := range p.elections {
 		if e.State == election.Unknown && e.Primary().Err == nil {
-			p.leaveOpen(subjectOf(e), "%s", strings.Join(e.Doubts(), "; "))
+			p.leaveOpen("%s: %s", subjectOf(e), strings.Join(e.Doubts(), "; "))
 		}
 	}
 	for _, v := range p.vacancies {
@@ -28,8 +28,10 @@ func checkNoLeader(p *pass) {
 		case v.Elsewhere != nil:
 		case v.Election == nil:
 			p.checkLockless(v)
-		case p.need(snapshot.Pods, v.Lock.Namespace) || len(v.Pods) > 0:
-			p.checkVacant(v)
+		default:
+			if _, read := p.needPods(v.Lock.Namespace); read || len(v.Pods) > 0 {
+				p.checkVacant(v)
+			}
 		}
 	}
 }
@@ -40,14 +42,14 @@ func (p *pass) checkVacant(v *election.Vacancy) {
 	age, known := p.vacantFor(e)
 	switch {
 	case !known:
-		p.leaveOpen(subjectOf(e), "it was released, and the record does not say when")
+		p.leaveOpen("%s: it was released, and the record does not say when", subjectOf(e))
 	case !p.overdue(v):
-		p.leaveOpen(subjectOf(e), "%s, and last written %s ago; a takeover may take %s", state, election.Span(age), election.Span(takeover(v)))
+		p.leaveOpen("%s: %s, and last written %s ago; a takeover may take %s", subjectOf(e), state, election.Span(age), election.Span(takeover(v)))
 	case len(idlers) > 0 && p.needAllLocks(v.Lock.Namespace):
 		p.report(p.idle(v, idlers, fmt.Sprintf("Nobody has led for %s: the lock is %s, and the running pods do not take it.", election.Span(age), state)))
 	case len(idlers) > 0:
 	case len(v.Pods) > 0:
-		p.leaveOpen(subjectOf(e), "nobody has led for %s, but its pods have only just started, or their nodes are not ready", election.Span(age))
+		p.leaveOpen("%s: nobody has led for %s, but its pods have only just started, or their nodes are not ready", subjectOf(e), election.Span(age))
 	case product.Essential && e.LockOf(lock.Lease) != nil:
 		p.report(Finding{
 			Subject: subjectOf(e), Message: fmt.Sprintf("Nobody has led for %s, and the cluster does not work without %s.", election.Span(age), product.Name),
@@ -56,7 +58,7 @@ func (p *pass) checkVacant(v *election.Vacancy) {
 			Commands: []string{p.Kubectl.Line("", "get", "--raw", "/readyz?verbose")},
 		})
 	case runsUnseen(product):
-		p.leaveOpen(subjectOf(e), "nobody has led for %s, and whether %s still runs cannot be seen from here", election.Span(age), product.Name)
+		p.leaveOpen("%s: nobody has led for %s, and whether %s still runs cannot be seen from here", subjectOf(e), election.Span(age), product.Name)
 	}
 }
 

@@ -49,7 +49,7 @@ func (p *pass) denial(v *election.Vacancy, denied []snapshot.Access, basis strin
 	f := Finding{
 		Subject: vacancySubject(v),
 		Message: fmt.Sprintf("Nobody can lead: ServiceAccount %s may not %s %s in namespace %s.",
-			v.Account, strings.Join(verbs, " or "), strings.Join(resources, " or "), namespace),
+			v.Account, either(verbs), either(resources), namespace),
 		Evidence: slices.Concat(p.vacancyEvidence(v), []string{basis}, lines(v.Pods, podLine)),
 		Advice:   "Grant the rights, here and in the workload's manifests:",
 		Commands: []string{

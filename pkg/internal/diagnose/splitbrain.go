@@ -19,9 +19,7 @@ func splitBrain() Rule {
 func checkSplitBrain(p *pass) {
 	for _, e := range p.elections {
 		for _, kind := range snapshot.LockKinds() {
-			if kind != lock.Endpoints || p.live() { // Hardly any dump has Endpoints.
-				p.need(snapshot.ResourceOf(kind), e.Namespace)
-			}
+			p.need(snapshot.ResourceOf(kind), e.Namespace)
 		}
 		if e.State == election.SplitBrain || e.State == election.Disputed {
 			p.report(p.disagreement(e))

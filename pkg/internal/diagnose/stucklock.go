@@ -29,7 +29,7 @@ func checkStuckLock(p *pass) {
 			if l.Format == lock.FormatLeaderForLife && p.needHolder(l) {
 				p.checkOwner(e, l)
 			} else if e.State == election.Stuck && !l.Expires() {
-				p.leaveOpen(subjectOf(e), "pod %s is %s; in this format the other members replace it, if any run", l.Who.Name(), l.Who.Condition)
+				p.leaveOpen("%s: pod %s is %s; in this format the other members replace it, if any run", subjectOf(e), l.Who.Name(), l.Who.Condition)
 			}
 		}
 	}

@@ -54,7 +54,7 @@ func (p *pass) checkWebhook(hook interceptor) {
 		switch {
 		case !p.stopped(v) || !hook.blocks(v):
 		case !known:
-			p.leaveOpen(vacancySubject(v), "nobody renews it, and whether webhook %s answers is not known", hook.Name)
+			p.leaveOpen("%s: nobody renews it, and whether webhook %s answers is not known", vacancySubject(v), hook.Name)
 		case trouble != "":
 			blocked[v.Election] = true
 			p.report(p.blockade(hook, v, trouble))

@@ -82,6 +82,15 @@ func lines[T any](items []T, describe func(T) string) []string {
 	return texts
 }
 
+// either returns such as "a, b or c".
+func either(words []string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " or " + words[last]
+}
+
 func nodeLine(node *snapshot.Node, now time.Time) string {
 	text := fmt.Sprintf("node %s has the condition Ready=%s", node.Name, node.Ready)
 	if !node.ReadySince.IsZero() {

@@ -39,7 +39,7 @@ func toneOfSeverity(s diagnose.Severity) Tone {
 // Unchecked writes a line for each question that was left open.
 func Unchecked(w io.Writer, indent string, unchecked []diagnose.Unchecked) {
 	const most = 20
-	for i, u := range unchecked {
+	for i, u := range report.NewUnchecked(unchecked) {
 		if i == most {
 			Line(w, "%sand %d more; -o json has them all", indent, len(unchecked)-most)
 			return
@@ -51,7 +51,7 @@ func Unchecked(w io.Writer, indent string, unchecked []diagnose.Unchecked) {
 		case u.Resource != "":
 			why = fmt.Sprintf("%s: %s", u.Resource, u.Reason)
 		}
-		Line(w, "%s%s (%s)", indent, why, report.CodeList(u.Codes))
+		Line(w, "%s%s (%s)", indent, why, u.Consequence)
 	}
 }
 

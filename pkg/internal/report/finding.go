@@ -39,21 +39,25 @@ func NewFindings(findings []diagnose.Finding) []Finding {
 // NewDiagnosis returns the list that doctor prints.
 func NewDiagnosis(snap *snapshot.Snapshot, result diagnose.Result) List[Finding] {
 	list := NewList(snap, NewFindings(result.Findings))
-	for _, u := range result.Unchecked {
-		list.NotChecked = append(list.NotChecked, NotChecked{
-			Resource: u.Resource, Namespace: u.Namespace, Reason: u.Reason, Consequence: "not checked: " + CodeList(u.Codes),
-		})
-	}
+	list.NotChecked = NewUnchecked(result.Unchecked)
 	return list
 }
 
-// CodeList joins codes with commas.
-func CodeList(codes []diagnose.Code) string {
-	names := make([]string, len(codes))
-	for i, code := range codes {
-		names[i] = string(code)
+// NewUnchecked explains what a diagnosis left open.
+func NewUnchecked(unchecked []diagnose.Unchecked) []NotChecked {
+	var list []NotChecked
+	for _, u := range unchecked {
+		entry := NotChecked{Resource: u.Resource, Namespace: u.Namespace, Reason: u.Reason, Consequence: consequence(u.Resource)}
+		if len(u.Codes) > 0 {
+			codes := make([]string, len(u.Codes))
+			for i, code := range u.Codes {
+				codes[i] = string(code)
+			}
+			entry.Consequence = "may hide " + strings.Join(codes, ", ")
+		}
+		list = append(list, entry)
 	}
-	return strings.Join(names, ", ")
+	return list
 }
 
 // Rule is an item of doctor --list.

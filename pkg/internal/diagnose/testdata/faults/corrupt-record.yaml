@@ -1,0 +1,21 @@
+# The annotation was cut short.
+# want: warning unreadable-lock shop/cart-lock
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  namespace: shop
+  name: cart-lock
+  creationTimestamp: "2026-02-08T12:00:00Z"
+  annotations: {control-plane.alpha.kubernetes.io/leader: '{"holderIdentity":"cart'}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-6d5f8b9c7-x2k7q
+  uid: uid-cart-6d5f8b9c7-x2k7q
+  creationTimestamp: "2026-03-07T12:00:00Z"
+  labels: {pod-template-hash: "6d5f8b9c7"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-6d5f8b9c7, controller: true}]
+spec: {nodeName: node-1, containers: [{name: main, image: "cart:v1"}]}
+status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-03-07T12:00:00Z"}]}

@@ -1,0 +1,46 @@
+# The owner's node is unreachable, so its deletion never ends (operator-framework/operator-
+# sdk#3462).
+# want: error stuck-lock shop/cart-lock
+# says: machine is off
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  namespace: shop
+  name: cart-lock
+  creationTimestamp: "2026-03-10T08:00:00Z"
+  ownerReferences: [{apiVersion: v1, kind: Pod, name: cart-6d5f8b9c7-x2k7q, uid: uid-cart-6d5f8b9c7-x2k7q}]
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-6d5f8b9c7-x2k7q
+  uid: uid-cart-6d5f8b9c7-x2k7q
+  creationTimestamp: "2026-03-07T12:00:00Z"
+  deletionTimestamp: "2026-03-10T11:50:00Z"
+  labels: {pod-template-hash: "6d5f8b9c7"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-6d5f8b9c7, controller: true}]
+spec: {nodeName: node-1, containers: [{name: main, image: "cart:v1"}]}
+status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-03-07T12:00:00Z"}]}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-6d5f8b9c7-m4zlp
+  uid: uid-cart-6d5f8b9c7-m4zlp
+  creationTimestamp: "2026-03-07T12:00:00Z"
+  labels: {pod-template-hash: "6d5f8b9c7"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-6d5f8b9c7, controller: true}]
+spec: {nodeName: node-2, containers: [{name: main, image: "cart:v1"}]}
+status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-03-07T12:00:00Z"}]}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: node-1}
+status: {conditions: [{type: Ready, status: Unknown, lastTransitionTime: "2026-03-10T11:44:00Z"}]}
+---
+apiVersion: v1
+kind: Node
+metadata: {name: node-2}
+status: {conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-02-08T12:00:00Z"}]}

@@ -1,0 +1,44 @@
+# Flags show the change of name, in a dump without labels or creation times of locks.
+# names: cart-lock
+# want: error renamed-lock shop/cart-lock
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {namespace: shop, name: cart-lock}
+spec:
+  holderIdentity: cart-6d5f8b9c7-x2k7q_5f0c2a9e-7b1d-4c3a-9e8f-1a2b3c4d5e6f
+  leaseDurationSeconds: 15
+  acquireTime: "2026-03-08T12:00:00.000000Z"
+  renewTime: "2026-03-10T11:59:59.000000Z"
+  leaseTransitions: 1
+---
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {namespace: shop, name: cart-v2}
+spec:
+  holderIdentity: cart-7c9d4f5b8-t6vhd_0b7e4d12-3c5a-4f68-8a9b-6c7d8e9f0a1b
+  leaseDurationSeconds: 15
+  acquireTime: "2026-03-10T11:58:00.000000Z"
+  renewTime: "2026-03-10T11:59:59.000000Z"
+  leaseTransitions: 1
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-6d5f8b9c7-x2k7q
+  uid: uid-cart-6d5f8b9c7-x2k7q
+  creationTimestamp: "2026-03-07T12:00:00Z"
+  ownerReferences: [{kind: ReplicaSet, name: cart-6d5f8b9c7, controller: true}]
+spec: {nodeName: node-1, containers: [{name: main, image: "cart:v1", args: ["--leader-election-id=cart-lock"]}]}
+status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-03-07T12:00:00Z"}]}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-7c9d4f5b8-t6vhd
+  uid: uid-cart-7c9d4f5b8-t6vhd
+  creationTimestamp: "2026-03-10T11:57:00Z"
+  ownerReferences: [{kind: ReplicaSet, name: cart-7c9d4f5b8, controller: true}]
+spec: {nodeName: node-2, containers: [{name: main, image: "cart:v1", args: ["--leader-election-id", cart-v2]}]}
+status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-03-10T11:57:00Z"}]}

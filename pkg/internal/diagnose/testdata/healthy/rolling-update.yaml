@@ -1,0 +1,89 @@
+# Leadership passes down the old pods as they go.
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {namespace: shop, name: cart-lock, creationTimestamp: "2026-02-08T12:00:00Z"}
+spec:
+  holderIdentity: cart-6d5f8b9c7-m4zlp_5f0c2a9e-7b1d-4c3a-9e8f-1a2b3c4d5e6f
+  leaseDurationSeconds: 15
+  acquireTime: "2026-03-10T11:59:50.000000Z"
+  renewTime: "2026-03-10T11:59:59.000000Z"
+  leaseTransitions: 12
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-6d5f8b9c7-x2k7q
+  uid: uid-cart-6d5f8b9c7-x2k7q
+  creationTimestamp: "2026-03-07T12:00:00Z"
+  deletionTimestamp: "2026-03-10T12:00:20Z"
+  labels: {pod-template-hash: "6d5f8b9c7"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-6d5f8b9c7, controller: true}]
+spec: {nodeName: node-1, containers: [{name: main, image: "cart:v1", args: ["--leader-elect", "--leader-election-id=cart-lock"]}]}
+status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-03-07T12:00:00Z"}]}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-6d5f8b9c7-m4zlp
+  uid: uid-cart-6d5f8b9c7-m4zlp
+  creationTimestamp: "2026-03-07T12:00:00Z"
+  labels: {pod-template-hash: "6d5f8b9c7"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-6d5f8b9c7, controller: true}]
+spec: {nodeName: node-2, containers: [{name: main, image: "cart:v1", args: ["--leader-elect", "--leader-election-id=cart-lock"]}]}
+status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-03-07T12:00:00Z"}]}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-7c9d4f5b8-t6vhd
+  uid: uid-cart-7c9d4f5b8-t6vhd
+  creationTimestamp: "2026-03-10T11:59:20Z"
+  labels: {pod-template-hash: "7c9d4f5b8"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-7c9d4f5b8, controller: true}]
+spec: {nodeName: node-3, containers: [{name: main, image: "cart:v1", args: ["--leader-elect", "--leader-election-id=cart-lock"]}]}
+status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-03-10T11:59:20Z"}]}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-7c9d4f5b8-j8qcs
+  uid: uid-cart-7c9d4f5b8-j8qcs
+  creationTimestamp: "2026-03-10T11:59:52Z"
+  labels: {pod-template-hash: "7c9d4f5b8"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-7c9d4f5b8, controller: true}]
+spec: {nodeName: node-1, containers: [{name: main, image: "cart:v1", args: ["--leader-elect", "--leader-election-id=cart-lock"]}]}
+status: {phase: Running, conditions: [{type: Ready, status: "False", lastTransitionTime: "2026-03-10T11:59:52Z"}]}
+---
+apiVersion: v1
+kind: Event
+metadata: {namespace: shop, name: cart-lock.1}
+involvedObject: {kind: Lease, namespace: shop, name: cart-lock}
+reason: LeaderElection
+message: "cart-6d5f8b9c7-w9bnr_5f0c2a9e-7b1d-4c3a-9e8f-1a2b3c4d5e6f became leader"
+count: 1
+firstTimestamp: "2026-03-10T11:59:00Z"
+lastTimestamp: "2026-03-10T11:59:00Z"
+---
+apiVersion: v1
+kind: Event
+metadata: {namespace: shop, name: cart-lock.2}
+involvedObject: {kind: Lease, namespace: shop, name: cart-lock}
+reason: LeaderElection
+message: "cart-6d5f8b9c7-x2k7q_5f0c2a9e-7b1d-4c3a-9e8f-1a2b3c4d5e6f became leader"
+count: 1
+firstTimestamp: "2026-03-10T11:59:30Z"
+lastTimestamp: "2026-03-10T11:59:30Z"
+---
+apiVersion: v1
+kind: Event
+metadata: {namespace: shop, name: cart-lock.3}
+involvedObject: {kind: Lease, namespace: shop, name: cart-lock}
+reason: LeaderElection
+message: "cart-6d5f8b9c7-m4zlp_5f0c2a9e-7b1d-4c3a-9e8f-1a2b3c4d5e6f became leader"
+count: 1
+firstTimestamp: "2026-03-10T11:59:50Z"
+lastTimestamp: "2026-03-10T11:59:50Z"

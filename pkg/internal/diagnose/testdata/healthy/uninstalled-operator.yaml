@@ -1,0 +1,24 @@
+# The operator is gone; what it managed still runs.
+# want: info abandoned-lock shop/cart-operator-lock
+# says: kubectl leader prune cart-operator-lock -n shop
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {namespace: shop, name: cart-operator-lock, creationTimestamp: "2025-12-10T12:00:00Z"}
+spec:
+  holderIdentity: cart-operator-5b8c7d9f4-h2wxz_5f0c2a9e-7b1d-4c3a-9e8f-1a2b3c4d5e6f
+  leaseDurationSeconds: 15
+  acquireTime: "2026-01-29T12:00:00.000000Z"
+  renewTime: "2026-01-29T12:00:00.000000Z"
+  leaseTransitions: 1
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-6d5f8b9c7-x2k7q
+  uid: uid-cart-6d5f8b9c7-x2k7q
+  creationTimestamp: "2026-03-07T12:00:00Z"
+  labels: {pod-template-hash: "6d5f8b9c7"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-6d5f8b9c7, controller: true}]
+spec: {nodeName: node-1, containers: [{name: main, image: "cart:v1"}]}
+status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-03-07T12:00:00Z"}]}

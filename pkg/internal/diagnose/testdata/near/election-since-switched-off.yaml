@@ -1,0 +1,25 @@
+# The one replica no longer elects.
+# want: info abandoned-lock shop/cart-lock
+# quiet: no-leader
+# quiet: election-disabled
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {namespace: shop, name: cart-lock, creationTimestamp: "2026-02-08T12:00:00Z"}
+spec:
+  holderIdentity: cart-6d5f8b9c7-x2k7q_5f0c2a9e-7b1d-4c3a-9e8f-1a2b3c4d5e6f
+  leaseDurationSeconds: 15
+  acquireTime: "2026-03-01T12:00:00.000000Z"
+  renewTime: "2026-03-01T12:00:00.000000Z"
+  leaseTransitions: 1
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-7c9d4f5b8-t6vhd
+  uid: uid-cart-7c9d4f5b8-t6vhd
+  creationTimestamp: "2026-03-07T12:00:00Z"
+  labels: {pod-template-hash: "7c9d4f5b8"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-7c9d4f5b8, controller: true}]
+spec: {nodeName: node-1, containers: [{name: main, image: "cart:v1", args: ["--leader-elect=false"]}]}
+status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-03-07T12:00:00Z"}]}

@@ -1,0 +1,40 @@
+# The new pod fails for reasons of its own.
+# quiet: rollout-deadlock
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  namespace: shop
+  name: cart-lock
+  creationTimestamp: "2026-03-10T08:00:00Z"
+  ownerReferences: [{apiVersion: v1, kind: Pod, name: cart-6d5f8b9c7-x2k7q, uid: uid-cart-6d5f8b9c7-x2k7q}]
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-6d5f8b9c7-x2k7q
+  uid: uid-cart-6d5f8b9c7-x2k7q
+  creationTimestamp: "2026-03-07T12:00:00Z"
+  labels: {pod-template-hash: "6d5f8b9c7"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-6d5f8b9c7, controller: true}]
+spec: {nodeName: node-1, containers: [{name: main, image: "cart:v1"}]}
+status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-03-07T12:00:00Z"}]}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-7c9d4f5b8-t6vhd
+  uid: uid-cart-7c9d4f5b8-t6vhd
+  creationTimestamp: "2026-03-10T11:40:00Z"
+  labels: {pod-template-hash: "7c9d4f5b8"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-7c9d4f5b8, controller: true}]
+spec: {nodeName: node-2, containers: [{name: main, image: "cart:v1"}]}
+status:
+  phase: Running
+  conditions: [{type: Ready, status: "False", lastTransitionTime: "2026-03-10T11:40:00Z"}]
+  containerStatuses:
+  - name: main
+    restartCount: 8
+    state: {waiting: {reason: CrashLoopBackOff}}
+    lastState: {terminated: {exitCode: 1, reason: Error, finishedAt: "2026-03-10T11:39:59Z"}}

@@ -1,0 +1,74 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// Unchecked is a question that rules had to leave open, and why.
+type Unchecked struct {
+	// Resource, if set, is what was not read in Namespace, or in several or all if
+	// that is empty.
+	Resource  snapshot.Resource
+	Namespace string
+	// Reason is a short cause if Resource is set, and a sentence otherwise.
+	Reason string
+	// Codes are those of the rules that might have found something. There are none
+	// for a gap that bears on no rule in particular.
+	Codes []Code
+}
+
+// openQuestions gathers those of one resource and reason into one.
+type openQuestions struct {
+	list    []*openQuestion
+	byCause map[snapshot.Gap]*openQuestion
+}
+
+type openQuestion struct {
+	Unchecked
+	namespaces sets.Set[string]
+}
+
+// add takes an empty code for none.
+func (o *openQuestions) add(gap snapshot.Gap, code Code) {
+	if o.byCause == nil {
+		o.byCause = map[snapshot.Gap]*openQuestion{}
+	}
+	cause := snapshot.Gap{Scope: snapshot.Scope{Resource: gap.Resource}, Reason: gap.Reason}
+	q := o.byCause[cause]
+	if q == nil {
+		q = &openQuestion{Unchecked{Resource: gap.Resource, Namespace: gap.Namespace, Reason: gap.Reason}, sets.New[string]()}
+		o.byCause[cause], o.list = q, append(o.list, q)
+	}
+	q.namespaces.Insert(gap.Namespace)
+	if code != "" && !slices.Contains(q.Codes, code) {
+		q.Codes = append(q.Codes, code)
+	}
+}
+
+// without returns the questions, less those that only ignored rules asked.
+func (o *openQuestions) without(ignored func(Code) bool) []Unchecked {
+	var list []Unchecked
+	for _, q := range o.list {
+		u := q.Unchecked
+		if u.Codes = slices.DeleteFunc(slices.Clone(u.Codes), ignored); len(u.Codes) == 0 && len(q.Codes) > 0 {
+			continue
+		}
+		if n := len(q.namespaces); q.namespaces.Has("") {
+			u.Namespace = ""
+		} else if n > 1 {
+			u.Namespace, u.Reason = "", fmt.Sprintf("%s, for %d namespaces", u.Reason, n)
+		}
+		list = append(list, u)
+	}
+	return list
+}
+
+// leaveOpen notes, in a sentence, why the current rule can say nothing of something.
+func (p *pass) leaveOpen(format string, args ...any) {
+	p.open.add(snapshot.Gap{Reason: fmt.Sprintf(format, args...)}, p.rule.Code)
+}
