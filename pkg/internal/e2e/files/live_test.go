@@ -107,7 +107,7 @@ func TestSnapshotAnswersAsTheClusterDoes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			live, args := clitest.Plugin{T: t, Kubeconfig: test.kubeconfig}, append(test.names, "-n", env.Namespace)
+			live, args := clitest.Plugin{T: t, Kubeconfig: test.kubeconfig}, slices.Concat(test.names, []string{"-n", env.Namespace})
 			saved := live.Run(append([]string{"snapshot", "-o", test.format}, args...)...).Exits(0).NeverSays(secret, "aHVudGVyMg")
 
 			fromCluster, fromDump := agree(t, live, saved.Stdout(), append(args, test.flags...)...)
@@ -123,6 +123,25 @@ func TestSnapshotAnswersAsTheClusterDoes(t *testing.T) {
 		live := clitest.Plugin{T: t, Kubeconfig: env.Kubeconfig}
 		saved := live.Run("snapshot", "-A").Exits(0).NeverSays(secret)
 		agree(t, live, saved.Stdout(), "-n", env.Namespace, "cart", "tax", "mail", "stuck", "idle")
+	})
+	t.Run("other commands", func(t *testing.T) {
+		t.Parallel()
+		live := clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(env.Config)}
+		files := clitest.Plugin{T: t, Stdin: live.Run("snapshot").Exits(0).Stdout()}
+		for shows, args := range map[string][]string{
+			"^pod/cart-": {"who", "deploy/cart"},
+			"zone-":      {"describe", "tax"},
+			"stuck-lock": {"doctor", "-o", "custom-columns=NAME:.metadata.name,CODE:.code,SEVERITY:.severity"},
+		} {
+			fromCluster, fromDump := live.Run(args...), files.Run(append(args, "-n", env.Namespace, "-f", "-")...).Says(shows)
+			fromDump.Exits(fromCluster.Status())
+			// Suggested commands repeat the flags that chose the source.
+			want := strings.ReplaceAll(fromCluster.Stdout(), " --kubeconfig "+live.Kubeconfig, "")
+			got := strings.NewReplacer(" --kubeconfig "+os.DevNull, "", " -f -", "").Replace(fromDump.Stdout())
+			if diff := cmp.Diff(timeless(want), timeless(got)); diff != "" {
+				t.Errorf("%v (-cluster +dump):\n%s", args, diff)
+			}
+		}
 	})
 	t.Run("other elections are not answered for", func(t *testing.T) {
 		t.Parallel()

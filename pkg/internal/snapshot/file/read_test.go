@@ -250,7 +250,7 @@ func TestRefusals(t *testing.T) {
 		{"recording", `{"apiVersion": "kubectl-leader/v1", "kind": "Change"}`, `kubectl leader timeline`},
 		{"later snapshot", list("apiVersion: kubectl-leader/v1\nkind: Snapshot\nversion: 2\ntime: {}\n"), `later format.*upgrade`},
 		{"later snapshot API", list("apiVersion: kubectl-leader/v2\nkind: Snapshot\n"), `later format.*upgrade`},
-		{"YAML cut between items", clean[:strings.Index(clean, "kind: List")], `line 22: the list is cut short`},
+		{"YAML cut between items", strings.Split(clean, "kind: List")[0], `line 22: the list is cut short`},
 		{"YAML cut in a string", clean[:strings.LastIndex(clean, "00Z")], `line 22: .*cut short`},
 		{"JSON cut", asJSON(clean)[:100], `line 1, column 101: the file is cut short`},
 		{"gzip cut", gzipped(clean)[:100], `cut short`},

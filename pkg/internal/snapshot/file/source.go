@@ -45,7 +45,7 @@ func (s *source) readFile(ctx context.Context) error {
 	if err != nil {
 		return unreadable(s.name, err)
 	}
-	defer f.Close()
+	defer func() { _ = f.Close() }() // It is only read.
 	if info, err := f.Stat(); err == nil && info.Size() > maxFileSize {
 		return fmt.Errorf("%s: %w", s.name, errFileSize)
 	}
