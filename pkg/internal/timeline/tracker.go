@@ -115,6 +115,9 @@ func (t *Tracker) store(key snapshot.LockKey, reading snapshot.Reading, watched 
 	switch now := reading.Locks[0]; {
 	case known && old.Locks[0].Holder == now.Holder && old.Locks[0].RenewTime.Equal(now.RenewTime):
 		reading.Observed = old.Observed
+		if reading.At.Before(old.At) { // A Date header is truncated, and must not revive a lock.
+			reading.At = old.At
+		}
 	case watched && !now.RenewTime.IsZero():
 		reading.Observed = reading.At
 	}
