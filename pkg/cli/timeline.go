@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/file"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/timeline"
 )
 
@@ -134,7 +135,11 @@ func (o *timelineOptions) read(ctx context.Context, path string) (*timeline.Reco
 		defer f.Close() //nolint:errcheck // It was only read.
 		in = f
 	}
-	return timeline.Read(in)
+	text, err := file.OpenText(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	return timeline.Read(text)
 }
 
 // withoutPath returns the cause alone, for a message that names the file itself.
