@@ -1,0 +1,70 @@
+package reloader
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/yaml"
+)
+
+func TestPlan(t *testing.T) {
+	const a, b source = "configmap/a", "secret/b"
+	for name, tc := range map[string]struct {
+		recorded string
+		current  digests
+		want     plan
+	}{
+		"first install":     {"", digests{a: "1"}, plan{record: digests{a: "1"}}},
+		"damaged record":    {`{"configmap/a":7}`, digests{a: "1"}, plan{record: digests{a: "1"}}},
+		"reads nothing":     {"", digests{}, plan{}},
+		"unchanged":         {`{"configmap/a":"1"}`, digests{a: "1"}, plan{}},
+		"changed":           {`{"configmap/a":"1"}`, digests{a: "2"}, plan{record: digests{a: "2"}, changed: []source{a}}},
+		"reference added":   {`{"configmap/a":"1"}`, digests{a: "1", b: "1"}, plan{record: digests{a: "1", b: "1"}}},
+		"reference removed": {`{"configmap/a":"1"}`, digests{}, plan{record: digests{}}},
+		"source deleted":    {`{"configmap/a":"1"}`, digests{a: absent}, plan{}},
+		"source appears":    {`{"configmap/a":"absent"}`, digests{a: "1"}, plan{record: digests{a: "1"}, changed: []source{a}}},
+	} {
+		d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{digestsAnnotation: tc.recorded}}}
+		if diff := cmp.Diff(tc.want, planFor(d, tc.current), cmp.AllowUnexported(plan{})); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestSourcesOf(t *testing.T) {
+	var pod corev1.PodSpec
+	if err := yaml.UnmarshalStrict([]byte(`
+initContainers:
+- envFrom: [{configMapRef: {name: a}}, {secretRef: {name: a}}]
+containers:
+- env: [{value: x}, {valueFrom: {configMapKeyRef: {name: b}}}, {valueFrom: {secretKeyRef: {name: b}}}, {valueFrom: {fieldRef: {}}}]
+volumes:
+- configMap: {name: c}
+- secret: {secretName: c}
+- projected: {sources: [{configMap: {name: d}}, {secret: {name: d}}, {secret: {name: a}}, {downwardAPI: {}}]}
+imagePullSecrets: [{name: e}]
+`), &pod); err != nil {
+		t.Fatal(err)
+	}
+	want := []source{"configmap/a", "configmap/b", "configmap/c", "configmap/d", "secret/a", "secret/b", "secret/c", "secret/d"}
+	if diff := cmp.Diff(want, sourcesOf(&pod)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestDigestsTellContentsApart(t *testing.T) {
+	seen := map[digest]int{}
+	for i, cm := range []corev1.ConfigMap{
+		{}, {Data: map[string]string{"a": ""}}, {Data: map[string]string{"a": "bc"}}, {Data: map[string]string{"ab": "c"}},
+		{BinaryData: map[string][]byte{"a": {0}}}, {Data: map[string]string{"a": `"b"0:`}}, {Data: map[string]string{"a": "", "b": ""}},
+	} {
+		d := configMapDigest(&cm)
+		if other, found := seen[d]; found {
+			t.Errorf("ConfigMaps %d and %d share a digest", other, i)
+		}
+		seen[d] = i
+	}
+}
