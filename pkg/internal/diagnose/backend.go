@@ -55,5 +55,5 @@ func (p *pass) anyServes(namespace string, selector labels.Set) bool {
 
 // serves takes a running pod for ready unless it is known not to be.
 func (p *pass) serves(pod *snapshot.Pod) bool {
-	return pod != nil && (pod.Brief || pod.Running() && (pod.Ready || pod.ReadySince.IsZero() && mainStatus(pod).Waiting == "") && !p.Snapshot.Nodes[pod.Node].NotReady())
+	return pod != nil && (pod.Brief || pod.Running() && !pod.Unready && !p.Snapshot.Nodes[pod.Node].NotReady())
 }

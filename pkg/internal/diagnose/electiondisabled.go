@@ -16,7 +16,7 @@ func electionDisabled() Rule {
 
 func checkElectionDisabled(p *pass) {
 	if len(p.Question.Refs) == 0 {
-		p.need(snapshot.Pods, p.Question.Namespace)
+		p.needPods(p.Question.Namespace)
 	}
 	for _, w := range p.workloads {
 		pods := p.runningAlike(w)

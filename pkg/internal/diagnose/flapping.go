@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ const (
 
 	watchedHandovers = 3
 	recentElections  = 5
+	hourlyElections  = 10
 
 	restartsAtLeast = 5
 	restartsEvery   = 4 * time.Hour
@@ -37,7 +39,7 @@ func checkFlapping(p *pass) {
 		if _, failed := p.gap(snapshot.Events, e.Namespace); failed {
 			p.lack(snapshot.Events, e.Namespace)
 		}
-		f := Finding{Subject: subjectOf(e), Evidence: []string{p.seenHandovers(e), p.announcedElections(e), lifelongTurnover(l)}}
+		f := Finding{Subject: subjectOf(e), Evidence: []string{p.seenHandovers(e), cmp.Or(p.announcedElections(e, recently, recentElections), p.announcedElections(e, time.Hour, hourlyElections)), lifelongTurnover(l)}}
 		if slices.ContainsFunc(f.Evidence, func(text string) bool { return text != "" }) {
 			f.Message = "Leadership changes hands far more often than rollouts explain."
 			f.Advice = "Terms shorter than the lease are released or taken; longer ones end in failed renewals. See which, and what the leader logs:"
@@ -93,9 +95,13 @@ func (p *pass) seenHandovers(e *election.Election) string {
 	return fmt.Sprintf("it changed hands %d times in the %s that it was watched", n, election.FineSpan(w.span))
 }
 
-func (p *pass) announcedElections(e *election.Election) string {
-	since, n := e.Primary().Now.Add(-recently), 0
-	for _, event := range p.Directory.Events(e) {
+func (p *pass) announcedElections(e *election.Election, window time.Duration, atLeast int) string {
+	now, events := e.Primary().Now, p.Directory.Events(e)
+	if len(events) == 0 || now.Sub(events[len(events)-1].Last) > recently {
+		return ""
+	}
+	since, n := now.Add(-window), 0
+	for _, event := range events {
 		switch {
 		case event.Elected() == "" || !event.Last.After(since):
 		case event.First.After(since):
@@ -104,7 +110,7 @@ func (p *pass) announcedElections(e *election.Election) string {
 			n += max(1, int(float64(event.Count)*float64(event.Last.Sub(since))/float64(event.Last.Sub(event.First))))
 		}
 	}
-	if n < recentElections {
+	if n < atLeast {
 		return ""
 	}
 	// A pod that led and is gone was replaced, which is no fault of the election.
@@ -114,10 +120,10 @@ func (p *pass) announcedElections(e *election.Election) string {
 			replaced[former.PodKey] = true
 		}
 	}
-	if n-max(p.excused(e, since), len(replaced)) < recentElections {
+	if n-max(p.excused(e, since), len(replaced)) < atLeast {
 		return ""
 	}
-	return fmt.Sprintf("Events announce %d elections in the last %s", n, election.Span(recently))
+	return fmt.Sprintf("Events announce %d elections in the last %s", n, election.Span(window))
 }
 
 // lifelongTurnover judges by the counter. That never forgets, so the present term

@@ -65,7 +65,7 @@ func (p *pass) blockedBy(l *election.Lock) []*snapshot.Pod {
 	}
 	return slices.DeleteFunc(slices.Clone(next.pods), func(pod *snapshot.Pod) bool {
 		status := mainStatus(pod)
-		return !pod.Running() || status.Waiting != "" || status.Restarts >= crashLoop || p.Snapshot.Nodes[pod.Node].NotReady() ||
+		return !pod.Running() || !pod.Unready || status.Waiting != "" || status.Restarts >= crashLoop || p.Snapshot.Nodes[pod.Node].NotReady() ||
 			l.Now.Sub(latest(pod.Created, status.Started, pod.ReadySince)) <= patience
 	})
 }

@@ -26,9 +26,13 @@ func checkSharedIdentity(p *pass) {
 			continue
 		}
 		workload, _ := p.roster.WorkloadOf(pods[0])
+		fits := "fits"
+		if l.Who.Match == election.Unresolved {
+			fits = "is probably shared by"
+		}
 		p.report(Finding{
 			Subject:  subjectOf(e),
-			Message:  fmt.Sprintf("The identity %q fits %d running replicas, and each that has it believes that it leads.", l.Holder, len(pods)),
+			Message:  fmt.Sprintf("The identity %q %s %d running replicas, and each that has it believes that it leads.", l.Holder, fits, len(pods)),
 			Evidence: slices.Concat([]string{fmt.Sprintf("%s is held by %q, which has no random part", l.Key(), l.Holder), why}, lines(pods, podLine)),
 			Advice: "Run one replica until each has an identity of its own, such as its pod's name; " +
 				"under hostNetwork that takes distinct host names and one replica a node. The logs show who leads:",

@@ -72,13 +72,18 @@ func (p *pass) checkOwner(e *election.Election, l *election.Lock) {
 		return
 	}
 	standbys, _ := p.Directory.Standbys(e, l)
-	f.Evidence = append(f.Evidence, lines(standbys, func(h election.Holder) string { return "pod " + h.Name() + " is waiting for it" })...)
+	f.Evidence = append(f.Evidence, lines(standbys, func(h election.Holder) string { return "pod " + h.Name() + " stands by" })...)
 	p.report(f)
 }
 
+// forceDeletion does not offer the deletion for pasting: only a person can know that
+// it is safe.
 func (p *pass) forceDeletion(pod *snapshot.Pod) (advice string, commands []string) {
-	return "The holder may still be running. Only once you know that its machine is off, delete the pod by force; sooner makes two leaders:",
-		[]string{p.Kubectl.Line("", "describe", "node/"+pod.Node), p.onPod("delete", pod.Key, "--force")}
+	advice = "The holder may still be running. Delete the pod with --force only once you know that its machine is off; sooner makes two leaders. Start here:"
+	if pod.Node == "" {
+		return advice, []string{p.onPod("describe", pod.Key)}
+	}
+	return advice, []string{p.Kubectl.Line("", "describe", "node/"+pod.Node)}
 }
 
 // checkOwnerless reports ConfigMaps that the user names. Leader-for-life clients
@@ -91,8 +96,8 @@ func (p *pass) checkOwnerless() {
 			p.report(Finding{
 				Subject: Subject{Key: key}, Message: message,
 				Evidence: []string{"configmap/" + key.Name + " has no ownerReferences, no record of an election, and no data"},
-				Advice:   "If a pod's log says that it waits for this lock, and none works as its leader, delete it:",
-				Commands: []string{p.Kubectl.Line(key.Namespace, "delete", "configmap/"+key.Name)},
+				Advice:   "A pod that took it before it lost its owner would still be leading. Find the controller's pods and stop them; only then remove it:",
+				Commands: []string{p.Kubectl.Line(key.Namespace, "get", "pods", "-o", "wide")},
 			})
 		}
 	}

@@ -68,7 +68,7 @@ func (p *pass) idlers(v *election.Vacancy) []*snapshot.Pod {
 		if status.Restarts < crashLoop {
 			since = latest(since, status.Started, pod.ReadySince)
 		}
-		if !pod.Ready && !pod.ReadySince.IsZero() && status.Restarts < crashLoop {
+		if pod.Unready && !since.IsZero() && status.Restarts < crashLoop {
 			since = latest(pod.Created, status.Started).Add(startupGrace)
 		}
 		return p.Snapshot.Nodes[pod.Node].NotReady() || !since.IsZero() && p.nowOf(v).Sub(since) <= takeover(v)

@@ -55,7 +55,7 @@ func podLine(pod *snapshot.Pod) string {
 	if pod.Terminating() {
 		state = "Terminating"
 	}
-	if pod.Running() && !pod.Ready && !pod.ReadySince.IsZero() {
+	if pod.Running() && pod.Unready {
 		facts = append(facts, "not ready")
 	}
 	if status.Restarts > 0 {

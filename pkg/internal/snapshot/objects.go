@@ -114,7 +114,7 @@ func (p *Pod) object() *corev1.Pod {
 	if p.Terminating() {
 		pod.DeletionTimestamp = new(metav1.NewTime(p.Deadline))
 	}
-	if p.Ready || !p.ReadySince.IsZero() {
+	if p.Ready || p.Unready {
 		ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(p.ReadySince)}
 		if p.Ready {
 			ready.Status = corev1.ConditionTrue

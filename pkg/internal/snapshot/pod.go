@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,7 +29,8 @@ type Pod struct {
 	IP       string
 	Phase    corev1.PodPhase
 	Reason   string // status.reason, such as Evicted
-	Ready    bool
+	// Ready and Unready are both false if the status does not say.
+	Ready, Unready bool
 	// ReadySince is when Ready last changed, to either value.
 	ReadySince time.Time
 	Statuses   []ContainerStatus
@@ -85,9 +87,18 @@ func (s *Snapshot) addPod(in *corev1.Pod, brief bool) {
 		pod.Deadline = in.DeletionTimestamp.UTC()
 	}
 	pod.Template = s.share(pod.Owner, newTemplate(in.Labels, &in.Spec))
+	// The fallbacks are for dumps that have been cut down.
+	if started := in.Status.StartTime; pod.Created.IsZero() && started != nil {
+		pod.Created = started.UTC()
+	}
+	if statuses := in.Status.ContainerStatuses; len(statuses) > 0 {
+		pod.Unready = slices.ContainsFunc(statuses, func(c corev1.ContainerStatus) bool { return !c.Ready })
+		pod.Ready = !pod.Unready
+	}
 	for _, c := range in.Status.Conditions {
 		if c.Type == corev1.PodReady {
 			pod.Ready, pod.ReadySince = c.Status == corev1.ConditionTrue, c.LastTransitionTime.UTC()
+			pod.Unready = !pod.Ready
 		}
 	}
 	for i := range in.Status.ContainerStatuses {
