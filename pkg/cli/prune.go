@@ -126,16 +126,21 @@ func (o *pruneOptions) remove(ctx context.Context, removals []*prune.Removal) er
 		if wait := time.Until(r.Due); wait > time.Second {
 			progress.Step(fmt.Sprintf("Watching %s for %s, to be sure that nobody renews it", r.Lock.Key(), election.Span(wait.Round(time.Second))), wait)
 		}
-		err := r.Remove(ctx)
-		if progress.Pause(); ctx.Err() != nil && err != nil {
-			return err
-		} else if err != nil {
-			failures = append(failures, err)
-			continue
+		err := r.Await(ctx)
+		if progress.Pause(); err == nil {
+			// The way back comes first: it must not be lost with an answer, or a pipe.
+			if err := o.printWayBack(r); err != nil {
+				return fmt.Errorf("cannot print the way back, so %s was left alone: %w", r.Lock.Key(), err)
+			}
+			err = r.Remove(ctx)
 		}
-		render.Line(o.env.ErrOut, "%s pruned", r.Lock.Key())
-		if err := o.printWayBack(r); err != nil {
+		switch {
+		case err == nil:
+			render.Line(o.env.ErrOut, "%s pruned", r.Lock.Key())
+		case ctx.Err() != nil:
 			return err
+		default:
+			failures = append(failures, err)
 		}
 	}
 	if len(failures) > 0 {
@@ -154,6 +159,6 @@ func (o *pruneOptions) printWayBack(r *prune.Removal) error {
 	for _, a := range r.Annotations() {
 		args = append(args, a.Key+"="+a.Value)
 	}
-	render.Line(o.env.Out, "# To restore: %s", o.env.kubectl().Line(r.Election.Namespace, args...))
-	return nil
+	_, err := fmt.Fprintln(o.env.Out, "# To restore:", o.env.kubectl().Line(r.Election.Namespace, args...))
+	return err
 }

@@ -26,6 +26,12 @@ type Directory struct {
 // NewDirectory is cheap.
 func NewDirectory(s *snapshot.Snapshot) *Directory { return &Directory{snap: s} }
 
+// Unreadable reports whether reading r in namespace was tried, and failed.
+func (d *Directory) Unreadable(r snapshot.Resource, namespace string) bool {
+	return !d.snap.Covers(r, namespace) &&
+		slices.ContainsFunc(d.snap.Gaps, func(g snapshot.Gap) bool { return g.Resource == r && (g.Namespace == namespace || g.Namespace == "") })
+}
+
 type podIndex[K comparable] map[K][]*snapshot.Pod
 
 // lookup builds the index if need be. Pods with the zero key are left out.

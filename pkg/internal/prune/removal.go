@@ -31,11 +31,12 @@ type Removal struct {
 // Observe reads the target, and checks that the user may remove it.
 func Observe(ctx context.Context, client *cluster.Client, t Target) (*Removal, error) {
 	key := t.Lock.Key()
-	obj, _, err := client.Get(ctx, cluster.Query{Resource: snapshot.ResourceOf(key.Kind), Namespace: key.Namespace}, key.Name)
+	writer := cluster.LockWriter{Client: client, Key: key}
+	obj, err := read(ctx, writer)
 	if err != nil {
 		return nil, err
 	}
-	r := &Removal{Target: t, AnnotationOnly: holdsMore(obj), Due: time.Now().Add(t.Term), object: obj, writer: cluster.LockWriter{Client: client, Key: key}}
+	r := &Removal{Target: t, AnnotationOnly: holdsMore(obj), Due: time.Now().Add(t.Term), object: obj, writer: writer}
 	switch {
 	case obj.GetResourceVersion() != t.Lock.Object.GetResourceVersion():
 		return nil, r.changed()
@@ -61,14 +62,26 @@ func (r *Removal) changed() error {
 	return fmt.Errorf("%s in namespace %s changed while it was being watched, so it may be in use; it was left alone", r.Lock.Key(), r.Election.Namespace)
 }
 
-// Remove waits until Due, and removes the lock if it is still as it was read.
-func (r *Removal) Remove(ctx context.Context) error {
+// Await returns at Due, and fails if the lock has changed by then.
+func (r *Removal) Await(ctx context.Context) error {
 	select {
 	case <-time.After(time.Until(r.Due)):
-		return r.write(ctx, r.writer)
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+	obj, err := read(ctx, r.writer)
+	if apierrors.IsNotFound(err) || err == nil && obj.GetResourceVersion() != r.object.GetResourceVersion() {
+		return r.changed()
+	}
+	return err
+}
+
+// Remove follows Await, and removes the lock if it still has not changed.
+func (r *Removal) Remove(ctx context.Context) error { return r.write(ctx, r.writer) }
+
+func read(ctx context.Context, w cluster.LockWriter) (lock.Object, error) {
+	obj, _, err := w.Client.Get(ctx, cluster.Query{Resource: snapshot.ResourceOf(w.Key.Kind), Namespace: w.Key.Namespace}, w.Key.Name)
+	return obj, err
 }
 
 // Rehearse has the server check the write, and not make it.

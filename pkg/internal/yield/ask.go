@@ -30,7 +30,7 @@ func (a *attempt) annotate(ctx context.Context, edit func(lock.Lock) (lock.Objec
 	if err != nil {
 		return err
 	}
-	return a.write(ctx, func(ctx context.Context) (lock.Lock, error) { return a.store.replace(ctx, a.current, after) })
+	return a.write(ctx, a.store.replace, after)
 }
 
 // ask puts a request in the lock, and returns its ID.

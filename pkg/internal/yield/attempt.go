@@ -25,8 +25,12 @@ type attempt struct {
 	// gate, if set, is told once that the attempt is ready to write, and returns a
 	// channel that is closed when it may.
 	gate func() <-chan struct{}
-	// mayMove is set if it is no failure for the leader to go by itself.
-	mayMove bool
+	// team is shared with the other attempts of a batch.
+	team *team
+	// twin, if set, is the other half of a multilock, to be fenced too.
+	twin *attempt
+	// writeLimit is how long a write may take.
+	writeLimit time.Duration
 
 	changes chan lock.Lock
 	// current is the latest that is known of the lock, and currentAt since when.
@@ -40,6 +44,13 @@ type attempt struct {
 	// seized is set once a write was sent that no renewal can overtake.
 	seized bool
 	notes  []string
+}
+
+// longestWrite is how long to wait for a write on which nothing else waits.
+const longestWrite = 15 * time.Second
+
+func newAttempt(p *Plan, s store, t *team, progress func(Progress)) *attempt {
+	return &attempt{Plan: p, store: s, team: t, progress: progress, writeLimit: longestWrite}
 }
 
 // wrote reports whether anything may have been written. A write in doubt is out of
@@ -109,31 +120,56 @@ func (a *attempt) refresh(ctx context.Context) error {
 	return err
 }
 
-// rewrite writes a record, by the store's replace or seize.
-func (a *attempt) rewrite(ctx context.Context, how func(context.Context, lock.Lock, lock.Object) (lock.Lock, error), to lock.Record) error {
+// writer is the store's replace or seize.
+type writer func(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error)
+
+// rewrite writes a record.
+func (a *attempt) rewrite(ctx context.Context, how writer, to lock.Record) error {
 	after, err := a.current.Rewrite(to)
 	if err != nil {
 		return apierrors.NewBadRequest(err.Error())
 	}
-	return a.write(ctx, func(ctx context.Context) (lock.Lock, error) { return how(ctx, a.current, after) })
+	return a.write(ctx, how, after)
 }
 
-// write makes one write, and if that fails reads the lock, since it may have
-// landed all the same. The error is the write's.
-func (a *attempt) write(ctx context.Context, send func(context.Context) (lock.Lock, error)) error {
-	limited, cancel := context.WithTimeout(ctx, min(max(a.Lock.Length(), 5*time.Second), 15*time.Second))
+// write makes one write. It does not wait for the answer once the watch has shown
+// the new record. If the write fails it reads the lock, since it may have landed all
+// the same; the error is still the write's.
+func (a *attempt) write(ctx context.Context, how writer, after lock.Object) error {
+	type answer struct {
+		lock.Lock
+		err error
+	}
+	was, want, answered := a.current, lock.Decode(after), make(chan answer, 1)
+	sending, cancel := context.WithTimeout(ctx, a.writeLimit)
 	defer cancel()
-	written, err := send(limited)
-	if err == nil {
-		a.landed = true
-		a.see(written)
-		return nil
+	a.team.wrote.Store(true)
+	go func() {
+		written, err := how(sending, was, after)
+		answered <- answer{written, err}
+	}()
+	for {
+		select {
+		case l := <-a.changes:
+			if a.see(l); len(want) == 1 && l.Holder == want[0].Holder && l.RenewTime.Equal(want[0].RenewTime) && !l.RenewTime.Equal(was.RenewTime) {
+				a.landed = true
+				return nil
+			}
+		case r := <-answered:
+			if r.err == nil {
+				a.landed = true
+				a.see(r.Lock)
+				return nil
+			}
+			if !rejected(r.err) && !utilnet.IsConnectionRefused(r.err) {
+				a.doubtful = was.Object.GetResourceVersion()
+			}
+			reading, cancel := context.WithTimeout(ctx, a.writeLimit)
+			_ = a.refresh(reading) // If this fails too, the next write is still a compare-and-swap.
+			cancel()
+			return r.err
+		}
 	}
-	if !rejected(err) && !utilnet.IsConnectionRefused(err) {
-		a.doubtful = a.current.Object.GetResourceVersion()
-	}
-	_ = a.refresh(ctx) // If this fails too, the next write is still a compare-and-swap.
-	return err
 }
 
 // rejected reports whether the server said that it did not make a write.

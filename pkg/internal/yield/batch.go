@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
 )
@@ -78,24 +79,36 @@ func (r *Runner) Run(ctx context.Context, batches []Batch, done func(*Result)) [
 	return results
 }
 
+// team is what the attempts of a batch share.
+type team struct {
+	size int
+	// wrote is set once any of them has sent a write.
+	wrote atomic.Bool
+
+	// Their pod is evicted once: a second request would meet a spent budget.
+	evicting sync.Once
+	evicted  bool
+	evictErr error
+}
+
 // runBatch lets no fence go up until all are ready to, so that the process is
 // still there to be timed.
 func (r *Runner) runBatch(ctx context.Context, b Batch) []*Result {
 	results := make([]*Result, len(b))
 	var preparing, running sync.WaitGroup
-	open := make(chan struct{})
+	open, t := make(chan struct{}), &team{size: len(b)}
 	preparing.Add(len(b))
 	for i, p := range b {
 		running.Go(func() {
 			ready := sync.OnceFunc(preparing.Done)
 			defer ready()
-			var gate func() <-chan struct{}
+			a := p.newAttempt(t, r.Progress, false)
 			if p.Method == Fence && len(b) > 1 && p.Lock.Term == election.TermLive {
-				gate = func() <-chan struct{} { ready(); return open }
+				a.gate = func() <-chan struct{} { ready(); return open }
 			} else {
 				ready()
 			}
-			results[i] = r.run(ctx, p, gate, len(b) > 1 || p.Avoid != Area{})
+			results[i] = r.run(ctx, a)
 		})
 	}
 	preparing.Wait()

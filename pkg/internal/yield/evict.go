@@ -47,8 +47,14 @@ func (a *attempt) runEvict(ctx context.Context, client *cluster.Client) (success
 	if err := a.checkLeader(); err != nil {
 		return "", err
 	}
-	if err := a.evict(ctx, client, false); err != nil {
-		return "", err
+	t := a.team
+	t.evicting.Do(func() {
+		t.evictErr = a.evict(ctx, client, false)
+		t.evicted = a.landed
+		t.wrote.Store(a.landed)
+	})
+	if a.landed = t.evicted; t.evictErr != nil {
+		return "", t.evictErr
 	}
 	a.report(0, "Evicted pod %s; waiting for it to end, and for a standby to take the lock", a.Leader().Name())
 	return a.awaitOther(ctx)

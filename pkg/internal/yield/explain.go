@@ -20,6 +20,9 @@ func (p *Plan) Action() string {
 		return fmt.Sprintf("set spec.preferredHolder on %s, which asks the leader to step down", p.Lock.Key())
 	case p.Target != "":
 		return fmt.Sprintf("fence %s for %s with a holder that nobody is, then write %s", p.Lock.Key(), election.Span(p.fenceLength(term)), p.Target)
+	case p.exposedTwin() != nil:
+		return fmt.Sprintf("fence %s for %s with a holder that nobody is, and let that expire; %s too, in case a standby reads only that",
+			p.Lock.Key(), election.Span(p.fenceLength(term)), p.exposedTwin().Key())
 	default:
 		return fmt.Sprintf("fence %s for %s with a holder that nobody is, and let that expire", p.Lock.Key(), election.Span(p.fenceLength(term)))
 	}

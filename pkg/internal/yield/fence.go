@@ -50,6 +50,8 @@ type fence struct {
 	// safeAt is when the old leader is sure to have stopped, and likelyAt when it
 	// has if its renewals were timed right.
 	safeAt, likelyAt time.Time
+	// released is set if the leader gave the lock up under the fence.
+	released bool
 	// clockBase, on the holder's clock, was the time at about clockAt.
 	clockBase, clockAt time.Time
 }
@@ -92,8 +94,10 @@ func (f *fence) raise(ctx context.Context) error {
 		failure = f.rewrite(ctx, how, f.record(f.selfSufficient()))
 		switch {
 		case f.standing():
+			// From now on a write that hangs must be given up in time for the next.
+			f.writeLimit = max(f.term/6, 3*f.roundTrip, 2*min(time.Since(sent), f.term/2), margin)
 		case failure == nil:
-			return errors.New("the fence was changed as it was written, perhaps by an admission webhook")
+			return errors.New("the fence was replaced as soon as it was written")
 		case f.checkLeader() != nil:
 			return f.checkLeader()
 		case hopeless(failure):
@@ -108,7 +112,7 @@ func (f *fence) raise(ctx context.Context) error {
 
 	switch {
 	case f.standing():
-		f.landed = true
+		f.landed, f.writeLimit = true, min(f.writeLimit, max(f.term, 3*f.roundTrip))
 		if f.raised, f.written = time.Now(), time.Now(); f.seized {
 			f.reckon(f.raised)
 		}

@@ -34,8 +34,8 @@ func guards(named lock.Kind) []func(*Plan) verdict {
 	return []func(*Plan) verdict{
 		untouchable, undecided, alreadyYielding, func(p *Plan) verdict { return splitBrain(p, named) }, vacant, unexpectedLeader,
 		unsupportedOption, unevictable, chooseTarget,
-		hazard, notRenewing, noStandby,
-		caveat, mixedMultilock,
+		hazard, unseenLease, stableCandidate, notRenewing, noStandby,
+		caveat,
 	}
 }
 
@@ -168,6 +168,9 @@ func notRenewing(p *Plan) verdict {
 	switch {
 	case p.Lock.Term != election.TermExpired:
 		return verdict{}
+	case p.Method == Prefer && p.Lock.PreferredHolder != "":
+		return objection(forbid, "its leader was asked to step down, and the API server has chosen no other. To let it go on: %s",
+			p.Kubectl.Line(p.Election.Namespace, "patch", p.Lock.Key().String(), "--type=merge", "-p", `{"spec":{"preferredHolder":null}}`))
 	case p.Election.Stale(p.Lock):
 		return objection(refuse, "%s is a leftover that nobody has renewed for %s; the leader holds %s", p.Lock.Key(), election.Span(age), p.Election.Primary().Key())
 	}
@@ -202,13 +205,24 @@ func caveat(p *Plan) verdict {
 	return verdict{warn, election.ProductOf(p.Lock.Lock).Caveat}
 }
 
-// mixedMultilock warns of the one kind of standby that a fence on the Lease does
-// not hold back. Only a rollout in progress has such.
-func mixedMultilock(p *Plan) verdict {
-	twins := p.twins()
-	if p.Method != Fence || len(twins) == 0 || !slices.ContainsFunc(p.Standbys, func(h election.Holder) bool { return h.Revision != p.Leader().Revision }) {
+// unseenLease keeps a multilock from being fenced by its lesser half alone.
+func unseenLease(p *Plan) verdict {
+	if p.Method != Fence || p.Lock.Kind == lock.Lease || !p.leasesUnread {
 		return verdict{}
 	}
-	return objection(warn, "some standbys are of another revision; one that knows only the %s does not see the fence, and takes over %s after the last renewal, as after a crash",
-		twins[0].Kind, election.Span(twins[0].Length()))
+	return objection(refuse, "Leases could not be read; if the leader also holds one of this name, fencing only %s can give two leaders", p.Lock.Key())
+}
+
+// stableCandidate knows that the API server clears preferredHolder only when it picks
+// another candidate, and that no candidate renews while it is set.
+func stableCandidate(p *Plan) verdict {
+	if p.Method != Prefer || election.HasRandomPart(p.Lock.Lock) {
+		return verdict{}
+	}
+	level := warn
+	if len(p.Standbys) > 0 && p.Standbys[0].Identity != "" { // Its LeaseCandidates were seen.
+		level = refuse
+	}
+	return objection(level, "the leader keeps its identity when it restarts, so the API server may pick it again, and then nobody leads until "+
+		"spec.preferredHolder is removed; yield does that unless it is killed. Deleting the leader's pod is safer")
 }

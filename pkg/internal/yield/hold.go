@@ -26,8 +26,8 @@ func (f *fence) hold(ctx context.Context) error {
 	if f.Target != "" {
 		last = f.end()
 	}
-	next := earlier(f.written.Add(f.term/2), last)
-	for {
+	next, limit := earlier(f.written.Add(f.term/2), last), f.writeLimit
+	for f.mirror(ctx); ; {
 		if !f.standing() {
 			return errBreached
 		}
@@ -44,6 +44,10 @@ func (f *fence) hold(ctx context.Context) error {
 			to = f.finalRecord()
 		}
 		err := f.rewrite(ctx, f.store.replace, to)
+		if err == nil {
+			f.writeLimit = max(limit, min(2*time.Since(sent), longestWrite))
+			f.mirror(ctx)
+		}
 		switch {
 		case err == nil && final, final && f.Target != "" && f.sameObject() && f.current.Holder == f.Target:
 			return nil
@@ -54,7 +58,8 @@ func (f *fence) hold(ctx context.Context) error {
 		case hopeless(err), time.Since(f.written) > 2*f.term+10*time.Second:
 			return f.writeFailure(err)
 		default:
-			next = time.Now().Add(time.Second / 4)
+			// The server may be slow, not gone.
+			next, f.writeLimit = sent.Add(time.Second/4), min(f.writeLimit*3/2, longestWrite)
 		}
 	}
 }
@@ -90,7 +95,7 @@ func (f *fence) vouch() error {
 		return fmt.Errorf("%s was deleted while fenced, so %s", f.Lock.Key(), overlap)
 	case holder == "" && f.current.Duration <= time.Second:
 		// That is how a leader releases, which it does when it has stopped.
-		f.likelyAt = f.currentAt
+		f.likelyAt, f.released = f.currentAt, true
 		f.notes = append(f.notes, f.Leader().Name()+" released the lock, which ended the fence early")
 		return nil
 	case holder == "":
@@ -117,21 +122,23 @@ func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (succes
 	if err := f.vouch(); err != nil {
 		return "", err
 	}
-	if held != nil && a.Hold > 0 {
-		return "", fmt.Errorf("the hold was broken after %s: the lock no longer has this run's placeholder", span(time.Since(f.raised)))
+	if held != nil && (a.Hold > 0 || a.Cautious && !f.released) {
+		return "", fmt.Errorf("the hold was broken after %s: the lock no longer has this run's placeholder", span(f.currentAt.Sub(f.raised)))
 	}
 	if a.NoWait && f.current.Holder != f.Lock.Holder {
 		return "", nil
 	}
 
-	// The timeout does not count the time for which the user asked to hold.
 	period, _ := f.pace.period(f.term)
-	deadline := f.end().Add(-f.term - time.Second).Add(a.patience(period))
-	if a.holdsSide() {
-		deadline = f.end().Add(period*9/2 + time.Second)
+	deadline := f.end().Add(a.patience(period))
+	switch {
+	case a.holdsSide():
+		deadline = f.end().Add(period*9/2 + time.Second) // By then a standby has polled twice.
+	case a.Hold == 0 && !a.Cautious && a.Target == "":
+		deadline = deadline.Add(-f.term - time.Second) // The timeout counts from the write.
 	}
-	successor, err = a.awaitSuccessor(ctx, deadline, func() (bool, error) { return lock.IsPlaceholder(a.current.Holder), f.vouch() })
-	if a.holdsSide() && errors.Is(err, errNoSuccessor) {
+	successor, err = f.awaitEither(ctx, deadline)
+	if a.holdsSide() && errors.Is(err, errNoSuccessor) && f.refresh(ctx) == nil && (f.standing() || f.current.Holder == "") {
 		return "", nil
 	}
 	return successor, err

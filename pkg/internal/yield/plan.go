@@ -13,6 +13,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/shell"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -70,7 +71,9 @@ type Plan struct {
 	// Force overrode.
 	Warnings []string
 
-	writer cluster.LockWriter
+	leasesUnread bool
+	// writer is for Lock, and twinWriter for an exposed twin.
+	writer, twinWriter cluster.LockWriter
 }
 
 // Leader returns the holder that is stepped down.
@@ -96,7 +99,7 @@ func (r *Refusal) Error() string {
 // the user named, if any.
 func NewPlan(e *election.Election, pods *election.Directory, named lock.Kind, options Options) (*Plan, error) {
 	p := &Plan{Options: options, Election: e, Lock: chooseLock(e, named)}
-	p.Method = methodFor(p.Lock)
+	p.Method, p.leasesUnread = methodFor(p.Lock), pods.Unreadable(snapshot.Leases, e.Namespace)
 	p.Side = slices.ContainsFunc(e.Live(), func(l *election.Lock) bool { return !election.SameHolder(l, p.Lock) })
 	p.Standbys, p.StandbysKnown = pods.Standbys(e, p.Lock)
 

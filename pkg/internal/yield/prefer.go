@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -45,7 +46,28 @@ func (a *attempt) runPrefer(ctx context.Context) (successor string, err error) {
 	// candidates five more to answer.
 	const round = 10 * time.Second
 	a.report(a.Lock.Length()+round/2, "Asked %s to step down; the API server chooses a successor when its term has run out", a.Leader().Name())
-	return a.awaitSuccessor(ctx, time.Now().Add(a.patience(round/2)), func() (bool, error) {
-		return a.current.Holder == a.Lock.Holder && a.current.PreferredHolder != "", nil
-	})
+	asked := time.Now()
+	successor, err = a.awaitSuccessor(ctx, asked.Add(a.patience(round/2)), func() (bool, error) { return a.stillAsked(), nil })
+	if err != nil && (!election.HasRandomPart(a.Lock.Lock) || time.Since(asked) > a.Lock.Length()+2*round) {
+		a.withdrawPreference(ctx)
+	}
+	return successor, err
+}
+
+func (a *attempt) stillAsked() bool {
+	return a.sameObject() && a.current.Holder == a.Lock.Holder && a.current.PreferredHolder != ""
+}
+
+// withdrawPreference lets the old leader go on, in case the API server has picked it
+// again. It is tried also after an interrupt.
+func (a *attempt) withdrawPreference(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 700*time.Millisecond)
+	defer cancel()
+	for tries := 0; tries < swapTries && a.stillAsked(); tries++ {
+		r := a.current.Record
+		r.PreferredHolder = ""
+		if a.rewrite(ctx, a.store.replace, r) == nil {
+			a.notes = append(a.notes, "spec.preferredHolder was removed again, so that "+a.Leader().Name()+" can go on if no other is chosen")
+		}
+	}
 }

@@ -63,11 +63,9 @@ func refused(e *election.Election, refusal error) *Result {
 	return &Result{Election: e, Outcome: Refused, Err: refusal}
 }
 
-// run carries out one plan. See attempt for gate and mayMove.
-func (r *Runner) run(ctx context.Context, p *Plan, gate func() <-chan struct{}, mayMove bool) *Result {
+func (r *Runner) run(ctx context.Context, a *attempt) *Result {
 	began := time.Now()
-	result := &Result{Election: p.Election, Plan: p}
-	a := &attempt{Plan: p, store: p.newStore(), progress: r.Progress, gate: gate, mayMove: mayMove}
+	result := &Result{Election: a.Election, Plan: a.Plan}
 
 	successor, err := r.act(ctx, a)
 	if err == nil && successor != "" {
@@ -104,11 +102,17 @@ func (r *Runner) act(ctx context.Context, a *attempt) (successor string, err err
 	case Evict:
 		successor, err = a.runEvict(ctx, r.Client)
 	}
-	if a.mayMove && errors.Is(err, errMoved) {
+	if a.mayMove() && errors.Is(err, errMoved) {
 		a.letOthersGo()
 		return a.awaitOther(ctx)
 	}
 	return successor, err
+}
+
+// mayMove reports whether it will do for the leader to have gone without this
+// attempt's doing: off an area, or because another of its locks was taken.
+func (a *attempt) mayMove() bool {
+	return a.Hold == 0 && !a.Cautious && a.To == "" && (a.Avoid != Area{} || a.team.size > 1 && a.team.wrote.Load())
 }
 
 // identify traces a successor. If that fails it is known by its identity alone.
@@ -183,9 +187,7 @@ func (a *attempt) leftBehind() string {
 
 // Rehearse has the server check the plan's first write, and not make it.
 func (r *Runner) Rehearse(ctx context.Context, p *Plan) (err error) {
-	s := p.newStore()
-	s.DryRun = true
-	a := &attempt{Plan: p, store: s}
+	a := p.newAttempt(&team{}, func(Progress) {}, true)
 	for range maxTries {
 		if err = a.refresh(ctx); err == nil {
 			err = a.checkLeader()
@@ -195,7 +197,7 @@ func (r *Runner) Rehearse(ctx context.Context, p *Plan) (err error) {
 		case p.Method == Evict:
 			err = a.evict(ctx, r.Client, true)
 		case p.Method == Prefer:
-			err = a.rewrite(ctx, s.replace, a.preference())
+			err = a.rewrite(ctx, a.store.replace, a.preference())
 		case p.Method == Ask:
 			err = a.annotate(ctx, func(l lock.Lock) (lock.Object, error) {
 				obj, _, err := l.RequestHandover(a.request())
@@ -203,7 +205,7 @@ func (r *Runner) Rehearse(ctx context.Context, p *Plan) (err error) {
 			})
 		default:
 			f := newFence(a, 0)
-			err = a.rewrite(ctx, s.replace, f.record(f.term+time.Second))
+			err = a.rewrite(ctx, a.store.replace, f.record(f.term+time.Second))
 		}
 		if !apierrors.IsConflict(err) {
 			break

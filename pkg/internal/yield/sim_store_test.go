@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -105,13 +106,13 @@ type simStore struct {
 	// loss is the chance that a write is lost, and again that its answer is.
 	loss float64
 	// kill is called after writesLeft writes have been made.
-	writesLeft int
+	writesLeft atomic.Int64
 	kill       func()
 }
 
 func (s *simStore) read(ctx context.Context) (lock.Lock, error) {
-	s.requests.travel()
-	defer s.requests.travel()
+	time.Sleep(s.requests.delay)
+	defer time.Sleep(s.requests.delay)
 	return s.get(), ctx.Err()
 }
 
@@ -137,20 +138,28 @@ func (s *simStore) follow(ctx context.Context, changes chan<- lock.Lock) {
 }
 
 func (s *simStore) send(ctx context.Context, write func() (lock.Lock, error)) (lock.Lock, error) {
-	lost := errors.New("connection lost")
-	if ctx.Err() != nil || s.requests.random.Float64() < s.loss {
-		return lock.Lock{}, lost
-	}
-	s.requests.travel()
-	defer s.requests.travel()
-	written, err := write()
-	if err == nil {
-		if s.writesLeft--; s.writesLeft == 0 {
-			s.kill()
+	// A write may be left behind while the next begins, so its fate is drawn first.
+	s.mu.Lock()
+	random := s.requests.random
+	there, back := s.requests.oneWay(), s.requests.oneWay()
+	lost, unanswered, hangs := random.Float64() < s.loss, random.Float64() < s.loss, random.IntN(2) == 0
+	s.mu.Unlock()
+	fail := func() (lock.Lock, error) {
+		if hangs {
+			<-ctx.Done()
 		}
+		return lock.Lock{}, errors.New("connection lost")
 	}
-	if s.requests.random.Float64() < s.loss {
-		return lock.Lock{}, lost
+	if lost || ctx.Err() != nil {
+		return fail()
+	}
+	time.Sleep(there)
+	written, err := write()
+	if err == nil && s.writesLeft.Add(-1) == 0 {
+		s.kill()
+	}
+	if time.Sleep(back); unanswered {
+		return fail()
 	}
 	return written, err
 }

@@ -103,7 +103,9 @@ func (s scenario) play(t *testing.T, act func(ctx context.Context, store *simSto
 		}
 
 		running, kill := context.WithCancel(ctx)
-		act(running, &simStore{simServer: server, requests: newLink(5, s.toolDelay), watch: newLink(6, s.toolDelay), loss: s.loss, writesLeft: s.killAfter, kill: kill})
+		store := &simStore{simServer: server, requests: newLink(5, s.toolDelay), watch: newLink(6, s.toolDelay), loss: s.loss, kill: kill}
+		store.writesLeft.Store(int64(s.killAfter))
+		act(running, store)
 		kill()
 		for end := time.Now().Add(8 * s.timings.LeaseDuration); time.Now().Before(end) && (len(terms.All()) < 2 || terms.All()[0].Open()); {
 			time.Sleep(s.timings.RetryPeriod)
@@ -120,7 +122,7 @@ func (s scenario) yield(ctx context.Context, store *simStore) (a *attempt, succe
 	current := store.get()
 	e := election.Judge([]snapshot.Reading{{Locks: []lock.Lock{current}, At: time.Now().Truncate(time.Second)}}, election.Unchecked)[0]
 	plan := must(NewPlan(e, election.NewDirectory(snapshot.New()), "", s.options))
-	a = &attempt{Plan: plan, store: store, progress: func(Progress) {}}
+	a = newAttempt(plan, store, &team{}, func(Progress) {})
 	roundTrip, err := a.start(ctx)
 	if err == nil {
 		successor, err = a.runFence(ctx, roundTrip)
@@ -136,7 +138,7 @@ func TestSimulatedFenceNeverGivesTwoLeaders(t *testing.T) {
 	for seed := range uint64(histories) {
 		s := newScenario(seed)
 		if s.needsRewrite() {
-			s.killAfter, s.loss = 0, 0
+			s.killAfter = 0
 		}
 		var (
 			a         *attempt
@@ -155,6 +157,8 @@ func TestSimulatedFenceNeverGivesTwoLeaders(t *testing.T) {
 			problem = "success was reported for " + successor
 		case !a.wrote() && len(all) > 1:
 			problem = "the leader moved, though nothing is said to be written"
+		case err == nil && s.options.Cautious && len(terms.Gaps()) == 1 && terms.Gaps()[0].Duration < s.timings.LeaseDuration/6:
+			problem = "a cautious hold was cut short in silence"
 		case undisturbed && err != nil:
 			problem = "it failed"
 		case undisturbed && s.options.To != "" && successor != s.options.To && !s.ownDuration:

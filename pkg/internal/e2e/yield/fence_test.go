@@ -188,3 +188,20 @@ func TestEndingASplitBrain(t *testing.T) {
 		t.Errorf("the held side had the terms %v", old.Terms.All())
 	}
 }
+
+func TestAStandbyThatReadsOnlyTheConfigMapIsHeldBack(t *testing.T) {
+	s := setUp(t, lab.FleetOptions{Kind: lab.ConfigMapLease, Replicas: 1, Timings: tight()})
+	old := s.Fleet(lab.FleetOptions{Lock: "cart", Kind: lab.ConfigMap, Replicas: 8, Timings: tight(), Terms: s.fleet.Terms})
+	c := s.yield().Exits(0).Says("^Method: .*configmap/cart too")
+	c.Says("yielded in .*: " + s.Leader(old).Name).NeverSays("Warning")
+}
+
+func TestAHoldOutlastsAWriteThatHangs(t *testing.T) {
+	s := setUp(t, lab.FleetOptions{Timings: lab.Timings{LeaseDuration: 6 * time.Second, RenewDeadline: 3 * time.Second, RetryPeriod: 300 * time.Millisecond}})
+	proxy := s.Proxy()
+	s.Plugin.Kubeconfig = s.KubeconfigFor(proxy.Config)
+	c := s.yield("--hold=16s", "--timeout=5s").Await("^Fenced")
+	proxy.Inject(lab.When(lab.Writes("leases"), lab.Times(1, lab.Hang())))
+	c.Exits(0)
+	s.moved()
+}

@@ -1,0 +1,145 @@
+package yield
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	coordinationv1beta1 "k8s.io/api/coordination/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+const suffix = "_849ca9f0-2f3a-4a3c-acc8-120da8e64adb"
+
+func noon() time.Time { return time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC) }
+
+func meta(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: "shop", Name: name} }
+
+func held(obj lock.Object, holder string) lock.Object {
+	return must(lock.Init(obj, lock.Record{Holder: holder, Duration: 15 * time.Second, AcquireTime: noon().Add(-time.Hour), RenewTime: noon()}))
+}
+
+func lease(holder string) lock.Object {
+	return held(&coordinationv1.Lease{ObjectMeta: meta("cart")}, holder)
+}
+func configMap(holder string) lock.Object {
+	return held(&corev1.ConfigMap{ObjectMeta: meta("cart")}, holder)
+}
+
+func coordinated(holder string) lock.Object {
+	l := lease(holder).(*coordinationv1.Lease)
+	l.Spec.Strategy = new(coordinationv1.OldestEmulationVersion)
+	return l
+}
+
+func candidate(identity string) snapshot.Object {
+	return &coordinationv1beta1.LeaseCandidate{ObjectMeta: meta(identity), Spec: coordinationv1beta1.LeaseCandidateSpec{LeaseName: "cart", RenewTime: new(metav1.NewMicroTime(noon()))}}
+}
+
+func replica(name, revision string) snapshot.Object {
+	pod := &corev1.Pod{ObjectMeta: meta(name), Spec: corev1.PodSpec{NodeName: "node-" + name}, Status: corev1.PodStatus{Phase: corev1.PodRunning}}
+	pod.Labels, pod.OwnerReferences = map[string]string{"controller-revision-hash": revision}, []metav1.OwnerReference{{Kind: "StatefulSet", Name: "cart"}}
+	return pod
+}
+
+func plan(named lock.Kind, options Options, unreadable snapshot.Resource, objects ...snapshot.Object) (*Plan, error) {
+	s := snapshot.New()
+	for _, obj := range append(objects, replica("a", "1"), replica("b", "1")) {
+		s.Add(obj, snapshot.Origin{At: noon()})
+	}
+	s.Cover(snapshot.Pods, "")
+	s.Miss(unreadable, "shop", "forbidden")
+	return NewPlan(election.Build(s)[0], election.NewDirectory(s), named, options)
+}
+
+func TestNewPlan(t *testing.T) {
+	type objects = []snapshot.Object
+	spring := &corev1.ConfigMap{ObjectMeta: meta("leaders"), Data: map[string]string{"leader.id.cron": "a"}}
+	camel := lease("a")
+	camel.SetLabels(map[string]string{"provider": "camel"})
+	offering := must(lock.Decode(lease("a" + suffix))[0].WithHandover(true, lock.Handover{}))
+
+	for name, test := range map[string]struct {
+		objects    objects
+		named      lock.Kind
+		options    Options
+		unreadable snapshot.Resource
+		// want is in the action, or else in the refusal.
+		want string
+	}{
+		"a Lease":                   {objects: objects{lease("a")}, want: "fence lease/cart for 16s"},
+		"cautious":                  {objects: objects{lease("a")}, options: Options{Cautious: true}, want: "for 32s"},
+		"a multilock, by its twin":  {objects: objects{lease("a"), configMap("a")}, named: lock.ConfigMap, want: "fence lease/cart for 16s with a holder that nobody is, and let that expire$"},
+		"a multilock in a rollout":  {objects: objects{lease("a"), configMap("a"), replica("c", "0")}, want: "configmap/cart too"},
+		"--to on a multilock":       {objects: objects{lease("a"), configMap("a")}, options: Options{To: "b", Force: true}, want: "cannot work on a multilock"},
+		"--to, by a fixed suffix":   {objects: objects{lease("a-external-cert-manager-controller")}, options: Options{To: "b"}, want: "write b-external-cert-manager-controller"},
+		"--to, in full":             {objects: objects{lease("a" + suffix)}, options: Options{To: "b" + suffix}, want: "write b" + suffix},
+		"Leases unreadable":         {objects: objects{configMap("a")}, unreadable: snapshot.Leases, want: "can give two leaders (--force"},
+		"a split brain":             {objects: objects{lease("a"), configMap("b")}, options: Options{Force: true}, want: "split brain"},
+		"one side of it":            {objects: objects{lease("a"), configMap("b")}, named: lock.ConfigMap, options: Options{Hold: time.Hour}, want: "fence configmap/cart for 60m"},
+		"released":                  {objects: objects{lease("")}, options: Options{Force: true}, want: "no leader to step down"},
+		"coordinated":               {objects: objects{coordinated("a" + suffix), candidate("b" + suffix)}, want: "set spec.preferredHolder"},
+		"coordinated, --to":         {objects: objects{coordinated("a" + suffix)}, options: Options{To: "b", Force: true}, want: "--to cannot work"},
+		"coordinated, stable names": {objects: objects{coordinated("a"), candidate("a"), candidate("b")}, want: "may pick it again"},
+		"Spring":                    {objects: objects{spring}, want: "evict pod a"},
+		"Camel's Lease":             {objects: objects{camel}, want: "evict pod a"},
+		"an offer":                  {objects: objects{offering}, options: Options{To: "b"}, want: "hand lease/cart over to b"},
+		"an offer, --hold":          {objects: objects{offering}, options: Options{Hold: time.Hour}, want: "need the fence instead (--force"},
+		"an offer, forced --hold":   {objects: objects{offering}, options: Options{Hold: time.Hour, Force: true}, want: "fence lease/cart for 60m"},
+		"no standby elsewhere":      {objects: objects{lease("a")}, options: Options{Avoid: Area{Node: "node-b"}}, want: "no standby outside node node-b"},
+	} {
+		p, err := plan(test.named, test.options, test.unreadable, test.objects...)
+		got := ""
+		if err != nil {
+			got = err.Error()
+		} else {
+			got = p.Action() + "$"
+		}
+		if !strings.Contains(got, test.want) {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestTheControlPlaneGoesLast(t *testing.T) {
+	scheduler := lease("b")
+	scheduler.SetNamespace("kube-system")
+	scheduler.SetName("kube-scheduler")
+	first, second, third := must(plan("", Options{}, "", scheduler)), must(plan("", Options{}, "", lease("a"))), must(plan("", Options{}, "", configMap("a")))
+	if batches := Batches([]*Plan{first, second, third}); len(batches) != 2 || len(batches[0]) != 2 || batches[1][0] != first {
+		t.Errorf("batches: %v", batches)
+	}
+}
+
+func TestVouch(t *testing.T) {
+	released := must(lock.Init(&coordinationv1.Lease{ObjectMeta: meta("cart")}, lock.Record{Duration: time.Second}))
+	for name, test := range map[string]struct {
+		found lock.Object
+		early bool
+		want  string
+	}{
+		"taken in time":   {lease("b"), false, ""},
+		"released":        {released, true, ""},
+		"taken early":     {lease("b"), true, "b took the lock before the fence had expired, so a may work on"},
+		"cleared early":   {lease(""), true, "somebody cleared the fence"},
+		"deleted early":   {nil, true, "was deleted while fenced"},
+		"another's fence": {lease(lock.NewPlaceholder("")), false, "another yield"},
+	} {
+		f := newFence(newAttempt(must(plan("", Options{}, "", lease("a"))), nil, &team{}, nil), 0)
+		if test.early {
+			f.reckon(time.Now())
+		}
+		if f.see(lock.Lock{}); test.found != nil {
+			f.see(lock.Decode(test.found)[0])
+		}
+		if err := f.vouch(); (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%s: got %v, want %q", name, err, test.want)
+		}
+	}
+}

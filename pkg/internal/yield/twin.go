@@ -1,0 +1,87 @@
+package yield
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// A fence on a multilock's Lease stops the leader, and holds back every standby that
+// reads the Lease. One that reads only the ConfigMap or Endpoints would see that
+// twin go unrenewed, and take it while the leader may still work. Where there can
+// be such standbys, the twin gets each of the fence's writes too.
+
+// exposedTwin returns the twin that has to be fenced, or nil. Replicas of the
+// leader's own revision use the same locks as it does.
+func (p *Plan) exposedTwin() *election.Lock {
+	twins := p.twins()
+	alike := p.StandbysKnown && !slices.ContainsFunc(p.Standbys, func(h election.Holder) bool { return h.Revision != p.Leader().Revision })
+	if p.Method != Fence || len(twins) == 0 || alike {
+		return nil
+	}
+	return twins[0]
+}
+
+// mirror copies the fence as it stands to the twin, unless somebody else has taken
+// that. It is quick or fails: the fence's own next write must not wait for it.
+func (f *fence) mirror(ctx context.Context) {
+	t := f.twin
+	if t == nil || !f.standing() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*f.writeLimit)
+	defer cancel()
+	t.writeLimit = f.writeLimit
+	err := t.refresh(ctx)
+	for range swapTries {
+		if !t.sameObject() || t.current.Holder != f.Lock.Holder && t.current.Holder != f.placeholder {
+			break
+		}
+		r := t.current.Record
+		r.Holder, r.Duration, r.RenewTime = f.placeholder, f.current.Duration, later(f.current.RenewTime, r.RenewTime.Add(time.Second))
+		if err = t.rewrite(ctx, t.store.replace, r); err == nil {
+			return
+		}
+	}
+	note := fmt.Sprintf("could not keep %s fenced too; a standby that reads only that may have started while %s still worked", t.Lock.Key(), f.Leader().Name())
+	if (err != nil || t.current.Holder != "") && time.Now().Before(f.likelyAt) && !slices.Contains(f.notes, note) {
+		f.notes = append(f.notes, note)
+	}
+}
+
+// awaitEither is awaitSuccessor on the fenced lock and on its twin, if that is
+// fenced too.
+func (f *fence) awaitEither(ctx context.Context, deadline time.Time) (string, error) {
+	onLock := func(ctx context.Context) (string, error) {
+		return f.awaitSuccessor(ctx, deadline, func() (bool, error) { return lock.IsPlaceholder(f.current.Holder), f.vouch() })
+	}
+	t := f.twin
+	if t == nil {
+		return onLock(ctx)
+	}
+	errTaken := errors.New("the twin was taken")
+	ctx, stop := context.WithCancelCause(ctx)
+	taken := make(chan string, 1)
+	go func() {
+		successor := ""
+		if _, err := t.start(ctx); err == nil {
+			successor, _ = t.awaitSuccessor(ctx, deadline, func() (bool, error) {
+				return lock.IsPlaceholder(t.current.Holder) || t.current.Holder == f.Lock.Holder, nil
+			})
+		}
+		if taken <- successor; successor != "" {
+			stop(errTaken)
+		}
+	}()
+	successor, err := onLock(ctx)
+	stop(nil)
+	if other := <-taken; errors.Is(err, errTaken) {
+		return other, nil
+	}
+	return successor, err
+}
