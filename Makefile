@@ -14,21 +14,23 @@ RACE    ?= $(if $(or $(CI),$(HAVE_CGO)),-race)
 # Tests keep real time, so packages take turns instead of starving each other's
 # electors. Within a package they mostly wait, so more can run than there are cores.
 PACKAGES  ?= ./...
-TESTFLAGS ?= -p 1 -parallel 8
+TESTFLAGS ?= -p 1 -parallel 8 -timeout 20m
 
 GOLANGCI_LINT_VERSION = 2.12.2
 GOLANGCI_LINT ?= $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 
 # Every build tag in the project, so that no file escapes the linters.
-BUILD_TAGS = interop
+BUILD_TAGS = interop,release
 
-.PHONY: build install control-plane test lint help
+.PHONY: build install control-plane demo sandbox test interop lint cross docs release-check
+.PHONY: bench-yield bench-elect bench-scale bench-files help
 
 build: ## Build bin/kubectl-leader
 	$(GO) build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/kubectl-leader
 
 install: ## Install the plugin in Go's bin folder, or in BINDIR
 	GOBIN='$(BINDIR)' $(GO) install -ldflags '$(LDFLAGS)' ./cmd/kubectl-leader
+	ln -sf kubectl-leader '$(BINDIR)/kubectl_complete-leader'
 	@case ":$$PATH:" in \
 	*':$(BINDIR):'* | *':$(BINDIR)/:'*) echo 'Installed. Try: kubectl leader ls -A' ;; \
 	*) echo 'Installed in $(BINDIR), but kubectl looks for plugins only on the PATH.'; \
@@ -39,12 +41,42 @@ install: ## Install the plugin in Go's bin folder, or in BINDIR
 control-plane: ## Build the lab's etcd and Kubernetes once, unless KUBEBUILDER_ASSETS is set
 	@$(GO) run ./pkg/internal/lab/prepare >/dev/null
 
+demo: ## Show the plugin at work on a throwaway control plane
+	@$(GO) run ./pkg/internal/demo
+
+sandbox: ## Keep that control plane running, to try things on
+	@$(GO) run ./pkg/internal/demo -sandbox
+
 test: control-plane ## Run all tests, or those of PACKAGES
 	$(GO) test $(RACE) $(TESTFLAGS) $(PACKAGES)
+
+interop: ## Test against other people's electors, and promtool; see CONTRIBUTING.md
+	GO='$(GO)' .ci/interop
 
 lint: ## Run go vet and golangci-lint
 	$(GO) vet -tags '$(BUILD_TAGS)' $(PACKAGES)
 	$(GOLANGCI_LINT) run --build-tags '$(BUILD_TAGS)' $(PACKAGES)
+
+cross: ## Check that the plugin and the libraries compile for Windows
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 $(GO) build -trimpath ./cmd/kubectl-leader ./pkg/lock ./pkg/elect
+
+docs: ## Regenerate docs/commands.md
+	$(GO) test ./pkg/cli -run TestReference -update
+
+release-check: control-plane ## Release HEAD into a temporary folder, install it and use it; see docs/install.md
+	$(GO) test -tags release -count=1 -timeout 1h -v ./pkg/internal/e2e/release
+
+bench-yield: ## Compare yield with the hand-made ways of moving a leader
+	$(GO) run ./pkg/internal/bench/yield
+
+bench-elect: ## Compare pkg/elect with client-go's elector
+	$(GO) run ./pkg/internal/bench/elect
+
+bench-scale: ## Time the commands beside kubectl on a large cluster
+	$(GO) run ./pkg/internal/bench/scale
+
+bench-files: ## Measure the reading of 500 MB dumps
+	$(GO) run ./pkg/internal/bench/files
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
