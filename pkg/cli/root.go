@@ -7,6 +7,7 @@ package cli
 import (
 	"context"
 	"flag"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,10 +16,17 @@ import (
 )
 
 // Run runs the plugin and returns its exit status. args is as os.Args, and begins
-// with the program's name. Ending ctx interrupts the command.
+// with the program's name; if that is kubectl_complete-leader, Run completes the
+// rest instead of running it. Ending ctx interrupts the command.
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
-	root := newRootCommand(newEnvironment(streams))
-	root.SetArgs(append([]string{}, args[min(1, len(args)):]...))
+	env := newEnvironment(streams)
+	root := newRootCommand(env)
+	args, completing := commandLine(args)
+	if completing {
+		addCompletions(root, newCompleter(env))
+		root.SetErr(io.Discard)
+	}
+	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	return exitStatus(ctx, streams.ErrOut, cmd, err)
 }
@@ -64,6 +72,7 @@ Exit status: 0 done; 1 could not do it, or refused; 2 doctor found something;
 		newWaitCommand(env),
 		newYieldCommand(env),
 		newPruneCommand(env),
+		newDoctorCommand(env),
 		newSnapshotCommand(env),
 		newTimelineCommand(env),
 		newExporterCommand(env),

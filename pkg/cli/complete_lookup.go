@@ -1,0 +1,189 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/client-go/rest"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+)
+
+// completionTimeout is the longest that a press of Tab holds the shell up.
+const completionTimeout = 3 * time.Second
+
+// completer looks candidates up where the command line so far points: in a cluster,
+// files or the kubeconfig. What it cannot read it leaves out, and says nothing.
+type completer struct{ env *environment }
+
+// newCompleter shares env's flags, but keeps off the terminal, which is the shell's.
+func newCompleter(env *environment) completer {
+	env.config.WrapConfigFn = func(config *rest.Config) *rest.Config {
+		if config.ExecProvider != nil {
+			config.ExecProvider.StdinUnavailable = true
+		}
+		return config
+	}
+	quiet := *env
+	quiet.IOStreams = genericiooptions.IOStreams{In: strings.NewReader(""), Out: io.Discard, ErrOut: io.Discard}
+	return completer{&quiet}
+}
+
+// lookup returns candidates, given the command and its arguments so far.
+type lookup func(ctx context.Context, cmd *cobra.Command, args []string) []string
+
+// limited offers what find returns in time. It does not wait for find to notice the
+// deadline, since a credential plugin cannot be cancelled.
+func (completer) limited(find lookup) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+		defer cancel()
+		found := make(chan []string, 1)
+		go func() { found <- find(ctx, cmd, args) }()
+		select {
+		case words := <-found:
+			return offer(words, typed)
+		case <-ctx.Done():
+			return offer(nil, typed)
+		}
+	}
+}
+
+// ask reads the named elections, or all, as cmd would. It returns an empty answer
+// if it cannot.
+func (c completer) ask(ctx context.Context, cmd *cobra.Command, names []string, depth survey.Depth) *survey.Answer {
+	// A flag that the command does not have keeps its zero value.
+	f := newScopeFlags()
+	f.allNamespaces, _ = cmd.Flags().GetBool("all-namespaces")
+	f.files.recursive, _ = cmd.Flags().GetBool("recursive")
+	f.files.paths, _ = cmd.Flags().GetStringArray("filename")
+	s, err := f.toScope(c.env, names)
+	if err != nil {
+		return &survey.Answer{}
+	}
+	answer, err := s.ask(ctx, depth)
+	if err != nil {
+		return &survey.Answer{}
+	}
+	return answer
+}
+
+// names completes NAME: elections or, once a type has been typed, what is of it.
+func (c completer) names(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if all, _ := cmd.Flags().GetBool("all-namespaces"); all && !cmd.Flags().Changed("filename") {
+		return offer(nil, typed) // Names cannot go with -A.
+	}
+	prefix := typed[:strings.Index(typed, "/")+1]
+	like, err := election.ParseRef(prefix + "name")
+	if err != nil {
+		return offer(nil, typed)
+	}
+	words, directive := c.limited(func(ctx context.Context, cmd *cobra.Command, _ []string) (words []string) {
+		for _, name := range c.namesLike(ctx, cmd, like) {
+			if !slices.Contains(args, prefix+name) {
+				words = append(words, prefix+name)
+			}
+		}
+		return words
+	})(cmd, args, typed)
+	if len(words) == 0 && typed != "" && prefix == "" {
+		return offer([]string{"lease/", "configmap/", "endpoints/", "deploy/", "sts/", "ds/", "pod/"}, typed)
+	}
+	return words, directive
+}
+
+// namesLike returns the names that have an election, and the same type as like.
+func (c completer) namesLike(ctx context.Context, cmd *cobra.Command, like election.Ref) (names []string) {
+	depth := survey.Locks
+	if like.WorkloadKind != "" {
+		depth = survey.Details
+	}
+	answer := c.ask(ctx, cmd, nil, depth)
+	for _, e := range answer.Elections {
+		switch like.WorkloadKind {
+		case "":
+			if like.LockKind == "" || e.LockOf(like.LockKind) != nil {
+				names = append(names, e.Name)
+			}
+		case election.KindPod:
+			for _, l := range e.Locks {
+				standbys, _ := answer.Directory.Standbys(e, l)
+				for _, h := range append(standbys, l.Who) {
+					if h.Pod != nil && h.Pod.Namespace == e.Namespace {
+						names = append(names, h.Pod.Name)
+					}
+				}
+			}
+		default:
+			for _, w := range answer.Directory.Workloads(e) {
+				if w.Kind == like.WorkloadKind && w.Namespace == e.Namespace {
+					names = append(names, w.Name)
+				}
+			}
+		}
+	}
+	return names
+}
+
+// standbys finds those of the elections that have been named.
+func (c completer) standbys(ctx context.Context, cmd *cobra.Command, args []string) (names []string) {
+	if len(args) == 0 {
+		return nil
+	}
+	answer := c.ask(ctx, cmd, args, survey.Details)
+	for _, e := range answer.Elections {
+		standbys, _ := answer.Directory.Standbys(e, e.Primary())
+		for _, h := range standbys {
+			names = append(names, h.Name())
+		}
+	}
+	return names
+}
+
+// leaders finds one fact about each holder of the named elections, or of all.
+func (c completer) leaders(fact func(election.Holder) string) lookup {
+	return func(ctx context.Context, cmd *cobra.Command, args []string) (facts []string) {
+		for _, e := range c.ask(ctx, cmd, args, survey.Details).Elections {
+			for _, l := range e.Live() {
+				facts = append(facts, fact(l.Who))
+			}
+		}
+		return facts
+	}
+}
+
+// namespaces falls back on those in the kubeconfig, for a user who may not list them.
+func (c completer) namespaces(ctx context.Context, _ *cobra.Command, _ []string) (names []string) {
+	client, err := c.env.connect()
+	if err != nil {
+		return nil
+	}
+	query := cluster.Query{Resource: snapshot.Namespaces, Brief: true, Cached: true}
+	if _, err := client.List(ctx, query, func(obj snapshot.Object, _ snapshot.Origin) { names = append(names, obj.GetName()) }); err != nil {
+		return c.env.knownNamespaces()
+	}
+	return names
+}
+
+// kubeconfigEntries completes --context, --cluster or --user.
+func (c completer) kubeconfigEntries(flag string) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		raw, _ := c.env.config.ToRawKubeConfigLoader().RawConfig() // Empty, if it cannot be read.
+		switch flag {
+		case "cluster":
+			return offer(slices.Collect(maps.Keys(raw.Clusters)), typed)
+		case "user":
+			return offer(slices.Collect(maps.Keys(raw.AuthInfos)), typed)
+		}
+		return offer(slices.Collect(maps.Keys(raw.Contexts)), typed)
+	}
+}
