@@ -90,7 +90,7 @@ func (l legend) name() string {
 	if l.Namespace == "" {
 		return l.Name
 	}
-	return l.Key.String()
+	return l.Namespace + "/" + l.Name
 }
 
 func (l legend) longestGap() string {
