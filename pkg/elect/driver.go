@@ -65,6 +65,9 @@ func (d *driver) run(parent context.Context) error {
 			shutdown = nil
 			d.machine.Quit()
 		}
+		if d.term != nil && d.term.office.Err() != nil {
+			d.machine.Expire() // Or a renewal that crossed the timer would keep a dead term.
+		}
 		ready := d.machine.Step(time.Now())
 		d.direct(ctx, parent, ready)
 		if ready.Request != nil {
@@ -114,7 +117,7 @@ func (d *driver) direct(ctx, parent context.Context, ready protocol.Ready) {
 			d.term.stop(cmp.Or(context.Cause(parent), fmt.Errorf("%w to %q", ErrYielded, ready.Term.Successor)))
 		}
 	case protocol.Deposed:
-		d.term.depose(d.loss(ready.Term))
+		d.term.depose(d.loss())
 		if !d.overran && d.term.overrun() {
 			d.overran = true
 			go d.elector.overrun(klog.FromContext(ctx))
@@ -153,7 +156,7 @@ func (d *driver) end(ctx context.Context, now time.Time, o outcome) {
 }
 
 // loss explains the end of a term that was not given up.
-func (d *driver) loss(t protocol.Term) error {
+func (d *driver) loss() error {
 	for i, s := range d.stores {
 		switch sight := d.machine.Sight(i); {
 		case sight.Shape == protocol.Absent:
@@ -162,5 +165,5 @@ func (d *driver) loss(t protocol.Term) error {
 			return fmt.Errorf("%w: the holder of %s is now %q", ErrLost, s, sight.Holder)
 		}
 	}
-	return fmt.Errorf("%w: term %d was not renewed within %s", ErrLost, t.Number, d.elector.options.timings().RenewDeadline)
+	return errNotRenewed
 }

@@ -104,6 +104,7 @@ func (e *Elector) runUnelected(ctx context.Context, work func(context.Context) e
 	defer e.setHolder("")
 	e.begin(t)
 	defer e.end()
+	defer t.depose(nil)
 	return t.serve(work).err
 }
 

@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,8 +31,12 @@ const lockName = "cart"
 var suite labtest.Suite
 
 func TestMain(m *testing.M) {
-	klog.SetLogger(logr.Discard())
-	ctrllog.SetLogger(logr.Discard())
+	if kubeconfig := os.Getenv(stubbornVariable); kubeconfig != "" {
+		fmt.Println("Run returned:", runStubbornLeader(kubeconfig))
+		return
+	}
+	klog.SetLogger(klog.Logger{})
+	ctrllog.SetLogger(klog.Logger{})
 	os.Exit(suite.Wrap(m).Run())
 }
 

@@ -23,8 +23,8 @@ import (
 // client-go's former MultiLock, it writes each object against the version that
 // was judged, and never releases another's term.
 //
-// The options that count are Name, Namespace, Pod and Lock. RenewDeadline and
-// RetryPeriod only set each request's timeout, to half their difference.
+// The options that count are Name, Namespace, Pod and Lock. The timings must be
+// valid, but only set each request's timeout: (RenewDeadline - RetryPeriod) / 2.
 func NewResourceLock(config *rest.Config, options Options) (resourcelock.Interface, error) {
 	options.Disabled = false
 	e, err := New(config, options)

@@ -3,9 +3,12 @@ package elect
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 )
+
+var errNotRenewed = fmt.Errorf("%w: the lock was not renewed within RenewDeadline", ErrLost)
 
 type termKey struct{}
 
@@ -32,8 +35,10 @@ type term struct {
 	mu sync.Mutex
 	// Both are zero if there is no election.
 	validUntil, safeUntil time.Time
-	closed                bool
-	writes                sync.WaitGroup
+	// expiry ends the term on time even if the driver is stuck, say in a logger.
+	expiry *time.Timer
+	closed bool
+	writes sync.WaitGroup
 }
 
 // newTerm takes the values of ctx, but does not end with it.
@@ -75,7 +80,14 @@ func (t *term) serve(work func(context.Context) error) outcome {
 func (t *term) extend(validUntil, safeUntil time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if validUntil.Equal(t.validUntil) {
+		return
+	}
 	t.validUntil, t.safeUntil = validUntil, safeUntil
+	if t.expiry != nil {
+		t.expiry.Stop()
+	}
+	t.expiry = time.AfterFunc(time.Until(validUntil), func() { t.depose(errNotRenewed) })
 }
 
 // valid reads the clock itself: after a pause of the process, the driver may not

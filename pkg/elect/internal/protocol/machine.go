@@ -9,7 +9,7 @@ import (
 // Config describes one candidate.
 type Config struct {
 	Timings
-	// Identity is shared with no other Machine, past or future.
+	// Identity is shared with no other process, past or future.
 	Identity string
 	Pod      string
 	// Parts are the lock's objects, empty but for namespace and name, in the
@@ -111,6 +111,13 @@ func (m *Machine) SetWatched(index int, watched bool) { m.parts[index].watched =
 
 // Quit asks the machine to end its term, release the lock and be Done.
 func (m *Machine) Quit() { m.quitting = true }
+
+// Expire ends the term, for a driver that has found it over by its own timer.
+func (m *Machine) Expire() {
+	if m.inOffice() {
+		m.enter(Deposed)
+	}
+}
 
 // Stopped says that the work has returned, and that its writes have ended.
 func (m *Machine) Stopped(now time.Time) {

@@ -98,6 +98,9 @@ func (p *part) judge(now time.Time, previous Sight, c Config) {
 		// The last holder may have renewed, unseen, until a moment ago, and an
 		// edit may have shortened the duration behind its back.
 		wait = max(c.LeaseDuration, previous.Duration, p.Duration)
+		if !p.OffersHandover() {
+			wait = max(wait, c.clientGoTerm())
+		}
 	}
 	p.probeAt = now.Add(wait / 3 * 2)
 	if p.fenced {

@@ -48,6 +48,13 @@ func (t Timings) slowestPoll() time.Duration {
 	return t.RetryPeriod / 5 * 11
 }
 
+// clientGoTerm is how long a client-go leader with these timings works after a
+// renewal, with a second for the answer to reach it. It sleeps before it starts
+// its deadline, so under timings such as 15/10/5 it outlasts its own lease.
+func (t Timings) clientGoTerm() time.Duration {
+	return t.RetryPeriod + t.RenewDeadline + time.Second
+}
+
 // reservation is how long a passed lock is kept for the successor. It can be
 // short, since the successor does not work before it has renewed.
 func (t Timings) reservation() time.Duration {

@@ -1,0 +1,49 @@
+package elect_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"testing"
+
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab/labtest"
+)
+
+// stubbornVariable makes the test binary a leader whose work ignores its
+// context. The value is a kubeconfig.
+const stubbornVariable = "ELECT_TEST_STUBBORN_LEADER"
+
+func runStubbornLeader(kubeconfig string) error {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return err
+	}
+	options := brisk()
+	options.DrainTimeout = options.RetryPeriod
+	elector, err := elect.New(config, options)
+	if err != nil {
+		return err
+	}
+	ctx, terminate := context.WithCancel(context.Background())
+	defer terminate()
+	return elector.Run(ctx, func(context.Context) error {
+		terminate()
+		select {}
+	})
+}
+
+func TestAnOverrunEndsTheProcessByDefault(t *testing.T) {
+	e := newElection(t)
+	ctx, cancel := context.WithTimeout(t.Context(), labtest.Patience)
+	defer cancel()
+	child := exec.CommandContext(ctx, os.Args[0])
+	child.Env = append(os.Environ(), stubbornVariable+"="+e.Kubeconfig, "POD_NAMESPACE="+e.Namespace)
+	out, err := child.CombinedOutput()
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 || e.lease().Holder == "" {
+		t.Errorf("the process ended with %v, and left holder %q:\n%s", err, e.lease().Holder, out)
+	}
+}
