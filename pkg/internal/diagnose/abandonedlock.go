@@ -23,7 +23,7 @@ func checkAbandonedLock(p *pass) {
 		if v.Workload.IsZero() && scope == metav1.NamespaceSystem {
 			scope = "" // Workloads of any namespace keep their locks there.
 		}
-		if runsUnseen(product) {
+		if runsUnseen(product) || !p.needAllLocks(e.Namespace) {
 			continue
 		}
 		caveat, read := p.needPods(scope)

@@ -31,11 +31,26 @@ func checkRBACDenied(p *pass) {
 				denied, basis = append(denied, access), why
 			}
 		}
-		// The workload may have moved on to another lock, and have no more use for this.
-		if len(denied) > 0 && (v.Election == nil || p.needAllLocks(v.Lock.Namespace)) {
+		switch {
+		case len(denied) == 0:
+		case v.Election != nil && !p.needAllLocks(v.Lock.Namespace): // It may have moved on to another lock.
+		case v.Account.Name == "default" && wroteIt(v, denied):
+			p.leaveOpen("%s: ServiceAccount %s may not write the lock, yet its pods did; they may use other credentials", vacancySubject(v), v.Account)
+		default:
 			p.report(p.denial(v, denied, basis))
 		}
 	}
+}
+
+// wroteIt reports whether the pods that now run once made the very write that their
+// account is denied.
+func wroteIt(v *election.Vacancy, denied []snapshot.Access) bool {
+	if v.Election == nil {
+		return false
+	}
+	l := v.Election.Primary()
+	return slices.ContainsFunc(denied, func(a snapshot.Access) bool { return a.Verb == snapshot.VerbUpdate && a.Lock.Kind == l.Kind }) &&
+		slices.ContainsFunc(v.Pods, func(pod *snapshot.Pod) bool { return !pod.Created.IsZero() && !pod.Created.After(l.Renewed) })
 }
 
 func (p *pass) denial(v *election.Vacancy, denied []snapshot.Access, basis string) Finding {
@@ -57,6 +72,9 @@ func (p *pass) denial(v *election.Vacancy, denied []snapshot.Access, basis strin
 			p.Kubectl.Line(namespace, "create", "rolebinding", role, "--role="+role, "--serviceaccount="+v.Account.Namespace+":"+v.Account.Name),
 		},
 		explains: []Code{NoLeader, StuckLock},
+	}
+	if wroteIt(v, denied) {
+		f.Evidence = append(f.Evidence, "the pods already ran when it was last written, so the rights were taken away, unless they use other credentials")
 	}
 	if v.Migrating && denied[0].Lock.Kind == lock.Lease {
 		f.Evidence = append(f.Evidence, "there is no Lease, and the pods are not those that last led: a client that has moved to Leases, or to both locks, stalls like this")
