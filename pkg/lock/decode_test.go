@@ -223,6 +223,9 @@ func TestTrimKeepsOnlyTheRecord(t *testing.T) {
 				obj.SetAnnotations(map[string]string{})
 			}
 			obj.GetAnnotations()["note"] = "hunter2"
+			obj.SetManagedFields([]metav1.ManagedFieldsEntry{{
+				Time: new(metav1.NewTime(at("12:00:01"))), FieldsV1: metav1.NewFieldsV1(`{"f:hunter2":{},"f:renewTime":{},"f:` + annotation + `":{}}`),
+			}})
 			if cm, ok := obj.(*corev1.ConfigMap); ok && cm.Data != nil {
 				cm.Data["password"] = "hunter2"
 			}

@@ -28,7 +28,13 @@ func Trim(obj Object) Object {
 	}))
 	var managed []metav1.ManagedFieldsEntry
 	if entry := ownerOf(obj, f.renewalField); entry != nil {
-		managed = append(managed, *entry)
+		// The entry also names the keys of the data and of other annotations.
+		kept := *entry
+		kept.FieldsV1 = metav1.NewFieldsV1(`{"f:metadata":{"f:annotations":{"f:` + f.renewalField + `":{}}}}`)
+		if locks[0].Kind == Lease {
+			kept.FieldsV1 = metav1.NewFieldsV1(`{"f:spec":{"f:` + f.renewalField + `":{}}}`)
+		}
+		managed = append(managed, kept)
 	}
 	obj.SetManagedFields(managed)
 
