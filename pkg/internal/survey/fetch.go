@@ -71,11 +71,7 @@ func (s *survey) fetch(ctx context.Context, q cluster.Query, keys sets.Set[snaps
 		if namespaces := namespacesOf(keys); len(namespaces) == 1 {
 			q.Namespace = namespaces[0]
 		}
-		_, err := s.client.List(ctx, q, func(obj snapshot.Object, from snapshot.Origin) {
-			if keys.Has(snapshot.KeyOf(obj)) {
-				visit(obj, from)
-			}
-		})
+		_, err := s.client.ListSome(ctx, q, keys.Has, visit)
 		return err
 	}
 	if len(keys) > few {

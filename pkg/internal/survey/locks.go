@@ -26,19 +26,34 @@ func LockQuery(kind lock.Kind, namespace string) cluster.Query {
 func (s *survey) readLocksAndPods(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	pods := &sieve{ready: make(chan struct{})}
 	together(
 		func() {
+			defer close(pods.ready)
 			if err := s.readLocks(ctx, s.q.Namespace); err != nil {
 				cancel(err)
+				return
+			}
+			s.completeLocks(ctx)
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if s.q.Depth == Names && len(s.refused) == 0 {
+				pods.fill(s.snap.Locks)
 			}
 		},
 		func() {
-			if s.q.Depth >= Names {
+			switch {
+			case s.q.Depth < Names:
+			case s.q.Namespace != "":
 				s.readPods(ctx, s.q.Namespace)
+			case s.q.Depth == Names && !s.q.namesWorkloads():
+				s.listSomePods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true, Brief: true}, pods.wants)
+			default:
+				s.readPods(ctx, "")
 			}
 		},
 	)
-	if ctx.Err() == nil {
+	if ctx.Err() == nil && len(s.refused) > 0 {
 		s.retryByNamespace(ctx)
 		s.completeLocks(ctx)
 	}

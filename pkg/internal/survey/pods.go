@@ -23,7 +23,7 @@ type podListing int
 const (
 	untried    podListing = iota
 	unlisted              // too many, or not allowed: they are asked for one by one
-	briefly               // all, but only their metadata
+	briefly               // all that matter, but only their metadata
 	fromCache             // all, whole
 	consistent            // all, whole and up to date
 )
@@ -56,8 +56,10 @@ func (s *survey) readPods(ctx context.Context, namespace string) {
 	})
 }
 
-func (s *survey) listPods(ctx context.Context, q cluster.Query) {
-	err := s.list(ctx, q)
+func (s *survey) listPods(ctx context.Context, q cluster.Query) { s.listSomePods(ctx, q, nil) }
+
+func (s *survey) listSomePods(ctx context.Context, q cluster.Query, wanted cluster.Filter) {
+	_, err := s.client.ListSome(ctx, q, wanted, s.add)
 	s.recordList(q, err)
 	s.update(func() {
 		if s.pods[q.Namespace] = listingOf(q); err != nil {

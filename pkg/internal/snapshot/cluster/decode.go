@@ -63,16 +63,20 @@ func decodeProtobuf(q Query, message []byte) (snapshot.Object, error) {
 	return obj, target.Unmarshal(message)
 }
 
-func decodeList(q Query, body io.Reader, visit func(snapshot.Object)) (meta listMeta, err error) {
+func decodeList(q Query, body io.Reader, wanted Filter, visit func(snapshot.Object)) (meta listMeta, err error) {
 	r := bufio.NewReaderSize(body, 64<<10)
 	magic, err := r.Peek(len(protobufMagic))
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 	case string(magic) == protobufMagic:
 		_, _ = r.Discard(len(magic)) // They were just peeked at.
-		meta, err = decodeProtobufList(q, r, visit)
+		meta, err = decodeProtobufList(q, r, wanted, visit)
 	default:
-		meta, err = decodeJSONList(q, json.NewDecoder(r), visit)
+		meta, err = decodeJSONList(q, json.NewDecoder(r), func(obj snapshot.Object) {
+			if wanted == nil || wanted(snapshot.KeyOf(obj)) {
+				visit(obj)
+			}
+		})
 	}
 	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF // A list that is cut short must not pass for a short one.
@@ -82,7 +86,7 @@ func decodeList(q Query, body io.Reader, visit func(snapshot.Object)) (meta list
 
 // decodeProtobufList reads a runtime.Unknown whose field 2 is a list, whose own
 // field 1 is its metadata and field 2 each item.
-func decodeProtobufList(q Query, r *bufio.Reader, visit func(snapshot.Object)) (meta listMeta, err error) {
+func decodeProtobufList(q Query, r *bufio.Reader, wanted Filter, visit func(snapshot.Object)) (meta listMeta, err error) {
 	var buffer []byte
 	number, remaining, _, err := readFieldHeader(r)
 	for ; err == nil && number != 2; number, remaining, _, err = readFieldHeader(r) {
@@ -105,6 +109,9 @@ func decodeProtobufList(q Query, r *bufio.Reader, visit func(snapshot.Object)) (
 				return meta, err
 			}
 		case 2:
+			if wanted != nil && !wanted(peekKey(buffer)) {
+				continue
+			}
 			obj, err := decodeProtobuf(q, buffer)
 			if err != nil {
 				return meta, err
@@ -116,6 +123,27 @@ func decodeProtobufList(q Query, r *bufio.Reader, visit func(snapshot.Object)) (
 		_, err = io.Copy(io.Discard, r) // Lets the connection be used again.
 	}
 	return meta, err
+}
+
+// peekKey finds the name and namespace, fields 1 and 3 of the metadata.
+func peekKey(object []byte) snapshot.Key {
+	metadata := peekField(object, 1)
+	return snapshot.Key{Name: string(peekField(metadata, 1)), Namespace: string(peekField(metadata, 3))}
+}
+
+func peekField(message []byte, wanted protowire.Number) []byte {
+	for len(message) > 0 {
+		number, wireType, size := protowire.ConsumeField(message)
+		if size < 0 {
+			return nil
+		}
+		if number == wanted && wireType == protowire.BytesType {
+			value, _ := protowire.ConsumeBytes(message[protowire.SizeTag(number):])
+			return value
+		}
+		message = message[size:]
+	}
+	return nil
 }
 
 // readFieldHeader reads the tag and length of a length-delimited field.

@@ -48,12 +48,20 @@ type Visitor func(obj snapshot.Object, from snapshot.Origin)
 
 // List reads every object that q selects.
 func (c *Client) List(ctx context.Context, q Query, visit Visitor) (Listing, error) {
-	page := pageRequest{limit: c.ChunkSize}
+	return c.ListSome(ctx, q, nil, visit)
+}
+
+// Filter says by an item's name whether it is worth decoding. Nil takes all.
+type Filter func(snapshot.Key) bool
+
+// ListSome is List for the items that are wanted.
+func (c *Client) ListSome(ctx context.Context, q Query, wanted Filter, visit Visitor) (Listing, error) {
+	page := pageRequest{limit: c.ChunkSize, wanted: wanted}
 	for {
 		meta, err := c.page(ctx, q, &page, visit)
 		switch {
 		case page.token != "" && (apierrors.IsResourceExpired(err) || apierrors.IsGone(err)):
-			page = pageRequest{} // In one piece, which cannot expire.
+			page = pageRequest{wanted: wanted} // In one piece, which cannot expire.
 		case err != nil || meta.Continue == "":
 			return Listing{ResourceVersion: meta.ResourceVersion}, c.failure("list", q, err)
 		default:
@@ -70,8 +78,9 @@ func (c *Client) ListFirst(ctx context.Context, q Query, limit int64, visit Visi
 }
 
 type pageRequest struct {
-	limit int64
-	token string
+	limit  int64
+	token  string
+	wanted Filter
 	// at is the time of the first page: later ones show that same moment.
 	at time.Time
 }
@@ -100,7 +109,7 @@ func (c *Client) page(ctx context.Context, q Query, page *pageRequest, visit Vis
 			page.at = a.at
 		}
 		from := snapshot.Origin{At: page.at, Brief: q.Brief, Cached: q.Cached}
-		meta, err = decodeList(q, a, func(obj snapshot.Object) { visit(obj, from) })
+		meta, err = decodeList(q, a, page.wanted, func(obj snapshot.Object) { visit(obj, from) })
 		return err
 	})
 	return meta, err

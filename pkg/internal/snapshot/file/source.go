@@ -60,7 +60,7 @@ func (s *source) read(ctx context.Context, r io.Reader) error {
 }
 
 func (s *source) readText(ctx context.Context, r io.Reader) error {
-	text, err := openText(ctx, r)
+	text, err := OpenText(ctx, r)
 	if err != nil {
 		return err
 	}

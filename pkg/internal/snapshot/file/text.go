@@ -14,8 +14,8 @@ import (
 
 const bufferSize = 64 << 10
 
-// openText returns the content of r in UTF-8, within the limits of size.
-func openText(ctx context.Context, r io.Reader) (*bufio.Reader, error) {
+// OpenText returns the content of r in UTF-8, within the limits of size.
+func OpenText(ctx context.Context, r io.Reader) (*bufio.Reader, error) {
 	stored := &meter{r: r, check: func(n int64) error {
 		if n > maxFileSize {
 			return errFileSize
