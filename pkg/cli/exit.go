@@ -55,16 +55,16 @@ func exitStatus(ctx context.Context, w io.Writer, cmd *cobra.Command, err error)
 	return exitFailed
 }
 
-// errorList is several failures of one command.
-type errorList []error
+// multiError is several failures of one command.
+type multiError []error
 
-func (l errorList) Error() string { return errors.Join(l...).Error() }
+func (l multiError) Error() string { return errors.Join(l...).Error() }
 
 // printError writes a line for each failure.
 func printError(w io.Writer, err error) {
-	var list errorList
+	var list multiError
 	if !errors.As(err, &list) {
-		list = errorList{err}
+		list = multiError{err}
 	}
 	for _, err := range list {
 		render.Line(w, "error: %v", err)

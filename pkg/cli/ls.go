@@ -160,6 +160,9 @@ func (o *listOptions) printRows(elections []*election.Election) error {
 	if err := table.Write(o.env.Out, elections); err != nil {
 		return err
 	}
+	if i := slices.IndexFunc(elections, (*election.Election).Troubled); i >= 0 && !o.output.noHeaders {
+		render.Line(o.env.ErrOut, "Not every election is Held. To learn why: %s", o.doctorCommand(elections[i]))
+	}
 	// A row has no room for why something is not known.
 	for _, e := range elections {
 		for _, doubt := range e.Doubts() {
@@ -167,4 +170,14 @@ func (o *listOptions) printRows(elections []*election.Election) error {
 		}
 	}
 	return nil
+}
+
+func (o *listOptions) doctorCommand(example *election.Election) string {
+	args, namespace := append([]string{"leader", "doctor"}, o.sourceFlags()...), example.Namespace
+	if o.question.Namespace == "" {
+		if namespace = ""; o.files == nil {
+			args = append(args, "-A")
+		}
+	}
+	return o.env.kubectl().Line(namespace, args...)
 }

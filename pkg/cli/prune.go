@@ -93,7 +93,7 @@ func (o *pruneOptions) plan(ctx context.Context) ([]*prune.Removal, error) {
 	}
 	targets, refusals := prune.Select(answer, o.question)
 	if len(refusals) > 0 {
-		return nil, errorList(refusals)
+		return nil, multiError(refusals)
 	}
 	removals := make([]*prune.Removal, len(targets))
 	for i, target := range targets {
@@ -121,7 +121,7 @@ func (o *pruneOptions) remove(ctx context.Context, removals []*prune.Removal) er
 	progress := o.env.progress()
 	defer progress.Pause()
 	slices.SortStableFunc(removals, func(a, b *prune.Removal) int { return a.Due.Compare(b.Due) })
-	var failures errorList
+	var failures multiError
 	for _, r := range removals {
 		if wait := time.Until(r.Due); wait > time.Second {
 			progress.Step(fmt.Sprintf("Watching %s for %s, to be sure that nobody renews it", r.Lock.Key(), election.Span(wait.Round(time.Second))), wait)

@@ -154,7 +154,7 @@ func (s *scope) sayEmpty() {
 
 // missing returns an error for the names that matched nothing, or nil.
 func missing(answer *survey.Answer) error {
-	var errs errorList
+	var errs multiError
 	for _, err := range answer.Missing {
 		errs = append(errs, err)
 	}

@@ -155,7 +155,7 @@ func (o *waitOptions) find(ctx, limited context.Context) (*survey.Answer, error)
 }
 
 func (o *waitOptions) timedOut(pending map[snapshot.Key]waiting) error {
-	var errs errorList
+	var errs multiError
 	for _, key := range slices.SortedFunc(maps.Keys(pending), election.CompareKeys) {
 		state := "it was last seen " + string(pending[key].state)
 		if pending[key].state == "" {

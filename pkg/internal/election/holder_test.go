@@ -78,6 +78,7 @@ func TestResolve(t *testing.T) {
 		{"shop/x", "cart-6c9d7f8b54-x2k7q_10.244.1.17", "Resolved shop/cart-6c9d7f8b54-x2k7q deployment/cart"},
 		{"shop/x", "cart-6c9d7f8b54-x2k7", "Unresolved / "},
 		{"shop/x", "db-0-sidecar", "Unresolved / "},
+		{"shop/istio-leader", "unknown-db-0", "Resolved shop/db-0 statefulset/db"},
 		{"shop/x", "cart", "Unresolved / "},
 		{"shop/x", suffix[1:], "Unresolved / "},
 		{"shop/x", "cart-6c9d7f8b54-zzzzz" + suffix, "Vanished shop/cart-6c9d7f8b54-zzzzz deployment/cart"},

@@ -31,6 +31,9 @@ func Hosts(l lock.Lock) []string {
 		return nil
 	}
 	hosts := []string{l.Holder, Host(l.Holder)}
+	if host, ok := strings.CutPrefix(l.Holder, "unknown-"); ok && strings.HasPrefix(l.Object.GetName(), "istio-") {
+		hosts = append(hosts, host) // What istiod calls itself without POD_NAME.
+	}
 	if n := ProductOf(l).RandomSuffix; n > 0 {
 		if i := len(l.Holder) - n - 1; i > 0 && l.Holder[i] == '-' {
 			hosts = append(hosts, l.Holder[:i])

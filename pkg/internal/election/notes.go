@@ -103,8 +103,12 @@ func (l *Lock) holderNote() string {
 		return ""
 	case !l.Expires() && h.Match == NotChecked:
 		return fmt.Sprintf("%s never expires, and its holder's pod was not checked", l.Key())
+	case l.Format == lock.FormatSpring && h.Condition == Healthy && h.Pod != nil && !h.Pod.Ready && !h.Pod.ReadySince.IsZero():
+		return fmt.Sprintf("pod %s is not ready, so any ready replica may take %s", h.Name(), l.Key())
 	case h.Condition == Healthy:
 		return ""
+	case !l.Expires() && l.Format != lock.FormatLeaderForLife:
+		return fmt.Sprintf("pod %s is %s, and no other replica has taken %s", h.Name(), h.Condition, l.Key())
 	case !l.Expires():
 		return fmt.Sprintf("pod %s is %s, and %s never expires", h.Name(), h.Condition, l.Key())
 	default:

@@ -32,6 +32,8 @@ func Gaps(w io.Writer, palette Palette, gaps []snapshot.Gap) {
 		slices.Sort(namespaces[c])
 		where := ""
 		switch in := slices.Compact(namespaces[c]); {
+		case in[0] == "" && len(in) > 1 && len(in) <= 4:
+			where = " in " + strings.Join(in[1:], ", ") + " or across namespaces"
 		case in[0] == "" && snapshot.Resource(resources[c][0]).Namespaced():
 			where = " across namespaces"
 		case len(in) > 3:
