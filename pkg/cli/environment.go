@@ -106,18 +106,26 @@ func (e *environment) knownNamespaces() []string {
 	return namespaces
 }
 
-// kubectl returns the writer of suggested commands. It repeats the flags that
-// chose the cluster, but never one that holds a credential.
+// kubectl returns the writer of suggested commands. It repeats the flags that chose
+// the cluster and the user, but never one that holds a credential.
 func (e *environment) kubectl() shell.Kubectl {
 	var k shell.Kubectl
-	for _, f := range []struct {
-		name  string
-		value *string
-	}{{"--kubeconfig", e.config.KubeConfig}, {"--context", e.config.Context}, {"--cluster", e.config.ClusterName}, {"--server", e.config.APIServer}} {
-		if *f.value != "" && (f.value != e.config.APIServer || !strings.Contains(*f.value, "@")) {
-			k.Flags = append(k.Flags, f.name, *f.value)
+	repeat := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				k.Flags = append(k.Flags, flag, value)
+			}
 		}
 	}
+	repeat("--kubeconfig", *e.config.KubeConfig)
+	repeat("--context", *e.config.Context)
+	repeat("--cluster", *e.config.ClusterName)
+	if server := *e.config.APIServer; !strings.Contains(server, "@") {
+		repeat("--server", server)
+	}
+	repeat("--user", *e.config.AuthInfoName)
+	repeat("--as", *e.config.Impersonate)
+	repeat("--as-group", *e.config.ImpersonateGroup...)
 	return k
 }
 

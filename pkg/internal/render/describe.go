@@ -113,7 +113,7 @@ func (f fields) holder(h election.Holder) {
 	case h.Match == election.Ambiguous:
 		lines := []string{"ambiguous"}
 		for _, pod := range h.Pods {
-			lines = append(lines, pod.Key.String())
+			lines = append(lines, pod.String())
 		}
 		f.add("  Pod", Caution, lines...)
 	case h.Match == election.Unresolved, h.Match == election.NodeOnly:

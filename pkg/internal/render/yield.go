@@ -13,7 +13,7 @@ func Plans(w io.Writer, palette Palette, batches []yield.Batch) error {
 	f := newFields(w, palette, len("Meanwhile: "))
 	for _, batch := range batches {
 		for _, p := range batch {
-			f.add("Election", Strong, p.Election.Key.String())
+			f.add("Election", Strong, p.Election.String())
 			f.add("Leader", Plain, placed(p.Leader()))
 			f.add("Standbys", Plain, standbyList(p.Standbys, p.StandbysKnown)...)
 			f.add("Method", Plain, p.Action())

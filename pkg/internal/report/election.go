@@ -121,7 +121,7 @@ func NewHolder(h election.Holder) Holder {
 		Workload: h.Workload.String(), Revision: h.Revision, Match: h.Match, Evidence: h.Evidence, Condition: h.Condition,
 	}
 	for _, pod := range h.Pods {
-		out.Pods = append(out.Pods, pod.Key.String())
+		out.Pods = append(out.Pods, pod.String())
 	}
 	return out
 }
