@@ -84,8 +84,6 @@ type lifeCandidate struct {
 }
 
 // newLifeCandidate returns nil outside a cluster.
-//
-//nolint:staticcheck // Errors begin with the names of fields.
 func newLifeCandidate(config *rest.Config, o ForLifeOptions) (*lifeCandidate, error) {
 	o.MinBackoff = cmp.Or(o.MinBackoff, time.Second)
 	o.MaxBackoff = cmp.Or(o.MaxBackoff, max(o.MinBackoff, 16*time.Second))

@@ -123,7 +123,7 @@ func TestResourceLockWritesOnlyWhatItJudged(t *testing.T) {
 	record, _, err := resource.Get(t.Context())
 	check(t, err)
 	check(t, resource.Update(t.Context(), resourcelock.LeaderElectionRecord{LeaseDurationSeconds: 1}))
-	if holder := e.lease().Holder; holder != "other" || record.HolderIdentity != resourcelock.UnknownLeader {
+	if holder := e.lease().Holder; holder != "other" || record.HolderIdentity != "leaderelection.k8s.io/unknown" {
 		t.Errorf("read holder %q, and left %q", record.HolderIdentity, holder)
 	}
 }

@@ -89,6 +89,10 @@ func (l *resourceLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRec
 	return merge(records), raw, nil
 }
 
+// disputed stands for holders that differ, as it did in client-go's MultiLock.
+// It is never stored.
+const disputed = "leaderelection.k8s.io/unknown"
+
 // merge returns a record that has a holder if any of records does, and names it
 // only if they agree.
 func merge(records []lock.Record) *resourcelock.LeaderElectionRecord {
@@ -99,7 +103,7 @@ func merge(records []lock.Record) *resourcelock.LeaderElectionRecord {
 			merged.HolderIdentity = r.Holder
 			merged.AcquireTime, merged.RenewTime = metav1.NewTime(r.AcquireTime), metav1.NewTime(r.RenewTime)
 		case r.Holder != "":
-			merged.HolderIdentity = resourcelock.UnknownLeader
+			merged.HolderIdentity = disputed
 		}
 		merged.LeaseDurationSeconds = max(merged.LeaseDurationSeconds, int(r.Duration/time.Second))
 		merged.LeaderTransitions = max(merged.LeaderTransitions, r.Transitions)

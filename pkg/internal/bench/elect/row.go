@@ -42,6 +42,31 @@ type result struct {
 // requests can be counted apart.
 type election struct{ leader, standbys *lab.Fleet }
 
+func (e election) stop() {
+	for _, fleet := range []*lab.Fleet{e.standbys, e.leader} {
+		if fleet != nil {
+			fleet.Stop()
+		}
+	}
+}
+
+// startElection also returns what it started before an error.
+func (r row) startElection(ctx context.Context, cluster *lab.Cluster, namespace, name string, counted *rest.Config) (e election, err error) {
+	options := lab.FleetOptions{
+		Namespace: namespace, Lock: name, Workload: name + "-leader", Replicas: 1,
+		Timings: lab.DefaultTimings(), ReleaseOnCancel: true, Events: true, Terms: new(lab.Terms),
+	}
+	if e.leader, err = r.start(ctx, cluster, options); err != nil {
+		return e, err
+	}
+	if _, err := e.leader.WaitForLeader(ctx); err != nil {
+		return e, err
+	}
+	options.Workload, options.Replicas, options.Config = name+"-standby", standbys, counted
+	e.standbys, err = r.start(ctx, cluster, options)
+	return e, err
+}
+
 func (r row) measure(ctx context.Context, cluster *lab.Cluster, n int) (result, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
@@ -54,24 +79,21 @@ func (r row) measure(ctx context.Context, cluster *lab.Cluster, n int) (result, 
 	counted.Wrap(func(next http.RoundTripper) http.RoundTripper { return counter{next, &requests} })
 
 	elections := make([]election, n)
+	defer func() {
+		for _, e := range elections {
+			e.stop()
+		}
+	}()
+	var starts errgroup.Group
 	for i := range elections {
-		options := lab.FleetOptions{
-			Namespace: namespace, Lock: fmt.Sprint("lock-", i), Workload: fmt.Sprint("leader-", i), Replicas: 1,
-			Timings: lab.DefaultTimings(), ReleaseOnCancel: true, Events: true, Terms: new(lab.Terms),
-		}
-		e := &elections[i]
-		if e.leader, err = r.start(ctx, cluster, options); err != nil {
-			return result{}, err
-		}
-		defer e.leader.Stop()
-		if _, err := e.leader.WaitForLeader(ctx); err != nil {
-			return result{}, err
-		}
-		options.Workload, options.Replicas, options.Config = fmt.Sprint("standby-", i), standbys, counted
-		if e.standbys, err = r.start(ctx, cluster, options); err != nil {
-			return result{}, err
-		}
-		defer e.standbys.Stop()
+		starts.Go(func() (err error) {
+			pause(ctx, rand.N(lab.DefaultTimings().RetryPeriod)) // Or all would renew in step.
+			elections[i], err = r.startElection(ctx, cluster, namespace, fmt.Sprint("lock-", i), counted)
+			return err
+		})
+	}
+	if err := starts.Wait(); err != nil {
+		return result{}, err
 	}
 
 	pause(ctx, settle)
