@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -80,9 +81,12 @@ func (r row) measure(ctx context.Context, cluster *lab.Cluster, n int) (result, 
 
 	elections := make([]election, n)
 	defer func() {
+		// At once, since a leader that is cut off spends seconds trying to release.
+		var stops sync.WaitGroup
 		for _, e := range elections {
-			e.stop()
+			stops.Go(e.stop)
 		}
+		stops.Wait()
 	}()
 	var starts errgroup.Group
 	for i := range elections {
