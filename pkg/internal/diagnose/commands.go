@@ -11,12 +11,12 @@ import (
 // file cannot pass for a flag.
 
 // leader returns a command of this plugin on an election.
-func (p *pass) leader(command string, e *election.Election, flags ...string) string {
+func (p *pass) leader(command string, e *election.Election) string {
 	name := e.Name
 	if strings.HasPrefix(name, "-") {
 		name = "election/" + name
 	}
-	return p.Kubectl.Line(e.Namespace, append([]string{"leader", command, name}, flags...)...)
+	return p.Kubectl.Line(e.Namespace, "leader", command, name)
 }
 
 func (p *pass) onPod(verb string, pod snapshot.Key, flags ...string) string {

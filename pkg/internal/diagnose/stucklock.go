@@ -63,11 +63,11 @@ func (p *pass) checkOwner(e *election.Election, l *election.Lock) {
 	case condition == election.Unreachable:
 		f.Message = fmt.Sprintf("The lock is held by pod %s on the unreachable node %s, and never expires.", pod.Name, pod.Node)
 		f.Evidence = append(f.Evidence, nodeLine(p.Snapshot.Nodes[pod.Node], l.Now))
-		f.Advice, f.Commands = p.forceDeletion(pod)
+		f.Advice, f.Commands = mayStillRun, p.describeMachine(pod)
 	case lingers:
 		f.Message = fmt.Sprintf("The lock is held by pod %s, whose deletion does not complete, and never expires.", pod.Name)
 		f.Evidence = append(f.Evidence, "its grace period ended "+ago(l.Now, pod.Deadline))
-		f.Advice, f.Commands = p.forceDeletion(pod)
+		f.Advice, f.Commands = mayStillRun, p.describeMachine(pod)
 	default:
 		return
 	}
@@ -76,14 +76,15 @@ func (p *pass) checkOwner(e *election.Election, l *election.Lock) {
 	p.report(f)
 }
 
-// forceDeletion does not offer the deletion for pasting: only a person can know that
+// mayStillRun does not offer the deletion for pasting: only a person can know that
 // it is safe.
-func (p *pass) forceDeletion(pod *snapshot.Pod) (advice string, commands []string) {
-	advice = "The holder may still be running. Delete the pod with --force only once you know that its machine is off; sooner makes two leaders. Start here:"
+const mayStillRun = "The holder may still be running. Delete the pod with --force only once you know that its machine is off; sooner makes two leaders. Start here:"
+
+func (p *pass) describeMachine(pod *snapshot.Pod) []string {
 	if pod.Node == "" {
-		return advice, []string{p.onPod("describe", pod.Key)}
+		return []string{p.onPod("describe", pod.Key)}
 	}
-	return advice, []string{p.Kubectl.Line("", "describe", "node/"+pod.Node)}
+	return []string{p.Kubectl.Line("", "describe", "node/"+pod.Node)}
 }
 
 // checkOwnerless reports ConfigMaps that the user names. Leader-for-life clients

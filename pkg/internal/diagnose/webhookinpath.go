@@ -71,7 +71,7 @@ func (p *pass) checkWebhook(hook interceptor) {
 	p.report(Finding{
 		Subject:  subjectOf(exposed[0]),
 		Message:  fmt.Sprintf("Every renewal of this lock%s passes through webhook %s, which can hold it up for %s.", others, hook.Name, election.Span(hook.Timeout)),
-		Evidence: append(hook.evidence(exposed[0].Namespace), lines(exposed[1:], func(e *election.Election) string { return "it also matches " + e.Key.String() })...),
+		Evidence: append(hook.evidence(exposed[0].Namespace), lines(exposed[1:], func(e *election.Election) string { return "it also matches " + subjectOf(e).String() })...),
 		Advice:   "If the webhook stalls, leaders lose their locks, whatever its failurePolicy. Exempt locks from its rules:",
 		Commands: []string{p.Kubectl.Line("", "edit", hook.Config.String())},
 	})

@@ -87,7 +87,8 @@ func (s *Snapshot) surroundings(add func(Resource, Object)) {
 func objectMeta(key Key, created time.Time, owner WorkloadRef) metav1.ObjectMeta {
 	meta := metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, CreationTimestamp: metav1.NewTime(created)}
 	if !owner.IsZero() {
-		meta.OwnerReferences = []metav1.OwnerReference{{Kind: owner.Kind, Name: owner.Name, Controller: new(true)}}
+		version := ResourceOf(owner.Kind).GroupVersionKind().GroupVersion().String()
+		meta.OwnerReferences = []metav1.OwnerReference{{APIVersion: version, Kind: owner.Kind, Name: owner.Name, Controller: new(true)}}
 	}
 	return meta
 }
@@ -122,7 +123,7 @@ func (p *Pod) object() *corev1.Pod {
 		pod.Status.Conditions = append(pod.Status.Conditions, ready)
 	}
 	for _, c := range p.Statuses {
-		status := corev1.ContainerStatus{Name: c.Name, RestartCount: c.Restarts}
+		status := corev1.ContainerStatus{Name: c.Name, RestartCount: c.Restarts, Ready: p.Ready} // Only the pod's readiness is kept.
 		if !c.Started.IsZero() {
 			status.State.Running = &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(c.Started)}
 		}

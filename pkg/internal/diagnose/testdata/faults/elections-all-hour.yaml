@@ -1,0 +1,56 @@
+# Events show an election every few minutes.
+# want: warning flapping shop/cart-lock
+# says: 14 elections in the last 60m
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {namespace: shop, name: cart-lock, creationTimestamp: "2026-02-08T12:00:00Z"}
+spec:
+  holderIdentity: cart-6d5f8b9c7-x2k7q
+  leaseDurationSeconds: 15
+  acquireTime: "2026-03-10T11:59:20.000000Z"
+  renewTime: "2026-03-10T11:59:59.000000Z"
+  leaseTransitions: 30
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-6d5f8b9c7-x2k7q
+  uid: uid-cart-6d5f8b9c7-x2k7q
+  creationTimestamp: "2026-03-07T12:00:00Z"
+  labels: {pod-template-hash: "6d5f8b9c7"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-6d5f8b9c7, controller: true}]
+spec: {nodeName: node-1, containers: [{name: main, image: "cart:v1"}]}
+status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-03-07T12:00:00Z"}]}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-6d5f8b9c7-m4zlp
+  uid: uid-cart-6d5f8b9c7-m4zlp
+  creationTimestamp: "2026-03-07T12:00:00Z"
+  labels: {pod-template-hash: "6d5f8b9c7"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-6d5f8b9c7, controller: true}]
+spec: {nodeName: node-2, containers: [{name: main, image: "cart:v1"}]}
+status: {phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-03-07T12:00:00Z"}]}
+---
+apiVersion: v1
+kind: Event
+metadata: {namespace: shop, name: cart-lock.1}
+involvedObject: {kind: Lease, namespace: shop, name: cart-lock}
+reason: LeaderElection
+message: "cart-6d5f8b9c7-x2k7q became leader"
+count: 7
+firstTimestamp: "2026-03-10T11:05:00Z"
+lastTimestamp: "2026-03-10T11:59:20Z"
+---
+apiVersion: v1
+kind: Event
+metadata: {namespace: shop, name: cart-lock.2}
+involvedObject: {kind: Lease, namespace: shop, name: cart-lock}
+reason: LeaderElection
+message: "cart-6d5f8b9c7-m4zlp became leader"
+count: 7
+firstTimestamp: "2026-03-10T11:02:00Z"
+lastTimestamp: "2026-03-10T11:55:00Z"
