@@ -118,6 +118,9 @@ func (o *listOptions) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := onlyElections(answer); err != nil && !o.question.Heartbeats {
+		return err
+	}
 	elections := slices.DeleteFunc(slices.Clone(answer.Elections), func(e *election.Election) bool {
 		return !o.selects(e) || len(o.states) > 0 && !slices.Contains(o.states, e.State)
 	})

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/labels"
@@ -150,6 +151,16 @@ func (s *scope) sayEmpty() {
 	default:
 		render.Line(s.env.ErrOut, "No elections found in %s namespace. Use -A to look in all namespaces.", namespace)
 	}
+}
+
+// onlyElections fails if a name turned out to be a heartbeat's.
+func onlyElections(answer *survey.Answer) error {
+	for _, e := range answer.Elections {
+		if e.State == election.Heartbeat {
+			return fmt.Errorf("%s is not an election (%s); ls --all shows such Leases", e.Key, e.Primary().Purpose)
+		}
+	}
+	return nil
 }
 
 // missing returns an error for the names that matched nothing, or nil.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -80,8 +81,15 @@ func (f *snapshotFlags) toOptions(env *environment, args []string) (o *snapshotO
 }
 
 func (o *snapshotOptions) run(ctx context.Context) error {
-	answer, err := o.readAll(ctx, survey.Everything)
+	answer, err := o.read(ctx, survey.Everything)
 	if err != nil {
+		return err
+	}
+	// That a workload has no lock may be the very thing to put on record.
+	answer.Missing = slices.DeleteFunc(answer.Missing, func(err *election.NotFoundError) bool {
+		return err.Ref.WorkloadKind != "" && len(answer.Roster().WorkloadsOf([]election.Ref{err.Ref}, err.Namespace)) > 0
+	})
+	if err := missing(answer); err != nil {
 		return err
 	}
 	subject, elections := file.Subject{Names: o.names, Locks: sets.New[snapshot.LockKey]()}, 0
@@ -100,7 +108,7 @@ func (o *snapshotOptions) run(ctx context.Context) error {
 	if err := printList(o.env.Out, o.output, report.NewList(nil, items)); err != nil {
 		return err
 	}
-	if elections == 0 {
+	if elections == 0 && len(o.names) == 0 {
 		o.sayEmpty()
 	} else {
 		render.Line(o.env.ErrOut, "Took a snapshot of %s. Read it with: kubectl leader ls -f FILE", render.Count(elections, "election"))

@@ -81,6 +81,9 @@ func (o *waitOptions) run(ctx context.Context) error {
 	limited, cancel := context.WithTimeout(ctx, o.timeout)
 	defer cancel()
 	answer, err := o.find(ctx, limited)
+	if err == nil {
+		err = onlyElections(answer)
+	}
 	if err != nil {
 		return err
 	}
@@ -92,8 +95,6 @@ func (o *waitOptions) run(ctx context.Context) error {
 	}
 	for _, e := range answer.Elections {
 		switch {
-		case e.State == election.Heartbeat:
-			return fmt.Errorf("%s is not an election but a %s", e.Key, e.Primary().Purpose)
 		case o.condition == forChange:
 			pending[e.Key] = waiting{before: e.Primary().Who, state: e.State}
 		case e.State == election.Held:

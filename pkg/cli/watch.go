@@ -190,6 +190,9 @@ func (s *scope) follow(ctx context.Context) (monitor.Options, error) {
 	var told []snapshot.Gap
 	if len(s.question.Refs) > 0 {
 		answer, err := s.readAll(ctx, survey.Names)
+		if err == nil {
+			err = onlyElections(answer)
+		}
 		if err != nil {
 			return options, err
 		}

@@ -65,7 +65,7 @@ func ProductOf(l lock.Lock) Product {
 	case l.Format == lock.FormatHeartbeat:
 		return Product{
 			Name:        l.Purpose,
-			Untouchable: "it is not an election but a " + l.Purpose + ", and a write can get its owner declared dead",
+			Untouchable: "it is not an election (" + l.Purpose + "), and a write can get its owner declared dead",
 			Instead:     "act on what owns it: drain the node, or restart the pod",
 		}
 	case l.Format == lock.FormatPatroni:

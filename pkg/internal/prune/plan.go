@@ -70,7 +70,7 @@ func objection(e *election.Election, l *election.Lock) string {
 	product := election.ProductOf(l.Lock)
 	switch {
 	case e.State == election.Heartbeat:
-		return "it is not an election but a " + l.Purpose
+		return "it is not an election (" + l.Purpose + ")"
 	case product.Untouchable != "" || product.Hazard != "":
 		return fmt.Sprintf("it belongs to %s, whose locks are never removed", product.Name)
 	case !l.Expires():

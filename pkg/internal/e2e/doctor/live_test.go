@@ -88,6 +88,8 @@ func TestDeniedRightsAndTheirRemedy(t *testing.T) {
 	doctor := awaitFinding(t, plugin, want, "deploy/cart").Exits(2).Says(`in a SubjectAccessReview`, elsewhere+`/cart-lock`)
 	awaitFinding(t, plugin, want)
 	savesTheSame(t, plugin, want, "deploy/cart")
+	plugin.Stdin = plugin.Run("snapshot", "deploy/cart").Exits(0).Stdout()
+	plugin.Run("doctor", "deploy/cart", "-f", "-").Exits(2).Says("ERROR rbac-denied")
 
 	reader, err := env.NewUser(t.Context(), lab.Grant{Rules: []rbacv1.PolicyRule{{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"get", "list"}}}})
 	if err != nil {

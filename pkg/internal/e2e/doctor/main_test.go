@@ -4,15 +4,12 @@ package doctor_test
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/cli"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/clitest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab/labtest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/report"
@@ -20,11 +17,7 @@ import (
 
 var suite labtest.Suite
 
-func TestMain(m *testing.M) {
-	testscript.Main(suite.Wrap(m), map[string]func(){"kubectl-leader": func() {
-		os.Exit(cli.Run(context.Background(), os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
-	}})
-}
+func TestMain(m *testing.M) { clitest.Main(suite.Wrap(m)) }
 
 func TestScripts(t *testing.T) {
 	t.Parallel()

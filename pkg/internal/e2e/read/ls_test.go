@@ -98,6 +98,8 @@ func TestListOutputs(t *testing.T) {
 	plugin.Run("ls", "--color=always").Says("\x1b\\[32mHeld")
 	plugin.Run("ls", "-A").Says(`^NAMESPACE +NAME`, "^"+env.Namespace+" +a +Lease").NeverSays("apiserver-")
 	plugin.Run("ls", "-A", "--all").Says(`^kube-system +apiserver-.* Heartbeat$`)
+	plugin.Run("ls", "beat").Exits(1).Says("not an election .*--all")
+	plugin.Run("watch", "beat").Exits(1).Says("not an election")
 	plugin.Run("ls", "--sort-by", ".nothing").Exits(1).Says("no item has the field")
 }
 
