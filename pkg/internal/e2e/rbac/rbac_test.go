@@ -86,7 +86,7 @@ func TestReadIsEnough(t *testing.T) {
 	plugin.Run("doctor", "-A", "--observe=0", "--fail-on=never").Exits(0).Says("5 elections").NeverSays(complaint)
 	plugin.Run("snapshot", "-A").Exits(0).Says("kind: ValidatingWebhookConfiguration", "kind: Service$", "kind: Event").NeverSays(complaint)
 	leader.Terminate()
-	watch.Await("Elected.*" + env.Successor(cart, leader).Name).Interrupt().NeverSays(complaint, "Blind")
+	watch.Await("Elected.*"+env.Successor(cart, leader).Name).Interrupt().NeverSays(complaint, "Blind")
 }
 
 // putWebhook puts a webhook in the way of Leases. Nothing ever calls it, since its
