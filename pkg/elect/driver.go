@@ -31,7 +31,6 @@ type driver struct {
 	term *term
 	// held is the lock as of the start of the latest term.
 	held       lock.Object
-	overran    bool
 	unrecorded []func()
 	obstacles  []string
 	result     error
@@ -82,9 +81,6 @@ func (d *driver) run(parent context.Context) error {
 			return d.result
 		}
 
-		if ready.Phase == protocol.Deposed && !d.overran {
-			ready.Wake = ready.Term.SafeUntil
-		}
 		if timer.Stop(); !ready.Wake.IsZero() {
 			timer.Reset(time.Until(ready.Wake))
 		}
@@ -118,17 +114,14 @@ func (d *driver) direct(ctx, parent context.Context, ready protocol.Ready) {
 		}
 	case protocol.Deposed:
 		d.term.depose(d.loss())
-		if !d.overran && d.term.overrun() {
-			d.overran = true
-			go d.elector.overrun(klog.FromContext(ctx))
-		}
 	}
 }
 
 func (d *driver) begin(ctx context.Context, ready protocol.Ready) {
 	t := newTerm(ctx, ready.Term.Number)
 	t.extend(ready.Term.ValidUntil, ready.Term.SafeUntil)
-	d.term, d.overran, d.held = t, false, d.machine.Sight(len(d.stores)-1).Object
+	d.term, d.held = t, d.machine.Sight(len(d.stores)-1).Object
+	go d.elector.guard(t, klog.FromContext(ctx))
 	d.elector.begin(t)
 	d.tasks.Go(func() {
 		o := t.serve(d.work)

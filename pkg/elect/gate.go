@@ -1,9 +1,7 @@
 package elect
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"net/http"
 
 	"k8s.io/client-go/rest"
@@ -14,9 +12,13 @@ import (
 // Reads, dry runs, access and token reviews, and electors' own requests always
 // pass. Exec, attach and port-forward count as writes.
 //
-// The gate stays open while the work drains. Writes in flight are awaited before
-// the lock is given up, and cancelled if the term is lost; but one that has been
-// sent can still commit, also after its caller has cancelled it.
+// The gate stays open while the work drains, and the lock is not given up before
+// the server has answered the writes in flight. A caller whose context ends
+// returns at once, but its write is still awaited, for up to RenewDeadline. If
+// the term is lost, writes are cancelled; one that has been sent can still commit.
+//
+// WebSocket streams are closed when the term ends. client-go's SPDY transport
+// hides its connection, so the work must end those streams itself.
 func (e *Elector) Gate(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return gate{elector: e, next: next} })
@@ -42,31 +44,8 @@ func (g gate) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		return nil, fmt.Errorf("election %s: %w", g.elector.client.key, ErrNotLeader)
 	}
-	defer t.writes.Done()
-
-	// Once the answer has begun the write is decided, and its body may be read
-	// after the term.
-	ctx, cancel := context.WithCancelCause(request.Context())
-	defer context.AfterFunc(t.office, func() { cancel(context.Cause(t.office)) })()
-	response, err := g.next.RoundTrip(request.WithContext(ctx))
-	switch {
-	case err != nil:
-		cancel(nil)
-		return nil, err
-	case response.StatusCode == http.StatusSwitchingProtocols:
-		context.AfterFunc(t.office, func() { cancel(nil) }) // The body is the connection, and must keep its type.
-	default:
-		response.Body = cancelOnClose{ReadCloser: response.Body, cancel: cancel}
+	if opensStream(request) {
+		return t.openStream(g.next, request)
 	}
-	return response, nil
-}
-
-type cancelOnClose struct {
-	io.ReadCloser
-	cancel context.CancelCauseFunc
-}
-
-func (c cancelOnClose) Close() error {
-	defer c.cancel(nil)
-	return c.ReadCloser.Close()
+	return t.write(g.next, request, g.elector.options.timings().RenewDeadline)
 }

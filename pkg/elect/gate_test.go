@@ -49,6 +49,10 @@ func TestGateOnAFollower(t *testing.T) {
 		"delete all": configMaps.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}),
 		"delete whose body overrides its dry run": raw(core.Delete(), "configmaps").Body([]byte("{}")).Do(ctx).Error(),
 		"dry run through a proxy":                 raw(core.Post(), "pods").SubResource("proxy").Do(ctx).Error(),
+		"exec by its path":                        raw(core.Get(), "pods").SubResource("exec").Do(ctx).Error(),
+		"attach by its path":                      raw(core.Get(), "pods").SubResource("attach").Do(ctx).Error(),
+		"port-forward by its path":                raw(core.Post(), "pods").SubResource("portforward").Do(ctx).Error(),
+		"SPDY":                                    raw(core.Get(), "services").SetHeader("X-Stream-Protocol-Version", "v4.channel.k8s.io").Do(ctx).Error(),
 		"exec":                                    raw(core.Get(), "pods").SubResource("exec").SetHeader("Upgrade", "websocket").Do(ctx).Error(),
 	} {
 		if !errors.Is(err, elect.ErrNotLeader) {
@@ -86,7 +90,7 @@ func TestGateOnAFollower(t *testing.T) {
 }
 
 // heldWrite starts a gated write, and returns once a proxy is holding it back.
-func (e *election) heldWrite(r *replica) (release func(), result <-chan error) {
+func (e *election) heldWrite(ctx context.Context, r *replica) (release func(), result <-chan error) {
 	arrived, done := make(chan struct{}), make(chan error, 1)
 	released, release := context.WithCancel(e.t.Context())
 	proxy := e.Proxy(func(next http.Handler) http.Handler {
@@ -97,7 +101,7 @@ func (e *election) heldWrite(r *replica) (release func(), result <-chan error) {
 		})
 	})
 	configMaps := clientFor(e.t, r.Gate(proxy.Config)).CoreV1().ConfigMaps(e.Namespace)
-	go func() { done <- errorOf(configMaps.Create(e.t.Context(), configMap("x"), metav1.CreateOptions{})) }()
+	go func() { done <- errorOf(configMaps.Create(ctx, configMap("x"), metav1.CreateOptions{})) }()
 	receive(e.t, "the write", arrived)
 	return release, done
 }
@@ -105,7 +109,7 @@ func (e *election) heldWrite(r *replica) (release func(), result <-chan error) {
 func TestAWriteInFlightDelaysTheRelease(t *testing.T) {
 	e := newElection(t)
 	a := e.lead(spec{pod: "a", options: brisk()})
-	release, result := e.heldWrite(a)
+	release, result := e.heldWrite(t.Context(), a)
 	a.terminate()
 	e.awaitRenewals(time.Second)
 	if holder := e.lease().Holder; holder != a.Identity() {
@@ -119,9 +123,41 @@ func TestAWriteInFlightDelaysTheRelease(t *testing.T) {
 	}
 }
 
+func TestAnAbandonedWriteDelaysTheRelease(t *testing.T) {
+	e := newElection(t)
+	options := patient()
+	options.RetryPeriod = brisk().RetryPeriod
+	a := e.lead(spec{pod: "a", options: options})
+	ctx, abandon := context.WithCancel(t.Context())
+	release, result := e.heldWrite(ctx, a)
+	abandon()
+	a.terminate()
+	if err := receive(t, "the caller to return", result); !errors.Is(err, context.Canceled) {
+		t.Errorf("the caller got %v", err)
+	}
+	e.awaitRenewals(time.Second)
+	release()
+	a.stop(t)
+	check(t, errorOf(e.Client.CoreV1().ConfigMaps(e.Namespace).Get(t.Context(), "x", metav1.GetOptions{})))
+}
+
+func TestAnAbandonedWriteIsNotAwaitedForEver(t *testing.T) {
+	e := newElection(t)
+	options := brisk()
+	options.DrainTimeout = time.Hour
+	a := e.lead(spec{pod: "a", options: options})
+	ctx, abandon := context.WithCancel(t.Context())
+	e.heldWrite(ctx, a)
+	abandon()
+	a.stop(t)
+	if holder := e.lease().Holder; holder != "" {
+		t.Errorf("the holder is %q", holder)
+	}
+}
+
 func TestAWriteInFlightIsCancelledByALoss(t *testing.T) {
 	e := newElection(t)
-	_, result := e.heldWrite(e.lead(spec{pod: "a", options: patient()}))
+	_, result := e.heldWrite(t.Context(), e.lead(spec{pod: "a", options: patient()}))
 	e.editRecord(func(r *lock.Record) { r.Holder = "other" })
 	if err := receive(t, "the write's result", result); err == nil {
 		t.Error("the write succeeded")

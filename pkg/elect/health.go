@@ -4,9 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
-
-	"k8s.io/klog/v2"
 )
 
 var errOverrun = errors.New("the leader's work has not stopped, although another replica may lead by now")
@@ -38,13 +35,4 @@ func (e *Elector) Handler() http.Handler {
 	mux.HandleFunc("/livez", live)
 	mux.HandleFunc("/readyz", ok)
 	return mux
-}
-
-func (e *Elector) overrun(logger klog.Logger) {
-	logger.Error(errOverrun, "Leader overran its term", "exiting", e.options.OnOverrun == nil)
-	if e.options.OnOverrun != nil {
-		e.options.OnOverrun()
-		return
-	}
-	klog.FlushAndExit(100*time.Millisecond, 1)
 }

@@ -3,6 +3,7 @@ package elect
 import (
 	"io"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ func mutates(request *http.Request) bool {
 	query := request.URL.Query()
 	segments := strings.Split(request.URL.Path, "/")
 	switch {
-	case request.Header.Get("Upgrade") != "":
+	case opensStream(request):
 		return true
 	case slices.Contains([]string{"", http.MethodGet, http.MethodHead, http.MethodOptions}, request.Method):
 		return false
@@ -31,6 +32,23 @@ func mutates(request *http.Request) bool {
 	return !slices.Contains(query["dryRun"], metav1.DryRunAll)
 }
 
+// opensStream reports whether a request asks for a two-way stream. Upgrade alone
+// will not tell: client-go adds that header below the gate.
+func opensStream(request *http.Request) bool {
+	for _, header := range []string{"Upgrade", "Sec-WebSocket-Protocol", "X-Stream-Protocol-Version"} {
+		for key := range request.Header {
+			if strings.EqualFold(key, header) { // Not every caller makes its keys canonical.
+				return true
+			}
+		}
+	}
+	// …/namespaces/NAME/pods/NAME/SUBRESOURCE
+	segments := strings.Split(path.Clean(request.URL.Path), "/")
+	tail := segments[max(0, len(segments)-5):]
+	return len(tail) == 5 && tail[0] == "namespaces" && tail[2] == "pods" &&
+		slices.Contains([]string{"exec", "attach", "portforward"}, tail[4])
+}
+
 // isReview matches …/apis/GROUP/VERSION[/namespaces/NAME]/KINDreviews. The server
 // may be mounted under a prefix.
 func isReview(segments []string) bool {
@@ -38,10 +56,10 @@ func isReview(segments []string) bool {
 	if i < 0 {
 		return false
 	}
-	path := segments[i+1:]
-	return (len(path) == 3 || len(path) == 5 && path[2] == "namespaces") &&
-		(path[0] == "authentication.k8s.io" || path[0] == "authorization.k8s.io") &&
-		strings.HasSuffix(path[len(path)-1], "reviews")
+	tail := segments[i+1:]
+	return (len(tail) == 3 || len(tail) == 5 && tail[2] == "namespaces") &&
+		(tail[0] == "authentication.k8s.io" || tail[0] == "authorization.k8s.io") &&
+		strings.HasSuffix(tail[len(tail)-1], "reviews")
 }
 
 // deleteOptions returns the options in a request's body, or none if it cannot

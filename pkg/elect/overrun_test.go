@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	"k8s.io/klog/v2/textlogger"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab/labtest"
@@ -16,6 +18,16 @@ import (
 // stubbornVariable makes the test binary a leader whose work ignores its
 // context. The value is a kubeconfig.
 const stubbornVariable = "ELECT_TEST_STUBBORN_LEADER"
+
+// stuckLog blocks for good once a term has begun, like a pipe that nobody reads.
+type stuckLog struct{ elector *elect.Elector }
+
+func (l stuckLog) Write(line []byte) (int, error) {
+	if l.elector.Leading() || l.elector.Check(nil) != nil {
+		select {}
+	}
+	return len(line), nil
+}
 
 func runStubbornLeader(kubeconfig string) error {
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
@@ -28,7 +40,8 @@ func runStubbornLeader(kubeconfig string) error {
 	if err != nil {
 		return err
 	}
-	ctx, terminate := context.WithCancel(context.Background())
+	logger := textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(stuckLog{elector})))
+	ctx, terminate := context.WithCancel(klog.NewContext(context.Background(), logger))
 	defer terminate()
 	return elector.Run(ctx, func(context.Context) error {
 		terminate()
@@ -36,7 +49,7 @@ func runStubbornLeader(kubeconfig string) error {
 	})
 }
 
-func TestAnOverrunEndsTheProcessByDefault(t *testing.T) {
+func TestAnOverrunEndsTheProcessThoughTheLogIsStuck(t *testing.T) {
 	e := newElection(t)
 	ctx, cancel := context.WithTimeout(t.Context(), labtest.Patience)
 	defer cancel()

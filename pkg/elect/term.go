@@ -39,13 +39,18 @@ type term struct {
 	expiry *time.Timer
 	closed bool
 	writes sync.WaitGroup
+	// streams end with the office.
+	streams streams
+	// served is closed once the work and its writes have ended.
+	served chan struct{}
 }
 
 // newTerm takes the values of ctx, but does not end with it.
 func newTerm(ctx context.Context, number uint64) *term {
-	t := &term{}
+	t := &term{served: make(chan struct{})}
 	t.office, t.depose = context.WithCancelCause(context.WithValue(context.WithoutCancel(ctx), termKey{}, number))
 	t.ctx, t.stop = context.WithCancelCause(t.office)
+	context.AfterFunc(t.office, t.streams.close)
 	return t
 }
 
@@ -74,6 +79,8 @@ func (t *term) serve(work func(context.Context) error) outcome {
 	t.closed = true
 	t.mu.Unlock()
 	t.writes.Wait()
+	t.streams.close()
+	close(t.served)
 	return o
 }
 
@@ -107,6 +114,13 @@ func (t *term) overrun() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return !t.safeUntil.IsZero() && !time.Now().Before(t.safeUntil)
+}
+
+// timeToStop returns how long it is until the term is overrun.
+func (t *term) timeToStop() time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return time.Until(t.safeUntil)
 }
 
 // admit lets one write in if the term is valid. The caller then owes a call of
