@@ -23,8 +23,10 @@ import (
 // client-go's former MultiLock, it writes each object against the version that
 // was judged, and never releases another's term.
 //
-// The options that count are Name, Namespace, Pod and Lock. The timings must be
-// valid, but only set each request's timeout: (RenewDeadline - RetryPeriod) / 2.
+// The options that count are Name, Namespace, Pod, Lock and the timings, which
+// should be the elector's. Each request times out after (RenewDeadline -
+// RetryPeriod) / 2, and a leader's requests fail from RetryPeriod + RenewDeadline
+// after its last renewal: client-go tries to release before it stops the work.
 func NewResourceLock(config *rest.Config, options Options) (resourcelock.Interface, error) {
 	options.Disabled = false
 	e, err := New(config, options)
@@ -34,18 +36,39 @@ func NewResourceLock(config *rest.Config, options Options) (resourcelock.Interfa
 	if e.client == nil {
 		return nil, invalid(errors.New("Namespace is empty: outside a cluster, a resource lock needs one")) //nolint:staticcheck // The name of a field.
 	}
-	return &resourceLock{client: e.client, kind: options.Lock, identity: e.identity}, nil
+	return &resourceLock{client: e.client, kind: options.Lock, identity: e.identity, timings: options.timings()}, nil
 }
 
 type resourceLock struct {
 	client   *client
 	kind     LockKind
 	identity string
+	timings  protocol.Timings
 
 	mu     sync.Mutex
 	stores []store
 	// sights are the versions last judged or written; nil before the first Get.
 	sights []protocol.Sight
+	// From cutoff to resume, requests fail at once. Both are zero unless this
+	// replica last wrote itself as the holder.
+	cutoff, resume time.Time
+}
+
+// withinTerm keeps a leader's requests from delaying the end of its work.
+func (l *resourceLock) withinTerm(ctx context.Context) (context.Context, context.CancelFunc) {
+	if time.Now().Before(l.resume) {
+		return context.WithDeadline(ctx, l.cutoff)
+	}
+	return context.WithCancel(ctx)
+}
+
+// renewed notes a write of this replica that began at start. The cutoff scales
+// with the record's duration, lest an elector with longer timings than the
+// options' be cut off between two renewals.
+func (l *resourceLock) renewed(start time.Time, duration time.Duration) {
+	share := float64(l.timings.RetryPeriod+l.timings.RenewDeadline) / float64(l.timings.LeaseDuration)
+	l.cutoff = start.Add(time.Duration(share * float64(duration)))
+	l.resume = l.cutoff.Add(duration)
 }
 
 func (l *resourceLock) Identity() string { return l.identity }
@@ -56,6 +79,8 @@ func (l *resourceLock) Describe() string { return l.client.key.String() }
 func (l *resourceLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	ctx, cancel := l.withinTerm(ctx)
+	defer cancel()
 	if l.stores == nil {
 		stores, err := l.client.stores(ctx, l.kind)
 		if err != nil {
@@ -121,6 +146,9 @@ func (l *resourceLock) Update(ctx context.Context, record resourcelock.LeaderEle
 	if l.sights == nil {
 		return fmt.Errorf("lock %s must be read before it is written", l.client.key)
 	}
+	ctx, cancel := l.withinTerm(ctx)
+	defer cancel()
+	start := time.Now()
 	to := lock.Record{
 		Holder: record.HolderIdentity, Duration: time.Duration(record.LeaseDurationSeconds) * time.Second,
 		AcquireTime: record.AcquireTime.Time, RenewTime: record.RenewTime.Time, Transitions: record.LeaderTransitions,
@@ -139,6 +167,10 @@ func (l *resourceLock) Update(ctx context.Context, record resourcelock.LeaderEle
 		}
 		l.sights[i] = protocol.Look(obj)
 	}
+	l.cutoff, l.resume = time.Time{}, time.Time{}
+	if to.Holder == l.identity {
+		l.renewed(start, to.Duration)
+	}
 	return nil
 }
 
@@ -146,6 +178,9 @@ func (l *resourceLock) Update(ctx context.Context, record resourcelock.LeaderEle
 func (l *resourceLock) RecordEvent(what string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if what == "stopped leading" { // The release is over, and the elector may campaign again.
+		l.cutoff, l.resume = time.Time{}, time.Time{}
+	}
 	if n := len(l.sights); n > 0 && l.sights[n-1].Object != nil {
 		go l.client.recordEvent(context.Background(), l.sights[n-1].Object, l.identity, what, metav1.Now())
 	}

@@ -32,6 +32,7 @@ func (m *Machine) verdict(now time.Time, p *part) lock.Handover {
 	switch {
 	case request.State != lock.HandoverRequested && request.State != lock.HandoverAnswered:
 	case m.phase != Leading:
+		// "kubectl leader yield" matches on this reason: do not reword it.
 		request.State, request.Reason = lock.HandoverDeclined, "the leader is already stepping down"
 	case request.To == m.config.Pod, request.Successor == m.config.Identity:
 		request.State, request.Reason = lock.HandoverDeclined, "that pod already leads"

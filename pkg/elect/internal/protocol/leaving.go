@@ -9,7 +9,8 @@ import (
 // leave begins to give up whatever this replica holds.
 func (m *Machine) leave(now time.Time) {
 	m.enter(Leaving)
-	m.giveUp, m.retryAt = now.Add(m.config.RequestTimeout()), now
+	// One stalled request, be it the last renewal, must leave time for another.
+	m.giveUp, m.retryAt = now.Add(2*m.config.RequestTimeout()), now
 	for _, p := range m.parts {
 		// A claim that was never answered may have landed.
 		p.stale = p.stale || len(p.claims) > 0 && !p.own
