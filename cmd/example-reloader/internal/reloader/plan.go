@@ -14,6 +14,9 @@ const (
 	autoAnnotation = "example-reloader/auto"
 	// digestsAnnotation, on the Deployment, holds what its pods were started with.
 	digestsAnnotation = "example-reloader/digests.v1"
+	// sealLabel holds a digest of digestsAnnotation. "kubectl rollout undo" brings
+	// back old annotations but not old labels, so it breaks the seal.
+	sealLabel = "example-reloader/seal"
 	// rolledAnnotation, on the pod template, is what is changed to roll it.
 	rolledAnnotation = "example-reloader/rolled-from-version"
 )
@@ -34,17 +37,25 @@ func optedIn(d *appsv1.Deployment) bool { return d.Annotations[autoAnnotation] =
 //
 // A source without a record is only recorded: either the reloader is new, or the
 // template has just changed. A source that was deleted rolls nothing, since the
-// new pods might not start, and keeps its digest in case it comes back.
+// new pods might not start, and keeps its digest in case it comes back. A required
+// source that has never existed gets no record: no pod has started without it.
 func planFor(d *appsv1.Deployment, current digests) plan {
 	var recorded digests
 	if json.Unmarshal([]byte(d.Annotations[digestsAnnotation]), &recorded) != nil {
 		recorded = nil // Missing or damaged: start afresh.
 	}
+	if seal, sealed := d.Labels[sealLabel]; sealed && seal != sealOf(d.Annotations[digestsAnnotation]) {
+		recorded = nil // Rolled back, which has started pods with what is current.
+	}
+	required := referencesOf(&d.Spec.Template.Spec)
 	p := plan{record: digests{}}
 	for _, s := range slices.Sorted(maps.Keys(current)) {
 		was, known := recorded[s]
+		known = known && (was != absent || !required[s])
 		p.record[s] = current[s]
 		switch {
+		case !known && current[s] == absent && required[s]:
+			delete(p.record, s)
 		case known && current[s] == absent:
 			p.record[s] = was
 		case known && current[s] != was:
@@ -57,6 +68,8 @@ func planFor(d *appsv1.Deployment, current digests) plan {
 	return p
 }
 
+func sealOf(record string) string { return string(digestOf(record, nil)) }
+
 // patch records and rolls in one compare-and-swap. That is what makes a change
 // roll exactly once, wherever a leader is cut off.
 func (p plan) patch(d *appsv1.Deployment) ([]byte, error) {
@@ -68,7 +81,8 @@ func (p plan) patch(d *appsv1.Deployment) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"annotations":{%q:%s}}`, d.ResourceVersion, digestsAnnotation, quoted)
+	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"labels":{%q:%q},"annotations":{%q:%s}}`,
+		d.ResourceVersion, sealLabel, sealOf(string(record)), digestsAnnotation, quoted)
 	if len(p.changed) > 0 {
 		patch = fmt.Appendf(patch, `,"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}`, rolledAnnotation, d.ResourceVersion)
 	}

@@ -1,6 +1,7 @@
 package reloader
 
 import (
+	"encoding/json"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -30,6 +31,63 @@ func TestPlan(t *testing.T) {
 		d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{digestsAnnotation: tc.recorded}}}
 		if diff := cmp.Diff(tc.want, planFor(d, tc.current), cmp.AllowUnexported(plan{})); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+// reconcileWith applies the plan for current to d, and reports whether it rolls.
+func reconcileWith(t *testing.T, d *appsv1.Deployment, current digests) bool {
+	t.Helper()
+	p := planFor(d, current)
+	if p.record == nil {
+		return false
+	}
+	patch, err := p.patch(d)
+	if err == nil {
+		err = json.Unmarshal(patch, d)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return len(p.changed) > 0
+}
+
+func TestAnUndoRollsNothing(t *testing.T) {
+	const a source = "configmap/a"
+	d := &appsv1.Deployment{}
+	reconcileWith(t, d, digests{a: "1"})
+	old := d.DeepCopy()
+	if !reconcileWith(t, d, digests{a: "2"}) {
+		t.Error("a change did not roll")
+	}
+	d.Annotations, d.Spec.Template = old.Annotations, old.Spec.Template // As kubectl does.
+	if reconcileWith(t, d, digests{a: "2"}) {
+		t.Error("the undo rolled")
+	}
+	if !reconcileWith(t, d, digests{a: "3"}) {
+		t.Error("a change after the undo did not roll")
+	}
+}
+
+func TestOnlyAnOptionalSourceRollsByAppearing(t *testing.T) {
+	const a source = "secret/a"
+	for pod, want := range map[string]bool{
+		`volumes: [{secret: {secretName: a}}]`:                                            false,
+		`volumes: [{secret: {secretName: a, optional: true}}]`:                            true,
+		`volumes: [{secret: {secretName: a}}, {secret: {secretName: a, optional: true}}]`: false,
+		`containers: [{envFrom: [{secretRef: {name: a, optional: false}}]}]`:              false,
+		`containers: [{env: [{valueFrom: {secretKeyRef: {name: a, optional: true}}}]}]`:   true,
+	} {
+		d := &appsv1.Deployment{}
+		if err := yaml.UnmarshalStrict([]byte(pod), &d.Spec.Template.Spec); err != nil {
+			t.Fatal(err)
+		}
+		reconcileWith(t, d, digests{a: absent})
+		if got := reconcileWith(t, d, digests{a: "1"}); got != want {
+			t.Errorf("%s: rolled is %t", pod, got)
+		}
+		if !reconcileWith(t, d, digests{a: "2"}) {
+			t.Errorf("%s: a later change did not roll", pod)
 		}
 	}
 }

@@ -26,48 +26,53 @@ func (s source) name() string {
 
 // sourcesOf returns what a pod reads through env, envFrom and volumes, sorted.
 func sourcesOf(pod *corev1.PodSpec) []source {
-	var sources []source
-	configMap := func(name string) { sources = append(sources, source(configMapPrefix+name)) }
-	secret := func(name string) { sources = append(sources, source(secretPrefix+name)) }
+	return slices.Sorted(maps.Keys(referencesOf(pod)))
+}
+
+// referencesOf tells, for each source of a pod, whether it is needed to start.
+func referencesOf(pod *corev1.PodSpec) map[source]bool {
+	required := map[source]bool{}
+	add := func(s source, optional *bool) { required[s] = required[s] || optional == nil || !*optional }
+	configMap := func(name string, optional *bool) { add(source(configMapPrefix+name), optional) }
+	secret := func(name string, optional *bool) { add(source(secretPrefix+name), optional) }
 
 	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
 		for _, env := range container.Env {
 			switch from := env.ValueFrom; {
 			case from == nil:
 			case from.ConfigMapKeyRef != nil:
-				configMap(from.ConfigMapKeyRef.Name)
+				configMap(from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Optional)
 			case from.SecretKeyRef != nil:
-				secret(from.SecretKeyRef.Name)
+				secret(from.SecretKeyRef.Name, from.SecretKeyRef.Optional)
 			}
 		}
 		for _, from := range container.EnvFrom {
 			switch {
 			case from.ConfigMapRef != nil:
-				configMap(from.ConfigMapRef.Name)
+				configMap(from.ConfigMapRef.Name, from.ConfigMapRef.Optional)
 			case from.SecretRef != nil:
-				secret(from.SecretRef.Name)
+				secret(from.SecretRef.Name, from.SecretRef.Optional)
 			}
 		}
 	}
 	for _, volume := range pod.Volumes {
 		switch {
 		case volume.ConfigMap != nil:
-			configMap(volume.ConfigMap.Name)
+			configMap(volume.ConfigMap.Name, volume.ConfigMap.Optional)
 		case volume.Secret != nil:
-			secret(volume.Secret.SecretName)
+			secret(volume.Secret.SecretName, volume.Secret.Optional)
 		case volume.Projected != nil:
 			for _, from := range volume.Projected.Sources {
 				switch {
 				case from.ConfigMap != nil:
-					configMap(from.ConfigMap.Name)
+					configMap(from.ConfigMap.Name, from.ConfigMap.Optional)
 				case from.Secret != nil:
-					secret(from.Secret.Name)
+					secret(from.Secret.Name, from.Secret.Optional)
 				}
 			}
 		}
 	}
-	slices.Sort(sources)
-	return slices.Compact(sources)
+	return required
 }
 
 // digest stands for the content of a source.
