@@ -28,7 +28,7 @@ func electFleet(ctx context.Context, cluster *lab.Cluster, options lab.FleetOpti
 	}
 	revision, err := cluster.RunDeployment(ctx, lab.DeploymentOptions{
 		Namespace: options.Namespace, Name: options.Workload, Replicas: options.Replicas,
-		Pod: lab.PodOptions{Program: program, Config: options.Config},
+		Pod: lab.PodOptions{Program: program, Config: options.Config, RestartDelay: options.RestartDelay},
 	})
 	if err != nil {
 		return nil, err

@@ -52,11 +52,11 @@ func run(ctx context.Context, elections int, out, log io.Writer) error {
 	fmt.Fprintln(out, "| Event | Elector | No leader, median | Worst | Overlaps | Requests a minute, idle standby |")
 	fmt.Fprintln(out, "|---|---|---|---|---|---|")
 	for _, r := range []row{
-		{"shutdown", "client-go", stockFleet, terminate},
-		{"shutdown", "pkg/elect", electFleet, terminate},
-		{"yield", "pkg/elect", electFleet, yield},
-		{"crash", "client-go", stockFleet, crash},
-		{"crash", "pkg/elect", electFleet, crash},
+		{"shutdown", "client-go", stockFleet, terminate, never},
+		{"shutdown", "pkg/elect", electFleet, terminate, never},
+		{"yield", "pkg/elect", electFleet, yield, soon},
+		{"crash", "client-go", stockFleet, crash, soon},
+		{"crash", "pkg/elect", electFleet, crash, soon},
 	} {
 		got, err := r.measure(ctx, cluster, elections)
 		if err != nil {

@@ -23,6 +23,9 @@ const (
 	// spread is the time over which the events fall, so that they meet every
 	// phase of renewing and polling.
 	spread = 10 * time.Second
+	// A container that crashes is restarted, but a pod that a rollout shuts down
+	// does not come back.
+	soon, never = time.Second, time.Hour
 )
 
 // row is one kind of event, in many elections of one elector.
@@ -30,6 +33,8 @@ type row struct {
 	event, elector string
 	start          func(context.Context, *lab.Cluster, lab.FleetOptions) (*lab.Fleet, error)
 	disturb        func(context.Context, *lab.Cluster, *lab.Fleet) error
+	// restartDelay passes before a replica that has exited runs again.
+	restartDelay time.Duration
 }
 
 type result struct {
@@ -55,7 +60,7 @@ func (e election) stop() {
 func (r row) startElection(ctx context.Context, cluster *lab.Cluster, namespace, name string, counted *rest.Config) (e election, err error) {
 	options := lab.FleetOptions{
 		Namespace: namespace, Lock: name, Workload: name + "-leader", Replicas: 1,
-		Timings: lab.DefaultTimings(), ReleaseOnCancel: true, Events: true, Terms: new(lab.Terms),
+		Timings: lab.DefaultTimings(), ReleaseOnCancel: true, Events: true, Terms: new(lab.Terms), RestartDelay: r.restartDelay,
 	}
 	if e.leader, err = r.start(ctx, cluster, options); err != nil {
 		return e, err
