@@ -20,6 +20,9 @@
 //   - A replica that has just started cannot tell a deleted lock from one that
 //     never existed, and client-go never can. They take it at once, while the
 //     leader is still learning of the deletion.
+//   - A client-go leader with ReleaseOnCancel releases without waiting for its
+//     work, and when cut off stops it only after its lease has run out. Its work
+//     can overlap the next term.
 //
 // Logging goes to the logger in the context, as found by klog.FromContext.
 package elect

@@ -29,8 +29,12 @@ const (
 	EndpointsAndLease LockKind = "endpointsleases"
 	// Auto chooses once, before it first campaigns: a Lease if the server has
 	// Leases and else a ConfigMap, together with any ConfigMap or Endpoints lock
-	// of the same name that exists. It waits out a leader for life. Only "not
-	// found" means absent, so Auto needs the right to get all three.
+	// of the same name that exists. Only "not found" means absent, so Auto needs
+	// the right to get all three.
+	//
+	// Auto never looks again. It waits out a leader for life whose ConfigMap it
+	// finds, but that ConfigMap is absent between two such leaders: migrate from
+	// leader for life through an explicit ConfigMapAndLease.
 	Auto LockKind = "auto"
 )
 
