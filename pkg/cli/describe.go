@@ -66,7 +66,7 @@ func runDescribe(ctx context.Context, s *scope) error {
 			Yield:  kubectl.Line(e.Namespace, "leader", "yield", e.Name),
 		}
 		d.Standbys, d.StandbysKnown = answer.Directory.Standbys(e, e.Primary())
-		var refusal *yield.Refusal
+		var refusal *yield.RefusalError
 		if d.Plan, err = yield.NewPlan(e, answer.Directory, "", yield.Options{Kubectl: kubectl}); errors.As(err, &refusal) {
 			d.Refusal = refusal.Reason
 		}

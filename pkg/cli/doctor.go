@@ -73,8 +73,6 @@ The exit status is 2 if a finding reaches --fail-on, whatever the output format.
 	cmd.Flags().StringSliceVar(&f.ignore, "ignore", nil, "Leave out findings with these codes")
 	cmd.Flags().DurationVar(&f.observe, "observe", 0, "Watch for this long before judging; 0 never to wait. By default only as long as a doubt takes")
 	cmd.Flags().BoolVar(&f.list, "list", false, "List the codes of all findings, and check nothing")
-	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions([]string{"info", "warning", "error", failNever}, cobra.ShellCompDirectiveNoFileComp))
-	_ = cmd.RegisterFlagCompletionFunc("ignore", cobra.FixedCompletions(findingCodes(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 

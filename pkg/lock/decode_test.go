@@ -71,8 +71,8 @@ func at(text string) time.Time {
 }
 
 func TestDecode(t *testing.T) {
-	precise := func(holder string, seconds time.Duration) lock.Record {
-		return lock.Record{Holder: holder, Duration: seconds * time.Second, AcquireTime: at("09:15:04.218733"), RenewTime: at("12:00:00.481902"), Transitions: 2}
+	precise := func(holder string, seconds int) lock.Record {
+		return lock.Record{Holder: holder, Duration: time.Duration(seconds) * time.Second, AcquireTime: at("09:15:04.218733"), RenewTime: at("12:00:00.481902"), Transitions: 2}
 	}
 	for name, want := range map[string]lock.Lock{
 		"client-go-lease": {Kind: lock.Lease, Format: lock.FormatLease, Counted: true, Record: precise("billing-6c9d7f8b54-x2k7q", 15)},

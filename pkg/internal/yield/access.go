@@ -8,7 +8,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
 )
 
-// authorize settles how the plan's lock is written, or returns a *Refusal if the
+// authorize settles how the plan's lock is written, or returns a *RefusalError if the
 // user lacks a permission.
 func (p *Plan) authorize(ctx context.Context, client *cluster.Client) error {
 	key, pod := p.Lock.Key(), p.Leader().PodKey
@@ -24,7 +24,7 @@ func (p *Plan) authorize(ctx context.Context, client *cluster.Client) error {
 	default:
 		return p.authorizeTwin(ctx, client)
 	}
-	return &Refusal{Election: p.Election, Reason: fmt.Sprintf("permission is missing: you may not %s. Ask for it, or use --as or another --context", missing)}
+	return &RefusalError{Election: p.Election, Reason: fmt.Sprintf("permission is missing: you may not %s. Ask for it, or use --as or another --context", missing)}
 }
 
 func (p *Plan) authorizeTwin(ctx context.Context, client *cluster.Client) error {
@@ -39,7 +39,7 @@ func (p *Plan) authorizeTwin(ctx context.Context, client *cluster.Client) error 
 	}
 	risk := fmt.Sprintf("you may not patch or update %s, and a standby that reads only that could start while the leader still works", twin.Key())
 	if p.StandbysKnown && !p.Force {
-		return &Refusal{Election: p.Election, Reason: "permission is missing: " + risk, Forcible: true}
+		return &RefusalError{Election: p.Election, Reason: "permission is missing: " + risk, Forcible: true}
 	}
 	p.Warnings = append(p.Warnings, risk)
 	return nil

@@ -72,6 +72,10 @@ func (a *attempt) runAsk(ctx context.Context) (successor string, err error) {
 			return h.Successor, nil
 		case h.State == lock.HandoverExpired:
 			return "", a.undisturbed("no standby answered")
+		case h.State == lock.HandoverDeclined && strings.Contains(h.Reason, "already stepping down"):
+			// A fence would only cut its draining short, and keep it from releasing.
+			a.notes = append(a.notes, "the leader was already stepping down")
+			return a.awaitOther(ctx)
 		case h.State == lock.HandoverDeclined:
 			return "", a.undisturbed("the leader declined: " + h.Reason)
 		case h.State == lock.HandoverWithdrawn:

@@ -210,7 +210,7 @@ func (f *fence) confirmSilence(ctx context.Context) (silent bool, err error) {
 		return true, nil
 	}
 	quiet := time.Since(f.clockAt)
-	return true, &Refusal{Election: f.Election, Forcible: true, Reason: fmt.Sprintf(
+	return true, &RefusalError{Election: f.Election, Forcible: true, Reason: fmt.Sprintf(
 		"the leader is not renewing: it last did %s ago, so the standbys take over by themselves in about %s", span(quiet), span(f.term-quiet))}
 }
 

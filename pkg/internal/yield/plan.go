@@ -79,15 +79,15 @@ type Plan struct {
 // Leader returns the holder that is stepped down.
 func (p *Plan) Leader() election.Holder { return p.Lock.Who }
 
-// Refusal is the error of a plan that is not carried out. Nothing was written.
-type Refusal struct {
+// RefusalError is the error of a plan that is not carried out. Nothing was written.
+type RefusalError struct {
 	Election *election.Election
 	Reason   string
 	// Forcible is set if Force overrides it.
 	Forcible bool
 }
 
-func (r *Refusal) Error() string {
+func (r *RefusalError) Error() string {
 	text := fmt.Sprintf("refusing to yield %s: %s", r.Election.Key, r.Reason)
 	if r.Forcible {
 		text += " (--force goes on anyway)"
@@ -95,7 +95,7 @@ func (r *Refusal) Error() string {
 	return text
 }
 
-// NewPlan returns the plan for e, or a *Refusal. named is the kind of lock that
+// NewPlan returns the plan for e, or a *RefusalError. named is the kind of lock that
 // the user named, if any.
 func NewPlan(e *election.Election, pods *election.Directory, named lock.Kind, options Options) (*Plan, error) {
 	p := &Plan{Options: options, Election: e, Lock: chooseLock(e, named)}
@@ -107,7 +107,7 @@ func NewPlan(e *election.Election, pods *election.Directory, named lock.Kind, op
 		switch v := guard(p); {
 		case v.text == "":
 		case v.level == forbid, v.level == refuse && !p.Force:
-			return nil, &Refusal{Election: e, Reason: v.text, Forcible: v.level == refuse}
+			return nil, &RefusalError{Election: e, Reason: v.text, Forcible: v.level == refuse}
 		case v.level == refuse:
 			p.Warnings = append(p.Warnings, v.text+" (overridden by --force)")
 		default:
@@ -155,6 +155,6 @@ func (p *Plan) twins() []*election.Lock {
 func (p *Plan) holdsSide() bool { return p.Side && p.Hold > 0 && p.To == "" }
 
 // command returns a kubectl leader command about the election.
-func (p *Plan) command(verb string, flags ...string) string {
-	return p.Kubectl.Line(p.Election.Namespace, append([]string{"leader", verb, p.Election.Name}, flags...)...)
+func (p *Plan) command(verb string) string {
+	return p.Kubectl.Line(p.Election.Namespace, "leader", verb, p.Election.Name)
 }

@@ -95,7 +95,7 @@ func TestNewPlan(t *testing.T) {
 		"no standby elsewhere":      {objects: objects{lease("a")}, options: Options{Avoid: Area{Node: "node-b"}}, want: "no standby outside node node-b"},
 	} {
 		p, err := plan(test.named, test.options, test.unreadable, test.objects...)
-		got := ""
+		var got string
 		if err != nil {
 			got = err.Error()
 		} else {

@@ -146,7 +146,7 @@ func (a *attempt) judge(successor election.Holder) error {
 
 func (a *attempt) conclude(ctx context.Context, successor string, err error) (Outcome, error) {
 	var (
-		refusal     *Refusal
+		refusal     *RefusalError
 		wrong       wrongSuccessorError
 		undisturbed undisturbedError
 	)

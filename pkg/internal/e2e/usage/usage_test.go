@@ -3,27 +3,19 @@
 package usage_test
 
 import (
-	"context"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/cli"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/clitest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab/labtest"
 )
 
 var suite labtest.Suite
 
-func TestMain(m *testing.M) {
-	testscript.Main(suite.Wrap(m), map[string]func(){"kubectl-leader": func() {
-		os.Exit(cli.Run(context.Background(), os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
-	}})
-}
+func TestMain(m *testing.M) { clitest.Main(suite.Wrap(m)) }
 
 func TestScripts(t *testing.T) {
 	t.Parallel()

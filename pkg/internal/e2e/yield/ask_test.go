@@ -2,6 +2,8 @@ package yield_test
 
 import (
 	"context"
+	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -9,10 +11,12 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/clitest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab/labtest"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// setUpCooperative is setUp with replicas that use pkg/elect.
-func setUpCooperative(t *testing.T, replicas int) *stage {
+// setUpCooperative is setUp with replicas that use pkg/elect. Their work ends with
+// drain.
+func setUpCooperative(t *testing.T, replicas int, drain func()) *stage {
 	t.Parallel()
 	env, timings := suite.Env(t), lab.Timings{LeaseDuration: 8 * time.Second, RenewDeadline: 6 * time.Second, RetryPeriod: time.Second}
 	fleet := &lab.Fleet{Namespace: env.Namespace, Lock: "cart", Workload: "cart", Timings: timings, Terms: &lab.Terms{}}
@@ -27,6 +31,7 @@ func setUpCooperative(t *testing.T, replicas int) *stage {
 		return elector.Run(ctx, func(ctx context.Context) error {
 			defer fleet.Terms.Begin(c.Pod.Name, elector.Identity())()
 			<-ctx.Done()
+			drain()
 			return nil
 		})
 	}
@@ -36,7 +41,7 @@ func setUpCooperative(t *testing.T, replicas int) *stage {
 }
 
 func TestACooperativeLeaderHandsOver(t *testing.T) {
-	s := setUpCooperative(t, 3)
+	s := setUpCooperative(t, 3, func() {})
 	s.Run("describe", "cart").Says("Handover: +the holder offers a cooperative yield", "which would ask the leader")
 	s.Run("yield", "cart", "--dry-run=server").Exits(0)
 	s.untouched()
@@ -58,7 +63,7 @@ func TestACooperativeLeaderHandsOver(t *testing.T) {
 }
 
 func TestWithoutAnAnswerTheLeaderCarriesOn(t *testing.T) {
-	s := setUpCooperative(t, 1)
+	s := setUpCooperative(t, 1, func() {})
 	stock := s.Fleet(lab.FleetOptions{Lock: "cart", Replicas: 2, Terms: s.fleet.Terms, Timings: s.fleet.Timings})
 	s.yield().Exits(1).Says("no standby answered.*carries on undisturbed.*--force falls back on the fence")
 	s.untouched()
@@ -69,4 +74,26 @@ func TestWithoutAnAnswerTheLeaderCarriesOn(t *testing.T) {
 	if moved := stock.Pods.Named(won.Pod) != nil; moved != (c.Status() == 0) {
 		t.Errorf("%s won: %s", won.Pod, c)
 	}
+}
+
+func TestALeaderThatIsDrainingIsNotFenced(t *testing.T) {
+	draining, drained := make(chan struct{}), make(chan struct{})
+	s := setUpCooperative(t, 2, sync.OnceFunc(func() {
+		close(draining)
+		select {
+		case <-drained:
+		case <-t.Context().Done():
+		}
+	}))
+	go s.leader.Terminate()
+	<-draining
+	c := s.yield("--force")
+	labtest.Eventually(t, func(context.Context) error {
+		if h, _ := s.lease().Handover(); h.State != lock.HandoverDeclined {
+			return fmt.Errorf("the request is %q", h.State)
+		}
+		return nil
+	})
+	close(drained)
+	c.Exits(0).Says("already stepping down").NeverSays("^Fenced")
 }

@@ -171,7 +171,7 @@ func TestADeletedLockIsNotCreatedAgain(t *testing.T) {
 	s := setUp(t, lab.FleetOptions{})
 	user := s.User(rbacv1.PolicyRule{APIGroups: []string{"coordination.k8s.io"}, Resources: []string{"leases"}, Verbs: []string{"get", "create", "update"}})
 	reached, resume := make(chan struct{}), make(chan struct{})
-	s.Plugin.Kubeconfig = s.KubeconfigFor(s.Proxy(pauseAt(1, reached, resume)).Route(user.Config))
+	s.Kubeconfig = s.KubeconfigFor(s.Proxy(pauseAt(1, reached, resume)).Route(user.Config))
 	c := s.yield()
 	<-reached
 	s.fleet.Stop()

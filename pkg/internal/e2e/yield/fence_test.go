@@ -199,7 +199,7 @@ func TestAStandbyThatReadsOnlyTheConfigMapIsHeldBack(t *testing.T) {
 func TestAHoldOutlastsAWriteThatHangs(t *testing.T) {
 	s := setUp(t, lab.FleetOptions{Timings: lab.Timings{LeaseDuration: 6 * time.Second, RenewDeadline: 3 * time.Second, RetryPeriod: 300 * time.Millisecond}})
 	proxy := s.Proxy()
-	s.Plugin.Kubeconfig = s.KubeconfigFor(proxy.Config)
+	s.Kubeconfig = s.KubeconfigFor(proxy.Config)
 	c := s.yield("--hold=16s", "--timeout=5s").Await("^Fenced")
 	proxy.Inject(lab.When(lab.Writes("leases"), lab.Times(1, lab.Hang())))
 	c.Exits(0)

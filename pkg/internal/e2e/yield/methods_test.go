@@ -15,6 +15,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -220,5 +221,61 @@ func TestLocksOfOnePodAreOneRestart(t *testing.T) {
 		Says("^Together:", "quick .* "+second.Name+".* Moved", "slow .* "+second.Name+".* Moved")
 	for _, recorded := range terms {
 		labtest.NoOverlap(t, recorded)
+	}
+}
+
+// holdRoles is Spring's protocol in short: a replica takes every role whose holder's
+// pod does not exist.
+func holdRoles(ctx context.Context, c *lab.Container) error {
+	core := must(kubernetes.NewForConfig(c.Config)).CoreV1()
+	return wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		cm, err := core.ConfigMaps(c.Pod.Namespace).Get(ctx, "leaders", metav1.GetOptions{})
+		if err == nil {
+			_, err = core.Pods(c.Pod.Namespace).Get(ctx, cm.Data["leader.id.cron"], metav1.GetOptions{})
+			if cm.Data["leader.id.cron"], cm.Data["leader.id.mail"] = c.Pod.Name, c.Pod.Name; apierrors.IsNotFound(err) {
+				_, _ = core.ConfigMaps(c.Pod.Namespace).Update(ctx, cm, metav1.UpdateOptions{})
+			}
+		}
+		return false, nil
+	})
+}
+
+func TestAPodWithTwoRolesIsEvictedOnce(t *testing.T) {
+	t.Parallel()
+	env := suite.Env(t)
+	pods := env.Deployment(lab.DeploymentOptions{Name: "catalog", Replicas: 2, Pod: lab.PodOptions{Program: holdRoles}}).Pods
+	must(env.Client.CoreV1().ConfigMaps(env.Namespace).Create(t.Context(), &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: "leaders"}, Data: map[string]string{"leader.id.cron": pods[0].Name, "leader.id.mail": pods[0].Name},
+	}, metav1.CreateOptions{}))
+	var evictions atomic.Int32
+	proxy := env.Proxy(func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, "/eviction") {
+				evictions.Add(1)
+			}
+			next.ServeHTTP(w, r)
+		})
+	})
+	clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(proxy.Config)}.Run("yield", "leaders", "--yes").Exits(0).
+		Says("leaders:cron .*"+pods[1].Name+".* Moved", "leaders:mail .*"+pods[1].Name+".* Moved")
+	if n := evictions.Load(); n != 1 {
+		t.Errorf("%d evictions", n)
+	}
+}
+
+func TestAPreferenceThatComesToNothingIsWithdrawn(t *testing.T) {
+	t.Parallel()
+	env := labtest.Private(t, lab.Options{Coordinated: true})
+	leases, now := env.Client.CoordinationV1().Leases(env.Namespace), metav1.NowMicro()
+	must(leases.Create(t.Context(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: "planner"}, Spec: coordinationv1.LeaseSpec{
+		HolderIdentity: new("planner-0"), LeaseDurationSeconds: new(int32(3600)), RenewTime: &now, Strategy: new(coordinationv1.OldestEmulationVersion),
+	}}, metav1.CreateOptions{}))
+	plugin := clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(env.Config)}
+
+	c := plugin.Start("yield", "planner", "--yes").Await("^Asked planner-0")
+	plugin.Run("ls").Says("Yielding$")
+	c.Interrupt().Exits(3).Says("preferredHolder was removed again")
+	if spec := must(leases.Get(t.Context(), "planner", metav1.GetOptions{})).Spec; spec.PreferredHolder != nil || *spec.HolderIdentity != "planner-0" {
+		t.Errorf("the Lease is left as %v", spec)
 	}
 }

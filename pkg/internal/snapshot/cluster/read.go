@@ -24,7 +24,7 @@ func (c *Client) Get(ctx context.Context, q Query, name string) (obj snapshot.Ob
 		if err != nil {
 			return err
 		}
-		defer a.Close()
+		defer a.release()
 		body, err := io.ReadAll(io.LimitReader(a, maxObjectSize))
 		if err != nil {
 			return err
@@ -104,7 +104,7 @@ func (c *Client) page(ctx context.Context, q Query, page *pageRequest, visit Vis
 		if err != nil {
 			return err
 		}
-		defer a.Close()
+		defer a.release()
 		if page.token == "" {
 			page.at = a.at
 		}
@@ -115,7 +115,7 @@ func (c *Client) page(ctx context.Context, q Query, page *pageRequest, visit Vis
 	return meta, err
 }
 
-// answer is a successful response, whose body must be closed.
+// answer is a successful response, which must be released.
 type answer struct {
 	io.ReadCloser
 	reply
@@ -123,9 +123,9 @@ type answer struct {
 	abort context.CancelFunc
 }
 
-func (a *answer) Close() error {
-	defer a.abort()
-	return a.ReadCloser.Close()
+func (a *answer) release() {
+	_ = a.Close() // Nothing was written, so nothing can be lost.
+	a.abort()
 }
 
 // open sends a request, as JSON if protobuf is refused. Client-go retries what

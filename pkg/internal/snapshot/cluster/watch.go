@@ -82,7 +82,7 @@ func (w *Watch) Each(visit func(Event)) error {
 
 func (w *Watch) drain(visit func(Event)) error {
 	a, q, end := w.stream, w.query, time.Now().Add(watchSpan)
-	defer a.Close()
+	defer a.release()
 	var silent atomic.Bool
 	overdue := time.AfterFunc(watchSpan+watchGrace, func() {
 		silent.Store(true)
