@@ -128,6 +128,9 @@ func (w *world) publish(s slot, obj lock.Object, deleted bool) {
 	for _, n := range w.nodes {
 		n.notify(s, obj, deleted)
 	}
+	if len(w.requested) == 0 {
+		return // Decoding is most of what a history costs.
+	}
 	if request, _ := Look(obj).Handover(); request.State == lock.HandoverAccepted {
 		if at, open := w.requested[request.ID]; open && w.now > at+w.timings.LeaseDuration+request.Patience {
 			w.fail("the request of %s was accepted only now", at)
