@@ -34,7 +34,7 @@ func (t *term) write(next http.RoundTripper, request *http.Request, grace time.D
 		// Once the answer has begun the write is decided, and its body may be
 		// read after the term.
 		defer context.AfterFunc(t.office, func() { cancel(context.Cause(t.office)) })()
-		response, err := next.RoundTrip(detached)
+		response, err := next.RoundTrip(detached) //nolint:bodyclose // Whoever receives the answer does.
 		answers <- answer{response, err}
 	}()
 

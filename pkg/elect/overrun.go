@@ -33,7 +33,7 @@ func (e *Elector) guard(t *term, logger klog.Logger) {
 		}
 	}
 	if exiting {
-		os.Exit(1)
+		os.Exit(1) //nolint:gocritic // The deferred call only stops a timer.
 	}
 	go logger.Error(errOverrun, "Leader overran its term")
 	e.options.OnOverrun()
