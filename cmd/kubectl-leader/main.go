@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -20,13 +21,19 @@ import (
 const grace = 2 * time.Second
 
 func main() {
+	// Never touched, this takes no memory. It spares a short run most of its garbage
+	// collections, and unlike a higher GOGC costs a long one next to nothing.
+	ballast := make([]byte, 24<<20)
+
 	ctx, stop := signal.NotifyContext(context.Background(), signals()...)
 	context.AfterFunc(ctx, func() {
 		stop() // A second signal ends the process at once.
 		time.Sleep(grace)
 		os.Exit(1)
 	})
-	os.Exit(cli.Run(ctx, os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
+	status := cli.Run(ctx, os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr})
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
 }
 
 // signals includes a lost terminal, unless nohup has asked for that to be ignored.

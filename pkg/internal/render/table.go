@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+	"unicode/utf8"
 
 	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/pkg/twwidth"
 	"github.com/olekukonko/tablewriter/renderer"
 	"github.com/olekukonko/tablewriter/tw"
 )
@@ -31,7 +33,47 @@ func Cells(texts ...string) []Cell {
 // the first row.
 func Table(w io.Writer, palette Palette, rows [][]Cell) error {
 	// The buffer keeps the first write error, which tablewriter would discard.
-	out := bufio.NewWriter(w)
+	out := bufio.NewWriterSize(w, 32<<10)
+	if len(rows) > manyRows {
+		padRows(out, palette, rows)
+	} else if err := writeRows(out, palette, rows); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// manyRows is where tablewriter's 20 µs a row begin to show.
+const manyRows = 250
+
+// padRows writes the same as writeRows, many times faster.
+func padRows(out *bufio.Writer, palette Palette, rows [][]Cell) {
+	width := func(c Cell) int {
+		text := Text(c.Text)
+		if len(text) == utf8.RuneCountInString(text) {
+			return len(text)
+		}
+		return twwidth.Width(text)
+	}
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], width(cell))
+		}
+	}
+	var line []byte
+	for _, row := range rows {
+		line = line[:0]
+		for i, cell := range row {
+			line = append(line, palette.Paint(cell.Tone, cell.Text)...)
+			for range widths[i] - width(cell) + len(columnGap) {
+				line = append(line, ' ')
+			}
+		}
+		_, _ = trimmed{out}.Write(append(line, '\n')) // Flush reports any error.
+	}
+}
+
+func writeRows(out *bufio.Writer, palette Palette, rows [][]Cell) error {
 	table := tablewriter.NewTable(trimmed{out},
 		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
 			Borders:  tw.BorderNone,
@@ -52,10 +94,7 @@ func Table(w io.Writer, palette Palette, rows [][]Cell) error {
 			return err
 		}
 	}
-	if err := table.Render(); err != nil {
-		return err
-	}
-	return out.Flush()
+	return table.Render()
 }
 
 // trimmed drops the padding of the last column. It is written a line at a time.

@@ -21,7 +21,7 @@ const (
 // break the line, reorder it or hide in it.
 func Text(s string) string { return escape(s, unsafe) }
 
-func unsafe(r rune) bool { return r != ' ' && !unicode.IsPrint(r) || r == utf8.RuneError }
+func unsafe(r rune) bool { return r < ' ' || r > '~' && (!unicode.IsPrint(r) || r == utf8.RuneError) }
 
 func escape(s string, needed func(rune) bool) string {
 	if !strings.ContainsFunc(s, needed) {

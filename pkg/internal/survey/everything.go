@@ -25,7 +25,7 @@ func (a *Answer) HasAllLocks(namespace string) bool {
 
 func listsAll(versions map[cluster.Query]string, namespace string) bool {
 	for _, in := range []string{namespace, ""} {
-		for _, fields := range []string{"", "metadata.namespace!=kube-node-lease"} {
+		for _, fields := range []string{"", withoutNodeHeartbeats} {
 			for _, cached := range []bool{false, true} {
 				if _, listed := versions[cluster.Query{Resource: snapshot.Leases, Namespace: in, Fields: fields, Cached: cached}]; listed {
 					return true

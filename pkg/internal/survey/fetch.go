@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -16,13 +17,21 @@ import (
 // server's cache.
 const fewObjects = 32
 
+// fewHolders is the same for pods, which are far more.
+const fewHolders = 128
+
 func (s *survey) add(obj snapshot.Object, from snapshot.Origin) {
 	s.update(func() {
 		if from.Brief && lock.NeedsData(obj) {
 			s.needData = append(s.needData, snapshot.KeyOf(obj))
 			return
 		}
-		s.snap.Add(obj, from)
+		before := len(s.snap.Locks)
+		if s.snap.Add(obj, from); len(s.snap.Locks) > before && obj.GetNamespace() != corev1.NamespaceNodeLease {
+			if s.lockCount++; s.lockCount == fewHolders+1 {
+				close(s.crowded)
+			}
+		}
 	})
 }
 

@@ -20,7 +20,7 @@ import (
 // Each step asks only about the holders that the earlier ones left untraced.
 func (s *survey) traceHolders(ctx context.Context) {
 	for _, step := range []func(context.Context){
-		s.findByName, s.findByAddress, s.findOwners, s.findNodes, s.findElsewhere, s.findNodeAliases, s.findOnNodes, s.readDetails,
+		s.findByName, s.findSiblings, s.findByAddress, s.findOwners, s.findNodes, s.findElsewhere, s.findNodeAliases, s.findOnNodes, s.readDetails,
 	} {
 		step(ctx)
 	}
@@ -68,7 +68,7 @@ func (s *survey) findByName(ctx context.Context) {
 			return l.Term == election.TermLive && (l.Who.Match == election.Vanished || !l.Expires())
 		}
 	}))
-	failed := s.fetch(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true}, keys, 4*fewObjects, s.add)
+	failed := s.fetch(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true}, keys, fewHolders, s.add)
 	for _, namespace := range namespacesOf(keys) {
 		if s.podsIn(namespace) == untried {
 			s.record(snapshot.Pods, namespace, nil)
@@ -78,6 +78,20 @@ func (s *survey) findByName(ctx context.Context) {
 		if s.snap.Covers(snapshot.Pods, key.Namespace) {
 			s.miss(snapshot.Pods, key.Namespace, err)
 		}
+	}
+}
+
+// findSiblings reads the small namespaces in which a holder's pod is missing, since
+// the other pods of its workload show that it is gone.
+func (s *survey) findSiblings(ctx context.Context) {
+	namespaces := sets.New[string]()
+	for key := range hostKeys(s.held(untraced)) {
+		if s.pods[key.Namespace] == untried && s.pods[""] <= unlisted && s.snap.Covers(snapshot.Pods, key.Namespace) && len(election.Namers(key)) > 0 {
+			namespaces.Insert(key.Namespace)
+		}
+	}
+	if len(namespaces) <= fewObjects {
+		each(namespaces.UnsortedList(), func(namespace string) { s.readPods(ctx, namespace) })
 	}
 }
 
@@ -149,7 +163,7 @@ func (s *survey) findNodes(ctx context.Context) {
 
 func (s *survey) findElsewhere(ctx context.Context) {
 	hosts := s.untracedHosts()
-	if s.pods[""] != untried || len(hosts) == 0 {
+	if s.pods[""] > unlisted || s.answer().Directory.Unreadable(snapshot.Pods, "") || len(hosts) == 0 {
 		return
 	}
 	queries := []cluster.Query{{Resource: snapshot.Pods, Brief: true, Cached: true}}

@@ -17,6 +17,9 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
+// withoutNodeHeartbeats selects the Leases that may be elections.
+const withoutNodeHeartbeats = "metadata.namespace!=" + corev1.NamespaceNodeLease
+
 // LockQuery returns the query for locks of a kind. Leases are small; of other
 // objects only the metadata is read, which is where their records are.
 func LockQuery(kind lock.Kind, namespace string) cluster.Query {
@@ -47,9 +50,9 @@ func (s *survey) readLocksAndPods(ctx context.Context) error {
 			case s.q.Namespace != "":
 				s.readPods(ctx, s.q.Namespace)
 			case s.q.Depth == Names && !s.q.namesWorkloads():
-				s.listSomePods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true, Brief: true}, pods.wants)
+				s.findHoldersAnywhere(ctx, pods)
 			default:
-				s.readPods(ctx, "")
+				s.listPods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true})
 			}
 		},
 	)
@@ -113,7 +116,7 @@ func (s *survey) listLocks(ctx context.Context, q cluster.Query) error {
 	case len(names) == 1:
 		q.Fields = fields.OneTermEqualSelector("metadata.name", names[0]).String()
 	case q.Resource == snapshot.Leases && q.Namespace == "" && !s.q.Heartbeats:
-		q.Fields = fields.OneTermNotEqualSelector("metadata.namespace", corev1.NamespaceNodeLease).String()
+		q.Fields = withoutNodeHeartbeats
 	}
 	// One namespace's Leases cost little to read consistently in the first place.
 	q.Cached = q.Resource != snapshot.Leases || q.Namespace == ""
@@ -182,11 +185,13 @@ func Reread(ctx context.Context, client *cluster.Client, keys sets.Set[snapshot.
 		}
 		// With an older etcd, a consistent list makes the server load every object
 		// whole, and ConfigMaps are large.
-		few := 500
+		q, few := LockQuery(kind, ""), 500
 		if kind == lock.Lease {
-			few = 100
+			if few = 100; !slices.Contains(namespacesOf(ofKind), corev1.NamespaceNodeLease) {
+				q.Fields = withoutNodeHeartbeats
+			}
 		}
-		for key, err := range s.fetch(ctx, LockQuery(kind, ""), ofKind, few, s.add) {
+		for key, err := range s.fetch(ctx, q, ofKind, few, s.add) {
 			fail(kind, key, err)
 		}
 	})

@@ -41,14 +41,26 @@ func (s *survey) podsIn(namespace string) podListing {
 	return max(s.pods[namespace], s.pods[""])
 }
 
-// readPods lists the pods of all namespaces, or those of one if it is small.
-func (s *survey) readPods(ctx context.Context, namespace string) {
-	if namespace == "" {
-		s.listPods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true, Brief: s.q.Depth < Details})
-		return
+// findHoldersAnywhere lists all pods only if there are so many holders that asking
+// for each would cost more.
+func (s *survey) findHoldersAnywhere(ctx context.Context, pods *sieve) {
+	select {
+	case <-pods.ready:
+	case <-s.crowded:
 	}
-	listing, err := s.client.ListFirst(ctx, cluster.Query{Resource: snapshot.Pods, Namespace: namespace}, smallNamespace, s.add)
-	s.record(snapshot.Pods, namespace, err)
+	select {
+	case <-s.crowded:
+		s.listSomePods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true, Brief: true}, pods.wants)
+	default:
+		s.readPods(ctx, "")
+	}
+}
+
+// readPods lists the pods of a namespace, or of all, if they are few.
+func (s *survey) readPods(ctx context.Context, namespace string) {
+	q := cluster.Query{Resource: snapshot.Pods, Namespace: namespace}
+	listing, err := s.client.ListFirst(ctx, q, smallNamespace, s.add)
+	s.recordList(q, err)
 	s.update(func() {
 		if s.pods[namespace] = consistent; err != nil || listing.Truncated {
 			s.pods[namespace] = unlisted

@@ -12,8 +12,8 @@ import (
 // sieve picks, by name alone, the pods of a cluster that can tell who a holder is.
 // They are usually few, and decoding the others would take most of the time.
 type sieve struct {
-	// ready is closed once the locks are known. The list of pods is asked for before
-	// that, since the server takes longer over it.
+	// ready is closed once the locks are known. The list of pods may be asked for
+	// before that, since the server takes longer over it.
 	ready chan struct{}
 	// hosts has the names that holders' pods would have, in any namespace. It is nil
 	// if every pod is wanted.

@@ -151,6 +151,9 @@ type survey struct {
 	versions map[cluster.Query]string
 	// pods says how completely each namespace's pods were listed; "" stands for all.
 	pods map[string]podListing
+	// crowded is closed once lockCount has passed fewHolders.
+	crowded   chan struct{}
+	lockCount int
 	// refused has the lists that were forbidden across namespaces.
 	refused []cluster.Query
 	// needData has the ConfigMaps whose metadata is not enough.
@@ -159,7 +162,10 @@ type survey struct {
 }
 
 func newSurvey(client *cluster.Client, q Question) *survey {
-	return &survey{client: client, q: q, snap: snapshot.New(), versions: map[cluster.Query]string{}, pods: map[string]podListing{}}
+	return &survey{
+		client: client, q: q, snap: snapshot.New(),
+		versions: map[cluster.Query]string{}, pods: map[string]podListing{}, crowded: make(chan struct{}),
+	}
 }
 
 // answer must be called between steps, not during one.

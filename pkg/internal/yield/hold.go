@@ -112,8 +112,11 @@ func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (succes
 	if err := f.raise(ctx); err != nil {
 		return "", err
 	}
-	a.report(time.Until(f.end()), "Fenced %s; waiting %s for %s to stop and the fence to fall",
-		a.Lock.Key(), span(time.Until(f.end())), a.Leader().Name())
+	if left := time.Until(f.end()); a.Hold > 0 {
+		a.report(left, "Fenced %s; holding it vacant for %s, or until this command is interrupted", a.Lock.Key(), span(left))
+	} else {
+		a.report(left, "Fenced %s; waiting %s for %s to stop and the fence to fall", a.Lock.Key(), span(left), a.Leader().Name())
+	}
 
 	held := f.hold(ctx)
 	if held != nil && !errors.Is(held, errBreached) {

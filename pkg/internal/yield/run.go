@@ -70,6 +70,9 @@ func (r *Runner) run(ctx context.Context, a *attempt) *Result {
 	successor, err := r.act(ctx, a)
 	if err == nil && successor != "" {
 		proven := a.current
+		if proven.Object == nil { // It was deleted, and the successor holds its twin.
+			proven = a.Lock.Lock
+		}
 		proven.Holder = successor
 		result.Successor = r.identify(ctx, proven)
 		err = a.judge(result.Successor)

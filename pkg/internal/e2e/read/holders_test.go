@@ -162,13 +162,33 @@ func TestOrdinaryConfigMapsAndNodeHeartbeatsStayOnTheServer(t *testing.T) {
 		})
 	}
 	putLease(t, env, "cart", "")
+	for i := range 101 { // Enough to be confirmed by a list.
+		putLease(t, env, fmt.Sprint("idle-", i), "", func(l *coordinationv1.Lease) { l.Namespace = []string{"default", "kube-public"}[i%2] })
+	}
 	proxy := env.Proxy()
 	plugin := clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(proxy.Config)}
 	for _, args := range []string{"ls -A", "ls -A -o wide", "describe cart", "ls data-1"} {
 		before := proxy.Traffic().BytesToClients
-		if plugin.Run(strings.Fields(args)...); proxy.Traffic().BytesToClients-before > 60_000 {
+		if plugin.Run(strings.Fields(args)...); proxy.Traffic().BytesToClients-before > 300_000 {
 			t.Errorf("%s downloaded %d bytes", args, proxy.Traffic().BytesToClients-before)
 		}
 	}
 	plugin.Run("ls", "-A", "--all").Says(`^kube-node-lease +node-9 .* Heartbeat`)
+}
+
+func TestManyHoldersAreTracedByOneList(t *testing.T) {
+	t.Parallel()
+	env := labtest.Private(t, lab.Options{})
+	for i := range 130 {
+		putLease(t, env, fmt.Sprint("app-", i), putPod(t, env, fmt.Sprint("pod", i)).Name+"_"+uuid.NewString())
+	}
+	putPod(t, env, "cart-6c9d7f8b54-x2k7q", replicaOf("cart"))
+	putLease(t, env, "cart", "cart-6c9d7f8b54-zzzzz")
+	proxy := env.Proxy()
+	plugin := clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(proxy.Config)}
+	eventually(t, plugin, []string{"ls", "-A"}, `app-129 +Lease +pod129 +\d`, `zzzzz \(gone`).NeverSays("_", "unresolved")
+	before := proxy.Traffic().Requests
+	if plugin.Run("ls", "-A"); proxy.Traffic().Requests-before > 8 {
+		t.Errorf("%d requests", proxy.Traffic().Requests-before)
+	}
 }

@@ -18,6 +18,7 @@ import (
 // Get reads one object, never from the cache. The Origin is set also if the
 // error is NotFound.
 func (c *Client) Get(ctx context.Context, q Query, name string) (obj snapshot.Object, from snapshot.Origin, err error) {
+	q.Fields, q.Labels = "", ""
 	err = c.read(ctx, func() error {
 		a, err := open(ctx, q, "PartialObjectMetadata", func() *rest.Request { return q.request(c.reads).Name(name) })
 		from = snapshot.Origin{At: a.at, Brief: q.Brief}
