@@ -21,8 +21,8 @@ import (
 const grace = 2 * time.Second
 
 func main() {
-	// Never touched, this takes no memory. It spares a short run most of its garbage
-	// collections, and unlike a higher GOGC costs a long one next to nothing.
+	// This spares a short run most of its garbage collections. Unlike a higher GOGC,
+	// it costs a run that reads a large dump only a fixed amount of memory.
 	ballast := make([]byte, 24<<20)
 
 	ctx, stop := signal.NotifyContext(context.Background(), signals()...)
