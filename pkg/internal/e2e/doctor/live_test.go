@@ -67,6 +67,8 @@ func TestSplitBrain(t *testing.T) {
 	plugin := admin(t, env)
 	awaitFinding(t, plugin, "error split-brain cart").Exits(2).Says(`kubectl leader yield configmap/cart --hold 10m -n ` + env.Namespace)
 	plugin.Run("yield", "configmap/cart", "--hold", "10m", "--dry-run=server").Exits(0)
+	// By watching, doctor knows a moment before the timestamps alone show it.
+	labtest.Eventually(t, func(context.Context) error { return plugin.Run("ls").Match("SplitBrain$") })
 	savesTheSame(t, plugin, "error split-brain cart")
 }
 
