@@ -22,7 +22,7 @@ const (
 	renewalsPerSecond = 1000
 	// One renewal in handoverEvery names a new holder, and is timed.
 	handoverEvery = 20
-	writers       = 16
+	writers       = 32
 )
 
 // moments has when something happened to each new holder.
@@ -118,7 +118,8 @@ func (b bench) loadWatch(ctx context.Context, length time.Duration) error {
 
 func (b bench) renew(ctx context.Context, leases []coordinationv1.Lease, length time.Duration, written *moments) (renewals int64, err error) {
 	var count atomic.Int64
-	limiter, end := rate.NewLimiter(renewalsPerSecond, writers), time.Now().Add(length)
+	// A second's burst makes up for the pauses of the server's garbage collector.
+	limiter, end := rate.NewLimiter(renewalsPerSecond, renewalsPerSecond), time.Now().Add(length)
 	group, ctx := errgroup.WithContext(ctx)
 	for first := range writers {
 		group.Go(func() error {
