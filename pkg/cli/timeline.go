@@ -144,7 +144,8 @@ func (o *timelineOptions) read(ctx context.Context, path string) (*timeline.Reco
 
 // withoutPath returns the cause alone, for a message that names the file itself.
 func withoutPath(err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+	var failure *fs.PathError
+	if errors.As(err, &failure) {
 		return failure.Err
 	}
 	return err

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -75,7 +76,7 @@ func (c *lifeCandidate) delete(ctx context.Context, call func(context.Context, s
 	ctx, cancel := c.client.bound(ctx)
 	defer cancel()
 	err := call(ctx, obj.GetName(), metav1.DeleteOptions{
-		Preconditions: &metav1.Preconditions{UID: new(obj.GetUID()), ResourceVersion: new(obj.GetResourceVersion())},
+		Preconditions: &metav1.Preconditions{UID: ptr.To(obj.GetUID()), ResourceVersion: ptr.To(obj.GetResourceVersion())},
 	})
 	if apierrors.IsNotFound(err) {
 		return nil

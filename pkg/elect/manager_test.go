@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,7 +24,7 @@ import (
 func (e *election) startManager(restConfig *rest.Config, options manager.Options, setUp func(manager.Manager)) {
 	options.Metrics = metricsserver.Options{BindAddress: "0"}
 	options.Cache = cache.Options{DefaultNamespaces: map[string]cache.Config{e.Namespace: {}}}
-	options.Controller = config.Controller{SkipNameValidation: new(true)}
+	options.Controller = config.Controller{SkipNameValidation: ptr.To(true)}
 	mgr, err := manager.New(restConfig, options)
 	check(e.t, err)
 	setUp(mgr)

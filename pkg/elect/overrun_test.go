@@ -56,7 +56,8 @@ func TestAnOverrunEndsTheProcessThoughTheLogIsStuck(t *testing.T) {
 	child := exec.CommandContext(ctx, os.Args[0])
 	child.Env = append(os.Environ(), stubbornVariable+"="+e.Kubeconfig, "POD_NAMESPACE="+e.Namespace)
 	out, err := child.CombinedOutput()
-	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 || e.lease().Holder == "" {
+	var exit *exec.ExitError
+	if !errors.As(err, &exit) || exit.ExitCode() != 1 || e.lease().Holder == "" {
 		t.Errorf("the process ended with %v, and left holder %q:\n%s", err, e.lease().Holder, out)
 	}
 }

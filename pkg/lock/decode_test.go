@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -111,7 +112,7 @@ func TestDecode(t *testing.T) {
 func TestHeartbeatsAreNotElections(t *testing.T) {
 	ocm := &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{Name: "managed-cluster-lease"},
-		Spec:       coordinationv1.LeaseSpec{HolderIdentity: new("managed-cluster-lease"), LeaseTransitions: new(int32(0))},
+		Spec:       coordinationv1.LeaseSpec{HolderIdentity: ptr.To("managed-cluster-lease"), LeaseTransitions: ptr.To(int32(0))},
 	}
 	for purpose, obj := range map[string]lock.Object{
 		"node heartbeat":                    sample(t, "not-node-heartbeat"),
@@ -149,9 +150,9 @@ func TestLookAlikes(t *testing.T) {
 		"settings with Spring's key": &corev1.ConfigMap{Data: map[string]string{"leader.id.prefix": "x"}},
 		"a pod's data":               forLife(func(cm *corev1.ConfigMap) { cm.Data = map[string]string{"a": "b"} }),
 		"a pod's labelled ConfigMap": forLife(func(cm *corev1.ConfigMap) { cm.Labels = map[string]string{"a": "b"} }),
-		"a pod as controller":        forLife(func(cm *corev1.ConfigMap) { cm.OwnerReferences[0].Controller = new(true) }),
+		"a pod as controller":        forLife(func(cm *corev1.ConfigMap) { cm.OwnerReferences[0].Controller = ptr.To(true) }),
 		"metadata that shows data": forLife(func(cm *corev1.ConfigMap) {
-			cm.ManagedFields = []metav1.ManagedFieldsEntry{{FieldsV1: metav1.NewFieldsV1(`{"f:data":{}}`)}}
+			cm.ManagedFields = []metav1.ManagedFieldsEntry{{FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:data":{}}`)}}}
 		}),
 	} {
 		if locks := lock.Decode(obj); len(locks) != 0 {
@@ -186,13 +187,13 @@ func TestDamagedRecords(t *testing.T) {
 
 func TestStampComesFromTheOwnerOfTheRenewTime(t *testing.T) {
 	entry := func(manager, clock, fields string) metav1.ManagedFieldsEntry {
-		return metav1.ManagedFieldsEntry{Manager: manager, Time: new(metav1.NewTime(at(clock))), FieldsV1: metav1.NewFieldsV1(fields)}
+		return metav1.ManagedFieldsEntry{Manager: manager, Time: ptr.To(metav1.NewTime(at(clock))), FieldsV1: &metav1.FieldsV1{Raw: []byte(fields)}}
 	}
 	obj := sample(t, "client-go-lease")
 	obj.SetManagedFields([]metav1.ManagedFieldsEntry{
 		entry("billing", "12:00:01", `{"f:spec":{"f:renewTime":{}}}`),
 		entry("kubectl-label", "12:30:00", `{"f:metadata":{"f:labels":{}}}`),
-		{Manager: "undated", FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:renewTime":{}}}`)},
+		{Manager: "undated", FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:spec":{"f:renewTime":{}}}`)}},
 	})
 	if l := only(t, obj); l.Manager != "billing" || !l.Stamp.Equal(at("12:00:01")) {
 		t.Errorf("stamp %s by %q", l.Stamp, l.Manager)
@@ -224,7 +225,7 @@ func TestTrimKeepsOnlyTheRecord(t *testing.T) {
 			}
 			obj.GetAnnotations()["note"] = "hunter2"
 			obj.SetManagedFields([]metav1.ManagedFieldsEntry{{
-				Time: new(metav1.NewTime(at("12:00:01"))), FieldsV1: metav1.NewFieldsV1(`{"f:hunter2":{},"f:renewTime":{},"f:` + annotation + `":{}}`),
+				Time: ptr.To(metav1.NewTime(at("12:00:01"))), FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:hunter2":{},"f:renewTime":{},"f:` + annotation + `":{}}`)},
 			}})
 			if cm, ok := obj.(*corev1.ConfigMap); ok && cm.Data != nil {
 				cm.Data["password"] = "hunter2"

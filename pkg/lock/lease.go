@@ -66,10 +66,10 @@ func setLeaseFields(spec *coordinationv1.LeaseSpec, r Record, fields fieldSet) {
 	if fields.has(holderField) {
 		// Empty, never absent: the coordinated election controller dereferences
 		// it, and the C# client cannot take a Lease without it.
-		spec.HolderIdentity = new(r.Holder)
+		spec.HolderIdentity = ptr.To(r.Holder)
 	}
 	if fields.has(durationField) {
-		spec.LeaseDurationSeconds = new(int32(wholeSeconds(r.Duration)))
+		spec.LeaseDurationSeconds = ptr.To(int32(wholeSeconds(r.Duration)))
 	}
 	if fields.has(acquireField) {
 		spec.AcquireTime = microTime(r.AcquireTime)
@@ -78,12 +78,12 @@ func setLeaseFields(spec *coordinationv1.LeaseSpec, r Record, fields fieldSet) {
 		spec.RenewTime = microTime(r.RenewTime)
 	}
 	if fields.has(transitionsField) {
-		spec.LeaseTransitions = new(int32(r.Transitions))
+		spec.LeaseTransitions = ptr.To(int32(r.Transitions))
 	}
 	if fields.has(preferredField) {
 		spec.PreferredHolder = nil
 		if r.PreferredHolder != "" {
-			spec.PreferredHolder = new(r.PreferredHolder)
+			spec.PreferredHolder = ptr.To(r.PreferredHolder)
 		}
 	}
 }
@@ -92,5 +92,5 @@ func microTime(t time.Time) *metav1.MicroTime {
 	if t.IsZero() {
 		return nil
 	}
-	return new(metav1.NewMicroTime(t.UTC().Truncate(time.Microsecond)))
+	return ptr.To(metav1.NewMicroTime(t.UTC().Truncate(time.Microsecond)))
 }

@@ -33,5 +33,5 @@ func isManaged(obj Object, field string) bool {
 // owns searches instead of parsing: the keys asked for are distinctive, and
 // this runs for every ConfigMap and Lease of a cluster.
 func owns(e metav1.ManagedFieldsEntry, field string) bool {
-	return e.FieldsV1 != nil && bytes.Contains(e.FieldsV1.GetRawBytes(), []byte(`"f:`+field+`"`))
+	return e.FieldsV1 != nil && bytes.Contains(e.FieldsV1.Raw, []byte(`"f:`+field+`"`))
 }

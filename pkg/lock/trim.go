@@ -30,9 +30,9 @@ func Trim(obj Object) Object {
 	if entry := ownerOf(obj, f.renewalField); entry != nil {
 		// The entry also names the keys of the data and of other annotations.
 		kept := *entry
-		kept.FieldsV1 = metav1.NewFieldsV1(`{"f:metadata":{"f:annotations":{"f:` + f.renewalField + `":{}}}}`)
+		kept.FieldsV1 = &metav1.FieldsV1{Raw: []byte(`{"f:metadata":{"f:annotations":{"f:` + f.renewalField + `":{}}}}`)}
 		if locks[0].Kind == Lease {
-			kept.FieldsV1 = metav1.NewFieldsV1(`{"f:spec":{"f:` + f.renewalField + `":{}}}`)
+			kept.FieldsV1 = &metav1.FieldsV1{Raw: []byte(`{"f:spec":{"f:` + f.renewalField + `":{}}}`)}
 		}
 		managed = append(managed, kept)
 	}

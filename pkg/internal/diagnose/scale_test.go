@@ -8,6 +8,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
@@ -52,8 +53,8 @@ func largeCluster(elections int, age time.Duration) *snapshot.Snapshot {
 		snap.Add(&coordinationv1.Lease{
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
 			Spec: coordinationv1.LeaseSpec{
-				HolderIdentity: new(name + "-0"), LeaseDurationSeconds: new(int32(15)), LeaseTransitions: new(int32(1)),
-				RenewTime: new(metav1.NewMicroTime(snap.Now.Add(-age))),
+				HolderIdentity: ptr.To(name + "-0"), LeaseDurationSeconds: ptr.To(int32(15)), LeaseTransitions: ptr.To(int32(1)),
+				RenewTime: ptr.To(metav1.NewMicroTime(snap.Now.Add(-age))),
 			},
 		}, snapshot.Origin{At: snap.Now})
 	}

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -29,7 +30,7 @@ func pod(key string, edits ...func(*corev1.Pod)) *corev1.Pod {
 
 func ownedBy(kind, name string) func(*corev1.Pod) {
 	return func(p *corev1.Pod) {
-		p.OwnerReferences = []metav1.OwnerReference{{Kind: kind, Name: name, Controller: new(true)}}
+		p.OwnerReferences = []metav1.OwnerReference{{Kind: kind, Name: name, Controller: ptr.To(true)}}
 		if kind == "ReplicaSet" {
 			p.Labels["pod-template-hash"] = name[strings.LastIndex(name, "-")+1:]
 		}
@@ -60,7 +61,7 @@ func cluster(lockKey, identity string) *snapshot.Snapshot {
 	cart := ownedBy("ReplicaSet", "cart-6c9d7f8b54")
 	return take(l,
 		pod("shop/cart-6c9d7f8b54-x2k7q", cart), pod("shop/cart-6c9d7f8b54-b4n8w", cart),
-		pod("shop/cart-6c9d7f8b54-ddddd", cart, func(p *corev1.Pod) { p.DeletionTimestamp = new(metav1.NewTime(now())) }),
+		pod("shop/cart-6c9d7f8b54-ddddd", cart, func(p *corev1.Pod) { p.DeletionTimestamp = ptr.To(metav1.NewTime(now())) }),
 		pod("shop/cart-6c9d7f8b54-ppppp", cart, func(p *corev1.Pod) { p.Status.Phase = corev1.PodPending }),
 		pod("shop/db-0", ownedBy("StatefulSet", "db")), pod("a/db-1", ownedBy("StatefulSet", "db")), pod("b/db-1", ownedBy("StatefulSet", "db")),
 		pod("cert-manager/cert-manager-7d8f-abcde"),

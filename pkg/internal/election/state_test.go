@@ -7,6 +7,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -33,7 +34,7 @@ func held(kind lock.Kind, holder string, acquired, renewed int) lock.Object {
 
 func stamped(obj lock.Object, seconds int) lock.Object {
 	obj.SetManagedFields([]metav1.ManagedFieldsEntry{{
-		Time: new(metav1.NewTime(ago(seconds))), FieldsV1: metav1.NewFieldsV1(`{"f:renewTime":{},"f:control-plane.alpha.kubernetes.io/leader":{}}`),
+		Time: ptr.To(metav1.NewTime(ago(seconds))), FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:renewTime":{},"f:control-plane.alpha.kubernetes.io/leader":{}}`)},
 	}})
 	return obj
 }

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 )
 
 const controllerManager = "kube-controller-manager"
@@ -108,7 +109,7 @@ func (c *Cluster) runStaticPod(ctx context.Context, options ComponentOptions, no
 			Name:            options.Name + "-" + node.Name,
 			Labels:          map[string]string{"component": options.Name, "tier": "control-plane"},
 			Annotations:     map[string]string{corev1.MirrorPodAnnotationKey: rand.String(32), "kubernetes.io/config.source": "file"},
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: owner.Name, UID: owner.UID, Controller: new(true)}},
+			OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: owner.Name, UID: owner.UID, Controller: ptr.To(true)}},
 		},
 		Spec: corev1.PodSpec{
 			NodeName:    node.Name,

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	clientretry "k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
 )
 
 const (
@@ -147,7 +148,7 @@ func newDeployment(options DeploymentOptions, revision int) *appsv1.Deployment {
 		},
 		Spec: appsv1.DeploymentSpec{
 			Paused:   true,
-			Replicas: new(int32(options.Replicas)),
+			Replicas: ptr.To(int32(options.Replicas)),
 			Selector: &metav1.LabelSelector{MatchLabels: labels()},
 			Template: template,
 		},

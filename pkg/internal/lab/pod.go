@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
+	"k8s.io/utils/ptr"
 )
 
 // PodOptions say what runs in a pod.
@@ -213,7 +214,7 @@ func (p *Pod) awaitDeletion(ctx context.Context) (grace time.Duration, err error
 // remove deletes the object at once, unless another has taken its name.
 func (p *Pod) remove(ctx context.Context) error {
 	err := p.client.Delete(ctx, p.Name, metav1.DeleteOptions{
-		GracePeriodSeconds: new(int64(0)),
+		GracePeriodSeconds: ptr.To(int64(0)),
 		Preconditions:      metav1.NewUIDPreconditions(string(p.object.UID)),
 	})
 	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {

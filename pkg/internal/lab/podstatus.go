@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/utils/ptr"
 )
 
 // podStatus keeps a Pod object's status in step with its container. It writes
@@ -34,7 +35,7 @@ func newPodStatus(client corev1client.PodInterface, pod *corev1.Pod) *podStatus 
 
 func (s *podStatus) setRunning() {
 	s.since = metav1.Now()
-	s.container.Ready, s.container.Started = true, new(true)
+	s.container.Ready, s.container.Started = true, ptr.To(true)
 	s.container.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: s.since}}
 }
 
@@ -55,7 +56,7 @@ func (s *podStatus) exited(e exit) {
 			terminated.Reason, terminated.ExitCode, terminated.Message = "Error", 1, e.err.Error()
 		}
 		s.since = terminated.FinishedAt
-		s.container.Ready, s.container.Started = false, new(false)
+		s.container.Ready, s.container.Started = false, ptr.To(false)
 		s.container.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
 		s.container.LastTerminationState = corev1.ContainerState{Terminated: terminated}
 	})

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 )
 
 // Grant gives rights in one namespace, or cluster-wide if Namespace is empty.
@@ -51,7 +52,7 @@ func (c *Cluster) createUser(ctx context.Context, user *User, grants []Grant) er
 		return err
 	}
 	const day = int64(24 * 60 * 60)
-	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(day)}}
+	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: ptr.To(day)}}
 	request, err := accounts.CreateToken(ctx, user.Name, request, metav1.CreateOptions{})
 	if err != nil {
 		return err

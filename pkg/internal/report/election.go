@@ -3,6 +3,8 @@ package report
 import (
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -82,21 +84,21 @@ func newLock(e *election.Election, l *election.Lock) Lock {
 		HolderKey: l.HolderKey, PreferredHolder: l.PreferredHolder,
 	}
 	if l.Term != election.TermUnknown {
-		out.Live = new(l.Term == election.TermLive)
+		out.Live = ptr.To(l.Term == election.TermLive)
 	}
 	if !l.Zoneless {
 		out.AcquireTime, out.RenewTime = printable(l.AcquireTime), printable(l.RenewTime)
 	}
 	if l.Counted {
-		out.Transitions = new(l.Transitions)
+		out.Transitions = ptr.To(l.Transitions)
 	}
 	if age, known := l.Age(); known {
-		out.RenewAgeSeconds, out.RenewSource = new(int64(age.Seconds())), l.Source
+		out.RenewAgeSeconds, out.RenewSource = ptr.To(int64(age.Seconds())), l.Source
 	}
 	if l.Holder != "" && e.State != election.Heartbeat {
-		out.HeldBy = new(NewHolder(l.Who))
+		out.HeldBy = ptr.To(NewHolder(l.Who))
 		if l.Who.Condition != election.Healthy && l.Term == election.TermLive && l.Expires() {
-			out.HeldBy.TakeoverSeconds = new(int64(l.Remaining().Seconds()))
+			out.HeldBy.TakeoverSeconds = ptr.To(int64(l.Remaining().Seconds()))
 		}
 	}
 	if l.Err != nil {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -30,13 +32,13 @@ func NewYield(r *yield.Result) Yield {
 	out := Yield{Header: NewHeader("Yield", r.Election.Key), Outcome: r.Outcome, ElapsedSeconds: r.Took.Round(time.Millisecond).Seconds()}
 	if p := r.Plan; p != nil {
 		out.Method, out.Lock, out.Action = p.Method, p.Lock.Kind, p.Action()
-		out.From, out.Warnings = new(NewHolder(p.Leader())), slices.Concat(p.Warnings, r.Warnings)
+		out.From, out.Warnings = ptr.To(NewHolder(p.Leader())), slices.Concat(p.Warnings, r.Warnings)
 		if p.StandbysKnown {
 			out.Standbys = NewHolders(p.Standbys)
 		}
 	}
 	if r.Successor.Identity != "" {
-		out.To = new(NewHolder(r.Successor))
+		out.To = ptr.To(NewHolder(r.Successor))
 	}
 	if r.Err != nil {
 		out.Error = r.Err.Error()

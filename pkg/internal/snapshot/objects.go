@@ -10,6 +10,7 @@ import (
 	coordinationv1beta1 "k8s.io/api/coordination/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -88,7 +89,7 @@ func objectMeta(key Key, created time.Time, owner WorkloadRef) metav1.ObjectMeta
 	meta := metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, CreationTimestamp: metav1.NewTime(created)}
 	if !owner.IsZero() {
 		version := ResourceOf(owner.Kind).GroupVersionKind().GroupVersion().String()
-		meta.OwnerReferences = []metav1.OwnerReference{{APIVersion: version, Kind: owner.Kind, Name: owner.Name, Controller: new(true)}}
+		meta.OwnerReferences = []metav1.OwnerReference{{APIVersion: version, Kind: owner.Kind, Name: owner.Name, Controller: ptr.To(true)}}
 	}
 	return meta
 }
@@ -113,7 +114,7 @@ func (p *Pod) object() *corev1.Pod {
 	}
 	pod.UID, pod.Labels, pod.Spec.NodeName, pod.Spec.Hostname = p.UID, p.Labels, p.Node, p.Hostname
 	if p.Terminating() {
-		pod.DeletionTimestamp = new(metav1.NewTime(p.Deadline))
+		pod.DeletionTimestamp = ptr.To(metav1.NewTime(p.Deadline))
 	}
 	if p.Ready || p.Unready {
 		ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(p.ReadySince)}
@@ -159,17 +160,17 @@ func (w *Workload) object() Object {
 	switch w.Kind {
 	case KindDeployment:
 		return &appsv1.Deployment{
-			ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: new(w.Replicas), Selector: w.Selector, Template: pod},
+			ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: ptr.To(w.Replicas), Selector: w.Selector, Template: pod},
 			Status: appsv1.DeploymentStatus{ReadyReplicas: w.ReadyReplicas},
 		}
 	case KindReplicaSet:
 		return &appsv1.ReplicaSet{
-			ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: new(w.Replicas), Selector: w.Selector, Template: pod},
+			ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: ptr.To(w.Replicas), Selector: w.Selector, Template: pod},
 			Status: appsv1.ReplicaSetStatus{ReadyReplicas: w.ReadyReplicas},
 		}
 	case KindStatefulSet:
 		return &appsv1.StatefulSet{
-			ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: new(w.Replicas), Selector: w.Selector, Template: pod},
+			ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: ptr.To(w.Replicas), Selector: w.Selector, Template: pod},
 			Status: appsv1.StatefulSetStatus{ReadyReplicas: w.ReadyReplicas},
 		}
 	}
@@ -184,7 +185,7 @@ func (c *Candidate) object() *coordinationv1beta1.LeaseCandidate {
 		if t.IsZero() {
 			return nil
 		}
-		return new(metav1.NewMicroTime(t))
+		return ptr.To(metav1.NewMicroTime(t))
 	}
 	return &coordinationv1beta1.LeaseCandidate{
 		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: c.Name},

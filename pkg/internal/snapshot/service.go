@@ -77,7 +77,7 @@ func (s *Slice) object() *discoveryv1.EndpointSlice {
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: s.Name, Labels: labels.Set{discoveryv1.LabelServiceName: s.Service}},
 	}
 	for _, b := range s.Backends {
-		endpoint := discoveryv1.Endpoint{Conditions: discoveryv1.EndpointConditions{Ready: new(b.Ready)}}
+		endpoint := discoveryv1.Endpoint{Conditions: discoveryv1.EndpointConditions{Ready: ptr.To(b.Ready)}}
 		if b.Pod != "" {
 			endpoint.TargetRef = &corev1.ObjectReference{Kind: "Pod", Name: b.Pod}
 		}

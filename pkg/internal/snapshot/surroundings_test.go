@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -72,7 +73,7 @@ func TestSurroundingsKeepNoSecrets(t *testing.T) {
 	objects := []snapshot.Object{
 		&admissionv1.MutatingWebhookConfiguration{ObjectMeta: meta, Webhooks: []admissionv1.MutatingWebhook{{
 			Rules:           admissionRule("*", "*", "*", "*", "*"),
-			ClientConfig:    admissionv1.WebhookClientConfig{URL: new("https://127.0.0.1/SECRET"), CABundle: []byte("SECRET")},
+			ClientConfig:    admissionv1.WebhookClientConfig{URL: ptr.To("https://127.0.0.1/SECRET"), CABundle: []byte("SECRET")},
 			MatchConditions: []admissionv1.MatchCondition{{Name: "exempt", Expression: "SECRET"}},
 		}}},
 		&rbacv1.ClusterRoleBinding{ObjectMeta: meta, Subjects: []rbacv1.Subject{{Kind: "User", Name: "SECRET"}, {Kind: "ServiceAccount", Name: "cart"}}},

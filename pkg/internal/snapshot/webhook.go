@@ -108,7 +108,7 @@ func (c WebhookConfig) object(hooks []*Webhook) Object {
 		for _, name := range w.Conditions {
 			conditions = append(conditions, admissionv1.MatchCondition{Name: name})
 		}
-		timeout := new(int32(w.Timeout.Seconds()))
+		timeout := ptr.To(int32(w.Timeout.Seconds()))
 		validating.Webhooks = append(validating.Webhooks, admissionv1.ValidatingWebhook{
 			Name: w.Name, ClientConfig: client, Rules: w.Rules, FailurePolicy: &w.FailurePolicy, TimeoutSeconds: timeout,
 			NamespaceSelector: w.NamespaceSelector, ObjectSelector: w.ObjectSelector, MatchConditions: conditions,

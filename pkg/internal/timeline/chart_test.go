@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/report"
@@ -48,7 +49,7 @@ func recorded(t *testing.T, script string) string {
 			case "state":
 				c.State = election.State(value)
 			case "gap":
-				c.LeaderlessSeconds = new(number(value))
+				c.LeaderlessSeconds = ptr.To(number(value))
 			case "missed":
 				c.Missed = true
 			}

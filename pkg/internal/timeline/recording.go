@@ -164,10 +164,12 @@ func cutOffAt(text []byte) int {
 }
 
 func invalid(err error) error {
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
+	var mistyped *json.UnmarshalTypeError
+	if errors.As(err, &mistyped) && mistyped.Field != "" {
 		err = fmt.Errorf("%s cannot be a JSON %.20s", mistyped.Field, mistyped.Value)
 	}
-	if misdated, ok := errors.AsType[*time.ParseError](err); ok {
+	var misdated *time.ParseError
+	if errors.As(err, &misdated) {
 		err = fmt.Errorf("%.50q is not a time such as 2026-03-10T12:00:00Z", misdated.Value)
 	}
 	return fmt.Errorf("not a valid change: %.200s; mend or delete that line", err.Error())

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -148,7 +150,7 @@ func (t *track) change(kind report.ChangeType, occasion occasion, now time.Time)
 	}
 	vacant := e.State == election.Expired || e.State == election.Released
 	if elected := kind == report.Elected && occasion == seen; (elected || vacant) && !t.lastLed.IsZero() {
-		c.LeaderlessSeconds = new(max(now.Sub(t.lastLed), 0).Round(time.Millisecond).Seconds())
+		c.LeaderlessSeconds = ptr.To(max(now.Sub(t.lastLed), 0).Round(time.Millisecond).Seconds())
 	}
 	c.Message = t.message(c)
 	return c

@@ -9,6 +9,7 @@ import (
 	coordinationv1beta1 "k8s.io/api/coordination/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -34,12 +35,12 @@ func configMap(holder string) lock.Object {
 
 func coordinated(holder string) lock.Object {
 	l := lease(holder).(*coordinationv1.Lease)
-	l.Spec.Strategy = new(coordinationv1.OldestEmulationVersion)
+	l.Spec.Strategy = ptr.To(coordinationv1.OldestEmulationVersion)
 	return l
 }
 
 func candidate(identity string) snapshot.Object {
-	return &coordinationv1beta1.LeaseCandidate{ObjectMeta: meta(identity), Spec: coordinationv1beta1.LeaseCandidateSpec{LeaseName: "cart", RenewTime: new(metav1.NewMicroTime(noon()))}}
+	return &coordinationv1beta1.LeaseCandidate{ObjectMeta: meta(identity), Spec: coordinationv1beta1.LeaseCandidateSpec{LeaseName: "cart", RenewTime: ptr.To(metav1.NewMicroTime(noon()))}}
 }
 
 func replica(name, revision string) snapshot.Object {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	utilrand "k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -98,7 +99,7 @@ func (b bench) addNode(ctx context.Context, i int) error {
 	}
 	_, err = b.Client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Create(ctx, &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{Name: name, OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: name, UID: node.UID}}},
-		Spec:       coordinationv1.LeaseSpec{HolderIdentity: &name, LeaseDurationSeconds: new(int32(40)), RenewTime: &now},
+		Spec:       coordinationv1.LeaseSpec{HolderIdentity: &name, LeaseDurationSeconds: ptr.To(int32(40)), RenewTime: &now},
 	}, metav1.CreateOptions{})
 	return err
 }
@@ -113,7 +114,7 @@ func (b bench) addApp(ctx context.Context, namespace, app string, firstPod int, 
 			ObjectMeta: metav1.ObjectMeta{
 				GenerateName:    app + "-" + hash + "-",
 				Labels:          map[string]string{"app": app, appsv1.DefaultDeploymentUniqueLabelKey: hash},
-				OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: app + "-" + hash, UID: owner, Controller: new(true)}},
+				OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: app + "-" + hash, UID: owner, Controller: ptr.To(true)}},
 			},
 			Spec: corev1.PodSpec{NodeName: nodeName((firstPod + i) % (int(b.size) * nodesEach)), Containers: []corev1.Container{{
 				Name: "main", Image: app + ":1.0", Args: []string{"--metrics-addr=:8080", "--log-level=info"},

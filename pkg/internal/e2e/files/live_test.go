@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/clitest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab"
@@ -53,7 +54,7 @@ func stage(t *testing.T) *labtest.Env {
 			t.Fatal(err)
 		}
 	}
-	released := &coordinationv1.Lease{ObjectMeta: meta("idle"), Spec: coordinationv1.LeaseSpec{HolderIdentity: new(""), LeaseTransitions: new(int32(3))}}
+	released := &coordinationv1.Lease{ObjectMeta: meta("idle"), Spec: coordinationv1.LeaseSpec{HolderIdentity: ptr.To(""), LeaseTransitions: ptr.To(int32(3))}}
 	for _, lease := range []*coordinationv1.Lease{released, {ObjectMeta: meta("heartbeat")}} {
 		if _, err := env.Client.CoordinationV1().Leases(env.Namespace).Create(ctx, lease, create); err != nil {
 			t.Fatal(err)

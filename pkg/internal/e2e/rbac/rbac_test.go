@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/clitest"
@@ -99,7 +100,7 @@ func putWebhook(t *testing.T, env *labtest.Env) {
 	must(env.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Create(t.Context(), &admissionv1.ValidatingWebhookConfiguration{
 		ObjectMeta: meta,
 		Webhooks: []admissionv1.ValidatingWebhook{{
-			Name: "policy.example.com", SideEffects: new(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
+			Name: "policy.example.com", SideEffects: ptr.To(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
 			ClientConfig:    admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: env.Namespace, Name: meta.Name}},
 			MatchConditions: []admissionv1.MatchCondition{{Name: "never", Expression: "false"}},
 			Rules: []admissionv1.RuleWithOperations{{

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/clitest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
@@ -73,9 +74,9 @@ func TestListOutputs(t *testing.T) {
 
 	putPod(t, env, "a-0")
 	putLease(t, env, "a", "a-0", func(l *coordinationv1.Lease) {
-		l.Labels, l.Spec.LeaseTransitions = map[string]string{"app": "a"}, new(int32(10))
+		l.Labels, l.Spec.LeaseTransitions = map[string]string{"app": "a"}, ptr.To(int32(10))
 	})
-	putLease(t, env, "b", "", func(l *coordinationv1.Lease) { l.Spec.LeaseTransitions = new(int32(9)) })
+	putLease(t, env, "b", "", func(l *coordinationv1.Lease) { l.Spec.LeaseTransitions = ptr.To(int32(9)) })
 	putLease(t, env, "beat", "x", func(l *coordinationv1.Lease) { l.Spec.AcquireTime, l.Spec.LeaseTransitions = nil, nil })
 	for args, want := range map[string]string{
 		"ls -o name": "lease.coordination.k8s.io/a\nlease.coordination.k8s.io/b\n",

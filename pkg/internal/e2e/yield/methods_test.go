@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/clitest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab"
@@ -134,7 +135,7 @@ func TestLeaderForLifeIsEvicted(t *testing.T) {
 	budgets := env.Client.PolicyV1().PodDisruptionBudgets(env.Namespace)
 	must(budgets.Create(t.Context(), &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Name: "strict"},
-		Spec:       policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt32(3)), Selector: &metav1.LabelSelector{}},
+		Spec:       policyv1.PodDisruptionBudgetSpec{MinAvailable: ptr.To(intstr.FromInt32(3)), Selector: &metav1.LabelSelector{}},
 	}, metav1.CreateOptions{}))
 	plugin.Run("yield", "op-lock", "--yes").Exits(1).Says("PodDisruptionBudget does not allow evicting pod " + first.Pod + ".*strict.*nothing was written")
 	if err := budgets.Delete(t.Context(), "strict", metav1.DeleteOptions{}); err != nil {
@@ -268,7 +269,7 @@ func TestAPreferenceThatComesToNothingIsWithdrawn(t *testing.T) {
 	env := labtest.Private(t, lab.Options{Coordinated: true})
 	leases, now := env.Client.CoordinationV1().Leases(env.Namespace), metav1.NowMicro()
 	must(leases.Create(t.Context(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: "planner"}, Spec: coordinationv1.LeaseSpec{
-		HolderIdentity: new("planner-0"), LeaseDurationSeconds: new(int32(3600)), RenewTime: &now, Strategy: new(coordinationv1.OldestEmulationVersion),
+		HolderIdentity: ptr.To("planner-0"), LeaseDurationSeconds: ptr.To(int32(3600)), RenewTime: &now, Strategy: ptr.To(coordinationv1.OldestEmulationVersion),
 	}}, metav1.CreateOptions{}))
 	plugin := clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(env.Config)}
 

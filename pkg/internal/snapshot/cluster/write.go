@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -80,7 +81,7 @@ func (w *LockWriter) JSONPatch(ctx context.Context, patch []byte) (lock.Object, 
 
 // Delete deletes obj, provided that its UID and resourceVersion still hold.
 func (w *LockWriter) Delete(ctx context.Context, obj lock.Object) error {
-	options := &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: new(obj.GetUID()), ResourceVersion: new(obj.GetResourceVersion())}}
+	options := &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: ptr.To(obj.GetUID()), ResourceVersion: ptr.To(obj.GetResourceVersion())}}
 	if w.DryRun {
 		options.DryRun = []string{metav1.DryRunAll}
 	}

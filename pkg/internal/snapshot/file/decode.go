@@ -108,7 +108,8 @@ func normalizeTimes(text []byte) []byte {
 
 // withoutValues restates an error of decoding, which may quote what it read.
 func withoutValues(err error) error {
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+	var wrong *json.UnmarshalTypeError
+	if errors.As(err, &wrong) {
 		found, _, _ := strings.Cut(wrong.Value, " ")
 		return fmt.Errorf("%s cannot be this %s", fieldName(wrong.Field), found)
 	}

@@ -140,7 +140,8 @@ func (s *scanner) jsonValue() ([]byte, error) {
 	if json.Valid(s.buffer) {
 		return s.buffer, nil
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(s.buffer, new(struct{}))); ok {
+	var syntax *json.SyntaxError
+	if errors.As(json.Unmarshal(s.buffer, new(struct{})), &syntax) {
 		before := s.buffer[:max(syntax.Offset-1, 0)]
 		start.column += len(before)
 		if lines := bytes.Count(before, []byte("\n")); lines > 0 {

@@ -164,7 +164,8 @@ func hasDumpName(path string) bool {
 }
 
 func unreadable(path string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+	var pathErr *fs.PathError
+	if errors.As(err, &pathErr) {
 		err = pathErr.Err
 	}
 	return fmt.Errorf("cannot read %s: %w", path, err)
