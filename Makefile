@@ -39,13 +39,13 @@ install: ## Install the plugin in Go's bin folder, or in BINDIR
 	esac
 
 control-plane: ## Build the lab's etcd and Kubernetes once, unless KUBEBUILDER_ASSETS is set
-	@$(GO) run ./pkg/internal/lab/prepare >/dev/null
+	@$(GO) run ./pkg/internal/testing/lab/prepare >/dev/null
 
 demo: ## Show the plugin at work on a throwaway control plane
-	@$(GO) run ./pkg/internal/demo
+	@$(GO) run ./pkg/internal/testing/demo
 
 sandbox: ## Keep that control plane running, to try things on
-	@$(GO) run ./pkg/internal/demo -sandbox
+	@$(GO) run ./pkg/internal/testing/demo -sandbox
 
 test: control-plane ## Run all tests, or those of PACKAGES
 	$(GO) test $(RACE) $(TESTFLAGS) $(PACKAGES)
@@ -64,19 +64,19 @@ docs: ## Regenerate docs/commands.md
 	$(GO) test ./pkg/cli -run TestReference -update
 
 release-check: control-plane ## Release HEAD into a temporary folder, install it and use it; see docs/install.md
-	$(GO) test -tags release -count=1 -timeout 1h -v ./pkg/internal/e2e/release
+	$(GO) test -tags release -count=1 -timeout 1h -v ./pkg/internal/testing/e2e/release
 
 bench-yield: ## Compare yield with the hand-made ways of moving a leader
-	$(GO) run ./pkg/internal/bench/yield
+	$(GO) run ./pkg/internal/testing/bench/yield
 
 bench-elect: ## Compare pkg/elect with client-go's elector
-	$(GO) run ./pkg/internal/bench/elect
+	$(GO) run ./pkg/internal/testing/bench/elect
 
 bench-scale: ## Time the commands beside kubectl on a large cluster
-	$(GO) run ./pkg/internal/bench/scale
+	$(GO) run ./pkg/internal/testing/bench/scale
 
 bench-files: ## Measure the reading of 500 MB dumps
-	$(GO) run ./pkg/internal/bench/files
+	$(GO) run ./pkg/internal/testing/bench/files
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)

@@ -12,10 +12,10 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/rest"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
 )
 
 // completionTimeout is the longest that a press of Tab holds the shell up.
@@ -60,7 +60,7 @@ func (completer) limited(find lookup) cobra.CompletionFunc {
 
 // ask reads the named elections, or all, as cmd would. It returns an empty answer
 // if it cannot.
-func (c completer) ask(ctx context.Context, cmd *cobra.Command, names []string, depth survey.Depth) *survey.Answer {
+func (c completer) ask(ctx context.Context, cmd *cobra.Command, names []string, depth collect.Depth) *collect.Answer {
 	// A flag that the command does not have keeps its zero value.
 	f := newScopeFlags()
 	f.allNamespaces, _ = cmd.Flags().GetBool("all-namespaces")
@@ -68,11 +68,11 @@ func (c completer) ask(ctx context.Context, cmd *cobra.Command, names []string, 
 	f.files.paths, _ = cmd.Flags().GetStringArray("filename")
 	s, err := f.toScope(c.env, names)
 	if err != nil {
-		return &survey.Answer{}
+		return &collect.Answer{}
 	}
 	answer, err := s.ask(ctx, depth)
 	if err != nil {
-		return &survey.Answer{}
+		return &collect.Answer{}
 	}
 	return answer
 }
@@ -103,9 +103,9 @@ func (c completer) names(cmd *cobra.Command, args []string, typed string) ([]str
 
 // namesLike returns the names that have an election, and the same type as like.
 func (c completer) namesLike(ctx context.Context, cmd *cobra.Command, like election.Ref) (names []string) {
-	depth := survey.Locks
+	depth := collect.Locks
 	if like.WorkloadKind != "" {
-		depth = survey.Details
+		depth = collect.Details
 	}
 	answer := c.ask(ctx, cmd, nil, depth)
 	for _, e := range answer.Elections {
@@ -139,7 +139,7 @@ func (c completer) standbys(ctx context.Context, cmd *cobra.Command, args []stri
 	if len(args) == 0 {
 		return nil
 	}
-	answer := c.ask(ctx, cmd, args, survey.Details)
+	answer := c.ask(ctx, cmd, args, collect.Details)
 	for _, e := range answer.Elections {
 		standbys, _ := answer.Directory.Standbys(e, e.Primary())
 		for _, h := range standbys {
@@ -152,7 +152,7 @@ func (c completer) standbys(ctx context.Context, cmd *cobra.Command, args []stri
 // leaders finds one fact about each holder of the named elections, or of all.
 func (c completer) leaders(fact func(election.Holder) string) lookup {
 	return func(ctx context.Context, cmd *cobra.Command, args []string) (facts []string) {
-		for _, e := range c.ask(ctx, cmd, args, survey.Details).Elections {
+		for _, e := range c.ask(ctx, cmd, args, collect.Details).Elections {
 			for _, l := range e.Live() {
 				facts = append(facts, fact(l.Who))
 			}

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/diagnose"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
 )
 
@@ -46,13 +46,13 @@ and the evidence for that, its standbys, Events and findings, and how to move it
 }
 
 func runDescribe(ctx context.Context, s *scope) error {
-	answer, err := s.read(ctx, survey.History)
+	answer, err := s.read(ctx, collect.History)
 	if err != nil {
 		return err
 	}
 	// A healthy election is described quickly. For another, the cause is worth more.
 	if s.client != nil && slices.ContainsFunc(answer.Elections, (*election.Election).Troubled) {
-		if answer, err = s.ask(ctx, survey.Everything); err != nil {
+		if answer, err = s.ask(ctx, collect.Everything); err != nil {
 			return err
 		}
 	}

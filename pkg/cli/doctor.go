@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/diagnose"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/report"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 // failNever is the --fail-on that no finding reaches.
@@ -139,7 +139,7 @@ func (f *doctorFlags) toOptions(env *environment, args []string, observes bool) 
 }
 
 func (o *doctorOptions) run(ctx context.Context) error {
-	answer, err := o.ask(ctx, survey.Everything) // Its gaps are part of the diagnosis.
+	answer, err := o.ask(ctx, collect.Everything) // Its gaps are part of the diagnosis.
 	if err != nil {
 		return err
 	}
@@ -150,7 +150,7 @@ func (o *doctorOptions) run(ctx context.Context) error {
 	result := diagnose.Run(answer, options)
 	if o.watch(ctx, result) {
 		// Everything is read again, since pods come and go as locks change hands.
-		switch later, err := o.ask(ctx, survey.Everything); {
+		switch later, err := o.ask(ctx, collect.Everything); {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case err != nil:
@@ -164,7 +164,7 @@ func (o *doctorOptions) run(ctx context.Context) error {
 	if err := o.print(answer, result); err != nil {
 		return err
 	}
-	if err := missing(&survey.Answer{Missing: result.Missing}); err != nil {
+	if err := missing(&collect.Answer{Missing: result.Missing}); err != nil {
 		return err
 	}
 	if len(result.Findings) > 0 && o.failOn != 0 && result.Findings[0].Severity >= o.failOn {
@@ -187,14 +187,14 @@ func (o *doctorOptions) watch(ctx context.Context, result diagnose.Result) bool 
 	case o.observe == nil && len(result.Doubts) > 0:
 		patience := result.Patience()
 		progress.Step(fmt.Sprintf("Watching %s for up to %s, to settle a doubt...", render.Count(len(result.Doubts), "lock"), patience), patience)
-		survey.AwaitWrites(ctx, o.client, result.Doubts, patience)
+		collect.AwaitWrites(ctx, o.client, result.Doubts, patience)
 	default:
 		return false
 	}
 	return true
 }
 
-func (o *doctorOptions) print(answer *survey.Answer, result diagnose.Result) error {
+func (o *doctorOptions) print(answer *collect.Answer, result diagnose.Result) error {
 	nothing := len(answer.Elections)+len(result.Findings) == 0
 	switch {
 	case nothing && len(result.Missing) > 0:

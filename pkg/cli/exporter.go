@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/exporter"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/exporter"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 type exporterFlags struct {

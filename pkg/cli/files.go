@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/file"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
 )
 
 // fileFlags make a command answer from dumps, and not from a cluster.
@@ -29,7 +29,7 @@ func (f *scopeFlags) addFiles(flags *pflag.FlagSet) {
 }
 
 // toInput returns nil if the command is to read a cluster.
-func (f *fileFlags) toInput(env *environment) (*file.Input, error) {
+func (f *fileFlags) toInput(env *environment) (*dump.Input, error) {
 	switch {
 	case len(f.paths) == 0 && f.at != "":
 		return nil, usagef("--at needs -f: a cluster is judged by its own clock")
@@ -40,7 +40,7 @@ func (f *fileFlags) toInput(env *environment) (*file.Input, error) {
 	case slices.Contains(f.paths, ""):
 		return nil, usagef("-f needs a file, a folder, or - for standard input")
 	}
-	in := &file.Input{Paths: f.paths, Recursive: f.recursive, Stdin: env.In, Namespace: *env.config.Namespace}
+	in := &dump.Input{Paths: f.paths, Recursive: f.recursive, Stdin: env.In, Namespace: *env.config.Namespace}
 	if f.at != "" {
 		var err error
 		if in.At, err = parseMoment(f.at); err != nil {
@@ -67,15 +67,15 @@ func parseMoment(text string) (time.Time, error) {
 }
 
 // readFiles reads the files whole. depth only decides which gaps are worth a word.
-func (s *scope) readFiles(ctx context.Context, depth survey.Depth) (*survey.Answer, error) {
-	dump, err := file.Read(ctx, *s.files)
+func (s *scope) readFiles(ctx context.Context, depth collect.Depth) (*collect.Answer, error) {
+	dump, err := dump.Read(ctx, *s.files)
 	if err != nil {
 		return nil, err
 	}
 	for _, warning := range dump.Warnings {
 		s.env.warn("%s", warning)
 	}
-	answer := survey.Of(dump.Snapshot, s.question)
+	answer := collect.Of(dump.Snapshot, s.question)
 
 	found := len(answer.Elections)
 	answer.Elections = slices.DeleteFunc(answer.Elections, func(e *election.Election) bool {
@@ -95,7 +95,7 @@ func (s *scope) readFiles(ctx context.Context, depth survey.Depth) (*survey.Answ
 	snap := dump.Snapshot
 	snap.Gaps = slices.DeleteFunc(snap.Gaps, func(g snapshot.Gap) bool {
 		elsewhere := s.question.Namespace != "" && g.Namespace != "" && g.Namespace != s.question.Namespace
-		return depth < depthThatReads(g.Resource) || elsewhere && depthThatReads(g.Resource) == survey.Locks && !named
+		return depth < depthThatReads(g.Resource) || elsewhere && depthThatReads(g.Resource) == collect.Locks && !named
 	})
 	return answer, nil
 }
@@ -106,17 +106,17 @@ func hasVanishedHolder(e *election.Election) bool {
 
 // depthThatReads returns the least depth at which a cluster would have reported a
 // gap in r.
-func depthThatReads(r snapshot.Resource) survey.Depth {
+func depthThatReads(r snapshot.Resource) collect.Depth {
 	switch r {
 	case snapshot.Leases, snapshot.ConfigMaps, snapshot.Endpoints, snapshot.Namespaces:
-		return survey.Locks
+		return collect.Locks
 	case snapshot.Pods, snapshot.Nodes:
-		return survey.Names
+		return collect.Names
 	case snapshot.LeaseCandidates:
-		return survey.Details
+		return collect.Details
 	case snapshot.Events:
-		return survey.History
+		return collect.History
 	default:
-		return survey.Everything
+		return collect.Everything
 	}
 }

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/report"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 type listFlags struct {
@@ -110,9 +110,9 @@ func (f *listFlags) toOptions(env *environment, args []string) (o *listOptions, 
 }
 
 func (o *listOptions) run(ctx context.Context) error {
-	depth := survey.Names
+	depth := collect.Names
 	if o.output.structured() || o.output.format == "wide" || o.sortBy != nil {
-		depth = survey.Details
+		depth = collect.Details
 	}
 	answer, err := o.read(ctx, depth)
 	if err != nil {

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/printers"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/prune"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
 type pruneOptions struct {
@@ -83,9 +83,9 @@ func (o *pruneOptions) run(ctx context.Context) error {
 }
 
 func (o *pruneOptions) plan(ctx context.Context) ([]*prune.Removal, error) {
-	depth := survey.Names
+	depth := collect.Names
 	if len(o.question.Refs) > 0 {
-		depth = survey.Details
+		depth = collect.Details
 	}
 	answer, err := o.readAll(ctx, depth)
 	if err != nil {

@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/file"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
 // nameHelp ends the help of each command that takes a NAME.
@@ -47,8 +47,8 @@ type scope struct {
 	env *environment
 	// Exactly one of client and files is set.
 	client   *cluster.Client
-	files    *file.Input
-	question survey.Question
+	files    *dump.Input
+	question collect.Question
 	selector labels.Selector
 }
 
@@ -97,7 +97,7 @@ func (f *scopeFlags) toScope(env *environment, args []string) (*scope, error) {
 }
 
 // read answers the question, and warns of what the answer leaves out.
-func (s *scope) read(ctx context.Context, depth survey.Depth) (*survey.Answer, error) {
+func (s *scope) read(ctx context.Context, depth collect.Depth) (*collect.Answer, error) {
 	answer, err := s.ask(ctx, depth)
 	if err != nil {
 		return nil, err
@@ -110,17 +110,17 @@ func (s *scope) read(ctx context.Context, depth survey.Depth) (*survey.Answer, e
 	return answer, nil
 }
 
-func (s *scope) ask(ctx context.Context, depth survey.Depth) (*survey.Answer, error) {
+func (s *scope) ask(ctx context.Context, depth collect.Depth) (*collect.Answer, error) {
 	if s.files != nil {
 		return s.readFiles(ctx, depth)
 	}
 	q := s.question
 	q.Depth = depth
-	return survey.Live(ctx, s.client, q)
+	return collect.Live(ctx, s.client, q)
 }
 
 // readAll is read for a command that cannot go on if any name is unknown.
-func (s *scope) readAll(ctx context.Context, depth survey.Depth) (*survey.Answer, error) {
+func (s *scope) readAll(ctx context.Context, depth collect.Depth) (*collect.Answer, error) {
 	answer, err := s.read(ctx, depth)
 	if err != nil {
 		return nil, err
@@ -154,7 +154,7 @@ func (s *scope) sayEmpty() {
 }
 
 // onlyElections fails if a name turned out to be a heartbeat's.
-func onlyElections(answer *survey.Answer) error {
+func onlyElections(answer *collect.Answer) error {
 	for _, e := range answer.Elections {
 		if e.State == election.Heartbeat {
 			return fmt.Errorf("%s is not an election (%s); ls --all shows such Leases", e.Key, e.Primary().Purpose)
@@ -164,7 +164,7 @@ func onlyElections(answer *survey.Answer) error {
 }
 
 // missing returns an error for the names that matched nothing, or nil.
-func missing(answer *survey.Answer) error {
+func missing(answer *collect.Answer) error {
 	var errs multiError
 	for _, err := range answer.Missing {
 		errs = append(errs, err)

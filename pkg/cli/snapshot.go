@@ -8,12 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/cli-runtime/pkg/printers"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/file"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
 )
 
 type snapshotFlags struct {
@@ -81,7 +81,7 @@ func (f *snapshotFlags) toOptions(env *environment, args []string) (o *snapshotO
 }
 
 func (o *snapshotOptions) run(ctx context.Context) error {
-	answer, err := o.read(ctx, survey.Everything)
+	answer, err := o.read(ctx, collect.Everything)
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (o *snapshotOptions) run(ctx context.Context) error {
 	if err := missing(answer); err != nil {
 		return err
 	}
-	subject, elections := file.Subject{Names: o.names, Locks: sets.New[snapshot.LockKey]()}, 0
+	subject, elections := dump.Subject{Names: o.names, Locks: sets.New[snapshot.LockKey]()}, 0
 	for _, e := range answer.Elections {
 		for _, l := range e.Locks {
 			subject.Locks.Insert(l.Key())
@@ -101,7 +101,7 @@ func (o *snapshotOptions) run(ctx context.Context) error {
 			elections++
 		}
 	}
-	items, err := file.Items(answer.Snapshot, subject)
+	items, err := dump.Items(answer.Snapshot, subject)
 	if err != nil {
 		return err
 	}

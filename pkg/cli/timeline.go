@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/file"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/timeline"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
 // The widths of a chart, in columns.
@@ -97,7 +97,7 @@ func (e *environment) columns() int {
 }
 
 func (o *timelineOptions) run(ctx context.Context) error {
-	var recordings []*timeline.Recording
+	var recordings []*history.Recording
 	for _, path := range o.paths {
 		name := path
 		if path == "-" {
@@ -113,7 +113,7 @@ func (o *timelineOptions) run(ctx context.Context) error {
 		recordings = append(recordings, recording)
 	}
 
-	switch chart := timeline.NewChart(recordings, o.namespace); {
+	switch chart := history.NewChart(recordings, o.namespace); {
 	case len(chart.Lanes) == 0 && o.namespace != "":
 		return fmt.Errorf("nothing to draw: no election in %s namespace was recorded; leave out -n to draw all", o.namespace)
 	case len(chart.Lanes) == 0:
@@ -125,7 +125,7 @@ func (o *timelineOptions) run(ctx context.Context) error {
 	}
 }
 
-func (o *timelineOptions) read(ctx context.Context, path string) (*timeline.Recording, error) {
+func (o *timelineOptions) read(ctx context.Context, path string) (*history.Recording, error) {
 	in := o.env.In
 	if path != "-" {
 		f, err := os.Open(path)
@@ -135,11 +135,11 @@ func (o *timelineOptions) read(ctx context.Context, path string) (*timeline.Reco
 		defer f.Close() //nolint:errcheck // It was only read.
 		in = f
 	}
-	text, err := file.OpenText(ctx, in)
+	text, err := dump.OpenText(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	return timeline.Read(text)
+	return history.Read(text)
 }
 
 // withoutPath returns the cause alone, for a message that names the file itself.

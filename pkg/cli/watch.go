@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/monitor"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
 )
 
 type watchFlags struct {
@@ -99,7 +99,7 @@ func (o *watchOptions) run(ctx context.Context) (err error) {
 	} else {
 		out.log = &render.ChangeLog{
 			Out: o.env.Out, Palette: o.env.palette(o.env.Out),
-			Namespaces: slices.ContainsFunc(options.Questions, func(q survey.Question) bool { return q.Namespace == "" || q.Namespace != o.question.Namespace }),
+			Namespaces: slices.ContainsFunc(options.Questions, func(q collect.Question) bool { return q.Namespace == "" || q.Namespace != o.question.Namespace }),
 		}
 	}
 	if o.record != "" {
@@ -185,11 +185,11 @@ func (s *scope) warnOfLocalClock() {
 // follow returns the options with which a monitor follows the scope. Names are
 // looked up once, at the start.
 func (s *scope) follow(ctx context.Context) (monitor.Options, error) {
-	options := monitor.Options{Questions: []survey.Question{s.question}}
+	options := monitor.Options{Questions: []collect.Question{s.question}}
 	options.Keep = s.selects
 	var told []snapshot.Gap
 	if len(s.question.Refs) > 0 {
-		answer, err := s.readAll(ctx, survey.Names)
+		answer, err := s.readAll(ctx, collect.Names)
 		if err == nil {
 			err = onlyElections(answer)
 		}

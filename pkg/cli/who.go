@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
 func newWhoCommand(env *environment) *cobra.Command {
@@ -42,7 +42,7 @@ pod is known to lead.
 }
 
 func runWho(ctx context.Context, s *scope) error {
-	answer, err := s.readAll(ctx, survey.Names)
+	answer, err := s.readAll(ctx, collect.Names)
 	if err != nil {
 		return err
 	}

@@ -6,9 +6,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/render"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/report"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
 )
 
@@ -29,7 +29,7 @@ func (o *yieldOptions) text() io.Writer {
 }
 
 func (o *yieldOptions) run(ctx context.Context) error {
-	answer, err := o.readAll(ctx, survey.Details)
+	answer, err := o.readAll(ctx, collect.Details)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (o *yieldOptions) carryOut(ctx context.Context, runner *yield.Runner, batch
 	return runner.Run(ctx, batches, show), nil
 }
 
-func (o *yieldOptions) finish(answer *survey.Answer, results []*yield.Result) (err error) {
+func (o *yieldOptions) finish(answer *collect.Answer, results []*yield.Result) (err error) {
 	switch {
 	case o.json:
 		items := make([]report.Yield, len(results))

@@ -16,8 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab/labtest"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab/labtest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 

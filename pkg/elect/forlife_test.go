@@ -12,8 +12,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab/labtest"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab/labtest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 

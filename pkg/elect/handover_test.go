@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
 )
 
 func TestInteropDualLockBesideAnOldControllerManager(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 

@@ -21,8 +21,8 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab/labtest"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab/labtest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 

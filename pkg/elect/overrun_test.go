@@ -12,7 +12,7 @@ import (
 	"k8s.io/klog/v2/textlogger"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab/labtest"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab/labtest"
 )
 
 // stubbornVariable makes the test binary a leader whose work ignores its

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lab"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
 )
 
 func TestAStalledRequestDoesNotDefeatTheRelease(t *testing.T) {

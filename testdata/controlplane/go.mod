@@ -1,4 +1,4 @@
-// The control plane that pkg/internal/lab builds when KUBEBUILDER_ASSETS is not
+// The control plane that pkg/internal/testing/lab builds when KUBEBUILDER_ASSETS is not
 // set. It is a module of its own because k8s.io/kubernetes needs replace
 // directives, which would break `go install` of the plugin.
 //

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -32,7 +32,7 @@ type Target struct {
 
 // Select returns the leftovers of migrations or, if q names elections, their vacant
 // locks. It returns an error for each named election that has nothing to remove.
-func Select(answer *survey.Answer, q survey.Question) (targets []Target, refusals []error) {
+func Select(answer *collect.Answer, q collect.Question) (targets []Target, refusals []error) {
 	if len(q.Refs) == 0 {
 		for _, e := range answer.Elections {
 			for _, l := range e.Locks {

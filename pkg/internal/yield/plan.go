@@ -11,10 +11,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/shell"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 

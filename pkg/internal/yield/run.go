@@ -8,10 +8,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -122,7 +122,7 @@ func (a *attempt) mayMove() bool {
 func (r *Runner) identify(ctx context.Context, l lock.Lock) election.Holder {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	return survey.Trace(ctx, r.Client, []snapshot.Reading{{Locks: []lock.Lock{l}, At: r.Client.Now()}}, survey.Details)[0].Primary().Who
+	return collect.Trace(ctx, r.Client, []snapshot.Reading{{Locks: []lock.Lock{l}, At: r.Client.Now()}}, collect.Details)[0].Primary().Who
 }
 
 // wrongSuccessorError is a result that is known, but not the one asked for.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/cluster"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/survey"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -27,7 +27,7 @@ type Selection struct {
 
 // Select plans for the elections that q names or, if it names none, for those
 // whose leader is in options.Avoid.
-func Select(answer *survey.Answer, q survey.Question, options Options) (*Selection, error) {
+func Select(answer *collect.Answer, q collect.Question, options Options) (*Selection, error) {
 	s := &Selection{partial: len(q.Refs) == 0}
 	var plans []*Plan
 	for _, e := range answer.Elections {
@@ -54,7 +54,7 @@ func Select(answer *survey.Answer, q survey.Question, options Options) (*Selecti
 }
 
 // choose says whether e is to be yielded, by which lock, and with which options.
-func choose(e *election.Election, answer *survey.Answer, q survey.Question, options Options) (named lock.Kind, _ Options, wanted bool) {
+func choose(e *election.Election, answer *collect.Answer, q collect.Question, options Options) (named lock.Kind, _ Options, wanted bool) {
 	if len(q.Refs) == 0 {
 		return "", options, slices.ContainsFunc(e.Live(), func(l *election.Lock) bool { return options.Avoid.Has(l.Who) })
 	}

@@ -1,0 +1,57 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+func abandonedLock() Rule {
+	return Rule{Code: AbandonedLock, Severity: Info, check: checkAbandonedLock, Summary: "A lock is vacant, and nothing runs that would take it"}
+}
+
+func checkAbandonedLock(p *pass) {
+	for _, v := range p.vacancies {
+		if v.Election == nil || len(v.Pods) > 0 || !p.overdue(v) {
+			continue
+		}
+		e, product, scope := v.Election, election.ProductOf(v.Election.Primary().Lock), v.Lock.Namespace
+		if v.Workload.IsZero() && scope == metav1.NamespaceSystem {
+			scope = "" // Workloads of any namespace keep their locks there.
+		}
+		if runsUnseen(product) || !p.needAllLocks(e.Namespace) {
+			continue
+		}
+		caveat, read := p.needPods(scope)
+		if !read {
+			continue
+		}
+		age, _ := p.vacantFor(e)
+		f := Finding{
+			Subject:  subjectOf(e),
+			Message:  fmt.Sprintf("Nobody has led for %s, and no running pod is known to want this lock.", election.Span(age)),
+			Evidence: append(p.vacancyEvidence(v), caveat),
+			Advice:   "If its controller was removed, so can the lock be:",
+			Commands: []string{p.leader("prune", e)},
+		}
+		pods := slices.DeleteFunc(slices.Clone(p.roster.PodsOf(v.Workload)), (*snapshot.Pod).Finished)
+		switch {
+		case v.Elsewhere != nil:
+			f.Evidence = append(f.Evidence, fmt.Sprintf("%s runs, but holds %s", v.Workload, v.Elsewhere.Key()))
+			f.Advice = "If the workload has no more use for this lock, remove it:"
+		case len(pods) > 0:
+			f.Evidence = append(f.Evidence, lines(pods, podLine)...)
+			f.Advice, f.Commands = fmt.Sprintf("If %s should be leading, see why its pods do not:", v.Workload), []string{p.onPod("describe", pods[0].Key)}
+		case !v.Workload.IsZero():
+			f.Evidence = append(f.Evidence, v.Workload.String()+" has no running pod")
+		}
+		if product.Untouchable != "" && (len(pods) == 0 || v.Elsewhere != nil) {
+			f.Advice, f.Commands = "Leave it to "+product.Name+", which may keep more in it than a lock:", []string{p.leader("describe", e)}
+		}
+		p.report(f)
+	}
+}

@@ -1,0 +1,95 @@
+package diagnose
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// authorizer answers from the server's reviews, or else from RBAC objects.
+type authorizer struct {
+	*pass
+	// bindings has, for each account asked about, those that bind it anywhere.
+	bindings map[snapshot.Key][]*snapshot.Binding
+}
+
+func newAuthorizer(p *pass) authorizer { return authorizer{p, map[snapshot.Key][]*snapshot.Binding{}} }
+
+func (a authorizer) bindingsOf(account snapshot.Key) []*snapshot.Binding {
+	bindings, known := a.bindings[account]
+	if !known {
+		for _, b := range a.Snapshot.Bindings {
+			if b.Binds(account) {
+				bindings = append(bindings, b)
+			}
+		}
+		slices.SortFunc(bindings, func(x, y *snapshot.Binding) int { return election.CompareKeys(x.Key, y.Key) })
+		a.bindings[account] = bindings
+	}
+	return bindings
+}
+
+// denies returns the evidence that access is denied, or "" if it is allowed or that
+// is not known.
+func (a authorizer) denies(access snapshot.Access) string {
+	if allowed, reviewed := a.Snapshot.Allowed[access]; reviewed {
+		if allowed {
+			return ""
+		}
+		return "the API server says so, in a SubjectAccessReview"
+	}
+	namespace := access.Lock.Namespace
+	// nearMisses give rights on locks, but not this one.
+	var nearMisses []*snapshot.Binding
+	var unread *snapshot.Binding
+	for _, b := range a.bindingsOf(access.Account) {
+		applies := b.Namespace == "" || b.Namespace == namespace
+		switch role := a.Snapshot.Roles[b.Role]; {
+		case role == nil && applies && (b.Role.Namespace == "" || !a.Snapshot.Covers(snapshot.Roles, namespace)):
+			unread = b
+		case role == nil:
+		case applies && role.Allows(access):
+			return ""
+		case applies && len(role.Rules) > 0 || role.Allows(access):
+			nearMisses = append(nearMisses, b)
+		}
+	}
+	switch {
+	case unread == nil:
+		return a.noneGrants(namespace, nearMisses)
+	case unread.Role.Namespace != "":
+		a.lack(snapshot.Roles, namespace)
+	case a.need(snapshot.ClusterRoles, ""):
+		a.leaveOpen("ServiceAccount %s is bound to ClusterRole %s, whose rules are not known", access.Account, unread.Role.Name)
+	}
+	return ""
+}
+
+// noneGrants returns "" if too few bindings were read for that to be a denial.
+func (a authorizer) noneGrants(namespace string, nearMisses []*snapshot.Binding) string {
+	local, global := a.need(snapshot.RoleBindings, namespace), a.need(snapshot.ClusterRoleBindings, "")
+	basis := "no RoleBinding there and no ClusterRoleBinding grants it; authorizers other than RBAC were not asked"
+	if !local || !global {
+		// Files count if they have both kinds of binding and something of the lock's
+		// namespace, or the very binding that was meant to grant the lock.
+		both := global && a.dumped(snapshot.RoleBindings) && a.coversAny(func(s snapshot.Scope) bool { return s.Namespace == namespace })
+		meant := a.plainFiles() && slices.ContainsFunc(nearMisses, func(b *snapshot.Binding) bool { return b.Namespace != "" })
+		if !both && !meant {
+			return ""
+		}
+		basis = "no binding in the files grants it, though one that is not in them could"
+	}
+	if len(nearMisses) > 0 {
+		basis += "; it has other rights on locks, through " + strings.Join(lines(nearMisses, bindingName), ", ")
+	}
+	return basis
+}
+
+func bindingName(b *snapshot.Binding) string {
+	if b.Namespace == "" {
+		return "clusterrolebinding/" + b.Name
+	}
+	return "rolebinding/" + b.Name + " in " + b.Namespace
+}

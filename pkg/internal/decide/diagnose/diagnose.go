@@ -1,0 +1,112 @@
+// Package diagnose says what is wrong with elections, on what evidence, and what
+// to do next. It does no I/O and reads no clock.
+//
+// Each rule is a value in a file of its own. A rule never takes what was not read
+// for evidence: it reports that it could not check.
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+)
+
+// Options are what rules need besides the answer.
+type Options struct {
+	// Question is the one that was answered.
+	Question collect.Question
+	// Kubectl writes the suggested commands.
+	Kubectl shell.Kubectl
+	// Earlier, if set, is an earlier answer to the same question. The difference
+	// shows which locks are being renewed, and how often they change hands.
+	Earlier *collect.Answer
+	// Ignore has the codes to leave out of the result.
+	Ignore []Code
+}
+
+// Result is a diagnosis.
+type Result struct {
+	// Findings has the worst first.
+	Findings []Finding
+	// Unchecked includes the gaps of the snapshot.
+	Unchecked []Unchecked
+	// Doubts has the locks of which it matters whether they are still being renewed.
+	// A later answer, given this one as Earlier, can tell.
+	Doubts []*election.Lock
+	// Missing has the answer's errors, less those of names that a finding is about.
+	Missing []*election.NotFoundError
+}
+
+// About returns the findings that concern e or its workloads.
+func (r Result) About(e *election.Election) []Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool {
+		return f.Subject != subjectOf(e) && !slices.ContainsFunc(e.Locks, func(l *election.Lock) bool {
+			return !l.Who.Workload.IsZero() && f.Subject == workloadSubject(l.Who.Workload)
+		})
+	})
+}
+
+// Patience returns how long the Doubts are worth watching.
+func (r Result) Patience() time.Duration {
+	const least, most = 3 * time.Second, 10 * time.Second
+	patience := least
+	for _, l := range r.Doubts {
+		patience = max(patience, renewalDue(l)+time.Second)
+	}
+	return min(patience, most)
+}
+
+// Run applies every rule to the elections of an answer, and to the workloads that
+// its question covers.
+func Run(answer *collect.Answer, options Options) Result {
+	p := newPass(answer, options)
+	for _, p.rule = range Rules() {
+		p.rule.check(p)
+	}
+	findings := withoutExplained(p.findings)
+	result := Result{Missing: p.stillMissing(findings)}
+
+	ignored := func(code Code) bool { return slices.Contains(options.Ignore, code) }
+	result.Findings = slices.DeleteFunc(findings, func(f Finding) bool { return ignored(f.Code) })
+	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
+	for _, gap := range answer.Snapshot.Gaps {
+		p.open.add(gap, "")
+	}
+	result.Unchecked = p.open.without(ignored)
+	for _, d := range p.doubts {
+		if !ignored(d.code) {
+			result.Doubts = append(result.Doubts, d.lock)
+		}
+	}
+	return result
+}
+
+// withoutExplained reports each cause once.
+func withoutExplained(findings []Finding) []Finding {
+	type topic struct {
+		Subject
+		Code
+	}
+	explained := map[topic]bool{}
+	for _, f := range findings {
+		for _, code := range f.explains {
+			explained[topic{f.Subject, code}] = true
+		}
+	}
+	return slices.DeleteFunc(findings, func(f Finding) bool { return explained[topic{f.Subject, f.Code}] })
+}
+
+func (p *pass) stillMissing(findings []Finding) []*election.NotFoundError {
+	return slices.DeleteFunc(slices.Clone(p.Missing), func(missing *election.NotFoundError) bool {
+		ref := missing.Ref
+		workloads := p.roster.WorkloadsOf([]election.Ref{ref}, missing.Namespace)
+		return slices.ContainsFunc(findings, func(f Finding) bool {
+			return f.Subject.Name == ref.Name && f.Subject.WorkloadKind == ref.WorkloadKind ||
+				len(workloads) > 0 && f.Subject == workloadSubject(workloads[0])
+		})
+	})
+}

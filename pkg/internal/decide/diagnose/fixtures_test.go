@@ -1,0 +1,188 @@
+package diagnose_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// fixture is a file of testdata, whose README explains the comments.
+type fixture struct {
+	name string
+	text string
+}
+
+func load(t *testing.T, name string) fixture {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join("testdata", name+".yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fixture{name, string(text)}
+}
+
+func loadAll(t *testing.T) (fixtures []fixture) {
+	t.Helper()
+	paths, err := filepath.Glob("testdata/*/*.yaml")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no fixtures: %v", err)
+	}
+	for _, path := range paths {
+		fixtures = append(fixtures, load(t, strings.TrimSuffix(strings.TrimPrefix(filepath.ToSlash(path), "testdata/"), ".yaml")))
+	}
+	return fixtures
+}
+
+func (f fixture) comments(key string) (values []string) {
+	for line := range strings.Lines(f.text) {
+		if value, ok := strings.CutPrefix(line, "# "+key+": "); ok {
+			values = append(values, strings.TrimSpace(value))
+		}
+	}
+	return values
+}
+
+func (f fixture) question(t *testing.T) (q collect.Question) {
+	t.Helper()
+	for _, name := range f.comments("names") {
+		ref, err := election.ParseRef(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		q.Refs = append(q.Refs, ref)
+	}
+	return q
+}
+
+// read judges a dump some time after noon, the time of all fixtures.
+func read(t *testing.T, text string, after time.Duration) *snapshot.Snapshot {
+	t.Helper()
+	noon := time.Date(2026, time.March, 10, 12, 0, 0, 0, time.UTC)
+	dump, err := dump.Read(t.Context(), dump.Input{Paths: []string{"-"}, Stdin: strings.NewReader(text), At: noon.Add(after)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dump.Snapshot
+}
+
+func run(snap *snapshot.Snapshot, q collect.Question) diagnose.Result {
+	return diagnose.Run(collect.Of(snap, q), diagnose.Options{Question: q})
+}
+
+func headlines(result diagnose.Result) (lines []string) {
+	for _, f := range result.Findings {
+		lines = append(lines, fmt.Sprint(f.Severity, " ", f.Code, " ", f.Subject))
+	}
+	return lines
+}
+
+func TestFixtures(t *testing.T) {
+	t.Parallel()
+	for _, f := range loadAll(t) {
+		t.Run(f.name, func(t *testing.T) {
+			t.Parallel()
+			result := run(read(t, f.text, 0), f.question(t))
+			if got, want := headlines(result), f.comments("want"); !slices.Equal(got, want) || len(result.Missing) > 0 {
+				t.Fatalf("got %q, want %q: %+v", got, want, result)
+			}
+			for _, finding := range result.Findings {
+				if finding.Message == "" || len(finding.Evidence) == 0 || finding.Advice == "" || len(finding.Commands) == 0 {
+					t.Errorf("incomplete: %+v", finding)
+				}
+				if strings.HasPrefix(f.name, "healthy/") && finding.Severity > diagnose.Info {
+					t.Errorf("false alarm: %+v", finding)
+				}
+			}
+			for _, text := range f.comments("says") {
+				if all := fmt.Sprint(result.Findings); !strings.Contains(all, text) {
+					t.Errorf("%q is not in %s", text, all)
+				}
+			}
+			for _, code := range f.comments("unchecked") {
+				if !slices.ContainsFunc(result.Unchecked, func(u diagnose.Unchecked) bool { return slices.Contains(u.Codes, diagnose.Code(code)) }) {
+					t.Errorf("%s is not among %+v", code, result.Unchecked)
+				}
+			}
+		})
+	}
+}
+
+func TestSavedSnapshotGivesSameFindings(t *testing.T) {
+	t.Parallel()
+	for _, f := range loadAll(t) {
+		t.Run(f.name, func(t *testing.T) {
+			t.Parallel()
+			snap := read(t, f.text, 0)
+			items, err := dump.Items(snap, dump.Subject{Locks: sets.KeySet(snap.Locks)})
+			if err != nil {
+				t.Fatal(err)
+			}
+			var saved bytes.Buffer
+			if err := json.NewEncoder(&saved).Encode(report.NewList(nil, items)); err != nil {
+				t.Fatal(err)
+			}
+			if got, want := run(read(t, saved.String(), 0), f.question(t)).Findings, run(snap, f.question(t)).Findings; !reflect.DeepEqual(got, want) {
+				t.Errorf("got %+v\nwant %+v", got, want)
+			}
+		})
+	}
+}
+
+func TestEachRuleFiresAndHasNearMiss(t *testing.T) {
+	t.Parallel()
+	fires, quiet := sets.New[string](), sets.New[string]()
+	for _, f := range loadAll(t) {
+		for _, want := range f.comments("want") {
+			fires.Insert(strings.Fields(want)[1])
+		}
+		quiet.Insert(f.comments("quiet")...)
+	}
+	for _, rule := range diagnose.Rules() {
+		if code := string(rule.Code); !fires.Has(code) || !quiet.Has(code) {
+			t.Errorf("%s needs a fixture where it fires (%t), and one where it stays quiet (%t)", code, fires.Has(code), quiet.Has(code))
+		}
+	}
+}
+
+func TestDocsFollowRules(t *testing.T) {
+	t.Parallel()
+	text, err := os.ReadFile("../../../../docs/findings.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	sections := map[string]string{}
+	for _, section := range strings.Split(string(text), "\n## ")[1:] {
+		if heading, body, _ := strings.Cut(section, "\n"); regexp.MustCompile(`^[a-z-]+$`).MatchString(heading) {
+			sections[heading] = body
+		}
+	}
+	for _, rule := range diagnose.Rules() {
+		body := sections[string(rule.Code)]
+		delete(sections, string(rule.Code))
+		for _, part := range []string{"**Severity:** " + rule.Severity.String(), "**Cause:**", "**Evidence:**", "**Threshold:**", "**Cure:**"} {
+			if !strings.Contains(body, part) {
+				t.Errorf("the section on %s lacks %q", rule.Code, part)
+			}
+		}
+	}
+	for heading := range sections {
+		t.Errorf("there is no rule %s", heading)
+	}
+}

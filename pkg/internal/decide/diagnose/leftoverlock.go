@@ -1,0 +1,28 @@
+package diagnose
+
+import (
+	"fmt"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+func leftoverLock() Rule {
+	return Rule{Code: LeftoverLock, Severity: Info, check: checkLeftoverLock, Summary: "An expired ConfigMap or Endpoints lock lies beside a live Lease"}
+}
+
+func checkLeftoverLock(p *pass) {
+	for _, e := range p.elections {
+		for _, l := range e.Locks {
+			if e.State == election.Held && e.Primary().Kind == lock.Lease && e.Stale(l) {
+				p.report(Finding{
+					Subject:  subjectOf(e),
+					Message:  fmt.Sprintf("The %s is left over from before this election moved to a Lease.", l.Kind),
+					Evidence: []string{lockLine(l), lockLine(e.Primary())},
+					Advice:   "It does no harm, but misleads whoever reads it. To remove it:",
+					Commands: []string{p.Kubectl.Line(e.Namespace, "leader", "prune", l.Key().String())},
+				})
+			}
+		}
+	}
+}

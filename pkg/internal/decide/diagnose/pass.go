@@ -1,0 +1,89 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// pass is what a rule sees, and where it reports.
+type pass struct {
+	*collect.Answer
+	Options
+	roster *election.Roster
+	// elections has those that were asked about, without heartbeats.
+	elections []*election.Election
+	workloads []snapshot.WorkloadRef
+	vacancies []*election.Vacancy
+	// before is the roster of Earlier, or nil.
+	before *election.Roster
+
+	rule     Rule
+	findings []Finding
+	open     openQuestions
+	doubts   []doubt
+}
+
+type doubt struct {
+	code Code
+	lock *election.Lock
+}
+
+func newPass(answer *collect.Answer, options Options) *pass {
+	p := &pass{Answer: answer, Options: options, roster: answer.Roster()}
+	if options.Earlier != nil {
+		p.before = options.Earlier.Roster()
+	}
+	p.elections = slices.DeleteFunc(slices.Clone(answer.Elections), func(e *election.Election) bool { return e.State == election.Heartbeat })
+	refs := options.Question.Refs
+	p.workloads = p.roster.WorkloadsOf(refs, options.Question.Namespace)
+	// A lock that looks expired only by its holder's clock is not vacant.
+	p.vacancies = slices.DeleteFunc(p.roster.Vacancies(p.elections, p.workloads, len(refs) > 0), func(v *election.Vacancy) bool {
+		return v.Election != nil && v.Election.Primary().Source == election.SourceHolder && p.watch(v.Election.Primary()).renewed
+	})
+	return p
+}
+
+// report adds a finding of the current rule, by default at the rule's severity.
+func (p *pass) report(f Finding) {
+	f.Code, f.Severity = p.rule.Code, cmp.Or(f.Severity, p.rule.Severity)
+	f.Evidence = slices.DeleteFunc(f.Evidence, func(text string) bool { return text == "" })
+	p.findings = append(p.findings, f)
+}
+
+// doubt asks for l to be watched, if that is possible and has not been done.
+func (p *pass) doubt(l *election.Lock) {
+	if p.live() && p.Earlier == nil {
+		p.doubts = append(p.doubts, doubt{p.rule.Code, l})
+	}
+}
+
+func (p *pass) live() bool {
+	return p.Snapshot.Clock == snapshot.ServerClock || p.Snapshot.Clock == snapshot.LocalClock
+}
+
+// leaders yields the elections that have one leader, with its lock, if that could
+// be looked for among pods.
+func (p *pass) leaders(yield func(*election.Election, *election.Lock) bool) {
+	for _, e := range p.elections {
+		if e.State == election.Held && p.needHolder(e.Primary()) && !yield(e, e.Primary()) {
+			return
+		}
+	}
+}
+
+func subjectOf(e *election.Election) Subject { return Subject{Key: e.Key} }
+
+func workloadSubject(w snapshot.WorkloadRef) Subject {
+	return Subject{Key: snapshot.Key{Namespace: w.Namespace, Name: w.Name}, WorkloadKind: w.Kind}
+}
+
+func vacancySubject(v *election.Vacancy) Subject {
+	if v.Election == nil {
+		return workloadSubject(v.Workload)
+	}
+	return subjectOf(v.Election)
+}

@@ -1,0 +1,92 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+func rbacDenied() Rule {
+	return Rule{
+		Code: RBACDenied, Severity: Error, check: checkRBACDenied,
+		Summary: "The workload's ServiceAccount may not get, create or update a lock that nobody renews",
+	}
+}
+
+func checkRBACDenied(p *pass) {
+	authorizer := newAuthorizer(p)
+	for _, v := range p.vacancies {
+		// A lock that was only just let go was written a moment ago.
+		if v.Election != nil && !p.overdue(v) && (v.Migrating || v.Election.State == election.Released) {
+			continue
+		}
+		var denied []snapshot.Access
+		var basis string
+		for _, access := range v.Accesses() {
+			if why := authorizer.denies(access); why != "" {
+				denied, basis = append(denied, access), why
+			}
+		}
+		switch {
+		case len(denied) == 0:
+		case v.Election != nil && !p.needAllLocks(v.Lock.Namespace): // It may have moved on to another lock.
+		case v.Account.Name == "default" && wroteIt(v, denied):
+			p.leaveOpen("%s: ServiceAccount %s may not write the lock, yet its pods did; they may use other credentials", vacancySubject(v), v.Account)
+		default:
+			p.report(p.denial(v, denied, basis))
+		}
+	}
+}
+
+// wroteIt reports whether the pods that now run once made the very write that their
+// account is denied.
+func wroteIt(v *election.Vacancy, denied []snapshot.Access) bool {
+	if v.Election == nil {
+		return false
+	}
+	l := v.Election.Primary()
+	return slices.ContainsFunc(denied, func(a snapshot.Access) bool { return a.Verb == snapshot.VerbUpdate && a.Lock.Kind == l.Kind }) &&
+		slices.ContainsFunc(v.Pods, func(pod *snapshot.Pod) bool { return !pod.Created.IsZero() && !pod.Created.After(l.Renewed) })
+}
+
+func (p *pass) denial(v *election.Vacancy, denied []snapshot.Access, basis string) Finding {
+	var verbs, resources []string
+	for _, access := range denied {
+		verbs, resources = append(verbs, access.Verb), append(resources, qualified(access.Lock.Kind))
+	}
+	slices.Sort(verbs)
+	verbs, resources = slices.Compact(verbs), slices.Compact(resources)
+	namespace, role := v.Lock.Namespace, v.Account.Name+"-elects"
+	f := Finding{
+		Subject: vacancySubject(v),
+		Message: fmt.Sprintf("Nobody can lead: ServiceAccount %s may not %s %s in namespace %s.",
+			v.Account, either(verbs), either(resources), namespace),
+		Evidence: slices.Concat(p.vacancyEvidence(v), []string{basis}, lines(v.Pods, podLine)),
+		Advice:   "Grant the rights, here and in the workload's manifests:",
+		Commands: []string{
+			p.Kubectl.Line(namespace, "create", "role", role, "--verb=get,create,update", "--resource="+strings.Join(resources, ",")),
+			p.Kubectl.Line(namespace, "create", "rolebinding", role, "--role="+role, "--serviceaccount="+v.Account.Namespace+":"+v.Account.Name),
+		},
+		explains: []Code{NoLeader, StuckLock},
+	}
+	if wroteIt(v, denied) {
+		f.Evidence = append(f.Evidence, "the pods already ran when it was last written, so the rights were taken away, unless they use other credentials")
+	}
+	if v.Migrating && denied[0].Lock.Kind == lock.Lease {
+		f.Evidence = append(f.Evidence, "there is no Lease, and the pods are not those that last led: a client that has moved to Leases, or to both locks, stalls like this")
+	}
+	if v.Election == nil && namespace != v.Account.Namespace {
+		f.Advice = fmt.Sprintf("Move the lock to namespace %s with the workload's flag for that, or grant the rights:", v.Account.Namespace)
+	}
+	return f
+}
+
+// qualified returns a kind of lock as kubectl create role takes it.
+func qualified(kind lock.Kind) string {
+	resource := snapshot.ResourceOf(kind)
+	return strings.TrimSuffix(string(resource)+"."+resource.GroupVersionKind().Group, ".")
+}

@@ -1,0 +1,129 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+func renamedLock() Rule {
+	return Rule{
+		Code: RenamedLock, Severity: Error, check: checkRenamedLock,
+		Summary: "Two revisions of one workload each lead, through locks that the other does not use",
+	}
+}
+
+func checkRenamedLock(p *pass) {
+	asked := map[snapshot.Key]bool{}
+	var workloads []snapshot.WorkloadRef
+	for e, l := range p.leaders {
+		if asked[e.Key] = true; l.Who.Revision != "" && standsAlone(l) {
+			workloads = append(workloads, l.Who.Workload)
+		}
+	}
+	done := map[snapshot.WorkloadRef]bool{}
+	for _, w := range workloads {
+		if done[w] {
+			continue
+		}
+		done[w] = true
+		revisions := p.revisionsOf(w)
+		if len(revisions) < 2 || !p.needAllLocks(w.Namespace) {
+			continue
+		}
+		if older, newer := p.renaming(w, revisions); newer != nil {
+			f := p.renamed(w, older, newer)
+			if !asked[f.Subject.Key] {
+				f.Subject.Key = election.KeyOf(older.Lock)
+			}
+			p.report(f)
+		}
+	}
+}
+
+// standsAlone reports whether l is meant to have the only leader of its workload,
+// and is not one of a bucket, a revision or a pod.
+func standsAlone(l *election.Lock) bool {
+	return l.Who.Pod != nil && !l.Who.Pod.Finished() && !election.ProductOf(l.Lock).Sharded &&
+		!strings.Contains(l.Name(), l.Who.Revision) && !strings.Contains(l.Name(), l.Who.Pod.Name)
+}
+
+// renaming returns the locks before and after a change of name, or nil.
+func (p *pass) renaming(w snapshot.WorkloadRef, revisions map[string]*revision) (older, newer *election.Lock) {
+	held := slices.DeleteFunc(slices.Clone(p.roster.HeldBy(w)), func(l *election.Lock) bool {
+		return !standsAlone(l) || p.roster.Election(election.KeyOf(l.Lock)).State != election.Held
+	})
+	for _, newer := range held {
+		r := revisions[newer.Who.Revision]
+		fresh := madeSince(newer, r)
+		// A revision that has taken over an older lock has added the new one to it.
+		if fresh && slices.ContainsFunc(held, func(l *election.Lock) bool { return l.Who.Revision == newer.Who.Revision && !madeSince(l, r) }) {
+			continue
+		}
+		for _, older := range held {
+			if older.Who.Revision == newer.Who.Revision || revisions[older.Who.Revision].began.After(r.began) {
+				continue
+			}
+			apart, stated := namedApart(older, newer)
+			if (apart || !stated && fresh && !madeSince(older, r) && !p.ledBy(older, newer.Who.Revision)) && p.bothLead(older, newer) {
+				return older, newer
+			}
+		}
+	}
+	return nil, nil
+}
+
+// madeSince reports whether l did not exist before the rollout of r.
+func madeSince(l *election.Lock, r *revision) bool {
+	made := l.Object.GetCreationTimestamp().Time
+	if made.IsZero() && l.Transitions == 0 {
+		made = l.Acquired()
+	}
+	return !made.IsZero() && !r.began.IsZero() && !made.Before(r.began)
+}
+
+// namedApart reports whether flags give each holder its own lock and not the
+// other's, and whether flags say anything about it.
+func namedApart(a, b *election.Lock) (apart, stated bool) {
+	uses := func(holder, l *election.Lock) bool {
+		return slices.Contains(election.LocksNamedBy(holder.Who.Pod.Template, holder.Who.Pod.Namespace), l.Key().Key)
+	}
+	if uses(a, b) || uses(b, a) {
+		return false, true
+	}
+	apart = uses(a, a) && uses(b, b)
+	return apart, apart
+}
+
+// ledBy reports whether Events show that a revision has held l.
+func (p *pass) ledBy(l *election.Lock, revision string) bool {
+	return slices.ContainsFunc(p.formerLeaders(p.roster.Election(election.KeyOf(l.Lock))), func(f formerLeader) bool { return f.Revision == revision })
+}
+
+// bothLead reports whether the older lock has been renewed since the newer was taken.
+func (p *pass) bothLead(older, newer *election.Lock) bool {
+	return !older.Expires() || !older.Renewed.Before(newer.Acquired()) && !p.watch(older).stalled
+}
+
+func (p *pass) renamed(w snapshot.WorkloadRef, older, newer *election.Lock) Finding {
+	f := Finding{
+		Subject: Subject{Key: election.KeyOf(newer.Lock)},
+		Message: fmt.Sprintf("Two revisions of %s lead at once: the old one through %s, and the new one through %s.", w, older.Key(), newer.Key()),
+		Advice: "Neither sees the other's lock. Finish the rollout, or undo it, so that one revision is left; " +
+			"to change a lock's name safely, stop the old pods first.",
+		Commands: p.onWorkload(w, "rollout", "status"),
+	}
+	for _, l := range []*election.Lock{older, newer} {
+		f.Evidence = append(f.Evidence, lockLine(l), podLine(l.Who.Pod)+", revision "+l.Who.Revision)
+	}
+	if made := newer.Object.GetCreationTimestamp(); !made.IsZero() {
+		f.Evidence = append(f.Evidence, fmt.Sprintf("%s was created %s", newer.Key(), ago(newer.Now, made.Time)))
+	}
+	if apart, _ := namedApart(older, newer); !apart {
+		f.Evidence = append(f.Evidence, "no flag names the locks: if the new revision uses both, it has only added one, and all is well")
+	}
+	return f
+}

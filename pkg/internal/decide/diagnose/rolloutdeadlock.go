@@ -1,0 +1,71 @@
+package diagnose
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// leaseDeadlock is how long new pods must be unready behind a lock that expires.
+// Its clients seldom tie readiness to leading, so it is longer than startupGrace.
+const leaseDeadlock = 5 * time.Minute
+
+func rolloutDeadlock() Rule {
+	return Rule{
+		Code: RolloutDeadlock, Severity: Error, check: checkRolloutDeadlock,
+		Summary: "A new revision cannot become ready while the old one holds the lock",
+	}
+}
+
+func checkRolloutDeadlock(p *pass) {
+	done := map[snapshot.WorkloadRef]bool{}
+	for e, l := range p.leaders {
+		holder, w := l.Who.Pod, l.Who.Workload
+		if holder == nil || w.IsZero() || done[w] || !holder.Running() || !holder.Ready || election.ProductOf(l.Lock).Sharded {
+			continue
+		}
+		done[w] = true
+		blocked := p.blockedBy(l)
+		if len(blocked) == 0 {
+			continue
+		}
+		p.report(Finding{
+			Subject: subjectOf(e),
+			Message: fmt.Sprintf("The rollout of %s and the lock appear to wait on each other: the new revision is not ready, and the old one keeps the lock until it is.", w),
+			Evidence: slices.Concat([]string{lockLine(l), podLine(holder) + ", of the old revision"}, lines(blocked, func(pod *snapshot.Pod) string {
+				return podLine(pod) + ", created " + ago(l.Now, pod.Created)
+			})),
+			Advice:   "If the new pod's log shows it waiting for the lock, delete the old pod. To prevent this, do not make readiness depend on leading:",
+			Commands: []string{p.logs(blocked[0]), p.onPod("delete", holder.Key)},
+		})
+	}
+}
+
+// blockedBy returns the pods of the newest revision if they run, without failing,
+// and yet have long been unready.
+func (p *pass) blockedBy(l *election.Lock) []*snapshot.Pod {
+	revisions := p.revisionsOf(l.Who.Workload)
+	old := revisions[l.Who.Revision]
+	next := slices.MaxFunc(slices.Collect(maps.Values(revisions)), func(a, b *revision) int { return a.began.Compare(b.began) })
+	isReady := func(pod *snapshot.Pod) bool { return pod.Ready && pod != l.Who.Pod }
+	patience := startupGrace
+	if l.Expires() {
+		// A ready standby shows that readiness does not depend on leading.
+		if patience = leaseDeadlock; slices.ContainsFunc(old.pods, isReady) {
+			return nil
+		}
+	}
+	if !next.began.After(old.began) || slices.ContainsFunc(next.pods, isReady) ||
+		slices.ContainsFunc(p.roster.HeldBy(l.Who.Workload), func(other *election.Lock) bool { return slices.Contains(next.pods, other.Who.Pod) }) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(next.pods), func(pod *snapshot.Pod) bool {
+		status := mainStatus(pod)
+		return !pod.Running() || !pod.Unready || status.Waiting != "" || status.Restarts >= crashLoop || p.Snapshot.Nodes[pod.Node].NotReady() ||
+			l.Now.Sub(latest(pod.Created, status.Started, pod.ReadySince)) <= patience
+	})
+}

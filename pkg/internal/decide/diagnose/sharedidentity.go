@@ -1,0 +1,87 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+func sharedIdentity() Rule {
+	return Rule{
+		Code: SharedIdentity, Severity: Error, check: checkSharedIdentity,
+		Summary: "An identity without a random part fits several running replicas of one workload",
+	}
+}
+
+func checkSharedIdentity(p *pass) {
+	for e, l := range p.leaders {
+		if election.HasRandomPart(l.Lock) || l.HolderHost != "" {
+			continue
+		}
+		pods, why := p.sharers(e, l)
+		if len(pods) < 2 {
+			continue
+		}
+		workload, _ := p.roster.WorkloadOf(pods[0])
+		fits := "fits"
+		if l.Who.Match == election.Unresolved {
+			fits = "is probably shared by"
+		}
+		p.report(Finding{
+			Subject:  subjectOf(e),
+			Message:  fmt.Sprintf("The identity %q %s %d running replicas, and each that has it believes that it leads.", l.Holder, fits, len(pods)),
+			Evidence: slices.Concat([]string{fmt.Sprintf("%s is held by %q, which has no random part", l.Key(), l.Holder), why}, lines(pods, podLine)),
+			Advice: "Run one replica until each has an identity of its own, such as its pod's name; " +
+				"under hostNetwork that takes distinct host names and one replica a node. The logs show who leads:",
+			Commands: append([]string{p.logs(pods[0]), p.logs(pods[1])}, p.onWorkload(workload, "edit")...),
+			explains: []Code{FragilePlacement},
+		})
+	}
+}
+
+// sharers returns the running replicas that may all have the holder's identity.
+func (p *pass) sharers(e *election.Election, l *election.Lock) (pods []*snapshot.Pod, why string) {
+	switch l.Who.Match {
+	case election.Ambiguous:
+		return p.largestGroup(l.Who.Pods), l.Who.Evidence
+	case election.Unresolved:
+		if election.ProductOf(l.Lock).Remote {
+			return nil, ""
+		}
+		for _, w := range slices.Concat(p.roster.Workloads(e), p.roster.Namesakes(e)) {
+			pods := p.roster.Electors(w)
+			if slices.Contains([]string{"localhost", "localhost.localdomain", e.Name, w.Name}, l.Holder) {
+				return pods, "it names no pod or node, and would be the same in every replica of " + w.String()
+			}
+			// Hosts that are told apart by name nearly always have a number in it.
+			if !strings.ContainsAny(l.Holder, "0123456789") && !slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool { return !pod.HostNetwork }) {
+				return pods, "the replicas take their hosts' names, and it is no node's name; whether the hosts share it is not known"
+			}
+		}
+	}
+	return nil, ""
+}
+
+// largestGroup returns the most of the pods that run as replicas of one workload.
+func (p *pass) largestGroup(pods []*snapshot.Pod) (most []*snapshot.Pod) {
+	type program struct {
+		snapshot.WorkloadRef
+		image string // for bare pods
+	}
+	groups := map[program][]*snapshot.Pod{}
+	for _, pod := range pods {
+		var key program
+		if key.WorkloadRef, _ = p.roster.WorkloadOf(pod); key.IsZero() {
+			key.Namespace, key.image = pod.Namespace, election.MainContainer(pod.Template).Image
+		}
+		if pod.Running() && mainStatus(pod).Waiting == "" {
+			if groups[key] = append(groups[key], pod); len(groups[key]) > len(most) {
+				most = groups[key]
+			}
+		}
+	}
+	return most
+}

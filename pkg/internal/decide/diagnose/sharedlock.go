@@ -1,0 +1,103 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+func sharedLock() Rule {
+	return Rule{
+		Code: SharedLock, Severity: Warning, check: checkSharedLock,
+		Summary: "Different workloads compete for one lock, and not by design",
+	}
+}
+
+// rival is a workload that competes for a lock.
+type rival struct {
+	snapshot.WorkloadRef
+	// pod is one of its running pods, and why shows that it competes.
+	pod *snapshot.Pod
+	why string
+}
+
+func checkSharedLock(p *pass) {
+	for e, l := range p.leaders {
+		rivals := p.rivals(e, l)
+		if len(rivals) < 2 || byDesign(l, rivals) {
+			continue
+		}
+		f := Finding{
+			Subject: subjectOf(e),
+			Message: fmt.Sprintf("Different workloads compete for this lock, so only one of them works: %s.",
+				strings.Join(lines(rivals, func(r rival) string { return r.String() }), ", ")),
+			Evidence: append([]string{lockLine(l)}, lines(rivals, func(r rival) string {
+				return fmt.Sprintf("%s in %s %s; %s", r, r.Namespace, r.why, podLine(r.pod))
+			})...),
+			Advice:   "Give each a lock name of its own or, if one replaces the other, remove the old one:",
+			Commands: p.onWorkload(rivals[1].WorkloadRef, "edit"),
+		}
+		if f.Commands == nil {
+			f.Commands = []string{p.leader("describe", e)}
+		}
+		p.report(f)
+	}
+}
+
+// rivals has the holder's workload first.
+func (p *pass) rivals(e *election.Election, l *election.Lock) []rival {
+	var rivals []rival
+	add := func(w snapshot.WorkloadRef, why string, fits func(*snapshot.Pod) bool) {
+		if w.IsZero() || slices.ContainsFunc(rivals, func(r rival) bool { return r.WorkloadRef == w }) {
+			return
+		}
+		pods := p.roster.Electors(w)
+		if i := slices.IndexFunc(pods, fits); i >= 0 {
+			rivals = append(rivals, rival{w, pods[i], why})
+		}
+	}
+	always := func(*snapshot.Pod) bool { return true }
+	add(l.Who.Workload, "holds it", always)
+	for _, w := range p.roster.Claimants(e) {
+		// One that holds another lock evidently makes something else of the name.
+		if len(p.roster.HeldBy(w)) == 0 {
+			add(w, "names it in its flags, or by default", func(pod *snapshot.Pod) bool {
+				return slices.Contains(election.LocksNamedBy(pod.Template, pod.Namespace), l.Key().Key)
+			})
+		}
+	}
+	for _, former := range p.formerLeaders(e) {
+		// Only the very pod that led is known to be still configured for this lock.
+		add(former.Workload, "led "+ago(l.Now, former.event.Last), func(pod *snapshot.Pod) bool {
+			return pod == former.Pod && !pod.Created.After(former.event.Last)
+		})
+	}
+	if product := election.ProductOf(l.Lock); product.Common {
+		for _, w := range p.roster.Namesakes(e) {
+			add(w, "runs "+product.Name, always)
+		}
+	}
+	return rivals
+}
+
+// byDesign reports whether the rivals are revisions of a product that shares its
+// locks between them.
+func byDesign(l *election.Lock, rivals []rival) bool {
+	product := election.ProductOf(l.Lock)
+	if product.RevisionLabel == "" {
+		return false
+	}
+	seen := map[string]bool{}
+	for _, r := range rivals {
+		revision := r.pod.Labels[product.RevisionLabel]
+		// A record with a key was written by a release that knows of revisions.
+		if revision == "" && l.HolderKey == "" && product.Common || revision != "" && seen[revision] {
+			return false
+		}
+		seen[revision] = true
+	}
+	return true
+}

@@ -1,0 +1,61 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+func splitBrain() Rule {
+	return Rule{
+		Code: SplitBrain, Severity: Error, check: checkSplitBrain,
+		Summary: "Two locks of one name are renewed by different holders; a warning while only one is known to be",
+	}
+}
+
+func checkSplitBrain(p *pass) {
+	for _, e := range p.elections {
+		for _, kind := range snapshot.LockKinds() {
+			p.need(snapshot.ResourceOf(kind), e.Namespace)
+		}
+		if e.State == election.SplitBrain || e.State == election.Disputed {
+			p.report(p.disagreement(e))
+		}
+	}
+}
+
+func (p *pass) disagreement(e *election.Election) Finding {
+	live := slices.DeleteFunc(e.Live(), func(l *election.Lock) bool { return lock.IsPlaceholder(l.Holder) })
+	first := live[0]
+	second := live[slices.IndexFunc(live, func(l *election.Lock) bool { return !election.SameHolder(first, l) })]
+	f := Finding{Subject: subjectOf(e), explains: []Code{RenamedLock, SharedLock}}
+	for _, l := range []*election.Lock{first, second} {
+		f.Evidence = append(f.Evidence, lockLine(l), p.watch(l).evidence())
+		if l.Who.Pod != nil {
+			f.Evidence = append(f.Evidence, podLine(l.Who.Pod))
+		}
+	}
+
+	if e.State == election.Disputed && (!p.watch(first).renewed || !p.watch(second).renewed) {
+		p.doubt(first)
+		p.doubt(second)
+		f.Severity = Warning
+		f.Message = fmt.Sprintf("The %s names %s and the %s names %s, but only one of them is known to be renewing.", first.Kind, first.Who.Name(), second.Kind, second.Who.Name())
+		f.Advice = "A replica that joins with both locks can cause this for one term, without ever leading. See whether it lasts:"
+		f.Commands = []string{p.leader("watch", e)}
+		return f
+	}
+	f.Message = fmt.Sprintf("There are two leaders: %s through the %s, and %s through the %s.", first.Who.Name(), first.Kind, second.Who.Name(), second.Kind)
+	// Leases come first, so the second lock is that of the older protocol.
+	if second.Expires() && election.ProductOf(second.Lock).Untouchable == "" {
+		f.Advice = fmt.Sprintf("The two do not read each other's lock. Fence the %s now, then stop the replicas that use it before the hold ends:", second.Kind)
+		f.Commands = []string{p.Kubectl.Line(e.Namespace, "leader", "yield", second.Key().String(), "--hold", "10m")}
+	} else {
+		f.Advice = fmt.Sprintf("The two do not read each other's lock, and the %s cannot be fenced. Find the replicas that use it, and stop them:", second.Kind)
+		f.Commands = []string{p.leader("describe", e)}
+	}
+	return f
+}

@@ -1,0 +1,132 @@
+package diagnose
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// deletionGrace is how long after its grace period a pod's deletion may still be
+// under way.
+const deletionGrace = time.Minute
+
+func stuckLock() Rule {
+	return Rule{
+		Code: StuckLock, Severity: Error, check: checkStuckLock,
+		Summary: "A lock that never expires has a holder that is finished, evicted, gone or unreachable",
+	}
+}
+
+func checkStuckLock(p *pass) {
+	for _, e := range p.elections {
+		for _, l := range e.Live() {
+			if l.Format == lock.FormatLeaderForLife && p.needHolder(l) {
+				p.checkOwner(e, l)
+			} else if e.State == election.Stuck && !l.Expires() {
+				p.leaveOpen("%s: pod %s is %s; in this format the other members replace it, if any run", subjectOf(e), l.Who.Name(), l.Who.Condition)
+			}
+		}
+	}
+	p.checkOwnerless()
+}
+
+func (p *pass) checkOwner(e *election.Election, l *election.Lock) {
+	pod := l.Who.Pod
+	f := Finding{Subject: subjectOf(e), Evidence: []string{lockLine(l)}}
+	if pod != nil {
+		p.needNode(pod)
+		f.Evidence = append(f.Evidence, podLine(pod))
+	}
+	lingers := pod != nil && pod.Terminating() && l.Now.Sub(pod.Deadline) > deletionGrace
+	switch condition := l.Who.Condition; {
+	case condition == election.Gone:
+		// For a moment, this is how every handover looks.
+		if p.doubt(l); p.Earlier != nil && (p.watch(l).was == nil || p.watch(l).was.Who.Condition != election.Gone) {
+			return
+		}
+		f.Message = fmt.Sprintf("The lock's owner, pod %s, is gone, and the garbage collector has not freed the lock.", l.Who.Name())
+		f.Evidence = append(f.Evidence, l.Who.Evidence)
+		f.Advice = "The garbage collector is part of the controller manager; see whether that has a leader:"
+		f.Commands = []string{p.Kubectl.Line("kube-system", "leader", "doctor", "kube-controller-manager")}
+	case condition == election.Evicted || condition == election.Finished:
+		if pod.Terminating() && !lingers {
+			return
+		}
+		f.Message = fmt.Sprintf("The lock is held by the %s pod %s, and never expires.", condition, pod.Name)
+		f.Advice, f.Commands = "The pod has ended, so delete it; the lock goes with it:", []string{p.onPod("delete", pod.Key)}
+	case condition == election.Unreachable:
+		f.Message = fmt.Sprintf("The lock is held by pod %s on the unreachable node %s, and never expires.", pod.Name, pod.Node)
+		f.Evidence = append(f.Evidence, nodeLine(p.Snapshot.Nodes[pod.Node], l.Now))
+		f.Advice, f.Commands = mayStillRun, p.describeMachine(pod)
+	case lingers:
+		f.Message = fmt.Sprintf("The lock is held by pod %s, whose deletion does not complete, and never expires.", pod.Name)
+		f.Evidence = append(f.Evidence, "its grace period ended "+ago(l.Now, pod.Deadline))
+		f.Advice, f.Commands = mayStillRun, p.describeMachine(pod)
+	default:
+		return
+	}
+	standbys, _ := p.Directory.Standbys(e, l)
+	f.Evidence = append(f.Evidence, lines(standbys, func(h election.Holder) string { return "pod " + h.Name() + " stands by" })...)
+	p.report(f)
+}
+
+// mayStillRun does not offer the deletion for pasting: only a person can know that
+// it is safe.
+const mayStillRun = "The holder may still be running. Delete the pod with --force only once you know that its machine is off; sooner makes two leaders. Start here:"
+
+func (p *pass) describeMachine(pod *snapshot.Pod) []string {
+	if pod.Node == "" {
+		return []string{p.onPod("describe", pod.Key)}
+	}
+	return []string{p.Kubectl.Line("", "describe", "node/"+pod.Node)}
+}
+
+// checkOwnerless reports ConfigMaps that the user names. Leader-for-life clients
+// take any ConfigMap of their lock's name as held, but nothing shows that there are
+// such clients.
+func (p *pass) checkOwnerless() {
+	const message = "Nobody holds this ConfigMap, yet a leader-for-life client waits for as long as it exists, and without an owner it is never collected."
+	for _, key := range slices.SortedFunc(maps.Keys(p.Snapshot.Blanks), election.CompareKeys) {
+		if named, _ := p.names(key); named && p.roster.Election(key) == nil {
+			p.report(Finding{
+				Subject: Subject{Key: key}, Message: message,
+				Evidence: []string{"configmap/" + key.Name + " has no ownerReferences, no record of an election, and no data"},
+				Advice:   "A pod that took it before it lost its owner would still be leading. Find the controller's pods and stop them; only then remove it:",
+				Commands: []string{p.Kubectl.Line(key.Namespace, "get", "pods", "-o", "wide")},
+			})
+		}
+	}
+	for _, v := range p.vacancies {
+		if v.Election == nil || len(v.Election.Locks) > 1 || v.Elsewhere != nil || !p.overdue(v) {
+			continue
+		}
+		l := v.Election.Primary()
+		named, byKind := p.names(v.Lock)
+		wanted := len(v.Pods) > 0 && (byKind || strings.HasSuffix(v.Lock.Name, "-lock")) || byKind && !p.Snapshot.Covers(snapshot.Pods, v.Lock.Namespace)
+		if named && wanted && l.Kind == lock.ConfigMap && l.Format == lock.FormatAnnotation && len(l.Object.GetOwnerReferences()) == 0 && !restored(l) &&
+			p.needAllLocks(v.Lock.Namespace) {
+			p.report(Finding{
+				Subject: subjectOf(v.Election), Message: message,
+				Evidence: slices.Concat([]string{lockLine(l), "it has no ownerReferences; whether the pods are such clients shows only in their logs"}, lines(v.Pods, podLine)),
+				Advice:   "Once the version that wrote it is gone, remove it; prune first makes sure that nobody renews it:",
+				Commands: []string{p.leader("prune", v.Election)},
+				explains: []Code{NoLeader, AbandonedLock},
+			})
+		}
+	}
+}
+
+// names reports whether the user named a ConfigMap, and whether as configmap/NAME.
+func (p *pass) names(key snapshot.Key) (named, byKind bool) {
+	if namespace := p.Question.Namespace; namespace != "" && namespace != key.Namespace {
+		return false, false
+	}
+	byKind = slices.Contains(p.Question.Refs, election.Ref{Name: key.Name, LockKind: lock.ConfigMap})
+	return byKind || slices.Contains(p.Question.Refs, election.Ref{Name: key.Name}), byKind
+}

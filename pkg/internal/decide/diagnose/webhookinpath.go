@@ -1,0 +1,108 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+const (
+	// clientTimeout is how long client-go's electors wait for a request, at the
+	// usual timings.
+	clientTimeout = 5 * time.Second
+	// longDead is the age from which a lock that nothing would take is not blamed on
+	// a webhook.
+	longDead = 24 * time.Hour
+)
+
+func webhookInPath() Rule {
+	return Rule{
+		Code: WebhookInPath, Severity: Info, check: checkWebhookInPath,
+		Summary: "An admission webhook matches the lock; an error once it has no ready backend and renewals have stopped",
+	}
+}
+
+func checkWebhookInPath(p *pass) {
+	if len(p.elections)+len(p.vacancies) == 0 {
+		return
+	}
+	p.need(snapshot.ValidatingWebhooks, "")
+	p.need(snapshot.MutatingWebhooks, "")
+	for _, config := range slices.SortedFunc(maps.Keys(p.Snapshot.Webhooks), func(a, b snapshot.WebhookConfig) int { return cmp.Compare(a.String(), b.String()) }) {
+		for _, hook := range p.Snapshot.Webhooks[config] {
+			p.checkWebhook(newInterceptor(p, hook))
+		}
+	}
+}
+
+// checkWebhook gives an error for each election that the webhook blocks, and one
+// note for all the others.
+func (p *pass) checkWebhook(hook interceptor) {
+	blocked := map[*election.Election]bool{}
+	trouble, known := "", false
+	if len(p.vacancies) > 0 {
+		trouble, known = p.backendTrouble(hook.Webhook)
+	}
+	for _, v := range p.vacancies {
+		switch {
+		case !p.stopped(v) || !hook.blocks(v):
+		case !known:
+			p.leaveOpen("%s: nobody renews it, and whether webhook %s answers is not known", vacancySubject(v), hook.Name)
+		case trouble != "":
+			blocked[v.Election] = true
+			p.report(p.blockade(hook, v, trouble))
+		}
+	}
+	exposed := slices.DeleteFunc(slices.Clone(p.elections), func(e *election.Election) bool { return blocked[e] || !hook.renews(e) })
+	if len(exposed) == 0 || len(blocked) > 0 {
+		return
+	}
+	others := ""
+	if len(exposed) > 1 {
+		others = fmt.Sprintf(", and of %d more,", len(exposed)-1)
+	}
+	p.report(Finding{
+		Subject:  subjectOf(exposed[0]),
+		Message:  fmt.Sprintf("Every renewal of this lock%s passes through webhook %s, which can hold it up for %s.", others, hook.Name, election.Span(hook.Timeout)),
+		Evidence: append(hook.evidence(exposed[0].Namespace), lines(exposed[1:], func(e *election.Election) string { return "it also matches " + subjectOf(e).String() })...),
+		Advice:   "If the webhook stalls, leaders lose their locks, whatever its failurePolicy. Exempt locks from its rules:",
+		Commands: []string{p.Kubectl.Line("", "edit", hook.Config.String())},
+	})
+}
+
+// stopped reports whether somebody is likely trying to fill the vacancy, in vain.
+func (p *pass) stopped(v *election.Vacancy) bool {
+	if v.Election == nil {
+		return len(p.idlers(v)) > 0 && p.Snapshot.Covers(snapshot.ResourceOf(v.Kinds[0]), v.Lock.Namespace)
+	}
+	age, _ := p.vacantFor(v.Election)
+	abandoned := len(v.Pods) == 0 && (v.Elsewhere != nil || age > longDead && !runsUnseen(election.ProductOf(v.Election.Primary().Lock)))
+	return !abandoned && (v.Election.State == election.Expired || p.overdue(v))
+}
+
+func (p *pass) blockade(hook interceptor, v *election.Vacancy, trouble string) Finding {
+	f := Finding{
+		Subject: vacancySubject(v), Severity: Error,
+		Message:  fmt.Sprintf("Nobody leads, and webhook %s, which must admit every write to the lock, has no ready backend.", hook.Name),
+		Evidence: slices.Concat(p.vacancyEvidence(v), hook.evidence(v.Lock.Namespace), []string{trouble}),
+		Advice:   "Bring its backend back or, if that needs this very controller, exempt locks from its rules:",
+		Commands: []string{p.Kubectl.Line(hook.Service.Namespace, "get", "pods"), p.Kubectl.Line("", "edit", hook.Config.String())},
+		explains: []Code{NoLeader, AbandonedLock},
+	}
+	switch {
+	case hook.FailurePolicy != admissionv1.Ignore:
+	case hook.Timeout >= clientTimeout:
+		f.Evidence = append(f.Evidence, "Ignore does not help if calls hang: an elector gives up before the webhook times out")
+	default:
+		f.Evidence = append(f.Evidence, "with Ignore and so short a timeout, it may not be the only cause")
+		f.explains = nil
+	}
+	return f
+}

@@ -1,0 +1,71 @@
+package election
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
+)
+
+// NotFoundError reports a Ref that names no election.
+type NotFoundError struct {
+	Ref Ref
+	// Namespace is empty if all were searched.
+	Namespace string
+	// Near has the arguments, such as "cart -n shop", that name similar elections.
+	Near []string
+}
+
+func (e *NotFoundError) Error() string {
+	text := fmt.Sprintf("election %q not found", e.Ref)
+	if e.Ref.WorkloadKind != "" {
+		text = fmt.Sprintf("no election found for %s", e.Ref)
+	}
+	if e.Namespace != "" {
+		text += fmt.Sprintf(" in namespace %q", e.Namespace)
+	}
+	if len(e.Near) > 0 {
+		return text + "; did you mean " + strings.Join(e.Near, ", or ") + "?"
+	}
+	return text + "; list the elections with: kubectl leader ls -A"
+}
+
+// NotFound returns the error for a Ref that Select did not find among elections.
+func NotFound(elections []*Election, r Ref, namespace string) *NotFoundError {
+	const most = 3
+	type suggestion struct {
+		text     string
+		distance int
+	}
+	var near []suggestion
+	for _, e := range elections {
+		distance, similar := similarity(strings.ToLower(r.Name), e.Name)
+		if !similar || isHeartbeat(e) {
+			continue
+		}
+		words := []string{e.Name}
+		if namespace != "" && e.Namespace != namespace {
+			words, distance = append(words, "-n", e.Namespace), distance+1
+		}
+		near = append(near, suggestion{shell.Join(words...), distance})
+	}
+	slices.SortStableFunc(near, func(a, b suggestion) int { return cmp.Compare(a.distance, b.distance) })
+	err := &NotFoundError{Ref: r, Namespace: namespace}
+	for _, s := range near {
+		if len(err.Near) < most && !slices.Contains(err.Near, s.text) {
+			err.Near = append(err.Near, s.text)
+		}
+	}
+	return err
+}
+
+// similarity accepts a few slips of the finger, or a part of the name.
+func similarity(typed, name string) (distance int, similar bool) {
+	distance = levenshtein.ComputeDistance(typed, name)
+	contained := min(len(typed), len(name)) >= 3 && (strings.Contains(name, typed) || strings.Contains(typed, name))
+	return distance, contained || distance <= max(2, len(typed)/5)
+}

@@ -1,0 +1,126 @@
+package election_test
+
+import (
+	"testing"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+func now() time.Time { return time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC) }
+
+func ago(seconds int) time.Time { return now().Add(-time.Duration(seconds) * time.Second) }
+
+// held returns the lock shop/cart, with a term of 15 s and times in seconds ago.
+func held(kind lock.Kind, holder string, acquired, renewed int) lock.Object {
+	meta := metav1.ObjectMeta{Namespace: "shop", Name: "cart"}
+	var obj lock.Object = &coordinationv1.Lease{ObjectMeta: meta}
+	if kind == lock.ConfigMap {
+		obj = &corev1.ConfigMap{ObjectMeta: meta}
+	}
+	obj, err := lock.Init(obj, lock.Record{Holder: holder, Duration: 15 * time.Second, AcquireTime: ago(acquired), RenewTime: ago(renewed)})
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+func stamped(obj lock.Object, seconds int) lock.Object {
+	obj.SetManagedFields([]metav1.ManagedFieldsEntry{{
+		Time: ptr.To(metav1.NewTime(ago(seconds))), FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:renewTime":{},"f:control-plane.alpha.kubernetes.io/leader":{}}`)},
+	}})
+	return obj
+}
+
+func annotated(record string) lock.Object {
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "cart", Annotations: map[string]string{"control-plane.alpha.kubernetes.io/leader": record}}}
+}
+
+func forLife() lock.Object {
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
+		Namespace: "shop", Name: "cart", CreationTimestamp: metav1.NewTime(ago(100)),
+		OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: "a", UID: "uid"}},
+	}}
+}
+
+// take returns a snapshot in which every pod was read, if there is any.
+func take(objects ...snapshot.Object) *snapshot.Snapshot {
+	s := snapshot.New()
+	for _, obj := range objects {
+		s.Add(obj, snapshot.Origin{At: now()})
+	}
+	if len(s.Pods) > 0 {
+		s.Cover(snapshot.Pods, "")
+	}
+	return s
+}
+
+func TestState(t *testing.T) {
+	const (
+		lease, cm = lock.Lease, lock.ConfigMap
+		fence     = "kubectl-leader-yield_1"
+		python    = `{"holderIdentity":"a","leaseDurationSeconds":"15","renewTime":"2026-03-10 21:00:00.5"}`
+	)
+	evicted := func(p *corev1.Pod) { p.Status.Phase, p.Status.Reason = corev1.PodFailed, "Evicted" }
+	type objects = []snapshot.Object
+	for name, test := range map[string]struct {
+		objects objects
+		want    election.State
+	}{
+		"renewed":                         {objects{held(lease, "a", 100, 1)}, election.Held},
+		"within the allowance":            {objects{held(lease, "a", 100, 17)}, election.Held},
+		"past it":                         {objects{held(lease, "a", 100, 18)}, election.Expired},
+		"released":                        {objects{held(lease, "", 100, 100)}, election.Released},
+		"a slow clock":                    {objects{stamped(held(lease, "a", 3700, 3600), 1)}, election.Held},
+		"a fast clock, stopped":           {objects{stamped(held(lease, "a", 0, -3600), 60)}, election.Expired},
+		"no zone and no stamp":            {objects{annotated(python)}, election.Unknown},
+		"no zone, stamped":                {objects{stamped(annotated(python), 1)}, election.Held},
+		"no renew time":                   {objects{annotated(`{"holderIdentity":"a","leaseDurationSeconds":15}`)}, election.Unknown},
+		"fenced":                          {objects{held(lease, fence, 100, 1)}, election.Yielding},
+		"a fence that fell":               {objects{held(lease, fence, 100, 30)}, election.Expired},
+		"a multilock":                     {objects{held(lease, "a", 100, 1), held(cm, "a", 100, 1)}, election.Held},
+		"a multilock, half fenced":        {objects{held(lease, "a", 100, 1), held(cm, fence, 100, 1)}, election.Yielding},
+		"a split brain":                   {objects{held(lease, "a", 100, 1), held(cm, "b", 50, 2)}, election.SplitBrain},
+		"a split brain, one clock off":    {objects{held(lease, "a", 100, 1), stamped(held(cm, "b", 3650, 3602), 2)}, election.SplitBrain},
+		"taken, but never renewed":        {objects{held(lease, "a", 100, 1), held(cm, "b", 5, 5)}, election.Disputed},
+		"not renewed since the other":     {objects{held(lease, "a", 5, 1), held(cm, "b", 100, 8)}, election.Disputed},
+		"a takeover from a multilock":     {objects{held(lease, "a", 1, 0), held(cm, "b", 100, 16)}, election.Held},
+		"a leftover":                      {objects{held(lease, "a", 100, 1), held(cm, "b", 900, 800)}, election.Held},
+		"a rollback":                      {objects{held(lease, "a", 900, 800), held(cm, "b", 100, 1)}, election.Held},
+		"released after a migration":      {objects{held(lease, "", 5, 5), held(cm, "b", 900, 800)}, election.Released},
+		"expired after a migration":       {objects{held(lease, "a", 100, 50), held(cm, "", 800, 800)}, election.Expired},
+		"an unreadable half":              {objects{held(lease, "a", 100, 1), stamped(annotated("{"), 5)}, election.Unknown},
+		"an unreadable half, long unused": {objects{held(lease, "a", 100, 1), stamped(annotated("{"), 3600)}, election.Held},
+		"for life, pods not read":         {objects{forLife()}, election.Held},
+		"for life, evicted":               {objects{forLife(), pod("shop/a", evicted)}, election.Stuck},
+		"for life, gone":                  {objects{forLife(), pod("shop/b")}, election.Stuck},
+		"for life, replaced":              {objects{forLife(), pod("shop/a", func(p *corev1.Pod) { p.UID = "new" })}, election.Stuck},
+		"for life, unreachable":           {objects{forLife(), pod("shop/a"), node("node-1", corev1.ConditionUnknown)}, election.Stuck},
+		"for life and by Lease, one pod":  {objects{forLife(), held(lease, "a"+suffix, 50, 1)}, election.Held},
+		"for life and by Lease, two pods": {objects{forLife(), held(lease, "b"+suffix, 50, 1)}, election.SplitBrain},
+	} {
+		elections := election.Build(take(test.objects...))
+		if e := elections[0]; len(elections) != 1 || e.State != test.want || (e.Leader() != nil) != (test.want == election.Held) {
+			t.Errorf("%s: %s with leader %v, want %s", name, e.State, e.Leader(), test.want)
+		} else if test.want == election.Unknown && len(e.Doubts()) == 0 {
+			t.Errorf("%s: no reason is given", name)
+		}
+	}
+}
+
+func TestTheCacheProvesOnlyHeld(t *testing.T) {
+	for renewed, want := range map[int]election.State{1: election.Held, 60: election.Unknown} {
+		s := snapshot.New()
+		s.Add(held(lock.Lease, "a", 100, renewed), snapshot.Origin{At: now(), Cached: true})
+		if got := election.Build(s)[0].State; got != want {
+			t.Errorf("renewed %d s ago: %s, want %s", renewed, got, want)
+		}
+	}
+}

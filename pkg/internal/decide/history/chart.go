@@ -1,0 +1,163 @@
+package history
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// Phase is what a recording says of an election for some time.
+type Phase int
+
+// The phases, in rising order of what must not be hidden where there is no room
+// for all.
+const (
+	Led        Phase = iota // one holder
+	Unclear                 // the lock allowed no verdict
+	Unrecorded              // no watch was running
+	Blind                   // the watch could not see
+	Disputed                // two holders, not both renewing
+	Silent                  // between a holder's last renewal and the end of its term
+	Deleted                 // there was no lock
+	Yielding                // fenced, or asked to step down
+	Stuck                   // held for life by a pod that cannot work
+	Expired                 // run out, and not taken
+	Released                // given up, and not taken
+	SplitBrain              // two holders, both renewing
+)
+
+// Span is a stretch of one Phase. It is never empty.
+type Span struct {
+	Phase      Phase
+	Start, End time.Time
+	// Holder is the identity that Led.
+	Holder string
+	// Rivals are the identities that were SplitBrain or Disputed.
+	Rivals []string
+
+	// lastLed, if known, is the last sign of a leader before Start.
+	lastLed time.Time
+	// unwitnessed is set if the phase may have begun before Start.
+	unwitnessed bool
+}
+
+// Length returns how long s lasted.
+func (s Span) Length() time.Duration { return s.End.Sub(s.Start) }
+
+func (s Span) like(other Span) bool {
+	return s.Phase == other.Phase && s.Holder == other.Holder && slices.Equal(s.Rivals, other.Rivals)
+}
+
+// Lane is the history of one election.
+type Lane struct {
+	snapshot.Key
+	// Spans follow one another without holes, from the first mention of the
+	// election to the end of the last watch of it.
+	Spans []Span
+}
+
+// Chart is the lanes of some recordings, by namespace and name.
+type Chart struct {
+	Start, End time.Time
+	Lanes      []Lane
+	// Unfinished is set if the last watch did not say when it stopped.
+	Unfinished bool
+}
+
+// NewChart merges recordings, of one namespace or, if that is empty, of all.
+// Where they overlap, one fills in what another could not see.
+func NewChart(recordings []*Recording, namespace string) Chart {
+	var runs []*run
+	for _, r := range recordings {
+		runs = append(runs, r.runs...)
+	}
+	slices.SortStableFunc(runs, func(a, b *run) int { return a.start.Compare(b.start) })
+
+	var chart Chart
+	lanes := map[snapshot.Key][]Span{}
+	for _, r := range runs {
+		histories := r.spans(func(key snapshot.Key) bool { return namespace == "" || key.Namespace == namespace })
+		if len(histories) == 0 {
+			continue
+		}
+		if chart.Start.IsZero() {
+			chart.Start = r.start
+		}
+		if r.end.After(chart.End) {
+			chart.End, chart.Unfinished = r.end, !r.stopped
+		}
+		for key, spans := range histories {
+			lanes[key] = overlay(lanes[key], spans)
+		}
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(lanes), election.CompareKeys) {
+		chart.Lanes = append(chart.Lanes, Lane{key, lanes[key]})
+	}
+	return chart
+}
+
+// overlay merges two histories of one election, and may change both.
+func overlay(a, b []Span) []Span {
+	if len(a) == 0 {
+		return b
+	}
+	// What ends before b begins stays as it is.
+	settled, _ := slices.BinarySearchFunc(a, b[0].Start, func(s Span, t time.Time) int { return s.End.Compare(t) })
+	settled = min(settled, len(a)-1)
+	merged, a := a[:settled], slices.Clone(a[settled:])
+
+	for now := earlier(a[0].Start, b[0].Start); len(a)+len(b) > 0; {
+		next, other := at(a, now), at(b, now)
+		end := earlier(next.End, other.End)
+		if credit(other.Phase) > credit(next.Phase) {
+			next = other
+		}
+		next.unwitnessed = next.unwitnessed || next.Start.Before(now)
+		next.Start, next.End, now = now, end, end
+		if n := len(merged); n > 0 && merged[n-1].like(next) {
+			merged[n-1].End = end
+		} else {
+			merged = append(merged, next)
+		}
+		a, b = after(a, now), after(b, now)
+	}
+	return merged
+}
+
+// at returns the first of spans if that has begun by now, and else the time
+// without a recording that comes before it.
+func at(spans []Span, now time.Time) Span {
+	switch {
+	case len(spans) == 0:
+		return Span{Phase: Unrecorded, Start: now, End: now.AddDate(1000, 0, 0)}
+	case spans[0].Start.After(now):
+		return Span{Phase: Unrecorded, Start: now, End: spans[0].Start}
+	}
+	return spans[0]
+}
+
+func after(spans []Span, now time.Time) []Span {
+	if len(spans) > 0 && !spans[0].End.After(now) {
+		return spans[1:]
+	}
+	return spans
+}
+
+// credit ranks two accounts of the same time. One that saw two holders wins, since
+// the other may have lacked the right to read one of the locks.
+func credit(p Phase) int {
+	switch p {
+	case Unrecorded:
+		return 0
+	case Blind:
+		return 1
+	case Unclear:
+		return 2
+	case Disputed, SplitBrain:
+		return 4
+	}
+	return 3
+}

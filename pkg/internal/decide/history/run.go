@@ -1,0 +1,229 @@
+package history
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// event is a Change, reduced to the span that it begins.
+type event struct {
+	key    snapshot.Key
+	time   time.Time
+	kind   report.ChangeType
+	missed bool
+	span   Span
+}
+
+func (e event) notice() bool {
+	return e.kind == report.Blind || e.kind == report.Sighted || e.kind == report.Stopped
+}
+
+// eventOf also reports whether it can tell what c means. It can for a type that
+// it does not know, if c gives the state.
+func eventOf(c report.Change) (e event, known bool) {
+	e = event{key: c.Key(), time: c.Time.UTC(), kind: c.Type, missed: c.Missed}
+	if e.notice() {
+		return e, true
+	}
+	e.span.Phase, known = phaseOf(c)
+	switch disagree := e.span.Phase == SplitBrain || e.span.Phase == Disputed; {
+	case e.span.Phase == Led:
+		e.span.Holder = c.To
+	case disagree && len(c.Holders) > 0:
+		e.span.Rivals = c.Holders
+	case disagree:
+		e.span.Rivals = slices.DeleteFunc([]string{c.From, c.To}, func(identity string) bool { return identity == "" })
+	}
+	if s := c.LeaderlessSeconds; s != nil && *s >= 0 && *s < float64(e.time.Unix()) {
+		e.span.lastLed = e.time.Add(-time.Duration(*s * float64(time.Second)))
+	}
+	e.span.unwitnessed = c.Missed || c.Type == report.Observed
+	return e, known
+}
+
+func phaseOf(c report.Change) (phase Phase, known bool) {
+	state := c.State
+	if state == "" {
+		state = election.State(c.Type)
+	}
+	switch state {
+	case election.Released:
+		return Released, true
+	case election.Expired:
+		return Expired, true
+	case election.Yielding:
+		return Yielding, true
+	case election.SplitBrain:
+		return SplitBrain, true
+	case election.Disputed:
+		return Disputed, true
+	case election.Stuck:
+		return Stuck, true
+	}
+	switch named := []report.ChangeType{report.Observed, report.Elected, report.Renewed, report.Resolved, report.Unknown}; {
+	case c.Type == report.Deleted:
+		return Deleted, true
+	case c.State == "" && !slices.Contains(named, c.Type):
+		return Unclear, false
+	case c.To != "" && (c.State == election.Held || c.State == "" && c.Type != report.Unknown):
+		return Led, true
+	}
+	return Unclear, true
+}
+
+// run is what one watch process wrote. Of the time outside it, it says nothing.
+type run struct {
+	start, end time.Time
+	events     []event
+	mentioned  map[snapshot.Key]bool
+	// stopped is false if the watch was killed, or is still running.
+	stopped bool
+}
+
+func newRun(start time.Time) *run {
+	return &run{start: start, end: start, mentioned: map[snapshot.Key]bool{}}
+}
+
+// continues reports whether e can belong to r. A watch writes Observed only as it
+// starts, once for each election.
+func (r *run) continues(e event) bool {
+	if e.kind != report.Observed {
+		return !r.stopped
+	}
+	return !r.stopped && !r.mentioned[e.key] && e.time.Sub(r.start).Abs() <= election.Truncation
+}
+
+func (r *run) extend(t time.Time) {
+	r.start, r.end = earlier(r.start, t), later(r.end, t)
+}
+
+// add reports whether it kept e. A renewal shows only that the watch went on.
+func (r *run) add(e event) (kept bool) {
+	// A small step back is a correction of the clock, and not a change of order.
+	if e.time.Before(r.end) && r.end.Sub(e.time) <= election.Truncation {
+		e.time = r.end
+	}
+	r.extend(e.time)
+	if e.kind == report.Renewed && r.mentioned[e.key] {
+		return false
+	}
+	r.stopped = e.kind == report.Stopped
+	r.mentioned[e.key] = true
+	r.events = append(r.events, e)
+	return true
+}
+
+// spans returns the history of each election that keep selects, from its first
+// mention to the end of the run.
+func (r *run) spans(keep func(snapshot.Key) bool) map[snapshot.Key][]Span {
+	histories := map[snapshot.Key]*history{}
+	for _, e := range slices.SortedStableFunc(slices.Values(r.events), func(a, b event) int { return a.time.Compare(b.time) }) {
+		switch {
+		case e.notice() && e.key.Name == "":
+			for _, h := range histories {
+				h.apply(e)
+			}
+		case histories[e.key] != nil:
+			histories[e.key].apply(e)
+		case !e.notice() && keep(e.key):
+			histories[e.key] = &history{}
+			histories[e.key].apply(e)
+		}
+	}
+	spans := make(map[snapshot.Key][]Span, len(histories))
+	for key, h := range histories {
+		spans[key] = h.close(r.end)
+	}
+	return spans
+}
+
+// history is the spans of one election in one run. The last has no End yet.
+type history struct {
+	spans []Span
+	// resumed is set while the last span merely repeats what was known before a
+	// blind spell.
+	resumed bool
+}
+
+// instant is the length of a span that began and ended at the same time. No span
+// is empty, so that none is lost.
+const instant = time.Nanosecond
+
+func (h *history) apply(e event) {
+	switch n := len(h.spans); e.kind {
+	case report.Stopped:
+	case report.Blind:
+		h.begin(Span{Phase: Blind}, e.time)
+	case report.Sighted:
+		if n > 1 && h.spans[n-1].Phase == Blind {
+			was := h.spans[n-2]
+			h.begin(Span{Phase: was.Phase, Holder: was.Holder, Rivals: was.Rivals, unwitnessed: true}, e.time)
+			h.resumed = true
+		}
+	default:
+		if n > 0 && (e.missed && h.resumed || h.spans[n-1].Phase == Unclear && h.spans[n-1].Start.Equal(e.time)) {
+			e.time, h.spans = h.spans[n-1].Start, h.spans[:n-1] // It never was so.
+		}
+		h.doubt(e.span.lastLed, e.time)
+		h.begin(e.span, e.time)
+	}
+}
+
+func (h *history) begin(s Span, at time.Time) {
+	s.Start, h.resumed = at, false
+	if n := len(h.spans); n > 0 {
+		last := &h.spans[n-1]
+		if last.like(s) && s.lastLed.IsZero() {
+			return
+		}
+		s.Start = later(at, last.Start.Add(instant))
+		last.End = s.Start
+	}
+	h.spans = append(h.spans, s)
+}
+
+// doubt marks the end of the last term as Silent, now that it has turned out that
+// nothing was renewed between lastLed and now.
+func (h *history) doubt(lastLed, now time.Time) {
+	if lastLed.IsZero() {
+		return
+	}
+	for i, s := range slices.Backward(h.spans) {
+		if s.Phase == Yielding || s.Phase == Blind {
+			continue
+		}
+		end := now
+		if i < len(h.spans)-1 {
+			end = s.End
+		}
+		if from := later(lastLed, s.Start.Add(instant)); s.Phase == Led && from.Before(end) {
+			h.spans[i].End = from
+			h.spans = slices.Insert(h.spans, i+1, Span{Phase: Silent, Start: from, End: end, lastLed: lastLed})
+		}
+		return
+	}
+}
+
+func (h *history) close(end time.Time) []Span {
+	last := &h.spans[len(h.spans)-1]
+	last.End = later(end, last.Start.Add(instant))
+	return h.spans
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,132 @@
+package history
+
+import (
+	"slices"
+	"time"
+)
+
+// Stats sum a lane up.
+type Stats struct {
+	// Handovers counts the times that another identity led than before. Several
+	// while nothing was seen count as one, or as none.
+	Handovers int
+	// LongestGap is nil if no gap was seen.
+	LongestGap *Gap
+	// Unmeasured is set if a handover shows nothing of the gap that went with it.
+	Unmeasured bool
+	// Led is the time with exactly one leader, and Known the time in which the
+	// state was known. That leaves out the time after the lock was deleted for good.
+	Led, Known time.Duration
+	// Totals has the time of each holder, in order of appearance, and then of each
+	// other phase that occurs.
+	Totals []Total
+}
+
+// Total is all the time of one holder, or of a Phase other than Led.
+type Total struct {
+	Phase  Phase
+	Holder string
+	Time   time.Duration
+	// Rivals are those of all its spans, sorted.
+	Rivals []string
+}
+
+// Gap is a time without a leader. Its Length is exact unless a flag is set.
+type Gap struct {
+	Length time.Duration
+	// MayBeShorter is set if the leader may have worked on for a part of it.
+	MayBeShorter bool
+	// MayBeLonger is set if its start or its end was not seen.
+	MayBeLonger bool
+}
+
+func (p Phase) leaderless() bool {
+	return slices.Contains([]Phase{Silent, Deleted, Yielding, Stuck, Expired, Released}, p)
+}
+
+// Known reports whether the state of the election was.
+func (p Phase) Known() bool { return p != Unclear && p != Unrecorded && p != Blind }
+
+// Stats returns the figures of the lane.
+func (l Lane) Stats() Stats {
+	stats := Stats{Totals: totals(l.Spans)}
+	spans := l.Spans
+	for i, s := range slices.Backward(l.Spans) {
+		if s.Phase == Deleted {
+			spans = l.Spans[:i]
+		} else if s.Phase.Known() {
+			break
+		}
+	}
+
+	leader := ""
+	for i, s := range spans {
+		if s.Phase.Known() {
+			stats.Known += s.Length()
+		}
+		if s.Phase == Led {
+			stats.Led += s.Length()
+			if leader != "" && s.Holder != leader {
+				stats.Handovers++
+				before := spans[i-1].Phase
+				stats.Unmeasured = stats.Unmeasured || s.lastLed.IsZero() && (before == Led || !before.Known())
+			}
+			leader = s.Holder
+		}
+		if s.Phase.leaderless() && (i == 0 || !spans[i-1].Phase.leaderless()) {
+			if gap := gapAt(spans[i:]); stats.LongestGap == nil || gap.Length > stats.LongestGap.Length {
+				stats.LongestGap = &gap
+			}
+		}
+	}
+	return stats
+}
+
+// gapAt measures the gap with which spans begin. The lock may tell that it began
+// earlier than was seen.
+func gapAt(spans []Span) Gap {
+	var gap Gap
+	first, count := spans[0], len(spans)
+	if i := slices.IndexFunc(spans, func(s Span) bool { return !s.Phase.leaderless() }); i >= 0 {
+		count = i
+	}
+	start, dated := first.Start, false
+	for _, s := range spans[:min(count+1, len(spans))] {
+		if !s.lastLed.IsZero() {
+			start, dated = earlier(start, s.lastLed), true
+		}
+		gap.MayBeShorter = gap.MayBeShorter || s.Phase == Silent || s.Phase == Yielding || s.Phase == Deleted
+	}
+	if first.Phase == Expired && start.Before(first.Start) {
+		gap.MayBeShorter = true
+	}
+	// A lock is seen to be expired or stuck only some time after its holder stopped.
+	late := first.unwitnessed || first.Phase == Expired || first.Phase == Stuck
+	ended := count < len(spans) && spans[count].Phase.Known()
+	gap.Length, gap.MayBeLonger = spans[count-1].End.Sub(start), late && !dated || !ended
+	return gap
+}
+
+func totals(spans []Span) []Total {
+	var list []Total
+	type key struct {
+		phase  Phase
+		holder string
+	}
+	index := map[key]int{}
+	for _, s := range spans {
+		i, listed := index[key{s.Phase, s.Holder}]
+		if !listed {
+			i, list = len(list), append(list, Total{Phase: s.Phase, Holder: s.Holder})
+			index[key{s.Phase, s.Holder}] = i
+		}
+		list[i].Time += s.Length()
+		list[i].Rivals = append(list[i].Rivals, s.Rivals...)
+	}
+	for i := range list {
+		slices.Sort(list[i].Rivals)
+		list[i].Rivals = slices.Compact(list[i].Rivals)
+	}
+	slices.SortStableFunc(list, func(a, b Total) int { return int(a.Phase - b.Phase) })
+	return list
+}

@@ -1,0 +1,229 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// disputeGrace is how long locks may disagree before that is reported. A
+// multilock's halves do for a moment at every handover.
+const disputeGrace = time.Second
+
+// occasion says how a reading came about.
+type occasion int
+
+const (
+	initial occasion = iota
+	seen             // as it happened
+	missed           // after a blind spell
+)
+
+// track is the history of one election, as far as it is needed to tell the next
+// change.
+type track struct {
+	// current is the latest verdict, and reported the last that was passed on.
+	current, reported *election.Election
+	disputedSince     time.Time
+
+	// leader is the last identity that led, and lastLed its last sign of life.
+	leader  string
+	lastLed time.Time
+	// released is set if that sign was a release, which ends a term for certain.
+	released bool
+}
+
+func (t *track) withholding() bool { return t.current != t.reported }
+
+func (t *track) advance(e *election.Election, occasion occasion, renewals bool, now time.Time) []report.Change {
+	t.current = e
+	if e.State != election.Disputed {
+		t.disputedSince = time.Time{}
+	} else if t.disputedSince.IsZero() {
+		t.disputedSince = now
+	}
+	was := t.reported
+	if occasion == seen && was != nil && !disagrees(was) && e.State == election.Disputed && now.Sub(t.disputedSince) < disputeGrace {
+		return nil
+	}
+	if e.State != election.Held && (occasion != seen || was == nil) {
+		t.noteLeader(e)
+	}
+	if e.State == election.Released && (was == nil || was.State != election.Released) {
+		t.lastLed, t.released = e.Primary().Renewed, true
+		if occasion == seen {
+			t.lastLed = now
+		}
+	}
+
+	var changes []report.Change
+	for _, kind := range changeTypes(was, e, occasion, renewals) {
+		changes = append(changes, t.change(kind, occasion, now))
+	}
+	t.reported = e
+	t.noteLeader(e)
+	return changes
+}
+
+// noteLeader takes the latest sign of a leader from e.
+func (t *track) noteLeader(e *election.Election) {
+	for _, l := range slices.Backward(e.Locks) {
+		if l.Holder == "" || lock.IsPlaceholder(l.Holder) || e.Stale(l) {
+			continue
+		}
+		if !l.Expires() {
+			t.leader, t.lastLed, t.released = l.Holder, time.Time{}, false
+		} else if !l.Renewed.Before(t.lastLed) || l == e.Primary() && l.Term == election.TermLive {
+			t.leader, t.lastLed, t.released = l.Holder, l.Renewed, false
+		}
+	}
+}
+
+func changeTypes(was, is *election.Election, occasion occasion, renewals bool) []report.ChangeType {
+	own := report.ChangeType(is.State)
+	if is.State == election.Held {
+		own = report.Elected
+	}
+	switch {
+	case occasion == initial:
+		return []report.ChangeType{report.Observed}
+	case was == nil:
+		return []report.ChangeType{own}
+	case disagrees(was) && !disagrees(is):
+		if is.State == election.Held && slices.Contains(holders(was), is.Primary().Holder) {
+			return []report.ChangeType{report.Resolved}
+		}
+		return []report.ChangeType{report.Resolved, own}
+	case was.State != is.State, !slices.Equal(holders(was), holders(is)), retaken(was, is):
+		return []report.ChangeType{own}
+	case renewals && is.Primary().Term == election.TermLive && slices.ContainsFunc(is.Live(), func(l *election.Lock) bool {
+		old := was.LockOf(l.Kind)
+		return old != nil && !old.RenewTime.Equal(l.RenewTime) && (l == is.Primary() || l.Holder != is.Primary().Holder)
+	}):
+		return []report.ChangeType{report.Renewed}
+	}
+	return nil
+}
+
+// retaken reports whether the same identity has begun another term.
+func retaken(was, is *election.Election) bool {
+	old, now := was.Primary(), is.Primary()
+	return is.State == election.Held && old.Kind == now.Kind && (old.Transitions != now.Transitions || old.HolderUID != now.HolderUID)
+}
+
+func disagrees(e *election.Election) bool {
+	return e.State == election.SplitBrain || e.State == election.Disputed
+}
+
+// holders returns the distinct identities that the state is about.
+func holders(e *election.Election) []string {
+	identities := []string{e.Primary().Holder}
+	if disagrees(e) {
+		for _, l := range e.Live() {
+			if !slices.Contains(identities, l.Holder) {
+				identities = append(identities, l.Holder)
+			}
+		}
+	}
+	return identities
+}
+
+func (t *track) change(kind report.ChangeType, occasion occasion, now time.Time) report.Change {
+	e := t.current
+	c := report.Change{Header: report.NewHeader("Change", e.Key), Time: now, Type: kind, State: e.State, Missed: occasion == missed}
+	if leader := e.Leader(); leader != nil {
+		c.To = leader.Identity
+	}
+	if kind != report.Renewed && (kind != report.Resolved || t.leader != c.To) {
+		c.From = t.leader
+	}
+	if disagrees(e) {
+		c.Holders = holders(e)
+	}
+	vacant := e.State == election.Expired || e.State == election.Released
+	if elected := kind == report.Elected && occasion == seen; (elected || vacant) && !t.lastLed.IsZero() {
+		c.LeaderlessSeconds = ptr.To(max(now.Sub(t.lastLed), 0).Round(time.Millisecond).Seconds())
+	}
+	c.Message = t.message(c)
+	return c
+}
+
+func (t *track) deleted(occasion occasion, now time.Time) report.Change {
+	c := report.Change{
+		Header: report.NewHeader("Change", t.current.Key), Time: now, Type: report.Deleted, From: t.leader,
+		Missed: occasion == missed, Message: "the lock is gone",
+	}
+	if t.current.Leader() != nil {
+		c.Message += fmt.Sprintf("; %s may go on working", t.leader)
+	}
+	return c
+}
+
+func (t *track) message(c report.Change) string {
+	e := t.current
+	first, former := e.Primary(), cmp.Or(c.From, "the leader")
+	switch {
+	case c.Type == report.Resolved && c.To == "":
+		return "the locks no longer disagree"
+	case c.Type == report.Resolved:
+		return "only " + c.To + " leads now"
+	case c.Type == report.Elected:
+		return t.electedMessage(c)
+	case disagrees(e):
+		var sides []string
+		for _, l := range e.Live() {
+			sides = append(sides, fmt.Sprintf("%s holds the %s", l.Holder, l.Kind))
+		}
+		if e.State == election.Disputed {
+			return strings.Join(sides, " and ") + ", but they are not both renewing"
+		}
+		return "two leaders: " + strings.Join(sides, " and ")
+	case e.State == election.Held:
+		return c.To + " leads"
+	case e.State == election.Released:
+		return former + " gave the lock up" + t.leaderless(c, "; no leader")
+	case e.State == election.Expired && lock.IsPlaceholder(first.Holder):
+		return "the fence has run out, and a standby may take the lock" + t.leaderless(c, "; no leader")
+	case e.State == election.Expired:
+		return former + " stopped renewing" + t.leaderless(c, "; no leader")
+	case e.State == election.Yielding && first.PreferredHolder != "":
+		return first.Holder + " was asked to step down"
+	case e.State == election.Yielding:
+		return fmt.Sprintf("%s is being stepped down: yield has fenced the %s", former, first.Kind)
+	}
+	return strings.Join(e.Notes, "; ")
+}
+
+func (t *track) electedMessage(c report.Change) string {
+	text := c.To + " leads"
+	if c.From == c.To {
+		text += " again"
+	}
+	text += t.leaderless(c, " after no leader")
+	if acquired := t.current.Primary().Acquired(); c.Missed && !acquired.IsZero() {
+		text += ", since " + election.Span(c.Time.Sub(acquired)) + " ago"
+	}
+	if c.From != "" && c.From != c.To {
+		text += " (was " + election.Host(c.From) + ")"
+	}
+	return text
+}
+
+// leaderless returns "PREFIX for 8.2s", or "" if there is no such time to tell.
+func (t *track) leaderless(c report.Change, prefix string) string {
+	if c.LeaderlessSeconds == nil || *c.LeaderlessSeconds == 0 {
+		return ""
+	}
+	if prefix += " for "; !t.released {
+		prefix += "up to "
+	}
+	return prefix + election.FineSpan(time.Duration(*c.LeaderlessSeconds*float64(time.Second)))
+}

@@ -1,0 +1,261 @@
+// Package history turns successive readings of locks into the changes that
+// matter. It does no I/O and reads no clock.
+//
+// A lock is judged as of its last reading, never later. So the mere passing of
+// time expires nothing: it only makes a lock Due to be read again.
+package history
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Tracker is not safe for concurrent use.
+type Tracker struct {
+	options  Options
+	readings map[snapshot.LockKey]snapshot.Reading
+	// tracks has the elections by the name of their objects; several if those hold
+	// roles.
+	tracks  map[snapshot.Key][]*track
+	holders map[holderKey]election.Holder
+	synced  bool
+}
+
+// Options say what a Tracker reports.
+type Options struct {
+	// Keep, if set, selects elections.
+	Keep func(*election.Election) bool
+	// Renewals asks for a change for every renewal.
+	Renewals bool
+}
+
+type holderKey struct {
+	namespace, identity string
+	uid                 types.UID
+}
+
+func holderKeyOf(l lock.Lock) holderKey {
+	return holderKey{l.Object.GetNamespace(), l.Holder, l.HolderUID}
+}
+
+// NewTracker returns a Tracker whose first Sync reports the state of things.
+func NewTracker(options Options) *Tracker {
+	return &Tracker{options: options, readings: map[snapshot.LockKey]snapshot.Reading{}, tracks: map[snapshot.Key][]*track{}}
+}
+
+// Sync replaces the readings in the scopes that were listed.
+func (t *Tracker) Sync(readings map[snapshot.LockKey]snapshot.Reading, listed func(snapshot.LockKey) bool, now time.Time) []report.Change {
+	names := sets.KeySet(t.tracks)
+	maps.DeleteFunc(t.readings, func(key snapshot.LockKey, _ snapshot.Reading) bool {
+		_, present := readings[key]
+		return !present && listed(key)
+	})
+	for key, reading := range readings {
+		if !reading.Cached || !t.outdated(key, reading.Locks[0].Object) {
+			t.store(key, reading, false)
+		}
+		names.Insert(key.Key)
+	}
+	occasion := missed
+	if !t.synced {
+		occasion, t.synced = initial, true
+	}
+	return t.reviewAll(names, occasion, now)
+}
+
+// Observe takes an object as a watch delivered it at now. Without locks, it is
+// a lock no more, or was deleted.
+func (t *Tracker) Observe(key snapshot.LockKey, obj lock.Object, locks []lock.Lock, now time.Time) []report.Change {
+	if _, known := t.readings[key]; t.outdated(key, obj) || !known && len(locks) == 0 {
+		return nil
+	}
+	t.store(key, snapshot.Reading{Locks: locks, At: now}, true)
+	return t.review(key.Key, seen, now)
+}
+
+// Reread takes the result of a consistent read. A reading without locks says
+// that the object is gone.
+func (t *Tracker) Reread(key snapshot.LockKey, reading snapshot.Reading, now time.Time) []report.Change {
+	t.store(key, reading, false)
+	return t.review(key.Key, seen, now)
+}
+
+// Version returns the resourceVersion of the last reading of an object, or "".
+func (t *Tracker) Version(key snapshot.LockKey) string {
+	if reading, known := t.readings[key]; known {
+		return reading.Locks[0].Object.GetResourceVersion()
+	}
+	return ""
+}
+
+// outdated reports whether a read has overtaken obj.
+func (t *Tracker) outdated(key snapshot.LockKey, obj lock.Object) bool {
+	order, err := resourceversion.CompareResourceVersion(obj.GetResourceVersion(), t.Version(key))
+	return err == nil && order < 0
+}
+
+// store notes a renewal as observed only if a watch showed the record change: a
+// new label is no renewal, and a list cannot tell when one happened.
+func (t *Tracker) store(key snapshot.LockKey, reading snapshot.Reading, watched bool) {
+	if len(reading.Locks) == 0 || reading.Locks[0].Format == lock.FormatHeartbeat {
+		delete(t.readings, key)
+		return
+	}
+	old, known := t.readings[key]
+	switch now := reading.Locks[0]; {
+	case known && old.Locks[0].Holder == now.Holder && old.Locks[0].RenewTime.Equal(now.RenewTime):
+		reading.Observed = old.Observed
+		if reading.At.Before(old.At) { // A Date header is truncated, and must not revive a lock.
+			reading.At = old.At
+		}
+	case watched && !now.RenewTime.IsZero():
+		reading.Observed = reading.At
+	}
+	t.readings[key] = reading
+}
+
+// Due returns the objects that have to be read again to know their state at now.
+func (t *Tracker) Due(now time.Time) sets.Set[snapshot.LockKey] {
+	due := sets.New[snapshot.LockKey]()
+	for _, tracks := range t.tracks {
+		for _, track := range tracks {
+			for _, l := range track.current.Locks {
+				if deadline, expires := l.Deadline(); l.Cached || l.Term == election.TermLive && expires && now.After(deadline) {
+					due.Insert(l.Key())
+				}
+			}
+		}
+	}
+	return due
+}
+
+// Tick reports the disputes that have by now lasted long enough to be real.
+func (t *Tracker) Tick(now time.Time) []report.Change {
+	names := sets.New[snapshot.Key]()
+	for name, tracks := range t.tracks {
+		if slices.ContainsFunc(tracks, (*track).withholding) {
+			names.Insert(name)
+		}
+	}
+	return t.reviewAll(names, seen, now)
+}
+
+// TiedToPods returns the readings whose state depends on their holders' pods.
+func (t *Tracker) TiedToPods() []snapshot.Reading {
+	var tied []snapshot.Reading
+	for _, reading := range t.readings {
+		if !reading.Locks[0].Expires() {
+			tied = append(tied, reading)
+		}
+	}
+	return tied
+}
+
+// Trace takes the holders of the locks that are TiedToPods.
+func (t *Tracker) Trace(elections []*election.Election, now time.Time) []report.Change {
+	holders, names := map[holderKey]election.Holder{}, sets.New[snapshot.Key]()
+	for _, e := range elections {
+		for _, l := range e.Locks {
+			key := holderKeyOf(l.Lock)
+			if holders[key] = l.Who; l.Who.Match == election.NotChecked && t.holders[key].Match != "" {
+				holders[key] = t.holders[key] // A failed read is no news.
+			}
+			names.Insert(l.Key().Key)
+		}
+	}
+	t.holders = holders
+	if !t.synced {
+		return nil
+	}
+	return t.reviewAll(names, seen, now)
+}
+
+func (t *Tracker) resolve(l lock.Lock) election.Holder {
+	if h, traced := t.holders[holderKeyOf(l)]; traced {
+		return h
+	}
+	return election.Unchecked(l)
+}
+
+func (t *Tracker) reviewAll(names sets.Set[snapshot.Key], occasion occasion, now time.Time) []report.Change {
+	var changes []report.Change
+	for _, name := range slices.SortedFunc(maps.Keys(names), election.CompareKeys) {
+		changes = append(changes, t.review(name, occasion, now)...)
+	}
+	return changes
+}
+
+// review judges the objects of one name anew.
+func (t *Tracker) review(name snapshot.Key, occasion occasion, now time.Time) []report.Change {
+	var readings []snapshot.Reading
+	for _, kind := range snapshot.LockKinds() {
+		if reading, known := t.readings[snapshot.LockKey{Kind: kind, Key: name}]; known {
+			readings = append(readings, reading)
+		}
+	}
+	var changes []report.Change
+	var tracks []*track
+	for _, e := range election.Judge(readings, t.resolve) {
+		if t.options.Keep != nil && !t.options.Keep(e) {
+			continue
+		}
+		next := &track{}
+		if i := slices.IndexFunc(t.tracks[name], func(old *track) bool { return old.current.Key == e.Key }); i >= 0 {
+			next = t.tracks[name][i]
+		}
+		if e.Unconfirmed == "" {
+			t.trust(e)
+		}
+		changes = append(changes, next.advance(e, occasion, t.options.Renewals, now)...)
+		tracks = append(tracks, next)
+	}
+	for _, old := range t.tracks[name] {
+		if !slices.Contains(tracks, old) {
+			changes = append(changes, old.deleted(occasion, now))
+		}
+	}
+	if t.tracks[name] = tracks; len(tracks) == 0 {
+		delete(t.tracks, name)
+	}
+	return changes
+}
+
+// trust stops treating an election's readings as cached, once they have given a
+// verdict that needs no confirming: the watch keeps them up to date from there.
+func (t *Tracker) trust(e *election.Election) {
+	for _, l := range e.Locks {
+		if l.Cached {
+			reading := t.readings[l.Key()]
+			l.Cached, reading.Cached = false, false
+			t.readings[l.Key()] = reading
+		}
+	}
+}
+
+// Status is an election as it stands.
+type Status struct {
+	*election.Election
+	// LastLed is the last sign of a leader; zero if there has been none.
+	LastLed time.Time
+}
+
+// Statuses returns the elections in no order. They are never changed afterwards.
+func (t *Tracker) Statuses() []Status {
+	statuses := make([]Status, 0, len(t.tracks))
+	for _, tracks := range t.tracks {
+		for _, track := range tracks {
+			statuses = append(statuses, Status{track.current, track.lastLed})
+		}
+	}
+	return statuses
+}

@@ -1,0 +1,214 @@
+package dump
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// maxWarnings keeps a folder of damaged files from burying the answer.
+const maxWarnings = 10
+
+// collector merges the objects of all files into one snapshot.
+type collector struct {
+	in       Input
+	dump     Dump
+	snap     *snapshot.Snapshot
+	sources  []*source
+	versions map[objectKey]version
+	// origins says which file each lock is from.
+	origins map[snapshot.LockKey]origin
+	// dumped has the resources that occur at all, or that a saved snapshot
+	// accounts for.
+	dumped sets.Set[snapshot.Resource]
+	// repeated has the locks that occur in several versions.
+	repeated sets.Set[snapshot.LockKey]
+	// homeless counts the objects without a namespace.
+	homeless int
+	// unsaid counts the warnings beyond maxWarnings.
+	unsaid int
+}
+
+type objectKey struct {
+	resource snapshot.Resource
+	snapshot.Key
+}
+
+type origin struct {
+	source *source
+	// at is set if a saved snapshot says when the lock was read.
+	at time.Time
+}
+
+// version orders the copies of an object. Any of its fields may be unknown.
+type version struct{ created, resourceVersion, renewed, saved int64 }
+
+// compare goes by the first field that both know, and that differs.
+func (v version) compare(other version) int {
+	known := func(a, b int64) int {
+		if a <= 0 || b <= 0 {
+			return 0
+		}
+		return cmp.Compare(a, b)
+	}
+	return cmp.Or(known(v.created, other.created), known(v.resourceVersion, other.resourceVersion), known(v.renewed, other.renewed), known(v.saved, other.saved))
+}
+
+func newCollector(in Input) *collector {
+	return &collector{
+		in: in, snap: snapshot.New(), dump: Dump{Incidental: sets.New[snapshot.LockKey]()},
+		versions: map[objectKey]version{}, origins: map[snapshot.LockKey]origin{},
+		dumped: sets.New[snapshot.Resource](), repeated: sets.New[snapshot.LockKey](),
+	}
+}
+
+// warn is for what may happen once for each file or object.
+func (c *collector) warn(format string, args ...any) {
+	if len(c.dump.Warnings) >= maxWarnings {
+		c.unsaid++
+		return
+	}
+	c.conclude(format, args...)
+}
+
+// conclude is for a warning about all of the input.
+func (c *collector) conclude(format string, args ...any) {
+	c.dump.Warnings = append(c.dump.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (c *collector) defaultNamespace() string { return cmp.Or(c.in.Namespace, metav1.NamespaceDefault) }
+
+// object takes one object of any kind, which is a part of from.
+func (s *source) object(t metav1.TypeMeta, text []byte, at position, from *listing) error {
+	if err := refuseOwnOutput(t); err != nil {
+		return err
+	}
+	s.objects++
+	resource, ours := resourceOf(t)
+	if !ours {
+		return nil
+	}
+	obj, err := decode(resource, t, text)
+	if !resource.Namespaced() {
+		obj.SetNamespace("")
+	} else if obj.GetNamespace() == "" {
+		obj.SetNamespace(s.defaultNamespace())
+		s.homeless++
+	}
+	scope := snapshot.Scope{Resource: resource, Namespace: obj.GetNamespace()}
+	from.add(scope)
+	s.dumped.Insert(resource)
+
+	locks := lock.Decode(obj)
+	switch {
+	case obj.GetName() == "" && resource.Namespaced():
+		err, locks = errors.New("it has no name"), nil
+	case err != nil && len(locks) > 0:
+		locks = []lock.Lock{damaged(locks[0], fmt.Errorf("%w (%s, line %d)", err, s.name, at.line))}
+	}
+	if err != nil && len(locks) == 0 {
+		s.warn("%s: line %d: %s %q is left out: %v", s.name, at.line, t.Kind, obj.GetName(), err)
+		s.snap.Miss(resource, scope.Namespace, "one cannot be decoded")
+		return nil
+	}
+	s.keep(objectKey{resource, snapshot.KeyOf(obj)}, obj, locks, err == nil)
+	return nil
+}
+
+// damaged turns what the metadata of a lock suggests into a lock without a record.
+func damaged(l lock.Lock, err error) lock.Lock {
+	format := l.Format
+	if l.Kind == lock.Lease { // Without its spec, it would pass for a heartbeat.
+		format = lock.FormatLease
+	}
+	l.Object.SetAnnotations(nil)
+	return lock.Lock{Object: l.Object, Kind: l.Kind, Format: format, Err: err}
+}
+
+// keep adds obj to the snapshot, unless a newer copy is there.
+func (s *source) keep(key objectKey, obj snapshot.Object, locks []lock.Lock, whole bool) {
+	v := version{created: obj.GetCreationTimestamp().Unix()}
+	v.resourceVersion, _ = strconv.ParseInt(obj.GetResourceVersion(), 10, 64) // Zero is unknown.
+	for _, l := range locks {
+		v.renewed = max(v.renewed, l.RenewTime.UnixMicro())
+		s.clock.addLock(l)
+	}
+	if node, ok := obj.(*corev1.Node); ok {
+		s.clock.addNode(node)
+	}
+	var stated statedObject
+	if saved := s.list.saved; saved != nil {
+		v.saved, stated = saved.Time.UnixMicro(), saved.objects[key]
+		stated.ReadAt = cmp.Or(stated.ReadAt, saved.Time)
+	}
+
+	lockKey := snapshot.LockKey{Kind: lock.Kind(key.resource.GroupVersionKind().Kind), Key: key.Key}
+	if known, found := s.versions[key]; found {
+		order := v.compare(known)
+		if order != 0 && len(locks) > 0 && locks[0].Format != lock.FormatHeartbeat {
+			s.repeated.Insert(lockKey)
+		}
+		if order < 0 || order == 0 && stated.Incidental {
+			return
+		}
+		delete(s.snap.Locks, lockKey) // It may have ceased to be a lock.
+		s.dump.Incidental.Delete(lockKey)
+	}
+	s.versions[key] = v
+
+	if whole {
+		s.snap.Add(obj, snapshot.Origin{Brief: stated.MetadataOnly})
+	}
+	if len(locks) == 0 {
+		return
+	}
+	if whole {
+		locks = lock.Decode(lock.Trim(obj))
+	}
+	s.snap.Locks[lockKey] = snapshot.Reading{Locks: locks, Cached: stated.Cached}
+	s.origins[lockKey] = origin{source: s, at: stated.ReadAt}
+	if stated.Incidental {
+		s.dump.Incidental.Insert(lockKey)
+	}
+}
+
+func (c *collector) finish() *Dump {
+	if c.unsaid > 0 {
+		c.conclude("%d more warnings like these are not shown", c.unsaid)
+	}
+	if c.homeless > 0 {
+		c.conclude("objects without a namespace (%d) are taken to be in %s; give -n for another", c.homeless, c.defaultNamespace())
+	}
+	if len(c.repeated) > 0 {
+		c.conclude("the files have several versions of %s; the newest is used", nameLocks(c.repeated.UnsortedList()))
+	}
+	c.missAbsentKinds()
+	c.setTimes()
+	c.dump.Snapshot = c.snap
+	dump := c.dump // A copy, so that the rest of c can be freed.
+	return &dump
+}
+
+// nameLocks names the first of some locks, and counts the others.
+func nameLocks(keys []snapshot.LockKey) string {
+	first := slices.MinFunc(keys, compareLockKeys)
+	text := fmt.Sprintf("%s in %s", first, first.Namespace)
+	if len(keys) > 1 {
+		text += fmt.Sprintf(" and %d more", len(keys)-1)
+	}
+	return text
+}
+
+func compareLockKeys(a, b snapshot.LockKey) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+}

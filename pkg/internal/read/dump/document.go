@@ -1,0 +1,146 @@
+package dump
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// list is what is known of a list before its end.
+type list struct {
+	listing
+	// items counts those that have a kind, and kindless holds the others.
+	items    int
+	kindless spool
+	// saved is set if the list is a saved snapshot.
+	saved *saved
+}
+
+// envelope is what tells one document from another.
+type envelope struct {
+	metav1.TypeMeta
+	Metadata *struct {
+		Continue string `json:"continue"`
+	} `json:"metadata"`
+	Items []json.RawMessage `json:"items"`
+}
+
+var (
+	errNoKind     = errors.New("this object has no kind; if the file was cut short or edited, dump it again")
+	errListIsCut  = errors.New(`the list is cut short here, before the "kind: List" that ends it; copy or dump it again`)
+	errLateHeader = errors.New("the Snapshot item is not the first of its list; use the file as kubectl leader snapshot wrote it")
+)
+
+// openEnvelope takes JSON of any shape. Fields of another type are left zero.
+func openEnvelope(text []byte) (e envelope) {
+	_ = json.Unmarshal(text, &e)
+	return e
+}
+
+func (e envelope) isList() bool { return strings.HasSuffix(e.Kind, "List") }
+
+// itemType returns the type of those items of e that state none.
+func (e envelope) itemType() metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: e.APIVersion, Kind: strings.TrimSuffix(e.Kind, "List")}
+}
+
+func (s *source) item(text []byte, at position) error {
+	return s.typedItem(text, at, metav1.TypeMeta{})
+}
+
+func (s *source) typedItem(text []byte, at position, implied metav1.TypeMeta) error {
+	e := openEnvelope(text)
+	if e.Kind == "" {
+		e.TypeMeta = metav1.TypeMeta{APIVersion: cmp.Or(e.APIVersion, implied.APIVersion), Kind: implied.Kind}
+	}
+	switch {
+	case e.Kind == "" && e.Metadata == nil:
+		return nil
+	case e.Kind == "":
+		return s.list.kindless.add(text, at)
+	case e.isList():
+		return s.inlineItems(e, at)
+	case isHeader(e.TypeMeta) && s.list.items > 0:
+		return errLateHeader
+	case isHeader(e.TypeMeta):
+		return s.header(text)
+	}
+	s.list.items++
+	return s.object(e.TypeMeta, text, at, &s.list.listing)
+}
+
+// inlineItems takes the items that the scanner did not cut out.
+func (s *source) inlineItems(e envelope, at position) error {
+	for _, item := range e.Items {
+		if err := s.typedItem(item, at, e.itemType()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *source) document(text []byte, doc shape) error {
+	s.sawText = true
+	switch e := openEnvelope(text); {
+	case doc.listed && doc.unclosed && e.APIVersion != "" && !e.isList() && e.Metadata == nil:
+		return doc.end.wrap(errListIsCut)
+	case e.isList(), doc.listed && e.Kind == "":
+		return s.endList(e, doc.start)
+	case e.Kind == "Table" && strings.HasPrefix(e.APIVersion, metav1.GroupName):
+		return errTable
+	case e.Kind == "" && e.APIVersion != "" && !s.foreign:
+		return errNoKind
+	case e.Kind == "" || isHeader(e.TypeMeta):
+		return s.strayHeader(e, text)
+	default:
+		s.list = list{} // The items of a custom resource are its own affair.
+		return s.object(e.TypeMeta, text, doc.start, &s.loose)
+	}
+}
+
+// strayHeader handles the header of a saved snapshot whose list was split into
+// documents. The time still holds, but not the claim to be complete.
+func (s *source) strayHeader(e envelope, text []byte) error {
+	if !isHeader(e.TypeMeta) {
+		return nil
+	}
+	err := s.header(text)
+	s.list = list{}
+	return err
+}
+
+func (s *source) endList(e envelope, at position) error {
+	if err := s.inlineItems(e, at); err != nil {
+		return err
+	}
+	implied := e.itemType()
+	err := s.list.kindless.drain(func(text []byte, at position) error {
+		if implied.Kind == "" {
+			return at.wrap(errNoKind)
+		}
+		s.list.items++
+		return at.wrap(s.object(implied, text, at, &s.list.listing))
+	})
+	if err != nil {
+		return err
+	}
+	if e.isList() {
+		s.lists++
+	}
+	if resource, ours := resourceOf(implied); ours {
+		s.dumped.Insert(resource) // It may be empty.
+	}
+	switch {
+	case s.list.saved != nil:
+		s.coverSaved()
+	case e.Metadata != nil && e.Metadata.Continue != "":
+		s.miss(s.list.listing, "the dump has only one page of the list")
+	default:
+		s.coverList()
+	}
+	s.list = list{}
+	return nil
+}

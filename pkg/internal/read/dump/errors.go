@@ -1,0 +1,71 @@
+package dump
+
+import (
+	"errors"
+	"fmt"
+)
+
+// The limits, each well above what real dumps reach. docs/files.md states them.
+const (
+	// maxFileSize is in bytes, after gunzip.
+	maxFileSize = 4 << 30
+	// maxObjectSize bounds whatever is held whole: an object, a line, or a
+	// document that cannot be streamed. etcd stores at most 1.5 MiB by default.
+	maxObjectSize = 32 << 20
+	// maxInflation is how many times its own size gzip may yield, once past
+	// maxObjectSize.
+	maxInflation = 500
+	maxDepth     = 200
+	// maxAliased is how many bytes the aliases of one file may stand for.
+	maxAliased = 32 << 20
+)
+
+const howToDump = "make a dump with: kubectl leader snapshot -A, or: kubectl get leases,configmaps,endpoints,pods -A -o yaml --show-managed-fields"
+
+var (
+	errFileSize   = fmt.Errorf("the file is larger than the limit of %d GiB; dump fewer kinds or namespaces", maxFileSize>>30)
+	errObjectSize = fmt.Errorf("one object or line is larger than the limit of %d MiB; dump long lists with -o yaml or -o json", maxObjectSize>>20)
+	errInflation  = fmt.Errorf("the file unpacks to more than the limit of %d times its size; if it is a dump, gunzip it first", maxInflation)
+	errDepth      = fmt.Errorf("values are nested deeper than the limit of %d levels, as in no Kubernetes object", maxDepth)
+	errAliases    = fmt.Errorf("YAML aliases stand for more than the limit of %d MiB; convert the file to JSON", maxAliased>>20)
+	errCutShort   = errors.New("the file is cut short here; copy or dump it again")
+)
+
+// notDumpError says that a file is something other than a dump.
+type notDumpError string
+
+func (e notDumpError) Error() string { return string(e) }
+
+const (
+	errEmpty     notDumpError = "it is empty; " + howToDump
+	errNoObjects notDumpError = "it has no Kubernetes objects in YAML or JSON; " + howToDump
+	errTable     notDumpError = "this is kubectl's output for people, which leaves out the lock records; run kubectl get again with -o yaml"
+	errArchive   notDumpError = "this is an archive; unpack it, and give its folder with -R"
+	errRecording notDumpError = "this is a recording of watch, not a dump; draw it with: kubectl leader timeline FILE"
+	errReport    notDumpError = "this is a report of kubectl leader, which has verdicts but not the locks; " + howToDump
+)
+
+// position is a place in a file's text. The column is 0 if it is not known.
+type position struct{ line, column int }
+
+// positionError is a fault at a position.
+type positionError struct {
+	position
+	err error
+}
+
+func (p position) wrap(err error) error {
+	if err == nil || errors.As(err, new(positionError)) {
+		return err
+	}
+	return positionError{p, err}
+}
+
+func (e positionError) Unwrap() error { return e.err }
+
+func (e positionError) Error() string {
+	if e.column > 0 {
+		return fmt.Sprintf("line %d, column %d: %v", e.line, e.column, e.err)
+	}
+	return fmt.Sprintf("line %d: %v", e.line, e.err)
+}

@@ -1,0 +1,84 @@
+package dump
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Subject is what a snapshot was taken of.
+type Subject struct {
+	// Names are as on the command line; empty if all elections were asked for.
+	Names []string
+	Locks sets.Set[snapshot.LockKey]
+}
+
+// Items returns snap as the items of a List that Read turns back into it: a
+// header, then its objects.
+func Items(snap *snapshot.Snapshot, subject Subject) ([]json.RawMessage, error) {
+	objects := snap.Objects()
+	h := newHeader(snap)
+	h.Names, h.Count = subject.Names, len(objects)
+	items := make([]json.RawMessage, 1, 1+len(objects))
+	for _, obj := range objects {
+		if stated, needed := state(snap, obj, subject.Locks); needed {
+			h.Objects = append(h.Objects, stated)
+		}
+		item, err := json.Marshal(obj)
+		if err != nil {
+			return nil, fmt.Errorf("cannot save %s: %w", snapshot.KeyOf(obj), err)
+		}
+		items = append(items, item)
+	}
+	var err error
+	items[0], err = json.Marshal(h)
+	return items, err
+}
+
+func newHeader(snap *snapshot.Snapshot) header {
+	h := header{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: headerKind}, Version: formatVersion, Time: snap.Now.UTC(), Clock: snap.Clock}
+	h.Metadata.Name = "snapshot"
+	for scope, covered := range snap.Covered {
+		if covered {
+			h.Covered = append(h.Covered, statedScope{Resource: scope.Resource, Namespace: scope.Namespace})
+		}
+	}
+	for _, gap := range snap.Gaps {
+		h.Gaps = append(h.Gaps, statedScope{Resource: gap.Resource, Namespace: gap.Namespace, Reason: gap.Reason})
+	}
+	for _, scopes := range [][]statedScope{h.Covered, h.Gaps} {
+		slices.SortFunc(scopes, func(a, b statedScope) int {
+			return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Namespace, b.Namespace))
+		})
+	}
+	return h
+}
+
+// state returns how obj was read, and whether that is worth saying.
+func state(snap *snapshot.Snapshot, obj snapshot.Object, subject sets.Set[snapshot.LockKey]) (stated statedObject, needed bool) {
+	kind, key := obj.GetObjectKind().GroupVersionKind().Kind, snapshot.KeyOf(obj)
+	plain := statedObject{Resource: snapshot.ResourceOf(kind), Namespace: key.Namespace, Name: key.Name}
+	stated = plain
+
+	lockKey := snapshot.LockKey{Kind: lock.Kind(kind), Key: key}
+	if reading, found := snap.Locks[lockKey]; found {
+		stated.Cached, stated.Incidental = reading.Cached, !subject.Has(lockKey)
+		if !reading.At.Equal(snap.Now) {
+			stated.ReadAt = reading.At.UTC()
+		}
+	}
+	if pod := snap.Pods[key]; pod != nil && plain.Resource == snapshot.Pods {
+		stated.MetadataOnly = pod.Brief
+	}
+	if w := snap.Workloads[snapshot.WorkloadRef{Kind: kind, Namespace: key.Namespace, Name: key.Name}]; w != nil {
+		stated.MetadataOnly = w.Brief
+	}
+	return stated, stated != plain
+}

@@ -1,0 +1,164 @@
+package dump
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+)
+
+// sink receives what a scanner finds, as JSON that may be malformed and is valid
+// only during the call.
+type sink interface {
+	// item takes one of the items of the document that is being scanned.
+	item(text []byte, at position) error
+	// document takes a document without the items that were passed already.
+	document(text []byte, shape shape) error
+	// remark takes a line that is outside of any document.
+	remark(line []byte, at position)
+}
+
+// shape is what the scanner knows of a document.
+type shape struct {
+	start, end position
+	// listed is set if its items were passed one by one.
+	listed bool
+	// unclosed is set if its syntax does not show whether it is complete.
+	unclosed bool
+}
+
+// scanner cuts text into JSON and YAML documents, and their lists into items. It
+// finds only the bounds; the libraries parse what is between them, which they
+// could not do for a whole dump without holding all of it.
+type scanner struct {
+	r    *bufio.Reader
+	sink sink
+	// at is the position of the next byte.
+	at     position
+	buffer []byte
+	yaml   yamlConverter
+}
+
+const (
+	byteOrderMark = "\xef\xbb\xbf"
+	// lookahead is enough of a line to tell what it is.
+	lookahead = 512
+)
+
+var (
+	jsonStart = regexp.MustCompile(`^[ \t]*(\{\s*("|\}|$)|\[\s*(\{\s*("|\}|$)|\]|$))`)
+	yamlStart = regexp.MustCompile(`^ *(\{|- +\S+:(\s|$)|-\s*$|["']?[\w./-]+["']?:(\s|$))`)
+	// chatter is what gets copied along with a dump: prompts, with or without a
+	// command, Markdown's fences, and what kubectl prints to standard error.
+	chatter = regexp.MustCompile("^(```|Warning: |[Ee]rror( from server.*?)?: |No resources found|[IWE]\\d{4} |" +
+		`[$%>❯➜](\s|$)|(\(\S+\) )?(PS |[A-Z]:\\|\[?[\w.-]+@[\w.-]+|\w*sh-\d).*[$#%>](\s|$)|(kubectl|oc) )`)
+	// Between these, kubectl cluster-info dump prints the logs of a container.
+	logsStart, logsEnd = []byte("==== START logs for container "), []byte("==== END logs for container ")
+)
+
+func scan(r *bufio.Reader, to sink) error {
+	s := &scanner{r: r, sink: to, at: position{1, 1}}
+	for {
+		if err := s.next(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return s.at.wrap(err)
+		}
+	}
+}
+
+// next consumes a document, or a line between documents.
+func (s *scanner) next() error {
+	ahead, err := s.peek()
+	if err != nil {
+		return err
+	}
+	line := firstLine(ahead)
+	switch {
+	case bytes.HasPrefix(line, []byte(byteOrderMark)): // Files that were joined have several.
+		_, err = s.r.Discard(len(byteOrderMark))
+		return err
+	case len(bytes.TrimSpace(line)) == 0:
+		_, err = s.readLine()
+		return err
+	case isSeparator(line):
+		s.consume(line[:len("---")])
+		return nil
+	case jsonStart.Match(ahead):
+		return s.jsonDocument()
+	case bytes.HasPrefix(line, logsStart):
+		for err == nil && !bytes.Contains(line, logsEnd) {
+			line, err = s.readLine()
+		}
+		return err
+	case yamlStart.Match(line) && !chatter.Match(line) && !describeHeading.Match(line):
+		return s.yamlDocument(indentOf(line))
+	}
+	s.sink.remark(line, s.at)
+	if describeHeading.Match(line) {
+		return errTable
+	}
+	_, err = s.readLine()
+	return err
+}
+
+// peek returns the next few bytes, or an error if there are none.
+func (s *scanner) peek() ([]byte, error) {
+	ahead, err := s.r.Peek(lookahead)
+	if len(ahead) == 0 {
+		return nil, err
+	}
+	return ahead, nil
+}
+
+// consume moves past bytes that were peeked at.
+func (s *scanner) consume(peeked []byte) {
+	s.advance(peeked)
+	_, _ = s.r.Discard(len(peeked)) // They are in the buffer.
+}
+
+func (s *scanner) advance(text []byte) {
+	if last := bytes.LastIndexByte(text, '\n'); last >= 0 {
+		s.at = position{s.at.line + bytes.Count(text, []byte("\n")), len(text) - last}
+	} else {
+		s.at.column += len(text)
+	}
+}
+
+// readLine returns a line with its end, which is valid until the next read.
+func (s *scanner) readLine() ([]byte, error) {
+	line, err := s.r.ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) {
+		s.buffer = append(s.buffer[:0], line...)
+		for errors.Is(err, bufio.ErrBufferFull) {
+			if line, err = s.r.ReadSlice('\n'); len(s.buffer)+len(line) > maxObjectSize {
+				return nil, errObjectSize
+			}
+			s.buffer = append(s.buffer, line...)
+		}
+		line = s.buffer
+	}
+	s.advance(line)
+	if errors.Is(err, io.EOF) && len(line) > 0 {
+		err = nil
+	}
+	return line, err
+}
+
+func firstLine(text []byte) []byte {
+	line, _, _ := bytes.Cut(text, []byte("\n"))
+	return line
+}
+
+func indentOf(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " ")) }
+
+func isSeparator(line []byte) bool { return isToken(line, "---") || isToken(line, "...") }
+
+// isToken reports whether token is the first word of line.
+func isToken(line []byte, token string) bool {
+	rest, found := bytes.CutPrefix(line, []byte(token))
+	return found && (len(rest) == 0 || isSpace(rest[0]))
+}
+
+func isSpace(b byte) bool { return b == ' ' || b == '\n' || b == '\r' || b == '\t' }

@@ -1,0 +1,94 @@
+package dump
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+)
+
+// source is one file that is being read. It is the scanner's sink.
+type source struct {
+	*collector
+	name string
+	// foreign is set if the file does not begin like a dump.
+	foreign bool
+	// objects and lists count those of any kind.
+	objects, lists int
+	sawText        bool
+	sawTable       bool
+
+	// list is the document that is being scanned, and loose has the objects that
+	// are in no list.
+	list  list
+	loose listing
+	clock fileClock
+}
+
+var (
+	tableHeading    = regexp.MustCompile(`^\s*(NAMESPACE|NAME)\s+[A-Z]{2}`)
+	describeHeading = regexp.MustCompile(`^Name:\s\s+\S`)
+	kubectlFailure  = regexp.MustCompile(`^(Error from server|error: )`)
+)
+
+func (c *collector) newSource(name string) *source {
+	s := &source{collector: c, name: name}
+	c.sources = append(c.sources, s)
+	return s
+}
+
+func (s *source) readFile(ctx context.Context) error {
+	f, err := os.Open(s.name)
+	if err != nil {
+		return unreadable(s.name, err)
+	}
+	defer func() { _ = f.Close() }() // It is only read.
+	if info, err := f.Stat(); err == nil && info.Size() > maxFileSize {
+		return fmt.Errorf("%s: %w", s.name, errFileSize)
+	}
+	return s.read(ctx, f)
+}
+
+func (s *source) read(ctx context.Context, r io.Reader) error {
+	if err := s.readText(ctx, r); err != nil {
+		return fmt.Errorf("%s: %w", s.name, err)
+	}
+	return nil
+}
+
+func (s *source) readText(ctx context.Context, r io.Reader) error {
+	text, err := OpenText(ctx, r)
+	if err != nil {
+		return err
+	}
+	head, err := text.Peek(bufferSize)
+	s.foreign = !bytes.Contains(head, []byte("apiVersion")) && (err == nil || errors.Is(err, io.EOF))
+
+	switch err := scan(text, s); {
+	case err != nil:
+		return err
+	case s.objects+s.lists > 0:
+	case s.sawTable:
+		return errTable
+	case s.sawText:
+		return errNoObjects
+	default:
+		return errEmpty
+	}
+	if s.sawTable {
+		s.warn("%s also has a table, which is left out; kubectl get needs -o yaml", s.name)
+	}
+	s.coverLoose()
+	return nil
+}
+
+func (s *source) remark(line []byte, at position) {
+	s.sawText = true
+	s.sawTable = s.sawTable || tableHeading.Match(line)
+	if kubectlFailure.Match(line) {
+		s.warn("%s: line %d is an error from kubectl, so the dump may be incomplete", s.name, at.line)
+	}
+}

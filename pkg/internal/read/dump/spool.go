@@ -1,0 +1,55 @@
+package dump
+
+import (
+	"bytes"
+	"compress/flate"
+	"io"
+	"slices"
+)
+
+// spool holds items until their list ends. The items of a typed list have no
+// kind, and the list's own may come after them. They are compressed, not put in
+// a temporary file, where their secrets could be left behind.
+type spool struct {
+	packed  *bytes.Buffer
+	writer  *flate.Writer
+	entries []spooled
+}
+
+type spooled struct {
+	at   position
+	size int
+}
+
+func (s *spool) add(text []byte, at position) (err error) {
+	if s.writer == nil {
+		s.packed = new(bytes.Buffer)
+		if s.writer, err = flate.NewWriter(s.packed, flate.BestSpeed); err != nil {
+			return err
+		}
+	}
+	s.entries = append(s.entries, spooled{at, len(text)})
+	_, err = s.writer.Write(text)
+	return err
+}
+
+func (s *spool) drain(visit func(text []byte, at position) error) error {
+	if s.writer == nil {
+		return nil
+	}
+	if err := s.writer.Close(); err != nil {
+		return err
+	}
+	r := flate.NewReader(s.packed)
+	var text []byte
+	for _, entry := range s.entries {
+		text = slices.Grow(text[:0], entry.size)[:entry.size]
+		if _, err := io.ReadFull(r, text); err != nil {
+			return err
+		}
+		if err := visit(text, entry.at); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+// Package exporter serves what a monitor knows as Prometheus metrics.
+package exporter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
+)
+
+// Run follows elections, and serves /metrics and /healthz on listener, until ctx
+// ends. It outlasts a cluster that it cannot see, also at the start. The
+// callbacks of options, which must have OnChange, are made as usual.
+func Run(ctx context.Context, client *cluster.Client, options monitor.Options, listener net.Listener) error {
+	e := &exporter{client: client, tallies: tallies{}}
+	onChange := options.OnChange
+	options.Persist = true
+	options.OnChange = func(c report.Change) error {
+		e.count(c)
+		return onChange(c)
+	}
+	e.monitor = monitor.New(client, options)
+
+	server := &http.Server{Handler: e.handler(), ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 5 * time.Minute}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return errors.Join(e.monitor.Run(ctx), server.Close()) })
+	group.Go(func() error {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return fmt.Errorf("cannot go on serving on %s: %w", listener.Addr(), err)
+		}
+		return nil
+	})
+	return group.Wait()
+}
+
+type exporter struct {
+	client  *cluster.Client
+	monitor *monitor.Monitor
+
+	mu      sync.Mutex
+	tallies tallies
+}
+
+func (e *exporter) count(c report.Change) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.tallies.apply(c)
+}
+
+func (e *exporter) view() view {
+	statuses, seeing := e.monitor.Statuses()
+	if !seeing {
+		return view{}
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return view{seeing: true, statuses: statuses, gaps: e.monitor.Gaps(), counts: e.tallies.read(e.client.Now())}
+}
+
+func (e *exporter) handler() http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(newCollector(e.view), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 10}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+		if _, seeing := e.monitor.Statuses(); !seeing {
+			http.Error(w, "cannot see the cluster", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintln(w, "kubectl leader exporter: see /metrics and /healthz")
+	})
+	return mux
+}

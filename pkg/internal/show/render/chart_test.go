@@ -1,0 +1,117 @@
+package render_test
+
+import (
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/olekukonko/tablewriter/pkg/twwidth"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+type chartStep struct {
+	after time.Duration
+	kind  report.ChangeType
+	to    string
+}
+
+func chartOfSteps(t *testing.T, name string, steps ...chartStep) history.Chart {
+	t.Helper()
+	var text strings.Builder
+	now := time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
+	for _, s := range steps {
+		now = now.Add(s.after)
+		c := report.Change{Header: report.NewHeader("Change", snapshot.Key{Namespace: "shop", Name: name}), Time: now, Type: s.kind, To: s.to}
+		if err := json.NewEncoder(&text).Encode(c); err != nil {
+			t.Fatal(err)
+		}
+	}
+	recording, err := history.Read(strings.NewReader(text.String()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return history.NewChart([]*history.Recording{recording}, "")
+}
+
+func drawChart(t *testing.T, chart history.Chart, width int) (text, svg string) {
+	t.Helper()
+	var plain, coloured, picture strings.Builder
+	if err := errors.Join(
+		render.TextChart(&plain, render.Palette{}, chart, width),
+		render.TextChart(&coloured, render.Palette{Enabled: true}, chart, width),
+		render.SVGChart(&picture, chart),
+	); err != nil {
+		t.Fatal(err)
+	}
+	if stripped := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(coloured.String(), ""); stripped != plain.String() || stripped == coloured.String() {
+		t.Errorf("colour must add colour and nothing else:\n%q\n%q", &plain, &coloured)
+	}
+	return plain.String(), picture.String()
+}
+
+func TestShortTroubleShowsOnALongAxis(t *testing.T) {
+	const month, blink = 30 * 24 * time.Hour, time.Millisecond
+	steps := []chartStep{
+		{0, report.Observed, "a"}, {month, report.Released, ""}, {blink, report.Elected, "b"}, {month, report.SplitBrain, ""}, {blink, report.Resolved, "b"},
+		{month, report.Blind, ""}, {blink, report.Sighted, ""}, {month, report.Expired, ""}, {blink, report.Elected, "c"},
+	}
+	text, svg := drawChart(t, chartOfSteps(t, "cart", steps...), 80)
+	if !regexp.MustCompile(`(?m)^shop/cart  A+_B+!B+\?B+\.C$`).MatchString(text) || !strings.Contains(text, "99.9%") {
+		t.Errorf("something is hidden:\n%s", text)
+	}
+	if slivers := strings.Count(svg, `width="3.0"`); slivers != 5 {
+		t.Errorf("%d slivers, want 5:\n%s", slivers, svg)
+	}
+
+	// With more changes than columns, the worst in each remains.
+	flaps := slices.Repeat([]chartStep{{time.Second, report.Released, ""}, {time.Second, report.Elected, "a"}}, 200)
+	text, _ = drawChart(t, chartOfSteps(t, "cart", slices.Concat(flaps, []chartStep{{0, report.SplitBrain, ""}, {blink, report.Resolved, "a"}}, flaps)...), 80)
+	if !regexp.MustCompile(`(?m)^shop/cart  _+!_+$`).MatchString(text) {
+		t.Errorf("the split brain is hidden:\n%s", text)
+	}
+}
+
+func TestChartsFitAndKeepTextAsText(t *testing.T) {
+	for _, hostile := range []string{
+		"a\x1b[2J\r\n\u202e\x00\uffff", `</text><script>alert("&")</script>]]>`, strings.Repeat("長", 300), "e" + strings.Repeat("\u0301", 5000), "x",
+	} {
+		for _, length := range []time.Duration{0, time.Minute, 100 * 365 * 24 * time.Hour} {
+			chart := chartOfSteps(t, hostile, chartStep{0, report.Observed, hostile}, chartStep{length, report.SplitBrain, hostile}, chartStep{0, report.Yielding, ""})
+			for _, width := range []int{40, 57, 80, 1000} {
+				text, svg := drawChart(t, chart, width)
+				for line := range strings.SplitSeq(text, "\n") {
+					if twwidth.Width(line) > width || render.Text(line) != line {
+						t.Fatalf("not safe, or wider than %d: %q", width, line)
+					}
+				}
+				checkOnlyShapes(t, svg)
+			}
+		}
+	}
+}
+
+func checkOnlyShapes(t *testing.T, svg string) {
+	t.Helper()
+	for dec := xml.NewDecoder(strings.NewReader(svg)); ; {
+		token, err := dec.Token()
+		if errors.Is(err, io.EOF) {
+			return
+		}
+		if err != nil {
+			t.Fatalf("%v in:\n%s", err, svg)
+		}
+		if e, ok := token.(xml.StartElement); ok && !slices.Contains([]string{"svg", "title", "g", "rect", "path", "text"}, e.Name.Local) {
+			t.Fatalf("element %s in:\n%s", e.Name.Local, svg)
+		}
+	}
+}

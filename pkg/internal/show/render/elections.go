@@ -1,0 +1,205 @@
+package render
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// ElectionTable is the output of ls. Where an election's locks disagree, a cell
+// has a value for each, in the order of the column LOCK.
+type ElectionTable struct {
+	Palette                     Palette
+	Namespaces, Wide, NoHeaders bool
+}
+
+// Write writes a row for each election.
+func (t ElectionTable) Write(w io.Writer, elections []*election.Election) error {
+	rows := [][]Cell{t.columns(
+		"NAMESPACE",
+		Cells("NAME", "LOCK", "LEADER", "RENEWED", "TRANSITIONS", "STATE"),
+		func() []Cell { return Cells("NODE", "ZONE", "WORKLOAD", "HELD FOR", "DURATION", "IDENTITY") },
+	)}
+	if t.NoHeaders {
+		rows = nil
+	}
+	for _, e := range elections {
+		rows = append(rows, t.row(e))
+	}
+	return Table(w, t.Palette, rows)
+}
+
+func (t ElectionTable) columns(namespace string, cells []Cell, wide func() []Cell) []Cell {
+	if t.Namespaces {
+		cells = slices.Insert(cells, 0, Cell{Text: namespace})
+	}
+	if t.Wide {
+		cells = append(cells, wide()...)
+	}
+	return cells
+}
+
+func (t ElectionTable) row(e *election.Election) []Cell {
+	shown := e.Locks
+	if !slices.ContainsFunc(shown, func(l *election.Lock) bool { return l.Holder != shown[0].Holder || l.Term != shown[0].Term }) {
+		shown = shown[:1]
+	}
+	cells := append(Cells(
+		e.Name,
+		join(e.Locks, func(l *election.Lock) string { return string(l.Kind) }),
+		join(shown, func(l *election.Lock) string { return t.leader(e, l) }),
+		join(shown, renewed),
+		join(shown, transitions),
+	), Cell{string(e.State), ToneOf(e.State)})
+
+	return t.columns(e.Namespace, cells, func() []Cell {
+		detail := func(value func(*election.Lock) string) string {
+			return join(shown, func(l *election.Lock) string { return cmp.Or(value(l), blank(l)) })
+		}
+		return Cells(
+			detail(func(l *election.Lock) string { return l.Who.Node }),
+			detail(func(l *election.Lock) string { return l.Who.Zone }),
+			detail(func(l *election.Lock) string { return l.Who.Workload.String() }),
+			detail(heldFor),
+			detail(termLength),
+			detail(func(l *election.Lock) string { return l.Holder }),
+		)
+	})
+}
+
+func join(locks []*election.Lock, value func(*election.Lock) string) string {
+	text := value(locks[0])
+	for _, l := range locks[1:] {
+		text += "," + value(l)
+	}
+	return text
+}
+
+// blank tells a detail that there is not from one that could not be found out.
+func blank(l *election.Lock) string {
+	switch l.Who.Match {
+	case election.NotChecked, election.Unresolved, election.Ambiguous, election.Vanished:
+		if l.Format != lock.FormatHeartbeat {
+			return unknown
+		}
+	}
+	if l.Err != nil {
+		return unknown
+	}
+	return none
+}
+
+func (t ElectionTable) leader(e *election.Election, l *election.Lock) string {
+	name := HolderName(e, l)
+	switch {
+	case e.Stale(l):
+		return name + " (stale)"
+	case e.State == election.Heartbeat:
+		return name
+	case l.Term == election.TermExpired:
+		return fmt.Sprintf("%s (was %s)", none, name)
+	}
+	if mark := t.mark(l); mark != "" {
+		return fmt.Sprintf("%s (%s)", name, mark)
+	}
+	return name
+}
+
+// mark says what is odd about a holder. Without Wide, pods' phases and nodes are
+// not always read, so it keeps to what always is.
+func (t ElectionTable) mark(l *election.Lock) string {
+	h := l.Who
+	condition := h.Condition
+	if !t.Wide && l.Expires() && h.Pod != nil {
+		if condition = election.Healthy; h.Pod.Terminating() {
+			condition = election.Terminating
+		}
+	}
+	switch {
+	case condition != election.Healthy && l.Expires() && l.Term == election.TermLive:
+		return fmt.Sprintf("%s, takeover in %s", condition, election.Span(l.Remaining()))
+	case condition != election.Healthy:
+		return string(condition)
+	case h.Match == election.Ambiguous:
+		return "ambiguous"
+	case h.Match == election.Unresolved:
+		return "unresolved"
+	case h.Match == election.NodeOnly:
+		return "node"
+	}
+	return ""
+}
+
+// HolderName returns the shortest name that tells the holder of l from the
+// election's other holders: its pod's, if that will do.
+func HolderName(e *election.Election, l *election.Lock) string {
+	h := l.Who
+	switch {
+	case l.Err != nil:
+		return unknown
+	case l.Holder == "":
+		return none
+	case h.Match == election.Placeholder:
+		return "<yield>"
+	case slices.ContainsFunc(e.Locks, func(other *election.Lock) bool { return other.Holder != l.Holder && other.Who.Name() == h.Name() }):
+		return l.Holder
+	case h.PodKey.Name != "" && h.PodKey.Namespace != e.Namespace:
+		return h.PodKey.String()
+	}
+	return h.Name()
+}
+
+func renewed(l *election.Lock) string {
+	if age, known := l.Age(); known {
+		return election.Span(age)
+	}
+	if l.Term == election.TermUnknown {
+		return unknown
+	}
+	return none
+}
+
+func transitions(l *election.Lock) string {
+	switch {
+	case l.Counted:
+		return strconv.Itoa(l.Transitions)
+	case l.Err != nil:
+		return unknown
+	}
+	return none
+}
+
+func heldFor(l *election.Lock) string {
+	if acquired := l.Acquired(); l.Term == election.TermLive && l.Who.Match != election.Placeholder && !acquired.IsZero() && !l.Now.IsZero() {
+		return election.Span(max(l.Now.Sub(acquired), 0))
+	}
+	return ""
+}
+
+func termLength(l *election.Lock) string {
+	if l.Duration == 0 || !l.Expires() {
+		return ""
+	}
+	return election.Span(l.Duration)
+}
+
+// Names writes each election's locks as kubectl's -o name does. They can be given
+// back as NAMEs, and to kubectl.
+func Names(w io.Writer, elections []*election.Election) error {
+	out := bufio.NewWriter(w)
+	for _, e := range elections {
+		for _, l := range e.Locks {
+			kind := snapshot.ResourceOf(l.Kind).GroupVersionKind().GroupKind()
+			Line(out, "%s/%s", strings.ToLower(kind.String()), e.Name)
+		}
+	}
+	return out.Flush()
+}

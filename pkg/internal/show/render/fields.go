@@ -1,0 +1,70 @@
+package render
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+)
+
+// fields writes labelled values in the manner of kubectl describe.
+type fields struct {
+	out     *bufio.Writer
+	palette Palette
+	// column is where values begin.
+	column int
+}
+
+func newFields(w io.Writer, palette Palette, column int) fields {
+	return fields{bufio.NewWriter(w), palette, column}
+}
+
+// add writes a label, which is indented by its leading spaces, and its values
+// below one another. Empty values are left out, and then so is a lone label.
+func (f fields) add(label string, tone Tone, values ...string) {
+	label += ":"
+	for _, value := range values {
+		if value != "" {
+			fmt.Fprintf(f.out, "%-*s %s\n", f.column-1, label, f.palette.Paint(tone, value))
+			label = ""
+		}
+	}
+}
+
+// placed returns a holder's name, and where it runs.
+func placed(h election.Holder) string {
+	var where []string
+	if h.Node != "" {
+		where = append(where, "node "+h.Node)
+	}
+	if h.Zone != "" {
+		where = append(where, "zone "+h.Zone)
+	}
+	if h.Condition != election.Healthy {
+		where = append(where, string(h.Condition))
+	}
+	if len(where) == 0 {
+		return h.Name()
+	}
+	return h.Name() + " (" + strings.Join(where, ", ") + ")"
+}
+
+func standbyList(standbys []election.Holder, known bool) []string {
+	const most = 10
+	var lines []string
+	for i, h := range standbys {
+		if i == most {
+			return append(lines, fmt.Sprintf("and %d more", len(standbys)-most))
+		}
+		lines = append(lines, placed(h))
+	}
+	switch {
+	case !known:
+		return []string{unknown}
+	case len(lines) == 0:
+		return []string{none}
+	}
+	return lines
+}

@@ -1,0 +1,159 @@
+package render
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+)
+
+// mark is how a holder or a phase appears in a chart, as text and as a picture.
+// The symbol is enough without the colour.
+type mark struct {
+	symbol  byte
+	meaning string
+	// tone is for a phase in a terminal, and hue for a holder there.
+	tone Tone
+	hue  int
+	// fill is a CSS colour.
+	fill string
+}
+
+func phaseMark(p history.Phase) mark {
+	return []mark{
+		history.Unclear:    {symbol: '#', meaning: "unknown: the lock allowed no verdict", tone: Faint, fill: "#dcdcdc"},
+		history.Unrecorded: {symbol: ' ', meaning: "(blank) not recorded", fill: "#ffffff"},
+		history.Blind:      {symbol: '?', meaning: "blind: the watch could not see", tone: Faint, fill: "#a8a8a8"},
+		history.Disputed:   {symbol: '~', meaning: "disputed: two holders, not both renewing", tone: Caution, fill: "#e8c3a8"},
+		history.Silent:     {symbol: '-', meaning: "not renewed: the leader may have stopped", tone: Caution, fill: "#fbe3a1"},
+		history.Deleted:    {symbol: '/', meaning: "no lock: it was deleted", tone: Caution, fill: "#c9b8a0"},
+		history.Yielding:   {symbol: '>', meaning: "yielding: being stepped down", tone: Caution, fill: "#f5d63d"},
+		history.Stuck:      {symbol: '=', meaning: "no leader: the lock was stuck", tone: Bad, fill: "#c98a4b"},
+		history.Expired:    {symbol: '.', meaning: "no leader: expired", tone: Bad, fill: "#f28e2b"},
+		history.Released:   {symbol: '_', meaning: "no leader: released", tone: Bad, fill: "#e8590c"},
+		history.SplitBrain: {symbol: '!', meaning: "split brain: two leaders", tone: Bad, fill: "#ff2b2b"},
+	}[p]
+}
+
+// holderMark returns the mark of the nth holder of a lane. Warm colours are left
+// to trouble.
+func holderMark(n int, identity string) mark {
+	fills := []string{"#8fd19e", "#8ab8f0", "#c9a7eb", "#7fdbda"}
+	return mark{symbol: byte('A' + n%26), meaning: identity, hue: n%len(fills) + 1, fill: fills[n%len(fills)]}
+}
+
+// legend is a lane with its figures and marks.
+type legend struct {
+	history.Lane
+	history.Stats
+	holders map[string]mark
+}
+
+func newLegends(chart history.Chart) []legend {
+	legends := make([]legend, len(chart.Lanes))
+	for i, lane := range chart.Lanes {
+		legends[i] = legend{Lane: lane, Stats: lane.Stats(), holders: map[string]mark{}}
+		for n, total := range legends[i].Totals {
+			if total.Phase == history.Led {
+				legends[i].holders[total.Holder] = holderMark(n, total.Holder)
+			}
+		}
+	}
+	return legends
+}
+
+func (l legend) mark(phase history.Phase, holder string) mark {
+	if phase == history.Led {
+		return l.holders[holder]
+	}
+	return phaseMark(phase)
+}
+
+// times returns the time of each of the Totals, padded to one width.
+func (l legend) times() []string {
+	times, width := make([]string, len(l.Totals)), 0
+	for i, total := range l.Totals {
+		times[i] = fullSpan(total.Time)
+		width = max(width, len(times[i]))
+	}
+	for i := range times {
+		times[i] = fmt.Sprintf("%*s", width, times[i])
+	}
+	return times
+}
+
+// name leaves out a namespace that the recording did.
+func (l legend) name() string {
+	if l.Namespace == "" {
+		return l.Name
+	}
+	return l.Namespace + "/" + l.Name
+}
+
+func (l legend) longestGap() string {
+	switch gap := l.LongestGap; {
+	case gap == nil && (l.Unmeasured || l.Known == 0):
+		return unknown
+	case gap == nil:
+		return none
+	case gap.MayBeShorter && gap.MayBeLonger:
+		return "up to " + fullSpan(gap.Length) + "*"
+	case gap.MayBeShorter:
+		return "up to " + fullSpan(gap.Length)
+	case gap.MayBeLonger:
+		return "at least " + fullSpan(gap.Length)
+	}
+	return fullSpan(l.LongestGap.Length)
+}
+
+// share is rounded down, so that only a lane without a gap reaches 100%.
+func (l legend) share() string {
+	switch l.Known {
+	case 0:
+		return unknown
+	case l.Led:
+		return "100%"
+	}
+	return fmt.Sprintf("%.1f%%", min(math.Floor(1000*float64(l.Led)/float64(l.Known)), 999)/10)
+}
+
+// summary has the figures as a sentence, where there is no table.
+func (l legend) summary() string {
+	return fmt.Sprintf("Handovers: %d. Longest gap: %s. Led: %s.", l.Handovers, l.longestGap(), l.share())
+}
+
+// fullSpan keeps the seconds of a long time, since a bound must not be cut short.
+func fullSpan(d time.Duration) string {
+	if d < time.Minute {
+		return election.FineSpan(d)
+	}
+	return d.Round(time.Second).String()
+}
+
+// caveats says what the figures of legends do not.
+func caveats(chart history.Chart, legends []legend) []string {
+	var notes []string
+	note := func(applies func(legend) bool, text string) {
+		if slices.ContainsFunc(legends, applies) {
+			notes = append(notes, text)
+		}
+	}
+	note(func(l legend) bool {
+		return l.LongestGap != nil && l.LongestGap.MayBeShorter && l.LongestGap.MayBeLonger
+	}, "* Of the part that was seen: the whole gap may have been longer.")
+	note(func(l legend) bool {
+		return slices.ContainsFunc(l.Totals, func(t history.Total) bool { return t.Phase != history.Led && !t.Phase.Known() })
+	}, "The figures leave out the time in which the state was not known: there may have been more handovers, and longer gaps.")
+	note(func(l legend) bool { return len(l.holders) > 26 }, "After Z the letters begin again.")
+	if chart.Unfinished {
+		notes = append(notes, "The recording does not say when the watch stopped, so the chart ends at its last line.")
+	}
+	return notes
+}
+
+func period(chart history.Chart) string {
+	return fmt.Sprintf("%s to %s (%s)", chart.Start.Format(time.RFC3339), chart.End.Format(time.RFC3339), fullSpan(chart.End.Sub(chart.Start)))
+}

@@ -1,0 +1,62 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// Warning writes one warning as kubectl does.
+func Warning(w io.Writer, palette Palette, format string, args ...any) {
+	fmt.Fprintln(w, palette.Paint(Caution, "Warning:"), Text(fmt.Sprintf(format, args...)))
+}
+
+// Gaps writes a warning for what could not be read, with like gaps on one line.
+func Gaps(w io.Writer, palette Palette, gaps []snapshot.Gap) {
+	type cause struct{ reason, consequence string }
+	var causes []cause
+	resources, namespaces := map[cause][]string{}, map[cause][]string{}
+	for _, g := range report.Gaps(gaps) {
+		c := cause{g.Reason, g.Consequence}
+		if resources[c] == nil {
+			causes = append(causes, c)
+		}
+		resources[c], namespaces[c] = append(resources[c], string(g.Resource)), append(namespaces[c], g.Namespace)
+	}
+	for _, c := range causes {
+		slices.Sort(namespaces[c])
+		where := ""
+		switch in := slices.Compact(namespaces[c]); {
+		case in[0] == "" && len(in) > 1 && len(in) <= 4:
+			where = " in " + strings.Join(in[1:], ", ") + " or across namespaces"
+		case in[0] == "" && snapshot.Resource(resources[c][0]).Namespaced():
+			where = " across namespaces"
+		case len(in) > 3:
+			where = " in " + Count(len(in), "namespace")
+		case in[0] != "":
+			where = " in " + strings.Join(in, ", ")
+		}
+		Warning(w, palette, "cannot read %s%s (%s): %s", strings.Join(slices.Compact(resources[c]), " or "), where, c.reason, c.consequence)
+	}
+}
+
+// Clock says which time a snapshot was judged by, unless it was the server's.
+func Clock(w io.Writer, palette Palette, snap *snapshot.Snapshot) {
+	now := snap.Now.UTC().Format(time.RFC3339)
+	switch snap.Clock {
+	case snapshot.LocalClock:
+		Warning(w, palette, "the server sent no Date header, so ages and expiry go by this machine's clock, and are only as right as that is")
+	case snapshot.GivenClock:
+		Line(w, "As of %s, given by --at.", now)
+	case snapshot.SnapshotClock:
+		Line(w, "As of %s, when the snapshot was taken.", now)
+	case snapshot.RenewalClock:
+		Line(w, "As of the newest renewal in each file (%s); give --at for another time.", now)
+	case snapshot.ServerClock:
+	}
+}

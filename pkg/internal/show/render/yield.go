@@ -1,0 +1,74 @@
+package render
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
+)
+
+// Plans writes what yield is about to do, in the order in which it will.
+func Plans(w io.Writer, palette Palette, batches []yield.Batch) error {
+	f := newFields(w, palette, len("Meanwhile: "))
+	for _, batch := range batches {
+		for _, p := range batch {
+			f.add("Election", Strong, p.Election.String())
+			f.add("Leader", Plain, placed(p.Leader()))
+			f.add("Standbys", Plain, standbyList(p.Standbys, p.StandbysKnown)...)
+			f.add("Method", Plain, p.Action())
+			f.add("Effect", Plain, p.Effect())
+			if len(batch) > 1 {
+				f.add("Together", Plain, fmt.Sprintf("with %s of the same leader, so that it restarts once", Count(len(batch)-1, "other lock")))
+			}
+			f.add("Meanwhile", Plain, p.Meanwhile())
+			f.add("Warning", Caution, p.Warnings...)
+			fmt.Fprintln(f.out)
+		}
+	}
+	return f.out.Flush()
+}
+
+// Yielded writes the line for a result that is not an error. dryRun is what
+// kubectl appends then, such as "dry run".
+func Yielded(w io.Writer, r *yield.Result, dryRun string) {
+	name, took := r.Plan.Lock.Key(), election.FineSpan(r.Took)
+	switch r.Outcome {
+	case yield.Planned:
+		Line(w, "%s yielded (%s)", name, dryRun)
+	case yield.Moved:
+		Line(w, "%s yielded in %s: %s leads now, after %s", name, took, placed(r.Successor), r.Plan.Leader().Name())
+	case yield.Started:
+		Line(w, "%s yielding: %s is stepping down; not waiting for a successor", name, r.Plan.Leader().Name())
+	case yield.Vacated:
+		Line(w, "%s was held vacant for %s, and nobody has taken it since", name, election.Span(r.Plan.Hold))
+	case yield.Refused, yield.Failed, yield.Unconfirmed, yield.Skipped:
+	}
+}
+
+// YieldSummary writes a row for each of several results.
+func YieldSummary(w io.Writer, palette Palette, results []*yield.Result) error {
+	rows := [][]Cell{Cells("NAMESPACE", "NAME", "FROM", "TO", "OUTCOME")}
+	for _, r := range results {
+		from, to, outcome := r.Election.Primary().Who.Name(), none, Cell{string(r.Outcome), Good}
+		if r.Plan != nil {
+			from = r.Plan.Leader().Name()
+		}
+		if r.Successor.Identity != "" {
+			to = placed(r.Successor)
+		}
+		switch {
+		case r.Plan != nil && r.Plan.Avoid.Has(r.Successor):
+			outcome = Cell{fmt.Sprintf("%s: in %s again", r.Outcome, r.Plan.Avoid), Bad}
+		case r.Err != nil:
+			outcome.Tone = Bad
+		case r.Outcome == yield.Skipped:
+			outcome.Tone = Caution
+		}
+		if from == "" {
+			from = none
+		}
+		rows = append(rows, append(Cells(r.Election.Namespace, r.Election.Name, from, to), outcome))
+	}
+	return Table(w, palette, rows)
+}

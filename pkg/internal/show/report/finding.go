@@ -1,0 +1,78 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// Finding is an item of doctor. Its metadata names the election or, where no lock
+// exists, the workload.
+type Finding struct {
+	Header
+	// WorkloadKind is present if the metadata names a workload.
+	WorkloadKind string        `json:"workloadKind,omitempty"`
+	Code         diagnose.Code `json:"code"`
+	Severity     string        `json:"severity"`
+	Message      string        `json:"message"`
+	Evidence     []string      `json:"evidence"`
+	// Remedy is the advice followed by Commands, each on a line of its own.
+	Remedy   string   `json:"remedy"`
+	Commands []string `json:"commands,omitempty"`
+}
+
+// NewFindings reports on findings.
+func NewFindings(findings []diagnose.Finding) []Finding {
+	var out []Finding
+	for _, f := range findings {
+		out = append(out, Finding{
+			Header: NewHeader("Finding", f.Subject.Key), WorkloadKind: f.Subject.WorkloadKind,
+			Code: f.Code, Severity: f.Severity.String(), Message: f.Message, Evidence: f.Evidence,
+			Remedy: strings.Join(slices.Concat([]string{f.Advice}, f.Commands), "\n"), Commands: f.Commands,
+		})
+	}
+	return out
+}
+
+// NewDiagnosis returns the list that doctor prints.
+func NewDiagnosis(snap *snapshot.Snapshot, result diagnose.Result) List[Finding] {
+	list := NewList(snap, NewFindings(result.Findings))
+	list.NotChecked = NewUnchecked(result.Unchecked)
+	return list
+}
+
+// NewUnchecked explains what a diagnosis left open.
+func NewUnchecked(unchecked []diagnose.Unchecked) []NotChecked {
+	var list []NotChecked
+	for _, u := range unchecked {
+		entry := NotChecked{Resource: u.Resource, Namespace: u.Namespace, Reason: u.Reason, Consequence: consequence(u.Resource)}
+		if len(u.Codes) > 0 {
+			codes := make([]string, len(u.Codes))
+			for i, code := range u.Codes {
+				codes[i] = string(code)
+			}
+			entry.Consequence = "may hide " + strings.Join(codes, ", ")
+		}
+		list = append(list, entry)
+	}
+	return list
+}
+
+// Rule is an item of doctor --list.
+type Rule struct {
+	Header
+	Code     diagnose.Code `json:"code"`
+	Severity string        `json:"severity"`
+	Summary  string        `json:"summary"`
+}
+
+// NewRules reports on rules.
+func NewRules(rules []diagnose.Rule) List[Rule] {
+	var items []Rule
+	for _, r := range rules {
+		items = append(items, Rule{NewHeader("Rule", snapshot.Key{Name: string(r.Code)}), r.Code, r.Severity.String(), r.Summary})
+	}
+	return NewList(nil, items)
+}

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+)
+
+type command struct {
+	// line begins with "kubectl leader" for the plugin.
+	line string
+	// peer is the command that it is compared with.
+	peer  *command
+	times []time.Duration
+}
+
+func (b bench) start(ctx context.Context, line, kubeconfig string) *exec.Cmd {
+	program, args := b.Binaries.Path("kubectl"), strings.Fields(line)[1:]
+	if args[0] == "leader" {
+		program, args = b.plugin, args[1:]
+	}
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env = []string{"KUBECONFIG=" + kubeconfig, "KUBECACHEDIR=" + filepath.Join(b.Dir, "cache"), "HOME=" + b.Dir}
+	cmd.Stderr = os.Stderr
+	return cmd
+}
+
+// timeCommands runs the commands in turn, so that noise falls on all alike. A first
+// round warms the caches, kubectl's of discovery too.
+func (b bench) timeCommands(ctx context.Context, runs int) error {
+	one := appName(0) + "-" + namespaceName(7) + " -n " + namespaceName(7)
+	all, single := &command{line: "kubectl get leases -A"}, &command{line: "kubectl get lease " + one}
+	commands := []*command{
+		all,
+		{line: "kubectl leader ls -A", peer: all},
+		{line: "kubectl leader ls -A -o wide", peer: all},
+		{line: "kubectl leader doctor -A", peer: all},
+		single,
+		{line: "kubectl leader ls -n " + namespaceName(7), peer: single},
+		{line: "kubectl leader who " + one, peer: single},
+		{line: "kubectl leader describe " + one, peer: single},
+	}
+	for round := range runs + 1 {
+		for _, c := range commands {
+			began := time.Now()
+			if err := b.start(ctx, c.line, b.Kubeconfig).Run(); err != nil {
+				return fmt.Errorf("%s: %w", c.line, err)
+			}
+			if round > 0 {
+				c.times = append(c.times, time.Since(began))
+			}
+		}
+	}
+
+	table := [][]render.Cell{render.Cells("COMMAND", "MEDIAN", "RATIO", "MEMORY", "REQUESTS", "RECEIVED")}
+	for _, c := range commands {
+		ratio := "1"
+		if c.peer != nil {
+			ratio = fmt.Sprintf("%.2f", quantile(c.times, 0.5).Seconds()/quantile(c.peer.times, 0.5).Seconds())
+		}
+		cost, err := b.cost(ctx, c.line)
+		if err != nil {
+			return err
+		}
+		table = append(table, render.Cells(append([]string{c.line, quantile(c.times, 0.5).Round(time.Millisecond).String(), ratio}, cost...)...))
+	}
+	return render.Table(os.Stdout, render.Palette{}, table)
+}
+
+// cost runs a command through a proxy, and returns its memory, requests and bytes.
+// It also checks that a listing has traced every holder.
+func (b bench) cost(ctx context.Context, line string) ([]string, error) {
+	proxy, err := b.StartProxy()
+	if err != nil {
+		return nil, err
+	}
+	defer proxy.Stop()
+	if err := b.start(ctx, line, proxy.Kubeconfig).Run(); err != nil { // Discovery is cached by address.
+		return nil, err
+	}
+	before := proxy.Traffic()
+
+	var out bytes.Buffer
+	cmd := b.start(ctx, line, proxy.Kubeconfig)
+	cmd.Stdout = &out
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	done := make(chan error)
+	go func() { done <- cmd.Wait() }()
+	// Not from rusage, which would include this process's memory before the exec.
+	var peak int
+	for running := true; running; {
+		select {
+		case err = <-done:
+			running = false
+		case <-time.After(time.Millisecond):
+			peak = max(peak, memory(cmd.Process.Pid, "VmHWM"))
+		}
+	}
+	if want := int(b.size)*leasesEach + int(b.size)*2/5; line == "kubectl leader ls -A" && (strings.Count(out.String(), " Held\n") != want || strings.ContainsAny(out.String(), "(_")) {
+		return nil, fmt.Errorf("%s did not show %d held elections, each with its pod", line, want)
+	}
+	after := proxy.Traffic()
+	return []string{
+		fmt.Sprintf("%d MiB", peak>>10), strconv.FormatInt(after.Requests-before.Requests, 10),
+		fmt.Sprintf("%d KiB", (after.BytesToClients-before.BytesToClients)>>10),
+	}, err
+}
+
+// memory returns a field of a process's status, in KiB, or 0.
+func memory(pid int, field string) (kib int) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), field+":")
+	_, _ = fmt.Sscan(rest, &kib)
+	return kib
+}
+
+func quantile(values []time.Duration, q float64) time.Duration {
+	if len(values) == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	return values[min(int(q*float64(len(values))), len(values)-1)]
+}
