@@ -14,7 +14,6 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -60,7 +59,7 @@ func (completer) limited(find lookup) cobra.CompletionFunc {
 
 // ask reads the named elections, or all, as cmd would. It returns an empty answer
 // if it cannot.
-func (c completer) ask(ctx context.Context, cmd *cobra.Command, names []string, depth collect.Depth) *collect.Answer {
+func (c completer) ask(ctx context.Context, cmd *cobra.Command, names []string, depth election.Depth) *election.Answer {
 	// A flag that the command does not have keeps its zero value.
 	f := newScopeFlags()
 	f.allNamespaces, _ = cmd.Flags().GetBool("all-namespaces")
@@ -68,11 +67,11 @@ func (c completer) ask(ctx context.Context, cmd *cobra.Command, names []string, 
 	f.files.paths, _ = cmd.Flags().GetStringArray("filename")
 	s, err := f.toScope(c.env, names)
 	if err != nil {
-		return &collect.Answer{}
+		return &election.Answer{}
 	}
 	answer, err := s.ask(ctx, depth)
 	if err != nil {
-		return &collect.Answer{}
+		return &election.Answer{}
 	}
 	return answer
 }
@@ -103,9 +102,9 @@ func (c completer) names(cmd *cobra.Command, args []string, typed string) ([]str
 
 // namesLike returns the names that have an election, and the same type as like.
 func (c completer) namesLike(ctx context.Context, cmd *cobra.Command, like election.Ref) (names []string) {
-	depth := collect.Locks
+	depth := election.DepthLocks
 	if like.WorkloadKind != "" {
-		depth = collect.Details
+		depth = election.DepthDetails
 	}
 	answer := c.ask(ctx, cmd, nil, depth)
 	for _, e := range answer.Elections {
@@ -116,7 +115,7 @@ func (c completer) namesLike(ctx context.Context, cmd *cobra.Command, like elect
 			}
 		case election.KindPod:
 			for _, l := range e.Locks {
-				standbys, _ := answer.Directory.Standbys(e, l)
+				standbys, _ := answer.PodIndex.Standbys(e, l)
 				for _, h := range append(standbys, l.Who) {
 					if h.Pod != nil && h.Pod.Namespace == e.Namespace {
 						names = append(names, h.Pod.Name)
@@ -124,7 +123,7 @@ func (c completer) namesLike(ctx context.Context, cmd *cobra.Command, like elect
 				}
 			}
 		default:
-			for _, w := range answer.Directory.Workloads(e) {
+			for _, w := range answer.PodIndex.Workloads(e) {
 				if w.Kind == like.WorkloadKind && w.Namespace == e.Namespace {
 					names = append(names, w.Name)
 				}
@@ -139,9 +138,9 @@ func (c completer) standbys(ctx context.Context, cmd *cobra.Command, args []stri
 	if len(args) == 0 {
 		return nil
 	}
-	answer := c.ask(ctx, cmd, args, collect.Details)
+	answer := c.ask(ctx, cmd, args, election.DepthDetails)
 	for _, e := range answer.Elections {
-		standbys, _ := answer.Directory.Standbys(e, e.Primary())
+		standbys, _ := answer.PodIndex.Standbys(e, e.Primary())
 		for _, h := range standbys {
 			names = append(names, h.Name())
 		}
@@ -152,7 +151,7 @@ func (c completer) standbys(ctx context.Context, cmd *cobra.Command, args []stri
 // leaders finds one fact about each holder of the named elections, or of all.
 func (c completer) leaders(fact func(election.Holder) string) lookup {
 	return func(ctx context.Context, cmd *cobra.Command, args []string) (facts []string) {
-		for _, e := range c.ask(ctx, cmd, args, collect.Details).Elections {
+		for _, e := range c.ask(ctx, cmd, args, election.DepthDetails).Elections {
 			for _, l := range e.Live() {
 				facts = append(facts, fact(l.Who))
 			}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
@@ -46,13 +45,13 @@ and the evidence for that, its standbys, Events and findings, and how to move it
 }
 
 func runDescribe(ctx context.Context, s *scope) error {
-	answer, err := s.read(ctx, collect.History)
+	answer, err := s.read(ctx, election.DepthHistory)
 	if err != nil {
 		return err
 	}
 	// A healthy election is described quickly. For another, the cause is worth more.
 	if s.client != nil && slices.ContainsFunc(answer.Elections, (*election.Election).Troubled) {
-		if answer, err = s.ask(ctx, collect.Everything); err != nil {
+		if answer, err = s.ask(ctx, election.DepthEverything); err != nil {
 			return err
 		}
 	}
@@ -61,13 +60,13 @@ func runDescribe(ctx context.Context, s *scope) error {
 	for i, e := range answer.Elections {
 		d := render.Description{
 			Election: e, Findings: diagnosis.About(e),
-			Events: answer.Directory.Events(e), EventsKnown: answer.Snapshot.Covers(snapshot.Events, e.Namespace),
+			Events: answer.PodIndex.Events(e), EventsKnown: answer.Snapshot.Covers(snapshot.Events, e.Namespace),
 			Doctor: kubectl.Line(e.Namespace, slices.Concat([]string{"leader", "doctor", e.Name}, s.sourceFlags())...),
 			Yield:  kubectl.Line(e.Namespace, "leader", "yield", e.Name),
 		}
-		d.Standbys, d.StandbysKnown = answer.Directory.Standbys(e, e.Primary())
+		d.Standbys, d.StandbysKnown = answer.PodIndex.Standbys(e, e.Primary())
 		var refusal *yield.RefusalError
-		if d.Plan, err = yield.NewPlan(e, answer.Directory, "", yield.Options{Kubectl: kubectl}); errors.As(err, &refusal) {
+		if d.Plan, err = yield.NewPlan(e, answer.PodIndex, "", yield.Options{Kubectl: kubectl}); errors.As(err, &refusal) {
 			d.Refusal = refusal.Reason
 		}
 		if i > 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
@@ -139,7 +140,7 @@ func (f *doctorFlags) toOptions(env *environment, args []string, observes bool) 
 }
 
 func (o *doctorOptions) run(ctx context.Context) error {
-	answer, err := o.ask(ctx, collect.Everything) // Its gaps are part of the diagnosis.
+	answer, err := o.ask(ctx, election.DepthEverything) // Its gaps are part of the diagnosis.
 	if err != nil {
 		return err
 	}
@@ -150,7 +151,7 @@ func (o *doctorOptions) run(ctx context.Context) error {
 	result := diagnose.Run(answer, options)
 	if o.watch(ctx, result) {
 		// Everything is read again, since pods come and go as locks change hands.
-		switch later, err := o.ask(ctx, collect.Everything); {
+		switch later, err := o.ask(ctx, election.DepthEverything); {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case err != nil:
@@ -164,7 +165,7 @@ func (o *doctorOptions) run(ctx context.Context) error {
 	if err := o.print(answer, result); err != nil {
 		return err
 	}
-	if err := missing(&collect.Answer{Missing: result.Missing}); err != nil {
+	if err := missing(&election.Answer{Missing: result.Missing}); err != nil {
 		return err
 	}
 	if len(result.Findings) > 0 && o.failOn != 0 && result.Findings[0].Severity >= o.failOn {
@@ -194,13 +195,13 @@ func (o *doctorOptions) watch(ctx context.Context, result diagnose.Result) bool 
 	return true
 }
 
-func (o *doctorOptions) print(answer *collect.Answer, result diagnose.Result) error {
+func (o *doctorOptions) print(answer *election.Answer, result diagnose.Result) error {
 	nothing := len(answer.Elections)+len(result.Findings) == 0
 	switch {
 	case nothing && len(result.Missing) > 0:
 		render.Unchecked(o.env.ErrOut, "Not checked: ", result.Unchecked)
 	case o.output.structured():
-		return printList(o.env.Out, o.output, report.NewDiagnosis(answer.Snapshot, result))
+		return printList(o.env.Out, o.output, report.NewDiagnosis(answer, result))
 	case nothing:
 		o.sayEmpty()
 		render.Unchecked(o.env.ErrOut, "Not checked: ", result.Unchecked)

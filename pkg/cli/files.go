@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -67,7 +66,7 @@ func parseMoment(text string) (time.Time, error) {
 }
 
 // readFiles reads the files whole. depth only decides which gaps are worth a word.
-func (s *scope) readFiles(ctx context.Context, depth collect.Depth) (*collect.Answer, error) {
+func (s *scope) readFiles(ctx context.Context, depth election.Depth) (*election.Answer, error) {
 	dump, err := dump.Read(ctx, *s.files)
 	if err != nil {
 		return nil, err
@@ -75,7 +74,7 @@ func (s *scope) readFiles(ctx context.Context, depth collect.Depth) (*collect.An
 	for _, warning := range dump.Warnings {
 		s.env.warn("%s", warning)
 	}
-	answer := collect.Of(dump.Snapshot, s.question)
+	answer := election.Ask(dump.Snapshot, s.question)
 
 	found := len(answer.Elections)
 	answer.Elections = slices.DeleteFunc(answer.Elections, func(e *election.Election) bool {
@@ -88,14 +87,13 @@ func (s *scope) readFiles(ctx context.Context, depth collect.Depth) (*collect.An
 	case len(dump.OnlyOf) > 0 && (!named || len(answer.Missing) > 0):
 		s.env.warn("the snapshot was taken only of %s", strings.Join(dump.OnlyOf, ", "))
 	}
-	if dump.PodsAssumed && slices.ContainsFunc(answer.Elections, hasVanishedHolder) {
+	if dump.Snapshot.Dumped(snapshot.Pods) && slices.ContainsFunc(answer.Elections, hasVanishedHolder) {
 		s.env.warn("a holder counts as gone if the files have other pods of its namespace but not its own; that is wrong if they were filtered, or dumped at another time")
 	}
 
-	snap := dump.Snapshot
-	snap.Gaps = slices.DeleteFunc(snap.Gaps, func(g snapshot.Gap) bool {
+	answer.Gaps = slices.DeleteFunc(slices.Clone(answer.Gaps), func(g snapshot.Gap) bool {
 		elsewhere := s.question.Namespace != "" && g.Namespace != "" && g.Namespace != s.question.Namespace
-		return depth < depthThatReads(g.Resource) || elsewhere && depthThatReads(g.Resource) == collect.Locks && !named
+		return depth < depthThatReads(g.Resource) || elsewhere && depthThatReads(g.Resource) == election.DepthLocks && !named
 	})
 	return answer, nil
 }
@@ -106,17 +104,17 @@ func hasVanishedHolder(e *election.Election) bool {
 
 // depthThatReads returns the least depth at which a cluster would have reported a
 // gap in r.
-func depthThatReads(r snapshot.Resource) collect.Depth {
+func depthThatReads(r snapshot.Resource) election.Depth {
 	switch r {
 	case snapshot.Leases, snapshot.ConfigMaps, snapshot.Endpoints, snapshot.Namespaces:
-		return collect.Locks
+		return election.DepthLocks
 	case snapshot.Pods, snapshot.Nodes:
-		return collect.Names
+		return election.DepthNames
 	case snapshot.LeaseCandidates:
-		return collect.Details
+		return election.DepthDetails
 	case snapshot.Events:
-		return collect.History
+		return election.DepthHistory
 	default:
-		return collect.Everything
+		return election.DepthEverything
 	}
 }

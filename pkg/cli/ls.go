@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
@@ -110,9 +109,9 @@ func (f *listFlags) toOptions(env *environment, args []string) (o *listOptions, 
 }
 
 func (o *listOptions) run(ctx context.Context) error {
-	depth := collect.Names
+	depth := election.DepthNames
 	if o.output.structured() || o.output.format == "wide" || o.sortBy != nil {
-		depth = collect.Details
+		depth = election.DepthDetails
 	}
 	answer, err := o.read(ctx, depth)
 	if err != nil {
@@ -124,7 +123,7 @@ func (o *listOptions) run(ctx context.Context) error {
 	elections := slices.DeleteFunc(slices.Clone(answer.Elections), func(e *election.Election) bool {
 		return !o.selects(e) || len(o.states) > 0 && !slices.Contains(o.states, e.State)
 	})
-	reportOn := func(e *election.Election) report.Election { return report.NewElection(e, answer.Directory) }
+	reportOn := func(e *election.Election) report.Election { return report.NewElection(e, answer.PodIndex) }
 	if o.sortBy != nil {
 		if err := render.SortBy(elections, *o.sortBy, reportOn); err != nil {
 			return err
@@ -138,7 +137,7 @@ func (o *listOptions) run(ctx context.Context) error {
 		for i, e := range elections {
 			items[i] = reportOn(e)
 		}
-		err = printList(o.env.Out, o.output, report.NewList(answer.Snapshot, items))
+		err = printList(o.env.Out, o.output, report.NewList(answer, items))
 	case len(answer.Elections) == 0:
 		o.sayEmpty()
 	case len(elections) == 0:

@@ -11,7 +11,6 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/prune"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
@@ -83,9 +82,9 @@ func (o *pruneOptions) run(ctx context.Context) error {
 }
 
 func (o *pruneOptions) plan(ctx context.Context) ([]*prune.Removal, error) {
-	depth := collect.Names
+	depth := election.DepthNames
 	if len(o.question.Refs) > 0 {
-		depth = collect.Details
+		depth = election.DepthDetails
 	}
 	answer, err := o.readAll(ctx, depth)
 	if err != nil {

@@ -48,7 +48,7 @@ type scope struct {
 	// Exactly one of client and files is set.
 	client   *cluster.Client
 	files    *dump.Input
-	question collect.Question
+	question election.Question
 	selector labels.Selector
 }
 
@@ -97,7 +97,7 @@ func (f *scopeFlags) toScope(env *environment, args []string) (*scope, error) {
 }
 
 // read answers the question, and warns of what the answer leaves out.
-func (s *scope) read(ctx context.Context, depth collect.Depth) (*collect.Answer, error) {
+func (s *scope) read(ctx context.Context, depth election.Depth) (*election.Answer, error) {
 	answer, err := s.ask(ctx, depth)
 	if err != nil {
 		return nil, err
@@ -106,11 +106,11 @@ func (s *scope) read(ctx context.Context, depth collect.Depth) (*collect.Answer,
 	if !answer.Snapshot.Now.IsZero() { // Files may have no time in them.
 		render.Clock(s.env.ErrOut, palette, answer.Snapshot)
 	}
-	render.Gaps(s.env.ErrOut, palette, answer.Snapshot.Gaps)
+	render.Gaps(s.env.ErrOut, palette, answer.Gaps)
 	return answer, nil
 }
 
-func (s *scope) ask(ctx context.Context, depth collect.Depth) (*collect.Answer, error) {
+func (s *scope) ask(ctx context.Context, depth election.Depth) (*election.Answer, error) {
 	if s.files != nil {
 		return s.readFiles(ctx, depth)
 	}
@@ -120,7 +120,7 @@ func (s *scope) ask(ctx context.Context, depth collect.Depth) (*collect.Answer, 
 }
 
 // readAll is read for a command that cannot go on if any name is unknown.
-func (s *scope) readAll(ctx context.Context, depth collect.Depth) (*collect.Answer, error) {
+func (s *scope) readAll(ctx context.Context, depth election.Depth) (*election.Answer, error) {
 	answer, err := s.read(ctx, depth)
 	if err != nil {
 		return nil, err
@@ -154,7 +154,7 @@ func (s *scope) sayEmpty() {
 }
 
 // onlyElections fails if a name turned out to be a heartbeat's.
-func onlyElections(answer *collect.Answer) error {
+func onlyElections(answer *election.Answer) error {
 	for _, e := range answer.Elections {
 		if e.State == election.Heartbeat {
 			return fmt.Errorf("%s is not an election (%s); ls --all shows such Leases", e.Key, e.Primary().Purpose)
@@ -164,7 +164,7 @@ func onlyElections(answer *collect.Answer) error {
 }
 
 // missing returns an error for the names that matched nothing, or nil.
-func missing(answer *collect.Answer) error {
+func missing(answer *election.Answer) error {
 	var errs multiError
 	for _, err := range answer.Missing {
 		errs = append(errs, err)

@@ -9,7 +9,6 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
@@ -81,13 +80,13 @@ func (f *snapshotFlags) toOptions(env *environment, args []string) (o *snapshotO
 }
 
 func (o *snapshotOptions) run(ctx context.Context) error {
-	answer, err := o.read(ctx, collect.Everything)
+	answer, err := o.read(ctx, election.DepthEverything)
 	if err != nil {
 		return err
 	}
 	// That a workload has no lock may be the very thing to put on record.
 	answer.Missing = slices.DeleteFunc(answer.Missing, func(err *election.NotFoundError) bool {
-		return err.Ref.WorkloadKind != "" && len(answer.Roster().WorkloadsOf([]election.Ref{err.Ref}, err.Namespace)) > 0
+		return err.Ref.WorkloadKind != "" && len(answer.Workloads().WorkloadsOf([]election.Ref{err.Ref}, err.Namespace)) > 0
 	})
 	if err := missing(answer); err != nil {
 		return err

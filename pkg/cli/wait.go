@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
@@ -134,8 +133,8 @@ func (o *waitOptions) run(ctx context.Context) error {
 
 // find reads the elections. A leader may be waited for before its lock exists, and
 // which lock a workload will make cannot be known, so it then looks again and again.
-func (o *waitOptions) find(ctx, limited context.Context) (*collect.Answer, error) {
-	answer, err := o.read(ctx, collect.Names)
+func (o *waitOptions) find(ctx, limited context.Context) (*election.Answer, error) {
+	answer, err := o.read(ctx, election.DepthNames)
 	for pause := time.Second / 2; err == nil && len(answer.Missing) > 0; pause = min(pause*3/2, 5*time.Second) {
 		if o.condition == forChange || o.timeout == 0 {
 			return nil, missing(answer)
@@ -148,7 +147,7 @@ func (o *waitOptions) find(ctx, limited context.Context) (*collect.Answer, error
 			return nil, fmt.Errorf("timed out after %s: %w", o.timeout, answer.Missing[0])
 		case <-time.After(pause):
 		}
-		if next, failure := o.ask(limited, collect.Names); failure == nil {
+		if next, failure := o.ask(limited, election.DepthNames); failure == nil {
 			answer = next
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
@@ -99,7 +99,7 @@ func (o *watchOptions) run(ctx context.Context) (err error) {
 	} else {
 		out.log = &render.ChangeLog{
 			Out: o.env.Out, Palette: o.env.palette(o.env.Out),
-			Namespaces: slices.ContainsFunc(options.Questions, func(q collect.Question) bool { return q.Namespace == "" || q.Namespace != o.question.Namespace }),
+			Namespaces: slices.ContainsFunc(options.Questions, func(q election.Question) bool { return q.Namespace == "" || q.Namespace != o.question.Namespace }),
 		}
 	}
 	if o.record != "" {
@@ -178,18 +178,18 @@ func (w *watchOutput) stop(now time.Time) error {
 // up has warned already.
 func (s *scope) warnOfLocalClock() {
 	if len(s.question.Refs) == 0 {
-		render.Clock(s.env.ErrOut, s.env.palette(s.env.ErrOut), &snapshot.Snapshot{Clock: s.client.Clock()})
+		render.Clock(s.env.ErrOut, s.env.palette(s.env.ErrOut), &snapshot.Snapshot{Evidence: snapshot.Evidence{Clock: s.client.Clock()}})
 	}
 }
 
 // follow returns the options with which a monitor follows the scope. Names are
 // looked up once, at the start.
 func (s *scope) follow(ctx context.Context) (monitor.Options, error) {
-	options := monitor.Options{Questions: []collect.Question{s.question}}
+	options := monitor.Options{Questions: []election.Question{s.question}}
 	options.Keep = s.selects
 	var told []snapshot.Gap
 	if len(s.question.Refs) > 0 {
-		answer, err := s.readAll(ctx, collect.Names)
+		answer, err := s.readAll(ctx, election.DepthNames)
 		if err == nil {
 			err = onlyElections(answer)
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
@@ -42,7 +41,7 @@ pod is known to lead.
 }
 
 func runWho(ctx context.Context, s *scope) error {
-	answer, err := s.readAll(ctx, collect.Names)
+	answer, err := s.readAll(ctx, election.DepthNames)
 	if err != nil {
 		return err
 	}

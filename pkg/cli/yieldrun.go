@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
@@ -29,7 +29,7 @@ func (o *yieldOptions) text() io.Writer {
 }
 
 func (o *yieldOptions) run(ctx context.Context) error {
-	answer, err := o.readAll(ctx, collect.Details)
+	answer, err := o.readAll(ctx, election.DepthDetails)
 	if err != nil {
 		return err
 	}
@@ -112,14 +112,14 @@ func (o *yieldOptions) carryOut(ctx context.Context, runner *yield.Runner, batch
 	return runner.Run(ctx, batches, show), nil
 }
 
-func (o *yieldOptions) finish(answer *collect.Answer, results []*yield.Result) (err error) {
+func (o *yieldOptions) finish(answer *election.Answer, results []*yield.Result) (err error) {
 	switch {
 	case o.json:
 		items := make([]report.Yield, len(results))
 		for i, r := range results {
 			items[i] = report.NewYield(r)
 		}
-		err = render.JSON(o.env.Out, report.NewList(answer.Snapshot, items))
+		err = render.JSON(o.env.Out, report.NewList(answer, items))
 	case len(results) > 1 || len(results) == 1 && o.options.Avoid != yield.Area{}:
 		fmt.Fprintln(o.env.Out)
 		err = render.YieldSummary(o.env.Out, o.env.palette(o.env.Out), results)

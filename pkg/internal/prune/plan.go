@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -32,12 +31,12 @@ type Target struct {
 
 // Select returns the leftovers of migrations or, if q names elections, their vacant
 // locks. It returns an error for each named election that has nothing to remove.
-func Select(answer *collect.Answer, q collect.Question) (targets []Target, refusals []error) {
+func Select(answer *election.Answer, q election.Question) (targets []Target, refusals []error) {
 	if len(q.Refs) == 0 {
 		for _, e := range answer.Elections {
 			for _, l := range e.Locks {
 				if e.Stale(l) && e.Primary().Kind == lock.Lease && objection(e, l) == "" {
-					targets = append(targets, newTarget(e, l, answer.Directory))
+					targets = append(targets, newTarget(e, l, answer.PodIndex))
 				}
 			}
 		}
@@ -53,7 +52,7 @@ func Select(answer *collect.Answer, q collect.Question) (targets []Target, refus
 					reason = why
 				default:
 					if found = true; !slices.ContainsFunc(targets, func(t Target) bool { return t.Lock == l }) {
-						targets = append(targets, newTarget(e, l, answer.Directory))
+						targets = append(targets, newTarget(e, l, answer.PodIndex))
 					}
 				}
 			}
@@ -75,19 +74,19 @@ func objection(e *election.Election, l *election.Lock) string {
 		return fmt.Sprintf("it belongs to %s, whose locks are never removed", product.Name)
 	case !l.Expires():
 		return fmt.Sprintf("%s never expires, so nothing shows it to be unused; it is freed by ending its holder's pod", l.Key())
-	case e.State == election.Unknown, l.Term == election.TermUnknown:
+	case e.State == election.Unknown, l.Status == election.LockUnknown:
 		return fmt.Sprintf("whether %s is in use is not known", l.Key())
-	case l.Term == election.TermLive:
+	case l.Status == election.LockLive:
 		return fmt.Sprintf("%s is held by %s, and removing it would give two leaders", l.Key(), l.Who.Name())
-	case e.State != election.Held && e.Primary().Term == election.TermLive:
+	case e.State != election.Held && e.Primary().Status == election.LockLive:
 		return fmt.Sprintf("the election is %s; wait until it has settled", e.State)
 	}
 	return ""
 }
 
-func newTarget(e *election.Election, l *election.Lock, pods *election.Directory) Target {
+func newTarget(e *election.Election, l *election.Lock, pods *election.PodIndex) Target {
 	t := Target{Election: e, Lock: l, Why: "released", Term: l.Length()}
-	if age, known := l.Age(); known && l.Term == election.TermExpired {
+	if age, known := l.Age(); known && l.Status == election.LockExpired {
 		t.Why = "not renewed for " + election.Span(age)
 	}
 	if t.Term <= time.Second {

@@ -27,8 +27,13 @@ func (k LockKey) String() string {
 type Reading struct {
 	// Locks is never empty.
 	Locks []lock.Lock
-	// At is the moment at which the locks are judged: nothing is known of later.
+	// At is the moment at which the locks are judged: they are known to have been
+	// as they are then, or later. It is zero if no such moment is known.
 	At time.Time
+	// Late is how much later than At the verdict may be taken to be about: the time
+	// that a slow answer took, or that a dump leaves open. A lock that would expire
+	// within it is neither held nor expired.
+	Late time.Duration
 	// Observed is when the last renewal was seen to happen, on the clock of At;
 	// zero if none was.
 	Observed time.Time

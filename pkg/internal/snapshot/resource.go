@@ -82,6 +82,9 @@ func LockKinds() []lock.Kind {
 	return []lock.Kind{lock.Lease, lock.ConfigMap, lock.Endpoints}
 }
 
+// HoldsLocks reports whether r is one of the LockKinds.
+func (r Resource) HoldsLocks() bool { return r == Leases || r == ConfigMaps || r == Endpoints }
+
 // Namespaced reports whether objects of r are in namespaces.
 func (r Resource) Namespaced() bool {
 	return !slices.Contains([]Resource{Nodes, Namespaces, ValidatingWebhooks, MutatingWebhooks, ClusterRoles, ClusterRoleBindings, AccessReviews}, r)

@@ -40,10 +40,7 @@ func KeyOf(obj metav1.Object) Key {
 
 // Snapshot is not safe for concurrent use.
 type Snapshot struct {
-	// Now is when the snapshot was taken, by Clock. Each lock is judged at its
-	// own Reading.At instead.
-	Now   time.Time
-	Clock Clock
+	Evidence
 
 	Locks      map[LockKey]Reading
 	Pods       map[Key]*Pod
@@ -66,22 +63,8 @@ type Snapshot struct {
 	// created. Only its name can show that one is meant as a lock.
 	Blanks map[Key]time.Time
 
-	Coverage
-
 	templates map[WorkloadRef]*Template
 }
-
-// Clock says where a snapshot's idea of now comes from.
-type Clock string
-
-// The clocks, for a cluster and then for files, each best first.
-const (
-	ServerClock   Clock = "server"   // the API server's Date header
-	LocalClock    Clock = "local"    // this machine's, for want of a Date header
-	GivenClock    Clock = "flag"     // --at
-	SnapshotClock Clock = "snapshot" // the time that a snapshot file states
-	RenewalClock  Clock = "renewals" // the newest renewal in each file
-)
 
 // New returns an empty snapshot.
 func New() *Snapshot {
@@ -109,6 +92,8 @@ func New() *Snapshot {
 type Origin struct {
 	// At is the time at which the object is known to have been as it is.
 	At time.Time
+	// Late is as in Reading.
+	Late time.Duration
 	// Brief is set if only the metadata was read.
 	Brief bool
 	// Cached is set if it came from the API server's cache, which may lag.
@@ -131,7 +116,7 @@ func (s *Snapshot) Add(obj Object, from Origin) {
 		s.addEvent(o)
 	default:
 		if locks := lock.Decode(obj); len(locks) > 0 {
-			s.Locks[LockKeyOf(locks[0])] = Reading{Locks: locks, At: from.At, Cached: from.Cached}
+			s.Locks[LockKeyOf(locks[0])] = Reading{Locks: locks, At: from.At, Late: from.Late, Cached: from.Cached}
 		} else {
 			s.addSurroundings(obj, from.Brief)
 		}

@@ -103,7 +103,7 @@ func (r *Runner) runBatch(ctx context.Context, b Batch) []*Result {
 			ready := sync.OnceFunc(preparing.Done)
 			defer ready()
 			a := p.newAttempt(t, r.Progress, false)
-			if p.Method == Fence && len(b) > 1 && p.Lock.Term == election.TermLive {
+			if p.Method == Fence && len(b) > 1 && p.Lock.Status == election.LockLive {
 				a.gate = func() <-chan struct{} { ready(); return open }
 			} else {
 				ready()

@@ -49,7 +49,7 @@ func (p *Plan) Effect() string {
 		return "the leader stops its work and passes the lock on, and nobody restarts; if no standby answers, it carries on"
 	case p.Method == Evict:
 		return "the pod ends for good; nobody leads from then until a standby notices, usually within half a minute"
-	case p.Lock.Term == election.TermExpired:
+	case p.Lock.Status == election.LockExpired:
 		return fmt.Sprintf("the standbys are kept waiting for another %s", election.Span(p.fenceLength(term)))
 	case p.Method == Prefer:
 		return fmt.Sprintf("the leader will most likely exit and restart; the API server picks the successor, after about %s without a leader", election.Span(term-deadline+5*time.Second))

@@ -156,7 +156,7 @@ func (f *fence) aim(ctx context.Context, atOnce bool) error {
 			}
 			deadline = f.pace.due().Add(-aimAhead - f.roundTrip)
 		}
-		if atOnce || f.Lock.Term == election.TermExpired && f.pace.intervals == 0 {
+		if atOnce || f.Lock.Status == election.LockExpired && f.pace.intervals == 0 {
 			deadline = time.Now()
 		}
 		if isShut(open) {

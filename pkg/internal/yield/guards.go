@@ -55,7 +55,7 @@ func untouchable(p *Plan) verdict {
 }
 
 func undecided(p *Plan) verdict {
-	if p.Election.State != election.Unknown && p.Lock.Term != election.TermUnknown {
+	if p.Election.State != election.Unknown && p.Lock.Status != election.LockUnknown {
 		return verdict{}
 	}
 	return objection(forbid, "who leads is not known (%s); see: %s", strings.Join(p.Election.Notes, "; "), p.command("describe"))
@@ -98,7 +98,7 @@ func splitBrain(p *Plan, named lock.Kind) verdict {
 }
 
 func vacant(p *Plan) verdict {
-	if p.Lock.Term != election.TermReleased {
+	if p.Lock.Status != election.LockReleased {
 		return verdict{}
 	}
 	return objection(forbid, "%s was released, so there is no leader to step down. To learn why nobody takes it: %s", p.Lock.Key(), p.command("doctor"))
@@ -166,7 +166,7 @@ func hazard(p *Plan) verdict {
 func notRenewing(p *Plan) verdict {
 	age, _ := p.Lock.Age()
 	switch {
-	case p.Lock.Term != election.TermExpired:
+	case p.Lock.Status != election.LockExpired:
 		return verdict{}
 	case p.Method == Prefer && p.Lock.PreferredHolder != "":
 		return objection(forbid, "its leader was asked to step down, and the API server has chosen no other. To let it go on: %s",

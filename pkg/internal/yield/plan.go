@@ -97,7 +97,7 @@ func (r *RefusalError) Error() string {
 
 // NewPlan returns the plan for e, or a *RefusalError. named is the kind of lock that
 // the user named, if any.
-func NewPlan(e *election.Election, pods *election.Directory, named lock.Kind, options Options) (*Plan, error) {
+func NewPlan(e *election.Election, pods *election.PodIndex, named lock.Kind, options Options) (*Plan, error) {
 	p := &Plan{Options: options, Election: e, Lock: chooseLock(e, named)}
 	p.Method, p.leasesUnread = methodFor(p.Lock), pods.Unreadable(snapshot.Leases, e.Namespace)
 	p.Side = slices.ContainsFunc(e.Live(), func(l *election.Lock) bool { return !election.SameHolder(l, p.Lock) })
@@ -127,7 +127,7 @@ func chooseLock(e *election.Election, named lock.Kind) *election.Lock {
 		chosen = e.Primary()
 	}
 	for _, l := range e.Live() {
-		if chosen.Term == election.TermLive && election.SameHolder(l, chosen) && chosen.Expires() && (!l.Expires() || l.Kind == lock.Lease) {
+		if chosen.Status == election.LockLive && election.SameHolder(l, chosen) && chosen.Expires() && (!l.Expires() || l.Kind == lock.Lease) {
 			chosen = l
 		}
 	}
@@ -140,7 +140,7 @@ func methodFor(l *election.Lock) Method {
 		return Evict
 	case l.Format == lock.FormatCoordinated:
 		return Prefer
-	case l.OffersHandover() && l.Term == election.TermLive:
+	case l.OffersHandover() && l.Status == election.LockLive:
 		return Ask
 	}
 	return Fence

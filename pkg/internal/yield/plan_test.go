@@ -56,7 +56,7 @@ func plan(named lock.Kind, options Options, unreadable snapshot.Resource, object
 	}
 	s.Cover(snapshot.Pods, "")
 	s.Miss(unreadable, "shop", "forbidden")
-	return NewPlan(election.Build(s)[0], election.NewDirectory(s), named, options)
+	return NewPlan(election.Build(s)[0], election.NewPodIndex(s), named, options)
 }
 
 func TestNewPlan(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -27,7 +26,7 @@ type Selection struct {
 
 // Select plans for the elections that q names or, if it names none, for those
 // whose leader is in options.Avoid.
-func Select(answer *collect.Answer, q collect.Question, options Options) (*Selection, error) {
+func Select(answer *election.Answer, q election.Question, options Options) (*Selection, error) {
 	s := &Selection{partial: len(q.Refs) == 0}
 	var plans []*Plan
 	for _, e := range answer.Elections {
@@ -40,7 +39,7 @@ func Select(answer *collect.Answer, q collect.Question, options Options) (*Selec
 			}
 			continue
 		}
-		if p, err := NewPlan(e, answer.Directory, named, own); err != nil {
+		if p, err := NewPlan(e, answer.PodIndex, named, own); err != nil {
 			s.Refused = append(s.Refused, refused(e, err))
 		} else {
 			plans = append(plans, p)
@@ -54,7 +53,7 @@ func Select(answer *collect.Answer, q collect.Question, options Options) (*Selec
 }
 
 // choose says whether e is to be yielded, by which lock, and with which options.
-func choose(e *election.Election, answer *collect.Answer, q collect.Question, options Options) (named lock.Kind, _ Options, wanted bool) {
+func choose(e *election.Election, answer *election.Answer, q election.Question, options Options) (named lock.Kind, _ Options, wanted bool) {
 	if len(q.Refs) == 0 {
 		return "", options, slices.ContainsFunc(e.Live(), func(l *election.Lock) bool { return options.Avoid.Has(l.Who) })
 	}

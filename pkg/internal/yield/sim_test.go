@@ -121,7 +121,7 @@ func (s scenario) play(t *testing.T, act func(ctx context.Context, store *simSto
 func (s scenario) yield(ctx context.Context, store *simStore) (a *attempt, successor string, err error) {
 	current := store.get()
 	e := election.Judge([]snapshot.Reading{{Locks: []lock.Lock{current}, At: time.Now().Truncate(time.Second)}}, election.Unchecked)[0]
-	plan := must(NewPlan(e, election.NewDirectory(snapshot.New()), "", s.options))
+	plan := must(NewPlan(e, election.NewPodIndex(snapshot.New()), "", s.options))
 	a = newAttempt(plan, store, &team{}, func(Progress) {})
 	roundTrip, err := a.start(ctx)
 	if err == nil {

@@ -38,7 +38,7 @@ func checkAbandonedLock(p *pass) {
 			Advice:   "If its controller was removed, so can the lock be:",
 			Commands: []string{p.leader("prune", e)},
 		}
-		pods := slices.DeleteFunc(slices.Clone(p.roster.PodsOf(v.Workload)), (*snapshot.Pod).Finished)
+		pods := slices.DeleteFunc(slices.Clone(p.workloadIndex.PodsOf(v.Workload)), (*snapshot.Pod).Finished)
 		switch {
 		case v.Elsewhere != nil:
 			f.Evidence = append(f.Evidence, fmt.Sprintf("%s runs, but holds %s", v.Workload, v.Elsewhere.Key()))

@@ -74,8 +74,11 @@ func (a authorizer) noneGrants(namespace string, nearMisses []*snapshot.Binding)
 	if !local || !global {
 		// Files count if they have both kinds of binding and something of the lock's
 		// namespace, or the very binding that was meant to grant the lock.
-		both := global && a.dumped(snapshot.RoleBindings) && a.coversAny(func(s snapshot.Scope) bool { return s.Namespace == namespace })
-		meant := a.plainFiles() && slices.ContainsFunc(nearMisses, func(b *snapshot.Binding) bool { return b.Namespace != "" })
+		both := global && a.Snapshot.Dumped(snapshot.RoleBindings) &&
+			slices.ContainsFunc(snapshot.Resources(), func(r snapshot.Resource) bool {
+				return a.Snapshot.Covered[snapshot.Scope{Resource: r, Namespace: namespace}] > snapshot.Unread
+			})
+		meant := a.Snapshot.Unlabelled && slices.ContainsFunc(nearMisses, func(b *snapshot.Binding) bool { return b.Namespace != "" })
 		if !both && !meant {
 			return ""
 		}

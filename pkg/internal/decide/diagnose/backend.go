@@ -17,7 +17,7 @@ func (p *pass) backendTrouble(hook *snapshot.Webhook) (trouble string, known boo
 		return "", false
 	}
 	// Files that have the Service or its addresses were taken of its namespace too.
-	podsRead := snap.Covers(snapshot.Pods, key.Namespace) || p.dumped(snapshot.Pods)
+	podsRead := snap.Covers(snapshot.Pods, key.Namespace) || snap.Dumped(snapshot.Pods)
 	var backends []snapshot.Backend
 	listed := false
 	for _, slice := range snap.Slices {

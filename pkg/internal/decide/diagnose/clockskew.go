@@ -67,7 +67,7 @@ func (p *pass) measureSkew(l *election.Lock, witnessed bool) (skew time.Duration
 		return l.RenewTime.Sub(l.Now), basis
 	case w.renewed:
 		return min(l.RenewTime.Sub(w.was.Now), 0), "it was written after " + moment(w.was.Now)
-	case p.live() && l.Term == election.TermExpired: // Only watching tells it from a holder that stopped.
+	case p.Snapshot.Live && l.Status == election.LockExpired: // Only watching tells it from a holder that stopped.
 		return l.RenewTime.Sub(l.Now), basis
 	}
 	return 0, ""
@@ -76,7 +76,7 @@ func (p *pass) measureSkew(l *election.Lock, witnessed bool) (skew time.Duration
 // looksRenewed is false for a lock whose last write may have been its creation, as
 // by a restore.
 func looksRenewed(l *election.Lock) bool {
-	return l.Term == election.TermLive && (l.Source == election.SourceHolder || l.Renewed.Sub(l.Object.GetCreationTimestamp().Time) > election.Truncation)
+	return l.Status == election.LockLive && (l.Source == election.SourceHolder || l.Renewed.Sub(l.Object.GetCreationTimestamp().Time) > election.Truncation)
 }
 
 // nowIsWitnessed reports whether the snapshot's time can be held against a holder.

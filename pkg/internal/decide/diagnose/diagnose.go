@@ -12,18 +12,17 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 )
 
 // Options are what rules need besides the answer.
 type Options struct {
 	// Question is the one that was answered.
-	Question collect.Question
+	Question election.Question
 	// Kubectl writes the suggested commands.
 	Kubectl shell.Kubectl
 	// Earlier, if set, is an earlier answer to the same question. The difference
 	// shows which locks are being renewed, and how often they change hands.
-	Earlier *collect.Answer
+	Earlier *election.Answer
 	// Ignore has the codes to leave out of the result.
 	Ignore []Code
 }
@@ -62,7 +61,7 @@ func (r Result) Patience() time.Duration {
 
 // Run applies every rule to the elections of an answer, and to the workloads that
 // its question covers.
-func Run(answer *collect.Answer, options Options) Result {
+func Run(answer *election.Answer, options Options) Result {
 	p := newPass(answer, options)
 	for _, p.rule = range Rules() {
 		p.rule.check(p)
@@ -73,7 +72,7 @@ func Run(answer *collect.Answer, options Options) Result {
 	ignored := func(code Code) bool { return slices.Contains(options.Ignore, code) }
 	result.Findings = slices.DeleteFunc(findings, func(f Finding) bool { return ignored(f.Code) })
 	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
-	for _, gap := range answer.Snapshot.Gaps {
+	for _, gap := range answer.Gaps {
 		p.open.add(gap, "")
 	}
 	result.Unchecked = p.open.without(ignored)
@@ -103,7 +102,7 @@ func withoutExplained(findings []Finding) []Finding {
 func (p *pass) stillMissing(findings []Finding) []*election.NotFoundError {
 	return slices.DeleteFunc(slices.Clone(p.Missing), func(missing *election.NotFoundError) bool {
 		ref := missing.Ref
-		workloads := p.roster.WorkloadsOf([]election.Ref{ref}, missing.Namespace)
+		workloads := p.workloadIndex.WorkloadsOf([]election.Ref{ref}, missing.Namespace)
 		return slices.ContainsFunc(findings, func(f Finding) bool {
 			return f.Subject.Name == ref.Name && f.Subject.WorkloadKind == ref.WorkloadKind ||
 				len(workloads) > 0 && f.Subject == workloadSubject(workloads[0])

@@ -17,7 +17,6 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -59,7 +58,7 @@ func (f fixture) comments(key string) (values []string) {
 	return values
 }
 
-func (f fixture) question(t *testing.T) (q collect.Question) {
+func (f fixture) question(t *testing.T) (q election.Question) {
 	t.Helper()
 	for _, name := range f.comments("names") {
 		ref, err := election.ParseRef(name)
@@ -82,8 +81,8 @@ func read(t *testing.T, text string, after time.Duration) *snapshot.Snapshot {
 	return dump.Snapshot
 }
 
-func run(snap *snapshot.Snapshot, q collect.Question) diagnose.Result {
-	return diagnose.Run(collect.Of(snap, q), diagnose.Options{Question: q})
+func run(snap *snapshot.Snapshot, q election.Question) diagnose.Result {
+	return diagnose.Run(election.Ask(snap, q), diagnose.Options{Question: q})
 }
 
 func headlines(result diagnose.Result) (lines []string) {

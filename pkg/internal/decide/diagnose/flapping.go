@@ -36,7 +36,7 @@ func checkFlapping(p *pass) {
 		if !l.Expires() || election.ProductOf(l.Lock).OnDemand {
 			continue
 		}
-		if _, failed := p.gap(snapshot.Events, e.Namespace); failed {
+		if _, failed := p.Snapshot.Failure(snapshot.Events, e.Namespace); failed {
 			p.lack(snapshot.Events, e.Namespace)
 		}
 		f := Finding{Subject: subjectOf(e), Evidence: []string{p.seenHandovers(e), cmp.Or(p.announcedElections(e, recently, recentElections), p.announcedElections(e, time.Hour, hourlyElections)), lifelongTurnover(l)}}
@@ -48,7 +48,7 @@ func checkFlapping(p *pass) {
 				f.Commands = append(f.Commands, p.logs(l.Who.Pod))
 			}
 		}
-		if l.Term == election.TermLive && p.needHolder(l) && l.Who.Pod != nil {
+		if l.Status == election.LockLive && p.needHolder(l) && l.Who.Pod != nil {
 			if restarts := restartLoop(l.Who.Pod, l.Now); restarts != "" {
 				f.Evidence = append(f.Evidence, restarts)
 				f.Message = fmt.Sprintf("The leader's container keeps restarting: %d times in pod %s.", mainStatus(l.Who.Pod).Restarts, l.Who.Pod.Name)
@@ -67,14 +67,14 @@ func checkFlapping(p *pass) {
 // each yield, and one for each pod that was added since.
 func (p *pass) excused(e *election.Election, since time.Time) int {
 	n := 0
-	for _, w := range p.roster.Workloads(e) {
-		for _, pod := range p.roster.PodsOf(w) {
+	for _, w := range p.workloadIndex.Workloads(e) {
+		for _, pod := range p.workloadIndex.PodsOf(w) {
 			if pod.Created.After(since) || pod.Terminating() {
 				n++
 			}
 		}
 	}
-	for _, event := range p.Directory.Events(e) {
+	for _, event := range p.PodIndex.Events(e) {
 		if event.Reason == snapshot.ReasonYield && event.Last.After(since) {
 			n += 2 * int(event.Count) // to the placeholder, and from it
 		}
@@ -96,7 +96,7 @@ func (p *pass) seenHandovers(e *election.Election) string {
 }
 
 func (p *pass) announcedElections(e *election.Election, window time.Duration, atLeast int) string {
-	now, events := e.Primary().Now, p.Directory.Events(e)
+	now, events := e.Primary().Now, p.PodIndex.Events(e)
 	if len(events) == 0 || now.Sub(events[len(events)-1].Last) > recently {
 		return ""
 	}
@@ -130,7 +130,7 @@ func (p *pass) announcedElections(e *election.Election, window time.Duration, at
 // must be short too.
 func lifelongTurnover(l *election.Lock) string {
 	term, created := l.Now.Sub(l.Acquired()), l.Object.GetCreationTimestamp().Time
-	if l.Term != election.TermLive || l.Acquired().IsZero() || term > recently || l.Transitions < 10 {
+	if l.Status != election.LockLive || l.Acquired().IsZero() || term > recently || l.Transitions < 10 {
 		return ""
 	}
 	count := fmt.Sprintf("the record counts %d transitions", l.Transitions)

@@ -19,7 +19,7 @@ func checkFragilePlacement(p *pass) {
 			continue
 		}
 		done[w] = true
-		pods := p.roster.Electors(w)
+		pods := p.workloadIndex.Electors(w)
 		if slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool { return pod.Node != node }) || len(p.runningAlike(w)) < 2 {
 			continue
 		}

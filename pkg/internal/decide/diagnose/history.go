@@ -14,10 +14,10 @@ type formerLeader struct {
 // formerLeaders returns them oldest first. The present leader may be among them.
 func (p *pass) formerLeaders(e *election.Election) []formerLeader {
 	var leaders []formerLeader
-	for _, event := range p.Directory.Events(e) {
+	for _, event := range p.PodIndex.Events(e) {
 		as := e.Primary().Lock
 		if as.Holder, as.HolderUID, as.HolderHost = event.Elected(), "", ""; as.Holder != "" {
-			leaders = append(leaders, formerLeader{p.Directory.Resolve(as), event})
+			leaders = append(leaders, formerLeader{p.PodIndex.Resolve(as), event})
 		}
 	}
 	return leaders

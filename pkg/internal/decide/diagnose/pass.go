@@ -5,21 +5,20 @@ import (
 	"slices"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
 // pass is what a rule sees, and where it reports.
 type pass struct {
-	*collect.Answer
+	*election.Answer
 	Options
-	roster *election.Roster
+	workloadIndex *election.WorkloadIndex
 	// elections has those that were asked about, without heartbeats.
 	elections []*election.Election
 	workloads []snapshot.WorkloadRef
 	vacancies []*election.Vacancy
-	// before is the roster of Earlier, or nil.
-	before *election.Roster
+	// before is the workloadIndex of Earlier, or nil.
+	before *election.WorkloadIndex
 
 	rule     Rule
 	findings []Finding
@@ -32,16 +31,16 @@ type doubt struct {
 	lock *election.Lock
 }
 
-func newPass(answer *collect.Answer, options Options) *pass {
-	p := &pass{Answer: answer, Options: options, roster: answer.Roster()}
+func newPass(answer *election.Answer, options Options) *pass {
+	p := &pass{Answer: answer, Options: options, workloadIndex: answer.Workloads()}
 	if options.Earlier != nil {
-		p.before = options.Earlier.Roster()
+		p.before = options.Earlier.Workloads()
 	}
 	p.elections = slices.DeleteFunc(slices.Clone(answer.Elections), func(e *election.Election) bool { return e.State == election.Heartbeat })
 	refs := options.Question.Refs
-	p.workloads = p.roster.WorkloadsOf(refs, options.Question.Namespace)
+	p.workloads = p.workloadIndex.WorkloadsOf(refs, options.Question.Namespace)
 	// A lock that looks expired only by its holder's clock is not vacant.
-	p.vacancies = slices.DeleteFunc(p.roster.Vacancies(p.elections, p.workloads, len(refs) > 0), func(v *election.Vacancy) bool {
+	p.vacancies = slices.DeleteFunc(p.workloadIndex.Vacancies(p.elections, p.workloads, len(refs) > 0), func(v *election.Vacancy) bool {
 		return v.Election != nil && v.Election.Primary().Source == election.SourceHolder && p.watch(v.Election.Primary()).renewed
 	})
 	return p
@@ -56,13 +55,9 @@ func (p *pass) report(f Finding) {
 
 // doubt asks for l to be watched, if that is possible and has not been done.
 func (p *pass) doubt(l *election.Lock) {
-	if p.live() && p.Earlier == nil {
+	if p.Snapshot.Live && p.Earlier == nil {
 		p.doubts = append(p.doubts, doubt{p.rule.Code, l})
 	}
-}
-
-func (p *pass) live() bool {
-	return p.Snapshot.Clock == snapshot.ServerClock || p.Snapshot.Clock == snapshot.LocalClock
 }
 
 // leaders yields the elections that have one leader, with its lock, if that could

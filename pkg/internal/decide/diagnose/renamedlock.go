@@ -53,8 +53,8 @@ func standsAlone(l *election.Lock) bool {
 
 // renaming returns the locks before and after a change of name, or nil.
 func (p *pass) renaming(w snapshot.WorkloadRef, revisions map[string]*revision) (older, newer *election.Lock) {
-	held := slices.DeleteFunc(slices.Clone(p.roster.HeldBy(w)), func(l *election.Lock) bool {
-		return !standsAlone(l) || p.roster.Election(election.KeyOf(l.Lock)).State != election.Held
+	held := slices.DeleteFunc(slices.Clone(p.workloadIndex.HeldBy(w)), func(l *election.Lock) bool {
+		return !standsAlone(l) || p.workloadIndex.Election(election.KeyOf(l.Lock)).State != election.Held
 	})
 	for _, newer := range held {
 		r := revisions[newer.Who.Revision]
@@ -100,7 +100,7 @@ func namedApart(a, b *election.Lock) (apart, stated bool) {
 
 // ledBy reports whether Events show that a revision has held l.
 func (p *pass) ledBy(l *election.Lock, revision string) bool {
-	return slices.ContainsFunc(p.formerLeaders(p.roster.Election(election.KeyOf(l.Lock))), func(f formerLeader) bool { return f.Revision == revision })
+	return slices.ContainsFunc(p.formerLeaders(p.workloadIndex.Election(election.KeyOf(l.Lock))), func(f formerLeader) bool { return f.Revision == revision })
 }
 
 // bothLead reports whether the older lock has been renewed since the newer was taken.

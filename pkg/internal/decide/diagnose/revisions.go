@@ -16,8 +16,8 @@ type revision struct {
 // revisionsOf returns the revisions of a workload by name.
 func (p *pass) revisionsOf(w snapshot.WorkloadRef) map[string]*revision {
 	revisions := map[string]*revision{}
-	for _, pod := range p.roster.PodsOf(w) {
-		_, name := p.roster.WorkloadOf(pod)
+	for _, pod := range p.workloadIndex.PodsOf(w) {
+		_, name := p.workloadIndex.WorkloadOf(pod)
 		if pod.Finished() {
 			continue
 		}
@@ -38,8 +38,8 @@ func (p *pass) revisionsOf(w snapshot.WorkloadRef) map[string]*revision {
 // surge of a rollout does not count as a second replica.
 func (p *pass) runningAlike(w snapshot.WorkloadRef) (most []*snapshot.Pod) {
 	byRevision := map[string][]*snapshot.Pod{}
-	for _, pod := range p.roster.PodsOf(w) {
-		if _, name := p.roster.WorkloadOf(pod); pod.Running() {
+	for _, pod := range p.workloadIndex.PodsOf(w) {
+		if _, name := p.workloadIndex.WorkloadOf(pod); pod.Running() {
 			if byRevision[name] = append(byRevision[name], pod); len(byRevision[name]) > len(most) {
 				most = byRevision[name]
 			}

@@ -60,7 +60,7 @@ func (p *pass) blockedBy(l *election.Lock) []*snapshot.Pod {
 		}
 	}
 	if !next.began.After(old.began) || slices.ContainsFunc(next.pods, isReady) ||
-		slices.ContainsFunc(p.roster.HeldBy(l.Who.Workload), func(other *election.Lock) bool { return slices.Contains(next.pods, other.Who.Pod) }) {
+		slices.ContainsFunc(p.workloadIndex.HeldBy(l.Who.Workload), func(other *election.Lock) bool { return slices.Contains(next.pods, other.Who.Pod) }) {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(next.pods), func(pod *snapshot.Pod) bool {

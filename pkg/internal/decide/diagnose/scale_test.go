@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -21,7 +21,7 @@ func BenchmarkRun(b *testing.B) {
 			b.Run(fmt.Sprint(elections, "-", state), func(b *testing.B) {
 				snap := largeCluster(elections, age)
 				for b.Loop() {
-					run(snap, collect.Question{})
+					run(snap, election.Question{})
 				}
 			})
 		}
@@ -31,7 +31,7 @@ func BenchmarkRun(b *testing.B) {
 // largeCluster has 14 pods for each election, whose lock was renewed age ago.
 func largeCluster(elections int, age time.Duration) *snapshot.Snapshot {
 	snap := snapshot.New()
-	snap.Now, snap.Clock = time.Now(), snapshot.ServerClock
+	snap.Now, snap.Clock, snap.Live = time.Now(), snapshot.ServerClock, true
 	for _, r := range snapshot.Resources() {
 		snap.Cover(r, "")
 	}

@@ -25,7 +25,7 @@ func checkSharedIdentity(p *pass) {
 		if len(pods) < 2 {
 			continue
 		}
-		workload, _ := p.roster.WorkloadOf(pods[0])
+		workload, _ := p.workloadIndex.WorkloadOf(pods[0])
 		fits := "fits"
 		if l.Who.Match == election.Unresolved {
 			fits = "is probably shared by"
@@ -51,8 +51,8 @@ func (p *pass) sharers(e *election.Election, l *election.Lock) (pods []*snapshot
 		if election.ProductOf(l.Lock).Remote {
 			return nil, ""
 		}
-		for _, w := range slices.Concat(p.roster.Workloads(e), p.roster.Namesakes(e)) {
-			pods := p.roster.Electors(w)
+		for _, w := range slices.Concat(p.workloadIndex.Workloads(e), p.workloadIndex.Namesakes(e)) {
+			pods := p.workloadIndex.Electors(w)
 			if slices.Contains([]string{"localhost", "localhost.localdomain", e.Name, w.Name}, l.Holder) {
 				return pods, "it names no pod or node, and would be the same in every replica of " + w.String()
 			}
@@ -74,7 +74,7 @@ func (p *pass) largestGroup(pods []*snapshot.Pod) (most []*snapshot.Pod) {
 	groups := map[program][]*snapshot.Pod{}
 	for _, pod := range pods {
 		var key program
-		if key.WorkloadRef, _ = p.roster.WorkloadOf(pod); key.IsZero() {
+		if key.WorkloadRef, _ = p.workloadIndex.WorkloadOf(pod); key.IsZero() {
 			key.Namespace, key.image = pod.Namespace, election.MainContainer(pod.Template).Image
 		}
 		if pod.Running() && mainStatus(pod).Waiting == "" {

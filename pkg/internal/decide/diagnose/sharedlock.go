@@ -54,16 +54,16 @@ func (p *pass) rivals(e *election.Election, l *election.Lock) []rival {
 		if w.IsZero() || slices.ContainsFunc(rivals, func(r rival) bool { return r.WorkloadRef == w }) {
 			return
 		}
-		pods := p.roster.Electors(w)
+		pods := p.workloadIndex.Electors(w)
 		if i := slices.IndexFunc(pods, fits); i >= 0 {
 			rivals = append(rivals, rival{w, pods[i], why})
 		}
 	}
 	always := func(*snapshot.Pod) bool { return true }
 	add(l.Who.Workload, "holds it", always)
-	for _, w := range p.roster.Claimants(e) {
+	for _, w := range p.workloadIndex.Claimants(e) {
 		// One that holds another lock evidently makes something else of the name.
-		if len(p.roster.HeldBy(w)) == 0 {
+		if len(p.workloadIndex.HeldBy(w)) == 0 {
 			add(w, "names it in its flags, or by default", func(pod *snapshot.Pod) bool {
 				return slices.Contains(election.LocksNamedBy(pod.Template, pod.Namespace), l.Key().Key)
 			})
@@ -76,7 +76,7 @@ func (p *pass) rivals(e *election.Election, l *election.Lock) []rival {
 		})
 	}
 	if product := election.ProductOf(l.Lock); product.Common {
-		for _, w := range p.roster.Namesakes(e) {
+		for _, w := range p.workloadIndex.Namesakes(e) {
 			add(w, "runs "+product.Name, always)
 		}
 	}

@@ -71,7 +71,7 @@ func (p *pass) checkOwner(e *election.Election, l *election.Lock) {
 	default:
 		return
 	}
-	standbys, _ := p.Directory.Standbys(e, l)
+	standbys, _ := p.PodIndex.Standbys(e, l)
 	f.Evidence = append(f.Evidence, lines(standbys, func(h election.Holder) string { return "pod " + h.Name() + " stands by" })...)
 	p.report(f)
 }
@@ -93,7 +93,7 @@ func (p *pass) describeMachine(pod *snapshot.Pod) []string {
 func (p *pass) checkOwnerless() {
 	const message = "Nobody holds this ConfigMap, yet a leader-for-life client waits for as long as it exists, and without an owner it is never collected."
 	for _, key := range slices.SortedFunc(maps.Keys(p.Snapshot.Blanks), election.CompareKeys) {
-		if named, _ := p.names(key); named && p.roster.Election(key) == nil {
+		if named, _ := p.names(key); named && p.workloadIndex.Election(key) == nil {
 			p.report(Finding{
 				Subject: Subject{Key: key}, Message: message,
 				Evidence: []string{"configmap/" + key.Name + " has no ownerReferences, no record of an election, and no data"},

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -38,10 +38,10 @@ func TestWatching(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			look := func(text string, after time.Duration) *collect.Answer {
+			look := func(text string, after time.Duration) *election.Answer {
 				snap := read(t, text, after)
-				snap.Clock = snapshot.ServerClock
-				return collect.Of(snap, collect.Question{})
+				snap.Clock, snap.Live = snapshot.ServerClock, true
+				return election.Ask(snap, election.Question{})
 			}
 			text := strings.NewReplacer(test.first...).Replace(load(t, test.fixture).text)
 			first := look(text, 0)

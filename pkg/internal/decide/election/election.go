@@ -52,13 +52,13 @@ func (e *Election) LockOf(kind lock.Kind) *Lock {
 
 // Live returns the locks that somebody holds now.
 func (e *Election) Live() []*Lock {
-	return slices.DeleteFunc(slices.Clone(e.Locks), func(l *Lock) bool { return l.Term != TermLive })
+	return slices.DeleteFunc(slices.Clone(e.Locks), func(l *Lock) bool { return l.Status != LockLive })
 }
 
 // Build returns the elections and heartbeats in s, by namespace and name, with
 // their holders matched to pods.
 func Build(s *snapshot.Snapshot) []*Election {
-	return Judge(slices.Collect(maps.Values(s.Locks)), NewDirectory(s).Resolve)
+	return Judge(slices.Collect(maps.Values(s.Locks)), NewPodIndex(s).Resolve)
 }
 
 // Judge is Build for some readings, with holders traced by resolve.

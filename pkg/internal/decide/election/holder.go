@@ -78,7 +78,7 @@ func Unchecked(l lock.Lock) Holder {
 }
 
 // Resolve traces the holder of l. Names are matched whole, never by prefix.
-func (d *Directory) Resolve(l lock.Lock) Holder {
+func (d *PodIndex) Resolve(l lock.Lock) Holder {
 	fallback := Unchecked(l)
 	if fallback.Match != NotChecked {
 		return fallback
@@ -110,7 +110,7 @@ func (d *Directory) Resolve(l lock.Lock) Holder {
 
 // asOwnPod traces the holder of a lock that is tied to a pod of its namespace.
 // Only here does a missing pod prove by itself that the holder is gone.
-func (d *Directory) asOwnPod(l lock.Lock, _ []string) (Holder, bool) {
+func (d *PodIndex) asOwnPod(l lock.Lock, _ []string) (Holder, bool) {
 	key := snapshot.Key{Namespace: l.Object.GetNamespace(), Name: l.Holder}
 	switch pod := d.snap.Pods[key]; {
 	case pod != nil && (l.HolderUID == "" || pod.UID == ""):
@@ -127,7 +127,7 @@ func (d *Directory) asOwnPod(l lock.Lock, _ []string) (Holder, bool) {
 	return d.asVanished(l, []string{l.Holder})
 }
 
-func (d *Directory) byAddress(l lock.Lock, _ []string) (Holder, bool) {
+func (d *PodIndex) byAddress(l lock.Lock, _ []string) (Holder, bool) {
 	if l.HolderHost == "" {
 		return Holder{}, false
 	}
@@ -143,7 +143,7 @@ func (d *Directory) byAddress(l lock.Lock, _ []string) (Holder, bool) {
 	return d.oneOf(filter(d.inNamespace(namespace), func(p *snapshot.Pod) bool { return p.IP == l.HolderHost && !p.Finished() }), evidence)
 }
 
-func (d *Directory) byName(l lock.Lock, hosts []string) (Holder, bool) {
+func (d *PodIndex) byName(l lock.Lock, hosts []string) (Holder, bool) {
 	for _, host := range hosts {
 		if pod := d.snap.Pods[snapshot.Key{Namespace: l.Object.GetNamespace(), Name: host}]; pod != nil {
 			return d.holderOf(pod, "the identity has the pod's name"), true
@@ -152,7 +152,7 @@ func (d *Directory) byName(l lock.Lock, hosts []string) (Holder, bool) {
 	return Holder{}, false
 }
 
-func (d *Directory) byHostname(l lock.Lock, hosts []string) (Holder, bool) {
+func (d *PodIndex) byHostname(l lock.Lock, hosts []string) (Holder, bool) {
 	return d.oneOf(filter(d.inNamespace(l.Object.GetNamespace()), func(p *snapshot.Pod) bool {
 		return slices.Contains(hosts, p.Hostname) && !p.Finished()
 	}), "the identity has the pod's spec.hostname")
@@ -160,7 +160,7 @@ func (d *Directory) byHostname(l lock.Lock, hosts []string) (Holder, bool) {
 
 // asVanished comes before other namespaces are searched: a StatefulSet's pod has
 // the same name in every namespace that it is installed in.
-func (d *Directory) asVanished(l lock.Lock, hosts []string) (Holder, bool) {
+func (d *PodIndex) asVanished(l lock.Lock, hosts []string) (Holder, bool) {
 	namespace := l.Object.GetNamespace()
 	for _, host := range hosts {
 		key := snapshot.Key{Namespace: namespace, Name: host}
@@ -171,7 +171,7 @@ func (d *Directory) asVanished(l lock.Lock, hosts []string) (Holder, bool) {
 	return Holder{}, false
 }
 
-func (d *Directory) byNameElsewhere(_ lock.Lock, hosts []string) (Holder, bool) {
+func (d *PodIndex) byNameElsewhere(_ lock.Lock, hosts []string) (Holder, bool) {
 	for _, host := range hosts {
 		if h, found := d.oneOf(d.named(host), "the identity has the name of a pod in another namespace"); found {
 			return h, true
@@ -180,7 +180,7 @@ func (d *Directory) byNameElsewhere(_ lock.Lock, hosts []string) (Holder, bool) 
 	return Holder{}, false
 }
 
-func (d *Directory) oneOf(pods []*snapshot.Pod, evidence string) (Holder, bool) {
+func (d *PodIndex) oneOf(pods []*snapshot.Pod, evidence string) (Holder, bool) {
 	switch len(pods) {
 	case 0:
 		return Holder{}, false
@@ -194,7 +194,7 @@ func (d *Directory) oneOf(pods []*snapshot.Pod, evidence string) (Holder, bool) 
 	return h, true
 }
 
-func (d *Directory) holderOf(pod *snapshot.Pod, evidence string) Holder {
+func (d *PodIndex) holderOf(pod *snapshot.Pod, evidence string) Holder {
 	h := Holder{Match: Resolved, Evidence: evidence, PodKey: pod.Key, Pod: pod, Node: pod.Node, Zone: d.zoneOf(pod.Node)}
 	h.Workload, h.Revision = d.WorkloadOf(pod)
 	switch {
@@ -210,7 +210,7 @@ func (d *Directory) holderOf(pod *snapshot.Pod, evidence string) Holder {
 	return h
 }
 
-func (d *Directory) vanished(key snapshot.Key, evidence string) Holder {
+func (d *PodIndex) vanished(key snapshot.Key, evidence string) Holder {
 	h := Holder{Match: Vanished, Evidence: evidence, Condition: Gone, PodKey: key}
 	h.Workload, h.Revision = d.workloadByNaming(key)
 	return h

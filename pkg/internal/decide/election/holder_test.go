@@ -126,7 +126,7 @@ func TestStandbys(t *testing.T) {
 	} {
 		s := cluster(test.lock, test.identity)
 		e := election.Build(s)[0]
-		standbys, known := election.NewDirectory(s).Standbys(e, e.Primary())
+		standbys, known := election.NewPodIndex(s).Standbys(e, e.Primary())
 		var names []string
 		for _, h := range standbys {
 			names = append(names, h.Name())

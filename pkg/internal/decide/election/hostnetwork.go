@@ -11,7 +11,7 @@ import (
 
 // byNode traces a holder whose host name is a node's: a process on that node,
 // or any of its hostNetwork pods.
-func (d *Directory) byNode(l lock.Lock, hosts []string) (Holder, bool) {
+func (d *PodIndex) byNode(l lock.Lock, hosts []string) (Holder, bool) {
 	nodes := d.NodesNamed(hosts)
 	if len(nodes) == 0 {
 		return Holder{}, false
@@ -40,7 +40,7 @@ func (d *Directory) byNode(l lock.Lock, hosts []string) (Holder, bool) {
 
 // NodesNamed returns the nodes that one of hosts names: exactly if any does,
 // and otherwise as hosts and electors are known to change a node's name.
-func (d *Directory) NodesNamed(hosts []string) []string {
+func (d *PodIndex) NodesNamed(hosts []string) []string {
 	aliases := d.nodeAliases()
 	for _, host := range hosts {
 		if slices.Contains(aliases[host], host) {
@@ -73,7 +73,7 @@ func shortName(host string) string {
 }
 
 // narrow keeps the pods with the strongest tie to the lock, and says which.
-func (d *Directory) narrow(l lock.Lock, pods []*snapshot.Pod) ([]*snapshot.Pod, string) {
+func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) ([]*snapshot.Pod, string) {
 	product, name := ProductOf(l), l.Object.GetName()
 	if product.HostProcess {
 		return nil, ""
@@ -107,7 +107,7 @@ func (d *Directory) narrow(l lock.Lock, pods []*snapshot.Pod) ([]*snapshot.Pod, 
 }
 
 // programNames returns what a pod's workload and labels call it.
-func (d *Directory) programNames(p *snapshot.Pod) []string {
+func (d *PodIndex) programNames(p *snapshot.Pod) []string {
 	workload, _ := d.WorkloadOf(p)
 	names := []string{workload.Name}
 	for _, key := range appLabels() {
@@ -116,14 +116,14 @@ func (d *Directory) programNames(p *snapshot.Pod) []string {
 	return names
 }
 
-func (d *Directory) runs(p *snapshot.Pod, program string) bool {
+func (d *PodIndex) runs(p *snapshot.Pod, program string) bool {
 	return program != "" && (slices.Contains(d.programNames(p), program) ||
 		slices.ContainsFunc(p.Containers, func(c snapshot.Container) bool { return c.Name == program }))
 }
 
 // sharedName returns the length of the longest of a pod's program names that
 // the lock's name contains as whole words.
-func (d *Directory) sharedName(p *snapshot.Pod, lockName string) int {
+func (d *PodIndex) sharedName(p *snapshot.Pod, lockName string) int {
 	words := func(s string) string { return "-" + strings.ReplaceAll(s, ".", "-") + "-" }
 	longest := 0
 	for _, name := range d.programNames(p) {

@@ -57,7 +57,7 @@ func withoutBlanks(texts []string) []string {
 // Doubt says why the lock allows no verdict, or returns "".
 func (l *Lock) Doubt() string {
 	switch {
-	case l.Term != TermUnknown:
+	case l.Status != LockUnknown:
 		return ""
 	case l.Err != nil:
 		return fmt.Sprintf("%s cannot be decoded: %v", l.Key(), l.Err)
@@ -67,6 +67,8 @@ func (l *Lock) Doubt() string {
 		return fmt.Sprintf("%s names a holder but no renew time", l.Key())
 	case l.Length() == 0:
 		return fmt.Sprintf("%s names a holder but no duration", l.Key())
+	case !l.Now.IsZero():
+		return fmt.Sprintf("the API server took %s to answer, and %s may have expired since; run the command again", Span(l.Late), l.Key())
 	}
 	return fmt.Sprintf("%s cannot be judged without knowing the time; give --at", l.Key())
 }
@@ -74,7 +76,7 @@ func (l *Lock) Doubt() string {
 // Stale reports whether l is a vacant lock beside a live one, as a migration
 // leaves behind.
 func (e *Election) Stale(l *Lock) bool {
-	return e.Primary().Term == TermLive && (l.Term == TermExpired || l.Term == TermReleased)
+	return e.Primary().Status == LockLive && (l.Status == LockExpired || l.Status == LockReleased)
 }
 
 func (e *Election) staleNote(l *Lock) string {
@@ -89,7 +91,7 @@ func (e *Election) staleNote(l *Lock) string {
 
 func (l *Lock) clockNote() string {
 	switch ahead := l.Renewed.Sub(l.Now); {
-	case l.Term == TermLive && l.Source == SourceHolder && ahead > Truncation:
+	case l.Status == LockLive && l.Source == SourceHolder && ahead > Truncation:
 		return fmt.Sprintf("%s has a renew time %s in the future, so whether it is being renewed is not known", l.Key(), Span(ahead))
 	case l.Holder != "" && l.Duration == 0 && l.Length() > 0:
 		return fmt.Sprintf("%s states no duration; its product's default of %s is assumed", l.Key(), Span(l.Length()))
@@ -99,7 +101,7 @@ func (l *Lock) clockNote() string {
 
 func (l *Lock) holderNote() string {
 	switch h := l.Who; {
-	case l.Term != TermLive || lock.IsPlaceholder(l.Holder):
+	case l.Status != LockLive || lock.IsPlaceholder(l.Holder):
 		return ""
 	case !l.Expires() && h.Match == NotChecked:
 		return fmt.Sprintf("%s never expires, and its holder's pod was not checked", l.Key())

@@ -70,7 +70,7 @@ func (r Ref) ObjectName() string {
 
 // Select returns the elections that r names in namespace, or in any if that is
 // empty. The locks of a workload may be in another namespace than it is.
-func (d *Directory) Select(elections []*Election, r Ref, namespace string) []*Election {
+func (d *PodIndex) Select(elections []*Election, r Ref, namespace string) []*Election {
 	in := func(ns string) bool { return namespace == "" || ns == namespace }
 	where := func(keep func(*Election) bool) []*Election {
 		return slices.DeleteFunc(slices.Clone(elections), func(e *Election) bool { return !keep(e) })

@@ -19,7 +19,7 @@ const (
 // Standbys returns who could take over from the holder of l, and whether that is
 // known. Only LeaseCandidates declare themselves, and have an Identity; other
 // standbys are inferred, as the running replicas of the holder's workload.
-func (d *Directory) Standbys(e *Election, l *Lock) (standbys []Holder, known bool) {
+func (d *PodIndex) Standbys(e *Election, l *Lock) (standbys []Holder, known bool) {
 	if candidates, found := d.candidates(l); found {
 		return candidates, true
 	}
@@ -41,7 +41,7 @@ func waiting(pod *snapshot.Pod) bool {
 	return len(pod.Statuses) > 0 && !slices.ContainsFunc(pod.Statuses, func(s snapshot.ContainerStatus) bool { return s.Waiting == "" })
 }
 
-func (d *Directory) candidates(l *Lock) (standbys []Holder, found bool) {
+func (d *PodIndex) candidates(l *Lock) (standbys []Holder, found bool) {
 	for _, c := range d.snap.Candidates {
 		if l.Kind != lock.Lease || c.Namespace != l.Object.GetNamespace() || c.Lease != l.Object.GetName() {
 			continue
@@ -58,7 +58,7 @@ func (d *Directory) candidates(l *Lock) (standbys []Holder, found bool) {
 	return standbys, found
 }
 
-func (d *Directory) peers(e *Election, l *Lock) (pods []*snapshot.Pod, known bool) {
+func (d *PodIndex) peers(e *Election, l *Lock) (pods []*snapshot.Pod, known bool) {
 	if l.Who.Match == Ambiguous {
 		return nil, false
 	}

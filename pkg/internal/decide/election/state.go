@@ -66,8 +66,8 @@ func (e *Election) decide() {
 func (e *Election) retireOutlived() {
 	for _, l := range e.Locks {
 		for _, other := range e.Live() {
-			if l.Term == TermLive && l.Expires() && l.Remaining() == 0 && !SameHolder(l, other) && other.Acquired().Sub(l.Renewed) >= l.Length() {
-				l.Term = TermExpired
+			if l.Status == LockLive && l.Expires() && l.Remaining() == 0 && !SameHolder(l, other) && other.Acquired().Sub(l.Renewed) >= l.Length() {
+				l.Status = LockExpired
 			}
 		}
 	}
@@ -76,16 +76,16 @@ func (e *Election) retireOutlived() {
 // compareLocks puts live locks first, and among them a fence. Of vacant locks,
 // the one written last tells how the election ended.
 func compareLocks(a, b *Lock) int {
-	if order := cmp.Compare(min(a.Term, TermExpired), min(b.Term, TermExpired)); order != 0 {
+	if order := cmp.Compare(min(a.Status, LockExpired), min(b.Status, LockExpired)); order != 0 {
 		return order
 	}
-	if a.Term == TermLive && a.yielding() != b.yielding() {
+	if a.Status == LockLive && a.yielding() != b.yielding() {
 		if a.yielding() {
 			return -1
 		}
 		return 1
 	}
-	if apart := b.lastWritten().Sub(a.lastWritten()); a.Term >= TermExpired && apart.Abs() > Truncation {
+	if apart := b.lastWritten().Sub(a.lastWritten()); a.Status >= LockExpired && apart.Abs() > Truncation {
 		return cmp.Compare(apart, 0)
 	}
 	kinds := snapshot.LockKinds()
@@ -97,11 +97,11 @@ func (e *Election) state() State {
 	switch {
 	case first.Format == lock.FormatHeartbeat:
 		return Heartbeat
-	case first.Term == TermReleased:
+	case first.Status == LockReleased:
 		return Released
-	case first.Term == TermExpired:
+	case first.Status == LockExpired:
 		return Expired
-	case first.Term == TermUnknown:
+	case first.Status == LockUnknown:
 		return Unknown
 	}
 	live := e.Live()
@@ -155,5 +155,5 @@ func (l *Lock) stuck() bool {
 // verdict.
 func (l *Lock) inDoubt() bool {
 	age, known := l.Age()
-	return l.Term == TermUnknown && (!known || age < abandonedAfter)
+	return l.Status == LockUnknown && (!known || age < abandonedAfter)
 }

@@ -14,7 +14,7 @@ import (
 // Workloads returns the workloads that take part in e: those of its holders or,
 // if no holder leads to one, those that its Events, their flags or their names
 // tie to it.
-func (d *Directory) Workloads(e *Election) []snapshot.WorkloadRef {
+func (d *PodIndex) Workloads(e *Election) []snapshot.WorkloadRef {
 	var found []snapshot.WorkloadRef
 	add := func(w snapshot.WorkloadRef) {
 		if !w.IsZero() && !slices.Contains(found, w) {
@@ -44,12 +44,12 @@ func (d *Directory) Workloads(e *Election) []snapshot.WorkloadRef {
 }
 
 // Claimants returns the workloads whose flags, or defaults, name the lock of e.
-func (d *Directory) Claimants(e *Election) []snapshot.WorkloadRef {
+func (d *PodIndex) Claimants(e *Election) []snapshot.WorkloadRef {
 	return d.claimants()[snapshot.KeyOf(e.Primary().Object)]
 }
 
 // claimants maps each lock that some workload's flags name to those workloads.
-func (d *Directory) claimants() map[snapshot.Key][]snapshot.WorkloadRef {
+func (d *PodIndex) claimants() map[snapshot.Key][]snapshot.WorkloadRef {
 	if d.claims != nil {
 		return d.claims
 	}
@@ -77,7 +77,7 @@ func (d *Directory) claimants() map[snapshot.Key][]snapshot.WorkloadRef {
 // Namesakes returns the workloads that the lock of e is named after, or that run
 // the product whose lock it is. A name has to fit whole: an operator's lock is no
 // concern of a workload that merely shares a word with it.
-func (d *Directory) Namesakes(e *Election) []snapshot.WorkloadRef {
+func (d *PodIndex) Namesakes(e *Election) []snapshot.WorkloadRef {
 	if product := ProductOf(e.Primary().Lock); product.Program != "" {
 		return d.workloadsWith(e.Namespace, func(p *snapshot.Pod) bool {
 			return d.runs(p, product.Program) || path.Base(Repository(MainContainer(p.Template).Image)) == cmp.Or(product.Image, product.Program)
@@ -107,7 +107,7 @@ func (d *Directory) Namesakes(e *Election) []snapshot.WorkloadRef {
 	return labelled
 }
 
-func (d *Directory) workloadsWith(namespace string, fits func(*snapshot.Pod) bool) []snapshot.WorkloadRef {
+func (d *PodIndex) workloadsWith(namespace string, fits func(*snapshot.Pod) bool) []snapshot.WorkloadRef {
 	var found []snapshot.WorkloadRef
 	for _, p := range filter(d.inNamespace(namespace), fits) {
 		if w, _ := d.WorkloadOf(p); !w.IsZero() && !slices.Contains(found, w) {

@@ -22,7 +22,7 @@ func appLabels() []string {
 
 // WorkloadOf returns the workload that a pod is a replica of, and the pod's
 // revision of it. Both are zero for a bare pod.
-func (d *Directory) WorkloadOf(p *snapshot.Pod) (workload snapshot.WorkloadRef, revision string) {
+func (d *PodIndex) WorkloadOf(p *snapshot.Pod) (workload snapshot.WorkloadRef, revision string) {
 	static := snapshot.WorkloadRef{Kind: KindStaticPod, Namespace: p.Namespace, Name: p.Labels[ComponentLabel]}
 	switch p.Owner.Kind {
 	case snapshot.KindReplicaSet:
@@ -42,7 +42,7 @@ func (d *Directory) WorkloadOf(p *snapshot.Pod) (workload snapshot.WorkloadRef, 
 
 // ownerOfReplicaSet does without the ReplicaSet where the pod's hash shows that
 // a Deployment made it or, for a pod whose labels were stripped, its name does.
-func (d *Directory) ownerOfReplicaSet(rs snapshot.WorkloadRef, hash string) (workload snapshot.WorkloadRef, revision string) {
+func (d *PodIndex) ownerOfReplicaSet(rs snapshot.WorkloadRef, hash string) (workload snapshot.WorkloadRef, revision string) {
 	known := d.snap.Workloads[rs]
 	if known != nil && !known.Owner.IsZero() {
 		return known.Owner, strings.TrimPrefix(rs.Name, known.Owner.Name+"-")
@@ -56,7 +56,7 @@ func (d *Directory) ownerOfReplicaSet(rs snapshot.WorkloadRef, hash string) (wor
 	return rs, ""
 }
 
-func (d *Directory) belongsTo(p *snapshot.Pod, workload snapshot.WorkloadRef) bool {
+func (d *PodIndex) belongsTo(p *snapshot.Pod, workload snapshot.WorkloadRef) bool {
 	own, _ := d.WorkloadOf(p)
 	return own == workload
 }
@@ -85,7 +85,7 @@ func Namers(pod snapshot.Key) []snapshot.WorkloadRef {
 }
 
 // workloadByNaming returns the workload of the first of Namers that exists.
-func (d *Directory) workloadByNaming(pod snapshot.Key) (workload snapshot.WorkloadRef, revision string) {
+func (d *PodIndex) workloadByNaming(pod snapshot.Key) (workload snapshot.WorkloadRef, revision string) {
 	for _, w := range Namers(pod) {
 		siblings := d.ownedBy(w)
 		switch {
@@ -104,7 +104,7 @@ func (d *Directory) workloadByNaming(pod snapshot.Key) (workload snapshot.Worklo
 	return snapshot.WorkloadRef{}, ""
 }
 
-func (d *Directory) exists(w snapshot.WorkloadRef) bool {
+func (d *PodIndex) exists(w snapshot.WorkloadRef) bool {
 	return d.snap.Workloads[w] != nil || len(d.PodsOf(w)) > 0
 }
 

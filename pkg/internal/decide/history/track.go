@@ -81,7 +81,7 @@ func (t *track) noteLeader(e *election.Election) {
 		}
 		if !l.Expires() {
 			t.leader, t.lastLed, t.released = l.Holder, time.Time{}, false
-		} else if !l.Renewed.Before(t.lastLed) || l == e.Primary() && l.Term == election.TermLive {
+		} else if !l.Renewed.Before(t.lastLed) || l == e.Primary() && l.Status == election.LockLive {
 			t.leader, t.lastLed, t.released = l.Holder, l.Renewed, false
 		}
 	}
@@ -104,7 +104,7 @@ func changeTypes(was, is *election.Election, occasion occasion, renewals bool) [
 		return []report.ChangeType{report.Resolved, own}
 	case was.State != is.State, !slices.Equal(holders(was), holders(is)), retaken(was, is):
 		return []report.ChangeType{own}
-	case renewals && is.Primary().Term == election.TermLive && slices.ContainsFunc(is.Live(), func(l *election.Lock) bool {
+	case renewals && is.Primary().Status == election.LockLive && slices.ContainsFunc(is.Live(), func(l *election.Lock) bool {
 		old := was.LockOf(l.Kind)
 		return old != nil && !old.RenewTime.Equal(l.RenewTime) && (l == is.Primary() || l.Holder != is.Primary().Holder)
 	}):

@@ -130,7 +130,7 @@ func (t *Tracker) Due(now time.Time) sets.Set[snapshot.LockKey] {
 	for _, tracks := range t.tracks {
 		for _, track := range tracks {
 			for _, l := range track.current.Locks {
-				if deadline, expires := l.Deadline(); l.Cached || l.Term == election.TermLive && expires && now.After(deadline) {
+				if deadline, expires := l.Deadline(); l.Cached || l.Status == election.LockLive && expires && now.After(deadline) {
 					due.Insert(l.Key())
 				}
 			}

@@ -16,7 +16,7 @@ import (
 // readDetails reads standbys and nodes. Below Details it reads only the nodes
 // that decide whether a lock is stuck.
 func (s *survey) readDetails(ctx context.Context) {
-	if s.q.Depth >= Details {
+	if s.q.Depth >= election.DepthDetails {
 		workloads, coordinated := s.contenders()
 		together(
 			func() { s.readReplicas(ctx, workloads) },
@@ -32,12 +32,12 @@ func (s *survey) readDetails(ctx context.Context) {
 	a := s.answer()
 	for _, e := range a.Elections {
 		for _, l := range e.Locks {
-			if e.State == election.Heartbeat || s.q.Depth < Details && l.Expires() {
+			if e.State == election.Heartbeat || s.q.Depth < election.DepthDetails && l.Expires() {
 				continue
 			}
 			want(l.Who.Node)
-			if s.q.Depth >= Details {
-				standbys, _ := a.Directory.Standbys(e, l)
+			if s.q.Depth >= election.DepthDetails {
+				standbys, _ := a.PodIndex.Standbys(e, l)
 				for _, standby := range standbys {
 					want(standby.Node)
 				}
@@ -54,13 +54,13 @@ func (s *survey) contenders() (workloads sets.Set[snapshot.WorkloadRef], coordin
 	namespaces := sets.New[string]()
 	a := s.answer()
 	for _, e := range a.Elections {
-		workloads.Insert(a.Directory.Workloads(e)...)
+		workloads.Insert(a.PodIndex.Workloads(e)...)
 		for _, l := range e.Locks {
 			if l.Who.Pod != nil && l.Who.Workload.IsZero() {
 				workloads.Insert(snapshot.WorkloadRef{Namespace: l.Who.Pod.Namespace})
 			}
 			// A release erases the mark of a coordinated Lease.
-			if l.Format == lock.FormatCoordinated || l.Format == lock.FormatLease && l.Term == election.TermReleased {
+			if l.Format == lock.FormatCoordinated || l.Format == lock.FormatLease && l.Status == election.LockReleased {
 				namespaces.Insert(e.Namespace)
 			}
 		}

@@ -14,28 +14,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// Roster indexes all the elections that were read, asked for or not.
-func (a *Answer) Roster() *election.Roster { return election.NewRoster(a.Directory, a.all) }
-
-// HasAllLocks reports whether the Leases of a namespace were listed, and not only
-// those that a question named.
-func (a *Answer) HasAllLocks(namespace string) bool {
-	return a.Snapshot.Covers(snapshot.Leases, namespace) && (a.Versions == nil || listsAll(a.Versions, namespace))
-}
-
-func listsAll(versions map[cluster.Query]string, namespace string) bool {
-	for _, in := range []string{namespace, ""} {
-		for _, fields := range []string{"", withoutNodeHeartbeats} {
-			for _, cached := range []bool{false, true} {
-				if _, listed := versions[cluster.Query{Resource: snapshot.Leases, Namespace: in, Fields: fields, Cached: cached}]; listed {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
 // readEverything reads what could explain the state of the elections. What only
 // explains a failure is read only for the locks that nobody renews.
 func (s *survey) readEverything(ctx context.Context) {
@@ -46,7 +24,7 @@ func (s *survey) readEverything(ctx context.Context) {
 	)
 	s.readBlanks(ctx)
 	s.readIntendedLocks(ctx)
-	s.confirm(ctx, s.answer().all)
+	s.confirm(ctx, s.answer().All)
 	s.findStrayWorkloads(ctx)
 
 	vacancies := s.vacancies()
@@ -58,8 +36,8 @@ func (s *survey) readEverything(ctx context.Context) {
 
 func (s *survey) vacancies() []*election.Vacancy {
 	a := s.answer()
-	roster := a.Roster()
-	return roster.Vacancies(a.Elections, roster.WorkloadsOf(s.q.Refs, s.q.Namespace), len(s.q.Refs) > 0)
+	workloadIndex := a.Workloads()
+	return workloadIndex.Vacancies(a.Elections, workloadIndex.WorkloadsOf(s.q.Refs, s.q.Namespace), len(s.q.Refs) > 0)
 }
 
 // namespacesInPlay returns those of the question, its elections and their
@@ -71,7 +49,7 @@ func (s *survey) namespacesInPlay() []string {
 	a, namespaces := s.answer(), sets.New(s.q.Namespace)
 	for _, e := range a.Elections {
 		namespaces.Insert(e.Namespace)
-		for _, w := range a.Directory.Workloads(e) {
+		for _, w := range a.PodIndex.Workloads(e) {
 			namespaces.Insert(w.Namespace)
 		}
 	}
@@ -94,15 +72,15 @@ func (s *survey) readNeighbours(ctx context.Context, namespaces []string) {
 }
 
 // readOtherLocks leaves alone the readings that there are already. A failure is no
-// gap in the answer; HasAllLocks tells of it.
+// gap in the answer; Evidence.Listed tells of it.
 func (s *survey) readOtherLocks(ctx context.Context, namespace string) {
 	s.mu.Lock()
-	listed := listsAll(s.versions, namespace)
+	listed := s.snap.Listed(snapshot.Leases, namespace)
 	s.mu.Unlock()
 	if listed {
 		return
 	}
-	other := newSurvey(s.client, Question{})
+	other := newSurvey(s.client, election.Question{})
 	each(snapshot.LockKinds(), func(kind lock.Kind) { _ = other.listLocks(ctx, LockQuery(kind, namespace)) })
 	s.update(func() {
 		for key, reading := range other.snap.Locks {
@@ -122,9 +100,9 @@ func (s *survey) readIntendedLocks(ctx context.Context) {
 	if s.q.Namespace == "" {
 		return
 	}
-	roster, namespaces := s.answer().Roster(), sets.New[string]()
-	for _, w := range roster.WorkloadsOf(s.q.Refs, s.q.Namespace) {
-		for _, intent := range roster.IntentsOf(w) {
+	workloadIndex, namespaces := s.answer().Workloads(), sets.New[string]()
+	for _, w := range workloadIndex.WorkloadsOf(s.q.Refs, s.q.Namespace) {
+		for _, intent := range workloadIndex.IntentsOf(w) {
 			if len(validation.IsDNS1123Label(intent.Lock.Namespace)) == 0 && !intent.Foreign {
 				namespaces.Insert(intent.Lock.Namespace)
 			}

@@ -48,7 +48,7 @@ func (s *survey) retryByNamespace(ctx context.Context) {
 		refused = slices.Delete(refused, i, i+1)
 	} else {
 		inUse := sets.New[string]()
-		for _, e := range s.answer().all {
+		for _, e := range s.answer().All {
 			if e.State != election.Heartbeat {
 				inUse.Insert(e.Namespace)
 			}

@@ -49,7 +49,11 @@ func (s *survey) record(r snapshot.Resource, namespace string, err error) {
 		s.miss(r, namespace, err)
 		return
 	}
-	s.update(func() { s.snap.Cover(r, namespace) })
+	extent := snapshot.Whole
+	if r.HoldsLocks() && len(s.lockNames()) > 0 {
+		extent = snapshot.Named
+	}
+	s.update(func() { s.snap.Record(snapshot.Scope{Resource: r, Namespace: namespace}, extent) })
 }
 
 // list adds all that q selects.

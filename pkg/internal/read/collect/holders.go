@@ -65,7 +65,7 @@ func (s *survey) findByName(ctx context.Context) {
 		case untried, unlisted:
 			return l.Who.PodKey.Namespace != namespace || l.Who.Pod == nil
 		default:
-			return l.Term == election.TermLive && (l.Who.Match == election.Vanished || !l.Expires())
+			return l.Status == election.LockLive && (l.Who.Match == election.Vanished || !l.Expires())
 		}
 	}))
 	failed := s.fetch(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true}, keys, fewHolders, s.add)
@@ -163,7 +163,7 @@ func (s *survey) findNodes(ctx context.Context) {
 
 func (s *survey) findElsewhere(ctx context.Context) {
 	hosts := s.untracedHosts()
-	if s.pods[""] > unlisted || s.answer().Directory.Unreadable(snapshot.Pods, "") || len(hosts) == 0 {
+	if s.pods[""] > unlisted || s.answer().PodIndex.Unreadable(snapshot.Pods, "") || len(hosts) == 0 {
 		return
 	}
 	queries := []cluster.Query{{Resource: snapshot.Pods, Brief: true, Cached: true}}
@@ -195,7 +195,7 @@ func (s *survey) findOnNodes(ctx context.Context) {
 		return l.Expires() && l.Who.Match != election.Vanished && !slices.Contains(election.Hosts(l.Lock), l.Who.PodKey.Name)
 	}) {
 		hosts := election.Hosts(l.Lock)
-		nodes := s.answer().Directory.NodesNamed(hosts)
+		nodes := s.answer().PodIndex.NodesNamed(hosts)
 		if len(nodes) == 0 && !s.snap.Covers(snapshot.Nodes, "") {
 			nodes = hosts
 		}

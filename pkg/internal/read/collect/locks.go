@@ -40,16 +40,16 @@ func (s *survey) readLocksAndPods(ctx context.Context) error {
 			s.completeLocks(ctx)
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			if s.q.Depth == Names && len(s.refused) == 0 {
+			if s.q.Depth == election.DepthNames && len(s.refused) == 0 {
 				pods.fill(s.snap.Locks)
 			}
 		},
 		func() {
 			switch {
-			case s.q.Depth < Names:
+			case s.q.Depth < election.DepthNames:
 			case s.q.Namespace != "":
 				s.readPods(ctx, s.q.Namespace)
-			case s.q.Depth == Names && !s.q.namesWorkloads():
+			case s.q.Depth == election.DepthNames && !s.q.NamesWorkloads():
 				s.findHoldersAnywhere(ctx, pods)
 			default:
 				s.listPods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true})
@@ -71,7 +71,7 @@ func (s *survey) readLocks(ctx context.Context, namespace string) error {
 	each(snapshot.LockKinds(), func(kind lock.Kind) {
 		q := LockQuery(kind, namespace)
 		var err error
-		if names := s.lockNames(); len(names) > 0 && namespace != "" && s.q.Depth > Locks {
+		if names := s.lockNames(); len(names) > 0 && namespace != "" && s.q.Depth > election.DepthLocks {
 			err = s.getLocks(ctx, q, names)
 		} else {
 			err = s.listLocks(ctx, q)
@@ -169,7 +169,7 @@ func (s *survey) confirm(ctx context.Context, elections []*election.Election) {
 // Reread reads locks consistently. An object that is in neither result is gone,
 // or a lock no more.
 func Reread(ctx context.Context, client *cluster.Client, keys sets.Set[snapshot.LockKey]) (fresh map[snapshot.LockKey]snapshot.Reading, failed map[snapshot.LockKey]error) {
-	s := newSurvey(client, Question{})
+	s := newSurvey(client, election.Question{})
 	failed = map[snapshot.LockKey]error{}
 	fail := func(kind lock.Kind, key snapshot.Key, err error) {
 		if err != nil {
@@ -207,13 +207,13 @@ func Reread(ctx context.Context, client *cluster.Client, keys sets.Set[snapshot.
 func (s *survey) suggest(ctx context.Context, missing []*election.NotFoundError) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	wide := newSurvey(s.client, Question{})
+	wide := newSurvey(s.client, election.Question{})
 	each(snapshot.LockKinds(), func(kind lock.Kind) {
 		if wide.listLocks(ctx, LockQuery(kind, "")) != nil && s.q.Namespace != "" {
 			_ = wide.listLocks(ctx, LockQuery(kind, s.q.Namespace))
 		}
 	})
 	for _, err := range missing {
-		*err = *election.NotFound(wide.answer().all, err.Ref, err.Namespace)
+		*err = *election.NotFound(wide.answer().All, err.Ref, err.Namespace)
 	}
 }

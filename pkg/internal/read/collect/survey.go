@@ -6,7 +6,6 @@ package collect
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -14,123 +13,53 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// Depth is how far beyond the locks a survey reads. Each includes the ones
-// before it.
-type Depth int
-
-const (
-	// Locks reads nothing else.
-	Locks Depth = iota
-	// Names finds each holder's pod, and all that a state depends on.
-	Names
-	// Details adds nodes, zones and standbys.
-	Details
-	// History adds the Events about the locks.
-	History
-	// Everything adds all that the rules of doctor read.
-	Everything
-)
-
-// Question says which elections to read.
-type Question struct {
-	// Namespace is empty for all.
-	Namespace string
-	// Refs narrow the question. Without any, it is about every election.
-	Refs []election.Ref
-	// Heartbeats includes the Leases that are not elections, also if not named.
-	Heartbeats bool
-	Depth      Depth
-	// Fallback has namespaces to try if the user may list neither in all of them
-	// nor the namespaces themselves.
-	Fallback []string
-}
-
-func (q Question) namesWorkloads() bool {
-	return slices.ContainsFunc(q.Refs, func(r election.Ref) bool { return r.WorkloadKind != "" })
-}
-
-// Answer has the elections that a Question asked for.
-type Answer struct {
-	Snapshot  *snapshot.Snapshot
-	Directory *election.Directory
-	// Elections are in the order of the Refs, or else by namespace and name.
-	Elections []*election.Election
-	// Missing has an error for each Ref that names no election.
-	Missing []*election.NotFoundError
-	// Versions has the resourceVersion of each list of locks, to watch from.
-	Versions map[cluster.Query]string
-
-	all []*election.Election
-}
-
-// Named returns the elections that one Ref of the question names.
-func (a *Answer) Named(r election.Ref, namespace string) []*election.Election {
-	return a.Directory.Select(a.all, r, namespace)
-}
-
-// Of answers q from a snapshot alone.
-func Of(snap *snapshot.Snapshot, q Question) *Answer {
-	a := &Answer{Snapshot: snap, Directory: election.NewDirectory(snap), all: election.Build(snap)}
-	if len(q.Refs) == 0 {
-		a.Elections = slices.DeleteFunc(slices.Clone(a.all), func(e *election.Election) bool {
-			return q.Namespace != "" && e.Namespace != q.Namespace || e.State == election.Heartbeat && !q.Heartbeats
-		})
-	}
-	for _, ref := range q.Refs {
-		named := a.Named(ref, q.Namespace)
-		if len(named) == 0 {
-			a.Missing = append(a.Missing, election.NotFound(a.all, ref, q.Namespace))
-		}
-		for _, e := range named {
-			if !slices.Contains(a.Elections, e) {
-				a.Elections = append(a.Elections, e)
-			}
-		}
-	}
-	return a
-}
-
 // Live answers q from a cluster.
-func Live(ctx context.Context, client *cluster.Client, q Question) (*Answer, error) {
-	if q.namesWorkloads() {
-		q.Depth = max(q.Depth, Names)
+func Live(ctx context.Context, client *cluster.Client, q election.Question) (*election.Answer, error) {
+	answer, _, err := LiveWithVersions(ctx, client, q)
+	return answer, err
+}
+
+// LiveWithVersions also returns the resourceVersion of each list of locks, to
+// watch from.
+func LiveWithVersions(ctx context.Context, client *cluster.Client, q election.Question) (*election.Answer, map[cluster.Query]string, error) {
+	if q.NamesWorkloads() {
+		q.Depth = max(q.Depth, election.DepthNames)
 	}
 	s := newSurvey(client, q)
 	if err := s.readLocksAndPods(ctx); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if q.namesWorkloads() {
+	if q.NamesWorkloads() {
 		s.findLocksOfWorkloads(ctx)
 	}
-	if q.Depth >= Names {
+	if q.Depth >= election.DepthNames {
 		s.traceHolders(ctx)
 		s.confirm(ctx, s.answer().Elections) // Only now can a lock be seen to be stuck.
 	}
-	if q.Depth >= History {
+	if q.Depth >= election.DepthHistory {
 		s.readEvents(ctx, s.answer().Elections)
 	}
-	if q.Depth >= Everything {
+	if q.Depth >= election.DepthEverything {
 		s.readEverything(ctx)
 	}
 	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+		return nil, nil, context.Cause(ctx)
 	}
 
 	a := s.answer()
 	if len(a.Elections) == 0 && s.leasesForbidden != nil {
-		return nil, s.leasesForbidden
+		return nil, nil, s.leasesForbidden
 	}
-	if len(a.Missing) > 0 && q.Depth > Locks {
+	if len(a.Missing) > 0 && q.Depth > election.DepthLocks {
 		s.suggest(ctx, a.Missing)
 	}
-	a.Versions = s.versions
-	s.snap.Now, s.snap.Clock = client.Now(), client.Clock()
-	return a, nil
+	s.snap.Now, s.snap.Clock, s.snap.Live = client.Now(), client.Clock(), true
+	return a, s.versions, nil
 }
 
 // Trace returns the elections of these readings, with their holders traced.
-func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth Depth) []*election.Election {
-	s := newSurvey(client, Question{Depth: depth, Heartbeats: true})
+func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth election.Depth) []*election.Election {
+	s := newSurvey(client, election.Question{Depth: depth, Heartbeats: true})
 	for _, reading := range readings {
 		s.snap.Locks[snapshot.LockKeyOf(reading.Locks[0])] = reading
 	}
@@ -142,12 +71,12 @@ func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Read
 // requests run side by side and hold mu to store what they read.
 type survey struct {
 	client *cluster.Client
-	q      Question
+	q      election.Question
 
 	mu   sync.Mutex
 	snap *snapshot.Snapshot
 	// latest is the answer for snap as it stands, or nil.
-	latest   *Answer
+	latest   *election.Answer
 	versions map[cluster.Query]string
 	// pods says how completely each namespace's pods were listed; "" stands for all.
 	pods map[string]podListing
@@ -161,7 +90,7 @@ type survey struct {
 	leasesForbidden error
 }
 
-func newSurvey(client *cluster.Client, q Question) *survey {
+func newSurvey(client *cluster.Client, q election.Question) *survey {
 	return &survey{
 		client: client, q: q, snap: snapshot.New(),
 		versions: map[cluster.Query]string{}, pods: map[string]podListing{}, crowded: make(chan struct{}),
@@ -169,9 +98,9 @@ func newSurvey(client *cluster.Client, q Question) *survey {
 }
 
 // answer must be called between steps, not during one.
-func (s *survey) answer() *Answer {
+func (s *survey) answer() *election.Answer {
 	if s.latest == nil {
-		s.latest = Of(s.snap, s.q)
+		s.latest = election.Ask(s.snap, s.q)
 	}
 	return s.latest
 }

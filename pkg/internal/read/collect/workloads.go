@@ -34,7 +34,7 @@ func (s *survey) findLocksOfWorkloads(ctx context.Context) {
 		if known := s.snap.Workloads[w]; known != nil {
 			consider(known.Template)
 		}
-		for _, pod := range s.answer().Directory.PodsOf(w) {
+		for _, pod := range s.answer().PodIndex.PodsOf(w) {
 			consider(pod.Template)
 		}
 	}
@@ -42,7 +42,7 @@ func (s *survey) findLocksOfWorkloads(ctx context.Context) {
 	s.findOwnersOfNamed(ctx)
 
 	if len(s.answer().Missing) > 0 {
-		s.readEvents(ctx, slices.DeleteFunc(slices.Clone(s.answer().all), func(e *election.Election) bool { return e.Leader() != nil || e.State == election.Heartbeat }))
+		s.readEvents(ctx, slices.DeleteFunc(slices.Clone(s.answer().All), func(e *election.Election) bool { return e.Leader() != nil || e.State == election.Heartbeat }))
 	}
 	if len(s.answer().Missing) > 0 {
 		s.searchLocks(ctx, []string{""})
@@ -64,7 +64,7 @@ func (s *survey) readNamedWorkloads(ctx context.Context) sets.Set[snapshot.Workl
 			if pod == nil {
 				continue
 			}
-			w, _ = s.answer().Directory.WorkloadOf(pod)
+			w, _ = s.answer().PodIndex.WorkloadOf(pod)
 			w.Namespace = pod.Namespace
 		}
 		named.Insert(w)
@@ -84,7 +84,7 @@ func (s *survey) findOwnersOfNamed(ctx context.Context) {
 // searchLocks reads locks beyond the question's namespace. Not being allowed to
 // is a gap only while some workload's lock is still missing.
 func (s *survey) searchLocks(ctx context.Context, namespaces []string) {
-	other := newSurvey(s.client, Question{})
+	other := newSurvey(s.client, election.Question{})
 	each(namespaces, func(namespace string) {
 		each(snapshot.LockKinds(), func(kind lock.Kind) { _ = other.listLocks(ctx, LockQuery(kind, namespace)) })
 	})

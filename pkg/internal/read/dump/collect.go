@@ -94,6 +94,7 @@ func (s *source) object(t metav1.TypeMeta, text []byte, at position, from *listi
 		return err
 	}
 	s.objects++
+	s.snap.Unlabelled = s.snap.Unlabelled || s.list.saved == nil
 	resource, ours := resourceOf(t)
 	if !ours {
 		return nil

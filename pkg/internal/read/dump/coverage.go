@@ -54,9 +54,8 @@ func (s *source) coverLoose() {
 
 func (s *source) cover(r snapshot.Resource, namespaces sets.Set[string]) {
 	for namespace := range namespaces {
-		s.snap.Cover(r, namespace)
+		s.snap.Record(snapshot.Scope{Resource: r, Namespace: namespace}, snapshot.Inferred)
 	}
-	s.dump.PodsAssumed = s.dump.PodsAssumed || r == snapshot.Pods
 }
 
 func (s *source) miss(l listing, reason string) {
@@ -87,7 +86,7 @@ func (c *collector) missAbsentKinds() {
 	}
 	for _, r := range []snapshot.Resource{snapshot.Leases, snapshot.ConfigMaps, snapshot.Endpoints, snapshot.Pods} {
 		if !c.dumped.Has(r) {
-			c.snap.Miss(r, "", "not in the files")
+			c.snap.Miss(r, "", snapshot.NotDumped)
 			continue
 		}
 		for namespace := range namespaces {

@@ -44,6 +44,8 @@ type statedScope struct {
 	Resource  snapshot.Resource `json:"resource"`
 	Namespace string            `json:"namespace,omitempty"`
 	Reason    string            `json:"reason,omitempty"`
+	// OnlyNames is set if only the objects in the header's Names were read.
+	OnlyNames bool `json:"onlyNames,omitempty"`
 }
 
 type statedObject struct {
@@ -118,6 +120,10 @@ func (s *source) coverSaved() {
 	}
 	s.dumped.Insert(snapshot.Resources()...)
 	for _, scope := range h.Covered {
-		s.snap.Cover(scope.Resource, scope.Namespace)
+		extent := snapshot.Whole
+		if scope.OnlyNames {
+			extent = snapshot.Named
+		}
+		s.snap.Record(snapshot.Scope{Resource: scope.Resource, Namespace: scope.Namespace}, extent)
 	}
 }

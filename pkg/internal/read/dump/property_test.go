@@ -101,7 +101,7 @@ func TestSavingChangesNoAnswer(t *testing.T) {
 	t.Parallel()
 	answer := func(snap *snapshot.Snapshot) (items []report.Election) {
 		for _, e := range election.Build(snap) {
-			items = append(items, report.NewElection(e, election.NewDirectory(snap)))
+			items = append(items, report.NewElection(e, election.NewPodIndex(snap)))
 		}
 		return items
 	}

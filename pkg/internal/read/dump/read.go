@@ -46,9 +46,6 @@ type Dump struct {
 	// Incidental has the locks that a saved snapshot came across, but was not
 	// taken of. Their holders were not traced, so they allow no answer.
 	Incidental sets.Set[snapshot.LockKey]
-	// PodsAssumed is set if pods count as covered because a file lists some,
-	// and not because a saved snapshot says so.
-	PodsAssumed bool
 	// Warnings are sentences on what was left out or assumed.
 	Warnings []string
 }

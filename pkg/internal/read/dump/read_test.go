@@ -359,7 +359,7 @@ func TestDamagedFileInAFolder(t *testing.T) {
 	wantVerdicts(t, dump, "cart Held cart-0")
 	wantWarning(t, dump, `1.yaml: line \d+: .*cut short`)
 	if dump.Snapshot.Covers(snapshot.Pods, "shop") || len(dump.Warnings) != 2 {
-		t.Errorf("want pods not covered, and no word of the other files: %+v, %q", dump.Snapshot.Coverage, dump.Warnings)
+		t.Errorf("want pods not covered, and no word of the other files: %+v, %q", dump.Snapshot.Evidence, dump.Warnings)
 	}
 }
 

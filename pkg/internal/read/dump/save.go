@@ -45,9 +45,9 @@ func Items(snap *snapshot.Snapshot, subject Subject) ([]json.RawMessage, error) 
 func newHeader(snap *snapshot.Snapshot) header {
 	h := header{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: headerKind}, Version: formatVersion, Time: snap.Now.UTC(), Clock: snap.Clock}
 	h.Metadata.Name = "snapshot"
-	for scope, covered := range snap.Covered {
-		if covered {
-			h.Covered = append(h.Covered, statedScope{Resource: scope.Resource, Namespace: scope.Namespace})
+	for scope, extent := range snap.Covered {
+		if extent > snapshot.Unread {
+			h.Covered = append(h.Covered, statedScope{Resource: scope.Resource, Namespace: scope.Namespace, OnlyNames: extent == snapshot.Named})
 		}
 	}
 	for _, gap := range snap.Gaps {

@@ -14,7 +14,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -23,7 +22,7 @@ import (
 // time, from Run.
 type Options struct {
 	// Questions name namespaces and elections, but no workloads.
-	Questions []collect.Question
+	Questions []election.Question
 	history.Options
 
 	// OnChange ends Run by returning an error.
@@ -42,9 +41,9 @@ func About(elections []*election.Election) Options {
 	wanted := map[snapshot.Key]bool{}
 	for _, e := range elections {
 		wanted[e.Key] = true
-		i := slices.IndexFunc(options.Questions, func(q collect.Question) bool { return q.Namespace == e.Namespace })
+		i := slices.IndexFunc(options.Questions, func(q election.Question) bool { return q.Namespace == e.Namespace })
 		if i < 0 {
-			i, options.Questions = len(options.Questions), append(options.Questions, collect.Question{Namespace: e.Namespace})
+			i, options.Questions = len(options.Questions), append(options.Questions, election.Question{Namespace: e.Namespace})
 		}
 		options.Questions[i].Refs = append(options.Questions[i].Refs, election.Ref{Name: e.Name})
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
@@ -78,7 +79,7 @@ func (s *session) traceIfDue(ctx context.Context) {
 		s.workers.Go(func() {
 			limited, cancel := context.WithTimeout(ctx, traceEvery)
 			defer cancel()
-			traced := collect.Trace(limited, s.client, tied, collect.Names)
+			traced := collect.Trace(limited, s.client, tied, election.DepthNames)
 			s.do(ctx, func() error {
 				return s.apply(func(t *history.Tracker, now time.Time) []report.Change { return t.Trace(traced, now) })
 			})

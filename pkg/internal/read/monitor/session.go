@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
@@ -37,7 +38,7 @@ type session struct {
 	workers sync.WaitGroup
 
 	// watched has the scopes that have a watch.
-	watched snapshot.Coverage
+	watched snapshot.Evidence
 	// unread has the objects whose change showed only in their data.
 	unread    sets.Set[snapshot.LockKey]
 	rereading bool
@@ -86,19 +87,22 @@ func (s *session) begin(ctx context.Context) (complete bool, err error) {
 	versions := map[cluster.Query]string{}
 	var gaps []snapshot.Gap
 	for _, q := range s.options.Questions {
-		answer, err := collect.Live(ctx, s.client, q)
+		answer, listed, err := collect.LiveWithVersions(ctx, s.client, q)
 		if err != nil {
 			return false, err
 		}
 		maps.Copy(readings, answer.Snapshot.Locks)
-		maps.Copy(versions, answer.Versions)
+		maps.Copy(versions, listed)
 		gaps = append(gaps, answer.Snapshot.Gaps...)
 	}
 	complete = !slices.ContainsFunc(gaps, func(g snapshot.Gap) bool { return !strings.HasPrefix(g.Reason, "forbidden") })
 	for q := range versions {
 		s.watched.Cover(q.Resource, q.Namespace)
 	}
-	listed := snapshot.Coverage{Covered: maps.Clone(s.watched.Covered), Gaps: slices.Clone(gaps)}
+	listed := s.watched.Clone()
+	for _, gap := range gaps {
+		listed.Miss(gap.Resource, gap.Namespace, gap.Reason)
+	}
 
 	refused, err := s.startWatches(ctx, versions)
 	if err != nil {
@@ -110,7 +114,7 @@ func (s *session) begin(ctx context.Context) (complete bool, err error) {
 	for i := range tied {
 		tied[i].Cached = false // Only their holders are wanted.
 	}
-	traced := collect.Trace(ctx, s.client, tied, collect.Names)
+	traced := collect.Trace(ctx, s.client, tied, election.DepthNames)
 	s.traceAt = time.Now().Add(traceEvery)
 
 	if err := s.regainSight(); err != nil {

@@ -49,7 +49,7 @@ func (t ElectionTable) columns(namespace string, cells []Cell, wide func() []Cel
 
 func (t ElectionTable) row(e *election.Election) []Cell {
 	shown := e.Locks
-	if !slices.ContainsFunc(shown, func(l *election.Lock) bool { return l.Holder != shown[0].Holder || l.Term != shown[0].Term }) {
+	if !slices.ContainsFunc(shown, func(l *election.Lock) bool { return l.Holder != shown[0].Holder || l.Status != shown[0].Status }) {
 		shown = shown[:1]
 	}
 	cells := append(Cells(
@@ -104,7 +104,7 @@ func (t ElectionTable) leader(e *election.Election, l *election.Lock) string {
 		return name + " (stale)"
 	case e.State == election.Heartbeat:
 		return name
-	case l.Term == election.TermExpired:
+	case l.Status == election.LockExpired:
 		return fmt.Sprintf("%s (was %s)", none, name)
 	}
 	if mark := t.mark(l); mark != "" {
@@ -124,7 +124,7 @@ func (t ElectionTable) mark(l *election.Lock) string {
 		}
 	}
 	switch {
-	case condition != election.Healthy && l.Expires() && l.Term == election.TermLive:
+	case condition != election.Healthy && l.Expires() && l.Status == election.LockLive:
 		return fmt.Sprintf("%s, takeover in %s", condition, election.Span(l.Remaining()))
 	case condition != election.Healthy:
 		return string(condition)
@@ -161,7 +161,7 @@ func renewed(l *election.Lock) string {
 	if age, known := l.Age(); known {
 		return election.Span(age)
 	}
-	if l.Term == election.TermUnknown {
+	if l.Status == election.LockUnknown {
 		return unknown
 	}
 	return none
@@ -178,7 +178,7 @@ func transitions(l *election.Lock) string {
 }
 
 func heldFor(l *election.Lock) string {
-	if acquired := l.Acquired(); l.Term == election.TermLive && l.Who.Match != election.Placeholder && !acquired.IsZero() && !l.Now.IsZero() {
+	if acquired := l.Acquired(); l.Status == election.LockLive && l.Who.Match != election.Placeholder && !acquired.IsZero() && !l.Now.IsZero() {
 		return election.Span(max(l.Now.Sub(acquired), 0))
 	}
 	return ""

@@ -63,7 +63,7 @@ type Lock struct {
 }
 
 // NewElection reports on e.
-func NewElection(e *election.Election, pods *election.Directory) Election {
+func NewElection(e *election.Election, pods *election.PodIndex) Election {
 	out := Election{Header: NewHeader("Election", e.Key), State: e.State, Notes: e.Notes}
 	out.Metadata.Labels = e.Primary().Object.GetLabels()
 	for _, l := range e.Locks {
@@ -83,8 +83,8 @@ func newLock(e *election.Election, l *election.Lock) Lock {
 		Kind: l.Kind, Format: l.Format, Holder: l.Holder, Stale: e.Stale(l), DurationSeconds: l.Duration.Seconds(),
 		HolderKey: l.HolderKey, PreferredHolder: l.PreferredHolder,
 	}
-	if l.Term != election.TermUnknown {
-		out.Live = ptr.To(l.Term == election.TermLive)
+	if l.Status != election.LockUnknown {
+		out.Live = ptr.To(l.Status == election.LockLive)
 	}
 	if !l.Zoneless {
 		out.AcquireTime, out.RenewTime = printable(l.AcquireTime), printable(l.RenewTime)
@@ -97,7 +97,7 @@ func newLock(e *election.Election, l *election.Lock) Lock {
 	}
 	if l.Holder != "" && e.State != election.Heartbeat {
 		out.HeldBy = ptr.To(NewHolder(l.Who))
-		if l.Who.Condition != election.Healthy && l.Term == election.TermLive && l.Expires() {
+		if l.Who.Condition != election.Healthy && l.Status == election.LockLive && l.Expires() {
 			out.HeldBy.TakeoverSeconds = ptr.To(int64(l.Remaining().Seconds()))
 		}
 	}

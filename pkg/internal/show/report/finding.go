@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -37,8 +38,8 @@ func NewFindings(findings []diagnose.Finding) []Finding {
 }
 
 // NewDiagnosis returns the list that doctor prints.
-func NewDiagnosis(snap *snapshot.Snapshot, result diagnose.Result) List[Finding] {
-	list := NewList(snap, NewFindings(result.Findings))
+func NewDiagnosis(answer *election.Answer, result diagnose.Result) List[Finding] {
+	list := NewList(answer, NewFindings(result.Findings))
 	list.NotChecked = NewUnchecked(result.Unchecked)
 	return list
 }

@@ -6,6 +6,7 @@ package report
 import (
 	"time"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -47,11 +48,11 @@ type List[Item any] struct {
 	Items      []Item         `json:"items"`
 }
 
-// NewList returns a list of items that were made from snap, which may be nil.
-func NewList[Item any](snap *snapshot.Snapshot, items []Item) List[Item] {
+// NewList returns a list of items that were made from answer, which may be nil.
+func NewList[Item any](answer *election.Answer, items []Item) List[Item] {
 	list := List[Item]{APIVersion: "v1", Kind: "List", Items: append([]Item{}, items...)}
-	if snap != nil {
-		list.Time, list.Clock, list.NotChecked = snap.Now.Truncate(time.Millisecond), snap.Clock, Gaps(snap.Gaps)
+	if answer != nil {
+		list.Time, list.Clock, list.NotChecked = answer.Snapshot.Now.Truncate(time.Millisecond), answer.Snapshot.Clock, Gaps(answer.Gaps)
 	}
 	return list
 }

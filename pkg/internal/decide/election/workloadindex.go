@@ -9,19 +9,19 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// Roster looks at elections from the side of the workloads: which locks each
+// WorkloadIndex looks at elections from the side of the workloads: which locks each
 // holds, and which it should hold but does not.
-type Roster struct {
-	*Directory
+type WorkloadIndex struct {
+	*PodIndex
 	elections map[snapshot.Key]*Election
 	held      map[snapshot.WorkloadRef][]*Lock
 	// untraced has the namespaces with a live lock that any workload might hold.
 	untraced map[string]bool
 }
 
-// NewRoster takes all the elections of the directory's snapshot.
-func NewRoster(d *Directory, all []*Election) *Roster {
-	r := &Roster{Directory: d, elections: map[snapshot.Key]*Election{}, held: map[snapshot.WorkloadRef][]*Lock{}, untraced: map[string]bool{}}
+// NewWorkloadIndex takes all the elections of the directory's snapshot.
+func NewWorkloadIndex(d *PodIndex, all []*Election) *WorkloadIndex {
+	r := &WorkloadIndex{PodIndex: d, elections: map[snapshot.Key]*Election{}, held: map[snapshot.WorkloadRef][]*Lock{}, untraced: map[string]bool{}}
 	for _, e := range all {
 		if e.State == Heartbeat {
 			continue
@@ -39,14 +39,14 @@ func NewRoster(d *Directory, all []*Election) *Roster {
 }
 
 // Election returns the election of that name, or nil.
-func (r *Roster) Election(key snapshot.Key) *Election { return r.elections[key] }
+func (r *WorkloadIndex) Election(key snapshot.Key) *Election { return r.elections[key] }
 
 // HeldBy returns the live locks of a workload's pods.
-func (r *Roster) HeldBy(w snapshot.WorkloadRef) []*Lock { return r.held[w] }
+func (r *WorkloadIndex) HeldBy(w snapshot.WorkloadRef) []*Lock { return r.held[w] }
 
 // Electors returns the pods of a workload that run, and are not kept out of
 // elections by a flag.
-func (r *Roster) Electors(w snapshot.WorkloadRef) []*snapshot.Pod {
+func (r *WorkloadIndex) Electors(w snapshot.WorkloadRef) []*snapshot.Pod {
 	return filter(r.PodsOf(w), elects)
 }
 
@@ -57,7 +57,7 @@ func elects(p *snapshot.Pod) bool {
 
 // WorkloadsOf returns the workloads in namespace, or in all if that is empty, that
 // refs name; without refs, every one.
-func (r *Roster) WorkloadsOf(refs []Ref, namespace string) []snapshot.WorkloadRef {
+func (r *WorkloadIndex) WorkloadsOf(refs []Ref, namespace string) []snapshot.WorkloadRef {
 	found := map[snapshot.WorkloadRef]bool{}
 	consider := func(w snapshot.WorkloadRef, aliases ...Ref) {
 		named := slices.ContainsFunc(refs, func(ref Ref) bool {
@@ -83,7 +83,7 @@ func (r *Roster) WorkloadsOf(refs []Ref, namespace string) []snapshot.WorkloadRe
 
 // templateOf returns that of the workload's newest running pod or, if pods were not
 // read, the workload's own. It is nil if nothing is meant to run.
-func (r *Roster) templateOf(w snapshot.WorkloadRef) *snapshot.Template {
+func (r *WorkloadIndex) templateOf(w snapshot.WorkloadRef) *snapshot.Template {
 	if pods := filter(r.PodsOf(w), (*snapshot.Pod).Running); len(pods) > 0 {
 		return newest(pods).Template
 	}
@@ -94,7 +94,7 @@ func (r *Roster) templateOf(w snapshot.WorkloadRef) *snapshot.Template {
 }
 
 // IntentsOf returns the Intents of a workload that is meant to run.
-func (r *Roster) IntentsOf(w snapshot.WorkloadRef) []Intent {
+func (r *WorkloadIndex) IntentsOf(w snapshot.WorkloadRef) []Intent {
 	if t := r.templateOf(w); t != nil {
 		return Intents(t, w.Namespace)
 	}
@@ -153,7 +153,7 @@ func (v *Vacancy) Accesses() []snapshot.Access {
 // Vacancies returns those of the elections, and then those that the workloads
 // should fill. Unless the user has named the workloads, their election must be
 // known to be switched on.
-func (r *Roster) Vacancies(elections []*Election, workloads []snapshot.WorkloadRef, named bool) []*Vacancy {
+func (r *WorkloadIndex) Vacancies(elections []*Election, workloads []snapshot.WorkloadRef, named bool) []*Vacancy {
 	var vacancies []*Vacancy
 	seen := map[*Election]bool{}
 	add := func(e *Election) {
@@ -183,7 +183,7 @@ func (r *Roster) Vacancies(elections []*Election, workloads []snapshot.WorkloadR
 
 // addLockless adds the vacancy of a workload whose lock was not found, unless that
 // is one of the vacancies already.
-func (r *Roster) addLockless(vacancies []*Vacancy, w snapshot.WorkloadRef, intent Intent) []*Vacancy {
+func (r *WorkloadIndex) addLockless(vacancies []*Vacancy, w snapshot.WorkloadRef, intent Intent) []*Vacancy {
 	var released []*Vacancy
 	for _, v := range vacancies {
 		switch {
@@ -205,7 +205,7 @@ func (r *Roster) addLockless(vacancies []*Vacancy, w snapshot.WorkloadRef, inten
 	return append(vacancies, &Vacancy{Intent: intent, Workload: w, Pods: r.Electors(w), Account: accountOf(r.templateOf(w), w)})
 }
 
-func (r *Roster) vacancyOf(e *Election) *Vacancy {
+func (r *WorkloadIndex) vacancyOf(e *Election) *Vacancy {
 	first := e.Primary()
 	v := &Vacancy{Election: e, Intent: Intent{Lock: snapshot.KeyOf(first.Object)}}
 	claimants := r.Claimants(e)

@@ -7,37 +7,37 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// Directory answers questions about the pods of a snapshot. It indexes them on
+// PodIndex answers questions about the pods of a snapshot. It indexes them on
 // first need, so the snapshot must not change while it is in use, and it is not
 // safe for concurrent use. Pods are returned by namespace and name.
-type Directory struct {
+type PodIndex struct {
 	snap *snapshot.Snapshot
 
-	byNamespace podIndex[string]
-	byPodName   podIndex[string]
-	byHostNode  podIndex[string]
-	byOwner     podIndex[snapshot.WorkloadRef]
-	byWorkload  podIndex[snapshot.WorkloadRef]
+	byNamespace podsBy[string]
+	byPodName   podsBy[string]
+	byHostNode  podsBy[string]
+	byOwner     podsBy[snapshot.WorkloadRef]
+	byWorkload  podsBy[snapshot.WorkloadRef]
 	aliases     map[string][]string
 	events      map[snapshot.Key][]*snapshot.Event
 	claims      map[snapshot.Key][]snapshot.WorkloadRef
 }
 
-// NewDirectory is cheap.
-func NewDirectory(s *snapshot.Snapshot) *Directory { return &Directory{snap: s} }
+// NewPodIndex is cheap.
+func NewPodIndex(s *snapshot.Snapshot) *PodIndex { return &PodIndex{snap: s} }
 
 // Unreadable reports whether reading r in namespace was tried, and failed.
-func (d *Directory) Unreadable(r snapshot.Resource, namespace string) bool {
-	return !d.snap.Covers(r, namespace) &&
-		slices.ContainsFunc(d.snap.Gaps, func(g snapshot.Gap) bool { return g.Resource == r && (g.Namespace == namespace || g.Namespace == "") })
+func (d *PodIndex) Unreadable(r snapshot.Resource, namespace string) bool {
+	_, failed := d.snap.Failure(r, namespace)
+	return failed
 }
 
-type podIndex[K comparable] map[K][]*snapshot.Pod
+type podsBy[K comparable] map[K][]*snapshot.Pod
 
 // lookup builds the index if need be. Pods with the zero key are left out.
-func (x *podIndex[K]) lookup(s *snapshot.Snapshot, key K, keyOf func(*snapshot.Pod) K) []*snapshot.Pod {
+func (x *podsBy[K]) lookup(s *snapshot.Snapshot, key K, keyOf func(*snapshot.Pod) K) []*snapshot.Pod {
 	if *x == nil {
-		*x = podIndex[K]{}
+		*x = podsBy[K]{}
 		var none K
 		for _, p := range s.Pods {
 			if k := keyOf(p); k != none {
@@ -50,19 +50,19 @@ func (x *podIndex[K]) lookup(s *snapshot.Snapshot, key K, keyOf func(*snapshot.P
 	return pods
 }
 
-func (d *Directory) inNamespace(namespace string) []*snapshot.Pod {
+func (d *PodIndex) inNamespace(namespace string) []*snapshot.Pod {
 	return d.byNamespace.lookup(d.snap, namespace, func(p *snapshot.Pod) string { return p.Namespace })
 }
 
-func (d *Directory) named(name string) []*snapshot.Pod {
+func (d *PodIndex) named(name string) []*snapshot.Pod {
 	return d.byPodName.lookup(d.snap, name, func(p *snapshot.Pod) string { return p.Name })
 }
 
-func (d *Directory) ownedBy(owner snapshot.WorkloadRef) []*snapshot.Pod {
+func (d *PodIndex) ownedBy(owner snapshot.WorkloadRef) []*snapshot.Pod {
 	return d.byOwner.lookup(d.snap, owner, func(p *snapshot.Pod) snapshot.WorkloadRef { return p.Owner })
 }
 
-func (d *Directory) onHostNetwork(node string) []*snapshot.Pod {
+func (d *PodIndex) onHostNetwork(node string) []*snapshot.Pod {
 	return d.byHostNode.lookup(d.snap, node, func(p *snapshot.Pod) string {
 		if !p.HostNetwork || p.Finished() {
 			return ""
@@ -72,7 +72,7 @@ func (d *Directory) onHostNetwork(node string) []*snapshot.Pod {
 }
 
 // PodsOf returns the pods of a workload, as WorkloadOf names it, in any phase.
-func (d *Directory) PodsOf(workload snapshot.WorkloadRef) []*snapshot.Pod {
+func (d *PodIndex) PodsOf(workload snapshot.WorkloadRef) []*snapshot.Pod {
 	return d.byWorkload.lookup(d.snap, workload, func(p *snapshot.Pod) snapshot.WorkloadRef {
 		w, _ := d.WorkloadOf(p)
 		return w
@@ -81,7 +81,7 @@ func (d *Directory) PodsOf(workload snapshot.WorkloadRef) []*snapshot.Pod {
 
 // nodeAliases maps every alias to its nodes. Nodes that were not read are still
 // known by the pods on them.
-func (d *Directory) nodeAliases() map[string][]string {
+func (d *PodIndex) nodeAliases() map[string][]string {
 	if d.aliases != nil {
 		return d.aliases
 	}
@@ -105,7 +105,7 @@ func (d *Directory) nodeAliases() map[string][]string {
 	return d.aliases
 }
 
-func (d *Directory) zoneOf(node string) string {
+func (d *PodIndex) zoneOf(node string) string {
 	if n := d.snap.Nodes[node]; n != nil {
 		return n.Zone
 	}
@@ -113,7 +113,7 @@ func (d *Directory) zoneOf(node string) string {
 }
 
 // Events returns the Events about the election's objects, oldest first.
-func (d *Directory) Events(e *Election) []*snapshot.Event {
+func (d *PodIndex) Events(e *Election) []*snapshot.Event {
 	if d.events == nil {
 		d.events = map[snapshot.Key][]*snapshot.Event{}
 		for _, event := range d.snap.Events {

@@ -12,15 +12,15 @@ import (
 // the server's stamps and some records all count whole seconds.
 const Truncation = 2 * time.Second
 
-// Term is what one lock says by itself.
-type Term int
+// LockStatus is what one lock says by itself.
+type LockStatus int
 
-// The terms, in the order in which they speak for an election.
+// The statuses, in the order in which they speak for an election.
 const (
-	TermLive    Term = iota // somebody holds it
-	TermUnknown             // the record allows no verdict
-	TermExpired
-	TermReleased
+	LockLive    LockStatus = iota // somebody holds it
+	LockUnknown                   // the record allows no verdict
+	LockExpired
+	LockReleased
 )
 
 // Source says how the time of the last renewal is known.
@@ -37,8 +37,10 @@ const (
 type Lock struct {
 	lock.Lock
 	// Now is the moment of the verdict.
-	Now  time.Time
-	Term Term
+	Now time.Time
+	// Late is as in snapshot.Reading.
+	Late   time.Duration
+	Status LockStatus
 	// Renewed is the last renewal, to be compared with Now; zero if not known.
 	Renewed time.Time
 	Source  Source
@@ -49,7 +51,7 @@ type Lock struct {
 }
 
 func newLock(in lock.Lock, r snapshot.Reading) *Lock {
-	l := &Lock{Lock: in, Now: r.At, Cached: r.Cached, Who: Unchecked(in)}
+	l := &Lock{Lock: in, Now: r.At, Late: r.Late, Cached: r.Cached, Who: Unchecked(in)}
 	switch {
 	case !r.Observed.IsZero():
 		l.Renewed, l.Source = r.Observed, SourceObserved
@@ -61,15 +63,17 @@ func newLock(in lock.Lock, r snapshot.Reading) *Lock {
 
 	switch end, known := l.Deadline(); {
 	case in.Err != nil:
-		l.Term = TermUnknown
+		l.Status = LockUnknown
 	case in.Holder == "":
-		l.Term = TermReleased
+		l.Status = LockReleased
 	case !in.Expires():
-		l.Term = TermLive
+		l.Status = LockLive
 	case !known || l.Now.IsZero():
-		l.Term = TermUnknown
+		l.Status = LockUnknown
 	case l.Now.After(end):
-		l.Term = TermExpired
+		l.Status = LockExpired
+	case l.Now.Add(l.Late).After(end):
+		l.Status = LockUnknown
 	}
 	return l
 }

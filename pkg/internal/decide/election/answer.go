@@ -1,0 +1,87 @@
+package election
+
+import (
+	"slices"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// Depth is how far beyond the locks to read. Each includes the ones
+// before it.
+type Depth int
+
+const (
+	// DepthLocks reads nothing else.
+	DepthLocks Depth = iota
+	// DepthNames finds each holder's pod, and all that a state depends on.
+	DepthNames
+	// DepthDetails adds nodes, zones and standbys.
+	DepthDetails
+	// DepthHistory adds the Events about the locks.
+	DepthHistory
+	// DepthEverything adds all that the rules of doctor read.
+	DepthEverything
+)
+
+// Question says which elections to read.
+type Question struct {
+	// Namespace is empty for all.
+	Namespace string
+	// Refs narrow the question. Without any, it is about every election.
+	Refs []Ref
+	// Heartbeats includes the Leases that are not elections, also if not named.
+	Heartbeats bool
+	Depth      Depth
+	// Fallback has namespaces to try if the user may list neither in all of them
+	// nor the namespaces themselves.
+	Fallback []string
+}
+
+// NamesWorkloads reports whether a Ref names a workload or a pod.
+func (q Question) NamesWorkloads() bool {
+	return slices.ContainsFunc(q.Refs, func(r Ref) bool { return r.WorkloadKind != "" })
+}
+
+// Answer has the elections that a Question asked for.
+type Answer struct {
+	Snapshot *snapshot.Snapshot
+	PodIndex *PodIndex
+	// Elections are in the order of the Refs, or else by namespace and name.
+	Elections []*Election
+	// Missing has an error for each Ref that names no election.
+	Missing []*NotFoundError
+	// Gaps has those of the Snapshot that bear on the question.
+	Gaps []snapshot.Gap
+	// All has every election that was read, asked for or not.
+	All []*Election
+}
+
+// Named returns the elections that one Ref of the question names.
+func (a *Answer) Named(r Ref, namespace string) []*Election {
+	return a.PodIndex.Select(a.All, r, namespace)
+}
+
+// Ask answers q from a snapshot alone.
+func Ask(snap *snapshot.Snapshot, q Question) *Answer {
+	a := &Answer{Snapshot: snap, PodIndex: NewPodIndex(snap), Gaps: snap.Gaps, All: Build(snap)}
+	if len(q.Refs) == 0 {
+		a.Elections = slices.DeleteFunc(slices.Clone(a.All), func(e *Election) bool {
+			return q.Namespace != "" && e.Namespace != q.Namespace || e.State == Heartbeat && !q.Heartbeats
+		})
+	}
+	for _, ref := range q.Refs {
+		named := a.Named(ref, q.Namespace)
+		if len(named) == 0 {
+			a.Missing = append(a.Missing, NotFound(a.All, ref, q.Namespace))
+		}
+		for _, e := range named {
+			if !slices.Contains(a.Elections, e) {
+				a.Elections = append(a.Elections, e)
+			}
+		}
+	}
+	return a
+}
+
+// Workloads indexes all the elections that were read, asked for or not.
+func (a *Answer) Workloads() *WorkloadIndex { return NewWorkloadIndex(a.PodIndex, a.All) }
