@@ -13,6 +13,8 @@ type Node struct {
 	// Hostname is the label kubernetes.io/hostname, which may differ from Name.
 	Hostname string
 	Zone     string
+	// Version is the kubelet's, such as v1.33.1+k3s1.
+	Version string
 	// Ready is empty if the status was not read, or has no such condition.
 	Ready corev1.ConditionStatus
 	// ReadySince is when Ready last changed.
@@ -28,6 +30,7 @@ func (s *Snapshot) addNode(in *corev1.Node, brief bool) {
 	}
 	node := &Node{
 		Name:     in.Name,
+		Version:  in.Status.NodeInfo.KubeletVersion,
 		Hostname: in.Labels[corev1.LabelHostname],
 		Zone:     cmp.Or(in.Labels[corev1.LabelTopologyZone], in.Labels[corev1.LabelFailureDomainBetaZone]),
 	}

@@ -148,6 +148,7 @@ func (n *Node) object() *corev1.Node {
 			metav1.SetMetaDataLabel(&node.ObjectMeta, key, value)
 		}
 	}
+	node.Status.NodeInfo.KubeletVersion = n.Version
 	if n.Ready != "" {
 		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: n.Ready, LastTransitionTime: metav1.NewTime(n.ReadySince)}}
 	}
