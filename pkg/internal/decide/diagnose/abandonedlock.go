@@ -19,11 +19,11 @@ func checkAbandonedLock(p *pass) {
 		if v.Election == nil || len(v.Pods) > 0 || !p.overdue(v) {
 			continue
 		}
-		e, product, scope := v.Election, election.ProductOf(v.Election.Primary().Lock), v.Lock.Namespace
+		e, product, scope := v.Election, v.Election.Primary().Product(), v.Lock.Namespace
 		if v.Workload.IsZero() && scope == metav1.NamespaceSystem {
 			scope = "" // Workloads of any namespace keep their locks there.
 		}
-		if runsUnseen(product) || !p.needAllLocks(e.Namespace) {
+		if product.MayHaveNoPod() || !p.needAllLocks(e.Namespace) {
 			continue
 		}
 		caveat, read := p.needPods(scope)

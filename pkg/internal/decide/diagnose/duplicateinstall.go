@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 )
 
 func duplicateInstall() Rule {
@@ -22,7 +23,7 @@ func checkDuplicateInstall(p *pass) {
 		if l.Who.Pod == nil {
 			continue
 		}
-		key := install{e.Name, election.Repository(election.MainContainer(l.Who.Pod.Template).Image)}
+		key := install{e.Name, product.Repository(election.MainContainer(l.Who.Pod.Template).Image)}
 		if installs[key] == nil {
 			order = append(order, key)
 		}

@@ -33,7 +33,7 @@ func flapping() Rule {
 func checkFlapping(p *pass) {
 	for _, e := range p.elections {
 		l := e.Primary()
-		if !l.Expires() || election.ProductOf(l.Lock).OnDemand {
+		if !l.Expires() || l.Product().OnDemand {
 			continue
 		}
 		if _, failed := p.Snapshot.Failure(snapshot.Events, e.Namespace); failed {

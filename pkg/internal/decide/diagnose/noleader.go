@@ -38,7 +38,7 @@ func checkNoLeader(p *pass) {
 
 func (p *pass) checkVacant(v *election.Vacancy) {
 	e, idlers := v.Election, p.idlers(v)
-	state, product := strings.ToLower(string(e.State)), election.ProductOf(e.Primary().Lock)
+	state, product := strings.ToLower(string(e.State)), e.Primary().Product()
 	age, known := p.vacantFor(e)
 	switch {
 	case !known:
@@ -57,14 +57,9 @@ func (p *pass) checkVacant(v *election.Vacancy) {
 			Advice:   "Look at the control plane's nodes or, if it is managed, ask the provider.",
 			Commands: []string{p.Kubectl.Line("", "get", "--raw", "/readyz?verbose")},
 		})
-	case runsUnseen(product):
+	case product.MayHaveNoPod():
 		p.leaveOpen("%s: nobody has led for %s, and whether %s still runs cannot be seen from here", subjectOf(e), election.Span(age), product.Name)
 	}
-}
-
-// runsUnseen reports whether having no pod says nothing about a product.
-func runsUnseen(product election.Product) bool {
-	return product.ControlPlane || product.HostProcess || product.Remote
 }
 
 // checkLockless speaks only of a workload that the user asked about, and whose lock
@@ -88,7 +83,7 @@ func (p *pass) idle(v *election.Vacancy, idlers []*snapshot.Pod, message string)
 	switch restart := p.onWorkload(v.Workload, "rollout", "restart"); {
 	case mainStatus(idlers[0]).Waiting != "":
 		f.Advice, f.Commands = "See why the container ends:", []string{p.logs(idlers[0], "--previous")}
-	case restart == nil || v.Election != nil && election.ProductOf(v.Election.Primary().Lock).Untouchable != "":
+	case restart == nil || v.Election != nil && v.Election.Primary().Product().Untouchable != "":
 		f.Advice = "The logs say whether they fail to take it or have stopped trying:"
 	default:
 		f.Commands = append(f.Commands, restart...)

@@ -47,7 +47,7 @@ func checkRenamedLock(p *pass) {
 // standsAlone reports whether l is meant to have the only leader of its workload,
 // and is not one of a bucket, a revision or a pod.
 func standsAlone(l *election.Lock) bool {
-	return l.Who.Pod != nil && !l.Who.Pod.Finished() && !election.ProductOf(l.Lock).Sharded &&
+	return l.Who.Pod != nil && !l.Who.Pod.Finished() && !l.Product().Sharded &&
 		!strings.Contains(l.Name(), l.Who.Revision) && !strings.Contains(l.Name(), l.Who.Pod.Name)
 }
 

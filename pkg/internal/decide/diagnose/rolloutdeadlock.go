@@ -25,7 +25,7 @@ func checkRolloutDeadlock(p *pass) {
 	done := map[snapshot.WorkloadRef]bool{}
 	for e, l := range p.leaders {
 		holder, w := l.Who.Pod, l.Who.Workload
-		if holder == nil || w.IsZero() || done[w] || !holder.Running() || !holder.Ready || election.ProductOf(l.Lock).Sharded {
+		if holder == nil || w.IsZero() || done[w] || !holder.Running() || !holder.Ready || l.Product().Sharded {
 			continue
 		}
 		done[w] = true

@@ -48,7 +48,7 @@ func (p *pass) sharers(e *election.Election, l *election.Lock) (pods []*snapshot
 	case election.Ambiguous:
 		return p.largestGroup(l.Who.Pods), l.Who.Evidence
 	case election.Unresolved:
-		if election.ProductOf(l.Lock).Remote {
+		if l.Product().Remote {
 			return nil, ""
 		}
 		for _, w := range slices.Concat(p.workloadIndex.Workloads(e), p.workloadIndex.Namesakes(e)) {

@@ -75,7 +75,7 @@ func (p *pass) rivals(e *election.Election, l *election.Lock) []rival {
 			return pod == former.Pod && !pod.Created.After(former.event.Last)
 		})
 	}
-	if product := election.ProductOf(l.Lock); product.Common {
+	if product := l.Product(); product.Common {
 		for _, w := range p.workloadIndex.Namesakes(e) {
 			add(w, "runs "+product.Name, always)
 		}
@@ -86,7 +86,7 @@ func (p *pass) rivals(e *election.Election, l *election.Lock) []rival {
 // byDesign reports whether the rivals are revisions of a product that shares its
 // locks between them.
 func byDesign(l *election.Lock, rivals []rival) bool {
-	product := election.ProductOf(l.Lock)
+	product := l.Product()
 	if product.RevisionLabel == "" {
 		return false
 	}

@@ -50,7 +50,7 @@ func (p *pass) disagreement(e *election.Election) Finding {
 	}
 	f.Message = fmt.Sprintf("There are two leaders: %s through the %s, and %s through the %s.", first.Who.Name(), first.Kind, second.Who.Name(), second.Kind)
 	// Leases come first, so the second lock is that of the older protocol.
-	if second.Expires() && election.ProductOf(second.Lock).Untouchable == "" {
+	if second.Expires() && second.Product().Untouchable == "" {
 		f.Advice = fmt.Sprintf("The two do not read each other's lock. Fence the %s now, then stop the replicas that use it before the hold ends:", second.Kind)
 		f.Commands = []string{p.Kubectl.Line(e.Namespace, "leader", "yield", second.Key().String(), "--hold", "10m")}
 	} else {

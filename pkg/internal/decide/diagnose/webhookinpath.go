@@ -83,7 +83,7 @@ func (p *pass) stopped(v *election.Vacancy) bool {
 		return len(p.idlers(v)) > 0 && p.Snapshot.Covers(snapshot.ResourceOf(v.Kinds[0]), v.Lock.Namespace)
 	}
 	age, _ := p.vacantFor(v.Election)
-	abandoned := len(v.Pods) == 0 && (v.Elsewhere != nil || age > longDead && !runsUnseen(election.ProductOf(v.Election.Primary().Lock)))
+	abandoned := len(v.Pods) == 0 && (v.Elsewhere != nil || age > longDead && !v.Election.Primary().Product().MayHaveNoPod())
 	return !abandoned && (v.Election.State == election.Expired || p.overdue(v))
 }
 

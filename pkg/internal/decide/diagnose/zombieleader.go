@@ -42,7 +42,7 @@ func checkZombieLeader(p *pass) {
 			Advice:   "Deleting the pod's object does not stop the process. Step it down, so that a standby takes over, and then look at its machine:",
 			Commands: []string{p.leader("yield", e)},
 		}
-		if election.ProductOf(l.Lock).Untouchable != "" {
+		if l.Product().Untouchable != "" {
 			f.Advice, f.Commands = "Deleting the pod's object does not stop the process: stop it on its machine.", []string{p.leader("describe", e)}
 		}
 		if l.Who.Node != "" {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -55,6 +56,8 @@ type Holder struct {
 	Node, Zone string
 	Workload   snapshot.WorkloadRef
 	Revision   string
+	// Version is that of Kubernetes on Node or, if that is not known, in the cluster.
+	Version string
 }
 
 // Name returns the pod's name, or else the identity.
@@ -79,6 +82,12 @@ func Unchecked(l lock.Lock) Holder {
 
 // Resolve traces the holder of l. Names are matched whole, never by prefix.
 func (d *PodIndex) Resolve(l lock.Lock) Holder {
+	h := d.trace(l)
+	h.Version = d.versionOn(h.Node)
+	return h
+}
+
+func (d *PodIndex) trace(l lock.Lock) Holder {
 	fallback := Unchecked(l)
 	if fallback.Match != NotChecked {
 		return fallback
@@ -96,7 +105,7 @@ func (d *PodIndex) Resolve(l lock.Lock) Holder {
 	}
 	namespace := l.Object.GetNamespace()
 	switch {
-	case ProductOf(l).Remote:
+	case product.Of(l).Remote:
 		fallback.Match, fallback.Evidence = Unresolved, "the record says that the holder runs in another cluster"
 	case len(hosts) == 0 && l.HolderHost == "":
 		fallback.Match, fallback.Evidence = Unresolved, "the identity is not a host name"

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -74,8 +75,8 @@ func shortName(host string) string {
 
 // narrow keeps the pods with the strongest tie to the lock, and says which.
 func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) ([]*snapshot.Pod, string) {
-	product, name := ProductOf(l), l.Object.GetName()
-	if product.HostProcess {
+	known, name := product.Of(l), l.Object.GetName()
+	if known.HostProcess {
 		return nil, ""
 	}
 	longest := 0
@@ -88,12 +89,12 @@ func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) ([]*snapshot.Pod, s
 	}{
 		{"this has the lock's name as its component", func(p *snapshot.Pod) bool { return p.Labels[ComponentLabel] == name }},
 		{"this has the lock's name in its flags", func(p *snapshot.Pod) bool { return namesLock(p.Template, p.Namespace, snapshot.KeyOf(l.Object)) }},
-		{"this runs " + product.Program, func(p *snapshot.Pod) bool { return d.runs(p, product.Program) }},
+		{"this runs " + known.Program, func(p *snapshot.Pod) bool { return d.runs(p, known.Program) }},
 		{"this is named like the lock's field manager", func(p *snapshot.Pod) bool { return d.runs(p, l.Manager) }},
 		{"this is named like the lock", func(p *snapshot.Pod) bool { return longest > 0 && d.sharedName(p, name) == longest }},
 		{"this is in the lock's namespace", func(p *snapshot.Pod) bool {
 			workload, _ := d.WorkloadOf(p)
-			return p.Namespace == l.Object.GetNamespace() && !product.ControlPlane && !isNodeAgent(workload.Name)
+			return p.Namespace == l.Object.GetNamespace() && !known.ControlPlane && !product.IsNodeAgent(workload.Name)
 		}},
 	} {
 		if fitting := filter(pods, clue.fits); len(fitting) > 0 {

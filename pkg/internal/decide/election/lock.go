@@ -87,7 +87,7 @@ func (l *Lock) Length() time.Duration {
 	if l.Duration != 0 {
 		return l.Duration
 	}
-	return ProductOf(l.Lock).DefaultDuration
+	return l.Product().DefaultDuration
 }
 
 // Deadline returns the moment after which the lock counts as expired, unless it

@@ -18,6 +18,7 @@ type PodIndex struct {
 	byHostNode  podsBy[string]
 	byOwner     podsBy[snapshot.WorkloadRef]
 	byWorkload  podsBy[snapshot.WorkloadRef]
+	version     *string
 	aliases     map[string][]string
 	events      map[snapshot.Key][]*snapshot.Event
 	claims      map[snapshot.Key][]snapshot.WorkloadRef
@@ -110,6 +111,19 @@ func (d *PodIndex) zoneOf(node string) string {
 		return n.Zone
 	}
 	return ""
+}
+
+func (d *PodIndex) versionOn(node string) string {
+	if n := d.snap.Nodes[node]; n != nil && n.Version != "" {
+		return n.Version
+	}
+	if d.version == nil {
+		d.version = new(string)
+		for _, n := range d.snap.Nodes {
+			*d.version = max(*d.version, n.Version) // The same one in every run.
+		}
+	}
+	return *d.version
 }
 
 // Events returns the Events about the election's objects, oldest first.

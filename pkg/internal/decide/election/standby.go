@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -81,5 +82,5 @@ func (d *PodIndex) peers(e *Election, l *Lock) (pods []*snapshot.Pod, known bool
 // alike reports whether two bare pods look like replicas of one program.
 func alike(a, b *snapshot.Pod) bool {
 	return slices.EqualFunc(a.Containers, b.Containers, func(x, y snapshot.Container) bool { return x.Image == y.Image }) &&
-		!slices.ContainsFunc(append(appLabels(), "cluster-name"), func(key string) bool { return a.Labels[key] != b.Labels[key] })
+		!slices.ContainsFunc(append(appLabels(), product.ClusterLabels()...), func(key string) bool { return a.Labels[key] != b.Labels[key] })
 }

@@ -135,12 +135,6 @@ func disagreement(live []*Lock) (state State, found bool) {
 	return state, found
 }
 
-// SameHolder reports whether two locks have one holder. It allows for a pod that holds one lock by its name, for life, and
-// another by an identity made from that name.
-func SameHolder(a, b *Lock) bool {
-	return a.Holder == b.Holder || a.Expires() != b.Expires() && Host(a.Holder) == Host(b.Holder)
-}
-
 func (l *Lock) yielding() bool {
 	return lock.IsPlaceholder(l.Holder) || l.Format == lock.FormatCoordinated && l.PreferredHolder != ""
 }

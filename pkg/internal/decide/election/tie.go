@@ -2,11 +2,11 @@ package election
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -78,9 +78,9 @@ func (d *PodIndex) claimants() map[snapshot.Key][]snapshot.WorkloadRef {
 // the product whose lock it is. A name has to fit whole: an operator's lock is no
 // concern of a workload that merely shares a word with it.
 func (d *PodIndex) Namesakes(e *Election) []snapshot.WorkloadRef {
-	if product := ProductOf(e.Primary().Lock); product.Program != "" {
+	if known := e.Primary().Product(); known.Program != "" {
 		return d.workloadsWith(e.Namespace, func(p *snapshot.Pod) bool {
-			return d.runs(p, product.Program) || path.Base(Repository(MainContainer(p.Template).Image)) == cmp.Or(product.Image, product.Program)
+			return d.runs(p, known.Program) || known.RunsIn("", MainContainer(p.Template).Image)
 		})
 	}
 	var names []string
@@ -135,29 +135,30 @@ type Intent struct {
 func Intents(t *snapshot.Template, namespace string) []Intent {
 	var intents []Intent
 	for _, c := range t.Containers {
-		key, known := defaultLock(c)
+		key := product.InContainer(c.Name, c.Image).DefaultLock
+		known := key.Name != ""
 		on, stated := switched(c)
 		if stated && !on || !known && len(c.Flags) == 0 {
 			continue
 		}
 		intent := Intent{Lock: snapshot.Key{Namespace: cmp.Or(key.Namespace, namespace), Name: key.Name}, Certain: on || known}
-		if name, _ := c.Flag(snapshot.LockName); strings.Contains(name, "$") {
+		if name, _ := c.Flag(product.LockName); strings.Contains(name, "$") {
 			intent.Lock.Name = ""
 		} else if name != "" {
 			intent.Lock.Name = name
 		}
-		if other, _ := c.Flag(snapshot.LockNamespace); strings.Contains(other, "$") {
+		if other, _ := c.Flag(product.LockNamespace); strings.Contains(other, "$") {
 			intent.Lock.Namespace = namespace
 		} else if other != "" {
 			intent.Lock.Namespace = other
 		}
-		kinds, _ := c.Flag(snapshot.LockKind)
+		kinds, _ := c.Flag(product.LockKind)
 		for _, kind := range snapshot.LockKinds() {
 			if strings.Contains(strings.ToLower(kinds), strings.ToLower(string(kind))) {
 				intent.Kinds = append(intent.Kinds, kind)
 			}
 		}
-		_, intent.Foreign = c.Flag(snapshot.Kubeconfig)
+		_, intent.Foreign = c.Flag(product.Kubeconfig)
 		intents = append(intents, intent)
 	}
 	return intents
@@ -167,8 +168,8 @@ func Intents(t *snapshot.Template, namespace string) []Intent {
 func switched(c snapshot.Container) (on, stated bool) {
 	for _, f := range c.Flags {
 		setting := f.Setting()
-		if value, err := strconv.ParseBool(f.Value); err == nil && (setting == snapshot.Enabled || setting == snapshot.Disabled) {
-			on, stated = value == (setting == snapshot.Enabled), true
+		if value, err := strconv.ParseBool(f.Value); err == nil && (setting == product.Enabled || setting == product.Disabled) {
+			on, stated = value == (setting == product.Enabled), true
 		}
 	}
 	return on, stated
@@ -183,7 +184,7 @@ func SwitchedOff(t *snapshot.Template) (flag snapshot.Flag, off bool) {
 			return snapshot.Flag{}, false
 		}
 		for _, f := range c.Flags {
-			if stated && (f.Setting() == snapshot.Enabled || f.Setting() == snapshot.Disabled) {
+			if stated && (f.Setting() == product.Enabled || f.Setting() == product.Disabled) {
 				flag, off = f, true
 			}
 		}
@@ -213,20 +214,11 @@ func namesLock(t *snapshot.Template, namespace string, lock snapshot.Key) bool {
 func MainContainer(t *snapshot.Template) snapshot.Container {
 	for _, fits := range []func(snapshot.Container) bool{
 		func(c snapshot.Container) bool { return len(c.Flags) > 0 },
-		func(c snapshot.Container) bool { return !isSidecar(c.Name) },
+		func(c snapshot.Container) bool { return !product.IsSidecar(c.Name) },
 	} {
 		if i := slices.IndexFunc(t.Containers, fits); i >= 0 {
 			return t.Containers[i]
 		}
 	}
 	return snapshot.Container{}
-}
-
-// Repository returns the name of an image without its tag and digest.
-func Repository(image string) string {
-	image, _, _ = strings.Cut(image, "@")
-	if i := strings.LastIndexByte(image, ':'); i > strings.LastIndexByte(image, '/') {
-		return image[:i]
-	}
-	return image
 }

@@ -30,7 +30,7 @@ func NewWorkloadIndex(d *PodIndex, all []*Election) *WorkloadIndex {
 		for _, l := range e.Live() {
 			if w := l.Who.Workload; !w.IsZero() {
 				r.held[w] = append(r.held[w], l)
-			} else if l.Who.Pod == nil && !ProductOf(l.Lock).ControlPlane {
+			} else if l.Who.Pod == nil && !l.Product().ControlPlane {
 				r.untraced[e.Namespace] = true
 			}
 		}
@@ -157,7 +157,7 @@ func (r *WorkloadIndex) Vacancies(elections []*Election, workloads []snapshot.Wo
 	var vacancies []*Vacancy
 	seen := map[*Election]bool{}
 	add := func(e *Election) {
-		if !seen[e] && (e.State == Expired || e.State == Released) && !ProductOf(e.Primary().Lock).OnDemand {
+		if !seen[e] && (e.State == Expired || e.State == Released) && !e.Primary().Product().OnDemand {
 			seen[e], vacancies = true, append(vacancies, r.vacancyOf(e))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -25,7 +26,7 @@ func (s *survey) findLocksOfWorkloads(ctx context.Context) {
 	namespaces := sets.New(metav1.NamespaceSystem)
 	consider := func(t *snapshot.Template) {
 		for _, c := range t.Containers {
-			if namespace, _ := c.Flag(snapshot.LockNamespace); len(validation.IsDNS1123Label(namespace)) == 0 {
+			if namespace, _ := c.Flag(product.LockNamespace); len(validation.IsDNS1123Label(namespace)) == 0 {
 				namespaces.Insert(namespace)
 			}
 		}

@@ -1,0 +1,47 @@
+package product
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// applications keep more than a controller behind their locks.
+func applications() []Product {
+	return []Product{{
+		Name:    "heartbeat",
+		matches: []match{{format: lock.FormatHeartbeat}},
+		Instead: "act on what owns it: drain the node, or restart the pod",
+		complete: func(p *Product, l lock.Lock) {
+			p.Name = l.Purpose
+			p.Untouchable = "it is not an election (" + l.Purpose + "), and a write can get its owner declared dead"
+		},
+	}, {
+		Name:        "Patroni",
+		matches:     []match{{format: lock.FormatPatroni}},
+		Untouchable: "taking Patroni's lock stops the primary at once, and can lose commits",
+		Instead:     "use Patroni's own switchover",
+		complete: func(p *Product, l lock.Lock) {
+			scope := cmp.Or(l.Object.GetLabels()["cluster-name"], strings.TrimSuffix(l.Object.GetName(), "-leader"))
+			p.InsteadArgs = []string{"exec", "-it", "pod/" + cmp.Or(l.Holder, "POD"), "--", "patronictl", "switchover", scope}
+		},
+	}, {
+		Name:        "Flink",
+		matches:     []match{{format: lock.FormatFlink}},
+		Untouchable: "Flink keeps its recovery pointers in this ConfigMap, and losing the lock restarts its jobs",
+		Instead:     "delete the leading JobManager's pod",
+	}, {
+		Name:            "Pekko",
+		matches:         []match{{format: lock.FormatPekko}},
+		OnDemand:        true,
+		DefaultDuration: 120 * time.Second,
+		Untouchable:     "any write makes Pekko's next heartbeat fail, and its split-brain resolver and singletons rest on this lease",
+		Instead:         "make the member leave its cluster, by deleting its pod or through Pekko Management",
+	}}
+}
+
+// ClusterLabels returns the labels that tell apart the clusters of an application
+// whose pods have no owner. Patroni's is the only one known.
+func ClusterLabels() []string { return []string{"cluster-name"} }

@@ -1,0 +1,40 @@
+package product
+
+import (
+	"regexp"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// controllers are ordinary ones, with their own names, flags or defaults.
+func controllers() []Product {
+	bucket := regexp.MustCompile(`(^|[.-])\d+-of-\d+$`)
+	return []Product{{
+		Name: "Knative", // Tekton too.
+		matches: []match{{when: func(l lock.Lock) bool {
+			return strings.Contains(l.Object.GetName(), "-of-") && bucket.MatchString(l.Object.GetName())
+		}}},
+		flags:   map[string]Setting{"disable-ha": Disabled},
+		Sharded: true,
+	}, {
+		Name: "Kyverno", matches: named("kyvernopre"), OnDemand: true,
+	}, {
+		Name: "cert-manager", Program: "cert-manager-controller",
+		DefaultLock: types.NamespacedName{Namespace: metav1.NamespaceSystem, Name: "cert-manager-controller"},
+		identity:    "*-external-cert-manager-controller",
+	}, {
+		Name: "cert-manager's cainjector", Program: "cert-manager-cainjector",
+		DefaultLock: types.NamespacedName{Namespace: metav1.NamespaceSystem, Name: "cert-manager-cainjector-leader-election"},
+	}, {
+		Name: "ingress-nginx", image: "ingress-nginx/controller",
+		DefaultLock: types.NamespacedName{Name: "ingress-controller-leader"},
+		flags:       map[string]Setting{"election-id": LockName, "election-ttl": Timing},
+	}, {
+		Name: "Reloader", image: "stakater/reloader",
+		flags: map[string]Setting{"enable-ha": Enabled},
+	}}
+}

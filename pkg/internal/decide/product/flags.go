@@ -1,0 +1,48 @@
+package product
+
+// Setting is what a command-line flag sets.
+type Setting int
+
+// The settings that flags are known to make.
+const (
+	NoSetting Setting = iota
+	Enabled
+	Disabled
+	LockName
+	LockNamespace
+	LockKind
+	Timing
+	// Kubeconfig says that the elector may use other credentials, or another
+	// cluster, than its pod's.
+	Kubeconfig
+)
+
+// SettingOf takes a flag's name without its dashes. It goes by exact names, never
+// by a pattern, so that a flag such as --leader-election-token is not kept.
+func SettingOf(flag string) Setting {
+	switch flag {
+	case "leader-elect", "leader-election", "enable-leader-election", "enable-leader-elect", "leader-election-enabled":
+		return Enabled
+	case "disable-leader-election":
+		return Disabled
+	case "leader-election-id", "leader-elect-id", "leader-elect-resource-name", "leader-election-name",
+		"leader-election-resource-name", "leader-election-lock-name", "leader-election-lease-name", "lease-lock-name", "lock-object-name":
+		return LockName
+	case "leader-election-namespace", "leader-elect-namespace", "leader-elect-resource-namespace",
+		"leader-election-resource-namespace", "lease-lock-namespace", "lock-object-namespace":
+		return LockNamespace
+	case "leader-elect-resource-lock", "leader-election-resource-lock", "leader-election-type":
+		return LockKind
+	case "leader-elect-lease-duration", "leader-elect-renew-deadline", "leader-elect-retry-period",
+		"leader-election-lease-duration", "leader-election-renew-deadline", "leader-election-retry-period":
+		return Timing
+	case "kubeconfig":
+		return Kubeconfig
+	}
+	for i := range table {
+		if setting, found := table[i].flags[flag]; found {
+			return setting
+		}
+	}
+	return NoSetting
+}

@@ -1,0 +1,142 @@
+package product
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// match is one way to recognise a lock. Every field that is set must fit, and of a
+// list, one item. In a pattern, one * stands for any text.
+type match struct {
+	format    lock.Format
+	namespace string
+	// names has patterns for the name of the lock's object.
+	names []string
+	// owner is the kind of one of the object's owners.
+	owner schema.GroupKind
+	// images has the endings, such as "kube-vip" or "ingress-nginx/controller", of the
+	// name of an image in the holder's pod.
+	images []string
+	// versions has parts, such as "+k3s", of the version of Kubernetes.
+	versions []string
+	// when is for what the other fields cannot say.
+	when func(lock.Lock) bool
+}
+
+// Holder is what is known of where a lock's holder runs.
+type Holder struct {
+	// Images has those of its pod.
+	Images []string
+	// Version is that of Kubernetes, as its node or the API server gives it.
+	Version string
+}
+
+// Of returns the product that a lock shows by itself. Prefer OfHolder where the
+// holder has been traced.
+func Of(l lock.Lock) Product { return OfHolder(l, Holder{}) }
+
+// OfHolder returns the product that a lock and its holder show.
+func OfHolder(l lock.Lock, h Holder) Product {
+	name := l.Object.GetName()
+	for i := range table {
+		for j := range table[i].matches {
+			if !table[i].matches[j].fits(&l, name, h) {
+				continue
+			}
+			if table[i].complete == nil {
+				return table[i]
+			}
+			p := table[i]
+			p.complete(&p, l)
+			return p
+		}
+	}
+	return Product{}
+}
+
+func (m *match) fits(l *lock.Lock, name string, h Holder) bool {
+	return (m.format == "" || m.format == l.Format) &&
+		anyOf(m.names, func(pattern string) bool { _, ok := cutPattern(name, pattern); return ok }) &&
+		(m.namespace == "" || m.namespace == l.Object.GetNamespace()) &&
+		anyOf(m.versions, func(part string) bool { return strings.Contains(h.Version, part) }) &&
+		anyOf(m.images, func(ending string) bool {
+			return slices.ContainsFunc(h.Images, func(image string) bool { return isImage(image, ending) })
+		}) &&
+		(m.owner.Empty() || slices.ContainsFunc(l.Object.GetOwnerReferences(), func(o metav1.OwnerReference) bool {
+			return schema.FromAPIVersionAndKind(o.APIVersion, o.Kind).GroupKind() == m.owner
+		})) &&
+		(m.when == nil || m.when(*l))
+}
+
+// anyOf is true for an empty list, which sets no condition.
+func anyOf(list []string, fits func(string) bool) bool {
+	return len(list) == 0 || slices.ContainsFunc(list, fits)
+}
+
+// cutPattern returns the part of text that the * in pattern stands for.
+func cutPattern(text, pattern string) (middle string, fits bool) {
+	prefix, suffix, wild := strings.Cut(pattern, "*")
+	rest, ok := strings.CutPrefix(text, prefix)
+	if !wild || !ok {
+		return "", ok && rest == ""
+	}
+	return strings.CutSuffix(rest, suffix)
+}
+
+// named matches locks by name, in any namespace.
+func named(patterns ...string) []match { return []match{{names: patterns}} }
+
+// inKubeSystem matches locks by name, in kube-system.
+func inKubeSystem(patterns ...string) []match {
+	return []match{{namespace: metav1.NamespaceSystem, names: patterns}}
+}
+
+// RunsIn reports whether a container with this name and image runs the product.
+func (p *Product) RunsIn(container, image string) bool {
+	return p.Program != "" && container == p.Program || isImage(image, cmp.Or(p.image, p.Program))
+}
+
+// InContainer returns the product that a container with this name and image runs.
+func InContainer(container, image string) Product {
+	for i := range table {
+		if table[i].RunsIn(container, image) {
+			return table[i]
+		}
+	}
+	return Product{}
+}
+
+// HostIn returns the host name in an identity, if that has a product's own form.
+func HostIn(identity string) (host string, found bool) {
+	for i := range table {
+		if pattern := table[i].identity; pattern != "" {
+			if host, found = cutPattern(identity, pattern); found {
+				return host, true
+			}
+		}
+	}
+	return "", false
+}
+
+func isImage(image, ending string) bool {
+	if ending == "" {
+		return false
+	}
+	rest, ok := strings.CutSuffix(Repository(image), ending)
+	return ok && (rest == "" || strings.HasSuffix(rest, "/"))
+}
+
+// Repository returns the name of an image without its tag and digest.
+func Repository(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	if i := strings.LastIndexByte(image, ':'); i > strings.LastIndexByte(image, '/') {
+		return image[:i]
+	}
+	return image
+}

@@ -1,0 +1,92 @@
+// Package product holds, as data, all that is known of single products beyond
+// what their locks say. No other internal package names a product.
+//
+// To add a product, add an entry to the file of its family, and a case to
+// testdata/products.yaml. The package imports only pkg/lock, so that any other can
+// use it.
+package product
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Product is what is known about the software behind a lock. The zero Product is
+// an ordinary controller.
+type Product struct {
+	Name string
+
+	// How it is recognised.
+
+	// matches has the ways to recognise its lock. One is enough.
+	matches []match
+	// Program is the name of the workload or container that holds the lock.
+	Program string
+	// image is how the name of its image ends, if not in Program.
+	image string
+	// DefaultLock is the lock that Program takes unless its flags say otherwise. An
+	// empty namespace is the pod's own.
+	DefaultLock types.NamespacedName
+	// flags has its election flags, other than the common ones.
+	flags map[string]Setting
+
+	// How its holder is named.
+
+	// identity is a form that only this product's identities have, with * for the
+	// host name.
+	identity string
+	// IdentityPrefix may come before the host name, in this product's locks only.
+	IdentityPrefix string
+	// RandomSuffix is the length of a random part after the last dash.
+	RandomSuffix int
+	// HostProcess is set if the holder runs on a node, outside any pod.
+	HostProcess bool
+	// Remote is set if the holder runs in another cluster.
+	Remote bool
+
+	// How it elects.
+
+	// DefaultDuration is the lease duration of a product whose record states none.
+	DefaultDuration time.Duration
+	// ControlPlane is set if the cluster itself depends on the leader. On a
+	// managed cluster its holder has no pod, and that is healthy.
+	ControlPlane bool
+	// Essential is set if no cluster works without a leader, visible or not.
+	Essential bool
+	// Sharded is set if the replicas of one workload lead through many locks, which
+	// come and go.
+	Sharded bool
+	// OnDemand is set if the lock is taken only while there is a use for it.
+	OnDemand bool
+	// RevisionLabel, if set, is the pod label that tells apart installations which
+	// are meant to compete for the lock.
+	RevisionLabel string
+	// Common is set if every installation in the namespace competes for the lock.
+	Common bool
+
+	// What a write to its lock does.
+
+	// Untouchable, if set, is why nothing may ever be written, and Instead is what
+	// to do; InsteadArgs are kubectl's for that, if there is a command.
+	Untouchable, Instead string
+	InsteadArgs          []string
+	// Hazard, if set, is the harm that stepping the leader down does.
+	Hazard string
+	// Caveat, if set, is what to know before stepping the leader down.
+	Caveat string
+
+	// complete, if set, fills in the fields that depend on the lock.
+	complete func(*Product, lock.Lock)
+}
+
+// MayHaveNoPod reports whether the product can be running although no pod of it
+// is visible.
+func (p Product) MayHaveNoPod() bool { return p.ControlPlane || p.HostProcess || p.Remote }
+
+// table is constant. The first entry that matches is taken, so a special case comes
+// before the general one.
+var table = slices.Concat(applications(), libraries(), istio(), controllers(), storage(), distributions(), network(), kubernetes())

@@ -1,0 +1,32 @@
+# Model-written. Each case gives a lock, or else a container, and the product that it shows.
+- {want: node heartbeat, lock: kube-node-lease/n1, format: heartbeat, purpose: node heartbeat}
+- {want: Patroni, lock: db/pg-leader, format: patroni}
+- {want: Flink, lock: jobs/etl-cluster-config-map, format: flink}
+- {want: Pekko, lock: shop/singleton, format: pekko}
+- {want: the Python client, lock: shop/worker, format: python}
+- {want: Istio, lock: istio-system/istio-gateway-deployment-default}
+- {want: Knative, lock: knative-serving/autoscaler-bucket-00-of-01}
+- {want: Kyverno, lock: kyverno/kyvernopre}
+- {want: cert-manager, image: "quay.io/jetstack/cert-manager-controller:v1.16.0"}
+- {want: cert-manager's cainjector, container: cert-manager-cainjector}
+- {want: ingress-nginx, image: "registry.k8s.io/ingress-nginx/controller:v1.12.0@sha256:00"}
+- {want: Reloader, image: "ghcr.io/stakater/reloader:v1.2.0"}
+- {want: Longhorn, lock: longhorn-system/longhorn-manager-upgrade-lock}
+- {want: k3s, lock: kube-system/k3s-etcd}
+- {want: rke2, lock: kube-system/rke2}
+- {want: kube-vip, lock: kube-system/plndr-cp-lock}
+- {want: kube-vip, lock: kube-system/plndr-svcs-lock}
+- {want: kube-vip, lock: shop/kubevip-web}
+- {want: Cilium L2 announcements, lock: kube-system/cilium-l2announce-shop.web}
+- {want: Cilium, lock: kube-system/cilium-operator-resource-lock}
+- {want: kube-controller-manager, lock: kube-system/kube-controller-manager}
+- {want: kube-scheduler, lock: kube-system/kube-scheduler}
+- {want: cloud-controller-manager, lock: kube-system/cloud-controller-manager}
+- {want: kube-apiserver, lock: kube-system/leader-election-controller}
+
+# Near misses.
+- {lock: shop/k3s}
+- {lock: shop/state-of-the-art}
+- {lock: shop/istio-dashboard}
+- {image: "registry.example.net/controller:v1"}
+- {image: "registry.example.net/not-cilium:v1"}
