@@ -11,9 +11,9 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
 )
 
 func newDescribeCommand(env *environment) *cobra.Command {
@@ -65,8 +65,8 @@ func runDescribe(ctx context.Context, s *scope) error {
 			Yield:  kubectl.Line(e.Namespace, "leader", "yield", e.Name),
 		}
 		d.Standbys, d.StandbysKnown = answer.PodIndex.Standbys(e, e.Primary())
-		var refusal *yield.RefusalError
-		if d.Plan, err = yield.NewPlan(e, answer.PodIndex, "", yield.Options{Kubectl: kubectl}); errors.As(err, &refusal) {
+		var refusal *plan.RefusalError
+		if d.Plan, err = plan.New(e, answer.PodIndex, "", plan.Options{Kubectl: kubectl}); errors.As(err, &refusal) {
 			d.Refusal = refusal.Reason
 		}
 		if i > 0 {

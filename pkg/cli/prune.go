@@ -9,8 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/printers"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/act"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/prune"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
@@ -69,7 +70,11 @@ func (o *pruneOptions) run(ctx context.Context) error {
 	if o.dryRun != dryRunNone {
 		out = o.env.Out
 	}
-	if err := render.Removals(out, o.env.palette(out), removals); err != nil {
+	planned := make([]plan.Removal, len(removals))
+	for i, r := range removals {
+		planned[i] = r.Removal
+	}
+	if err := render.Removals(out, o.env.palette(out), planned); err != nil {
 		return err
 	}
 	if o.dryRun != dryRunNone {
@@ -81,7 +86,7 @@ func (o *pruneOptions) run(ctx context.Context) error {
 	return o.remove(ctx, removals)
 }
 
-func (o *pruneOptions) plan(ctx context.Context) ([]*prune.Removal, error) {
+func (o *pruneOptions) plan(ctx context.Context) ([]*act.Removal, error) {
 	depth := election.DepthNames
 	if len(o.question.Refs) > 0 {
 		depth = election.DepthDetails
@@ -90,20 +95,20 @@ func (o *pruneOptions) plan(ctx context.Context) ([]*prune.Removal, error) {
 	if err != nil {
 		return nil, err
 	}
-	targets, refusals := prune.Select(answer, o.question)
+	targets, refusals := plan.Prune(answer, o.question)
 	if len(refusals) > 0 {
 		return nil, multiError(refusals)
 	}
-	removals := make([]*prune.Removal, len(targets))
+	removals := make([]*act.Removal, len(targets))
 	for i, target := range targets {
-		if removals[i], err = prune.Observe(ctx, o.client, target); err != nil {
+		if removals[i], err = act.Observe(ctx, o.client, target); err != nil {
 			return nil, err
 		}
 	}
 	return removals, nil
 }
 
-func (o *pruneOptions) rehearse(ctx context.Context, removals []*prune.Removal) error {
+func (o *pruneOptions) rehearse(ctx context.Context, removals []*act.Removal) error {
 	for _, r := range removals {
 		if o.dryRun == dryRunServer {
 			if err := r.Rehearse(ctx); err != nil {
@@ -116,10 +121,10 @@ func (o *pruneOptions) rehearse(ctx context.Context, removals []*prune.Removal) 
 }
 
 // remove goes on past a lock that has to stay, and then reports each.
-func (o *pruneOptions) remove(ctx context.Context, removals []*prune.Removal) error {
+func (o *pruneOptions) remove(ctx context.Context, removals []*act.Removal) error {
 	progress := o.env.progress()
 	defer progress.Pause()
-	slices.SortStableFunc(removals, func(a, b *prune.Removal) int { return a.Due.Compare(b.Due) })
+	slices.SortStableFunc(removals, func(a, b *act.Removal) int { return a.Due.Compare(b.Due) })
 	var failures multiError
 	for _, r := range removals {
 		if wait := time.Until(r.Due); wait > time.Second {
@@ -148,7 +153,7 @@ func (o *pruneOptions) remove(ctx context.Context, removals []*prune.Removal) er
 	return nil
 }
 
-func (o *pruneOptions) printWayBack(r *prune.Removal) error {
+func (o *pruneOptions) printWayBack(r *act.Removal) error {
 	if !r.AnnotationOnly {
 		fmt.Fprintln(o.env.Out, "---")
 		return render.YAML(o.env.Out, &printers.YAMLPrinter{}, r.Manifest())

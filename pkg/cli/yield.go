@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 )
 
 type yieldFlags struct {
 	scope   scopeFlags
-	options yield.Options
+	options plan.Options
 	dryRun  dryRun
 	yes     bool
 	output  string
@@ -75,7 +75,7 @@ const maxHold = 24 * time.Hour
 
 func (f *yieldFlags) toOptions(env *environment, args []string) (*yieldOptions, error) {
 	options := f.options
-	byArea := options.Avoid != yield.Area{}
+	byArea := options.Avoid != plan.Area{}
 	switch {
 	case f.output != "" && f.output != "json":
 		return nil, usagef("unknown output format %q: yield has only json", f.output)

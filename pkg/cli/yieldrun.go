@@ -6,15 +6,16 @@ import (
 	"io"
 	"slices"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/act"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
 )
 
 type yieldOptions struct {
 	*scope
-	options yield.Options
+	options plan.Options
 	dryRun  dryRun
 	yes     bool
 	json    bool
@@ -33,12 +34,12 @@ func (o *yieldOptions) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	runner := &yield.Runner{Client: o.client}
-	selection, err := yield.Select(answer, o.question, o.options)
+	runner := &act.Runner{Client: o.client}
+	selection, err := plan.Select(answer, o.question, o.options)
 	if err != nil {
 		return err
 	}
-	selection.Authorize(ctx, o.client)
+	runner.Authorize(ctx, selection)
 	if n := len(selection.Unplaced); n > 0 {
 		o.env.warn("could not tell whether the leader is in %s for %s, such as %s; see: %s",
 			o.options.Avoid, render.Count(n, "election"), selection.Unplaced[0], o.options.Kubectl.Line("", "leader", "ls", "-A", "-o", "wide"))
@@ -58,7 +59,7 @@ func (o *yieldOptions) run(ctx context.Context) error {
 		}
 		results = append(done, results...)
 	} else if len(results) == 0 {
-		if err := o.options.Avoid.Verify(ctx, o.client); err != nil {
+		if err := act.VerifyArea(ctx, o.client, o.options.Avoid); err != nil {
 			return err
 		}
 		render.Line(o.env.ErrOut, "No leader was found in %s.", o.options.Avoid)
@@ -66,11 +67,11 @@ func (o *yieldOptions) run(ctx context.Context) error {
 	return o.finish(answer, results)
 }
 
-func (o *yieldOptions) carryOut(ctx context.Context, runner *yield.Runner, batches []yield.Batch) ([]*yield.Result, error) {
+func (o *yieldOptions) carryOut(ctx context.Context, runner *act.Runner, batches []plan.Batch) ([]*plan.Result, error) {
 	plans := slices.Concat(batches...)
 	progress := o.env.progress()
 	defer progress.Pause()
-	show := func(r *yield.Result) {
+	show := func(r *plan.Result) {
 		progress.Pause()
 		for _, warning := range r.Warnings {
 			o.env.warn("%s", warning)
@@ -83,12 +84,12 @@ func (o *yieldOptions) carryOut(ctx context.Context, runner *yield.Runner, batch
 	}
 
 	if o.dryRun != dryRunNone {
-		results := make([]*yield.Result, len(plans))
+		results := make([]*plan.Result, len(plans))
 		for i, p := range plans {
-			results[i] = &yield.Result{Election: p.Election, Plan: p, Outcome: yield.Planned}
+			results[i] = &plan.Result{Election: p.Election, Plan: p, Outcome: plan.Planned}
 			if o.dryRun == dryRunServer {
 				if results[i].Err = runner.Rehearse(ctx, p); results[i].Err != nil {
-					results[i].Outcome = yield.Failed
+					results[i].Outcome = plan.Failed
 				}
 			}
 			show(results[i])
@@ -103,7 +104,7 @@ func (o *yieldOptions) carryOut(ctx context.Context, runner *yield.Runner, batch
 	if err := o.env.confirm(ctx, o.yes, question); err != nil {
 		return nil, err
 	}
-	runner.Progress = func(p yield.Progress) {
+	runner.Progress = func(p act.Progress) {
 		if len(plans) > 1 {
 			p.Text = p.Election.String() + ": " + p.Text
 		}
@@ -112,7 +113,7 @@ func (o *yieldOptions) carryOut(ctx context.Context, runner *yield.Runner, batch
 	return runner.Run(ctx, batches, show), nil
 }
 
-func (o *yieldOptions) finish(answer *election.Answer, results []*yield.Result) (err error) {
+func (o *yieldOptions) finish(answer *election.Answer, results []*plan.Result) (err error) {
 	switch {
 	case o.json:
 		items := make([]report.Yield, len(results))
@@ -120,14 +121,14 @@ func (o *yieldOptions) finish(answer *election.Answer, results []*yield.Result) 
 			items[i] = report.NewYield(r)
 		}
 		err = render.JSON(o.env.Out, report.NewList(answer, items))
-	case len(results) > 1 || len(results) == 1 && o.options.Avoid != yield.Area{}:
+	case len(results) > 1 || len(results) == 1 && o.options.Avoid != plan.Area{}:
 		fmt.Fprintln(o.env.Out)
 		err = render.YieldSummary(o.env.Out, o.env.palette(o.env.Out), results)
 	}
 	switch {
-	case slices.ContainsFunc(results, func(r *yield.Result) bool { return r.Outcome == yield.Unconfirmed }):
+	case slices.ContainsFunc(results, func(r *plan.Result) bool { return r.Outcome == plan.Unconfirmed }):
 		return statusError(exitUnconfirmed)
-	case slices.ContainsFunc(results, func(r *yield.Result) bool { return r.Err != nil }):
+	case slices.ContainsFunc(results, func(r *plan.Result) bool { return r.Err != nil }):
 		return statusError(exitFailed)
 	}
 	return err

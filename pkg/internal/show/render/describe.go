@@ -9,8 +9,8 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
 )
 
 // Description is all that describe says of one election.
@@ -25,7 +25,7 @@ type Description struct {
 	Doctor string
 	// Plan is how yield would move it with the command Yield. If it is nil, Refusal
 	// says why not.
-	Plan           *yield.Plan
+	Plan           *plan.Plan
 	Yield, Refusal string
 }
 

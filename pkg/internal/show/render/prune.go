@@ -3,11 +3,11 @@ package render
 import (
 	"io"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/prune"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 )
 
 // Removals writes what prune is about to do.
-func Removals(w io.Writer, palette Palette, removals []*prune.Removal) error {
+func Removals(w io.Writer, palette Palette, removals []plan.Removal) error {
 	rows := [][]Cell{Cells("NAMESPACE", "LOCK", "ACTION", "REASON")}
 	for _, r := range removals {
 		action := "delete"

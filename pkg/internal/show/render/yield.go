@@ -5,11 +5,11 @@ import (
 	"io"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 )
 
 // Plans writes what yield is about to do, in the order in which it will.
-func Plans(w io.Writer, palette Palette, batches []yield.Batch) error {
+func Plans(w io.Writer, palette Palette, batches []plan.Batch) error {
 	f := newFields(w, palette, len("Meanwhile: "))
 	for _, batch := range batches {
 		for _, p := range batch {
@@ -31,23 +31,23 @@ func Plans(w io.Writer, palette Palette, batches []yield.Batch) error {
 
 // Yielded writes the line for a result that is not an error. dryRun is what
 // kubectl appends then, such as "dry run".
-func Yielded(w io.Writer, r *yield.Result, dryRun string) {
+func Yielded(w io.Writer, r *plan.Result, dryRun string) {
 	name, took := r.Plan.Lock.Key(), election.FineSpan(r.Took)
 	switch r.Outcome {
-	case yield.Planned:
+	case plan.Planned:
 		Line(w, "%s yielded (%s)", name, dryRun)
-	case yield.Moved:
+	case plan.Moved:
 		Line(w, "%s yielded in %s: %s leads now, after %s", name, took, placed(r.Successor), r.Plan.Leader().Name())
-	case yield.Started:
+	case plan.Started:
 		Line(w, "%s yielding: %s is stepping down; not waiting for a successor", name, r.Plan.Leader().Name())
-	case yield.Vacated:
+	case plan.Vacated:
 		Line(w, "%s was held vacant for %s, and nobody has taken it since", name, election.Span(r.Plan.Hold))
-	case yield.Refused, yield.Failed, yield.Unconfirmed, yield.Skipped:
+	case plan.Refused, plan.Failed, plan.Unconfirmed, plan.Skipped:
 	}
 }
 
 // YieldSummary writes a row for each of several results.
-func YieldSummary(w io.Writer, palette Palette, results []*yield.Result) error {
+func YieldSummary(w io.Writer, palette Palette, results []*plan.Result) error {
 	rows := [][]Cell{Cells("NAMESPACE", "NAME", "FROM", "TO", "OUTCOME")}
 	for _, r := range results {
 		from, to, outcome := r.Election.Primary().Who.Name(), none, Cell{string(r.Outcome), Good}
@@ -62,7 +62,7 @@ func YieldSummary(w io.Writer, palette Palette, results []*yield.Result) error {
 			outcome = Cell{fmt.Sprintf("%s: in %s again", r.Outcome, r.Plan.Avoid), Bad}
 		case r.Err != nil:
 			outcome.Tone = Bad
-		case r.Outcome == yield.Skipped:
+		case r.Outcome == plan.Skipped:
 			outcome.Tone = Caution
 		}
 		if from == "" {

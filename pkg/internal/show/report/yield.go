@@ -6,15 +6,15 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // Yield is an item of yield -o json.
 type Yield struct {
 	Header
-	Outcome yield.Outcome `json:"outcome"`
-	Method  yield.Method  `json:"method,omitempty"`
+	Outcome plan.Outcome `json:"outcome"`
+	Method  plan.Method  `json:"method,omitempty"`
 	// Lock is the kind of the lock that was acted on.
 	Lock     lock.Kind `json:"lock,omitempty"`
 	Action   string    `json:"action,omitempty"`
@@ -28,7 +28,7 @@ type Yield struct {
 }
 
 // NewYield reports on r.
-func NewYield(r *yield.Result) Yield {
+func NewYield(r *plan.Result) Yield {
 	out := Yield{Header: NewHeader("Yield", r.Election.Key), Outcome: r.Outcome, ElapsedSeconds: r.Took.Round(time.Millisecond).Seconds()}
 	if p := r.Plan; p != nil {
 		out.Method, out.Lock, out.Action = p.Method, p.Lock.Kind, p.Action()

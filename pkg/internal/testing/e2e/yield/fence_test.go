@@ -10,11 +10,11 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/clitest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab/labtest"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/yield"
 )
 
 // tight timings are legal, but a leader may work on for longer than a term after
@@ -95,7 +95,7 @@ func TestYieldTo(t *testing.T) {
 			s := setUp(t, options)
 			target := s.fleet.Standbys()[1].Name
 			result := clitest.JSON[report.List[report.Yield]](s.yield("--to", target, "-o", "json").Exits(0)).Items[0]
-			if got := s.moved().Name; got != target || result.Outcome != yield.Moved || result.From.Pod != s.leader.Name || result.To.Pod != target {
+			if got := s.moved().Name; got != target || result.Outcome != plan.Moved || result.From.Pod != s.leader.Name || result.To.Pod != target {
 				t.Errorf("%s leads, want %s; result %+v", got, target, result)
 			}
 			s.Run("ls").Says(target + ` +\ds +1 +Held`)

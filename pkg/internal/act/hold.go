@@ -1,4 +1,4 @@
-package yield
+package act
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 var errBreached = errors.New("the fence is gone")
 
 // end is when the fence is to fall.
-func (f *fence) end() time.Time { return later(f.raised.Add(f.fenceLength(f.term)), f.safeAt) }
+func (f *fence) end() time.Time { return later(f.raised.Add(f.FenceLength(f.term)), f.safeAt) }
 
 // hold keeps the fence up until its end. It does so by rewriting it, never by a
 // long duration: older electors ignore that, and it would outlive this process.
@@ -135,13 +135,13 @@ func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (succes
 	period, _ := f.pace.period(f.term)
 	deadline := f.end().Add(a.patience(period))
 	switch {
-	case a.holdsSide():
+	case a.HoldsSide():
 		deadline = f.end().Add(period*9/2 + time.Second) // By then a standby has polled twice.
 	case a.Hold == 0 && !a.Cautious && a.Target == "":
 		deadline = deadline.Add(-f.term - time.Second) // The timeout counts from the write.
 	}
 	successor, err = f.awaitEither(ctx, deadline)
-	if a.holdsSide() && errors.Is(err, errNoSuccessor) && f.refresh(ctx) == nil && (f.standing() || f.current.Holder == "") {
+	if a.HoldsSide() && errors.Is(err, errNoSuccessor) && f.refresh(ctx) == nil && (f.standing() || f.current.Holder == "") {
 		return "", nil
 	}
 	return successor, err

@@ -1,4 +1,4 @@
-package yield
+package act
 
 import (
 	"context"
@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -15,17 +14,6 @@ import (
 // reads the Lease. One that reads only the ConfigMap or Endpoints would see that
 // twin go unrenewed, and take it while the leader may still work. Where there can
 // be such standbys, the twin gets each of the fence's writes too.
-
-// exposedTwin returns the twin that has to be fenced, or nil. Replicas of the
-// leader's own revision use the same locks as it does.
-func (p *Plan) exposedTwin() *election.Lock {
-	twins := p.twins()
-	alike := p.StandbysKnown && !slices.ContainsFunc(p.Standbys, func(h election.Holder) bool { return h.Revision != p.Leader().Revision })
-	if p.Method != Fence || len(twins) == 0 || alike {
-		return nil
-	}
-	return twins[0]
-}
 
 // mirror copies the fence as it stands to the twin, unless somebody else has taken
 // that. It is quick or fails: the fence's own next write must not wait for it.

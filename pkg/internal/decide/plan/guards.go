@@ -1,4 +1,4 @@
-package yield
+package plan
 
 import (
 	"fmt"
@@ -58,7 +58,7 @@ func undecided(p *Plan) verdict {
 	if p.Election.State != election.Unknown && p.Lock.Status != election.LockUnknown {
 		return verdict{}
 	}
-	return objection(forbid, "who leads is not known (%s); see: %s", strings.Join(p.Election.Notes, "; "), p.command("describe"))
+	return objection(forbid, "who leads is not known (%s); see: %s", strings.Join(p.Election.Notes, "; "), p.Command("describe"))
 }
 
 func alreadyYielding(p *Plan) verdict {
@@ -66,9 +66,9 @@ func alreadyYielding(p *Plan) verdict {
 		switch handover, _ := l.Handover(); {
 		case lock.IsPlaceholder(l.Holder):
 			return objection(forbid, "another yield has fenced %s; unless that run goes on, its fence expires in %s. Follow it with: %s",
-				l.Key(), election.Span(l.Remaining()), p.command("watch"))
+				l.Key(), election.Span(l.Remaining()), p.Command("watch"))
 		case l.Format == lock.FormatCoordinated && l.PreferredHolder != "", handover.State.Open():
-			return objection(forbid, "its leader has already been asked to step down. Follow it with: %s", p.command("watch"))
+			return objection(forbid, "its leader has already been asked to step down. Follow it with: %s", p.Command("watch"))
 		}
 	}
 	return verdict{}
@@ -101,18 +101,18 @@ func vacant(p *Plan) verdict {
 	if p.Lock.Status != election.LockReleased {
 		return verdict{}
 	}
-	return objection(forbid, "%s was released, so there is no leader to step down. To learn why nobody takes it: %s", p.Lock.Key(), p.command("doctor"))
+	return objection(forbid, "%s was released, so there is no leader to step down. To learn why nobody takes it: %s", p.Lock.Key(), p.Command("doctor"))
 }
 
 func unexpectedLeader(p *Plan) verdict {
-	if p.Expect == "" || isNamed(p.Leader(), p.Expect) {
+	if p.Expect == "" || IsNamed(p.Leader(), p.Expect) {
 		return verdict{}
 	}
 	return objection(forbid, "%s leads, not the expected %s", p.Leader().Name(), p.Expect)
 }
 
-// isNamed reports whether name is h's pod, identity, or the host in that.
-func isNamed(h election.Holder, name string) bool {
+// IsNamed reports whether name is h's pod, identity, or the host in that.
+func IsNamed(h election.Holder, name string) bool {
 	name = strings.TrimPrefix(name, "pod/")
 	return name != "" && slices.Contains([]string{h.PodKey.Name, h.Identity, election.Host(h.Identity)}, name)
 }
@@ -144,7 +144,7 @@ func unevictable(p *Plan) verdict {
 	case p.Method != Evict:
 		return verdict{}
 	case h.Condition == election.Gone:
-		return objection(forbid, "its holder, pod %s, is gone, so there is nothing to evict. See: %s", h.Name(), p.command("doctor"))
+		return objection(forbid, "its holder, pod %s, is gone, so there is nothing to evict. See: %s", h.Name(), p.Command("doctor"))
 	case h.Pod == nil:
 		return objection(forbid, "it moves only when its holder's pod ends, and pod %s could not be found (%s)", h.Name(), h.Evidence)
 	case h.Condition == election.Unreachable:
@@ -175,13 +175,13 @@ func notRenewing(p *Plan) verdict {
 		return objection(refuse, "%s is a leftover that nobody has renewed for %s; the leader holds %s", p.Lock.Key(), election.Span(age), p.Election.Primary().Key())
 	}
 	return objection(refuse, "the leader is not renewing: its term ran out %s ago, so a working standby takes over by itself, at any moment. To learn why none has: %s",
-		election.Span(age-p.Lock.Length()), p.command("doctor"))
+		election.Span(age-p.Lock.Length()), p.Command("doctor"))
 }
 
 func noStandby(p *Plan) verdict {
 	h := p.Leader()
 	switch {
-	case p.holdsSide():
+	case p.HoldsSide():
 		return verdict{}
 	case !p.StandbysKnown:
 		return objection(warn, "whether there is a standby is not known (%s); if there is none, nobody leads until the old leader is back", h.Evidence)

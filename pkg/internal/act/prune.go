@@ -1,4 +1,4 @@
-package prune
+package act
 
 import (
 	"context"
@@ -11,16 +11,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// Removal is a Target that has been read whole, and is under observation.
+// Removal is a plan.Removal that has been read whole, and is under observation.
 type Removal struct {
-	Target
-	// AnnotationOnly is set if the object also holds data or addresses, and stays.
-	AnnotationOnly bool
+	plan.Removal
 	// Due is when it will have been unchanged for long enough.
 	Due time.Time
 
@@ -29,14 +28,15 @@ type Removal struct {
 }
 
 // Observe reads the target, and checks that the user may remove it.
-func Observe(ctx context.Context, client *cluster.Client, t Target) (*Removal, error) {
+func Observe(ctx context.Context, client *cluster.Client, t plan.Removal) (*Removal, error) {
 	key := t.Lock.Key()
 	writer := cluster.LockWriter{Client: client, Key: key}
 	obj, err := read(ctx, writer)
 	if err != nil {
 		return nil, err
 	}
-	r := &Removal{Target: t, AnnotationOnly: holdsMore(obj), Due: time.Now().Add(t.Term), object: obj, writer: writer}
+	t.AnnotationOnly = holdsMore(obj)
+	r := &Removal{Removal: t, Due: time.Now().Add(t.Term), object: obj, writer: writer}
 	switch {
 	case obj.GetResourceVersion() != t.Lock.Object.GetResourceVersion():
 		return nil, r.changed()

@@ -1,4 +1,4 @@
-package yield
+package act
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -29,7 +30,7 @@ type scenario struct {
 	loss                    float64
 	// killAfter is the number of writes after which the tool dies; 0 for never.
 	killAfter int
-	options   Options
+	options   plan.Options
 }
 
 func newScenario(seed uint64) scenario {
@@ -121,8 +122,8 @@ func (s scenario) play(t *testing.T, act func(ctx context.Context, store *simSto
 func (s scenario) yield(ctx context.Context, store *simStore) (a *attempt, successor string, err error) {
 	current := store.get()
 	e := election.Judge([]snapshot.Reading{{Locks: []lock.Lock{current}, At: time.Now().Truncate(time.Second)}}, election.Unchecked)[0]
-	plan := must(NewPlan(e, election.NewPodIndex(snapshot.New()), "", s.options))
-	a = newAttempt(plan, store, &team{}, func(Progress) {})
+	p := must(plan.New(e, election.NewPodIndex(snapshot.New()), "", s.options))
+	a = newAttempt(p, store, &team{}, func(Progress) {})
 	roundTrip, err := a.start(ctx)
 	if err == nil {
 		successor, err = a.runFence(ctx, roundTrip)

@@ -1,4 +1,4 @@
-package yield
+package plan
 
 import (
 	"cmp"
@@ -19,17 +19,17 @@ func (p *Plan) Action() string {
 	case p.Method == Prefer:
 		return fmt.Sprintf("set spec.preferredHolder on %s, which asks the leader to step down", p.Lock.Key())
 	case p.Target != "":
-		return fmt.Sprintf("fence %s for %s with a holder that nobody is, then write %s", p.Lock.Key(), election.Span(p.fenceLength(term)), p.Target)
-	case p.exposedTwin() != nil:
+		return fmt.Sprintf("fence %s for %s with a holder that nobody is, then write %s", p.Lock.Key(), election.Span(p.FenceLength(term)), p.Target)
+	case p.ExposedTwin() != nil:
 		return fmt.Sprintf("fence %s for %s with a holder that nobody is, and let that expire; %s too, in case a standby reads only that",
-			p.Lock.Key(), election.Span(p.fenceLength(term)), p.exposedTwin().Key())
+			p.Lock.Key(), election.Span(p.FenceLength(term)), p.ExposedTwin().Key())
 	default:
-		return fmt.Sprintf("fence %s for %s with a holder that nobody is, and let that expire", p.Lock.Key(), election.Span(p.fenceLength(term)))
+		return fmt.Sprintf("fence %s for %s with a holder that nobody is, and let that expire", p.Lock.Key(), election.Span(p.FenceLength(term)))
 	}
 }
 
-// fenceLength is the least time for which the fence stands.
-func (o Options) fenceLength(term time.Duration) time.Duration {
+// FenceLength is the least time for which the fence stands.
+func (o Options) FenceLength(term time.Duration) time.Duration {
 	length := term + time.Second
 	if o.Cautious {
 		length *= 2
@@ -50,18 +50,18 @@ func (p *Plan) Effect() string {
 	case p.Method == Evict:
 		return "the pod ends for good; nobody leads from then until a standby notices, usually within half a minute"
 	case p.Lock.Status == election.LockExpired:
-		return fmt.Sprintf("the standbys are kept waiting for another %s", election.Span(p.fenceLength(term)))
+		return fmt.Sprintf("the standbys are kept waiting for another %s", election.Span(p.FenceLength(term)))
 	case p.Method == Prefer:
 		return fmt.Sprintf("the leader will most likely exit and restart; the API server picks the successor, after about %s without a leader", election.Span(term-deadline+5*time.Second))
-	case p.holdsSide():
+	case p.HoldsSide():
 		return "this side's leader will most likely exit and restart, and the other side leads alone until the hold ends"
 	}
-	return fmt.Sprintf("the leader will most likely exit and restart; about %s without a leader", election.Span(p.fenceLength(term)-deadline+standbyPoll))
+	return fmt.Sprintf("the leader will most likely exit and restart; about %s without a leader", election.Span(p.FenceLength(term)-deadline+standbyPoll))
 }
 
 // Meanwhile says how to be rid of a side that is kept vacant, or returns "".
 func (p *Plan) Meanwhile() string {
-	if !p.holdsSide() {
+	if !p.HoldsSide() {
 		return ""
 	}
 	h := p.Leader()

@@ -1,10 +1,7 @@
-// Package yield steps a leader down without ever making two.
-//
-// NewPlan decides, from an election alone, whether and how; Runner does it.
-// Every write is a compare-and-swap, and leaves a record that expires by itself,
-// so a run that is killed needs no cleaning up after. docs/yield.md has the
+// Package plan decides whether and how yield and prune may write. It does no I/O
+// and reads no clock; package act carries its plans out. docs/yield.md has the
 // reasoning and the limits.
-package yield
+package plan
 
 import (
 	"fmt"
@@ -13,7 +10,6 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -72,8 +68,6 @@ type Plan struct {
 	Warnings []string
 
 	leasesUnread bool
-	// writer is for Lock, and twinWriter for an exposed twin.
-	writer, twinWriter cluster.LockWriter
 }
 
 // Leader returns the holder that is stepped down.
@@ -95,9 +89,9 @@ func (r *RefusalError) Error() string {
 	return text
 }
 
-// NewPlan returns the plan for e, or a *RefusalError. named is the kind of lock that
+// New returns the plan for e, or a *RefusalError. named is the kind of lock that
 // the user named, if any.
-func NewPlan(e *election.Election, pods *election.PodIndex, named lock.Kind, options Options) (*Plan, error) {
+func New(e *election.Election, pods *election.PodIndex, named lock.Kind, options Options) (*Plan, error) {
 	p := &Plan{Options: options, Election: e, Lock: chooseLock(e, named)}
 	p.Method, p.leasesUnread = methodFor(p.Lock), pods.Unreadable(snapshot.Leases, e.Namespace)
 	p.Side = slices.ContainsFunc(e.Live(), func(l *election.Lock) bool { return !election.SameHolder(l, p.Lock) })
@@ -151,10 +145,21 @@ func (p *Plan) twins() []*election.Lock {
 	return slices.DeleteFunc(p.Election.Live(), func(l *election.Lock) bool { return l == p.Lock || !election.SameHolder(l, p.Lock) })
 }
 
-// holdsSide reports whether the aim is a vacancy, not a successor.
-func (p *Plan) holdsSide() bool { return p.Side && p.Hold > 0 && p.To == "" }
+// HoldsSide reports whether the aim is a vacancy, not a successor.
+func (p *Plan) HoldsSide() bool { return p.Side && p.Hold > 0 && p.To == "" }
 
-// command returns a kubectl leader command about the election.
-func (p *Plan) command(verb string) string {
+// Command returns a kubectl leader command about the election.
+func (p *Plan) Command(verb string) string {
 	return p.Kubectl.Line(p.Election.Namespace, "leader", verb, p.Election.Name)
+}
+
+// ExposedTwin returns the twin that has to be fenced, or nil. Replicas of the
+// leader's own revision use the same locks as it does.
+func (p *Plan) ExposedTwin() *election.Lock {
+	twins := p.twins()
+	alike := p.StandbysKnown && !slices.ContainsFunc(p.Standbys, func(h election.Holder) bool { return h.Revision != p.Leader().Revision })
+	if p.Method != Fence || len(twins) == 0 || alike {
+		return nil
+	}
+	return twins[0]
 }

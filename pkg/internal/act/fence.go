@@ -1,4 +1,4 @@
-package yield
+package act
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -210,7 +211,7 @@ func (f *fence) confirmSilence(ctx context.Context) (silent bool, err error) {
 		return true, nil
 	}
 	quiet := time.Since(f.clockAt)
-	return true, &RefusalError{Election: f.Election, Forcible: true, Reason: fmt.Sprintf(
+	return true, &plan.RefusalError{Election: f.Election, Forcible: true, Reason: fmt.Sprintf(
 		"the leader is not renewing: it last did %s ago, so the standbys take over by themselves in about %s", span(quiet), span(f.term-quiet))}
 }
 

@@ -1,12 +1,10 @@
-package yield
+package plan
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -39,7 +37,7 @@ func Select(answer *election.Answer, q election.Question, options Options) (*Sel
 			}
 			continue
 		}
-		if p, err := NewPlan(e, answer.PodIndex, named, own); err != nil {
+		if p, err := New(e, answer.PodIndex, named, own); err != nil {
 			s.Refused = append(s.Refused, refused(e, err))
 		} else {
 			plans = append(plans, p)
@@ -98,12 +96,11 @@ func (s *Selection) set(plans []*Plan) {
 	}
 }
 
-// Authorize refuses the plans that the user lacks a permission for. It has to be
-// called before any is run or rehearsed.
-func (s *Selection) Authorize(ctx context.Context, client *cluster.Client) {
+// Restrict refuses each plan for which check returns an error.
+func (s *Selection) Restrict(check func(*Plan) error) {
 	var allowed []*Plan
 	for _, p := range slices.Concat(s.Batches...) {
-		if err := p.authorize(ctx, client); err != nil {
+		if err := check(p); err != nil {
 			s.Refused = append(s.Refused, refused(p.Election, err))
 		} else {
 			allowed = append(allowed, p)

@@ -1,4 +1,8 @@
-package yield
+// Package act carries out the plans of yield and prune.
+//
+// Every write is a compare-and-swap, and leaves a record that expires by itself,
+// so a run that is killed needs no cleaning up after.
+package act
 
 import (
 	"context"
@@ -9,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -20,6 +25,9 @@ type Runner struct {
 	Client *cluster.Client
 	// Progress is called at each step, perhaps from several goroutines.
 	Progress func(Progress)
+
+	// writers has one for each lock that Authorize found the user may write.
+	writers map[*election.Lock]cluster.LockWriter
 }
 
 // Progress is a step that has begun.
@@ -30,42 +38,9 @@ type Progress struct {
 	Expected time.Duration
 }
 
-// Outcome is how a yield ended. The names are part of the JSON output.
-type Outcome string
-
-// The outcomes.
-const (
-	Planned     Outcome = "Planned"     // a dry run
-	Moved       Outcome = "Moved"       // another pod leads, and has shown it
-	Started     Outcome = "Started"     // with NoWait: the leader is sure to stop
-	Vacated     Outcome = "Vacated"     // a side was held vacant, and has stayed so
-	Refused     Outcome = "Refused"     // nothing was written
-	Failed      Outcome = "Failed"      // nothing was written, or the wrong pod leads
-	Unconfirmed Outcome = "Unconfirmed" // something was written, to unknown effect
-	Skipped     Outcome = "Skipped"     // an earlier one went wrong
-)
-
-// Result is what came of one election.
-type Result struct {
-	Election *election.Election
-	// Plan is nil if none could be made.
-	Plan    *Plan
-	Outcome Outcome
-	// Successor is zero if none was seen.
-	Successor election.Holder
-	// Err is set for Refused, Failed and Unconfirmed.
-	Err      error
-	Warnings []string
-	Took     time.Duration
-}
-
-func refused(e *election.Election, refusal error) *Result {
-	return &Result{Election: e, Outcome: Refused, Err: refusal}
-}
-
-func (r *Runner) run(ctx context.Context, a *attempt) *Result {
+func (r *Runner) run(ctx context.Context, a *attempt) *plan.Result {
 	began := time.Now()
-	result := &Result{Election: a.Election, Plan: a.Plan}
+	result := &plan.Result{Election: a.Election, Plan: a.Plan}
 
 	successor, err := r.act(ctx, a)
 	if err == nil && successor != "" {
@@ -96,13 +71,13 @@ func (r *Runner) act(ctx context.Context, a *attempt) (successor string, err err
 		return "", err
 	}
 	switch a.Method {
-	case Ask:
+	case plan.Ask:
 		successor, err = a.askOrFence(ctx, roundTrip)
-	case Fence:
+	case plan.Fence:
 		successor, err = a.runFence(ctx, roundTrip)
-	case Prefer:
+	case plan.Prefer:
 		successor, err = a.runPrefer(ctx)
-	case Evict:
+	case plan.Evict:
 		successor, err = a.runEvict(ctx, r.Client)
 	}
 	if a.mayMove() && errors.Is(err, errMoved) {
@@ -115,7 +90,7 @@ func (r *Runner) act(ctx context.Context, a *attempt) (successor string, err err
 // mayMove reports whether it will do for the leader to have gone without this
 // attempt's doing: off an area, or because another of its locks was taken.
 func (a *attempt) mayMove() bool {
-	return a.Hold == 0 && !a.Cautious && a.To == "" && (a.Avoid != Area{} || a.team.size > 1 && a.team.wrote.Load())
+	return a.Hold == 0 && !a.Cautious && a.To == "" && (a.Avoid != plan.Area{} || a.team.size > 1 && a.team.wrote.Load())
 }
 
 // identify traces a successor. If that fails it is known by its identity alone.
@@ -135,11 +110,11 @@ func (a *attempt) judge(successor election.Holder) error {
 	untraced := old.Pod == nil || successor.Pod == nil
 	sameHost := election.Host(old.Identity) == election.Host(successor.Identity)
 	switch {
-	case a.holdsSide():
+	case a.HoldsSide():
 		a.notes = append(a.notes, fmt.Sprintf("the hold is over, and %s has taken %s: the split brain is back. Hold again, and %s", successor.Name(), a.Lock.Key(), a.Meanwhile()))
 	case samePod, untraced && sameHost && (old.Pod != nil || old.Identity == successor.Identity):
 		return wrongSuccessorError{fmt.Errorf("the same pod, %s, won the election again; run it once more, or choose the successor with --to", old.Name())}
-	case a.To != "" && successor.Identity != a.Target && (a.Method != Ask || !isNamed(successor, a.To)):
+	case a.To != "" && successor.Identity != a.Target && (a.Method != plan.Ask || !plan.IsNamed(successor, a.To)):
 		return wrongSuccessorError{fmt.Errorf("%s did not take the lock, and %s leads instead", a.To, successor.Name())}
 	case untraced && sameHost:
 		a.notes = append(a.notes, fmt.Sprintf("the successor runs on the same host, %s, and may be the old leader restarted", election.Host(old.Identity)))
@@ -147,34 +122,34 @@ func (a *attempt) judge(successor election.Holder) error {
 	return nil
 }
 
-func (a *attempt) conclude(ctx context.Context, successor string, err error) (Outcome, error) {
+func (a *attempt) conclude(ctx context.Context, successor string, err error) (plan.Outcome, error) {
 	var (
-		refusal     *RefusalError
+		refusal     *plan.RefusalError
 		wrong       wrongSuccessorError
 		undisturbed undisturbedError
 	)
 	if errors.As(err, &wrong) || errors.As(err, &undisturbed) {
-		return Failed, fmt.Errorf("%s: %w", a.Election.Key, err)
+		return plan.Failed, fmt.Errorf("%s: %w", a.Election.Key, err)
 	}
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted")
 	}
 	switch {
 	case err == nil && successor != "":
-		return Moved, nil
-	case err == nil && a.holdsSide():
-		return Vacated, nil
+		return plan.Moved, nil
+	case err == nil && a.HoldsSide():
+		return plan.Vacated, nil
 	case err == nil:
-		return Started, nil
+		return plan.Started, nil
 	case !a.wrote() && errors.As(err, &refusal):
-		return Refused, err
+		return plan.Refused, err
 	case !a.wrote():
-		return Failed, fmt.Errorf("%s: %w; nothing was written", a.Election.Key, err)
+		return plan.Failed, fmt.Errorf("%s: %w; nothing was written", a.Election.Key, err)
 	case errors.Is(err, errNoSuccessor):
-		return Unconfirmed, fmt.Errorf("%s: no successor was seen in time%s. Follow it with: %s; if none comes, check the standbys with: %s",
-			a.Election.Key, a.leftBehind(), a.command("watch"), a.command("doctor"))
+		return plan.Unconfirmed, fmt.Errorf("%s: no successor was seen in time%s. Follow it with: %s; if none comes, check the standbys with: %s",
+			a.Election.Key, a.leftBehind(), a.Command("watch"), a.Command("doctor"))
 	}
-	return Unconfirmed, fmt.Errorf("%s: %w. The result is not confirmed%s. Follow it with: %s", a.Election.Key, err, a.leftBehind(), a.command("watch"))
+	return plan.Unconfirmed, fmt.Errorf("%s: %w. The result is not confirmed%s. Follow it with: %s", a.Election.Key, err, a.leftBehind(), a.Command("watch"))
 }
 
 // leftBehind says what becomes of a fence that is left behind.
@@ -189,19 +164,19 @@ func (a *attempt) leftBehind() string {
 }
 
 // Rehearse has the server check the plan's first write, and not make it.
-func (r *Runner) Rehearse(ctx context.Context, p *Plan) (err error) {
-	a := p.newAttempt(&team{}, func(Progress) {}, true)
+func (r *Runner) Rehearse(ctx context.Context, p *plan.Plan) (err error) {
+	a := r.newAttempt(p, &team{}, func(Progress) {}, true)
 	for range maxTries {
 		if err = a.refresh(ctx); err == nil {
 			err = a.checkLeader()
 		}
 		switch {
 		case err != nil:
-		case p.Method == Evict:
+		case p.Method == plan.Evict:
 			err = a.evict(ctx, r.Client, true)
-		case p.Method == Prefer:
+		case p.Method == plan.Prefer:
 			err = a.rewrite(ctx, a.store.replace, a.preference())
-		case p.Method == Ask:
+		case p.Method == plan.Ask:
 			err = a.annotate(ctx, func(l lock.Lock) (lock.Object, error) {
 				obj, _, err := l.RequestHandover(a.request())
 				return obj, err

@@ -1,4 +1,4 @@
-package yield
+package plan
 
 import (
 	"slices"
@@ -10,10 +10,10 @@ import (
 // chooseTarget sets Target: for To, or to keep a standby in the avoided area from
 // winning.
 func chooseTarget(p *Plan) verdict {
-	if p.Method == Ask && isNamed(p.Leader(), p.To) {
+	if p.Method == Ask && IsNamed(p.Leader(), p.To) {
 		return objection(forbid, "%s is the leader already", p.To)
 	}
-	if p.Method == Ask && p.To != "" && p.StandbysKnown && !slices.ContainsFunc(p.Standbys, func(h election.Holder) bool { return isNamed(h, p.To) }) {
+	if p.Method == Ask && p.To != "" && p.StandbysKnown && !slices.ContainsFunc(p.Standbys, func(h election.Holder) bool { return IsNamed(h, p.To) }) {
 		return objection(refuse, "%s is not a running standby (standbys: %s)", p.To, p.standbyNames())
 	}
 	if p.Method != Fence {
@@ -34,7 +34,7 @@ func chooseTarget(p *Plan) verdict {
 	switch i, host := named(to), election.Host(to); {
 	case len(p.twins()) > 0:
 		return objection(forbid, "--to cannot work on a multilock: its two records cannot be written as one")
-	case isNamed(p.Leader(), to):
+	case IsNamed(p.Leader(), to):
 		return objection(forbid, "%s is the leader already", to)
 	case i >= 0:
 		if p.Target = p.identityOf(p.Standbys[i]); p.Target == "" {

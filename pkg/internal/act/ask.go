@@ -1,4 +1,4 @@
-package yield
+package act
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -123,6 +124,6 @@ func (a *attempt) askOrFence(ctx context.Context, roundTrip time.Duration) (succ
 		return "", undisturbedError{fmt.Errorf("%w; standbys that do not use pkg/elect cannot answer, and --force falls back on the fence", err)}
 	}
 	a.report(0, "No handover (%v); falling back on the fence", err)
-	a.Method = Fence
+	a.Method = plan.Fence
 	return a.runFence(ctx, roundTrip)
 }

@@ -1,4 +1,4 @@
-package yield
+package plan
 
 import (
 	"strings"
@@ -49,14 +49,14 @@ func replica(name, revision string) snapshot.Object {
 	return pod
 }
 
-func plan(named lock.Kind, options Options, unreadable snapshot.Resource, objects ...snapshot.Object) (*Plan, error) {
+func planFor(named lock.Kind, options Options, unreadable snapshot.Resource, objects ...snapshot.Object) (*Plan, error) {
 	s := snapshot.New()
 	for _, obj := range append(objects, replica("a", "1"), replica("b", "1")) {
 		s.Add(obj, snapshot.Origin{At: noon()})
 	}
 	s.Cover(snapshot.Pods, "")
 	s.Miss(unreadable, "shop", "forbidden")
-	return NewPlan(election.Build(s)[0], election.NewPodIndex(s), named, options)
+	return New(election.Build(s)[0], election.NewPodIndex(s), named, options)
 }
 
 func TestNewPlan(t *testing.T) {
@@ -95,7 +95,7 @@ func TestNewPlan(t *testing.T) {
 		"an offer, forced --hold":   {objects: objects{offering}, options: Options{Hold: time.Hour, Force: true}, want: "fence lease/cart for 60m"},
 		"no standby elsewhere":      {objects: objects{lease("a")}, options: Options{Avoid: Area{Node: "node-b"}}, want: "no standby outside node node-b"},
 	} {
-		p, err := plan(test.named, test.options, test.unreadable, test.objects...)
+		p, err := planFor(test.named, test.options, test.unreadable, test.objects...)
 		var got string
 		if err != nil {
 			got = err.Error()
@@ -112,35 +112,15 @@ func TestTheControlPlaneGoesLast(t *testing.T) {
 	scheduler := lease("b")
 	scheduler.SetNamespace("kube-system")
 	scheduler.SetName("kube-scheduler")
-	first, second, third := must(plan("", Options{}, "", scheduler)), must(plan("", Options{}, "", lease("a"))), must(plan("", Options{}, "", configMap("a")))
+	first, second, third := must(planFor("", Options{}, "", scheduler)), must(planFor("", Options{}, "", lease("a"))), must(planFor("", Options{}, "", configMap("a")))
 	if batches := Batches([]*Plan{first, second, third}); len(batches) != 2 || len(batches[0]) != 2 || batches[1][0] != first {
 		t.Errorf("batches: %v", batches)
 	}
 }
 
-func TestVouch(t *testing.T) {
-	released := must(lock.Init(&coordinationv1.Lease{ObjectMeta: meta("cart")}, lock.Record{Duration: time.Second}))
-	for name, test := range map[string]struct {
-		found lock.Object
-		early bool
-		want  string
-	}{
-		"taken in time":   {lease("b"), false, ""},
-		"released":        {released, true, ""},
-		"taken early":     {lease("b"), true, "b took the lock before the fence had expired, so a may work on"},
-		"cleared early":   {lease(""), true, "somebody cleared the fence"},
-		"deleted early":   {nil, true, "was deleted while fenced"},
-		"another's fence": {lease(lock.NewPlaceholder("")), false, "another yield"},
-	} {
-		f := newFence(newAttempt(must(plan("", Options{}, "", lease("a"))), nil, &team{}, nil), 0)
-		if test.early {
-			f.reckon(time.Now())
-		}
-		if f.see(lock.Lock{}); test.found != nil {
-			f.see(lock.Decode(test.found)[0])
-		}
-		if err := f.vouch(); (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {
-			t.Errorf("%s: got %v, want %q", name, err, test.want)
-		}
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
 	}
+	return value
 }

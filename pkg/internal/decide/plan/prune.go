@@ -1,9 +1,4 @@
-// Package prune removes locks that nobody uses any more.
-//
-// Deleting a lock that is in use gives two leaders. So a verdict from timestamps
-// is not enough: a lock is removed only once it has been seen unchanged for a whole
-// term, and only if it still is.
-package prune
+package plan
 
 import (
 	"fmt"
@@ -17,8 +12,12 @@ import (
 // usualTerm stands in for the term of a released lock, whose record says 1 s.
 const usualTerm = 15 * time.Second
 
-// Target is a lock that is to be removed.
-type Target struct {
+// Removal is a lock that is to be removed.
+//
+// Deleting a lock that is in use gives two leaders. So a verdict from timestamps
+// is not enough: a lock is removed only once it has been seen unchanged for a whole
+// term, and only if it still is.
+type Removal struct {
 	Election *election.Election
 	Lock     *election.Lock
 	// Why says what shows it to be unused.
@@ -27,32 +26,35 @@ type Target struct {
 	Term time.Duration
 	// Warning, if set, is what to know before agreeing.
 	Warning string
+	// AnnotationOnly is set if the object also holds data or addresses, and stays. It
+	// is known only once the object has been read whole.
+	AnnotationOnly bool
 }
 
-// Select returns the leftovers of migrations or, if q names elections, their vacant
+// Prune returns the leftovers of migrations or, if q names elections, their vacant
 // locks. It returns an error for each named election that has nothing to remove.
-func Select(answer *election.Answer, q election.Question) (targets []Target, refusals []error) {
+func Prune(answer *election.Answer, q election.Question) (removals []Removal, refusals []error) {
 	if len(q.Refs) == 0 {
 		for _, e := range answer.Elections {
 			for _, l := range e.Locks {
-				if e.Stale(l) && e.Primary().Kind == lock.Lease && objection(e, l) == "" {
-					targets = append(targets, newTarget(e, l, answer.PodIndex))
+				if e.Stale(l) && e.Primary().Kind == lock.Lease && whyKeep(e, l) == "" {
+					removals = append(removals, newRemoval(e, l, answer.PodIndex))
 				}
 			}
 		}
-		return targets, nil
+		return removals, nil
 	}
 	for _, ref := range q.Refs {
 		for _, e := range answer.Named(ref, q.Namespace) {
 			found, reason := false, ""
 			for _, l := range e.Locks {
-				switch why := objection(e, l); {
+				switch why := whyKeep(e, l); {
 				case ref.LockKind != "" && ref.LockKind != l.Kind:
 				case why != "":
 					reason = why
 				default:
-					if found = true; !slices.ContainsFunc(targets, func(t Target) bool { return t.Lock == l }) {
-						targets = append(targets, newTarget(e, l, answer.PodIndex))
+					if found = true; !slices.ContainsFunc(removals, func(t Removal) bool { return t.Lock == l }) {
+						removals = append(removals, newRemoval(e, l, answer.PodIndex))
 					}
 				}
 			}
@@ -61,11 +63,11 @@ func Select(answer *election.Answer, q election.Question) (targets []Target, ref
 			}
 		}
 	}
-	return targets, refusals
+	return removals, refusals
 }
 
-// objection says why l must stay, or returns "".
-func objection(e *election.Election, l *election.Lock) string {
+// whyKeep says why l must stay, or returns "".
+func whyKeep(e *election.Election, l *election.Lock) string {
 	product := election.ProductOf(l.Lock)
 	switch {
 	case e.State == election.Heartbeat:
@@ -84,8 +86,8 @@ func objection(e *election.Election, l *election.Lock) string {
 	return ""
 }
 
-func newTarget(e *election.Election, l *election.Lock, pods *election.PodIndex) Target {
-	t := Target{Election: e, Lock: l, Why: "released", Term: l.Length()}
+func newRemoval(e *election.Election, l *election.Lock, pods *election.PodIndex) Removal {
+	t := Removal{Election: e, Lock: l, Why: "released", Term: l.Length()}
 	if age, known := l.Age(); known && l.Status == election.LockExpired {
 		t.Why = "not renewed for " + election.Span(age)
 	}

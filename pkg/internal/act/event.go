@@ -1,4 +1,4 @@
-package yield
+package act
 
 import (
 	"context"
@@ -9,13 +9,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
 // recordEvent leaves a trace of who did what on the lock. It does so also after an
 // interrupt, but then in a hurry.
-func (r *Runner) recordEvent(ctx context.Context, result *Result) error {
+func (r *Runner) recordEvent(ctx context.Context, result *plan.Result) error {
 	limit := 5 * time.Second
 	if ctx.Err() != nil {
 		limit = 700 * time.Millisecond

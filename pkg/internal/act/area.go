@@ -1,4 +1,4 @@
-package yield
+package act
 
 import (
 	"context"
@@ -8,36 +8,14 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// Area is a node or a zone. The zero value is nowhere.
-type Area struct{ Node, Zone string }
-
-// Has reports whether h is known to be in the area.
-func (a Area) Has(h election.Holder) bool {
-	return a.Node != "" && h.Node == a.Node || a.Zone != "" && h.Zone == a.Zone
-}
-
-// CanPlace reports whether it is known if h is in the area or not.
-func (a Area) CanPlace(h election.Holder) bool {
-	return h.Node != "" && (a.Zone == "" || h.Zone != "")
-}
-
-func (a Area) excludes(h election.Holder) bool { return !a.Has(h) }
-
-func (a Area) String() string {
-	if a.Node != "" {
-		return "node " + a.Node
-	}
-	return "zone " + a.Zone
-}
-
-// Verify fails if the area is known not to exist. Otherwise a misspelt one would
+// VerifyArea fails if the area is known not to exist. Otherwise a misspelt one would
 // seem to be clear of leaders, and ready for maintenance.
-func (a Area) Verify(ctx context.Context, client *cluster.Client) error {
+func VerifyArea(ctx context.Context, client *cluster.Client, a plan.Area) error {
 	queries := []cluster.Query{{Fields: fields.OneTermEqualSelector("metadata.name", a.Node).String()}}
 	if a.Zone != "" {
 		queries = []cluster.Query{

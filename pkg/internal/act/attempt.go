@@ -1,4 +1,4 @@
-package yield
+package act
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -19,7 +20,7 @@ import (
 // attempt is the carrying out of one Plan. It times everything by the monotonic
 // clock, and never compares that with a time in a record.
 type attempt struct {
-	*Plan
+	*plan.Plan
 	store    store
 	progress func(Progress)
 	// gate, if set, is told once that the attempt is ready to write, and returns a
@@ -49,7 +50,7 @@ type attempt struct {
 // longestWrite is how long to wait for a write on which nothing else waits.
 const longestWrite = 15 * time.Second
 
-func newAttempt(p *Plan, s store, t *team, progress func(Progress)) *attempt {
+func newAttempt(p *plan.Plan, s store, t *team, progress func(Progress)) *attempt {
 	return &attempt{Plan: p, store: s, team: t, progress: progress, writeLimit: longestWrite}
 }
 
@@ -229,7 +230,7 @@ func (a *attempt) patience(period time.Duration) time.Duration {
 	switch {
 	case a.Timeout > 0:
 		return a.Timeout
-	case a.Method == Evict:
+	case a.Method == plan.Evict:
 		return 2*time.Minute + 2*a.Lock.Length()
 	}
 	// The fence, a spare term, a standby's first poll and its last, and slack.

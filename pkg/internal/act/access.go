@@ -1,0 +1,69 @@
+package act
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// Authorize refuses the plans that the user lacks a permission for. It has to be
+// called before any is run or rehearsed.
+func (r *Runner) Authorize(ctx context.Context, s *plan.Selection) {
+	r.writers = map[*election.Lock]cluster.LockWriter{}
+	s.Restrict(func(p *plan.Plan) error { return r.authorize(ctx, p) })
+}
+
+// authorize settles how the plan's lock is written, or returns a *RefusalError if the
+// user lacks a permission.
+func (r *Runner) authorize(ctx context.Context, p *plan.Plan) error {
+	key, pod := p.Lock.Key(), p.Leader().PodKey
+	writer := cluster.LockWriter{Client: r.Client, Key: key}
+	var missing string
+	switch {
+	case !writer.May(ctx, "get"):
+		missing = fmt.Sprintf("get %s in namespace %s", key, key.Namespace)
+	case p.Method == plan.Evict && !r.Client.May(ctx, "create", snapshot.Pods, "eviction", pod):
+		missing = "create pods/eviction in namespace " + pod.Namespace
+	case p.Method != plan.Evict && !writer.Authorize(ctx):
+		missing = fmt.Sprintf("patch or update %s in namespace %s", key, key.Namespace)
+	default:
+		r.writers[p.Lock] = writer
+		return r.authorizeTwin(ctx, p)
+	}
+	return &plan.RefusalError{Election: p.Election, Reason: fmt.Sprintf("permission is missing: you may not %s. Ask for it, or use --as or another --context", missing)}
+}
+
+func (r *Runner) authorizeTwin(ctx context.Context, p *plan.Plan) error {
+	twin := p.ExposedTwin()
+	if twin == nil {
+		return nil
+	}
+	writer := cluster.LockWriter{Client: r.Client, Key: twin.Key()}
+	if writer.Authorize(ctx) {
+		r.writers[twin] = writer
+		return nil
+	}
+	risk := fmt.Sprintf("you may not patch or update %s, and a standby that reads only that could start while the leader still works", twin.Key())
+	if p.StandbysKnown && !p.Force {
+		return &plan.RefusalError{Election: p.Election, Reason: "permission is missing: " + risk, Forcible: true}
+	}
+	p.Warnings = append(p.Warnings, risk)
+	return nil
+}
+
+// newAttempt returns an attempt on the cluster, for a plan that was authorized.
+func (r *Runner) newAttempt(p *plan.Plan, t *team, progress func(Progress), dryRun bool) *attempt {
+	writer := r.writers[p.Lock]
+	writer.DryRun = dryRun
+	a := newAttempt(p, &clusterStore{LockWriter: writer, role: p.Lock.Role}, t, progress)
+	if twin := p.ExposedTwin(); twin != nil && r.writers[twin].Client != nil {
+		half := *p
+		half.Lock = twin
+		a.twin = newAttempt(&half, &clusterStore{LockWriter: r.writers[twin]}, t, func(Progress) {})
+	}
+	return a
+}

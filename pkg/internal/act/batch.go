@@ -1,0 +1,75 @@
+package act
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
+)
+
+// Run carries out one batch after another, and stops at the first that goes wrong.
+// It returns a result for every plan, and passes each to done as it has it.
+func (r *Runner) Run(ctx context.Context, batches []plan.Batch, done func(*plan.Result)) []*plan.Result {
+	var results []*plan.Result
+	stopped := false
+	for _, b := range batches {
+		if stopped {
+			for _, p := range b {
+				results = append(results, &plan.Result{Election: p.Election, Plan: p, Outcome: plan.Skipped})
+			}
+			continue
+		}
+		for _, result := range r.runBatch(ctx, b) {
+			stopped = stopped || result.Err != nil
+			// That is no reason to stop: the election works, and the others can move.
+			if result.Err == nil && result.Plan.Avoid.Has(result.Successor) {
+				result.Outcome = plan.Failed
+				result.Err = fmt.Errorf("%s: the successor, %s, is in %s again", result.Election.Key, result.Successor.Name(), result.Plan.Avoid)
+			}
+			done(result)
+			results = append(results, result)
+		}
+	}
+	return results
+}
+
+// team is what the attempts of a batch share.
+type team struct {
+	size int
+	// wrote is set once any of them has sent a write.
+	wrote atomic.Bool
+
+	// Their pod is evicted once: a second request would meet a spent budget.
+	evicting sync.Once
+	evicted  bool
+	evictErr error
+}
+
+// runBatch lets no fence go up until all are ready to, so that the process is
+// still there to be timed.
+func (r *Runner) runBatch(ctx context.Context, b plan.Batch) []*plan.Result {
+	results := make([]*plan.Result, len(b))
+	var preparing, running sync.WaitGroup
+	open, t := make(chan struct{}), &team{size: len(b)}
+	preparing.Add(len(b))
+	for i, p := range b {
+		running.Go(func() {
+			ready := sync.OnceFunc(preparing.Done)
+			defer ready()
+			a := r.newAttempt(p, t, r.Progress, false)
+			if p.Method == plan.Fence && len(b) > 1 && p.Lock.Status == election.LockLive {
+				a.gate = func() <-chan struct{} { ready(); return open }
+			} else {
+				ready()
+			}
+			results[i] = r.run(ctx, a)
+		})
+	}
+	preparing.Wait()
+	close(open)
+	running.Wait()
+	return results
+}

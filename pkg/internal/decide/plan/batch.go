@@ -1,0 +1,50 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+)
+
+// Batch is the plans for the locks of one process. Losing any lock most likely
+// ends that process, so they are carried out together: one restart, not several.
+type Batch []*Plan
+
+// Batches groups plans, and puts the control plane last: the others may need it in
+// order to recover.
+func Batches(plans []*Plan) []Batch {
+	var batches []Batch
+	for _, p := range plans {
+		i := slices.IndexFunc(batches, func(b Batch) bool { return sameProcess(b[0].Leader(), p.Leader()) })
+		if i < 0 {
+			i, batches = len(batches), append(batches, nil)
+		}
+		batches[i] = append(batches[i], p)
+	}
+	for _, b := range batches {
+		// An eviction takes the pod's other locks with it. A fence would only add to
+		// the time without a leader.
+		if slices.ContainsFunc(b, func(p *Plan) bool { return p.Method == Evict }) {
+			for _, p := range b {
+				p.Method, p.Target = Evict, ""
+			}
+		}
+	}
+	slices.SortStableFunc(batches, func(a, b Batch) int { return cmp.Compare(a.rank(), b.rank()) })
+	return batches
+}
+
+func sameProcess(a, b election.Holder) bool {
+	if a.Pod != nil || b.Pod != nil {
+		return a.Pod != nil && b.Pod != nil && a.PodKey == b.PodKey
+	}
+	return a.Identity == b.Identity
+}
+
+func (b Batch) rank() int {
+	if slices.ContainsFunc(b, func(p *Plan) bool { return election.ProductOf(p.Lock.Lock).ControlPlane }) {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,40 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+)
+
+// Outcome is how a yield ended. The names are part of the JSON output.
+type Outcome string
+
+// The outcomes.
+const (
+	Planned     Outcome = "Planned"     // a dry run
+	Moved       Outcome = "Moved"       // another pod leads, and has shown it
+	Started     Outcome = "Started"     // with NoWait: the leader is sure to stop
+	Vacated     Outcome = "Vacated"     // a side was held vacant, and has stayed so
+	Refused     Outcome = "Refused"     // nothing was written
+	Failed      Outcome = "Failed"      // nothing was written, or the wrong pod leads
+	Unconfirmed Outcome = "Unconfirmed" // something was written, to unknown effect
+	Skipped     Outcome = "Skipped"     // an earlier one went wrong
+)
+
+// Result is what came of one election.
+type Result struct {
+	Election *election.Election
+	// Plan is nil if none could be made.
+	Plan    *Plan
+	Outcome Outcome
+	// Successor is zero if none was seen.
+	Successor election.Holder
+	// Err is set for Refused, Failed and Unconfirmed.
+	Err      error
+	Warnings []string
+	Took     time.Duration
+}
+
+func refused(e *election.Election, refusal error) *Result {
+	return &Result{Election: e, Outcome: Refused, Err: refusal}
+}
