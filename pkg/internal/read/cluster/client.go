@@ -72,5 +72,5 @@ func (c *Client) Now() time.Time { return c.clock.now() }
 // Clock says which clock Now and the answers go by.
 func (c *Client) Clock() snapshot.Clock { return c.clock.source() }
 
-// Reconnect drops idle connections, which may be dead without knowing it.
+// Reconnect drops idle connections, which may be broken.
 func (c *Client) Reconnect() { utilnet.CloseIdleConnectionsFor(c.transport) }

@@ -49,7 +49,8 @@ func (c *serverClock) observe(date, sent, received time.Time) {
 // reply is what client-go does not pass on of a response.
 type reply struct {
 	// at is a time, by the server's clock, at which the content was true.
-	at time.Time
+	at          time.Time
+	contentType string
 }
 
 type replyKey struct{}
@@ -79,6 +80,7 @@ func (t *timekeeper) RoundTrip(req *http.Request) (*http.Response, error) {
 		at = date
 	}
 	if r, ok := req.Context().Value(replyKey{}).(*reply); ok {
+		r.contentType = resp.Header.Get("Content-Type")
 		// A slow server may have read the objects long before it dated its answer,
 		// and that must not expire a lock.
 		r.at = at.Add(-received.Sub(sent).Truncate(time.Second)).UTC()

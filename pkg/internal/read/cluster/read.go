@@ -2,14 +2,11 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"io"
-	"net/http"
 	"strconv"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -145,36 +142,4 @@ func open(ctx context.Context, q Query, metadataKind string, request func() *res
 		a.abort()
 	}
 	return a, err
-}
-
-// read runs one request and the decoding of its answer, and tries again a few
-// times if the server stumbles.
-func (c *Client) read(ctx context.Context, attempt func() error) error {
-	select {
-	case c.slots <- struct{}{}:
-		defer func() { <-c.slots }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-	for pause := 100 * time.Millisecond; ; pause *= 3 {
-		err := attempt()
-		if !isTransient(err) || pause > time.Second {
-			return err
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-}
-
-func isTransient(err error) bool {
-	var status apierrors.APIStatus
-	if errors.As(err, &status) {
-		_, retried := apierrors.SuggestsClientDelay(err)
-		code := status.Status().Code
-		return !retried && (code >= http.StatusInternalServerError || code == http.StatusTooManyRequests)
-	}
-	return errors.Is(err, io.ErrUnexpectedEOF) || utilnet.IsConnectionReset(err) || utilnet.IsHTTP2ConnectionLost(err)
 }

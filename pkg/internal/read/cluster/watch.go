@@ -1,18 +1,19 @@
 package cluster
 
 import (
-	"bufio"
 	"context"
-	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"io"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer/streaming"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -68,10 +69,7 @@ func (w *Watch) Each(visit func(Event)) error {
 		err := w.drain(visit)
 		if err == nil {
 			// Do not hammer a server, or a proxy, that ends every watch at once.
-			select {
-			case <-time.After(time.Until(w.opened.Add(time.Second / 4))):
-			case <-w.ctx.Done():
-			}
+			_ = Sleep(w.ctx, time.Until(w.opened.Add(time.Second/4))) // open reports the end of ctx.
 			err = w.open()
 		}
 		if err != nil {
@@ -90,9 +88,10 @@ func (w *Watch) drain(visit func(Event)) error {
 	})
 	defer overdue.Stop()
 
-	next := eventReader(a)
+	events := eventDecoder(a)
 	for {
-		event, err := next()
+		var event metav1.WatchEvent
+		_, _, err := events.Decode(nil, &event)
 		switch {
 		case silent.Load():
 			return silenceError{watchGrace}
@@ -121,34 +120,49 @@ func (w *Watch) drain(visit func(Event)) error {
 	}
 }
 
-// eventReader returns a function that reads the next event of a stream. In
-// protobuf each has its length before it, which never begins as JSON does.
-func eventReader(body io.Reader) func() (metav1.WatchEvent, error) {
-	r := bufio.NewReaderSize(body, 32<<10)
-	var (
-		dec    *json.Decoder
-		buffer []byte
-	)
-	return func() (event metav1.WatchEvent, err error) {
-		if dec == nil {
-			if first, err := r.Peek(1); err != nil {
-				return event, err
-			} else if first[0] == '{' {
-				dec = json.NewDecoder(r)
+// eventDecoder splits a stream into events. Client-go's Request.Watch is not used,
+// because it returns an empty watch, and no error, when a connection fails.
+func eventDecoder(a *answer) streaming.Decoder {
+	mediaType := runtime.ContentTypeJSON
+	if strings.HasPrefix(a.contentType, runtime.ContentTypeProtobuf) {
+		mediaType = runtime.ContentTypeProtobuf
+	}
+	info, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), mediaType)
+	return streaming.NewDecoder(info.StreamSerializer.NewFrameReader(a), info.StreamSerializer)
+}
+
+// Follow passes on one object, at once and after each change, until ctx ends. It
+// passes nil while the object does not exist, and may repeat itself.
+//
+// It reconnects after any error. Each watch begins with a read, and ends after
+// 3 s without a change, so a watch that is silent or forbidden makes Follow slower
+// but not wrong.
+func (c *Client) Follow(ctx context.Context, q Query, name string, visit func(snapshot.Object)) {
+	const quiet, pollEvery = 3 * time.Second, 100 * time.Millisecond
+	q.Fields = fields.OneTermEqualSelector("metadata.name", name).String()
+	backoff := Backoff{Max: time.Second / 2}
+	for mayWatch := true; ctx.Err() == nil; {
+		current, _, err := c.Get(ctx, q, name)
+		if err != nil && !apierrors.IsNotFound(err) {
+			_ = c.WaitToReconnect(ctx, &backoff) // The loop checks ctx.
+			continue
+		}
+		backoff.Reset()
+		if visit(current); current != nil && mayWatch {
+			watching, stop := context.WithCancel(ctx)
+			idle := time.AfterFunc(quiet, stop)
+			w, err := c.Watch(watching, q, current.GetResourceVersion())
+			if mayWatch = !apierrors.IsForbidden(err); err == nil {
+				_ = w.Each(func(event Event) { // However it ends, the next read makes up for it.
+					if idle.Reset(quiet); event.Deleted {
+						event.Object = nil
+					}
+					visit(event.Object)
+				})
 			}
+			idle.Stop()
+			stop()
 		}
-		if dec != nil {
-			err = dec.Decode(&event)
-			return event, err
-		}
-		var size uint32
-		if err := binary.Read(r, binary.BigEndian, &size); err != nil {
-			return event, err
-		}
-		if buffer, err = readBytes(r, buffer, int64(size)); err != nil {
-			return event, err
-		}
-		err = event.Unmarshal(buffer)
-		return event, err
+		_ = Sleep(ctx, pollEvery)
 	}
 }

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
@@ -97,8 +95,8 @@ var errRefresh = errors.New("time to try again what could not be read")
 // It also fails if it cannot start. Later trouble is reported as a blind spell,
 // and outlasted.
 func (m *Monitor) Run(ctx context.Context) error {
-	patience := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 6}
-	for backoff := patience; ; {
+	var backoff cluster.Backoff
+	for {
 		began := time.Now()
 		err := m.runSession(ctx)
 		var fatal fatalError
@@ -113,17 +111,14 @@ func (m *Monitor) Run(ctx context.Context) error {
 			return err
 		}
 		if m.seeing && time.Since(began) > 10*time.Second {
-			backoff = patience
+			backoff.Reset()
 		}
 		if err := m.goBlind(err); err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(backoff.Step()):
+		if err := m.client.WaitToReconnect(ctx, &backoff); err != nil {
+			return err
 		}
-		m.client.Reconnect()
 	}
 }
 
