@@ -71,30 +71,6 @@ func (s *survey) readNeighbours(ctx context.Context, namespaces []string) {
 	})
 }
 
-// readOtherLocks leaves alone the readings that there are already. A failure is no
-// gap in the answer; Evidence.Listed tells of it.
-func (s *survey) readOtherLocks(ctx context.Context, namespace string) {
-	s.mu.Lock()
-	listed := s.snap.Listed(snapshot.Leases, namespace)
-	s.mu.Unlock()
-	if listed {
-		return
-	}
-	other := newSurvey(s.client, election.Question{})
-	each(snapshot.LockKinds(), func(kind lock.Kind) { _ = other.listLocks(ctx, LockQuery(kind, namespace)) })
-	s.update(func() {
-		for key, reading := range other.snap.Locks {
-			if _, known := s.snap.Locks[key]; !known {
-				s.snap.Locks[key] = reading
-			}
-		}
-		for q, version := range other.versions {
-			s.versions[q] = version
-			s.snap.Cover(q.Resource, namespace)
-		}
-	})
-}
-
 // readIntendedLocks follows flags that put a workload's lock in another namespace.
 func (s *survey) readIntendedLocks(ctx context.Context) {
 	if s.q.Namespace == "" {

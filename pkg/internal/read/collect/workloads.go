@@ -82,22 +82,13 @@ func (s *survey) findOwnersOfNamed(ctx context.Context) {
 	}
 }
 
-// searchLocks reads locks beyond the question's namespace. Not being allowed to
-// is a gap only while some workload's lock is still missing.
+// searchLocks is readOtherLocks for a workload's lock. A failure is a gap only where
+// it bears on the answer.
 func (s *survey) searchLocks(ctx context.Context, namespaces []string) {
-	other := newSurvey(s.client, election.Question{})
+	var gaps []snapshot.Gap
 	each(namespaces, func(namespace string) {
-		each(snapshot.LockKinds(), func(kind lock.Kind) { _ = other.listLocks(ctx, LockQuery(kind, namespace)) })
-	})
-	s.update(func() {
-		for key, reading := range other.snap.Locks {
-			if _, known := s.snap.Locks[key]; !known {
-				s.snap.Locks[key] = reading
-			}
-		}
-		for scope := range other.snap.Covered {
-			s.snap.Cover(scope.Resource, scope.Namespace)
-		}
+		failed := s.readOtherLocks(ctx, namespace)
+		s.update(func() { gaps = append(gaps, failed...) })
 	})
 	s.confirm(ctx, s.answer().Elections)
 
@@ -105,12 +96,37 @@ func (s *survey) searchLocks(ctx context.Context, namespaces []string) {
 	for _, e := range s.answer().Elections {
 		used.Insert(e.Namespace)
 	}
-	for _, q := range other.refused {
-		other.snap.Miss(q.Resource, "", "forbidden")
-	}
-	for _, gap := range other.snap.Gaps {
+	for _, gap := range gaps {
 		if used.Has(gap.Namespace) || gap.Namespace == "" && gap.Resource == snapshot.Leases {
 			s.update(func() { s.snap.Miss(gap.Resource, gap.Namespace, gap.Reason) })
 		}
 	}
+}
+
+// readOtherLocks adds the locks of a namespace, or of all, that the question did
+// not name. It keeps the readings that there are already. It returns what failed,
+// and does not record that as a gap.
+func (s *survey) readOtherLocks(ctx context.Context, namespace string) []snapshot.Gap {
+	s.mu.Lock()
+	listed := s.snap.Listed(snapshot.Leases, namespace)
+	s.mu.Unlock()
+	if listed {
+		return nil
+	}
+	other := newSurvey(s.client, election.Question{})
+	each(snapshot.LockKinds(), func(kind lock.Kind) { _ = other.listLocks(ctx, LockQuery(kind, namespace)) })
+	for _, q := range other.refused {
+		other.snap.Miss(q.Resource, "", "forbidden")
+	}
+	s.update(func() {
+		for key, reading := range other.snap.Locks {
+			if _, known := s.snap.Locks[key]; !known {
+				s.snap.Locks[key] = reading
+			}
+		}
+		for scope, extent := range other.snap.Covered {
+			s.snap.Record(scope, extent)
+		}
+	})
+	return other.snap.Gaps
 }
