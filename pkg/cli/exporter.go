@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/exporter"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 type exporterFlags struct {
@@ -75,8 +75,8 @@ func (o *exporterOptions) run(ctx context.Context) error {
 
 	log := &render.ChangeLog{Out: o.env.ErrOut, Palette: o.env.palette(o.env.ErrOut)}
 	empty := true
-	options.OnChange = func(c report.Change) error {
-		if c.Metadata.Name == "" {
+	options.OnChange = func(c history.Change) error {
+		if c.Election.Name == "" {
 			_ = log.Write(c) // The metrics matter more than the log.
 		} else {
 			empty = false

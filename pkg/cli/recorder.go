@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
@@ -42,8 +43,8 @@ func endsInMidLine(path string) bool {
 	return err == nil && last[0] != '\n'
 }
 
-func (r *recorder) write(c report.Change) error {
-	return recordingError(r.file.Name(), render.JSONLine(r.file, c))
+func (r *recorder) write(c history.Change) error {
+	return recordingError(r.file.Name(), render.JSONLine(r.file, report.NewChange(c)))
 }
 
 func (r *recorder) close() error { return recordingError(r.file.Name(), r.file.Close()) }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/recording"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
@@ -103,14 +104,14 @@ func (o *timelineOptions) run(ctx context.Context) error {
 		if path == "-" {
 			name = "standard input"
 		}
-		recording, err := o.read(ctx, path)
+		r, warnings, err := o.read(ctx, path)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, withoutPath(err))
 		}
-		for _, warning := range recording.Warnings {
+		for _, warning := range warnings {
 			o.env.warn("%s: %s", name, warning)
 		}
-		recordings = append(recordings, recording)
+		recordings = append(recordings, r)
 	}
 
 	switch chart := history.NewChart(recordings, o.namespace); {
@@ -125,21 +126,21 @@ func (o *timelineOptions) run(ctx context.Context) error {
 	}
 }
 
-func (o *timelineOptions) read(ctx context.Context, path string) (*history.Recording, error) {
+func (o *timelineOptions) read(ctx context.Context, path string) (*history.Recording, []string, error) {
 	in := o.env.In
 	if path != "-" {
 		f, err := os.Open(path)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		defer f.Close() //nolint:errcheck // It was only read.
 		in = f
 	}
 	text, err := dump.OpenText(ctx, in)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return history.Read(text)
+	return recording.Read(text)
 }
 
 // withoutPath returns the cause alone, for a message that names the file itself.

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -107,14 +107,14 @@ func (o *waitOptions) run(ctx context.Context) error {
 	}
 
 	options := monitor.About(answer.Elections)
-	options.OnChange = func(c report.Change) error {
-		if c.Type == report.Blind {
+	options.OnChange = func(c history.Change) error {
+		if c.Type == history.Blind {
 			o.env.warn("%s", c.Message)
 		}
-		if w, found := pending[c.Key()]; found {
-			pending[c.Key()] = waiting{w.before, c.State}
+		if w, found := pending[c.Election]; found {
+			pending[c.Election] = waiting{w.before, c.State}
 			if c.State == election.Held && w.satisfiedBy(c.To) {
-				meet(c.Key(), c.To)
+				meet(c.Election, c.To)
 			}
 		}
 		if len(pending) == 0 {

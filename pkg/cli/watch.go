@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
@@ -131,11 +132,11 @@ type watchOutput struct {
 
 	// initial has the first changes, which are held back until all are there, so
 	// that they line up.
-	initial []report.Change
+	initial []history.Change
 	started bool
 }
 
-func (w *watchOutput) write(c report.Change) error {
+func (w *watchOutput) write(c history.Change) error {
 	if !w.started {
 		w.initial = append(w.initial, c)
 		return nil
@@ -148,8 +149,8 @@ func (w *watchOutput) write(c report.Change) error {
 	}
 	switch {
 	case w.json != nil:
-		return render.JSONLine(w.json, c)
-	case c.Type == report.Stopped:
+		return render.JSONLine(w.json, report.NewChange(c))
+	case c.Type == history.Stopped:
 		return nil // Whoever reads the log has just stopped it.
 	}
 	return w.log.Write(c)
@@ -171,7 +172,7 @@ func (w *watchOutput) start() error {
 
 // stop tells a timeline up to when nothing else happened.
 func (w *watchOutput) stop(now time.Time) error {
-	return w.write(monitor.Notice(report.Stopped, now, "the watch was interrupted"))
+	return w.write(monitor.Notice(history.Stopped, now, "the watch was interrupted"))
 }
 
 // warnOfLocalClock is for after the first answer from the server. Looking names

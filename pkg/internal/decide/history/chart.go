@@ -15,27 +15,27 @@ type Phase int
 // The phases, in rising order of what must not be hidden where there is no room
 // for all.
 const (
-	Led        Phase = iota // one holder
-	Unclear                 // the lock allowed no verdict
-	Unrecorded              // no watch was running
-	Blind                   // the watch could not see
-	Disputed                // two holders, not both renewing
-	Silent                  // between a holder's last renewal and the end of its term
-	Deleted                 // there was no lock
-	Yielding                // fenced, or asked to step down
-	Stuck                   // held for life by a pod that cannot work
-	Expired                 // run out, and not taken
-	Released                // given up, and not taken
-	SplitBrain              // two holders, both renewing
+	PhaseLed        Phase = iota // one holder
+	PhaseUnknown                 // the lock allowed no verdict
+	PhaseUnrecorded              // no watch was running
+	PhaseBlind                   // the watch could not see
+	PhaseDisputed                // two holders, not both renewing
+	PhaseNotRenewed              // between a holder's last renewal and the end of its term
+	PhaseDeleted                 // there was no lock
+	PhaseYielding                // fenced, or asked to step down
+	PhaseStuck                   // held for life by a pod that cannot work
+	PhaseExpired                 // run out, and not taken
+	PhaseReleased                // given up, and not taken
+	PhaseSplitBrain              // two holders, both renewing
 )
 
 // Span is a stretch of one Phase. It is never empty.
 type Span struct {
 	Phase      Phase
 	Start, End time.Time
-	// Holder is the identity that Led.
+	// Holder is the identity that PhaseLed.
 	Holder string
-	// Rivals are the identities that were SplitBrain or Disputed.
+	// Rivals are the identities that were PhaseSplitBrain or PhaseDisputed.
 	Rivals []string
 
 	// lastLed, if known, is the last sign of a leader before Start.
@@ -132,9 +132,9 @@ func overlay(a, b []Span) []Span {
 func at(spans []Span, now time.Time) Span {
 	switch {
 	case len(spans) == 0:
-		return Span{Phase: Unrecorded, Start: now, End: now.AddDate(1000, 0, 0)}
+		return Span{Phase: PhaseUnrecorded, Start: now, End: now.AddDate(1000, 0, 0)}
 	case spans[0].Start.After(now):
-		return Span{Phase: Unrecorded, Start: now, End: spans[0].Start}
+		return Span{Phase: PhaseUnrecorded, Start: now, End: spans[0].Start}
 	}
 	return spans[0]
 }
@@ -150,13 +150,13 @@ func after(spans []Span, now time.Time) []Span {
 // the other may have lacked the right to read one of the locks.
 func credit(p Phase) int {
 	switch p {
-	case Unrecorded:
+	case PhaseUnrecorded:
 		return 0
-	case Blind:
+	case PhaseBlind:
 		return 1
-	case Unclear:
+	case PhaseUnknown:
 		return 2
-	case Disputed, SplitBrain:
+	case PhaseDisputed, PhaseSplitBrain:
 		return 4
 	}
 	return 3

@@ -1,7 +1,6 @@
 package history_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -22,11 +20,11 @@ func second(s float64) time.Time {
 	return time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC).Add(time.Duration(s * float64(time.Second)))
 }
 
-// recorded turns such as "0 Observed to=a; 9 Elected to=b gap=2" into JSON lines
-// about shop/cart, which have no other fields than those given.
-func recorded(t *testing.T, script string) string {
+// recorded turns such as "0 Observed to=a; 9 Elected to=b gap=2" into changes
+// of shop/cart, which have no other fields than those given.
+func recorded(t *testing.T, script string) *history.Recording {
 	t.Helper()
-	var out strings.Builder
+	out := &history.Recording{}
 	number := func(text string) float64 {
 		n, err := strconv.ParseFloat(text, 64)
 		if err != nil {
@@ -36,16 +34,18 @@ func recorded(t *testing.T, script string) string {
 	}
 	for step := range strings.SplitSeq(script, ";") {
 		words := strings.Fields(step)
-		c := report.Change{Header: report.NewHeader("Change", snapshot.Key{}), Time: second(number(words[0])), Type: report.ChangeType(words[1])}
-		if c.Type != report.Blind && c.Type != report.Sighted && c.Type != report.Stopped {
-			c.Metadata = report.Metadata{Namespace: "shop", Name: "cart"}
+		c := history.Change{Time: second(number(words[0])), Type: history.ChangeType(words[1])}
+		if !c.Type.AboutWatch() {
+			c.Election = snapshot.Key{Namespace: "shop", Name: "cart"}
 		}
 		for _, word := range words[2:] {
 			switch field, value, _ := strings.Cut(word, "="); field {
 			case "to":
 				c.To = value
+			case "from":
+				c.From = value
 			case "name":
-				c.Metadata.Name = value
+				c.Election.Name = value
 			case "state":
 				c.State = election.State(value)
 			case "gap":
@@ -54,22 +54,16 @@ func recorded(t *testing.T, script string) string {
 				c.Missed = true
 			}
 		}
-		if err := json.NewEncoder(&out).Encode(c); err != nil {
-			t.Fatal(err)
-		}
+		out.Add(c)
 	}
-	return out.String()
+	return out
 }
 
 func chartOf(t *testing.T, files ...string) history.Chart {
 	t.Helper()
 	var recordings []*history.Recording
 	for _, text := range files {
-		r, err := history.Read(strings.NewReader(text))
-		if err != nil {
-			t.Fatalf("%v in:\n%s", err, text)
-		}
-		recordings = append(recordings, r)
+		recordings = append(recordings, recorded(t, text))
 	}
 	return history.NewChart(recordings, "")
 }
@@ -77,9 +71,9 @@ func chartOf(t *testing.T, files ...string) history.Chart {
 // spansOf gives each span as its holder or phase, and its length in seconds.
 func spansOf(lane history.Lane) string {
 	phases := map[history.Phase]string{
-		history.Unclear: "unclear", history.Unrecorded: "unrecorded", history.Blind: "blind", history.Disputed: "disputed",
-		history.Silent: "silent", history.Deleted: "deleted", history.Yielding: "yielding", history.Stuck: "stuck",
-		history.Expired: "expired", history.Released: "released", history.SplitBrain: "split",
+		history.PhaseUnknown: "unclear", history.PhaseUnrecorded: "unrecorded", history.PhaseBlind: "blind", history.PhaseDisputed: "disputed",
+		history.PhaseNotRenewed: "silent", history.PhaseDeleted: "deleted", history.PhaseYielding: "yielding", history.PhaseStuck: "stuck",
+		history.PhaseExpired: "expired", history.PhaseReleased: "released", history.PhaseSplitBrain: "split",
 	}
 	var words []string
 	for _, s := range lane.Spans {
@@ -189,7 +183,7 @@ func TestLanesAndTheirFigures(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			var files []string
 			for script := range strings.SplitSeq(test.files, "|") {
-				files = append(files, recorded(t, script))
+				files = append(files, script)
 			}
 			lane := chartOf(t, files...).Lanes[0]
 			if got := spansOf(lane); got != test.spans {
@@ -215,7 +209,7 @@ func TestAnyChangesMakeUnbrokenLanes(t *testing.T) {
 			for now := random.IntN(30); len(script) < 12; now += max(random.IntN(16)-7, 0) - 5*(random.IntN(20)/19) {
 				script = append(script, fmt.Sprint(now, " ", steps[random.IntN(len(steps))]))
 			}
-			files[i] = recorded(t, strings.Join(script, ";"))
+			files[i] = strings.Join(script, ";")
 		}
 		for _, lane := range chartOf(t, files...).Lanes {
 			for i, s := range lane.Spans {
@@ -231,7 +225,7 @@ func TestAnyChangesMakeUnbrokenLanes(t *testing.T) {
 }
 
 func TestAFileGivenTwiceCountsOnce(t *testing.T) {
-	text := recorded(t, "0 Observed to=a; 25 Expired gap=15; 27 Elected to=b gap=17; 30 Blind; 35 Sighted; 40 Stopped")
+	text := "0 Observed to=a; 25 Expired gap=15; 27 Elected to=b gap=17; 30 Blind; 35 Sighted; 40 Stopped"
 	if diff := cmp.Diff(chartOf(t, text).Lanes[0].Stats(), chartOf(t, text, text).Lanes[0].Stats()); diff != "" {
 		t.Error(diff)
 	}

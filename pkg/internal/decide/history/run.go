@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -13,25 +12,21 @@ import (
 type event struct {
 	key    snapshot.Key
 	time   time.Time
-	kind   report.ChangeType
+	kind   ChangeType
 	missed bool
 	span   Span
 }
 
-func (e event) notice() bool {
-	return e.kind == report.Blind || e.kind == report.Sighted || e.kind == report.Stopped
-}
-
 // eventOf also reports whether it can tell what c means. It can for a type that
 // it does not know, if c gives the state.
-func eventOf(c report.Change) (e event, known bool) {
-	e = event{key: c.Key(), time: c.Time.UTC(), kind: c.Type, missed: c.Missed}
-	if e.notice() {
+func eventOf(c Change) (e event, known bool) {
+	e = event{key: c.Election, time: c.Time.UTC(), kind: c.Type, missed: c.Missed}
+	if e.kind.AboutWatch() {
 		return e, true
 	}
 	e.span.Phase, known = phaseOf(c)
-	switch disagree := e.span.Phase == SplitBrain || e.span.Phase == Disputed; {
-	case e.span.Phase == Led:
+	switch disagree := e.span.Phase == PhaseSplitBrain || e.span.Phase == PhaseDisputed; {
+	case e.span.Phase == PhaseLed:
 		e.span.Holder = c.To
 	case disagree && len(c.Holders) > 0:
 		e.span.Rivals = c.Holders
@@ -41,39 +36,62 @@ func eventOf(c report.Change) (e event, known bool) {
 	if s := c.LeaderlessSeconds; s != nil && *s >= 0 && *s < float64(e.time.Unix()) {
 		e.span.lastLed = e.time.Add(-time.Duration(*s * float64(time.Second)))
 	}
-	e.span.unwitnessed = c.Missed || c.Type == report.Observed
+	e.span.unwitnessed = c.Missed || c.Type == Observed
 	return e, known
 }
 
-func phaseOf(c report.Change) (phase Phase, known bool) {
+func phaseOf(c Change) (phase Phase, known bool) {
 	state := c.State
 	if state == "" {
 		state = election.State(c.Type)
 	}
 	switch state {
 	case election.Released:
-		return Released, true
+		return PhaseReleased, true
 	case election.Expired:
-		return Expired, true
+		return PhaseExpired, true
 	case election.Yielding:
-		return Yielding, true
+		return PhaseYielding, true
 	case election.SplitBrain:
-		return SplitBrain, true
+		return PhaseSplitBrain, true
 	case election.Disputed:
-		return Disputed, true
+		return PhaseDisputed, true
 	case election.Stuck:
-		return Stuck, true
+		return PhaseStuck, true
 	}
-	switch named := []report.ChangeType{report.Observed, report.Elected, report.Renewed, report.Resolved, report.Unknown}; {
-	case c.Type == report.Deleted:
-		return Deleted, true
+	switch named := []ChangeType{Observed, Elected, Renewed, Resolved, Unknown}; {
+	case c.Type == Deleted:
+		return PhaseDeleted, true
 	case c.State == "" && !slices.Contains(named, c.Type):
-		return Unclear, false
-	case c.To != "" && (c.State == election.Held || c.State == "" && c.Type != report.Unknown):
-		return Led, true
+		return PhaseUnknown, false
+	case c.To != "" && (c.State == election.Held || c.State == "" && c.Type != Unknown):
+		return PhaseLed, true
 	}
-	return Unclear, true
+	return PhaseUnknown, true
 }
+
+// Recording is the changes of one file. The zero value is empty.
+type Recording struct {
+	runs []*run
+	kept int
+}
+
+// Add takes the next change, and reports whether its meaning is known.
+func (r *Recording) Add(c Change) (known bool) {
+	e, known := eventOf(c)
+	if len(r.runs) == 0 || !r.runs[len(r.runs)-1].continues(e) {
+		r.runs = append(r.runs, newRun(e.time))
+	}
+	if current := r.runs[len(r.runs)-1]; !known {
+		current.extend(e.time)
+	} else if current.add(e) {
+		r.kept++
+	}
+	return known
+}
+
+// Len returns the number of changes that are kept, which leaves out renewals.
+func (r *Recording) Len() int { return r.kept }
 
 // run is what one watch process wrote. Of the time outside it, it says nothing.
 type run struct {
@@ -91,7 +109,7 @@ func newRun(start time.Time) *run {
 // continues reports whether e can belong to r. A watch writes Observed only as it
 // starts, once for each election.
 func (r *run) continues(e event) bool {
-	if e.kind != report.Observed {
+	if e.kind != Observed {
 		return !r.stopped
 	}
 	return !r.stopped && !r.mentioned[e.key] && e.time.Sub(r.start).Abs() <= election.Truncation
@@ -108,10 +126,10 @@ func (r *run) add(e event) (kept bool) {
 		e.time = r.end
 	}
 	r.extend(e.time)
-	if e.kind == report.Renewed && r.mentioned[e.key] {
+	if e.kind == Renewed && r.mentioned[e.key] {
 		return false
 	}
-	r.stopped = e.kind == report.Stopped
+	r.stopped = e.kind == Stopped
 	r.mentioned[e.key] = true
 	r.events = append(r.events, e)
 	return true
@@ -123,13 +141,13 @@ func (r *run) spans(keep func(snapshot.Key) bool) map[snapshot.Key][]Span {
 	histories := map[snapshot.Key]*history{}
 	for _, e := range slices.SortedStableFunc(slices.Values(r.events), func(a, b event) int { return a.time.Compare(b.time) }) {
 		switch {
-		case e.notice() && e.key.Name == "":
+		case e.kind.AboutWatch() && e.key.Name == "":
 			for _, h := range histories {
 				h.apply(e)
 			}
 		case histories[e.key] != nil:
 			histories[e.key].apply(e)
-		case !e.notice() && keep(e.key):
+		case !e.kind.AboutWatch() && keep(e.key):
 			histories[e.key] = &history{}
 			histories[e.key].apply(e)
 		}
@@ -155,17 +173,17 @@ const instant = time.Nanosecond
 
 func (h *history) apply(e event) {
 	switch n := len(h.spans); e.kind {
-	case report.Stopped:
-	case report.Blind:
-		h.begin(Span{Phase: Blind}, e.time)
-	case report.Sighted:
-		if n > 1 && h.spans[n-1].Phase == Blind {
+	case Stopped:
+	case Blind:
+		h.begin(Span{Phase: PhaseBlind}, e.time)
+	case Sighted:
+		if n > 1 && h.spans[n-1].Phase == PhaseBlind {
 			was := h.spans[n-2]
 			h.begin(Span{Phase: was.Phase, Holder: was.Holder, Rivals: was.Rivals, unwitnessed: true}, e.time)
 			h.resumed = true
 		}
 	default:
-		if n > 0 && (e.missed && h.resumed || h.spans[n-1].Phase == Unclear && h.spans[n-1].Start.Equal(e.time)) {
+		if n > 0 && (e.missed && h.resumed || h.spans[n-1].Phase == PhaseUnknown && h.spans[n-1].Start.Equal(e.time)) {
 			e.time, h.spans = h.spans[n-1].Start, h.spans[:n-1] // It never was so.
 		}
 		h.doubt(e.span.lastLed, e.time)
@@ -186,23 +204,23 @@ func (h *history) begin(s Span, at time.Time) {
 	h.spans = append(h.spans, s)
 }
 
-// doubt marks the end of the last term as Silent, now that it has turned out that
+// doubt marks the end of the last term as PhaseNotRenewed, now that it has turned out that
 // nothing was renewed between lastLed and now.
 func (h *history) doubt(lastLed, now time.Time) {
 	if lastLed.IsZero() {
 		return
 	}
 	for i, s := range slices.Backward(h.spans) {
-		if s.Phase == Yielding || s.Phase == Blind {
+		if s.Phase == PhaseYielding || s.Phase == PhaseBlind {
 			continue
 		}
 		end := now
 		if i < len(h.spans)-1 {
 			end = s.End
 		}
-		if from := later(lastLed, s.Start.Add(instant)); s.Phase == Led && from.Before(end) {
+		if from := later(lastLed, s.Start.Add(instant)); s.Phase == PhaseLed && from.Before(end) {
 			h.spans[i].End = from
-			h.spans = slices.Insert(h.spans, i+1, Span{Phase: Silent, Start: from, End: end, lastLed: lastLed})
+			h.spans = slices.Insert(h.spans, i+1, Span{Phase: PhaseNotRenewed, Start: from, End: end, lastLed: lastLed})
 		}
 		return
 	}

@@ -22,7 +22,7 @@ type Stats struct {
 	Totals []Total
 }
 
-// Total is all the time of one holder, or of a Phase other than Led.
+// Total is all the time of one holder, or of a Phase other than PhaseLed.
 type Total struct {
 	Phase  Phase
 	Holder string
@@ -41,18 +41,18 @@ type Gap struct {
 }
 
 func (p Phase) leaderless() bool {
-	return slices.Contains([]Phase{Silent, Deleted, Yielding, Stuck, Expired, Released}, p)
+	return slices.Contains([]Phase{PhaseNotRenewed, PhaseDeleted, PhaseYielding, PhaseStuck, PhaseExpired, PhaseReleased}, p)
 }
 
 // Known reports whether the state of the election was.
-func (p Phase) Known() bool { return p != Unclear && p != Unrecorded && p != Blind }
+func (p Phase) Known() bool { return p != PhaseUnknown && p != PhaseUnrecorded && p != PhaseBlind }
 
 // Stats returns the figures of the lane.
 func (l Lane) Stats() Stats {
 	stats := Stats{Totals: totals(l.Spans)}
 	spans := l.Spans
 	for i, s := range slices.Backward(l.Spans) {
-		if s.Phase == Deleted {
+		if s.Phase == PhaseDeleted {
 			spans = l.Spans[:i]
 		} else if s.Phase.Known() {
 			break
@@ -64,12 +64,12 @@ func (l Lane) Stats() Stats {
 		if s.Phase.Known() {
 			stats.Known += s.Length()
 		}
-		if s.Phase == Led {
+		if s.Phase == PhaseLed {
 			stats.Led += s.Length()
 			if leader != "" && s.Holder != leader {
 				stats.Handovers++
 				before := spans[i-1].Phase
-				stats.Unmeasured = stats.Unmeasured || s.lastLed.IsZero() && (before == Led || !before.Known())
+				stats.Unmeasured = stats.Unmeasured || s.lastLed.IsZero() && (before == PhaseLed || !before.Known())
 			}
 			leader = s.Holder
 		}
@@ -95,13 +95,13 @@ func gapAt(spans []Span) Gap {
 		if !s.lastLed.IsZero() {
 			start, dated = earlier(start, s.lastLed), true
 		}
-		gap.MayBeShorter = gap.MayBeShorter || s.Phase == Silent || s.Phase == Yielding || s.Phase == Deleted
+		gap.MayBeShorter = gap.MayBeShorter || s.Phase == PhaseNotRenewed || s.Phase == PhaseYielding || s.Phase == PhaseDeleted
 	}
-	if first.Phase == Expired && start.Before(first.Start) {
+	if first.Phase == PhaseExpired && start.Before(first.Start) {
 		gap.MayBeShorter = true
 	}
 	// A lock is seen to be expired or stuck only some time after its holder stopped.
-	late := first.unwitnessed || first.Phase == Expired || first.Phase == Stuck
+	late := first.unwitnessed || first.Phase == PhaseExpired || first.Phase == PhaseStuck
 	ended := count < len(spans) && spans[count].Phase.Known()
 	gap.Length, gap.MayBeLonger = spans[count-1].End.Sub(start), late && !dated || !ended
 	return gap

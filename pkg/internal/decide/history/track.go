@@ -10,7 +10,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -43,7 +42,7 @@ type track struct {
 
 func (t *track) withholding() bool { return t.current != t.reported }
 
-func (t *track) advance(e *election.Election, occasion occasion, renewals bool, now time.Time) []report.Change {
+func (t *track) advance(e *election.Election, occasion occasion, renewals bool, now time.Time) []Change {
 	t.current = e
 	if e.State != election.Disputed {
 		t.disputedSince = time.Time{}
@@ -64,7 +63,7 @@ func (t *track) advance(e *election.Election, occasion occasion, renewals bool, 
 		}
 	}
 
-	var changes []report.Change
+	var changes []Change
 	for _, kind := range changeTypes(was, e, occasion, renewals) {
 		changes = append(changes, t.change(kind, occasion, now))
 	}
@@ -87,28 +86,28 @@ func (t *track) noteLeader(e *election.Election) {
 	}
 }
 
-func changeTypes(was, is *election.Election, occasion occasion, renewals bool) []report.ChangeType {
-	own := report.ChangeType(is.State)
+func changeTypes(was, is *election.Election, occasion occasion, renewals bool) []ChangeType {
+	own := ChangeType(is.State)
 	if is.State == election.Held {
-		own = report.Elected
+		own = Elected
 	}
 	switch {
 	case occasion == initial:
-		return []report.ChangeType{report.Observed}
+		return []ChangeType{Observed}
 	case was == nil:
-		return []report.ChangeType{own}
+		return []ChangeType{own}
 	case disagrees(was) && !disagrees(is):
 		if is.State == election.Held && slices.Contains(holders(was), is.Primary().Holder) {
-			return []report.ChangeType{report.Resolved}
+			return []ChangeType{Resolved}
 		}
-		return []report.ChangeType{report.Resolved, own}
+		return []ChangeType{Resolved, own}
 	case was.State != is.State, !slices.Equal(holders(was), holders(is)), retaken(was, is):
-		return []report.ChangeType{own}
+		return []ChangeType{own}
 	case renewals && is.Primary().Status == election.LockLive && slices.ContainsFunc(is.Live(), func(l *election.Lock) bool {
 		old := was.LockOf(l.Kind)
 		return old != nil && !old.RenewTime.Equal(l.RenewTime) && (l == is.Primary() || l.Holder != is.Primary().Holder)
 	}):
-		return []report.ChangeType{report.Renewed}
+		return []ChangeType{Renewed}
 	}
 	return nil
 }
@@ -136,29 +135,29 @@ func holders(e *election.Election) []string {
 	return identities
 }
 
-func (t *track) change(kind report.ChangeType, occasion occasion, now time.Time) report.Change {
+func (t *track) change(kind ChangeType, occasion occasion, now time.Time) Change {
 	e := t.current
-	c := report.Change{Header: report.NewHeader("Change", e.Key), Time: now, Type: kind, State: e.State, Missed: occasion == missed}
+	c := Change{Election: e.Key, Time: now, Type: kind, State: e.State, Missed: occasion == missed}
 	if leader := e.Leader(); leader != nil {
 		c.To = leader.Identity
 	}
-	if kind != report.Renewed && (kind != report.Resolved || t.leader != c.To) {
+	if kind != Renewed && (kind != Resolved || t.leader != c.To) {
 		c.From = t.leader
 	}
 	if disagrees(e) {
 		c.Holders = holders(e)
 	}
 	vacant := e.State == election.Expired || e.State == election.Released
-	if elected := kind == report.Elected && occasion == seen; (elected || vacant) && !t.lastLed.IsZero() {
+	if elected := kind == Elected && occasion == seen; (elected || vacant) && !t.lastLed.IsZero() {
 		c.LeaderlessSeconds = ptr.To(max(now.Sub(t.lastLed), 0).Round(time.Millisecond).Seconds())
 	}
 	c.Message = t.message(c)
 	return c
 }
 
-func (t *track) deleted(occasion occasion, now time.Time) report.Change {
-	c := report.Change{
-		Header: report.NewHeader("Change", t.current.Key), Time: now, Type: report.Deleted, From: t.leader,
+func (t *track) deleted(occasion occasion, now time.Time) Change {
+	c := Change{
+		Election: t.current.Key, Time: now, Type: Deleted, From: t.leader,
 		Missed: occasion == missed, Message: "the lock is gone",
 	}
 	if t.current.Leader() != nil {
@@ -167,15 +166,15 @@ func (t *track) deleted(occasion occasion, now time.Time) report.Change {
 	return c
 }
 
-func (t *track) message(c report.Change) string {
+func (t *track) message(c Change) string {
 	e := t.current
 	first, former := e.Primary(), cmp.Or(c.From, "the leader")
 	switch {
-	case c.Type == report.Resolved && c.To == "":
+	case c.Type == Resolved && c.To == "":
 		return "the locks no longer disagree"
-	case c.Type == report.Resolved:
+	case c.Type == Resolved:
 		return "only " + c.To + " leads now"
-	case c.Type == report.Elected:
+	case c.Type == Elected:
 		return t.electedMessage(c)
 	case disagrees(e):
 		var sides []string
@@ -202,7 +201,7 @@ func (t *track) message(c report.Change) string {
 	return strings.Join(e.Notes, "; ")
 }
 
-func (t *track) electedMessage(c report.Change) string {
+func (t *track) electedMessage(c Change) string {
 	text := c.To + " leads"
 	if c.From == c.To {
 		text += " again"
@@ -218,7 +217,7 @@ func (t *track) electedMessage(c report.Change) string {
 }
 
 // leaderless returns "PREFIX for 8.2s", or "" if there is no such time to tell.
-func (t *track) leaderless(c report.Change, prefix string) string {
+func (t *track) leaderless(c Change, prefix string) string {
 	if c.LeaderlessSeconds == nil || *c.LeaderlessSeconds == 0 {
 		return ""
 	}

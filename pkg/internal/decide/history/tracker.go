@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -54,7 +53,7 @@ func NewTracker(options Options) *Tracker {
 }
 
 // Sync replaces the readings in the scopes that were listed.
-func (t *Tracker) Sync(readings map[snapshot.LockKey]snapshot.Reading, listed func(snapshot.LockKey) bool, now time.Time) []report.Change {
+func (t *Tracker) Sync(readings map[snapshot.LockKey]snapshot.Reading, listed func(snapshot.LockKey) bool, now time.Time) []Change {
 	names := sets.KeySet(t.tracks)
 	maps.DeleteFunc(t.readings, func(key snapshot.LockKey, _ snapshot.Reading) bool {
 		_, present := readings[key]
@@ -75,7 +74,7 @@ func (t *Tracker) Sync(readings map[snapshot.LockKey]snapshot.Reading, listed fu
 
 // Observe takes an object as a watch delivered it at now. Without locks, it is
 // a lock no more, or was deleted.
-func (t *Tracker) Observe(key snapshot.LockKey, obj lock.Object, locks []lock.Lock, now time.Time) []report.Change {
+func (t *Tracker) Observe(key snapshot.LockKey, obj lock.Object, locks []lock.Lock, now time.Time) []Change {
 	if _, known := t.readings[key]; t.outdated(key, obj) || !known && len(locks) == 0 {
 		return nil
 	}
@@ -85,7 +84,7 @@ func (t *Tracker) Observe(key snapshot.LockKey, obj lock.Object, locks []lock.Lo
 
 // Reread takes the result of a consistent read. A reading without locks says
 // that the object is gone.
-func (t *Tracker) Reread(key snapshot.LockKey, reading snapshot.Reading, now time.Time) []report.Change {
+func (t *Tracker) Reread(key snapshot.LockKey, reading snapshot.Reading, now time.Time) []Change {
 	t.store(key, reading, false)
 	return t.review(key.Key, seen, now)
 }
@@ -140,7 +139,7 @@ func (t *Tracker) Due(now time.Time) sets.Set[snapshot.LockKey] {
 }
 
 // Tick reports the disputes that have by now lasted long enough to be real.
-func (t *Tracker) Tick(now time.Time) []report.Change {
+func (t *Tracker) Tick(now time.Time) []Change {
 	names := sets.New[snapshot.Key]()
 	for name, tracks := range t.tracks {
 		if slices.ContainsFunc(tracks, (*track).withholding) {
@@ -162,7 +161,7 @@ func (t *Tracker) TiedToPods() []snapshot.Reading {
 }
 
 // Trace takes the holders of the locks that are TiedToPods.
-func (t *Tracker) Trace(elections []*election.Election, now time.Time) []report.Change {
+func (t *Tracker) Trace(elections []*election.Election, now time.Time) []Change {
 	holders, names := map[holderKey]election.Holder{}, sets.New[snapshot.Key]()
 	for _, e := range elections {
 		for _, l := range e.Locks {
@@ -187,8 +186,8 @@ func (t *Tracker) resolve(l lock.Lock) election.Holder {
 	return election.Unchecked(l)
 }
 
-func (t *Tracker) reviewAll(names sets.Set[snapshot.Key], occasion occasion, now time.Time) []report.Change {
-	var changes []report.Change
+func (t *Tracker) reviewAll(names sets.Set[snapshot.Key], occasion occasion, now time.Time) []Change {
+	var changes []Change
 	for _, name := range slices.SortedFunc(maps.Keys(names), election.CompareKeys) {
 		changes = append(changes, t.review(name, occasion, now)...)
 	}
@@ -196,14 +195,14 @@ func (t *Tracker) reviewAll(names sets.Set[snapshot.Key], occasion occasion, now
 }
 
 // review judges the objects of one name anew.
-func (t *Tracker) review(name snapshot.Key, occasion occasion, now time.Time) []report.Change {
+func (t *Tracker) review(name snapshot.Key, occasion occasion, now time.Time) []Change {
 	var readings []snapshot.Reading
 	for _, kind := range snapshot.LockKinds() {
 		if reading, known := t.readings[snapshot.LockKey{Kind: kind, Key: name}]; known {
 			readings = append(readings, reading)
 		}
 	}
-	var changes []report.Change
+	var changes []Change
 	var tracks []*track
 	for _, e := range election.Judge(readings, t.resolve) {
 		if t.options.Keep != nil && !t.options.Keep(e) {

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -36,7 +35,7 @@ func TestTracker(t *testing.T) {
 		p.write(lock.Lease, "a", p.at(-100))
 		first := lock.Decode(p.write(lock.Lease, "a", p.at(0)))
 		initial := p.tracker.Sync(map[snapshot.LockKey]snapshot.Reading{p.key(lock.Lease): {Locks: first, At: p.at(0)}}, func(snapshot.LockKey) bool { return true }, p.at(0))
-		if len(initial) != 1 || initial[0].Type != report.Observed || initial[0].To != "a" {
+		if len(initial) != 1 || initial[0].Type != Observed || initial[0].To != "a" {
 			t.Fatalf("initial changes: %+v", initial)
 		}
 		var got []string
@@ -79,7 +78,7 @@ func (p *player) write(kind lock.Kind, holder string, now time.Time) lock.Object
 	return p.objects[kind]
 }
 
-func (p *player) play(step []string) (changes []report.Change) {
+func (p *player) play(step []string) (changes []Change) {
 	second, _ := strconv.Atoi(step[0])
 	now, kind := p.at(second), lock.Kind(step[2])
 	switch step[1] {
@@ -101,7 +100,7 @@ func (p *player) play(step []string) (changes []report.Change) {
 
 func TestAListDoesNotReviveAnExpiredLock(t *testing.T) {
 	p := &player{tracker: NewTracker(Options{}), objects: map[lock.Kind]lock.Object{}}
-	list := func(second int) []report.Change {
+	list := func(second int) []Change {
 		readings := map[snapshot.LockKey]snapshot.Reading{p.key(lock.Lease): {Locks: lock.Decode(p.objects[lock.Lease]), At: p.at(second)}}
 		return p.tracker.Sync(readings, func(snapshot.LockKey) bool { return true }, p.at(second))
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -24,7 +23,7 @@ type Options struct {
 	history.Options
 
 	// OnChange ends Run by returning an error.
-	OnChange func(report.Change) error
+	OnChange func(history.Change) error
 	// OnStart, if set, is called once the state of things has been reported.
 	OnStart func() error
 	// OnGaps, if set, is told once of each thing that cannot be followed.
@@ -128,7 +127,7 @@ func (m *Monitor) goBlind(cause error) error {
 		return nil
 	}
 	m.blindSince = m.now()
-	return m.options.OnChange(Notice(report.Blind, m.blindSince, "cannot see the cluster, and will keep trying: "+cluster.Reason(cause)))
+	return m.options.OnChange(Notice(history.Blind, m.blindSince, "cannot see the cluster, and will keep trying: "+cluster.Reason(cause)))
 }
 
 func (m *Monitor) regainSight() error {
@@ -138,7 +137,7 @@ func (m *Monitor) regainSight() error {
 	now := m.now()
 	spell := now.Sub(m.blindSince)
 	m.blindSince = time.Time{}
-	return m.options.OnChange(Notice(report.Sighted, now, "can see again, after "+election.FineSpan(spell)+"; what changed meanwhile follows"))
+	return m.options.OnChange(Notice(history.Sighted, now, "can see again, after "+election.FineSpan(spell)+"; what changed meanwhile follows"))
 }
 
 func (m *Monitor) setSeeing(seeing bool) {
@@ -150,12 +149,12 @@ func (m *Monitor) setSeeing(seeing bool) {
 func (m *Monitor) now() time.Time { return m.client.Now().Truncate(time.Millisecond) }
 
 // Notice returns a change that is about the watch itself.
-func Notice(kind report.ChangeType, now time.Time, message string) report.Change {
-	return report.Change{Header: report.NewHeader("Change", snapshot.Key{}), Time: now, Type: kind, Message: message}
+func Notice(kind history.ChangeType, now time.Time, message string) history.Change {
+	return history.Change{Time: now, Type: kind, Message: message}
 }
 
 // apply changes the tracker, and reports what comes of it.
-func (m *Monitor) apply(change func(t *history.Tracker, now time.Time) []report.Change) error {
+func (m *Monitor) apply(change func(t *history.Tracker, now time.Time) []history.Change) error {
 	m.mu.Lock()
 	changes := change(m.tracker, m.now())
 	m.mu.Unlock()

@@ -7,7 +7,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -56,7 +55,7 @@ func (s *session) rereadDue(ctx context.Context) {
 				}
 				reading := fresh[key]
 				reading.At = asOf
-				if err := s.apply(func(t *history.Tracker, now time.Time) []report.Change { return t.Reread(key, reading, now) }); err != nil {
+				if err := s.apply(func(t *history.Tracker, now time.Time) []history.Change { return t.Reread(key, reading, now) }); err != nil {
 					return err
 				}
 				if s.tracker.Version(key) != version && !announced.Has(key) && s.watched.Covers(snapshot.ResourceOf(key.Kind), key.Namespace) {
@@ -81,7 +80,7 @@ func (s *session) traceIfDue(ctx context.Context) {
 			defer cancel()
 			traced := collect.Trace(limited, s.client, tied, election.DepthNames)
 			s.do(ctx, func() error {
-				return s.apply(func(t *history.Tracker, now time.Time) []report.Change { return t.Trace(traced, now) })
+				return s.apply(func(t *history.Tracker, now time.Time) []history.Change { return t.Trace(traced, now) })
 			})
 		})
 	}

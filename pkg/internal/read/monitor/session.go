@@ -16,7 +16,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -120,7 +119,7 @@ func (s *session) begin(ctx context.Context) (complete bool, err error) {
 	if err := s.regainSight(); err != nil {
 		return false, fatalError{err}
 	}
-	err = s.apply(func(t *history.Tracker, now time.Time) []report.Change {
+	err = s.apply(func(t *history.Tracker, now time.Time) []history.Change {
 		s.seeing, s.gaps = true, gaps
 		return append(t.Trace(traced, now), t.Sync(readings, func(key snapshot.LockKey) bool {
 			return listed.Covers(snapshot.ResourceOf(key.Kind), key.Namespace)
@@ -185,7 +184,7 @@ func (s *session) observe(kind lock.Kind, event cluster.Event) error {
 			return nil
 		}
 	}
-	return s.apply(func(t *history.Tracker, now time.Time) []report.Change {
+	return s.apply(func(t *history.Tracker, now time.Time) []history.Change {
 		return t.Observe(key, event.Object, locks, now)
 	})
 }

@@ -15,9 +15,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 // Run follows elections, and serves /metrics and /healthz on listener, until ctx
@@ -27,7 +27,7 @@ func Run(ctx context.Context, client *cluster.Client, options monitor.Options, l
 	e := &exporter{client: client, tallies: tallies{}}
 	onChange := options.OnChange
 	options.Persist = true
-	options.OnChange = func(c report.Change) error {
+	options.OnChange = func(c history.Change) error {
 		e.count(c)
 		return onChange(c)
 	}
@@ -53,7 +53,7 @@ type exporter struct {
 	tallies tallies
 }
 
-func (e *exporter) count(c report.Change) {
+func (e *exporter) count(c history.Change) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.tallies.apply(c)

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -27,24 +27,24 @@ type tally struct {
 // tallies keep the counters of each election.
 type tallies map[snapshot.Key]*tally
 
-func (ts tallies) apply(c report.Change) {
+func (ts tallies) apply(c history.Change) {
 	switch c.Type {
-	case report.Blind, report.Sighted:
+	case history.Blind, history.Sighted:
 		for _, t := range ts {
 			t.advance(c.Time)
-			t.blind = c.Type == report.Blind
+			t.blind = c.Type == history.Blind
 		}
-	case report.Deleted:
-		delete(ts, c.Key())
+	case history.Deleted:
+		delete(ts, c.Election)
 	default:
-		if ts[c.Key()] == nil {
-			ts[c.Key()] = &tally{leader: c.From, counted: c.Time}
+		if ts[c.Election] == nil {
+			ts[c.Election] = &tally{leader: c.From, counted: c.Time}
 		}
-		ts[c.Key()].apply(c)
+		ts[c.Election].apply(c)
 	}
 }
 
-func (t *tally) apply(c report.Change) {
+func (t *tally) apply(c history.Change) {
 	if !t.vacant && c.LeaderlessSeconds != nil {
 		// Only now is it known that the leader stopped at its last renewal.
 		since := time.Duration(*c.LeaderlessSeconds * float64(time.Second))

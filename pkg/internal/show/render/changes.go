@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 )
 
 // ChangeLog writes the lines of watch as they come. A table would have to know
@@ -21,31 +21,31 @@ type ChangeLog struct {
 }
 
 // Fit makes room for changes that are about to be written.
-func (l *ChangeLog) Fit(changes ...report.Change) {
+func (l *ChangeLog) Fit(changes ...history.Change) {
 	for _, c := range changes {
 		l.nameWidth = max(l.nameWidth, utf8.RuneCountInString(Text(l.name(c))))
 	}
 }
 
-func (l *ChangeLog) name(c report.Change) string {
-	if l.Namespaces && c.Metadata.Name != "" {
-		return c.Key().String()
+func (l *ChangeLog) name(c history.Change) string {
+	if l.Namespaces && c.Election.Name != "" {
+		return c.Election.String()
 	}
-	return cmp.Or(c.Metadata.Name, "*")
+	return cmp.Or(c.Election.Name, "*")
 }
 
 // Write writes one line.
-func (l *ChangeLog) Write(c report.Change) error {
+func (l *ChangeLog) Write(c history.Change) error {
 	l.Fit(c)
 	label, tone := string(c.Type), ToneOf(c.State)
 	switch c.Type {
-	case report.Observed:
+	case history.Observed:
 		label = string(c.State)
-	case report.Renewed:
+	case history.Renewed:
 		tone = Faint
-	case report.Blind, report.Deleted:
+	case history.Blind, history.Deleted:
 		tone = Bad
-	case report.Sighted, report.Resolved:
+	case history.Sighted, history.Resolved:
 		tone = Good
 	}
 	if c.Missed {
@@ -53,6 +53,6 @@ func (l *ChangeLog) Write(c report.Change) error {
 	}
 	_, err := fmt.Fprintf(l.Out, "%s  %-*s  %s%s  %s\n",
 		c.Time.UTC().Format("2006-01-02T15:04:05.000Z"), l.nameWidth, Text(l.name(c)),
-		l.Palette.Paint(tone, label), strings.Repeat(" ", max(len(report.SplitBrain)-len(label), 0)), Text(c.Message))
+		l.Palette.Paint(tone, label), strings.Repeat(" ", max(len(history.SplitBrain)-len(label), 0)), Text(c.Message))
 	return err
 }

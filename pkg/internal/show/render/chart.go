@@ -110,7 +110,7 @@ func laneMarks(l legend, axis axis) []mark {
 			}
 		}
 	}
-	marks := slices.Repeat([]mark{phaseMark(history.Unrecorded)}, end)
+	marks := slices.Repeat([]mark{phaseMark(history.PhaseUnrecorded)}, end)
 	for column, s := range shown[:end] {
 		if s != nil {
 			marks[column] = l.mark(s.Phase, s.Holder)

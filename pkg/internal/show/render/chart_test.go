@@ -1,7 +1,6 @@
 package render_test
 
 import (
-	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"io"
@@ -15,30 +14,22 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
 type chartStep struct {
 	after time.Duration
-	kind  report.ChangeType
+	kind  history.ChangeType
 	to    string
 }
 
 func chartOfSteps(t *testing.T, name string, steps ...chartStep) history.Chart {
 	t.Helper()
-	var text strings.Builder
+	recording := &history.Recording{}
 	now := time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
 	for _, s := range steps {
 		now = now.Add(s.after)
-		c := report.Change{Header: report.NewHeader("Change", snapshot.Key{Namespace: "shop", Name: name}), Time: now, Type: s.kind, To: s.to}
-		if err := json.NewEncoder(&text).Encode(c); err != nil {
-			t.Fatal(err)
-		}
-	}
-	recording, err := history.Read(strings.NewReader(text.String()))
-	if err != nil {
-		t.Fatal(err)
+		recording.Add(history.Change{Election: snapshot.Key{Namespace: "shop", Name: name}, Time: now, Type: s.kind, To: s.to})
 	}
 	return history.NewChart([]*history.Recording{recording}, "")
 }
@@ -62,8 +53,8 @@ func drawChart(t *testing.T, chart history.Chart, width int) (text, svg string) 
 func TestShortTroubleShowsOnALongAxis(t *testing.T) {
 	const month, blink = 30 * 24 * time.Hour, time.Millisecond
 	steps := []chartStep{
-		{0, report.Observed, "a"}, {month, report.Released, ""}, {blink, report.Elected, "b"}, {month, report.SplitBrain, ""}, {blink, report.Resolved, "b"},
-		{month, report.Blind, ""}, {blink, report.Sighted, ""}, {month, report.Expired, ""}, {blink, report.Elected, "c"},
+		{0, history.Observed, "a"}, {month, history.Released, ""}, {blink, history.Elected, "b"}, {month, history.SplitBrain, ""}, {blink, history.Resolved, "b"},
+		{month, history.Blind, ""}, {blink, history.Sighted, ""}, {month, history.Expired, ""}, {blink, history.Elected, "c"},
 	}
 	text, svg := drawChart(t, chartOfSteps(t, "cart", steps...), 80)
 	if !regexp.MustCompile(`(?m)^shop/cart  A+_B+!B+\?B+\.C$`).MatchString(text) || !strings.Contains(text, "99.9%") {
@@ -74,8 +65,8 @@ func TestShortTroubleShowsOnALongAxis(t *testing.T) {
 	}
 
 	// With more changes than columns, the worst in each remains.
-	flaps := slices.Repeat([]chartStep{{time.Second, report.Released, ""}, {time.Second, report.Elected, "a"}}, 200)
-	text, _ = drawChart(t, chartOfSteps(t, "cart", slices.Concat(flaps, []chartStep{{0, report.SplitBrain, ""}, {blink, report.Resolved, "a"}}, flaps)...), 80)
+	flaps := slices.Repeat([]chartStep{{time.Second, history.Released, ""}, {time.Second, history.Elected, "a"}}, 200)
+	text, _ = drawChart(t, chartOfSteps(t, "cart", slices.Concat(flaps, []chartStep{{0, history.SplitBrain, ""}, {blink, history.Resolved, "a"}}, flaps)...), 80)
 	if !regexp.MustCompile(`(?m)^shop/cart  _+!_+$`).MatchString(text) {
 		t.Errorf("the split brain is hidden:\n%s", text)
 	}
@@ -86,7 +77,7 @@ func TestChartsFitAndKeepTextAsText(t *testing.T) {
 		"a\x1b[2J\r\n\u202e\x00\uffff", `</text><script>alert("&")</script>]]>`, strings.Repeat("長", 300), "e" + strings.Repeat("\u0301", 5000), "x",
 	} {
 		for _, length := range []time.Duration{0, time.Minute, 100 * 365 * 24 * time.Hour} {
-			chart := chartOfSteps(t, hostile, chartStep{0, report.Observed, hostile}, chartStep{length, report.SplitBrain, hostile}, chartStep{0, report.Yielding, ""})
+			chart := chartOfSteps(t, hostile, chartStep{0, history.Observed, hostile}, chartStep{length, history.SplitBrain, hostile}, chartStep{0, history.Yielding, ""})
 			for _, width := range []int{40, 57, 80, 1000} {
 				text, svg := drawChart(t, chart, width)
 				for line := range strings.SplitSeq(text, "\n") {

@@ -24,17 +24,17 @@ type mark struct {
 
 func phaseMark(p history.Phase) mark {
 	return []mark{
-		history.Unclear:    {symbol: '#', meaning: "unknown: the lock allowed no verdict", tone: Faint, fill: "#dcdcdc"},
-		history.Unrecorded: {symbol: ' ', meaning: "(blank) not recorded", fill: "#ffffff"},
-		history.Blind:      {symbol: '?', meaning: "blind: the watch could not see", tone: Faint, fill: "#a8a8a8"},
-		history.Disputed:   {symbol: '~', meaning: "disputed: two holders, not both renewing", tone: Caution, fill: "#e8c3a8"},
-		history.Silent:     {symbol: '-', meaning: "not renewed: the leader may have stopped", tone: Caution, fill: "#fbe3a1"},
-		history.Deleted:    {symbol: '/', meaning: "no lock: it was deleted", tone: Caution, fill: "#c9b8a0"},
-		history.Yielding:   {symbol: '>', meaning: "yielding: being stepped down", tone: Caution, fill: "#f5d63d"},
-		history.Stuck:      {symbol: '=', meaning: "no leader: the lock was stuck", tone: Bad, fill: "#c98a4b"},
-		history.Expired:    {symbol: '.', meaning: "no leader: expired", tone: Bad, fill: "#f28e2b"},
-		history.Released:   {symbol: '_', meaning: "no leader: released", tone: Bad, fill: "#e8590c"},
-		history.SplitBrain: {symbol: '!', meaning: "split brain: two leaders", tone: Bad, fill: "#ff2b2b"},
+		history.PhaseUnknown:    {symbol: '#', meaning: "unknown: the lock allowed no verdict", tone: Faint, fill: "#dcdcdc"},
+		history.PhaseUnrecorded: {symbol: ' ', meaning: "(blank) not recorded", fill: "#ffffff"},
+		history.PhaseBlind:      {symbol: '?', meaning: "blind: the watch could not see", tone: Faint, fill: "#a8a8a8"},
+		history.PhaseDisputed:   {symbol: '~', meaning: "disputed: two holders, not both renewing", tone: Caution, fill: "#e8c3a8"},
+		history.PhaseNotRenewed: {symbol: '-', meaning: "not renewed: the leader may have stopped", tone: Caution, fill: "#fbe3a1"},
+		history.PhaseDeleted:    {symbol: '/', meaning: "no lock: it was deleted", tone: Caution, fill: "#c9b8a0"},
+		history.PhaseYielding:   {symbol: '>', meaning: "yielding: being stepped down", tone: Caution, fill: "#f5d63d"},
+		history.PhaseStuck:      {symbol: '=', meaning: "no leader: the lock was stuck", tone: Bad, fill: "#c98a4b"},
+		history.PhaseExpired:    {symbol: '.', meaning: "no leader: expired", tone: Bad, fill: "#f28e2b"},
+		history.PhaseReleased:   {symbol: '_', meaning: "no leader: released", tone: Bad, fill: "#e8590c"},
+		history.PhaseSplitBrain: {symbol: '!', meaning: "split brain: two leaders", tone: Bad, fill: "#ff2b2b"},
 	}[p]
 }
 
@@ -57,7 +57,7 @@ func newLegends(chart history.Chart) []legend {
 	for i, lane := range chart.Lanes {
 		legends[i] = legend{Lane: lane, Stats: lane.Stats(), holders: map[string]mark{}}
 		for n, total := range legends[i].Totals {
-			if total.Phase == history.Led {
+			if total.Phase == history.PhaseLed {
 				legends[i].holders[total.Holder] = holderMark(n, total.Holder)
 			}
 		}
@@ -66,7 +66,7 @@ func newLegends(chart history.Chart) []legend {
 }
 
 func (l legend) mark(phase history.Phase, holder string) mark {
-	if phase == history.Led {
+	if phase == history.PhaseLed {
 		return l.holders[holder]
 	}
 	return phaseMark(phase)
@@ -145,7 +145,7 @@ func caveats(chart history.Chart, legends []legend) []string {
 		return l.LongestGap != nil && l.LongestGap.MayBeShorter && l.LongestGap.MayBeLonger
 	}, "* Of the part that was seen: the whole gap may have been longer.")
 	note(func(l legend) bool {
-		return slices.ContainsFunc(l.Totals, func(t history.Total) bool { return t.Phase != history.Led && !t.Phase.Known() })
+		return slices.ContainsFunc(l.Totals, func(t history.Total) bool { return t.Phase != history.PhaseLed && !t.Phase.Known() })
 	}, "The figures leave out the time in which the state was not known: there may have been more handovers, and longer gaps.")
 	note(func(l legend) bool { return len(l.holders) > 26 }, "After Z the letters begin again.")
 	if chart.Unfinished {

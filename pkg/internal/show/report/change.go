@@ -1,56 +1,12 @@
 package report
 
-import (
-	"time"
+import "github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-)
-
-// ChangeType says what happened.
-type ChangeType string
-
-// The changes to one election.
-const (
-	Observed   ChangeType = "Observed" // its state when the watch began
-	Elected    ChangeType = "Elected"
-	Renewed    ChangeType = "Renewed"
-	Released   ChangeType = "Released"
-	Expired    ChangeType = "Expired"
-	Yielding   ChangeType = "Yielding"
-	Disputed   ChangeType = "Disputed"
-	SplitBrain ChangeType = "SplitBrain"
-	Resolved   ChangeType = "Resolved" // its locks no longer disagree
-	Stuck      ChangeType = "Stuck"
-	Unknown    ChangeType = "Unknown"
-	Deleted    ChangeType = "Deleted"
-)
-
-// The changes to the watch itself, which name no election.
-const (
-	Blind   ChangeType = "Blind"   // from here on changes may be missed
-	Sighted ChangeType = "Sighted" // what changed meanwhile follows
-	Stopped ChangeType = "Stopped" // the watch was ended
-)
-
-// Change is a line of watch -o json. Recordings of these are kept by users, and
-// have to stay readable.
+// Change is a line of watch -o json, and of a recording.
 type Change struct {
 	Header
-	// Time is when the change was seen, by the server's clock.
-	Time time.Time  `json:"time"`
-	Type ChangeType `json:"type"`
-	// State is the election's from now on.
-	State election.State `json:"state,omitempty"`
-	// From is the identity of the last leader before, and To of the leader now.
-	From string `json:"from,omitempty"`
-	To   string `json:"to,omitempty"`
-	// Holders has the identities of a SplitBrain or Disputed election.
-	Holders []string `json:"holders,omitempty"`
-	// LeaderlessSeconds is the time since the last sign of a leader. It is exact
-	// after a release; otherwise that sign is a renewal, after which the leader may
-	// have worked on, and it is an upper bound.
-	LeaderlessSeconds *float64 `json:"leaderlessSeconds,omitempty"`
-	// Missed marks a change that happened at some time during a blind spell.
-	Missed  bool   `json:"missed,omitempty"`
-	Message string `json:"message"`
+	history.Change
 }
+
+// NewChange reports on c.
+func NewChange(c history.Change) Change { return Change{NewHeader("Change", c.Election), c} }

@@ -1,18 +1,44 @@
-package history_test
+package recording_test
 
 import (
 	"bytes"
 	"encoding/json"
+	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/recording"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-const handover = "0 Observed to=a; 10 Released gap=0; 12 Elected to=b gap=2; 20 Stopped"
+// lineOf returns what watch writes for a change of shop/cart.
+func lineOf(second int, kind history.ChangeType, to string) string {
+	c := history.Change{Time: time.Date(2026, 3, 10, 12, 0, second, 0, time.UTC), Type: kind, To: to}
+	if !kind.AboutWatch() {
+		c.Election = snapshot.Key{Namespace: "shop", Name: "cart"}
+	}
+	text, _ := json.Marshal(report.NewChange(c))
+	return string(text) + "\n"
+}
+
+func handover() string {
+	return lineOf(0, history.Observed, "a") + lineOf(10, history.Released, "") + lineOf(12, history.Elected, "b") + lineOf(20, history.Stopped, "")
+}
+
+func read(t *testing.T, text string) (*history.Recording, string) {
+	t.Helper()
+	r, warnings, err := recording.Read(strings.NewReader(text))
+	if err != nil {
+		t.Fatalf("%v in:\n%s", err, text)
+	}
+	return r, strings.Join(warnings, "; ")
+}
 
 func TestUntidyRecordingsReadLikeTheCleanOne(t *testing.T) {
-	clean := recorded(t, handover)
+	clean := handover()
 	var indented, array bytes.Buffer
 	for line := range strings.Lines(clean) {
 		if err := json.Indent(&indented, []byte(line), "", "  "); err != nil {
@@ -33,40 +59,38 @@ func TestUntidyRecordingsReadLikeTheCleanOne(t *testing.T) {
 		{"jq -s", array.String(), ""},
 		{"jq -sc", compact, ""},
 		{"a new field", strings.ReplaceAll(clean, `"type"`, `"cause":{"a":[1]},"type"`), ""},
-		{"a new type", recorded(t, strings.Replace(handover, ";", "; 5 Pinged;", 1)), "skipped line 2, which is of a type that this release does not know"},
+		{"a new type", strings.Replace(clean, "\n", "\n"+lineOf(5, "Pinged", ""), 1), "skipped line 2, which is of a type that this release does not know"},
 		{"standard error", "Warning: one\nWarning: two\n" + clean, "skipped line 1, which is not a Change, and 1 more like it"},
 		{"a last line cut off", clean + clean[:50], "skipped line 5, which is cut off"},
 		{"appended to a line cut off", clean[:50] + clean, "skipped line 1, which is cut off"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			r, err := history.Read(strings.NewReader(test.text))
-			if err != nil {
-				t.Fatal(err)
+			got, warnings := read(t, test.text)
+			if warnings != test.warning {
+				t.Errorf("warnings: %q, want %q", warnings, test.warning)
 			}
-			if got := strings.Join(r.Warnings, "; "); got != test.warning {
-				t.Errorf("warnings: %q, want %q", got, test.warning)
-			}
-			if got := spansOf(history.NewChart([]*history.Recording{r}, "").Lanes[0]); got != "a:10 released:2 b:8" {
-				t.Errorf("spans: %s", got)
+			if want, _ := read(t, clean); got.Len() != 4 || !reflect.DeepEqual(got, want) {
+				t.Errorf("%d changes, which differ from the clean ones", got.Len())
 			}
 		})
 	}
 }
 
 func TestARecordingMayBeCutAnywhere(t *testing.T) {
-	clean := recorded(t, handover)
+	clean := handover()
 	for n := strings.IndexByte(clean, '\n'); n < len(clean); n++ {
 		whole := clean[:strings.LastIndexByte(clean[:n+1], '\n')]
-		for _, rest := range []string{"", recorded(t, "50 Observed to=c")} {
-			if got, want := spansOf(chartOf(t, clean[:n]+rest).Lanes[0]), spansOf(chartOf(t, whole+"\n"+rest).Lanes[0]); got != want {
-				t.Fatalf("cut after %d bytes: %s, want %s", n, got, want)
+		for _, rest := range []string{"", lineOf(50, history.Observed, "c")} {
+			got, _ := read(t, clean[:n]+rest)
+			if want, _ := read(t, whole+"\n"+rest); !reflect.DeepEqual(got, want) {
+				t.Fatalf("cut after %d bytes: %d changes, want %d", n, got.Len(), want.Len())
 			}
 		}
 	}
 }
 
 func TestWhatIsNoRecordingIsRefused(t *testing.T) {
-	clean := recorded(t, handover)
+	clean := handover()
 	for _, test := range []struct{ name, text, message string }{
 		{"empty", "\n", "the recording is empty"},
 		{"the log", "2026-03-10T12:00:00.000Z  cart  Held        a leads\n", "what watch prints for people, which cannot be drawn; make a recording with: kubectl leader watch --record"},
@@ -82,7 +106,7 @@ func TestWhatIsNoRecordingIsRefused(t *testing.T) {
 		{"an endless line", clean + strings.Repeat("x", 17<<20), "line 5: over the limit of 16 MiB"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			if _, err := history.Read(strings.NewReader(test.text)); err == nil || !strings.Contains(err.Error(), test.message) {
+			if _, _, err := recording.Read(strings.NewReader(test.text)); err == nil || !strings.Contains(err.Error(), test.message) {
 				t.Errorf("error: %v, want %q", err, test.message)
 			}
 		})

@@ -1,4 +1,5 @@
-package history
+// Package recording reads the files that watch --record writes.
+package recording
 
 import (
 	"bufio"
@@ -8,9 +9,11 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strings"
 	"time"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
 // The limits of one recording. A Change may repeat an identity that is as large
@@ -21,34 +24,26 @@ const (
 	maxSkipped     = 10_000    // lines before the first change
 )
 
-// Recording is what one file of changes holds.
-type Recording struct {
-	// Warnings say what was left out of it, or is missing.
-	Warnings []string
-
-	runs []*run
-}
-
 // Read reads the output of watch -o json, as UTF-8. It skips, with a warning,
 // what a crash, a paste or a later release may have put there, but fails on a
 // change that is damaged otherwise: without it the history would be false.
-func Read(r io.Reader) (*Recording, error) {
+func Read(r io.Reader) (recording *history.Recording, warnings []string, err error) {
 	var d decoder
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, maxChangeBytes)
 	for lines.Scan() {
 		d.number++
-		if err := d.line(lines.Bytes()); err != nil {
-			return nil, err
+		if err := d.take(lines.Bytes()); err != nil {
+			return nil, nil, err
 		}
 	}
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return nil, errTooLong(d.number + 1)
+		return nil, nil, errTooLong(d.number + 1)
 	case err != nil && d.number > 0:
-		return nil, fmt.Errorf("line %d: %w", d.number, err)
+		return nil, nil, fmt.Errorf("line %d: %w", d.number, err)
 	case err != nil:
-		return nil, err
+		return nil, nil, err
 	}
 	if len(d.open) > 0 {
 		d.cutOff.add(d.number)
@@ -71,9 +66,11 @@ var (
 
 // decoder takes a recording line by line.
 type decoder struct {
-	Recording
-	number int
-	kept   int
+	recording history.Recording
+	warnings  []string
+	number    int
+	// started is set once there has been a change.
+	started bool
 	// open is the start of a change that is spread over lines, as jq prints it,
 	// and closer the line that will end it.
 	open, closer []byte
@@ -90,7 +87,7 @@ func (s *skipped) add(line int) {
 	}
 }
 
-func (d *decoder) line(line []byte) error {
+func (d *decoder) take(line []byte) error {
 	text := bytes.Trim(line, " \t\r\x00\x1a\ufeff\u00a0")
 	switch {
 	case len(d.open) > 0 && !bytes.HasPrefix(text, []byte(changeStart)):
@@ -117,7 +114,7 @@ func (d *decoder) line(line []byte) error {
 	case string(text) != "[" && string(text) != "]" && !pasted.Match(text):
 		d.foreign.add(d.number)
 	}
-	if len(d.runs) == 0 && d.human.count+d.foreign.count > maxSkipped {
+	if !d.started && d.human.count+d.foreign.count > maxSkipped {
 		return d.errEmpty()
 	}
 	return nil
@@ -131,7 +128,7 @@ const changeStart = `{"apiVersion":`
 // were joined, or the shell appended a new run to a line that was cut off.
 func (d *decoder) object(text []byte) error {
 	for len(text) > 0 {
-		var c report.Change
+		var c line
 		dec := json.NewDecoder(bytes.NewReader(text))
 		err := dec.Decode(&c)
 		end := int(dec.InputOffset())
@@ -166,7 +163,7 @@ func cutOffAt(text []byte) int {
 func invalid(err error) error {
 	var mistyped *json.UnmarshalTypeError
 	if errors.As(err, &mistyped) && mistyped.Field != "" {
-		err = fmt.Errorf("%s cannot be a JSON %.20s", mistyped.Field, mistyped.Value)
+		err = fmt.Errorf("%s cannot be a JSON %.20s", strings.TrimPrefix(mistyped.Field, "Change."), mistyped.Value)
 	}
 	var misdated *time.ParseError
 	if errors.As(err, &misdated) {
@@ -175,32 +172,37 @@ func invalid(err error) error {
 	return fmt.Errorf("not a valid change: %.200s; mend or delete that line", err.Error())
 }
 
-func (d *decoder) change(c report.Change) error {
-	e, known := eventOf(c)
+// apiVersion is the version of the format that this release reads.
+const apiVersion = "kubectl-leader/v1"
+
+// line is a change as watch writes it.
+type line struct {
+	APIVersion string       `json:"apiVersion"`
+	Kind       string       `json:"kind"`
+	Metadata   snapshot.Key `json:"metadata"`
+	history.Change
+}
+
+func (d *decoder) change(c line) error {
+	c.Election = c.Metadata
 	switch {
 	case c.Kind != "Change":
 		d.foreign.add(d.number)
 		return nil
-	case c.APIVersion != "" && c.APIVersion != report.APIVersion:
-		return fmt.Errorf("a change of %.50q needs a later release of kubectl leader; this one reads %s", c.APIVersion, report.APIVersion)
+	case c.APIVersion != "" && c.APIVersion != apiVersion:
+		return fmt.Errorf("a change of %.50q needs a later release of kubectl leader; this one reads %s", c.APIVersion, apiVersion)
 	case c.Time.Year() < 1970 || c.Time.Year() > 2200:
 		return invalid(errors.New("it has no time between 1970 and 2200"))
 	case c.Type == "":
 		return invalid(errors.New("it has no type"))
-	case known && !e.notice() && c.Metadata.Name == "":
-		return invalid(errors.New("it has no metadata.name"))
 	}
-	if len(d.runs) == 0 || !d.runs[len(d.runs)-1].continues(e) {
-		d.runs = append(d.runs, newRun(e.time))
-	}
-	current := d.runs[len(d.runs)-1]
-	if !known {
+	d.started = true
+	switch known := d.recording.Add(c.Change); {
+	case !known:
 		d.newer.add(d.number)
-		current.extend(e.time)
-	} else if current.add(e) {
-		d.kept++
-	}
-	if d.kept > maxChanges {
+	case !c.Type.AboutWatch() && c.Election.Name == "":
+		return invalid(errors.New("it has no metadata.name"))
+	case d.recording.Len() > maxChanges:
 		return fmt.Errorf("over the limit of %d changes; split the file", maxChanges)
 	}
 	return nil
@@ -218,15 +220,15 @@ func (d *decoder) errEmpty() error {
 	return errors.New("the recording is empty; " + howToRecord)
 }
 
-func (d *decoder) finish() (*Recording, error) {
-	if len(d.runs) == 0 {
-		return nil, d.errEmpty()
+func (d *decoder) finish() (*history.Recording, []string, error) {
+	if !d.started {
+		return nil, nil, d.errEmpty()
 	}
 	d.warn(d.cutOff, "cut off")
 	d.warn(d.human, "not JSON")
 	d.warn(d.foreign, "not a Change")
 	d.warn(d.newer, "of a type that this release does not know")
-	return &d.Recording, nil
+	return &d.recording, d.warnings, nil
 }
 
 func (d *decoder) warn(s skipped, reason string) {
@@ -237,5 +239,5 @@ func (d *decoder) warn(s skipped, reason string) {
 	if s.count > 1 {
 		warning += fmt.Sprintf(", and %d more like it", s.count-1)
 	}
-	d.Warnings = append(d.Warnings, warning)
+	d.warnings = append(d.warnings, warning)
 }
