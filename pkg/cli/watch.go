@@ -172,7 +172,7 @@ func (w *watchOutput) start() error {
 
 // stop tells a timeline up to when nothing else happened.
 func (w *watchOutput) stop(now time.Time) error {
-	return w.write(monitor.Notice(history.Stopped, now, "the watch was interrupted"))
+	return w.write(history.Change{Time: now, Type: history.Stopped, Message: "the watch was interrupted"})
 }
 
 // warnOfLocalClock is for after the first answer from the server. Looking names

@@ -38,6 +38,8 @@ type Span struct {
 	// Rivals are the identities that were PhaseSplitBrain or PhaseDisputed.
 	Rivals []string
 
+	// former, if known, is the last identity that led before Start.
+	former string
 	// lastLed, if known, is the last sign of a leader before Start.
 	lastLed time.Time
 	// unwitnessed is set if the phase may have begun before Start.

@@ -36,6 +36,7 @@ func eventOf(c Change) (e event, known bool) {
 	if s := c.LeaderlessSeconds; s != nil && *s >= 0 && *s < float64(e.time.Unix()) {
 		e.span.lastLed = e.time.Add(-time.Duration(*s * float64(time.Second)))
 	}
+	e.span.former = c.From
 	e.span.unwitnessed = c.Missed || c.Type == Observed
 	return e, known
 }
@@ -138,7 +139,7 @@ func (r *run) add(e event) (kept bool) {
 // spans returns the history of each election that keep selects, from its first
 // mention to the end of the run.
 func (r *run) spans(keep func(snapshot.Key) bool) map[snapshot.Key][]Span {
-	histories := map[snapshot.Key]*history{}
+	histories := map[snapshot.Key]*spanList{}
 	for _, e := range slices.SortedStableFunc(slices.Values(r.events), func(a, b event) int { return a.time.Compare(b.time) }) {
 		switch {
 		case e.kind.AboutWatch() && e.key.Name == "":
@@ -148,7 +149,7 @@ func (r *run) spans(keep func(snapshot.Key) bool) map[snapshot.Key][]Span {
 		case histories[e.key] != nil:
 			histories[e.key].apply(e)
 		case !e.kind.AboutWatch() && keep(e.key):
-			histories[e.key] = &history{}
+			histories[e.key] = &spanList{}
 			histories[e.key].apply(e)
 		}
 	}
@@ -159,8 +160,8 @@ func (r *run) spans(keep func(snapshot.Key) bool) map[snapshot.Key][]Span {
 	return spans
 }
 
-// history is the spans of one election in one run. The last has no End yet.
-type history struct {
+// spanList is the spans of one election in one run. The last has no End yet.
+type spanList struct {
 	spans []Span
 	// resumed is set while the last span merely repeats what was known before a
 	// blind spell.
@@ -171,7 +172,7 @@ type history struct {
 // is empty, so that none is lost.
 const instant = time.Nanosecond
 
-func (h *history) apply(e event) {
+func (h *spanList) apply(e event) {
 	switch n := len(h.spans); e.kind {
 	case Stopped:
 	case Blind:
@@ -191,7 +192,7 @@ func (h *history) apply(e event) {
 	}
 }
 
-func (h *history) begin(s Span, at time.Time) {
+func (h *spanList) begin(s Span, at time.Time) {
 	s.Start, h.resumed = at, false
 	if n := len(h.spans); n > 0 {
 		last := &h.spans[n-1]
@@ -206,7 +207,7 @@ func (h *history) begin(s Span, at time.Time) {
 
 // doubt marks the end of the last term as PhaseNotRenewed, now that it has turned out that
 // nothing was renewed between lastLed and now.
-func (h *history) doubt(lastLed, now time.Time) {
+func (h *spanList) doubt(lastLed, now time.Time) {
 	if lastLed.IsZero() {
 		return
 	}
@@ -226,7 +227,7 @@ func (h *history) doubt(lastLed, now time.Time) {
 	}
 }
 
-func (h *history) close(end time.Time) []Span {
+func (h *spanList) close(end time.Time) []Span {
 	last := &h.spans[len(h.spans)-1]
 	last.End = later(end, last.Start.Add(instant))
 	return h.spans

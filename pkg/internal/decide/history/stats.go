@@ -7,9 +7,7 @@ import (
 
 // Stats sum a lane up.
 type Stats struct {
-	// Handovers counts the times that another identity led than before. Several
-	// while nothing was seen count as one, or as none.
-	Handovers int
+	Counts
 	// LongestGap is nil if no gap was seen.
 	LongestGap *Gap
 	// Unmeasured is set if a handover shows nothing of the gap that went with it.
@@ -59,19 +57,16 @@ func (l Lane) Stats() Stats {
 		}
 	}
 
-	leader := ""
+	var count counter
 	for i, s := range spans {
 		if s.Phase.Known() {
 			stats.Known += s.Length()
 		}
 		if s.Phase == PhaseLed {
 			stats.Led += s.Length()
-			if leader != "" && s.Holder != leader {
-				stats.Handovers++
-				before := spans[i-1].Phase
-				stats.Unmeasured = stats.Unmeasured || s.lastLed.IsZero() && (before == PhaseLed || !before.Known())
-			}
-			leader = s.Holder
+		}
+		if count.add(s) && s.lastLed.IsZero() && (i == 0 || spans[i-1].Phase == PhaseLed || !spans[i-1].Phase.Known()) {
+			stats.Unmeasured = true
 		}
 		if s.Phase.leaderless() && (i == 0 || !spans[i-1].Phase.leaderless()) {
 			if gap := gapAt(spans[i:]); stats.LongestGap == nil || gap.Length > stats.LongestGap.Length {
@@ -79,6 +74,7 @@ func (l Lane) Stats() Stats {
 			}
 		}
 	}
+	stats.Counts = count.Counts
 	return stats
 }
 

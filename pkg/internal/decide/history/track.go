@@ -38,6 +38,10 @@ type track struct {
 	lastLed time.Time
 	// released is set if that sign was a release, which ends a term for certain.
 	released bool
+
+	count runningCount
+	// deletedAt is set while the election has no lock.
+	deletedAt time.Time
 }
 
 func (t *track) withholding() bool { return t.current != t.reported }
@@ -152,6 +156,7 @@ func (t *track) change(kind ChangeType, occasion occasion, now time.Time) Change
 		c.LeaderlessSeconds = ptr.To(max(now.Sub(t.lastLed), 0).Round(time.Millisecond).Seconds())
 	}
 	c.Message = t.message(c)
+	t.count.apply(c)
 	return c
 }
 
@@ -163,6 +168,8 @@ func (t *track) deleted(occasion occasion, now time.Time) Change {
 	if t.current.Leader() != nil {
 		c.Message += fmt.Sprintf("; %s may go on working", t.leader)
 	}
+	t.count.apply(c)
+	t.reported, t.deletedAt = nil, now
 	return c
 }
 

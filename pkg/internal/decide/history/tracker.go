@@ -25,10 +25,16 @@ type Tracker struct {
 	readings map[snapshot.LockKey]snapshot.Reading
 	// tracks has the elections by the name of their objects; several if those hold
 	// roles.
-	tracks  map[snapshot.Key][]*track
+	tracks map[snapshot.Key][]*track
+	// deleted has the elections that lost their lock within keepDeleted.
+	deleted map[snapshot.Key]*track
 	holders map[holderKey]election.Holder
 	synced  bool
 }
+
+// keepDeleted is how long an election is remembered without a lock. A leader for
+// life hands over by a deletion and a new lock.
+const keepDeleted = time.Hour
 
 // Options say what a Tracker reports.
 type Options struct {
@@ -49,7 +55,7 @@ func holderKeyOf(l lock.Lock) holderKey {
 
 // NewTracker returns a Tracker whose first Sync reports the state of things.
 func NewTracker(options Options) *Tracker {
-	return &Tracker{options: options, readings: map[snapshot.LockKey]snapshot.Reading{}, tracks: map[snapshot.Key][]*track{}}
+	return &Tracker{options: options, readings: map[snapshot.LockKey]snapshot.Reading{}, tracks: map[snapshot.Key][]*track{}, deleted: map[snapshot.Key]*track{}}
 }
 
 // Sync replaces the readings in the scopes that were listed.
@@ -140,6 +146,7 @@ func (t *Tracker) Due(now time.Time) sets.Set[snapshot.LockKey] {
 
 // Tick reports the disputes that have by now lasted long enough to be real.
 func (t *Tracker) Tick(now time.Time) []Change {
+	maps.DeleteFunc(t.deleted, func(_ snapshot.Key, old *track) bool { return now.Sub(old.deletedAt) > keepDeleted })
 	names := sets.New[snapshot.Key]()
 	for name, tracks := range t.tracks {
 		if slices.ContainsFunc(tracks, (*track).withholding) {
@@ -147,6 +154,20 @@ func (t *Tracker) Tick(now time.Time) []Change {
 		}
 	}
 	return t.reviewAll(names, seen, now)
+}
+
+// Notice returns a change to the watch itself, and applies it to every election.
+func (t *Tracker) Notice(kind ChangeType, now time.Time, message string) Change {
+	c := Change{Time: now, Type: kind, Message: message}
+	for _, tracks := range t.tracks {
+		for _, track := range tracks {
+			track.count.apply(c)
+		}
+	}
+	for _, track := range t.deleted {
+		track.count.apply(c)
+	}
+	return c
 }
 
 // TiedToPods returns the readings whose state depends on their holders' pods.
@@ -211,6 +232,9 @@ func (t *Tracker) review(name snapshot.Key, occasion occasion, now time.Time) []
 		next := &track{}
 		if i := slices.IndexFunc(t.tracks[name], func(old *track) bool { return old.current.Key == e.Key }); i >= 0 {
 			next = t.tracks[name][i]
+		} else if old := t.deleted[e.Key]; old != nil {
+			next = old
+			delete(t.deleted, e.Key)
 		}
 		if e.Unconfirmed == "" {
 			t.trust(e)
@@ -221,6 +245,7 @@ func (t *Tracker) review(name snapshot.Key, occasion occasion, now time.Time) []
 	for _, old := range t.tracks[name] {
 		if !slices.Contains(tracks, old) {
 			changes = append(changes, old.deleted(occasion, now))
+			t.deleted[old.current.Key] = old
 		}
 	}
 	if t.tracks[name] = tracks; len(tracks) == 0 {
@@ -246,15 +271,22 @@ type Status struct {
 	*election.Election
 	// LastLed is the last sign of a leader; zero if there has been none.
 	LastLed time.Time
+	Counts
 }
 
 // Statuses returns the elections in no order. They are never changed afterwards.
-func (t *Tracker) Statuses() []Status {
+func (t *Tracker) Statuses(now time.Time) []Status {
 	statuses := make([]Status, 0, len(t.tracks))
 	for _, tracks := range t.tracks {
 		for _, track := range tracks {
-			statuses = append(statuses, Status{track.current, track.lastLed})
+			statuses = append(statuses, Status{track.current, track.lastLed, track.count.at(now)})
 		}
 	}
 	return statuses
+}
+
+// Vacant reports whether the election is known to have no leader.
+func (s Status) Vacant() bool {
+	phase, _ := phaseOf(Change{State: s.State})
+	return phase.leaderless()
 }

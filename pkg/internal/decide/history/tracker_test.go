@@ -26,7 +26,7 @@ func TestTracker(t *testing.T) {
 		"a release":                  {"3 write Lease -, 5 write Lease b", "Released a> 0s, Elected a>b 2s"},
 		"a late renewal":             {"2 write Lease a, 18 reread, 19 write Lease a", "Expired a> 16s, Elected a>a 17s"},
 		"a yield":                    {"2 write Lease a, 4 write Lease fence, 5 write Lease fence, 21 write Lease b", "Yielding a>, Elected a>b 19s"},
-		"a deletion":                 {"2 delete Lease, 3 write Lease b", "Deleted a>, Elected >b"},
+		"a deletion":                 {"2 delete Lease, 3 write Lease b", "Deleted a>, Elected a>b 3s"},
 		"a multilock's handover":     {"1 write ConfigMap a, 1 write Lease a, 3 write ConfigMap b, 3 write Lease b, 9 tick", "Elected a>b 2s"},
 		"a newcomer's dispute":       {"2 write ConfigMap b, 4 tick, 16 write Lease a, 18 reread", "Disputed a>, Resolved >a"},
 		"a split brain":              {"2 write ConfigMap b, 4 write Lease a, 4 write ConfigMap b, 6 delete ConfigMap", "Disputed a>, SplitBrain a>, Resolved >a"},

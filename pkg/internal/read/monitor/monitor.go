@@ -73,7 +73,7 @@ func New(client *cluster.Client, options Options) *Monitor {
 func (m *Monitor) Statuses() (statuses []history.Status, seeing bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.tracker.Statuses(), m.seeing
+	return m.tracker.Statuses(m.now()), m.seeing
 }
 
 // Gaps returns what could not be followed when sight was last gained. It may be
@@ -127,7 +127,7 @@ func (m *Monitor) goBlind(cause error) error {
 		return nil
 	}
 	m.blindSince = m.now()
-	return m.options.OnChange(Notice(history.Blind, m.blindSince, "cannot see the cluster, and will keep trying: "+cluster.Reason(cause)))
+	return m.notice(history.Blind, m.blindSince, "cannot see the cluster, and will keep trying: "+cluster.Reason(cause))
 }
 
 func (m *Monitor) regainSight() error {
@@ -137,7 +137,7 @@ func (m *Monitor) regainSight() error {
 	now := m.now()
 	spell := now.Sub(m.blindSince)
 	m.blindSince = time.Time{}
-	return m.options.OnChange(Notice(history.Sighted, now, "can see again, after "+election.FineSpan(spell)+"; what changed meanwhile follows"))
+	return m.notice(history.Sighted, now, "can see again, after "+election.FineSpan(spell)+"; what changed meanwhile follows")
 }
 
 func (m *Monitor) setSeeing(seeing bool) {
@@ -148,9 +148,11 @@ func (m *Monitor) setSeeing(seeing bool) {
 
 func (m *Monitor) now() time.Time { return m.client.Now().Truncate(time.Millisecond) }
 
-// Notice returns a change that is about the watch itself.
-func Notice(kind history.ChangeType, now time.Time, message string) history.Change {
-	return history.Change{Time: now, Type: kind, Message: message}
+func (m *Monitor) notice(kind history.ChangeType, now time.Time, message string) error {
+	m.mu.Lock()
+	c := m.tracker.Notice(kind, now, message)
+	m.mu.Unlock()
+	return m.options.OnChange(c)
 }
 
 // apply changes the tracker, and reports what comes of it.

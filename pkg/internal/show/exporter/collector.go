@@ -17,7 +17,6 @@ type view struct {
 	seeing   bool
 	statuses []history.Status
 	gaps     []snapshot.Gap
-	counts   map[snapshot.Key]counts
 }
 
 // collector makes its metrics anew for each scrape, so that none outlives what it
@@ -80,12 +79,12 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 	for _, s := range v.statuses {
-		c.collectElection(out, s, v.counts[s.Key])
+		c.collectElection(out, s)
 	}
 }
 
 // collectElection leaves out what is not known, rather than send a zero.
-func (c *collector) collectElection(out chan<- prometheus.Metric, s history.Status, counts counts) {
+func (c *collector) collectElection(out chan<- prometheus.Metric, s history.Status) {
 	send := func(m metric, value float64, labels ...string) {
 		m.send(out, value, append([]string{s.Namespace, s.Name}, labels...)...)
 	}
@@ -99,7 +98,7 @@ func (c *collector) collectElection(out chan<- prometheus.Metric, s history.Stat
 	if primary.Expires() && !primary.Renewed.IsZero() {
 		send(c.renewed, timestamp(primary.Renewed))
 	}
-	if vacant(s.State) && !s.LastLed.IsZero() {
+	if s.Vacant() && !s.LastLed.IsZero() {
 		send(c.lastLed, timestamp(s.LastLed))
 	}
 	if primary.Expires() && primary.Length() > 0 {
@@ -108,8 +107,8 @@ func (c *collector) collectElection(out chan<- prometheus.Metric, s history.Stat
 	if primary.Counted {
 		send(c.transitions, float64(primary.Transitions))
 	}
-	send(c.handovers, float64(counts.handovers))
-	send(c.leaderless, counts.leaderless.Seconds())
+	send(c.handovers, float64(s.Handovers))
+	send(c.leaderless, s.Leaderless.Seconds())
 }
 
 // send mends labels that are not UTF-8, which is all that could make it fail.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -15,7 +14,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 )
@@ -24,14 +22,8 @@ import (
 // ends. It outlasts a cluster that it cannot see, also at the start. The
 // callbacks of options, which must have OnChange, are made as usual.
 func Run(ctx context.Context, client *cluster.Client, options monitor.Options, listener net.Listener) error {
-	e := &exporter{client: client, tallies: tallies{}}
-	onChange := options.OnChange
 	options.Persist = true
-	options.OnChange = func(c history.Change) error {
-		e.count(c)
-		return onChange(c)
-	}
-	e.monitor = monitor.New(client, options)
+	e := &exporter{monitor.New(client, options)}
 
 	server := &http.Server{Handler: e.handler(), ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 5 * time.Minute}
 	group, ctx := errgroup.WithContext(ctx)
@@ -45,28 +37,14 @@ func Run(ctx context.Context, client *cluster.Client, options monitor.Options, l
 	return group.Wait()
 }
 
-type exporter struct {
-	client  *cluster.Client
-	monitor *monitor.Monitor
-
-	mu      sync.Mutex
-	tallies tallies
-}
-
-func (e *exporter) count(c history.Change) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.tallies.apply(c)
-}
+type exporter struct{ monitor *monitor.Monitor }
 
 func (e *exporter) view() view {
 	statuses, seeing := e.monitor.Statuses()
 	if !seeing {
 		return view{}
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return view{seeing: true, statuses: statuses, gaps: e.monitor.Gaps(), counts: e.tallies.read(e.client.Now())}
+	return view{seeing: true, statuses: statuses, gaps: e.monitor.Gaps()}
 }
 
 func (e *exporter) handler() http.Handler {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -153,4 +154,24 @@ func TestExporterKeepsToItsArguments(t *testing.T) {
 	plugin.Run("exporter", "--listen", "9877").Exits(1).Says("give HOST:PORT")
 	plugin.Run("exporter", "--listen=127.0.0.1:0", "crat").Exits(1).Says("crat")
 	plugin.Run("exporter", "-h").Says(`default "127\.0\.0\.1:\d+"`)
+}
+
+func TestExporterCountsTheHandoversOfALeaderForLife(t *testing.T) {
+	env, plugin := setUp(t)
+	e := startExporter(t, plugin)
+	e.await(`up 1`)
+	locks := env.Client.CoreV1().ConfigMaps(env.Namespace)
+	for handovers, name := range []string{"op-a", "op-b", "op-c"} {
+		pod, err := env.Client.CoreV1().Pods(env.Namespace).Create(t.Context(), &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "main"}}},
+		}, metav1.CreateOptions{})
+		check(t, err)
+		_, err = locks.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
+			Name: "op-lock", OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: name, UID: pod.UID}},
+		}}, metav1.CreateOptions{})
+		check(t, err)
+		e.await(`election_holder_info{holder="`+name+`".*`, fmt.Sprintf(`election_handovers_total.* %d`, handovers))
+		check(t, locks.Delete(t.Context(), "op-lock", metav1.DeleteOptions{}))
+		e.awaitNone(`lease="op-lock"`)
+	}
 }
