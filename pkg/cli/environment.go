@@ -125,7 +125,9 @@ func (e *environment) kubectl() shell.Kubectl {
 	}
 	repeat("--user", *e.config.AuthInfoName)
 	repeat("--as", *e.config.Impersonate)
+	repeat("--as-uid", *e.config.ImpersonateUID)
 	repeat("--as-group", *e.config.ImpersonateGroup...)
+	repeat("--as-user-extra", *e.config.ImpersonateUserExtra...)
 	return k
 }
 
