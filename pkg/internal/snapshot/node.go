@@ -5,6 +5,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 )
 
 // Node is what elections need to know of a node.
@@ -15,6 +18,8 @@ type Node struct {
 	Zone     string
 	// Version is the kubelet's, such as v1.33.1+k3s1.
 	Version string
+	// ProductLabels has those of product.NodeLabels that it has.
+	ProductLabels []string
 	// Ready is empty if the status was not read, or has no such condition.
 	Ready corev1.ConditionStatus
 	// ReadySince is when Ready last changed.
@@ -33,6 +38,11 @@ func (s *Snapshot) addNode(in *corev1.Node, brief bool) {
 		Version:  in.Status.NodeInfo.KubeletVersion,
 		Hostname: in.Labels[corev1.LabelHostname],
 		Zone:     cmp.Or(in.Labels[corev1.LabelTopologyZone], in.Labels[corev1.LabelFailureDomainBetaZone]),
+	}
+	for _, label := range product.NodeLabels() {
+		if metav1.HasLabel(in.ObjectMeta, label) {
+			node.ProductLabels = append(node.ProductLabels, label)
+		}
 	}
 	for _, c := range in.Status.Conditions {
 		if c.Type == corev1.NodeReady {

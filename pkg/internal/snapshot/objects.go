@@ -113,6 +113,10 @@ func (p *Pod) object() *corev1.Pod {
 		Status:     corev1.PodStatus{Phase: p.Phase, Reason: p.Reason, PodIP: p.IP},
 	}
 	pod.UID, pod.Labels, pod.Spec.NodeName, pod.Spec.Hostname = p.UID, p.Labels, p.Node, p.Hostname
+	if p.VolumeClaim != "" {
+		claim := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: p.VolumeClaim}
+		pod.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: claim}}}
+	}
 	if p.Terminating() {
 		pod.DeletionTimestamp = ptr.To(metav1.NewTime(p.Deadline))
 	}
@@ -149,6 +153,9 @@ func (n *Node) object() *corev1.Node {
 		}
 	}
 	node.Status.NodeInfo.KubeletVersion = n.Version
+	for _, label := range n.ProductLabels {
+		metav1.SetMetaDataLabel(&node.ObjectMeta, label, "true")
+	}
 	if n.Ready != "" {
 		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: n.Ready, LastTransitionTime: metav1.NewTime(n.ReadySince)}}
 	}

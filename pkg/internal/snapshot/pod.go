@@ -29,6 +29,8 @@ type Pod struct {
 	IP       string
 	Phase    corev1.PodPhase
 	Reason   string // status.reason, such as Evicted
+	// VolumeClaim is the first PersistentVolumeClaim that it mounts, if any.
+	VolumeClaim string
 	// Ready and Unready are both false if the status does not say.
 	Ready, Unready bool
 	// ReadySince is when Ready last changed, to either value.
@@ -85,6 +87,9 @@ func (s *Snapshot) addPod(in *corev1.Pod, brief bool) {
 	}
 	if in.DeletionTimestamp != nil {
 		pod.Deadline = in.DeletionTimestamp.UTC()
+	}
+	if i := slices.IndexFunc(in.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }); i >= 0 {
+		pod.VolumeClaim = in.Spec.Volumes[i].PersistentVolumeClaim.ClaimName
 	}
 	pod.Template = s.share(pod.Owner, newTemplate(in.Labels, &in.Spec))
 	// The fallbacks are for dumps that have been cut down.

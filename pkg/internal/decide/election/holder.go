@@ -58,6 +58,8 @@ type Holder struct {
 	Revision   string
 	// Version is that of Kubernetes on Node or, if that is not known, in the cluster.
 	Version string
+	// NodeLabels has the labels of Node that show a distribution.
+	NodeLabels []string
 }
 
 // Name returns the pod's name, or else the identity.
@@ -84,6 +86,9 @@ func Unchecked(l lock.Lock) Holder {
 func (d *PodIndex) Resolve(l lock.Lock) Holder {
 	h := d.trace(l)
 	h.Version = d.versionOn(h.Node)
+	if node := d.snap.Nodes[h.Node]; node != nil {
+		h.NodeLabels = node.ProductLabels
+	}
 	return h
 }
 

@@ -2,14 +2,16 @@ package election
 
 import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
-	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
 // Product returns what is known of the software behind l. It goes by the lock and,
-// as far as the holder was traced, by its pod's images and its Kubernetes version.
-func (l *Lock) Product() product.Product {
-	h := product.Holder{Version: l.Who.Version}
-	if pod := l.Who.Pod; pod != nil {
+// as far as the holder was traced, by its pod's images and its node.
+func (l *Lock) Product() product.Product { return l.productIn(l.Who.Pod) }
+
+func (l *Lock) productIn(pod *snapshot.Pod) product.Product {
+	h := product.Holder{Version: l.Who.Version, NodeLabels: l.Who.NodeLabels}
+	if pod != nil {
 		for _, c := range pod.Containers {
 			h.Images = append(h.Images, c.Image)
 		}
@@ -17,5 +19,15 @@ func (l *Lock) Product() product.Product {
 	return product.OfHolder(l.Lock, h)
 }
 
-// ProductOf is Lock.Product for a lock whose holder was not traced.
-func ProductOf(l lock.Lock) product.Product { return product.Of(l) }
+// PossibleProducts returns the product that l would be of for each pod that may hold
+// it. It is empty if the holder was traced to one pod.
+func (d *PodIndex) PossibleProducts(l *Lock) (products []product.Product) {
+	pods := l.Who.Pods
+	if l.Who.Match == NodeOnly && !HasRandomPart(l.Lock) {
+		pods = d.onHostNetwork(l.Who.Node)
+	}
+	for _, pod := range pods {
+		products = append(products, l.productIn(pod))
+	}
+	return products
+}

@@ -43,7 +43,7 @@ func sameProcess(a, b election.Holder) bool {
 }
 
 func (b Batch) rank() int {
-	if slices.ContainsFunc(b, func(p *Plan) bool { return election.ProductOf(p.Lock.Lock).ControlPlane }) {
+	if slices.ContainsFunc(b, func(p *Plan) bool { return p.Lock.Product().ControlPlane }) {
 		return 1
 	}
 	return 0

@@ -41,7 +41,7 @@ func guards(named lock.Kind) []func(*Plan) verdict {
 
 func untouchable(p *Plan) verdict {
 	for _, l := range p.Election.Locks {
-		product := election.ProductOf(l.Lock)
+		product := l.Product()
 		if product.Untouchable == "" {
 			continue
 		}
@@ -157,7 +157,7 @@ func unevictable(p *Plan) verdict {
 }
 
 func hazard(p *Plan) verdict {
-	if product := election.ProductOf(p.Lock.Lock); product.Hazard != "" {
+	if product := p.Lock.Product(); product.Hazard != "" {
 		return objection(refuse, "this lock belongs to %s: %s", product.Name, product.Hazard)
 	}
 	return verdict{}
@@ -202,7 +202,7 @@ func noStandby(p *Plan) verdict {
 }
 
 func caveat(p *Plan) verdict {
-	return verdict{warn, election.ProductOf(p.Lock.Lock).Caveat}
+	return verdict{warn, p.Lock.Product().Caveat}
 }
 
 // unseenLease keeps a multilock from being fenced by its lesser half alone.

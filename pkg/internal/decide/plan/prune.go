@@ -68,7 +68,7 @@ func Prune(answer *election.Answer, q election.Question) (removals []Removal, re
 
 // whyKeep says why l must stay, or returns "".
 func whyKeep(e *election.Election, l *election.Lock) string {
-	product := election.ProductOf(l.Lock)
+	product := l.Product()
 	switch {
 	case e.State == election.Heartbeat:
 		return "it is not an election (" + l.Purpose + ")"

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -26,6 +28,17 @@ func applications() []Product {
 		complete: func(p *Product, l lock.Lock) {
 			scope := cmp.Or(l.Object.GetLabels()["cluster-name"], strings.TrimSuffix(l.Object.GetName(), "-leader"))
 			p.InsteadArgs = []string{"exec", "-it", "pod/" + cmp.Or(l.Holder, "POD"), "--", "patronictl", "switchover", scope}
+		},
+	}, {
+		Name: "CloudNativePG",
+		matches: []match{
+			{owner: schema.GroupKind{Group: "postgresql.cnpg.io", Kind: "Cluster"}},
+			{images: []string{"cloudnative-pg/postgresql", "cloudnative-pg/postgis"}},
+		},
+		Untouchable: "this is the lock of a CloudNativePG primary, and PostgreSQL shuts down when it loses it",
+		Instead:     "promote a replica with CloudNativePG's plugin",
+		complete: func(p *Product, l lock.Lock) {
+			p.InsteadArgs = []string{"cnpg", "promote", l.Object.GetName(), "INSTANCE"} // The Lease has its Cluster's name.
 		},
 	}, {
 		Name:        "Flink",

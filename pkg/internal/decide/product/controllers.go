@@ -3,6 +3,7 @@ package product
 import (
 	"regexp"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,6 +21,7 @@ func controllers() []Product {
 		}}},
 		flags:   map[string]Setting{"disable-ha": Disabled},
 		Sharded: true,
+		Rejoins: true,
 	}, {
 		Name: "Kyverno", matches: named("kyvernopre"), OnDemand: true,
 	}, {
@@ -30,11 +32,16 @@ func controllers() []Product {
 		Name: "cert-manager's cainjector", Program: "cert-manager-cainjector",
 		DefaultLock: types.NamespacedName{Namespace: metav1.NamespaceSystem, Name: "cert-manager-cainjector-leader-election"},
 	}, {
-		Name: "ingress-nginx", image: "ingress-nginx/controller",
+		Name: "ingress-nginx", image: "ingress-nginx/controller", Rejoins: true,
+		matches:     []match{{images: []string{"ingress-nginx/controller"}}},
 		DefaultLock: types.NamespacedName{Name: "ingress-controller-leader"},
 		flags:       map[string]Setting{"election-id": LockName, "election-ttl": Timing},
 	}, {
 		Name: "Reloader", image: "stakater/reloader",
-		flags: map[string]Setting{"enable-ha": Enabled},
+		matches: []match{{names: []string{"stakater-reloader-lock"}}, {images: []string{"stakater/reloader"}}},
+		flags:   map[string]Setting{"enable-ha": Enabled},
+		Caveat:  "after Reloader loses the lock, it does not try to lead again until its container restarts",
+	}, {
+		Name: "Linkerd", matches: named("policy-controller-write"), RenewsBeforeExpiry: time.Second, Rejoins: true,
 	}}
 }

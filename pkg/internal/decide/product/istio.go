@@ -18,6 +18,7 @@ func istio() []Product {
 		},
 		IdentityPrefix: "unknown-", // without POD_NAME
 		Sharded:        true,
+		Rejoins:        true,
 		RevisionLabel:  "istio.io/rev",
 		complete: func(p *Product, l lock.Lock) {
 			name := l.Object.GetName()

@@ -7,6 +7,7 @@ func libraries() []Product {
 	return []Product{{
 		Name:    "the Python client",
 		matches: []match{{format: lock.FormatPython}},
-		Caveat:  "the Python client reports the loss but leaves its worker thread running; unless the program exits then, restart its pod",
+		Library: true, WorksOnAfterLoss: true,
+		Caveat: "the Python client reports the loss but leaves its worker thread running; unless the program exits then, restart its pod",
 	}}
 }

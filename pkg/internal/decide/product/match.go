@@ -25,6 +25,12 @@ type match struct {
 	images []string
 	// versions has parts, such as "+k3s", of the version of Kubernetes.
 	versions []string
+	// nodeLabel is one of NodeLabels, which the holder's node has.
+	nodeLabel string
+	// managers has names of the field manager that renews the lock.
+	managers []string
+	// noPod is set if the holder must not have been traced to a pod.
+	noPod bool
 	// when is for what the other fields cannot say.
 	when func(lock.Lock) bool
 }
@@ -35,6 +41,8 @@ type Holder struct {
 	Images []string
 	// Version is that of Kubernetes, as its node or the API server gives it.
 	Version string
+	// NodeLabels has those of NodeLabels that its node has.
+	NodeLabels []string
 }
 
 // Of returns the product that a lock shows by itself. Prefer OfHolder where the
@@ -65,6 +73,9 @@ func (m *match) fits(l *lock.Lock, name string, h Holder) bool {
 		anyOf(m.names, func(pattern string) bool { _, ok := cutPattern(name, pattern); return ok }) &&
 		(m.namespace == "" || m.namespace == l.Object.GetNamespace()) &&
 		anyOf(m.versions, func(part string) bool { return strings.Contains(h.Version, part) }) &&
+		(m.nodeLabel == "" || slices.Contains(h.NodeLabels, m.nodeLabel)) &&
+		(len(m.managers) == 0 || slices.Contains(m.managers, l.Manager)) &&
+		(!m.noPod || len(h.Images) == 0) &&
 		anyOf(m.images, func(ending string) bool {
 			return slices.ContainsFunc(h.Images, func(image string) bool { return isImage(image, ending) })
 		}) &&

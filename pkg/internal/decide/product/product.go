@@ -19,6 +19,8 @@ import (
 // an ordinary controller.
 type Product struct {
 	Name string
+	// Library is set for an election client. The program that uses it may be anything.
+	Library bool
 
 	// How it is recognised.
 
@@ -52,6 +54,9 @@ type Product struct {
 
 	// DefaultDuration is the lease duration of a product whose record states none.
 	DefaultDuration time.Duration
+	// RenewsBeforeExpiry, if set, is how long before its lease expires the leader
+	// renews it. Other electors renew several times in each lease duration.
+	RenewsBeforeExpiry time.Duration
 	// ControlPlane is set if the cluster itself depends on the leader. On a
 	// managed cluster its holder has no pod, and that is healthy.
 	ControlPlane bool
@@ -74,8 +79,13 @@ type Product struct {
 	// to do; InsteadArgs are kubectl's for that, if there is a command.
 	Untouchable, Instead string
 	InsteadArgs          []string
-	// Hazard, if set, is the harm that stepping the leader down does.
+	// Hazard, if set, is the harm that stepping the leader down does. Instead is set
+	// with it.
 	Hazard string
+	// WorksOnAfterLoss is set if the leader's work does not stop when it loses the lock.
+	WorksOnAfterLoss bool
+	// Rejoins is set if a leader that loses the lock becomes a standby without a restart.
+	Rejoins bool
 	// Caveat, if set, is what to know before stepping the leader down.
 	Caveat string
 

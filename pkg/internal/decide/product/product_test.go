@@ -21,13 +21,14 @@ type fixture struct {
 	Format                         lock.Format
 	Owners                         []metav1.OwnerReference
 	Container, Image, Version      string
+	NodeLabels                     []string
 }
 
 func (f fixture) lock() (lock.Lock, Holder) {
 	namespace, name, _ := strings.Cut(f.Lock, "/")
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, OwnerReferences: f.Owners}}
 	return lock.Lock{Object: lease, Format: f.Format, Purpose: f.Purpose, Manager: f.Manager, Record: lock.Record{Holder: f.Holder}},
-		Holder{Images: []string{f.Image}, Version: f.Version}
+		Holder{Images: strings.Fields(f.Image), Version: f.Version, NodeLabels: f.NodeLabels}
 }
 
 func TestEachProductIsRecognised(t *testing.T) {

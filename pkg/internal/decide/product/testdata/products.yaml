@@ -1,6 +1,8 @@
 # Model-written. Each case gives a lock, or else a container, and the product that it shows.
 - {want: node heartbeat, lock: kube-node-lease/n1, format: heartbeat, purpose: node heartbeat}
 - {want: Patroni, lock: db/pg-leader, format: patroni}
+- {want: CloudNativePG, lock: db/orders, owners: [{apiVersion: postgresql.cnpg.io/v1, kind: Cluster}]}
+- {want: CloudNativePG, lock: db/orders, image: "cloudnative-pg/postgresql:17"}
 - {want: Flink, lock: jobs/etl-cluster-config-map, format: flink}
 - {want: Pekko, lock: shop/singleton, format: pekko}
 - {want: the Python client, lock: shop/worker, format: python}
@@ -11,12 +13,23 @@
 - {want: cert-manager's cainjector, container: cert-manager-cainjector}
 - {want: ingress-nginx, image: "registry.k8s.io/ingress-nginx/controller:v1.12.0@sha256:00"}
 - {want: Reloader, image: "ghcr.io/stakater/reloader:v1.2.0"}
+- {want: Linkerd, lock: linkerd/policy-controller-write}
 - {want: Longhorn, lock: longhorn-system/longhorn-manager-upgrade-lock}
 - {want: k3s, lock: kube-system/k3s-etcd}
+- {want: k3s, lock: kube-system/k3s-cloud-controller-manager}
+- {want: k3s, lock: kube-system/cloud-controller-manager, version: v1.21.4+k3s1}
+- {want: cloud-controller-manager, lock: kube-system/cloud-controller-manager, version: v1.33.1+k3s1, image: "cloud-provider:v1"}
+- {want: k3s, lock: kube-system/kube-scheduler, version: v1.33.1+k3s1}
+- {want: k3s, lock: kube-system/kube-controller-manager, manager: k3s}
+- {want: kube-scheduler, lock: kube-system/kube-scheduler, version: v1.33.1+rke2r1}
+- {want: kube-scheduler, lock: kube-system/kube-scheduler, version: v1.33.1+k0s}
+- {want: MicroK8s, lock: kube-system/kube-scheduler, nodeLabels: [microk8s.io/cluster]}
+- {want: MicroK8s, lock: kube-system/kube-controller-manager, manager: kubelite}
 - {want: rke2, lock: kube-system/rke2}
 - {want: kube-vip, lock: kube-system/plndr-cp-lock}
 - {want: kube-vip, lock: kube-system/plndr-svcs-lock}
 - {want: kube-vip, lock: shop/kubevip-web}
+- {want: kube-vip, lock: edge/vip, image: "kube-vip/kube-vip:v1.0.0"}
 - {want: Cilium L2 announcements, lock: kube-system/cilium-l2announce-shop.web}
 - {want: Cilium, lock: kube-system/cilium-operator-resource-lock}
 - {want: kube-controller-manager, lock: kube-system/kube-controller-manager}
@@ -26,6 +39,9 @@
 
 # Near misses.
 - {lock: shop/k3s}
+- {lock: shop/cart, version: v1.33.1+k3s1}
+- {lock: cnpg-system/db9c8771.cnpg.io, image: "cloudnative-pg/cloudnative-pg:1.30.0"}
+- {lock: kube-system/kube-vip-cloud-controller, image: "kube-vip/kube-vip-cloud-provider:v0.0.12"}
 - {lock: shop/state-of-the-art}
 - {lock: shop/istio-dashboard}
 - {image: "registry.example.net/controller:v1"}
