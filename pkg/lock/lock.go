@@ -1,8 +1,8 @@
 // Package lock decodes and rewrites the records that Kubernetes leader
 // elections keep in Leases, ConfigMaps and Endpoints.
 //
-// It does no I/O and reads no clock: it reports what a record says, never
-// whether that is still true. Every string in a record was written by some
+// It does no I/O and reads no clock: it reports what a record says and, given
+// the time, whether it has expired. Every string in a record was written by some
 // client of the cluster, and is untrusted.
 package lock
 
@@ -67,8 +67,8 @@ type Lock struct {
 	// read as UTC, and may be compared with each other but with no clock.
 	Zoneless bool
 	// Stamp is the API server's time, in whole seconds, of the last write by
-	// Manager, the field manager that owns the renew time. That manager's other
-	// edits move it too. Both are zero without managedFields.
+	// Manager, the field manager that owns the renew time. It need not be the
+	// time of a renewal; see LastRenewal. Both are zero without managedFields.
 	Stamp   time.Time
 	Manager string
 

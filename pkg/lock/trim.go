@@ -23,17 +23,19 @@ func Trim(obj Object) Object {
 	f, _ := formatNamed(locks[0].Format)
 
 	obj = deepCopy(obj)
-	obj.SetAnnotations(keepKeys(obj.GetAnnotations(), func(key string) bool {
-		return slices.Contains(f.annotations, key) || strings.HasPrefix(key, ownAnnotationPrefix)
-	}))
+	obj.SetAnnotations(keepKeys(obj.GetAnnotations(), f.hasAnnotation))
 	var managed []metav1.ManagedFieldsEntry
 	if entry := ownerOf(obj, f.renewalField); entry != nil {
 		// The entry also names the keys of the data and of other annotations.
-		kept := *entry
-		kept.FieldsV1 = &metav1.FieldsV1{Raw: []byte(`{"f:metadata":{"f:annotations":{"f:` + f.renewalField + `":{}}}}`)}
-		if locks[0].Kind == Lease {
-			kept.FieldsV1 = &metav1.FieldsV1{Raw: []byte(`{"f:spec":{"f:` + f.renewalField + `":{}}}`)}
+		kept, labels := *entry, ""
+		if ownsMore(entry, f) {
+			labels = `,"f:labels":{}` // It stands for all of them, as LastRenewal needs to know.
 		}
+		fields := `{"f:metadata":{"f:annotations":{"f:` + f.renewalField + `":{}}` + labels + `}}`
+		if locks[0].Kind == Lease {
+			fields = `{"f:metadata":{` + strings.TrimPrefix(labels, ",") + `},"f:spec":{"f:` + f.renewalField + `":{}}}`
+		}
+		kept.FieldsV1 = &metav1.FieldsV1{Raw: []byte(fields)}
 		managed = append(managed, kept)
 	}
 	obj.SetManagedFields(managed)
@@ -48,6 +50,11 @@ func Trim(obj Object) Object {
 		o.Subsets = nil
 	}
 	return obj
+}
+
+// hasAnnotation reports whether an annotation is a part of the format's record.
+func (f *format) hasAnnotation(key string) bool {
+	return slices.Contains(f.annotations, key) || strings.HasPrefix(key, ownAnnotationPrefix)
 }
 
 func keepKeys(m map[string]string, keep func(key string) bool) map[string]string {

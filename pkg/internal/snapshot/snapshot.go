@@ -116,7 +116,7 @@ func (s *Snapshot) Add(obj Object, from Origin) {
 		s.addEvent(o)
 	default:
 		if locks := lock.Decode(obj); len(locks) > 0 {
-			s.Locks[LockKeyOf(locks[0])] = Reading{Locks: locks, At: from.At, Late: from.Late, Cached: from.Cached}
+			s.Locks[LockKeyOf(locks[0])] = Reading{Locks: locks, At: from.At, Late: from.Late, Stamps: s.Stamps, Cached: from.Cached}
 		} else {
 			s.addSurroundings(obj, from.Brief)
 		}

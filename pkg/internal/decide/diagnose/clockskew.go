@@ -23,13 +23,13 @@ func tolerance(l *election.Lock) time.Duration {
 }
 
 func checkClockSkew(p *pass) {
-	witnessed := p.nowIsWitnessed()
+	nowIsSure := p.nowIsSure()
 	for _, e := range p.elections {
 		l := e.Primary()
 		if l.Holder == "" || lock.IsPlaceholder(l.Holder) || l.Zoneless || l.RenewTime.IsZero() || l.Now.IsZero() {
 			continue
 		}
-		skew, basis := p.measureSkew(l, witnessed)
+		skew, basis := p.measureSkew(l, nowIsSure)
 		if skew.Abs() <= tolerance(l) {
 			continue
 		}
@@ -46,7 +46,7 @@ func checkClockSkew(p *pass) {
 			Subject:  subjectOf(e),
 			Message:  fmt.Sprintf("The clock of %s is about %s %s the API server's.", l.Who.Name(), election.Span(skew), direction),
 			Evidence: []string{fmt.Sprintf("%s has the renew time %s, but %s", l.Key(), moment(l.RenewTime), basis), w.evidence()},
-			Advice:   "client-go does not mind, but electors and alerts that compare the time with their own clock do. Mend time synchronisation on the holder's machine:",
+			Advice:   "client-go does not mind, but electors and alerts that compare the time with their own clock do. Fix time synchronization on the holder's machine:",
 			Commands: []string{p.leader("describe", e)},
 		}
 		if l.Who.Node != "" {
@@ -57,17 +57,19 @@ func checkClockSkew(p *pass) {
 }
 
 // measureSkew returns the least skew that the evidence allows.
-func (p *pass) measureSkew(l *election.Lock, witnessed bool) (skew time.Duration, basis string) {
-	if skew, known := l.Skew(); known {
-		return skew, "the API server stamped that write " + moment(l.Renewed)
+func (p *pass) measureSkew(l *election.Lock, nowIsSure bool) (skew time.Duration, basis string) {
+	if skew, known := l.Skew(); known && l.Source == election.SourceHolder {
+		return skew, "the resource versions of other Leases show that it was written at about " + moment(l.Renewed)
+	} else if known {
+		return skew, "the API server dated that write " + moment(l.Renewed)
 	}
 	basis = "it was read at " + moment(l.Now)
 	switch w := p.watch(l); {
-	case l.RenewTime.After(l.Now) && witnessed:
+	case l.RenewTime.After(l.Now) && nowIsSure:
 		return l.RenewTime.Sub(l.Now), basis
 	case w.renewed:
 		return min(l.RenewTime.Sub(w.was.Now), 0), "it was written after " + moment(w.was.Now)
-	case p.Snapshot.Live && l.Status == election.LockExpired: // Only watching tells it from a holder that stopped.
+	case p.Snapshot.Live && l.Status != election.LockLive: // Only watching tells it from a holder that stopped.
 		return l.RenewTime.Sub(l.Now), basis
 	}
 	return 0, ""
@@ -79,9 +81,9 @@ func looksRenewed(l *election.Lock) bool {
 	return l.Status == election.LockLive && (l.Source == election.SourceHolder || l.Renewed.Sub(l.Object.GetCreationTimestamp().Time) > election.Truncation)
 }
 
-// nowIsWitnessed reports whether the snapshot's time can be held against a holder.
+// nowIsSure reports whether the snapshot's time is sure enough to judge a holder's clock by.
 // One given by flag may just be too early, unless other Leases agree with it.
-func (p *pass) nowIsWitnessed() bool {
+func (p *pass) nowIsSure() bool {
 	if p.Snapshot.Clock != snapshot.GivenClock {
 		return p.Snapshot.Clock != snapshot.LocalClock
 	}

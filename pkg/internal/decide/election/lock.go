@@ -38,7 +38,7 @@ type Lock struct {
 	lock.Lock
 	// Now is the moment of the verdict.
 	Now time.Time
-	// Late is as in snapshot.Reading.
+	// Late is how much later than Now the verdict may be taken to be about.
 	Late   time.Duration
 	Status LockStatus
 	// Renewed is the last renewal, to be compared with Now; zero if not known.
@@ -48,34 +48,55 @@ type Lock struct {
 	Cached bool
 	// Who is behind the record's Holder.
 	Who Holder
+
+	doubt snapshot.Doubt
 }
 
 func newLock(in lock.Lock, r snapshot.Reading) *Lock {
-	l := &Lock{Lock: in, Now: r.At, Late: r.Late, Cached: r.Cached, Who: Unchecked(in)}
-	switch {
+	l := &Lock{Lock: in, Now: r.At, Late: r.Late, Cached: r.Cached, Who: Unchecked(in), doubt: r.Doubt}
+	switch renewed, byServer := r.LastRenewal(in); {
 	case !r.Observed.IsZero():
 		l.Renewed, l.Source = r.Observed, SourceObserved
-	case !in.Stamp.IsZero():
-		l.Renewed, l.Source = in.Stamp, SourceServer
-	case !in.RenewTime.IsZero() && !in.Zoneless:
-		l.Renewed, l.Source = in.RenewTime, SourceHolder
+	case byServer:
+		l.Renewed, l.Source = renewed, SourceServer
+	case !renewed.IsZero():
+		l.Renewed, l.Source = renewed, SourceHolder
 	}
-
-	switch end, known := l.Deadline(); {
-	case in.Err != nil:
-		l.Status = LockUnknown
-	case in.Holder == "":
-		l.Status = LockReleased
-	case !in.Expires():
-		l.Status = LockLive
-	case !known || l.Now.IsZero():
-		l.Status = LockUnknown
-	case l.Now.After(end):
-		l.Status = LockExpired
-	case l.Now.Add(l.Late).After(end):
-		l.Status = LockUnknown
-	}
+	l.Status = l.status()
 	return l
+}
+
+func (l *Lock) status() LockStatus {
+	switch end, known := l.Deadline(); {
+	case l.Err != nil:
+		return LockUnknown
+	case l.Holder == "":
+		return LockReleased
+	case !l.Expires():
+		return LockLive
+	case !known || l.Now.IsZero():
+		return LockUnknown
+	case l.Now.After(end):
+		return LockExpired
+	case l.Late > 0 && l.Now.Add(l.Late).After(end):
+		return LockUnknown
+	}
+	return LockLive
+}
+
+// editedOrSlow reports whether the lock's last write was either an edit, or a
+// renewal by a holder with a slow clock.
+func (l *Lock) editedOrSlow() bool {
+	return l.Status == LockUnknown && l.Err == nil && l.Renewed.IsZero() && !l.Zoneless && !l.RenewTime.IsZero() && l.Stamp.After(l.RenewTime)
+}
+
+// settleByHolder takes a doubtful write for an edit if the holder has no running
+// pod, and so cannot have renewed.
+func (l *Lock) settleByHolder() {
+	if h := l.Who; l.editedOrSlow() && (h.Match == Vanished || h.Match == Unresolved || h.Pod != nil && h.Pod.Finished()) {
+		l.Renewed, l.Source = l.RenewTime, SourceHolder
+		l.Status = l.status()
+	}
 }
 
 // Key names the lock's object.
@@ -122,7 +143,7 @@ func (l *Lock) Remaining() time.Duration {
 // renewal, and whether that can be told. For a zoneless record it includes the
 // zone. Differences that truncation explains count as none.
 func (l *Lock) Skew() (time.Duration, bool) {
-	if l.RenewTime.IsZero() || l.Source != SourceServer && l.Source != SourceObserved {
+	if l.RenewTime.IsZero() || l.Renewed.IsZero() || l.Source == SourceHolder && l.Renewed.Equal(l.RenewTime) {
 		return 0, false
 	}
 	if skew := l.RenewTime.Sub(l.Renewed); skew.Abs() > Truncation {

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -61,17 +62,32 @@ func (l *Lock) Doubt() string {
 		return ""
 	case l.Err != nil:
 		return fmt.Sprintf("%s cannot be decoded: %v", l.Key(), l.Err)
-	case l.Zoneless && l.Renewed.IsZero():
+	case l.doubt == snapshot.FromTable:
+		return fmt.Sprintf("%s is from a table, which has no renew time; run kubectl get again with -o yaml", l.Key())
+	case l.Zoneless && l.Stamp.IsZero():
 		return fmt.Sprintf("%s has times without a zone, and no managedFields to date them by; dump it with --show-managed-fields", l.Key())
+	case l.editedOrSlow():
+		return fmt.Sprintf("%s was written %s after its renew time: either somebody edited it, or its holder's clock is slow; %s",
+			l.Key(), Span(l.Stamp.Sub(l.RenewTime)), toSeeRenewals)
+	case l.Renewed.IsZero() && !l.Stamp.IsZero():
+		return fmt.Sprintf("%s has a renew time that does not fit the API server's clock, and before Kubernetes 1.25 managedFields do not show renewals; %s", l.Key(), toSeeRenewals)
 	case l.Renewed.IsZero():
 		return fmt.Sprintf("%s names a holder but no renew time", l.Key())
 	case l.Length() == 0:
 		return fmt.Sprintf("%s names a holder but no duration", l.Key())
-	case !l.Now.IsZero():
-		return fmt.Sprintf("the API server took %s to answer, and %s may have expired since; run the command again", Span(l.Late), l.Key())
+	case l.Now.IsZero(), l.doubt == snapshot.AloneInFiles:
+		return fmt.Sprintf("%s was last renewed at %s, and nothing else in the files tells when they were dumped; give that time with --at",
+			l.Key(), l.Renewed.Format(time.RFC3339))
+	case l.doubt == snapshot.SlowDump:
+		return fmt.Sprintf("%s is %s older than other objects in the files: either it has expired, or it was dumped earlier; give the time of its dump with --at",
+			l.Key(), Span(l.Late))
+	case l.doubt == snapshot.WrittenLater:
+		return fmt.Sprintf("%s has an old renew time but a new resourceVersion: either somebody edited it, or its holder's clock is slow; dump it with --show-managed-fields", l.Key())
 	}
-	return fmt.Sprintf("%s cannot be judged without knowing the time; give --at", l.Key())
+	return fmt.Sprintf("the API server took %s to answer, and %s may have expired since; run the command again", Span(l.Late), l.Key())
 }
+
+const toSeeRenewals = "kubectl leader watch --renewals shows whether it is being renewed"
 
 // Stale reports whether l is a vacant lock beside a live one, as a migration
 // leaves behind.

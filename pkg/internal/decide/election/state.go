@@ -49,8 +49,11 @@ func ParseState(text string) (State, error) {
 const abandonedAfter = 10 * time.Minute
 
 func (e *Election) decide() {
+	for _, l := range e.Locks {
+		l.settleByHolder()
+	}
 	if len(e.Locks) > 1 {
-		e.retireOutlived()
+		e.endOutlivedTerms()
 		slices.SortFunc(e.Locks, compareLocks)
 	}
 	e.State = e.state()
@@ -60,10 +63,10 @@ func (e *Election) decide() {
 	e.Notes = e.notes()
 }
 
-// retireOutlived ends a term that only the allowance for truncation keeps alive,
+// endOutlivedTerms ends a term that only the allowance for truncation keeps alive,
 // if another holder took its own lock a whole term after the last renewal. That
 // is an ordinary takeover from a multilock leader, not a dispute.
-func (e *Election) retireOutlived() {
+func (e *Election) endOutlivedTerms() {
 	for _, l := range e.Locks {
 		for _, other := range e.Live() {
 			if l.Status == LockLive && l.Expires() && l.Remaining() == 0 && !SameHolder(l, other) && other.Acquired().Sub(l.Renewed) >= l.Length() {
@@ -113,7 +116,7 @@ func (e *Election) state() State {
 		return Yielding
 	case slices.ContainsFunc(live, (*Lock).stuck):
 		return Stuck
-	case slices.ContainsFunc(e.Locks, (*Lock).inDoubt):
+	case slices.ContainsFunc(e.Locks, func(l *Lock) bool { return l.inDoubt() && !SameHolder(l, first) }):
 		return Unknown
 	}
 	return Held

@@ -79,7 +79,7 @@ func TestState(t *testing.T) {
 		"past it":                         {objects{held(lease, "a", 100, 18)}, election.Expired},
 		"released":                        {objects{held(lease, "", 100, 100)}, election.Released},
 		"a slow clock":                    {objects{stamped(held(lease, "a", 3700, 3600), 1)}, election.Held},
-		"a fast clock, stopped":           {objects{stamped(held(lease, "a", 0, -3600), 60)}, election.Expired},
+		"a fast clock, stopped":           {objects{stamped(held(lease, "a", 900, -3600), 60)}, election.Expired},
 		"no zone and no stamp":            {objects{annotated(python)}, election.Unknown},
 		"no zone, stamped":                {objects{stamped(annotated(python), 1)}, election.Held},
 		"no renew time":                   {objects{annotated(`{"holderIdentity":"a","leaseDurationSeconds":15}`)}, election.Unknown},
@@ -121,6 +121,82 @@ func TestTheCacheProvesOnlyHeld(t *testing.T) {
 		s.Add(held(lock.Lease, "a", 100, renewed), snapshot.Origin{At: now(), Cached: true})
 		if got := election.Build(s)[0].State; got != want {
 			t.Errorf("renewed %d s ago: %s, want %s", renewed, got, want)
+		}
+	}
+}
+
+// labelled makes the manager of a stamped lock own a label too.
+func labelled(obj lock.Object, manager string) lock.Object {
+	entry := &obj.GetManagedFields()[0]
+	entry.Manager, entry.FieldsV1.Raw = manager, []byte(`{"f:metadata":{"f:labels":{"f:team":{}}},"f:spec":{"f:renewTime":{}}}`)
+	return obj
+}
+
+func TestTheServersTimeCountsOnlyWhereItFollowsRenewals(t *testing.T) {
+	const (
+		unknown, move, stay = snapshot.StampsUnknown, snapshot.StampsMove, snapshot.StampsStay
+		day                 = 24 * 3600
+	)
+	lease := func(acquired, renewed, stamp int) lock.Object {
+		return stamped(held(lock.Lease, "a", acquired, renewed), stamp)
+	}
+	python := func(renewed string, stamp int) lock.Object {
+		return stamped(annotated(`{"holderIdentity":"a","leaseDurationSeconds":"15","renewTime":"2026-03-10 `+renewed+`"}`), stamp)
+	}
+	for name, test := range map[string]struct {
+		stamps snapshot.Stamps
+		lock   lock.Object
+		pod    string
+		want   election.State
+	}{
+		"old server":                           {stay, lease(900, 1, 900), "", election.Held},
+		"old server, stopped":                  {stay, lease(900, 60, 900), "", election.Expired},
+		"old server, edited in the term":       {stay, lease(900, 1, 300), "", election.Held},
+		"old server, fast clock":               {stay, lease(900, -300, 1200), "", election.Held},
+		"perhaps old":                          {unknown, lease(900, 1, 900), "", election.Held},
+		"perhaps old, stamp of a former term":  {unknown, lease(900, 1, day), "", election.Held},
+		"perhaps old, fast clock":              {unknown, lease(900, -300, 1200), "", election.Unknown},
+		"fast clock, renewed":                  {unknown, lease(0, -300, 1), "", election.Held},
+		"fast clock, stopped just so long ago": {move, lease(900, 1, 300), "", election.Expired},
+		"relabelled by a tool":                 {move, labelled(lease(900, 600, 1), "kubectl-client-side-apply"), "", election.Expired},
+		"relabelled after days":                {move, labelled(lease(9*day, 2*day, 1), "manager"), "", election.Expired},
+		"relabelled, and no such pod":          {move, labelled(lease(900, 600, 1), "manager"), "shop/b", election.Expired},
+		"relabelled, or a slow clock":          {move, labelled(lease(900, 600, 1), "manager"), "shop/a", election.Unknown},
+		"labelled and renewed":                 {move, labelled(lease(900, 1, 1), "manager"), "", election.Held},
+		"no zone, stopped":                     {move, python("20:51:07", 60), "", election.Expired},
+		"no zone, stamp of the last renewal":   {unknown, python("20:59:00", 60), "", election.Expired},
+		"no zone, perhaps old":                 {unknown, python("20:59:59", 60), "", election.Unknown},
+		"no zone, old server":                  {stay, python("20:59:59", 60), "", election.Unknown},
+	} {
+		for _, obj := range []lock.Object{test.lock, lock.Trim(test.lock)} {
+			s := take(obj)
+			if test.pod != "" {
+				s = take(obj, pod(test.pod))
+			}
+			s.SetStamps(test.stamps)
+			e := election.Build(s)[0]
+			if e.State != test.want || e.State == election.Unknown && len(e.Doubts()) == 0 {
+				t.Errorf("%s: %s (%q), want %s", name, e.State, e.Notes, test.want)
+			}
+			if test.stamps == unknown {
+				if expired, known := e.Primary().Expired(now()); expired != (e.State == election.Expired) || known != (e.State != election.Unknown) {
+					t.Errorf("%s: pkg/lock says expired %t and known %t of a lock that is %s", name, expired, known, e.State)
+				}
+			}
+		}
+	}
+}
+
+func TestASlowAnswerProvesNoTermThatMayHaveEndedSince(t *testing.T) {
+	for _, test := range []struct {
+		renewed int
+		late    time.Duration
+		want    election.State
+	}{{1, 5 * time.Second, election.Held}, {1, 35 * time.Second, election.Unknown}, {60, 35 * time.Second, election.Expired}} {
+		s := snapshot.New()
+		s.Add(held(lock.Lease, "a", 100, test.renewed), snapshot.Origin{At: now(), Late: test.late})
+		if got := election.Build(s)[0].State; got != test.want {
+			t.Errorf("%+v: %s", test, got)
 		}
 	}
 }

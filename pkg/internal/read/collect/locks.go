@@ -137,6 +137,7 @@ func (s *survey) completeLocks(ctx context.Context) {
 		_, err := s.get(ctx, cluster.Query{Resource: snapshot.ConfigMaps}, key)
 		s.miss(snapshot.ConfigMaps, key.Namespace, err)
 	})
+	s.readStamps(ctx)
 	s.confirm(ctx, election.Judge(slices.Collect(maps.Values(s.snap.Locks)), election.Unchecked))
 }
 
@@ -158,6 +159,7 @@ func (s *survey) confirm(ctx context.Context, elections []*election.Election) {
 	s.update(func() {
 		for key := range doubtful {
 			if reading, exists := fresh[key]; exists {
+				reading.Stamps = s.snap.Stamps
 				s.snap.Locks[key] = reading
 			} else if failed[key] == nil {
 				delete(s.snap.Locks, key)

@@ -194,6 +194,7 @@ func (c *collector) finish() *Dump {
 		c.conclude("the files have several versions of %s; the newest is used", nameLocks(c.repeated.UnsortedList()))
 	}
 	c.missAbsentKinds()
+	c.snap.SetStamps(c.snap.Stamps)
 	c.setTimes()
 	c.dump.Snapshot = c.snap
 	dump := c.dump // A copy, so that the rest of c can be freed.

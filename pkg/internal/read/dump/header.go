@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,9 +28,10 @@ type header struct {
 	Metadata struct {
 		Name string `json:"name"`
 	} `json:"metadata"`
-	Version int            `json:"version"`
-	Time    time.Time      `json:"time"`
-	Clock   snapshot.Clock `json:"clock"`
+	Version int             `json:"version"`
+	Time    time.Time       `json:"time"`
+	Clock   snapshot.Clock  `json:"clock"`
+	Stamps  snapshot.Stamps `json:"stamps,omitempty"`
 	// Names are the arguments that it was limited to.
 	Names []string `json:"names,omitempty"`
 	// Count is the number of items that follow.
@@ -46,6 +48,8 @@ type statedScope struct {
 	Reason    string            `json:"reason,omitempty"`
 	// OnlyNames is set if only the objects in the header's Names were read.
 	OnlyNames bool `json:"onlyNames,omitempty"`
+	// Inferred is set if the snapshot was made from a dump.
+	Inferred bool `json:"inferred,omitempty"`
 }
 
 type statedObject struct {
@@ -100,6 +104,7 @@ func (s *source) header(text []byte) error {
 	for _, o := range h.Objects {
 		s.list.saved.objects[objectKey{o.Resource, snapshot.Key{Namespace: o.Namespace, Name: o.Name}}] = o
 	}
+	s.snap.Stamps = cmp.Or(s.snap.Stamps, h.Stamps)
 	s.dump.OnlyOf = append(s.dump.OnlyOf, h.Names...)
 	s.clock.stated = later(s.clock.stated, h.Time)
 	if h.Clock == snapshot.LocalClock {
@@ -123,6 +128,8 @@ func (s *source) coverSaved() {
 		extent := snapshot.Whole
 		if scope.OnlyNames {
 			extent = snapshot.Named
+		} else if scope.Inferred {
+			extent, s.snap.Unlabelled = snapshot.Inferred, true
 		}
 		s.snap.Record(snapshot.Scope{Resource: scope.Resource, Namespace: scope.Namespace}, extent)
 	}

@@ -43,11 +43,11 @@ func Items(snap *snapshot.Snapshot, subject Subject) ([]json.RawMessage, error) 
 }
 
 func newHeader(snap *snapshot.Snapshot) header {
-	h := header{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: headerKind}, Version: formatVersion, Time: snap.Now.UTC(), Clock: snap.Clock}
+	h := header{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: headerKind}, Version: formatVersion, Time: snap.Now.UTC(), Clock: snap.Clock, Stamps: snap.Stamps}
 	h.Metadata.Name = "snapshot"
 	for scope, extent := range snap.Covered {
 		if extent > snapshot.Unread {
-			h.Covered = append(h.Covered, statedScope{Resource: scope.Resource, Namespace: scope.Namespace, OnlyNames: extent == snapshot.Named})
+			h.Covered = append(h.Covered, statedScope{Resource: scope.Resource, Namespace: scope.Namespace, OnlyNames: extent == snapshot.Named, Inferred: extent == snapshot.Inferred})
 		}
 	}
 	for _, gap := range snap.Gaps {
