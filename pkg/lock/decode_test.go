@@ -149,7 +149,7 @@ func TestLookAlikes(t *testing.T) {
 		"a nil Lease":                (*coordinationv1.Lease)(nil),
 		"settings with Spring's key": &corev1.ConfigMap{Data: map[string]string{"leader.id.prefix": "x"}},
 		"a pod's data":               forLife(func(cm *corev1.ConfigMap) { cm.Data = map[string]string{"a": "b"} }),
-		"a pod's labelled ConfigMap": forLife(func(cm *corev1.ConfigMap) { cm.Labels = map[string]string{"a": "b"} }),
+		"a pod's labelled ConfigMap": forLife(func(cm *corev1.ConfigMap) { cm.Name, cm.Labels = "scratch", map[string]string{"a": "b"} }),
 		"a pod as controller":        forLife(func(cm *corev1.ConfigMap) { cm.OwnerReferences[0].Controller = ptr.To(true) }),
 		"metadata that shows data": forLife(func(cm *corev1.ConfigMap) {
 			cm.ManagedFields = []metav1.ManagedFieldsEntry{{FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:data":{}}`)}}}

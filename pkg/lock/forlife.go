@@ -2,14 +2,18 @@ package lock
 
 import (
 	"errors"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lockname"
 )
 
 // FormatLeaderForLife is an empty ConfigMap owned by the leader's pod, as
 // operator-lib makes it. The garbage collector frees it; the leader never reads
-// it again.
+// it again. Other programs leave ConfigMaps of this shape too, and only the pod
+// can tell them apart.
 const FormatLeaderForLife Format = "leader-for-life"
 
 func leaderForLifeFormat() format {
@@ -17,7 +21,7 @@ func leaderForLifeFormat() format {
 		name: FormatLeaderForLife,
 		decode: func(obj Object) []Lock {
 			cm, ok := obj.(*corev1.ConfigMap)
-			if !ok || !isBare(cm) || len(cm.Data)+len(cm.BinaryData) > 0 {
+			if !ok || !hasForLifeShape(cm) || len(cm.Data)+len(cm.BinaryData) > 0 {
 				return nil
 			}
 			owner := cm.OwnerReferences[0]
@@ -34,16 +38,19 @@ func leaderForLifeFormat() format {
 		writable:  holderField | holderUIDField,
 		tiedToPod: true,
 		// With managedFields, the metadata already shows whether there is data.
-		needsData: func(obj Object) bool { return isBare(obj) && len(obj.GetManagedFields()) == 0 },
+		needsData: func(obj Object) bool { return hasForLifeShape(obj) && len(obj.GetManagedFields()) == 0 },
 	}
 }
 
-// isBare reports whether the metadata has the lock's shape, which is all that
-// tells it from other ConfigMaps that a pod owns.
-func isBare(obj Object) bool {
+// hasForLifeShape goes by the metadata. The electors write no labels or
+// annotations, but policies and people add them, so with those the name decides.
+func hasForLifeShape(obj Object) bool {
 	owners := obj.GetOwnerReferences()
-	return len(owners) == 1 && owners[0].Kind == "Pod" && owners[0].APIVersion == "v1" && owners[0].Name != "" &&
-		!ptr.Deref(owners[0].Controller, false) && !ptr.Deref(owners[0].BlockOwnerDeletion, false) &&
-		len(obj.GetLabels()) == 0 && len(obj.GetAnnotations()) == 0 &&
-		!isManaged(obj, "data") && !isManaged(obj, "binaryData")
+	if len(owners) != 1 || owners[0].Kind != "Pod" || owners[0].APIVersion != "v1" || owners[0].Name == "" ||
+		ptr.Deref(owners[0].Controller, false) || ptr.Deref(owners[0].BlockOwnerDeletion, false) ||
+		isManaged(obj, "data") || isManaged(obj, "binaryData") {
+		return false
+	}
+	name := obj.GetName()
+	return len(obj.GetLabels())+len(obj.GetAnnotations()) == 0 || lockname.Suggests(name) || strings.HasPrefix(owners[0].Name, name+"-")
 }

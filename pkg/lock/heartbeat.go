@@ -51,6 +51,8 @@ func heartbeatPurpose(lease *coordinationv1.Lease) string {
 	switch {
 	case lease.Namespace == corev1.NamespaceNodeLease && (selfHeld || ownedBy("Node")):
 		return "node heartbeat"
+	case lease.Namespace == corev1.NamespaceNodeLease && (strings.HasPrefix(lease.Name, "k0s-ctrl-") || lease.Labels["k0s.k0sproject.io/lease-type"] == "controller"):
+		return "k0s controller heartbeat"
 	case labelled("apiserver.kubernetes.io/identity"), lease.Labels["k8s.io/component"] == "kube-apiserver":
 		return "API server identity"
 	case lease.Labels["k8s-app"] == "konnectivity-server":
