@@ -14,6 +14,7 @@ const (
 	VerbGet    = "get"
 	VerbCreate = "create"
 	VerbUpdate = "update"
+	VerbPatch  = "patch"
 )
 
 const (

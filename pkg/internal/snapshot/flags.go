@@ -1,9 +1,13 @@
 package snapshot
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 )
@@ -12,10 +16,13 @@ import (
 type Flag struct {
 	// Name has no leading dashes.
 	Name string
-	// Value is "true" for a bare switch. It may refer to the environment, as
-	// $(NAME) or $NAME.
+	// Value is "true" for a bare switch. A value that is not known, such as one
+	// from the environment, begins with "$".
 	Value string
 }
+
+// unknownValue stands for a value that is not kept.
+const unknownValue = "$(UNKNOWN)"
 
 // Setting returns what the flag sets.
 func (f Flag) Setting() product.Setting { return product.SettingOf(f.Name) }
@@ -30,39 +37,80 @@ func (c Container) Flag(setting product.Setting) (value string, found bool) {
 	return value, found
 }
 
-// electionFlags finds flags written as --name=value or --name value, also inside
-// a script given to a shell.
-func electionFlags(args []string) []Flag {
+// readFlags finds flags written as --name=value or --name value, also inside a
+// script given to a shell.
+func (c *Container) readFlags(args []string) {
 	var words []string
 	for _, arg := range args {
 		words = append(words, strings.Fields(arg)...)
 	}
-	var flags []Flag
 	for i, word := range words {
-		word = strings.Trim(word, `"'`)
-		if !strings.HasPrefix(word, "-") {
+		if word = strings.TrimLeft(word, `"'`); !strings.HasPrefix(word, "-") {
 			continue
 		}
 		name, value, joined := strings.Cut(strings.TrimLeft(word, "-"), "=")
-		flag := Flag{Name: strings.ReplaceAll(name, "_", "-")}
-		setting := flag.Setting()
-		if setting == product.NoSetting {
+		bare := shellWord(name)
+		setting := product.SettingOf(strings.ReplaceAll(bare, "_", "-"))
+		switch ended := strings.TrimRight(name, `"'`) != bare; {
+		case setting == product.NoSetting:
 			continue
-		}
-		if !joined && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") {
+		case ended:
+			value, joined = "", false
+		case !joined && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-"):
 			value = words[i+1]
 		}
-		value = strings.Trim(value, `"';\`)
-		if _, err := strconv.ParseBool(value); !joined && err != nil && (setting == product.Enabled || setting == product.Disabled) {
+		value = checkedValue(setting, shellWord(value))
+		if !joined && value != "false" && (setting == product.Enabled || setting == product.Disabled) {
 			value = "true" // The next word is no part of this switch.
 		}
-		if setting != product.Kubeconfig {
-			flag.Value = strings.Clone(value) // Do not pin a whole script in memory.
+		// Clones, so that a whole script is not kept in memory.
+		if setting != product.Driver {
+			c.Flags = append(c.Flags, Flag{strings.Clone(strings.ReplaceAll(bare, "_", "-")), strings.Clone(value)})
+		} else if !strings.HasPrefix(value, "$") {
+			c.Driver = strings.Clone(value)
 		}
-		flags = append(flags, flag)
 	}
-	if !slices.ContainsFunc(flags, func(f Flag) bool { return f.Setting() != product.Kubeconfig }) {
-		return nil
+	if !slices.ContainsFunc(c.Flags, func(f Flag) bool { return f.Setting() != product.Kubeconfig }) {
+		c.Flags = nil
 	}
-	return flags
+}
+
+// shellWord returns text without its quotes, up to where a shell, or a list, would
+// end it.
+func shellWord(text string) string {
+	text = strings.TrimLeft(text, `"'\`)
+	if i := strings.IndexAny(text, `"'\;&|<>,]#`); i >= 0 {
+		if rest := strings.TrimLeft(text[i:], `"'`); strings.HasPrefix(rest, "$") {
+			return unknownValue // The word goes on, with a variable.
+		}
+		return text[:i]
+	}
+	return text
+}
+
+var variable = regexp.MustCompile(`^\$(\([A-Z_]+\)|\{[A-Z_]+\}|[A-Z_]+)$`)
+
+// checkedValue returns value only if the whole of it is valid for the setting, or is
+// the name of a variable. Any other text may be a secret.
+func checkedValue(setting product.Setting, value string) string {
+	valid := false
+	switch setting {
+	case product.Enabled, product.Disabled:
+		if on, err := strconv.ParseBool(value); err == nil {
+			return strconv.FormatBool(on)
+		}
+	case product.LockName, product.LockNamespace, product.Driver:
+		valid = len(validation.IsDNS1123Subdomain(value)) == 0
+	case product.LockKind:
+		valid = slices.Contains([]string{"leases", "lease", "configmaps", "configmap", "endpoints", "configmapsleases", "endpointsleases"}, strings.ToLower(value))
+	case product.Timing:
+		_, err := time.ParseDuration(value)
+		valid = err == nil
+	default:
+		return ""
+	}
+	if valid || value == "" || variable.MatchString(value) {
+		return value
+	}
+	return unknownValue
 }

@@ -96,10 +96,16 @@ func objectMeta(key Key, created time.Time, owner WorkloadRef) metav1.ObjectMeta
 
 func (t *Template) spec() corev1.PodSpec {
 	spec := corev1.PodSpec{ServiceAccountName: t.ServiceAccount, HostNetwork: t.HostNetwork}
+	if t.RunsOnce {
+		spec.RestartPolicy = corev1.RestartPolicyNever
+	}
 	for _, c := range t.Containers {
 		container := corev1.Container{Name: c.Name, Image: c.Image}
 		for _, f := range c.Flags {
 			container.Args = append(container.Args, "--"+f.Name+"="+f.Value)
+		}
+		if c.Driver != "" {
+			container.Args = append(container.Args, "--drivername="+c.Driver)
 		}
 		spec.Containers = append(spec.Containers, container)
 	}

@@ -68,6 +68,14 @@ func (p *Pod) Finished() bool {
 // Running reports whether the pod runs and is meant to go on running.
 func (p *Pod) Running() bool { return p.Phase == corev1.PodRunning && !p.Terminating() }
 
+// StatusOf returns the status of one of the pod's containers; zero if not known.
+func (p *Pod) StatusOf(c Container) ContainerStatus {
+	if i := slices.IndexFunc(p.Statuses, func(s ContainerStatus) bool { return s.Name == c.Name || c.Name == "" }); i >= 0 {
+		return p.Statuses[i]
+	}
+	return ContainerStatus{}
+}
+
 func (s *Snapshot) addPod(in *corev1.Pod, brief bool) {
 	key := KeyOf(in)
 	if known := s.Pods[key]; brief && known != nil && !known.Brief {
@@ -108,6 +116,12 @@ func (s *Snapshot) addPod(in *corev1.Pod, brief bool) {
 	}
 	for i := range in.Status.ContainerStatuses {
 		pod.Statuses = append(pod.Statuses, newContainerStatus(&in.Status.ContainerStatuses[i]))
+	}
+	for i := range in.Status.InitContainerStatuses {
+		status := &in.Status.InitContainerStatuses[i]
+		if slices.ContainsFunc(pod.Containers, func(c Container) bool { return c.Name == status.Name }) {
+			pod.Statuses = append(pod.Statuses, newContainerStatus(status))
+		}
 	}
 	s.Pods[key] = pod
 }

@@ -15,7 +15,10 @@ type Template struct {
 	Labels         labels.Set
 	ServiceAccount string
 	HostNetwork    bool
-	Containers     []Container
+	// RunsOnce is set if the restart policy lets the containers end, as a Job's does.
+	RunsOnce bool
+	// Containers ends with the init containers that go on running, as sidecars.
+	Containers []Container
 }
 
 // Container has no environment, and no arguments but those about elections.
@@ -23,13 +26,25 @@ type Container struct {
 	Name  string
 	Image string
 	Flags []Flag
+	// Driver is the name of the CSI driver, if a flag gives it.
+	Driver string
 }
 
 func newTemplate(podLabels labels.Set, spec *corev1.PodSpec) *Template {
 	t := &Template{Labels: podLabels, ServiceAccount: cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount), HostNetwork: spec.HostNetwork}
+	t.RunsOnce = spec.RestartPolicy == corev1.RestartPolicyNever || spec.RestartPolicy == corev1.RestartPolicyOnFailure
+	add := func(in *corev1.Container) {
+		c := Container{Name: in.Name, Image: in.Image}
+		c.readFlags(slices.Concat(in.Command, in.Args))
+		t.Containers = append(t.Containers, c)
+	}
 	for i := range spec.Containers {
-		c := &spec.Containers[i]
-		t.Containers = append(t.Containers, Container{Name: c.Name, Image: c.Image, Flags: electionFlags(slices.Concat(c.Command, c.Args))})
+		add(&spec.Containers[i])
+	}
+	for i := range spec.InitContainers {
+		if c := &spec.InitContainers[i]; c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
+			add(c)
+		}
 	}
 	return t
 }
@@ -44,8 +59,8 @@ func (s *Snapshot) share(owner WorkloadRef, t *Template) *Template {
 }
 
 func (t *Template) equal(other *Template) bool {
-	return t.ServiceAccount == other.ServiceAccount && t.HostNetwork == other.HostNetwork && maps.Equal(t.Labels, other.Labels) &&
+	return t.ServiceAccount == other.ServiceAccount && t.HostNetwork == other.HostNetwork && t.RunsOnce == other.RunsOnce && maps.Equal(t.Labels, other.Labels) &&
 		slices.EqualFunc(t.Containers, other.Containers, func(a, b Container) bool {
-			return a.Name == b.Name && a.Image == b.Image && slices.Equal(a.Flags, b.Flags)
+			return a.Name == b.Name && a.Image == b.Image && a.Driver == b.Driver && slices.Equal(a.Flags, b.Flags)
 		})
 }

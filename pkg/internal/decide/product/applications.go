@@ -43,6 +43,7 @@ func applications() []Product {
 	}, {
 		Name:        "Flink",
 		matches:     []match{{format: lock.FormatFlink}},
+		Patches:     true,
 		Untouchable: "Flink keeps its recovery pointers in this ConfigMap, and losing the lock restarts its jobs",
 		Instead:     "delete the leading JobManager's pod",
 	}, {

@@ -37,11 +37,18 @@ func controllers() []Product {
 		DefaultLock: types.NamespacedName{Name: "ingress-controller-leader"},
 		flags:       map[string]Setting{"election-id": LockName, "election-ttl": Timing},
 	}, {
+		Name: "Elastic Agent", Program: "elastic-agent", identity: "elastic-agent-leader-*",
+	}, {
+		Name: "Elastic Beats", Program: "metricbeat", identity: "beats-leader-*", // The host is a node.
+	}, {
+		Name: "the leader-elector sidecar", Program: "leader-elector",
+		flags: map[string]Setting{"election": LockName, "election-namespace": LockNamespace},
+	}, {
 		Name: "Reloader", image: "stakater/reloader",
 		matches: []match{{names: []string{"stakater-reloader-lock"}}, {images: []string{"stakater/reloader"}}},
 		flags:   map[string]Setting{"enable-ha": Enabled},
 		Caveat:  "after Reloader loses the lock, it does not try to lead again until its container restarts",
 	}, {
-		Name: "Linkerd", matches: named("policy-controller-write"), RenewsBeforeExpiry: time.Second, Rejoins: true,
+		Name: "Linkerd", matches: named("policy-controller-write"), RenewsBeforeExpiry: time.Second, Rejoins: true, Patches: true,
 	}}
 }

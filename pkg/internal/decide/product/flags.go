@@ -12,6 +12,8 @@ const (
 	LockNamespace
 	LockKind
 	Timing
+	// Driver is the name of a CSI driver. It is no sign of an election.
+	Driver
 	// Kubeconfig says that the elector may use other credentials, or another
 	// cluster, than its pod's.
 	Kubeconfig
@@ -36,6 +38,8 @@ func SettingOf(flag string) Setting {
 	case "leader-elect-lease-duration", "leader-elect-renew-deadline", "leader-elect-retry-period",
 		"leader-election-lease-duration", "leader-election-renew-deadline", "leader-election-retry-period":
 		return Timing
+	case "drivername", "driver-name", "csi-driver-name":
+		return Driver
 	case "kubeconfig":
 		return Kubeconfig
 	}

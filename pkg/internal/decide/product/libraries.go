@@ -1,6 +1,12 @@
 package product
 
-import "github.com/kubectl-leader/kubectl-leader/pkg/lock"
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
 
 // libraries are the election clients that differ from client-go.
 func libraries() []Product {
@@ -9,5 +15,22 @@ func libraries() []Product {
 		matches: []match{{format: lock.FormatPython}},
 		Library: true, WorksOnAfterLoss: true,
 		Caveat: "the Python client reports the loss but leaves its worker thread running; unless the program exits then, restart its pod",
+	}, {
+		Name: "Spring Cloud Kubernetes", matches: []match{{format: lock.FormatSpring}}, Library: true, NeedsReady: true,
+	}, {
+		Name: "the fabric8 client", matches: []match{{format: lock.FormatFabric8}, {managers: []string{"fabric8-kubernetes-client", "fabric8"}}}, Library: true, Patches: true,
+	}, {
+		Name: "kubert", matches: []match{{managers: []string{"kubert"}}}, Library: true, Patches: true,
+	}, {
+		Name: "kube-leader-election", Library: true, Patches: true,
+		matches: []match{{when: func(l lock.Lock) bool { return l.Holder != "" && l.Manager == l.Holder }}},
+	}, {
+		// Such as kube-coordinate. An apply is a patch.
+		Name: "a client that uses server-side apply", Library: true, Patches: true,
+		matches: []match{{when: func(l lock.Lock) bool {
+			return l.Manager != "" && slices.ContainsFunc(l.Object.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool {
+				return e.Manager == l.Manager && e.Operation == metav1.ManagedFieldsOperationApply
+			})
+		}}},
 	}}
 }

@@ -1,7 +1,6 @@
 package product
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -110,7 +109,7 @@ func inKubeSystem(patterns ...string) []match {
 
 // RunsIn reports whether a container with this name and image runs the product.
 func (p *Product) RunsIn(container, image string) bool {
-	return p.Program != "" && container == p.Program || isImage(image, cmp.Or(p.image, p.Program))
+	return container != "" && (container == p.Program || container == p.image) || isImage(image, p.Program) || isImage(image, p.image)
 }
 
 // InContainer returns the product that a container with this name and image runs.

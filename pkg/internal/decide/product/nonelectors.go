@@ -5,7 +5,9 @@ import "slices"
 // IsSidecar reports whether a container is one of those that are put beside a
 // controller, and take no part in its election.
 func IsSidecar(container string) bool {
-	return slices.Contains([]string{"istio-proxy", "linkerd-proxy", "kube-rbac-proxy", "vault-agent", "cloud-sql-proxy"}, container)
+	return slices.Contains([]string{
+		"istio-proxy", "linkerd-proxy", "kube-rbac-proxy", "oauth-proxy", "oauth2-proxy", "vault-agent", "cloud-sql-proxy", "fluent-bit",
+	}, container)
 }
 
 // IsNodeAgent reports whether a workload is one of those that run with
@@ -14,6 +16,6 @@ func IsNodeAgent(workload string) bool {
 	return slices.Contains([]string{
 		"kube-proxy", "etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager",
 		"aws-node", "calico-node", "canal", "cilium", "cilium-envoy", "kindnet", "kube-flannel-ds", "kube-router", "weave-net",
-		"node-local-dns", "node-exporter", "prometheus-node-exporter",
+		"node-local-dns", "eks-pod-identity-agent", "node-exporter", "prometheus-node-exporter",
 	}, workload)
 }

@@ -28,7 +28,7 @@ type Product struct {
 	matches []match
 	// Program is the name of the workload or container that holds the lock.
 	Program string
-	// image is how the name of its image ends, if not in Program.
+	// image is another name for Program, or how the name of its image ends.
 	image string
 	// DefaultLock is the lock that Program takes unless its flags say otherwise. An
 	// empty namespace is the pod's own.
@@ -41,6 +41,9 @@ type Product struct {
 	// identity is a form that only this product's identities have, with * for the
 	// host name.
 	identity string
+	// StartedAt, if set, is the start of the holder's process, which its identity has
+	// instead of a host name.
+	StartedAt time.Time
 	// IdentityPrefix may come before the host name, in this product's locks only.
 	IdentityPrefix string
 	// RandomSuffix is the length of a random part after the last dash.
@@ -52,6 +55,15 @@ type Product struct {
 
 	// How it elects.
 
+	// Patches is set if it renews with the verb patch, not update.
+	Patches bool
+	// NeedsReady is set if the holder leads only while its pod is ready.
+	NeedsReady bool
+	// Driver is set for a CSI sidecar: the name of its driver, with dashes for dots.
+	// Only a container of Program can hold the lock.
+	Driver string
+	// LockPrefix, if set, begins the name of every lock that Program takes.
+	LockPrefix string
 	// DefaultDuration is the lease duration of a product whose record states none.
 	DefaultDuration time.Duration
 	// RenewsBeforeExpiry, if set, is how long before its lease expires the leader
@@ -99,4 +111,4 @@ func (p Product) MayHaveNoPod() bool { return p.ControlPlane || p.HostProcess ||
 
 // table is constant. The first entry that matches is taken, so a special case comes
 // before the general one.
-var table = slices.Concat(applications(), libraries(), istio(), controllers(), storage(), distributions(), network(), kubernetes())
+var table = slices.Concat(applications(), istio(), controllers(), storage(), distributions(), k0s(), network(), kubernetes(), libraries())

@@ -19,6 +19,7 @@ type fixture struct {
 	// Lock is NAMESPACE/NAME. Without it the case is about a container.
 	Lock, Holder, Manager, Purpose string
 	Format                         lock.Format
+	Operation                      metav1.ManagedFieldsOperationType
 	Owners                         []metav1.OwnerReference
 	Container, Image, Version      string
 	NodeLabels                     []string
@@ -27,6 +28,7 @@ type fixture struct {
 func (f fixture) lock() (lock.Lock, Holder) {
 	namespace, name, _ := strings.Cut(f.Lock, "/")
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, OwnerReferences: f.Owners}}
+	lease.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: f.Manager, Operation: f.Operation}}
 	return lock.Lock{Object: lease, Format: f.Format, Purpose: f.Purpose, Manager: f.Manager, Record: lock.Record{Holder: f.Holder}},
 		Holder{Images: strings.Fields(f.Image), Version: f.Version, NodeLabels: f.NodeLabels}
 }

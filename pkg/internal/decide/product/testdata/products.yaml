@@ -36,8 +36,24 @@
 - {want: kube-scheduler, lock: kube-system/kube-scheduler}
 - {want: cloud-controller-manager, lock: kube-system/cloud-controller-manager}
 - {want: kube-apiserver, lock: kube-system/leader-election-controller}
+- {want: k0s, lock: kube-node-lease/k0s-endpoint-reconciler}
+- {want: csi-attacher, lock: storage/external-attacher-leader-ebs-csi-aws-com}
+- {want: csi-resizer, image: "public.ecr.aws/eks-distro/kubernetes-csi/external-resizer:v1.12.0"}
+- {want: csi-snapshotter, lock: storage/external-snapshotter-leader-ebs-csi-aws-com}
+- {want: csi-external-health-monitor-controller, lock: storage/external-health-monitor-leader-ebs-csi-aws-com}
+- {want: csi-provisioner, lock: storage/ebs-csi-aws-com, holder: 1772341203600-81-ebs-csi-aws-com}
+- {want: Elastic Agent, image: "docker.elastic.co/beats/elastic-agent:8.15.0"}
+- {want: Elastic Beats, container: metricbeat}
+- {want: the leader-elector sidecar, image: "registry.k8s.io/leader-elector:0.5"}
+- {want: Spring Cloud Kubernetes, lock: shop/leaders, format: spring}
+- {want: the fabric8 client, lock: shop/tax-lock, manager: fabric8-kubernetes-client}
+- {want: kubert, lock: shop/policy-write, manager: kubert}
+- {want: kube-leader-election, lock: shop/cart, holder: cart-0, manager: cart-0}
+- {want: a client that uses server-side apply, lock: shop/cart, manager: cart, operation: Apply}
 
 # Near misses.
+- {lock: shop/cart, manager: cart, operation: Update}
+- {lock: shop/cart, holder: 1772341203600-cart}
 - {lock: shop/k3s}
 - {lock: shop/cart, version: v1.33.1+k3s1}
 - {lock: cnpg-system/db9c8771.cnpg.io, image: "cloudnative-pg/cloudnative-pg:1.30.0"}
