@@ -144,6 +144,11 @@ func (o *doctorOptions) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if o.client != nil && o.question.Namespace != "" && len(answer.Elections) == 0 {
+		if err := collect.CheckNamespace(ctx, o.client, o.question.Namespace); err != nil {
+			return err
+		}
+	}
 	if !answer.Snapshot.Now.IsZero() {
 		render.Clock(o.env.ErrOut, o.env.palette(o.env.ErrOut), answer.Snapshot)
 	}

@@ -41,17 +41,15 @@ type Binding struct {
 	Subjects []rbacv1.Subject
 }
 
-// Binds reports whether a ServiceAccount is among the subjects.
-func (b *Binding) Binds(account Key) bool {
-	return slices.ContainsFunc(b.Subjects, func(s rbacv1.Subject) bool {
-		switch s.Kind {
-		case rbacv1.UserKind:
-			return s.Name == UserOf(account)
-		case rbacv1.GroupKind:
-			return slices.Contains(GroupsOf(account), s.Name)
+// Names returns the subjects as UserOf and GroupsOf name them.
+func (b *Binding) Names() (names []string) {
+	for _, s := range b.Subjects {
+		if s.Kind == rbacv1.ServiceAccountKind {
+			s.Name = UserOf(Key{Namespace: cmp.Or(s.Namespace, b.Namespace), Name: s.Name})
 		}
-		return s.Name == account.Name && cmp.Or(s.Namespace, b.Namespace) == account.Namespace
-	})
+		names = append(names, s.Name)
+	}
+	return names
 }
 
 // addRole drops an aggregated role that has no rules yet, as in a manifest: what

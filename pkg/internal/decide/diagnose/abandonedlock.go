@@ -23,6 +23,16 @@ func checkAbandonedLock(p *pass) {
 		if v.Workload.IsZero() && scope == metav1.NamespaceSystem {
 			scope = "" // Workloads of any namespace keep their locks there.
 		}
+		if v.MovedTo != nil {
+			p.report(Finding{
+				Subject:  subjectOf(e),
+				Message:  fmt.Sprintf("This lock is no longer used: %s leads in namespace %s.", product.Name, v.MovedTo.Key().Namespace),
+				Evidence: []string{lockLine(e.Primary()), "in " + v.MovedTo.Key().Namespace + ", " + lockLine(v.MovedTo)},
+				Advice:   "It does no harm. The election in use is:",
+				Commands: []string{p.leader("describe", p.workloadIndex.Election(election.KeyOf(v.MovedTo.Lock)))},
+			})
+			continue
+		}
 		if product.MayHaveNoPod() || !p.needAllLocks(e.Namespace) {
 			continue
 		}
@@ -44,7 +54,7 @@ func checkAbandonedLock(p *pass) {
 			f.Evidence = append(f.Evidence, fmt.Sprintf("%s runs, but holds %s", v.Workload, v.Elsewhere.Key()))
 			f.Advice = "If the workload has no more use for this lock, remove it:"
 		case len(pods) > 0:
-			f.Evidence = append(f.Evidence, lines(pods, podLine)...)
+			f.Evidence = append(f.Evidence, podLines(pods, v.Primary())...)
 			f.Advice, f.Commands = fmt.Sprintf("If %s should be leading, see why its pods do not:", v.Workload), []string{p.onPod("describe", pods[0].Key)}
 		case !v.Workload.IsZero():
 			f.Evidence = append(f.Evidence, v.Workload.String()+" has no running pod")

@@ -11,24 +11,38 @@ import (
 // authorizer answers from the server's reviews, or else from RBAC objects.
 type authorizer struct {
 	*pass
-	// bindings has, for each account asked about, those that bind it anywhere.
-	bindings map[snapshot.Key][]*snapshot.Binding
+	// bindings has those of each user and group.
+	bindings map[string][]*snapshot.Binding
 }
 
-func newAuthorizer(p *pass) authorizer { return authorizer{p, map[snapshot.Key][]*snapshot.Binding{}} }
-
-func (a authorizer) bindingsOf(account snapshot.Key) []*snapshot.Binding {
-	bindings, known := a.bindings[account]
-	if !known {
-		for _, b := range a.Snapshot.Bindings {
-			if b.Binds(account) {
-				bindings = append(bindings, b)
-			}
+func newAuthorizer(p *pass) authorizer {
+	a := authorizer{p, map[string][]*snapshot.Binding{}}
+	for _, b := range p.Snapshot.Bindings {
+		for _, name := range b.Names() {
+			a.bindings[name] = append(a.bindings[name], b)
 		}
-		slices.SortFunc(bindings, func(x, y *snapshot.Binding) int { return election.CompareKeys(x.Key, y.Key) })
-		a.bindings[account] = bindings
 	}
-	return bindings
+	return a
+}
+
+// bindingsOf returns those that bind an account, in any namespace.
+func (a authorizer) bindingsOf(account snapshot.Key) (bindings []*snapshot.Binding) {
+	for _, name := range append(snapshot.GroupsOf(account), snapshot.UserOf(account)) {
+		bindings = append(bindings, a.bindings[name]...)
+	}
+	slices.SortFunc(bindings, func(x, y *snapshot.Binding) int { return election.CompareKeys(x.Key, y.Key) })
+	return slices.Compact(bindings)
+}
+
+// allows reports whether access is known to be allowed.
+func (a authorizer) allows(access snapshot.Access) bool {
+	if allowed, reviewed := a.Snapshot.Allowed[access]; reviewed {
+		return allowed
+	}
+	return slices.ContainsFunc(a.bindingsOf(access.Account), func(b *snapshot.Binding) bool {
+		role := a.Snapshot.Roles[b.Role]
+		return role != nil && (b.Namespace == "" || b.Namespace == access.Lock.Namespace) && role.Allows(access)
+	})
 }
 
 // denies returns the evidence that access is denied, or "" if it is allowed or that

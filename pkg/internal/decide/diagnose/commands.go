@@ -23,9 +23,9 @@ func (p *pass) onPod(verb string, pod snapshot.Key, flags ...string) string {
 	return p.Kubectl.Line(pod.Namespace, append([]string{verb, "pod/" + pod.Name}, flags...)...)
 }
 
-func (p *pass) logs(pod *snapshot.Pod, flags ...string) string {
-	if main := election.MainContainer(pod.Template); len(pod.Containers) > 1 {
-		flags = append(flags, "--container="+main.Name)
+func (p *pass) logs(pod *snapshot.Pod, l *election.Lock, flags ...string) string {
+	if len(pod.Containers) > 1 {
+		flags = append(flags, "--container="+election.Elector(pod, l).Name)
 	}
 	return p.onPod("logs", pod.Key, append(flags, "--tail=50")...)
 }

@@ -31,6 +31,10 @@ type Options struct {
 type Result struct {
 	// Findings has the worst first.
 	Findings []Finding
+	// Ignored counts the findings that Options.Ignore left out.
+	Ignored int
+	// Undecided counts the elections of which it is not known whether anybody leads.
+	Undecided int
 	// Unchecked includes the gaps of the snapshot.
 	Unchecked []Unchecked
 	// Doubts has the locks of which it matters whether they are still being renewed.
@@ -71,6 +75,12 @@ func Run(answer *election.Answer, options Options) Result {
 
 	ignored := func(code Code) bool { return slices.Contains(options.Ignore, code) }
 	result.Findings = slices.DeleteFunc(findings, func(f Finding) bool { return ignored(f.Code) })
+	result.Ignored = len(findings) - len(result.Findings)
+	for _, e := range p.elections {
+		if e.State == election.Unknown {
+			result.Undecided++
+		}
+	}
 	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
 	for _, gap := range answer.Gaps {
 		p.open.add(gap, "")

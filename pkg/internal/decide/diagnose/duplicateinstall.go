@@ -2,7 +2,9 @@ package diagnose
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
@@ -16,14 +18,14 @@ func duplicateInstall() Rule {
 }
 
 func checkDuplicateInstall(p *pass) {
-	type install struct{ name, image string }
+	type install struct{ name, programs string }
 	var order []install
 	installs := map[install][]*election.Election{}
 	for e, l := range p.leaders {
 		if l.Who.Pod == nil {
 			continue
 		}
-		key := install{e.Name, product.Repository(election.MainContainer(l.Who.Pod.Template).Image)}
+		key := install{e.Name, programsOf(l.Who)}
 		if installs[key] == nil {
 			order = append(order, key)
 		}
@@ -36,12 +38,13 @@ func checkDuplicateInstall(p *pass) {
 		other := slices.IndexFunc(elections, func(e *election.Election) bool {
 			return e.Leader().Pod != first.Pod && (first.Workload.IsZero() || e.Leader().Workload != first.Workload)
 		})
-		if key.image == "" || other < 0 {
+		image := product.Repository(election.Elector(first.Pod, elections[0].Primary()).Image)
+		if image == "" || other < 0 {
 			continue
 		}
 		p.report(Finding{
 			Subject: subjectOf(elections[0]),
-			Message: fmt.Sprintf("The image %s leads under this lock name in %d namespaces.", key.image, len(elections)),
+			Message: fmt.Sprintf("The image %s leads under this lock name in %d namespaces.", image, len(elections)),
 			Evidence: lines(elections, func(e *election.Election) string {
 				return "in " + e.Namespace + ", " + lockLine(e.Primary())
 			}),
@@ -49,4 +52,27 @@ func checkDuplicateInstall(p *pass) {
 			Commands: []string{p.leader("describe", elections[0]), p.leader("describe", elections[other])},
 		})
 	}
+}
+
+// versionInTag is the end of an image's tag, from where it gives a version.
+var versionInTag = regexp.MustCompile(`(^|[-_.])(v?\d|sha|git|[0-9a-f]{7}|latest|stable|main|master|dev|edge|nightly).*`)
+
+// programsOf returns a text that is the same for two pods that run the same programs,
+// in any version. A repository alone does not show that: some hold many programs,
+// which differ in their tags, or only in their digests.
+func programsOf(h election.Holder) string {
+	var programs []string
+	for _, c := range h.Pod.Containers {
+		repository := product.Repository(c.Image)
+		tag, _, byDigest := strings.Cut(strings.TrimPrefix(c.Image, repository), "@")
+		variant := versionInTag.ReplaceAllString(strings.TrimPrefix(tag, ":"), "")
+		if byDigest && tag == "" {
+			variant = h.Workload.Name
+		}
+		if !product.IsSidecar(c.Name) {
+			programs = append(programs, c.Name+" "+repository+" "+variant)
+		}
+	}
+	slices.Sort(programs)
+	return strings.Join(programs, " ")
 }

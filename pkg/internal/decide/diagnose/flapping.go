@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -45,15 +46,15 @@ func checkFlapping(p *pass) {
 			f.Advice = "Terms shorter than the lease are released or taken; longer ones end in failed renewals. See which, and what the leader logs:"
 			f.Commands = []string{p.leader("watch", e)}
 			if l.Who.Pod != nil {
-				f.Commands = append(f.Commands, p.logs(l.Who.Pod))
+				f.Commands = append(f.Commands, p.logs(l.Who.Pod, l))
 			}
 		}
 		if l.Status == election.LockLive && p.needHolder(l) && l.Who.Pod != nil {
-			if restarts := restartLoop(l.Who.Pod, l.Now); restarts != "" {
+			if restarts := restartLoop(l); restarts != "" {
 				f.Evidence = append(f.Evidence, restarts)
-				f.Message = fmt.Sprintf("The leader's container keeps restarting: %d times in pod %s.", mainStatus(l.Who.Pod).Restarts, l.Who.Pod.Name)
+				f.Message = fmt.Sprintf("The leader's container keeps restarting: %d times in pod %s.", electorStatus(l.Who.Pod, l).Restarts, l.Who.Pod.Name)
 				f.Advice = "Most electors exit when a renewal takes too long. If other locks are steady, suspect this client; its last log says why it ended:"
-				f.Commands = []string{p.logs(l.Who.Pod, "--previous")}
+				f.Commands = []string{p.logs(l.Who.Pod, l, "--previous")}
 			}
 		}
 		if f.Message != "" {
@@ -88,7 +89,7 @@ func (p *pass) seenHandovers(e *election.Election) string {
 	if w.was == nil {
 		return ""
 	}
-	n := l.Transitions - w.was.Transitions
+	n := history.HandoversBetween(w.was, l)
 	if n < watchedHandovers || w.span/time.Duration(n) > recently/recentElections || n-p.excused(e, w.was.Now) < watchedHandovers {
 		return ""
 	}
@@ -115,8 +116,8 @@ func (p *pass) announcedElections(e *election.Election, window time.Duration, at
 	}
 	// A pod that led and is gone was replaced, which is no fault of the election.
 	replaced := map[snapshot.Key]bool{}
-	for _, former := range p.formerLeaders(e) {
-		if former.Match == election.Vanished && former.event.Last.After(since) {
+	for _, former := range p.PodIndex.FormerLeaders(e) {
+		if former.Match == election.Vanished && former.Event.Last.After(since) {
 			replaced[former.PodKey] = true
 		}
 	}
@@ -149,8 +150,9 @@ func lifelongTurnover(l *election.Lock) string {
 }
 
 // restartLoop returns evidence if the container restarts often, and has not stopped.
-func restartLoop(pod *snapshot.Pod, now time.Time) string {
-	status := mainStatus(pod)
+func restartLoop(l *election.Lock) string {
+	pod, now := l.Who.Pod, l.Now
+	status := electorStatus(pod, l)
 	last := status.Started
 	if status.LastExit != nil {
 		last = latest(last, status.LastExit.Finished)

@@ -22,44 +22,61 @@ func checkNoLeader(p *pass) {
 		if e.State == election.Unknown && e.Primary().Err == nil {
 			p.leaveOpen("%s: %s", subjectOf(e), strings.Join(e.Doubts(), "; "))
 		}
+		if e.State == election.Stuck {
+			p.checkUnready(e)
+		}
 	}
 	for _, v := range p.vacancies {
 		switch {
-		case v.Elsewhere != nil:
+		case v.Elsewhere != nil || v.MovedTo != nil:
 		case v.Election == nil:
 			p.checkLockless(v)
 		default:
-			if _, read := p.needPods(v.Lock.Namespace); read || len(v.Pods) > 0 {
-				p.checkVacant(v)
-			}
+			p.checkVacant(v)
 		}
 	}
 }
 
+// checkVacant leaves it to vacant-lock where it cannot show a fault.
 func (p *pass) checkVacant(v *election.Vacancy) {
 	e, idlers := v.Election, p.idlers(v)
-	state, product := strings.ToLower(string(e.State)), e.Primary().Product()
-	age, known := p.vacantFor(e)
+	known := e.Primary().Product()
+	age, _ := p.vacantFor(e)
+	p.needPods(v.Lock.Namespace)
 	switch {
-	case !known:
-		p.leaveOpen("%s: it was released, and the record does not say when", subjectOf(e))
 	case !p.overdue(v):
-		p.leaveOpen("%s: %s, and last written %s ago; a takeover may take %s", subjectOf(e), state, election.Span(age), election.Span(takeover(v)))
-	case len(idlers) > 0 && p.needAllLocks(v.Lock.Namespace):
-		p.report(p.idle(v, idlers, fmt.Sprintf("Nobody has led for %s: the lock is %s, and the running pods do not take it.", election.Span(age), state)))
-	case len(idlers) > 0:
-	case len(v.Pods) > 0:
-		p.leaveOpen("%s: nobody has led for %s, but its pods have only just started, or their nodes are not ready", subjectOf(e), election.Span(age))
-	case product.Essential && e.LockOf(lock.Lease) != nil:
-		p.report(Finding{
-			Subject: subjectOf(e), Message: fmt.Sprintf("Nobody has led for %s, and the cluster does not work without %s.", election.Span(age), product.Name),
+	case len(idlers) > 0 && (known.Essential || p.needAllLocks(v.Lock.Namespace)):
+		p.report(p.idle(v, idlers, fmt.Sprintf("Nobody has led for %s: the lock is %s, and the running pods do not take it.", election.Span(age), strings.ToLower(string(e.State)))))
+	case len(v.Pods) == 0 && known.Essential && e.LockOf(lock.Lease) != nil:
+		f := Finding{
+			Subject: subjectOf(e), Message: fmt.Sprintf("Nobody has led for %s, and the cluster does not work without %s.", election.Span(age), known.Name),
 			Evidence: append(p.vacancyEvidence(v), "no running pod of it is visible"),
 			Advice:   "Look at the control plane's nodes or, if it is managed, ask the provider.",
 			Commands: []string{p.Kubectl.Line("", "get", "--raw", "/readyz?verbose")},
-		})
-	case product.MayHaveNoPod():
-		p.leaveOpen("%s: nobody has led for %s, and whether %s still runs cannot be seen from here", subjectOf(e), election.Span(age), product.Name)
+		}
+		if !p.Snapshot.Covers(snapshot.Leases, "") && age > longDead {
+			f.Evidence = append(f.Evidence, "not all namespaces were read; on OpenShift this Lease is a leftover, and the real one is in another namespace")
+		}
+		p.report(f)
 	}
+}
+
+// checkUnready reports a holder that has long been unready, in a format where that
+// ends its leadership.
+func (p *pass) checkUnready(e *election.Election) {
+	l := e.Primary()
+	pod := l.Who.Pod
+	if l.Who.Condition != election.Unready || l.Now.Sub(latest(pod.Created, pod.ReadySince)) <= startupGrace || pod.Terminating() {
+		return
+	}
+	standbys, _ := p.PodIndex.Standbys(e, l)
+	p.report(Finding{
+		Subject:  subjectOf(e),
+		Message:  fmt.Sprintf("Nobody leads: pod %s holds the lock but is not ready, and no other replica has taken it.", pod.Name),
+		Evidence: append([]string{lockLine(l), podLine(pod, l), "with " + l.Product().Name + ", only a ready pod leads"}, standbyLines(standbys)...),
+		Advice:   "See why the pod is not ready:",
+		Commands: []string{p.onPod("describe", pod.Key)},
+	})
 }
 
 // checkLockless speaks only of a workload that the user asked about, and whose lock
@@ -76,13 +93,16 @@ func (p *pass) checkLockless(v *election.Vacancy) {
 
 func (p *pass) idle(v *election.Vacancy, idlers []*snapshot.Pod, message string) Finding {
 	f := Finding{
-		Subject: vacancySubject(v), Message: message, Evidence: append(p.vacancyEvidence(v), lines(idlers, podLine)...),
+		Subject: vacancySubject(v), Message: message, Evidence: append(p.vacancyEvidence(v), podLines(idlers, v.Primary())...),
 		Advice:   "The logs say whether they fail to take it or have stopped trying. If they have stopped, restart them:",
-		Commands: []string{p.logs(idlers[0])},
+		Commands: []string{p.logs(idlers[0], v.Primary())},
+	}
+	if len(idlers[0].Containers) > 1 && len(p.workloadIndex.HeldBy(v.Workload)) > 0 {
+		f.Evidence = append(f.Evidence, fmt.Sprintf("%s holds other locks, but through other containers", v.Workload))
 	}
 	switch restart := p.onWorkload(v.Workload, "rollout", "restart"); {
-	case mainStatus(idlers[0]).Waiting != "":
-		f.Advice, f.Commands = "See why the container ends:", []string{p.logs(idlers[0], "--previous")}
+	case electorStatus(idlers[0], v.Primary()).Waiting != "":
+		f.Advice, f.Commands = "See why the container ends:", []string{p.logs(idlers[0], v.Primary(), "--previous")}
 	case restart == nil || v.Election != nil && v.Election.Primary().Product().Untouchable != "":
 		f.Advice = "The logs say whether they fail to take it or have stopped trying:"
 	default:

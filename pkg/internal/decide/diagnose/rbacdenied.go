@@ -13,7 +13,7 @@ import (
 func rbacDenied() Rule {
 	return Rule{
 		Code: RBACDenied, Severity: Error, check: checkRBACDenied,
-		Summary: "The workload's ServiceAccount may not get, create or update a lock that nobody renews",
+		Summary: "The workload's ServiceAccount may not get, create or renew a lock that nobody renews",
 	}
 }
 
@@ -27,6 +27,12 @@ func checkRBACDenied(p *pass) {
 		var denied []snapshot.Access
 		var basis string
 		for _, access := range v.Accesses() {
+			if len(v.RenewVerbs()) > 1 { // Either verb will do, and a denial names the usual one.
+				patch := access
+				if patch.Verb = snapshot.VerbPatch; access == patch || access.Verb == snapshot.VerbUpdate && authorizer.allows(patch) {
+					continue
+				}
+			}
 			if why := authorizer.denies(access); why != "" {
 				denied, basis = append(denied, access), why
 			}
@@ -49,7 +55,7 @@ func wroteIt(v *election.Vacancy, denied []snapshot.Access) bool {
 		return false
 	}
 	l := v.Election.Primary()
-	return slices.ContainsFunc(denied, func(a snapshot.Access) bool { return a.Verb == snapshot.VerbUpdate && a.Lock.Kind == l.Kind }) &&
+	return slices.ContainsFunc(denied, func(a snapshot.Access) bool { return slices.Contains(v.RenewVerbs(), a.Verb) && a.Lock.Kind == l.Kind }) &&
 		slices.ContainsFunc(v.Pods, func(pod *snapshot.Pod) bool { return !pod.Created.IsZero() && !pod.Created.After(l.Renewed) })
 }
 
@@ -65,16 +71,19 @@ func (p *pass) denial(v *election.Vacancy, denied []snapshot.Access, basis strin
 		Subject: vacancySubject(v),
 		Message: fmt.Sprintf("Nobody can lead: ServiceAccount %s may not %s %s in namespace %s.",
 			v.Account, either(verbs), either(resources), namespace),
-		Evidence: slices.Concat(p.vacancyEvidence(v), []string{basis}, lines(v.Pods, podLine)),
+		Evidence: slices.Concat(p.vacancyEvidence(v), []string{basis}, podLines(v.Pods, v.Primary())),
 		Advice:   "Grant the rights, here and in the workload's manifests:",
 		Commands: []string{
-			p.Kubectl.Line(namespace, "create", "role", role, "--verb=get,create,update", "--resource="+strings.Join(resources, ",")),
+			p.Kubectl.Line(namespace, "create", "role", role, "--verb=get,create,"+strings.Join(v.RenewVerbs(), ","), "--resource="+strings.Join(resources, ",")),
 			p.Kubectl.Line(namespace, "create", "rolebinding", role, "--role="+role, "--serviceaccount="+v.Account.Namespace+":"+v.Account.Name),
 		},
 		explains: []Code{NoLeader, StuckLock},
 	}
 	if wroteIt(v, denied) {
 		f.Evidence = append(f.Evidence, "the pods already ran when it was last written, so the rights were taken away, unless they use other credentials")
+	}
+	if l := v.Primary(); l != nil && l.Product().Patches {
+		f.Evidence = append(f.Evidence, "the lock was written by "+l.Product().Name+", which renews with patch")
 	}
 	if v.Migrating && denied[0].Lock.Kind == lock.Lease {
 		f.Evidence = append(f.Evidence, "there is no Lease, and the pods are not those that last led: a client that has moved to Leases, or to both locks, stalls like this")

@@ -100,7 +100,7 @@ func namedApart(a, b *election.Lock) (apart, stated bool) {
 
 // ledBy reports whether Events show that a revision has held l.
 func (p *pass) ledBy(l *election.Lock, revision string) bool {
-	return slices.ContainsFunc(p.formerLeaders(p.workloadIndex.Election(election.KeyOf(l.Lock))), func(f formerLeader) bool { return f.Revision == revision })
+	return slices.ContainsFunc(p.PodIndex.FormerLeaders(p.workloadIndex.Election(election.KeyOf(l.Lock))), func(f election.FormerLeader) bool { return f.Revision == revision })
 }
 
 // bothLead reports whether the older lock has been renewed since the newer was taken.
@@ -117,7 +117,7 @@ func (p *pass) renamed(w snapshot.WorkloadRef, older, newer *election.Lock) Find
 		Commands: p.onWorkload(w, "rollout", "status"),
 	}
 	for _, l := range []*election.Lock{older, newer} {
-		f.Evidence = append(f.Evidence, lockLine(l), podLine(l.Who.Pod)+", revision "+l.Who.Revision)
+		f.Evidence = append(f.Evidence, lockLine(l), podLine(l.Who.Pod, l)+", revision "+l.Who.Revision)
 	}
 	if made := newer.Object.GetCreationTimestamp(); !made.IsZero() {
 		f.Evidence = append(f.Evidence, fmt.Sprintf("%s was created %s", newer.Key(), ago(newer.Now, made.Time)))

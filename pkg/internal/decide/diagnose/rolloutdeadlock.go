@@ -36,11 +36,11 @@ func checkRolloutDeadlock(p *pass) {
 		p.report(Finding{
 			Subject: subjectOf(e),
 			Message: fmt.Sprintf("The rollout of %s and the lock appear to wait on each other: the new revision is not ready, and the old one keeps the lock until it is.", w),
-			Evidence: slices.Concat([]string{lockLine(l), podLine(holder) + ", of the old revision"}, lines(blocked, func(pod *snapshot.Pod) string {
-				return podLine(pod) + ", created " + ago(l.Now, pod.Created)
+			Evidence: slices.Concat([]string{lockLine(l), podLine(holder, l) + ", of the old revision"}, lines(blocked, func(pod *snapshot.Pod) string {
+				return podLine(pod, l) + ", created " + ago(l.Now, pod.Created)
 			})),
 			Advice:   "If the new pod's log shows it waiting for the lock, delete the old pod. To prevent this, do not make readiness depend on leading:",
-			Commands: []string{p.logs(blocked[0]), p.onPod("delete", holder.Key)},
+			Commands: []string{p.logs(blocked[0], l), p.onPod("delete", holder.Key)},
 		})
 	}
 }
@@ -64,7 +64,7 @@ func (p *pass) blockedBy(l *election.Lock) []*snapshot.Pod {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(next.pods), func(pod *snapshot.Pod) bool {
-		status := mainStatus(pod)
+		status := electorStatus(pod, l)
 		return !pod.Running() || !pod.Unready || status.Waiting != "" || status.Restarts >= crashLoop || p.Snapshot.Nodes[pod.Node].NotReady() ||
 			l.Now.Sub(latest(pod.Created, status.Started, pod.ReadySince)) <= patience
 	})

@@ -23,6 +23,7 @@ const (
 	LeftoverLock     Code = "leftover-lock"
 	AbandonedLock    Code = "abandoned-lock"
 	FragilePlacement Code = "fragile-placement"
+	VacantLock       Code = "vacant-lock"
 )
 
 // Rule looks for one kind of fault.
@@ -42,6 +43,6 @@ func Rules() []Rule {
 	return []Rule{
 		splitBrain(), renamedLock(), sharedIdentity(), rbacDenied(), webhookInPath(), stuckLock(), rolloutDeadlock(), noLeader(),
 		zombieLeader(), sharedLock(), flapping(), clockSkew(), unreadableLock(),
-		duplicateInstall(), electionDisabled(), leftoverLock(), abandonedLock(), fragilePlacement(),
+		duplicateInstall(), electionDisabled(), leftoverLock(), abandonedLock(), vacantLock(), fragilePlacement(),
 	}
 }

@@ -33,10 +33,10 @@ func checkSharedIdentity(p *pass) {
 		p.report(Finding{
 			Subject:  subjectOf(e),
 			Message:  fmt.Sprintf("The identity %q %s %d running replicas, and each that has it believes that it leads.", l.Holder, fits, len(pods)),
-			Evidence: slices.Concat([]string{fmt.Sprintf("%s is held by %q, which has no random part", l.Key(), l.Holder), why}, lines(pods, podLine)),
+			Evidence: slices.Concat([]string{fmt.Sprintf("%s is held by %q, which has no random part", l.Key(), l.Holder), why}, podLines(pods, l)),
 			Advice: "Run one replica until each has an identity of its own, such as its pod's name; " +
 				"under hostNetwork that takes distinct host names and one replica a node. The logs show who leads:",
-			Commands: append([]string{p.logs(pods[0]), p.logs(pods[1])}, p.onWorkload(workload, "edit")...),
+			Commands: append([]string{p.logs(pods[0], l), p.logs(pods[1], l)}, p.onWorkload(workload, "edit")...),
 			explains: []Code{FragilePlacement},
 		})
 	}
@@ -46,7 +46,7 @@ func checkSharedIdentity(p *pass) {
 func (p *pass) sharers(e *election.Election, l *election.Lock) (pods []*snapshot.Pod, why string) {
 	switch l.Who.Match {
 	case election.Ambiguous:
-		return p.largestGroup(l.Who.Pods), l.Who.Evidence
+		return p.largestGroup(l), l.Who.Evidence
 	case election.Unresolved:
 		if l.Product().Remote {
 			return nil, ""
@@ -65,19 +65,19 @@ func (p *pass) sharers(e *election.Election, l *election.Lock) (pods []*snapshot
 	return nil, ""
 }
 
-// largestGroup returns the most of the pods that run as replicas of one workload.
-func (p *pass) largestGroup(pods []*snapshot.Pod) (most []*snapshot.Pod) {
+// largestGroup returns the most of an ambiguous holder's pods that run as replicas of one workload.
+func (p *pass) largestGroup(l *election.Lock) (most []*snapshot.Pod) {
 	type program struct {
 		snapshot.WorkloadRef
 		image string // for bare pods
 	}
 	groups := map[program][]*snapshot.Pod{}
-	for _, pod := range pods {
+	for _, pod := range l.Who.Pods {
 		var key program
 		if key.WorkloadRef, _ = p.workloadIndex.WorkloadOf(pod); key.IsZero() {
-			key.Namespace, key.image = pod.Namespace, election.MainContainer(pod.Template).Image
+			key.Namespace, key.image = pod.Namespace, election.Elector(pod, l).Image
 		}
-		if pod.Running() && mainStatus(pod).Waiting == "" {
+		if pod.Running() && electorStatus(pod, l).Waiting == "" {
 			if groups[key] = append(groups[key], pod); len(groups[key]) > len(most) {
 				most = groups[key]
 			}

@@ -35,7 +35,7 @@ func checkSharedLock(p *pass) {
 			Message: fmt.Sprintf("Different workloads compete for this lock, so only one of them works: %s.",
 				strings.Join(lines(rivals, func(r rival) string { return r.String() }), ", ")),
 			Evidence: append([]string{lockLine(l)}, lines(rivals, func(r rival) string {
-				return fmt.Sprintf("%s in %s %s; %s", r, r.Namespace, r.why, podLine(r.pod))
+				return fmt.Sprintf("%s in %s %s; %s", r, r.Namespace, r.why, podLine(r.pod, l))
 			})...),
 			Advice:   "Give each a lock name of its own or, if one replaces the other, remove the old one:",
 			Commands: p.onWorkload(rivals[1].WorkloadRef, "edit"),
@@ -69,10 +69,10 @@ func (p *pass) rivals(e *election.Election, l *election.Lock) []rival {
 			})
 		}
 	}
-	for _, former := range p.formerLeaders(e) {
+	for _, former := range p.PodIndex.FormerLeaders(e) {
 		// Only the very pod that led is known to be still configured for this lock.
-		add(former.Workload, "led "+ago(l.Now, former.event.Last), func(pod *snapshot.Pod) bool {
-			return pod == former.Pod && !pod.Created.After(former.event.Last)
+		add(former.Workload, "led "+ago(l.Now, former.Event.Last), func(pod *snapshot.Pod) bool {
+			return pod == former.Pod && !pod.Created.After(former.Event.Last)
 		})
 	}
 	if product := l.Product(); product.Common {

@@ -35,7 +35,7 @@ func (p *pass) disagreement(e *election.Election) Finding {
 	for _, l := range []*election.Lock{first, second} {
 		f.Evidence = append(f.Evidence, lockLine(l), p.watch(l).evidence())
 		if l.Who.Pod != nil {
-			f.Evidence = append(f.Evidence, podLine(l.Who.Pod))
+			f.Evidence = append(f.Evidence, podLine(l.Who.Pod, l))
 		}
 	}
 

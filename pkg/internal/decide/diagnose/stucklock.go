@@ -16,10 +16,13 @@ import (
 // under way.
 const deletionGrace = time.Minute
 
+// longestWait is more than the lease duration of any known controller.
+const longestWait = 10 * time.Minute
+
 func stuckLock() Rule {
 	return Rule{
 		Code: StuckLock, Severity: Error, check: checkStuckLock,
-		Summary: "A lock that never expires has a holder that is finished, evicted, gone or unreachable",
+		Summary: "A lock that never expires, or not for a long time, has a holder that is finished, evicted, gone or unreachable",
 	}
 }
 
@@ -28,8 +31,8 @@ func checkStuckLock(p *pass) {
 		for _, l := range e.Live() {
 			if l.Format == lock.FormatLeaderForLife && p.needHolder(l) {
 				p.checkOwner(e, l)
-			} else if e.State == election.Stuck && !l.Expires() {
-				p.leaveOpen("%s: pod %s is %s; in this format the other members replace it, if any run", subjectOf(e), l.Who.Name(), l.Who.Condition)
+			} else if e.State == election.Held && l == e.Primary() && l.Expires() && l.Remaining() > longestWait && p.needHolder(l) {
+				p.checkLongLease(e, l)
 			}
 		}
 	}
@@ -41,7 +44,7 @@ func (p *pass) checkOwner(e *election.Election, l *election.Lock) {
 	f := Finding{Subject: subjectOf(e), Evidence: []string{lockLine(l)}}
 	if pod != nil {
 		p.needNode(pod)
-		f.Evidence = append(f.Evidence, podLine(pod))
+		f.Evidence = append(f.Evidence, podLine(pod, l))
 	}
 	lingers := pod != nil && pod.Terminating() && l.Now.Sub(pod.Deadline) > deletionGrace
 	switch condition := l.Who.Condition; {
@@ -72,8 +75,46 @@ func (p *pass) checkOwner(e *election.Election, l *election.Lock) {
 		return
 	}
 	standbys, _ := p.PodIndex.Standbys(e, l)
-	f.Evidence = append(f.Evidence, lines(standbys, func(h election.Holder) string { return "pod " + h.Name() + " stands by" })...)
+	f.Evidence = append(f.Evidence, standbyLines(standbys)...)
 	p.report(f)
+}
+
+// checkLongLease reports a lease that outlasts its holder by so much that waiting is
+// no cure.
+func (p *pass) checkLongLease(e *election.Election, l *election.Lock) {
+	ended := holderEnded(l)
+	age, _ := l.Age()
+	standbys, _ := p.PodIndex.Standbys(e, l)
+	if ended == "" || age < deletionGrace || p.watch(l).renewed || len(standbys) == 0 && (l.Who.Pod == nil || !l.Who.Pod.Running()) {
+		return
+	}
+	p.doubt(l)
+	f := Finding{
+		Subject:  subjectOf(e),
+		Message:  fmt.Sprintf("Nobody leads: %s, and no standby can take the lock for another %s.", ended, election.Span(l.Remaining())),
+		Evidence: append([]string{lockLine(l)}, standbyLines(standbys)...),
+		Advice:   "Make sure that the old process has stopped, and give the controller a shorter lease duration.",
+		Commands: []string{p.leader("describe", e)},
+		explains: []Code{ZombieLeader},
+	}
+	if known := l.Product(); l.Kind == lock.Lease && known.Untouchable == "" && known.Hazard == "" {
+		// With the resourceVersion, the patch fails if anybody has written since.
+		patch := fmt.Sprintf(`{"metadata":{"resourceVersion":%q},"spec":{"leaseDurationSeconds":15}}`, l.Object.GetResourceVersion())
+		f.Advice += " Then shorten this lease, so that a standby takes over:"
+		f.Commands = []string{p.Kubectl.Line(e.Namespace, "patch", l.Key().String(), "--type=merge", "-p", patch)}
+	}
+	p.report(f)
+}
+
+// holderEnded says how the process that holds l has ended, or returns "".
+func holderEnded(l *election.Lock) string {
+	switch h := l.Who; {
+	case h.Condition == election.Gone || h.Condition == election.Finished || h.Condition == election.Evicted:
+		return fmt.Sprintf("pod %s is %s", h.Name(), h.Condition)
+	case h.Pod != nil && l.Expires() && election.HasRandomPart(l.Lock) && electorStatus(h.Pod, l).Started.Sub(l.Renewed) > zombieGrace:
+		return fmt.Sprintf("pod %s has restarted since the last renewal, and so has a new identity", h.Name())
+	}
+	return ""
 }
 
 // mayStillRun does not offer the deletion for pasting: only a person can know that
@@ -113,7 +154,7 @@ func (p *pass) checkOwnerless() {
 			p.needAllLocks(v.Lock.Namespace) {
 			p.report(Finding{
 				Subject: subjectOf(v.Election), Message: message,
-				Evidence: slices.Concat([]string{lockLine(l), "it has no ownerReferences; whether the pods are such clients shows only in their logs"}, lines(v.Pods, podLine)),
+				Evidence: slices.Concat([]string{lockLine(l), "it has no ownerReferences; whether the pods are such clients shows only in their logs"}, podLines(v.Pods, l)),
 				Advice:   "Once the version that wrote it is gone, remove it; prune first makes sure that nobody renews it:",
 				Commands: []string{p.leader("prune", v.Election)},
 				explains: []Code{NoLeader, AbandonedLock},

@@ -24,7 +24,7 @@ func takeover(v *election.Vacancy) time.Duration {
 	term := usualTerm
 	if v.Election != nil {
 		if term = v.Election.Primary().Length(); v.Election.State == election.Released {
-			term = max(term, usualTerm)
+			term = min(max(term, usualTerm), longestWait) // Most electors take a released lock at once.
 		}
 	}
 	return 2*term + 10*time.Second
@@ -64,7 +64,7 @@ func (p *pass) nowOf(v *election.Vacancy) time.Time {
 func (p *pass) idlers(v *election.Vacancy) []*snapshot.Pod {
 	return slices.DeleteFunc(slices.Clone(v.Pods), func(pod *snapshot.Pod) bool {
 		since := pod.Created
-		status := mainStatus(pod)
+		status := electorStatus(pod, v.Primary())
 		if status.Restarts < crashLoop {
 			since = latest(since, status.Started, pod.ReadySince)
 		}

@@ -35,8 +35,13 @@ func (p *pass) watch(l *election.Lock) watched {
 }
 
 // renewalDue returns the time within which a working holder renews. The record
-// does not say, but known electors renew at least twice a term.
-func renewalDue(l *election.Lock) time.Duration { return l.Length() / 2 }
+// does not say, but most electors renew at least twice in a lease duration.
+func renewalDue(l *election.Lock) time.Duration {
+	if early := l.Product().RenewsBeforeExpiry; early > 0 {
+		return l.Length() - early
+	}
+	return l.Length() / 2
+}
 
 // evidence is "" if watching showed nothing.
 func (w watched) evidence() string {

@@ -27,7 +27,7 @@ func TestWatching(t *testing.T) {
 		{"zombie that renews", "faults/terminating-leader", nil, renew, 1, "warning zombie-leader"},
 		{"zombie that has stopped", "faults/terminating-leader", nil, nil, 1, ""},
 		{"deleted pod that renews", "near/slight-skew", []string{"name: cart-6d5f8b9c7-x2k7q", "name: cart-6d5f8b9c7-m4zlp"}, []string{"T11:59:56", "T12:00:04", renew[0], renew[1]}, 1, "warning zombie-leader"},
-		{"deleted pod that has stopped", "near/slight-skew", []string{"name: cart-6d5f8b9c7-x2k7q", "name: cart-6d5f8b9c7-m4zlp"}, nil, 1, ""},
+		{"deleted pod that has stopped", "near/slight-skew", []string{"name: cart-6d5f8b9c7-x2k7q", "name: cart-6d5f8b9c7-m4zlp"}, nil, 1, "info vacant-lock"},
 		{"skew on a lock that is renewed", "faults/clock-behind", nil, append([]string{"T11:57:59", "T11:58:07"}, renew...), 1, "warning clock-skew"},
 		{"skew on a lock that was only edited", "faults/clock-behind", nil, nil, 1, ""},
 		{"slow clock without stamps", "near/granted-to-a-group", nil, []string{"T11:00:00", "T11:00:08"}, 1, "warning clock-skew"},

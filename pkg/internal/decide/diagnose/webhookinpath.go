@@ -84,7 +84,7 @@ func (p *pass) stopped(v *election.Vacancy) bool {
 	}
 	age, _ := p.vacantFor(v.Election)
 	abandoned := len(v.Pods) == 0 && (v.Elsewhere != nil || age > longDead && !v.Election.Primary().Product().MayHaveNoPod())
-	return !abandoned && (v.Election.State == election.Expired || p.overdue(v))
+	return !abandoned && v.MovedTo == nil && (v.Election.State == election.Expired || p.overdue(v))
 }
 
 func (p *pass) blockade(hook interceptor, v *election.Vacancy, trouble string) Finding {

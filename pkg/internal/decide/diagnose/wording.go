@@ -3,7 +3,6 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -49,8 +48,8 @@ func holderName(h election.Holder) string {
 }
 
 // podLine says where a pod runs, what, and how it fares.
-func podLine(pod *snapshot.Pod) string {
-	status, facts := mainStatus(pod), []string{}
+func podLine(pod *snapshot.Pod, l *election.Lock) string {
+	status, facts := electorStatus(pod, l), []string{}
 	state := cmp.Or(status.Waiting, pod.Reason, string(pod.Phase), "of unknown phase")
 	if pod.Terminating() {
 		state = "Terminating"
@@ -64,7 +63,7 @@ func podLine(pod *snapshot.Pod) string {
 	if pod.Node != "" {
 		facts = append(facts, "on node "+pod.Node)
 	}
-	if image := election.MainContainer(pod.Template).Image; image != "" {
+	if image := election.Elector(pod, l).Image; image != "" {
 		facts = append(facts, "image "+image)
 	}
 	return fmt.Sprintf("pod %s is %s", pod.Name, strings.Join(append([]string{state}, facts...), ", "))
@@ -99,11 +98,16 @@ func nodeLine(node *snapshot.Node, now time.Time) string {
 	return text
 }
 
-// mainStatus returns the status of the container that elects; zero if not known.
-func mainStatus(pod *snapshot.Pod) snapshot.ContainerStatus {
-	name := election.MainContainer(pod.Template).Name
-	if i := slices.IndexFunc(pod.Statuses, func(s snapshot.ContainerStatus) bool { return s.Name == name || name == "" }); i >= 0 {
-		return pod.Statuses[i]
-	}
-	return snapshot.ContainerStatus{}
+// electorStatus returns the status of the container that elects through l, which may
+// be nil. It is zero if not known.
+func electorStatus(pod *snapshot.Pod, l *election.Lock) snapshot.ContainerStatus {
+	return pod.StatusOf(election.Elector(pod, l))
+}
+
+func podLines(pods []*snapshot.Pod, l *election.Lock) []string {
+	return lines(pods, func(pod *snapshot.Pod) string { return podLine(pod, l) })
+}
+
+func standbyLines(standbys []election.Holder) []string {
+	return lines(standbys, func(h election.Holder) string { return "pod " + h.Name() + " is a standby" })
 }

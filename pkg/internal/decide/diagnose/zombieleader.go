@@ -67,7 +67,7 @@ func (p *pass) fateOf(l *election.Lock) (fate, bool) {
 	case pod == nil || pod.Finished():
 		return fate{}, false
 	case pod.Terminating() && l.Now.After(pod.Deadline) && (l.Who.Condition != election.Unreachable || l.Renewed.Sub(pod.Deadline) > zombieGrace):
-		return fate{"it is past its grace period", fmt.Sprintf("%s; its grace period ended %s", podLine(pod), ago(l.Now, pod.Deadline)), &pod.Deadline}, true
+		return fate{"it is past its grace period", fmt.Sprintf("%s; its grace period ended %s", podLine(pod, l), ago(l.Now, pod.Deadline)), &pod.Deadline}, true
 	case l.Who.Condition == election.Unreachable && p.Snapshot.Nodes[pod.Node].NotReady():
 		node := p.Snapshot.Nodes[pod.Node]
 		return fate{"its node is not ready", nodeLine(node, l.Now), &node.ReadySince}, true

@@ -71,6 +71,11 @@ func Judge(readings []snapshot.Reading, resolve func(lock.Lock) Holder) []*Elect
 			}
 		}
 		e.decide()
+		if l := e.Primary(); e.isLookAlike() {
+			l.Purpose = "an empty ConfigMap of pod " + l.Holder + ", with no sign that it is a lock"
+			e.State, e.Unconfirmed = Heartbeat, ""
+			e.Notes = e.notes()
+		}
 	}
 	return elections
 }

@@ -37,6 +37,7 @@ const (
 	Finished    Condition = "finished"
 	Evicted     Condition = "evicted"
 	Unreachable Condition = "unreachable" // its node is not ready
+	Unready     Condition = "unready"     // in a format whose holder leads only while it is ready
 )
 
 // Holder is an identity, and what stands behind it. What is not known is zero.
@@ -60,6 +61,9 @@ type Holder struct {
 	Version string
 	// NodeLabels has the labels of Node that show a distribution.
 	NodeLabels []string
+
+	// awaited is set if Pod has finished, and another like it runs.
+	awaited bool
 }
 
 // Name returns the pod's name, or else the identity.
@@ -89,6 +93,12 @@ func (d *PodIndex) Resolve(l lock.Lock) Holder {
 	if node := d.snap.Nodes[h.Node]; node != nil {
 		h.NodeLabels = node.ProductLabels
 	}
+	if pod := h.Pod; pod != nil && !l.Expires() {
+		h.awaited = pod.Finished() && slices.ContainsFunc(d.alikeTo(pod), (*snapshot.Pod).Running)
+		if pod.Unready && (h.Condition == Healthy || h.Condition == Terminating) && product.Of(l).NeedsReady {
+			h.Condition = Unready
+		}
+	}
 	return h
 }
 
@@ -97,9 +107,12 @@ func (d *PodIndex) trace(l lock.Lock) Holder {
 	if fallback.Match != NotChecked {
 		return fallback
 	}
-	routes := []func(lock.Lock, []string) (Holder, bool){d.byAddress, d.byName, d.byHostname, d.asVanished, d.byNameElsewhere, d.byNode}
+	routes := []func(lock.Lock, []string) (Holder, bool){d.byAddress, d.byStartTime, d.byName, d.byHostname, d.asVanished, d.byNameElsewhere, d.byNode}
 	if !l.Expires() {
 		routes = []func(lock.Lock, []string) (Holder, bool){d.asOwnPod}
+		if l.HolderUID == "" { // Spring and Camel can keep their lock in another namespace.
+			routes = append(routes, d.byNameElsewhere)
+		}
 	}
 	hosts := Hosts(l)
 	for _, route := range routes {
@@ -154,7 +167,8 @@ func (d *PodIndex) byAddress(l lock.Lock, _ []string) (Holder, bool) {
 		}
 		return d.holderOf(pod, evidence), true
 	}
-	return d.oneOf(filter(d.inNamespace(namespace), func(p *snapshot.Pod) bool { return p.IP == l.HolderHost && !p.Finished() }), evidence)
+	pods, _ := prefer(d.withHost("", l.HolderHost), func(p *snapshot.Pod) bool { return p.Namespace == namespace })
+	return d.oneOf(pods, evidence)
 }
 
 func (d *PodIndex) byName(l lock.Lock, hosts []string) (Holder, bool) {
@@ -167,9 +181,12 @@ func (d *PodIndex) byName(l lock.Lock, hosts []string) (Holder, bool) {
 }
 
 func (d *PodIndex) byHostname(l lock.Lock, hosts []string) (Holder, bool) {
-	return d.oneOf(filter(d.inNamespace(l.Object.GetNamespace()), func(p *snapshot.Pod) bool {
-		return slices.Contains(hosts, p.Hostname) && !p.Finished()
-	}), "the identity has the pod's spec.hostname")
+	for _, host := range hosts {
+		if h, found := d.oneOf(d.withHost(l.Object.GetNamespace(), host), "the identity has the pod's spec.hostname"); found {
+			return h, true
+		}
+	}
+	return Holder{}, false
 }
 
 // asVanished comes before other namespaces are searched: a StatefulSet's pod has
@@ -178,7 +195,7 @@ func (d *PodIndex) asVanished(l lock.Lock, hosts []string) (Holder, bool) {
 	namespace := l.Object.GetNamespace()
 	for _, host := range hosts {
 		key := snapshot.Key{Namespace: namespace, Name: host}
-		if workload, _ := d.workloadByNaming(key); !workload.IsZero() && d.snap.Covers(snapshot.Pods, namespace) {
+		if workload, _ := d.workloadByNaming(key); !workload.IsZero() && d.snap.Covers(snapshot.Pods, namespace) && d.snap.Nodes[host] == nil {
 			return d.vanished(key, fmt.Sprintf("%s names its pods like this, but has no such pod", workload)), true
 		}
 	}

@@ -2,10 +2,14 @@ package election
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lockname"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -73,38 +77,54 @@ func shortName(host string) string {
 	return short
 }
 
-// narrow keeps the pods with the strongest tie to the lock, and says which.
-func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) ([]*snapshot.Pod, string) {
-	known, name := product.Of(l), l.Object.GetName()
-	if known.HostProcess {
+// narrow keeps the hostNetwork pods with the best evidence that they hold the lock,
+// and says what that is. A part of a name is no evidence: node agents share words
+// with the controllers beside them.
+func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) (kept []*snapshot.Pod, evidence string) {
+	known, key := product.Of(l), snapshot.KeyOf(l.Object)
+	local := func(p *snapshot.Pod) bool { return p.Namespace == key.Namespace }
+	switch {
+	case known.HostProcess:
 		return nil, ""
+	case known.Driver != "":
+		return d.withSidecar(known, filter(pods, func(p *snapshot.Pod) bool { return local(p) || electsIn(p, l) })), "this runs an electing " + known.Program
 	}
-	longest := 0
-	for _, p := range pods {
-		longest = max(longest, d.sharedName(p, name))
+	pods = filter(pods, func(p *snapshot.Pod) bool { return !electsOnlyElsewhere(p, l) })
+	// An ordinary pod is none of those that are known to be on the node for another reason.
+	ordinary := func(p *snapshot.Pod) bool {
+		workload, _ := d.WorkloadOf(p)
+		return !known.ControlPlane && !product.IsNodeAgent(workload.Name)
+	}
+	electing := func(p *snapshot.Pod) bool { return ordinary(p) && electsIn(p, l) }
+	namesake := func(p *snapshot.Pod) bool {
+		return slices.ContainsFunc(lockname.Stems(key.Name), func(name string) bool { return d.runs(p, name) })
 	}
 	for _, clue := range []struct {
 		text string
 		fits func(*snapshot.Pod) bool
 	}{
-		{"this has the lock's name as its component", func(p *snapshot.Pod) bool { return p.Labels[ComponentLabel] == name }},
-		{"this has the lock's name in its flags", func(p *snapshot.Pod) bool { return namesLock(p.Template, p.Namespace, snapshot.KeyOf(l.Object)) }},
+		{"this has the lock's name in its flags", func(p *snapshot.Pod) bool { return namesLock(p.Template, p.Namespace, key) }},
+		{"this has the lock's name as its component", func(p *snapshot.Pod) bool { return p.Labels[ComponentLabel] == key.Name }},
 		{"this runs " + known.Program, func(p *snapshot.Pod) bool { return d.runs(p, known.Program) }},
-		{"this is named like the lock's field manager", func(p *snapshot.Pod) bool { return d.runs(p, l.Manager) }},
-		{"this is named like the lock", func(p *snapshot.Pod) bool { return longest > 0 && d.sharedName(p, name) == longest }},
-		{"this is in the lock's namespace", func(p *snapshot.Pod) bool {
-			workload, _ := d.WorkloadOf(p)
-			return p.Namespace == l.Object.GetNamespace() && !known.ControlPlane && !product.IsNodeAgent(workload.Name)
+		{"this elects for the CSI driver that the lock is named after", func(p *snapshot.Pod) bool { return electing(p) && driverOf(p) == key.Name }},
+		{"this is named like the lock's field manager", func(p *snapshot.Pod) bool { return d.runs(p, l.Manager) && (local(p) || namesake(p)) }},
+		{"this has election switched on, and is named like the lock", func(p *snapshot.Pod) bool { return electing(p) && namesake(p) }},
+		// A controller may elect without a flag, so its name counts as much as another's flag.
+		{"this has election switched on, or is named like the lock", func(p *snapshot.Pod) bool {
+			return electing(p) || namesake(p) && p.Owner.Kind != snapshot.KindDaemonSet
 		}},
+		{"this is named like the lock", namesake},
 	} {
 		if fitting := filter(pods, clue.fits); len(fitting) > 0 {
-			if local := filter(fitting, func(p *snapshot.Pod) bool { return p.Namespace == l.Object.GetNamespace() }); len(local) > 0 {
-				fitting = local
-			}
+			fitting, _ = prefer(fitting, local)
 			return fitting, clue.text
 		}
 	}
-	return nil, ""
+	pods = filter(pods, func(p *snapshot.Pod) bool { return local(p) && ordinary(p) })
+	if len(pods) == 1 && key.Namespace == metav1.NamespaceSystem {
+		return nil, "" // Unrelated programs share that namespace.
+	}
+	return pods, "this is in the lock's namespace"
 }
 
 // programNames returns what a pod's workload and labels call it.
@@ -119,18 +139,7 @@ func (d *PodIndex) programNames(p *snapshot.Pod) []string {
 
 func (d *PodIndex) runs(p *snapshot.Pod, program string) bool {
 	return program != "" && (slices.Contains(d.programNames(p), program) ||
-		slices.ContainsFunc(p.Containers, func(c snapshot.Container) bool { return c.Name == program }))
-}
-
-// sharedName returns the length of the longest of a pod's program names that
-// the lock's name contains as whole words.
-func (d *PodIndex) sharedName(p *snapshot.Pod, lockName string) int {
-	words := func(s string) string { return "-" + strings.ReplaceAll(s, ".", "-") + "-" }
-	longest := 0
-	for _, name := range d.programNames(p) {
-		if strings.Contains(words(lockName), words(name)) {
-			longest = max(longest, len(name))
-		}
-	}
-	return longest
+		slices.ContainsFunc(p.Containers, func(c snapshot.Container) bool {
+			return c.Name == program || path.Base(product.Repository(c.Image)) == program
+		}))
 }

@@ -38,7 +38,7 @@ func withoutRandomPart(identity string) string {
 // as a node, best first. It is empty if the identity cannot be such a name.
 func Hosts(l lock.Lock) []string {
 	known := product.Of(l)
-	if l.Holder == "" || lock.IsPlaceholder(l.Holder) || isUUID(l.Holder) || known.Remote {
+	if l.Holder == "" || lock.IsPlaceholder(l.Holder) || isUUID(l.Holder) || known.Remote || !known.StartedAt.IsZero() {
 		return nil
 	}
 	hosts := []string{l.Holder, Host(l.Holder)}
@@ -54,7 +54,8 @@ func Hosts(l lock.Lock) []string {
 // HasRandomPart reports whether the holder of l differs from one process to the
 // next. Two processes with the same identity both lead.
 func HasRandomPart(l lock.Lock) bool {
-	return isUUID(l.Holder) || product.Of(l).RandomSuffix > 0 || withoutRandomPart(l.Holder) != l.Holder
+	known := product.Of(l)
+	return isUUID(l.Holder) || known.RandomSuffix > 0 || !known.StartedAt.IsZero() || withoutRandomPart(l.Holder) != l.Holder
 }
 
 // Likeness says how far two holders are known to be the same. A greater one says more.

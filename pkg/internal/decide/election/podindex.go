@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -13,15 +14,17 @@ import (
 type PodIndex struct {
 	snap *snapshot.Snapshot
 
-	byNamespace podsBy[string]
-	byPodName   podsBy[string]
-	byHostNode  podsBy[string]
-	byOwner     podsBy[snapshot.WorkloadRef]
-	byWorkload  podsBy[snapshot.WorkloadRef]
-	version     *string
-	aliases     map[string][]string
-	events      map[snapshot.Key][]*snapshot.Event
-	claims      map[snapshot.Key][]snapshot.WorkloadRef
+	byProgram  podsBy[snapshot.Key]
+	byHost     podsBy[snapshot.Key]
+	byLooks    podsBy[snapshot.Key]
+	byPodName  podsBy[string]
+	byHostNode podsBy[string]
+	byOwner    podsBy[snapshot.WorkloadRef]
+	byWorkload podsBy[snapshot.WorkloadRef]
+	version    *string
+	aliases    map[string][]string
+	events     map[snapshot.Key][]*snapshot.Event
+	claims     map[snapshot.Key][]snapshot.WorkloadRef
 }
 
 // NewPodIndex is cheap.
@@ -33,50 +36,114 @@ func (d *PodIndex) Unreadable(r snapshot.Resource, namespace string) bool {
 	return failed
 }
 
-type podsBy[K comparable] map[K][]*snapshot.Pod
+// podsBy is an index that is built, and sorted, on first need.
+type podsBy[K comparable] map[K]*podList
 
-// lookup builds the index if need be. Pods with the zero key are left out.
-func (x *podsBy[K]) lookup(s *snapshot.Snapshot, key K, keyOf func(*snapshot.Pod) K) []*snapshot.Pod {
-	if *x == nil {
-		*x = podsBy[K]{}
-		var none K
-		for _, p := range s.Pods {
-			if k := keyOf(p); k != none {
-				(*x)[k] = append((*x)[k], p)
-			}
-		}
-	}
-	pods := (*x)[key]
-	slices.SortFunc(pods, func(a, b *snapshot.Pod) int { return CompareKeys(a.Key, b.Key) })
-	return pods
+type podList struct {
+	pods   []*snapshot.Pod
+	sorted bool
 }
 
-func (d *PodIndex) inNamespace(namespace string) []*snapshot.Pod {
-	return d.byNamespace.lookup(d.snap, namespace, func(p *snapshot.Pod) string { return p.Namespace })
+// lookup calls keysOf for each pod to build the index. A pod may have any number of
+// keys.
+func (x *podsBy[K]) lookup(s *snapshot.Snapshot, key K, keysOf func(p *snapshot.Pod, add func(K))) []*snapshot.Pod {
+	if *x == nil {
+		*x = podsBy[K]{}
+		var p *snapshot.Pod
+		var none K
+		add := func(k K) {
+			switch list := (*x)[k]; {
+			case k == none:
+			case list == nil:
+				(*x)[k] = &podList{pods: []*snapshot.Pod{p}}
+			case list.pods[len(list.pods)-1] != p:
+				list.pods = append(list.pods, p)
+			}
+		}
+		for _, p = range s.Pods {
+			keysOf(p, add)
+		}
+	}
+	list := (*x)[key]
+	if list == nil {
+		return nil
+	}
+	if !list.sorted {
+		slices.SortFunc(list.pods, func(a, b *snapshot.Pod) int { return CompareKeys(a.Key, b.Key) })
+		list.sorted = true
+	}
+	return list.pods
 }
 
 func (d *PodIndex) named(name string) []*snapshot.Pod {
-	return d.byPodName.lookup(d.snap, name, func(p *snapshot.Pod) string { return p.Name })
+	return d.byPodName.lookup(d.snap, name, func(p *snapshot.Pod, add func(string)) { add(p.Name) })
 }
 
 func (d *PodIndex) ownedBy(owner snapshot.WorkloadRef) []*snapshot.Pod {
-	return d.byOwner.lookup(d.snap, owner, func(p *snapshot.Pod) snapshot.WorkloadRef { return p.Owner })
+	return d.byOwner.lookup(d.snap, owner, func(p *snapshot.Pod, add func(snapshot.WorkloadRef)) { add(p.Owner) })
 }
 
 func (d *PodIndex) onHostNetwork(node string) []*snapshot.Pod {
-	return d.byHostNode.lookup(d.snap, node, func(p *snapshot.Pod) string {
-		if !p.HostNetwork || p.Finished() {
-			return ""
+	return d.byHostNode.lookup(d.snap, node, func(p *snapshot.Pod, add func(string)) {
+		if p.HostNetwork && !p.Finished() {
+			add(p.Node)
 		}
-		return p.Node
 	})
+}
+
+// withHost returns the unfinished pods of a namespace with this spec.hostname or,
+// without a namespace, those with this IP.
+func (d *PodIndex) withHost(namespace, host string) []*snapshot.Pod {
+	return d.byHost.lookup(d.snap, snapshot.Key{Namespace: namespace, Name: host}, func(p *snapshot.Pod, add func(snapshot.Key)) {
+		if !p.Finished() {
+			add(snapshot.Key{Name: p.IP})
+		}
+		if !p.Finished() && p.Hostname != "" {
+			add(snapshot.Key{Namespace: p.Namespace, Name: p.Hostname})
+		}
+	})
+}
+
+// withProgram returns the pods that have name as one of their programNames, or that
+// run the product with that Program.
+func (d *PodIndex) withProgram(namespace, name string) []*snapshot.Pod {
+	products := map[*snapshot.Template][]string{}
+	return d.byProgram.lookup(d.snap, snapshot.Key{Namespace: namespace, Name: name}, func(p *snapshot.Pod, add func(snapshot.Key)) {
+		if products[p.Template] == nil {
+			for _, c := range p.Containers {
+				products[p.Template] = append(products[p.Template], product.InContainer(c.Name, c.Image).Program)
+			}
+		}
+		for _, name := range append(d.programNames(p), products[p.Template]...) {
+			if name != "" {
+				add(snapshot.Key{Namespace: p.Namespace, Name: name})
+			}
+		}
+	})
+}
+
+// alikeTo returns the pods of the namespace with the same images and program labels
+// as pod, which is among them.
+func (d *PodIndex) alikeTo(pod *snapshot.Pod) []*snapshot.Pod {
+	return d.byLooks.lookup(d.snap, looksOf(pod), func(p *snapshot.Pod, add func(snapshot.Key)) { add(looksOf(p)) })
+}
+
+func looksOf(p *snapshot.Pod) snapshot.Key {
+	var parts []string
+	for _, key := range append(appLabels(), product.ClusterLabels()...) {
+		parts = append(parts, p.Labels[key])
+	}
+	for _, c := range p.Containers {
+		parts = append(parts, c.Image)
+	}
+	return snapshot.Key{Namespace: p.Namespace, Name: strings.Join(parts, " ")}
 }
 
 // PodsOf returns the pods of a workload, as WorkloadOf names it, in any phase.
 func (d *PodIndex) PodsOf(workload snapshot.WorkloadRef) []*snapshot.Pod {
-	return d.byWorkload.lookup(d.snap, workload, func(p *snapshot.Pod) snapshot.WorkloadRef {
+	return d.byWorkload.lookup(d.snap, workload, func(p *snapshot.Pod, add func(snapshot.WorkloadRef)) {
 		w, _ := d.WorkloadOf(p)
-		return w
+		add(w)
 	})
 }
 
@@ -126,24 +193,6 @@ func (d *PodIndex) versionOn(node string) string {
 	return *d.version
 }
 
-// Events returns the Events about the election's objects, oldest first.
-func (d *PodIndex) Events(e *Election) []*snapshot.Event {
-	if d.events == nil {
-		d.events = map[snapshot.Key][]*snapshot.Event{}
-		for _, event := range d.snap.Events {
-			d.events[event.Lock.Key] = append(d.events[event.Lock.Key], event)
-		}
-	}
-	events := d.events[snapshot.KeyOf(e.Primary().Object)]
-	slices.SortFunc(events, func(a, b *snapshot.Event) int {
-		if order := a.Last.Compare(b.Last); order != 0 {
-			return order
-		}
-		return strings.Compare(a.Name, b.Name)
-	})
-	return events
-}
-
 func filter(pods []*snapshot.Pod, keep func(*snapshot.Pod) bool) []*snapshot.Pod {
 	var kept []*snapshot.Pod
 	for _, p := range pods {
@@ -152,4 +201,12 @@ func filter(pods []*snapshot.Pod, keep func(*snapshot.Pod) bool) []*snapshot.Pod
 		}
 	}
 	return kept
+}
+
+// prefer returns the pods that fit or, if none does, all of them.
+func prefer(pods []*snapshot.Pod, fits func(*snapshot.Pod) bool) (kept []*snapshot.Pod, found bool) {
+	if kept = filter(pods, fits); len(kept) > 0 {
+		return kept, true
+	}
+	return pods, false
 }

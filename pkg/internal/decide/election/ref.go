@@ -105,7 +105,7 @@ func (d *PodIndex) Select(elections []*Election, r Ref, namespace string) []*Ele
 			h := l.Who
 			return isNamed(snapshot.WorkloadRef{Kind: KindPod, Namespace: h.PodKey.Namespace, Name: h.PodKey.Name}) ||
 				slices.ContainsFunc(bare, func(p *snapshot.Pod) bool {
-					return h.Pod != nil && h.Workload.IsZero() && h.Pod.Namespace == p.Namespace && alike(p, h.Pod)
+					return h.Pod != nil && h.Workload.IsZero() && looksOf(p) == looksOf(h.Pod)
 				})
 		}) || slices.ContainsFunc(d.Workloads(e), func(w snapshot.WorkloadRef) bool { return isNamed(w) || slices.Contains(parents, w) }))
 	})

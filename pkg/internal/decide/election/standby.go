@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -64,7 +63,7 @@ func (d *PodIndex) peers(e *Election, l *Lock) (pods []*snapshot.Pod, known bool
 		return nil, false
 	}
 	if pod := l.Who.Pod; pod != nil && l.Who.Workload.IsZero() {
-		return filter(d.inNamespace(pod.Namespace), func(p *snapshot.Pod) bool { return p.Owner.IsZero() && alike(p, pod) }), true
+		return filter(d.alikeTo(pod), func(p *snapshot.Pod) bool { return p.Owner.IsZero() }), true
 	}
 	workloads := []snapshot.WorkloadRef{l.Who.Workload}
 	if l.Who.Workload.IsZero() {
@@ -77,10 +76,4 @@ func (d *PodIndex) peers(e *Election, l *Lock) (pods []*snapshot.Pod, known bool
 		pods = append(pods, d.PodsOf(w)...)
 	}
 	return pods, len(workloads) > 0
-}
-
-// alike reports whether two bare pods look like replicas of one program.
-func alike(a, b *snapshot.Pod) bool {
-	return slices.EqualFunc(a.Containers, b.Containers, func(x, y snapshot.Container) bool { return x.Image == y.Image }) &&
-		!slices.ContainsFunc(append(appLabels(), product.ClusterLabels()...), func(key string) bool { return a.Labels[key] != b.Labels[key] })
 }

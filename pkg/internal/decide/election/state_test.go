@@ -43,9 +43,9 @@ func annotated(record string) lock.Object {
 	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "cart", Annotations: map[string]string{"control-plane.alpha.kubernetes.io/leader": record}}}
 }
 
-func forLife() lock.Object {
+func forLife(name string) lock.Object {
 	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
-		Namespace: "shop", Name: "cart", CreationTimestamp: metav1.NewTime(ago(100)),
+		Namespace: "shop", Name: name, CreationTimestamp: metav1.NewTime(ago(100)),
 		OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: "a", UID: "uid"}},
 	}}
 }
@@ -98,13 +98,13 @@ func TestState(t *testing.T) {
 		"expired after a migration":       {objects{held(lease, "a", 100, 50), held(cm, "", 800, 800)}, election.Expired},
 		"an unreadable half":              {objects{held(lease, "a", 100, 1), stamped(annotated("{"), 5)}, election.Unknown},
 		"an unreadable half, long unused": {objects{held(lease, "a", 100, 1), stamped(annotated("{"), 3600)}, election.Held},
-		"for life, pods not read":         {objects{forLife()}, election.Held},
-		"for life, evicted":               {objects{forLife(), pod("shop/a", evicted)}, election.Stuck},
-		"for life, gone":                  {objects{forLife(), pod("shop/b")}, election.Stuck},
-		"for life, replaced":              {objects{forLife(), pod("shop/a", func(p *corev1.Pod) { p.UID = "new" })}, election.Stuck},
-		"for life, unreachable":           {objects{forLife(), pod("shop/a"), node("node-1", corev1.ConditionUnknown)}, election.Stuck},
-		"for life and by Lease, one pod":  {objects{forLife(), held(lease, "a"+suffix, 50, 1)}, election.Held},
-		"for life and by Lease, two pods": {objects{forLife(), held(lease, "b"+suffix, 50, 1)}, election.SplitBrain},
+		"for life, pods not read":         {objects{forLife("cart-lock")}, election.Held},
+		"for life, evicted":               {objects{forLife("cart-lock"), pod("shop/a", evicted)}, election.Stuck},
+		"for life, gone":                  {objects{forLife("cart-lock"), pod("shop/b")}, election.Stuck},
+		"for life, replaced":              {objects{forLife("cart-lock"), pod("shop/a", func(p *corev1.Pod) { p.UID = "new" })}, election.Stuck},
+		"for life, unreachable":           {objects{forLife("cart-lock"), pod("shop/a"), node("node-1", corev1.ConditionUnknown)}, election.Stuck},
+		"for life and by Lease, one pod":  {objects{forLife("cart"), held(lease, "a"+suffix, 50, 1)}, election.Held},
+		"for life and by Lease, two pods": {objects{forLife("cart"), held(lease, "b"+suffix, 50, 1)}, election.SplitBrain},
 	} {
 		elections := election.Build(take(test.objects...))
 		if e := elections[0]; len(elections) != 1 || e.State != test.want || (e.Leader() != nil) != (test.want == election.Held) {

@@ -2,9 +2,12 @@ package collect
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -24,6 +27,7 @@ func (s *survey) readEverything(ctx context.Context) {
 	)
 	s.readBlanks(ctx)
 	s.readIntendedLocks(ctx)
+	s.findMovedLocks(ctx)
 	s.confirm(ctx, s.answer().All)
 	s.findStrayWorkloads(ctx)
 
@@ -85,6 +89,40 @@ func (s *survey) readIntendedLocks(ctx context.Context) {
 		}
 	}
 	each(sets.List(namespaces.Delete(s.q.Namespace)), func(namespace string) { s.readOtherLocks(ctx, namespace) })
+}
+
+// findMovedLocks looks in all namespaces for a component of the control plane whose
+// usual lock is vacant. Without the right to, doctor says that it could not.
+func (s *survey) findMovedLocks(ctx context.Context) {
+	if s.q.Namespace == "" {
+		return
+	}
+	var queries []cluster.Query
+	for _, v := range s.vacancies() {
+		if l := v.Primary(); l != nil && l.Product().Essential && len(v.Pods) == 0 {
+			for _, kind := range snapshot.LockKinds() {
+				q := LockQuery(kind, "")
+				q.Fields, q.Cached = fields.OneTermEqualSelector("metadata.name", l.Name()).String(), true
+				queries = append(queries, q)
+			}
+		}
+	}
+	each(queries, func(q cluster.Query) {
+		_, _ = s.client.List(ctx, q, func(obj snapshot.Object, from snapshot.Origin) {
+			if obj.GetNamespace() != s.q.Namespace {
+				s.add(obj, from)
+			}
+		})
+	})
+}
+
+// CheckNamespace fails if the server says that a namespace does not exist. Its lists
+// are merely empty then.
+func CheckNamespace(ctx context.Context, client *cluster.Client, namespace string) error {
+	if _, _, err := client.Get(ctx, cluster.Query{Resource: snapshot.Namespaces, Brief: true}, namespace); apierrors.IsNotFound(err) {
+		return fmt.Errorf("namespace %q not found; list the namespaces with: kubectl get namespaces", namespace)
+	}
+	return nil
 }
 
 // findStrayWorkloads reads all pods if a vacant lock that leads to no workload is

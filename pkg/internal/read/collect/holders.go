@@ -20,7 +20,7 @@ import (
 // Each step asks only about the holders that the earlier ones left untraced.
 func (s *survey) traceHolders(ctx context.Context) {
 	for _, step := range []func(context.Context){
-		s.findByName, s.findSiblings, s.findByAddress, s.findOwners, s.findNodes, s.findElsewhere, s.findNodeAliases, s.findOnNodes, s.readDetails,
+		s.findByName, s.findSiblings, s.findByAddress, s.findByProgram, s.findOwners, s.findNodes, s.findElsewhere, s.findNodeAliases, s.findOnNodes, s.readDetails,
 	} {
 		step(ctx)
 	}
@@ -29,9 +29,14 @@ func (s *survey) traceHolders(ctx context.Context) {
 // held returns the locks in the answer that name a holder, and pass keep.
 func (s *survey) held(keep func(*election.Lock) bool) []*election.Lock {
 	var locks []*election.Lock
-	for _, e := range s.answer().Elections {
+	a := s.answer()
+	// Only its pod can show that an empty ConfigMap is a lock after all.
+	lookAlikes := slices.DeleteFunc(slices.Clone(a.All), func(e *election.Election) bool {
+		return e.State != election.Heartbeat || e.Primary().Expires() || len(s.q.Refs) > 0 || s.q.Heartbeats
+	})
+	for _, e := range slices.Concat(a.Elections, lookAlikes) {
 		for _, l := range e.Locks {
-			if e.State != election.Heartbeat && l.Holder != "" && !lock.IsPlaceholder(l.Holder) && keep(l) {
+			if l.Format != lock.FormatHeartbeat && l.Holder != "" && !lock.IsPlaceholder(l.Holder) && keep(l) {
 				locks = append(locks, l)
 			}
 		}
@@ -110,6 +115,20 @@ func (s *survey) findByAddress(ctx context.Context) {
 	})
 }
 
+// findByProgram reads the namespaces of the holders whose identity has no name in it,
+// but shows their program.
+func (s *survey) findByProgram(ctx context.Context) {
+	namespaces := sets.New[string]()
+	for _, l := range s.held(func(l *election.Lock) bool { return !l.Product().StartedAt.IsZero() }) {
+		if namespace := l.Key().Namespace; s.podsIn(namespace) < fromCache {
+			namespaces.Insert(namespace)
+		}
+	}
+	each(namespaces.UnsortedList(), func(namespace string) {
+		s.listPods(ctx, cluster.Query{Resource: snapshot.Pods, Namespace: namespace, Cached: true})
+	})
+}
+
 // findOwners looks for the workload of a holder whose pod is missing, or whose
 // pod does not show which Deployment it is of. Without it the holder is merely
 // less well known, and says so, so a failure is no gap.
@@ -146,7 +165,7 @@ func (s *survey) findOwners(ctx context.Context) {
 // or a node's anywhere.
 func (s *survey) untracedHosts() []string {
 	hosts := sets.New[string]()
-	for key := range hostKeys(s.held(func(l *election.Lock) bool { return untraced(l) && l.Expires() })) {
+	for key := range hostKeys(s.held(func(l *election.Lock) bool { return untraced(l) && l.HolderUID == "" })) {
 		hosts.Insert(strings.ToLower(key.Name))
 	}
 	return sets.List(hosts)

@@ -66,6 +66,10 @@ func Diagnosis(w io.Writer, palette Palette, result diagnose.Result, elections i
 		fmt.Fprintf(out, "\n%s.\n", tally(result.Findings))
 	case len(result.Findings) > 0:
 		fmt.Fprintf(out, "\n%s in %s.\n", tally(result.Findings), examined)
+	case result.Undecided > 0:
+		Line(out, "No findings, but whether anybody leads is not known for %d of %s.", result.Undecided, examined)
+	case result.Ignored > 0:
+		Line(out, "No findings in %s, except %d left out by --ignore.", examined, result.Ignored)
 	case len(result.Unchecked) > 0:
 		Line(out, "No problems found in %s, as far as could be checked.", examined)
 	default:

@@ -1,4 +1,5 @@
 # The leader gave the lock up a second ago.
+# want: info vacant-lock shop/cart-lock
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata: {namespace: shop, name: cart-lock, creationTimestamp: "2026-02-08T12:00:00Z"}

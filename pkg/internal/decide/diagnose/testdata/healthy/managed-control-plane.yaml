@@ -1,4 +1,5 @@
 # The holders have no pods here.
+# want: info vacant-lock kube-system/cloud-controller-manager
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata: {namespace: kube-system, name: kube-controller-manager, creationTimestamp: "2026-02-08T12:00:00Z"}

@@ -1,4 +1,5 @@
 # A restore has stamped an old record, which nobody renews.
+# want: info vacant-lock shop/cart-lock
 # quiet: clock-skew
 apiVersion: coordination.k8s.io/v1
 kind: Lease

@@ -1,7 +1,7 @@
 # The lock is long expired, but the pod has only just started.
+# want: info vacant-lock shop/cart-lock
 # quiet: no-leader
 # quiet: abandoned-lock
-# unchecked: no-leader
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata: {namespace: shop, name: cart-lock, creationTimestamp: "2026-02-08T12:00:00Z"}

@@ -1,4 +1,5 @@
 # An expired lock says nothing without pods.
+# want: info vacant-lock shop/cart-lock
 # quiet: no-leader
 # quiet: abandoned-lock
 # unchecked: no-leader

@@ -1,7 +1,7 @@
 # The only replica's node has gone down, and the pod is yet to be evicted.
+# want: info vacant-lock shop/cart-lock
 # quiet: no-leader
 # quiet: zombie-leader
-# unchecked: no-leader
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata: {namespace: shop, name: cart-lock, creationTimestamp: "2026-02-08T12:00:00Z"}

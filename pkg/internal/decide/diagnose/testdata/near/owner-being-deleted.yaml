@@ -1,4 +1,5 @@
 # The owner has just ended, as part of its deletion.
+# want: info vacant-lock shop/cart-lock
 # quiet: stuck-lock
 apiVersion: v1
 kind: ConfigMap

@@ -1,0 +1,86 @@
+package diagnose
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+func vacantLock() Rule {
+	return Rule{
+		Code: VacantLock, Severity: Info, check: checkVacantLock,
+		Summary: "Nobody leads now, as during a takeover or a yield, and nothing shows a fault",
+	}
+}
+
+// checkVacantLock makes sure that every election without a leader has a finding. It
+// must come after the rules that give a cause.
+func checkVacantLock(p *pass) {
+	reported := sets.New[Subject]()
+	for _, f := range p.findings {
+		if f.Severity == Error || f.Code == AbandonedLock || f.Code == ZombieLeader {
+			reported.Insert(f.Subject)
+		}
+	}
+	report := func(e *election.Election, message string, evidence ...string) {
+		if !reported.Has(subjectOf(e)) {
+			p.report(Finding{
+				Subject: subjectOf(e), Message: message, Evidence: append([]string{lockLine(e.Primary())}, evidence...),
+				Advice: "To see when it has a leader again:", Commands: []string{p.leader("watch", e)},
+			})
+		}
+	}
+	for _, v := range p.vacancies {
+		if v.Election != nil {
+			report(v.Election, p.whyVacant(v), podLines(v.Pods, v.Primary())...)
+		}
+	}
+	for _, e := range p.elections {
+		switch l := e.Primary(); {
+		case e.State == election.Yielding:
+			report(e, whyYielding(e))
+		case e.State == election.Stuck:
+			report(e, fmt.Sprintf("Nobody leads: pod %s is %s, and no other replica has taken the lock yet.", l.Who.Name(), l.Who.Condition))
+		case e.State == election.Held && holderEnded(l) != "" && !p.watch(l).renewed && !skewed(l):
+			report(e, fmt.Sprintf("Probably nobody leads: %s. A standby can take over in %s.", holderEnded(l), election.Span(l.Remaining())))
+		}
+	}
+}
+
+// skewed reports whether the time of the last renewal cannot be compared with a pod's.
+func skewed(l *election.Lock) bool {
+	return l.Who.Condition == election.Healthy && l.Source == election.SourceHolder
+}
+
+func (p *pass) whyVacant(v *election.Vacancy) string {
+	age, known := p.vacantFor(v.Election)
+	since := "Nobody has led for " + election.Span(age)
+	switch product := v.Primary().Product(); {
+	case !known:
+		return "Nobody leads: the lock was released, and it does not say when."
+	case !p.overdue(v):
+		return fmt.Sprintf("Nobody leads now. The lock was last written %s ago, and a normal takeover can take up to %s.", election.Span(age), election.Span(takeover(v)))
+	case len(v.Pods) > 0 && len(p.idlers(v)) == 0:
+		return since + ". Its pods have only just started, or their nodes are not ready."
+	case len(v.Pods) == 0 && product.MayHaveNoPod():
+		return fmt.Sprintf("%s. Whether %s still runs cannot be seen from here.", since, product.Name)
+	}
+	return since + ". Too little was read to tell whether a controller still needs this lock."
+}
+
+func whyYielding(e *election.Election) string {
+	l := e.Primary()
+	if !lock.IsPlaceholder(l.Holder) {
+		return fmt.Sprintf("A takeover is under way: %s was asked to step down.", l.Who.Name())
+	}
+	blocked := fmt.Sprintf("kubectl leader yield blocks %s, for another %s unless it renews the block.", l.Key(), election.Span(l.Remaining()))
+	for _, other := range e.Live() {
+		if !lock.IsPlaceholder(other.Holder) {
+			return fmt.Sprintf("%s Meanwhile %s holds %s.", blocked, other.Who.Name(), other.Key())
+		}
+	}
+	return "Nobody leads: " + blocked
+}

@@ -1,0 +1,71 @@
+package election
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// A CSI provisioner makes its identity once its driver answers. That is at most
+// connectTime after its container starts, give or take clockError.
+const (
+	connectTime = 2 * time.Minute
+	clockError  = 2 * time.Second
+)
+
+// byStartTime traces a holder whose identity has the start of its process, and no
+// host name.
+func (d *PodIndex) byStartTime(l lock.Lock, _ []string) (Holder, bool) {
+	known, namespace := product.Of(l), l.Object.GetNamespace()
+	if known.StartedAt.IsZero() {
+		return Holder{}, false
+	}
+	pods := d.withSidecar(known, filter(d.withProgram(namespace, known.Program), func(p *snapshot.Pod) bool {
+		return !p.Finished() && (l.RenewTime.IsZero() || !p.Created.After(l.RenewTime.Add(clockError)))
+	}))
+	evidence := "the identity is that of a " + known.Program + ", which the pod runs"
+	startedThen := filter(pods, func(p *snapshot.Pod) bool {
+		c, _ := electorOf(p.Template, p.Namespace, l)
+		wait := known.StartedAt.Sub(p.StatusOf(c).Started)
+		return wait >= -clockError && wait <= connectTime
+	})
+	if len(pods) > 1 && len(startedThen) > 0 {
+		pods, evidence = startedThen, evidence+" since the time in the identity"
+	}
+	return d.oneOf(pods, evidence)
+}
+
+// withSidecar keeps the pods in which a CSI sidecar elects, for the lock's driver
+// if any of them shows its driver.
+func (d *PodIndex) withSidecar(sidecar product.Product, pods []*snapshot.Pod) []*snapshot.Pod {
+	pods = filter(pods, func(p *snapshot.Pod) bool {
+		return (driverOf(p) == "" || driverOf(p) == sidecar.Driver) && slices.ContainsFunc(p.Containers, func(c snapshot.Container) bool {
+			on, _ := switched(c)
+			return on && sidecar.RunsIn(c.Name, c.Image)
+		})
+	})
+	// Many drivers have their name built in. Their workload is then named like
+	// ebs-csi-controller, for ebs.csi.aws.com.
+	first, _, _ := strings.Cut(strings.TrimPrefix(sidecar.Driver, "csi-"), "-")
+	pods, _ = prefer(pods, func(p *snapshot.Pod) bool { return driverOf(p) != "" })
+	pods, _ = prefer(pods, func(p *snapshot.Pod) bool {
+		workload, _ := d.WorkloadOf(p)
+		return slices.Contains(strings.Split(workload.Name, "-"), first)
+	})
+	return pods
+}
+
+// driverOf returns the pod's CSI driver as lock names have it, or "" if no flag
+// gives it.
+func driverOf(p *snapshot.Pod) string {
+	for _, c := range p.Containers {
+		if c.Driver != "" {
+			return product.DriverInLock(c.Driver)
+		}
+	}
+	return ""
+}

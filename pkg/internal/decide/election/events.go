@@ -1,0 +1,59 @@
+package election
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// bothHalves is the most time between the two Events with which a multilock
+// announces one change.
+const bothHalves = 10 * time.Second
+
+// Events returns the Events about the election's objects, oldest first. A multilock
+// writes each one for both of its objects; of those, one is returned.
+func (d *PodIndex) Events(e *Election) []*snapshot.Event {
+	if d.events == nil {
+		d.events = map[snapshot.Key][]*snapshot.Event{}
+		for _, event := range d.snap.Events {
+			d.events[event.Lock.Key] = append(d.events[event.Lock.Key], event)
+		}
+		for key, events := range d.events {
+			slices.SortFunc(events, func(a, b *snapshot.Event) int { return cmp.Or(a.Last.Compare(b.Last), cmp.Compare(a.Name, b.Name)) })
+			d.events[key] = withoutCopies(events)
+		}
+	}
+	return d.events[snapshot.KeyOf(e.Primary().Object)]
+}
+
+func withoutCopies(events []*snapshot.Event) (kept []*snapshot.Event) {
+	unpaired := map[string]*snapshot.Event{}
+	for _, event := range events {
+		first := unpaired[event.Message]
+		if first != nil && first.Lock.Kind != event.Lock.Kind && min(event.Last.Sub(first.Last), event.First.Sub(first.First).Abs()) <= bothHalves {
+			delete(unpaired, event.Message)
+			continue
+		}
+		unpaired[event.Message], kept = event, append(kept, event)
+	}
+	return kept
+}
+
+// FormerLeader is a holder that an Event announced.
+type FormerLeader struct {
+	Holder
+	Event *snapshot.Event
+}
+
+// FormerLeaders returns them oldest first. The present leader may be among them.
+func (d *PodIndex) FormerLeaders(e *Election) (leaders []FormerLeader) {
+	for _, event := range d.Events(e) {
+		as := e.Primary().Lock
+		if as.Holder, as.HolderUID, as.HolderHost = event.Elected(), "", ""; as.Holder != "" {
+			leaders = append(leaders, FormerLeader{d.Resolve(as), event})
+		}
+	}
+	return leaders
+}

@@ -1,0 +1,119 @@
+package election
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lockname"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// Workloads returns the workloads that take part in e: those of its holders or,
+// if no holder leads to one, those that its Events, their flags or their names
+// tie to it.
+func (d *PodIndex) Workloads(e *Election) []snapshot.WorkloadRef {
+	var found []snapshot.WorkloadRef
+	add := func(w snapshot.WorkloadRef) {
+		if !w.IsZero() && !slices.Contains(found, w) {
+			found = append(found, w)
+		}
+	}
+	for _, l := range e.Locks {
+		add(l.Who.Workload)
+	}
+	if len(found) > 0 || e.State == Heartbeat {
+		return found
+	}
+	for _, former := range slices.Backward(d.FormerLeaders(e)) {
+		if add(former.Workload); len(found) > 0 {
+			return found
+		}
+	}
+	for _, w := range d.Claimants(e) {
+		add(w)
+	}
+	if len(found) == 0 && e.Leader() == nil {
+		return d.Namesakes(e)
+	}
+	return found
+}
+
+// Claimants returns the workloads whose flags, or defaults, name the lock of e.
+func (d *PodIndex) Claimants(e *Election) []snapshot.WorkloadRef {
+	return d.claimants()[snapshot.KeyOf(e.Primary().Object)]
+}
+
+// claimants maps each lock that some workload's flags name to those workloads.
+func (d *PodIndex) claimants() map[snapshot.Key][]snapshot.WorkloadRef {
+	if d.claims != nil {
+		return d.claims
+	}
+	d.claims = map[snapshot.Key][]snapshot.WorkloadRef{}
+	type replicas struct {
+		snapshot.WorkloadRef
+		*snapshot.Template
+	}
+	seen := map[replicas]bool{}
+	claim := func(w snapshot.WorkloadRef, t *snapshot.Template) {
+		if w.IsZero() || seen[replicas{w, t}] {
+			return
+		}
+		seen[replicas{w, t}] = true
+		for _, key := range LocksNamedBy(t, w.Namespace) {
+			d.claims[key] = append(d.claims[key], w)
+		}
+	}
+	for _, w := range d.snap.Workloads {
+		if w.Owner.Kind != snapshot.KindDeployment {
+			claim(w.WorkloadRef, w.Template)
+		}
+	}
+	for _, p := range d.snap.Pods {
+		w, _ := d.WorkloadOf(p)
+		claim(w, p.Template)
+	}
+	for key, workloads := range d.claims {
+		slices.SortFunc(workloads, compareWorkloads)
+		d.claims[key] = slices.Compact(workloads)
+	}
+	return d.claims
+}
+
+// Namesakes returns the workloads that the lock of e is named after, or that run
+// the product whose lock it is. A name has to fit whole: an operator's lock is no
+// concern of a workload that merely shares a word with it.
+func (d *PodIndex) Namesakes(e *Election) []snapshot.WorkloadRef {
+	if known := e.Primary().Product(); known.Driver != "" {
+		return d.workloadsOf(d.withSidecar(known, d.withProgram(e.Namespace, known.Program)))
+	} else if known.Program != "" {
+		return d.workloadsOf(d.withProgram(e.Namespace, known.Program))
+	}
+	var labelled []*snapshot.Pod
+	for _, name := range lockname.Stems(e.Name) {
+		for _, kind := range []string{snapshot.KindDeployment, snapshot.KindStatefulSet, snapshot.KindDaemonSet, KindStaticPod} {
+			if w := (snapshot.WorkloadRef{Kind: kind, Namespace: e.Namespace, Name: name}); d.exists(w) {
+				return []snapshot.WorkloadRef{w}
+			}
+		}
+		labelled = append(labelled, d.withProgram(e.Namespace, name)...)
+	}
+	// A chart prefixes the workload's name, but not its labels. Several workloads
+	// with one label are the parts of a product, of which any may be the elector.
+	if workloads := d.workloadsOf(labelled); len(workloads) == 1 {
+		return workloads
+	}
+	return nil
+}
+
+func (d *PodIndex) workloadsOf(pods []*snapshot.Pod) (found []snapshot.WorkloadRef) {
+	for _, p := range pods {
+		if w, _ := d.WorkloadOf(p); !w.IsZero() && !slices.Contains(found, w) {
+			found = append(found, w)
+		}
+	}
+	return found
+}
+
+func compareWorkloads(a, b snapshot.WorkloadRef) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+}
