@@ -24,7 +24,7 @@ type fileFlags struct {
 func (f *scopeFlags) addFiles(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&f.files.paths, "filename", "f", nil, "Read this dump, folder of dumps or - (standard input), and not a cluster; may be repeated")
 	flags.BoolVarP(&f.files.recursive, "recursive", "R", false, "Read the folders within those of -f too")
-	flags.StringVar(&f.files.at, "at", "", "Judge the files of -f as of this time, such as 2026-03-10T12:00:00Z")
+	flags.StringVar(&f.files.at, "at", "", "Judge the files of -f as of this time, such as 2026-03-10T12:00:00Z, or now")
 }
 
 // toInput returns nil if the command is to read a cluster.
@@ -49,9 +49,13 @@ func (f *fileFlags) toInput(env *environment) (*dump.Input, error) {
 	return in, nil
 }
 
-// parseMoment takes RFC 3339, also with a space for the T or without seconds.
+// parseMoment takes RFC 3339, also with a space for the T or without seconds,
+// and "now".
 func parseMoment(text string) (time.Time, error) {
 	text = strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
+	if text == "NOW" {
+		return time.Now().UTC(), nil
+	}
 	for _, clock := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04"} {
 		for _, zone := range []string{"Z07:00", "Z0700", " Z07:00", " Z0700", " UTC"} {
 			if t, err := time.Parse(clock+zone, text); err == nil {

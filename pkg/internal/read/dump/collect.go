@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -21,22 +19,24 @@ const maxWarnings = 10
 
 // collector merges the objects of all files into one snapshot.
 type collector struct {
-	in       Input
-	dump     Dump
-	snap     *snapshot.Snapshot
-	sources  []*source
-	versions map[objectKey]version
-	// origins says which file each lock is from.
+	in   Input
+	dump Dump
+	snap *snapshot.Snapshot
+	// batches are in the order of the input.
+	batches    []*batch
+	batchByKey map[batchKey]*batch
+	versions   map[objectKey]version
+	// origins says where each lock is from.
 	origins map[snapshot.LockKey]origin
 	// dumped has the resources that occur at all, or that a saved snapshot
 	// accounts for.
 	dumped sets.Set[snapshot.Resource]
 	// repeated has the locks that occur in several versions.
 	repeated sets.Set[snapshot.LockKey]
-	// homeless counts the objects without a namespace.
-	homeless int
-	// unsaid counts the warnings beyond maxWarnings.
-	unsaid int
+	// withoutNamespace counts the objects without a namespace.
+	withoutNamespace int
+	// hiddenWarnings counts the warnings beyond maxWarnings.
+	hiddenWarnings int
 }
 
 type objectKey struct {
@@ -45,7 +45,9 @@ type objectKey struct {
 }
 
 type origin struct {
-	source *source
+	batch *batch
+	// renewal is nil if the lock has no time.
+	renewal *write
 	// at is set if a saved snapshot says when the lock was read.
 	at time.Time
 }
@@ -67,7 +69,7 @@ func (v version) compare(other version) int {
 func newCollector(in Input) *collector {
 	return &collector{
 		in: in, snap: snapshot.New(), dump: Dump{Incidental: sets.New[snapshot.LockKey]()},
-		versions: map[objectKey]version{}, origins: map[snapshot.LockKey]origin{},
+		versions: map[objectKey]version{}, origins: map[snapshot.LockKey]origin{}, batchByKey: map[batchKey]*batch{},
 		dumped: sets.New[snapshot.Resource](), repeated: sets.New[snapshot.LockKey](),
 	}
 }
@@ -75,7 +77,7 @@ func newCollector(in Input) *collector {
 // warn is for what may happen once for each file or object.
 func (c *collector) warn(format string, args ...any) {
 	if len(c.dump.Warnings) >= maxWarnings {
-		c.unsaid++
+		c.hiddenWarnings++
 		return
 	}
 	c.conclude(format, args...)
@@ -100,16 +102,7 @@ func (s *source) object(t metav1.TypeMeta, text []byte, at position, from *listi
 		return nil
 	}
 	obj, err := decode(resource, t, text)
-	if !resource.Namespaced() {
-		obj.SetNamespace("")
-	} else if obj.GetNamespace() == "" {
-		obj.SetNamespace(s.defaultNamespace())
-		s.homeless++
-	}
-	scope := snapshot.Scope{Resource: resource, Namespace: obj.GetNamespace()}
-	from.add(scope)
-	s.dumped.Insert(resource)
-
+	scope := s.place(resource, obj, from)
 	locks := lock.Decode(obj)
 	switch {
 	case obj.GetName() == "" && resource.Namespaced():
@@ -122,8 +115,22 @@ func (s *source) object(t metav1.TypeMeta, text []byte, at position, from *listi
 		s.snap.Miss(resource, scope.Namespace, "one cannot be decoded")
 		return nil
 	}
-	s.keep(objectKey{resource, snapshot.KeyOf(obj)}, obj, locks, err == nil)
+	s.keep(objectKey{resource, snapshot.KeyOf(obj)}, obj, locks, s.batchOf(scope, from != &s.loose), err == nil)
 	return nil
+}
+
+// place gives obj the namespace that it belongs in, and notes that in from.
+func (s *source) place(resource snapshot.Resource, obj snapshot.Object, from *listing) snapshot.Scope {
+	if !resource.Namespaced() {
+		obj.SetNamespace("")
+	} else if obj.GetNamespace() == "" {
+		obj.SetNamespace(s.defaultNamespace())
+		s.withoutNamespace++
+	}
+	scope := snapshot.Scope{Resource: resource, Namespace: obj.GetNamespace()}
+	from.add(scope)
+	s.dumped.Insert(resource)
+	return scope
 }
 
 // damaged turns what the metadata of a lock suggests into a lock without a record.
@@ -137,15 +144,11 @@ func damaged(l lock.Lock, err error) lock.Lock {
 }
 
 // keep adds obj to the snapshot, unless a newer copy is there.
-func (s *source) keep(key objectKey, obj snapshot.Object, locks []lock.Lock, whole bool) {
-	v := version{created: obj.GetCreationTimestamp().Unix()}
-	v.resourceVersion, _ = strconv.ParseInt(obj.GetResourceVersion(), 10, 64) // Zero is unknown.
+func (s *source) keep(key objectKey, obj snapshot.Object, locks []lock.Lock, b *batch, whole bool) {
+	renewal := b.add(obj, locks)
+	v := version{created: obj.GetCreationTimestamp().Unix(), resourceVersion: parseVersion(obj.GetResourceVersion())}
 	for _, l := range locks {
 		v.renewed = max(v.renewed, l.RenewTime.UnixMicro())
-		s.clock.addLock(l)
-	}
-	if node, ok := obj.(*corev1.Node); ok {
-		s.clock.addNode(node)
 	}
 	var stated statedObject
 	if saved := s.list.saved; saved != nil {
@@ -156,7 +159,7 @@ func (s *source) keep(key objectKey, obj snapshot.Object, locks []lock.Lock, who
 	lockKey := snapshot.LockKey{Kind: lock.Kind(key.resource.GroupVersionKind().Kind), Key: key.Key}
 	if known, found := s.versions[key]; found {
 		order := v.compare(known)
-		if order != 0 && len(locks) > 0 && locks[0].Format != lock.FormatHeartbeat {
+		if order != 0 && !s.watching && len(locks) > 0 && locks[0].Format != lock.FormatHeartbeat {
 			s.repeated.Insert(lockKey)
 		}
 		if order < 0 || order == 0 && stated.Incidental {
@@ -166,6 +169,12 @@ func (s *source) keep(key objectKey, obj snapshot.Object, locks []lock.Lock, who
 		s.dump.Incidental.Delete(lockKey)
 	}
 	s.versions[key] = v
+	if s.deleting {
+		if key.resource == snapshot.Pods {
+			delete(s.snap.Pods, key.Key)
+		}
+		return
+	}
 
 	if whole {
 		s.snap.Add(obj, snapshot.Origin{Brief: stated.MetadataOnly})
@@ -176,25 +185,24 @@ func (s *source) keep(key objectKey, obj snapshot.Object, locks []lock.Lock, who
 	if whole {
 		locks = lock.Decode(lock.Trim(obj))
 	}
-	s.snap.Locks[lockKey] = snapshot.Reading{Locks: locks, Cached: stated.Cached}
-	s.origins[lockKey] = origin{source: s, at: stated.ReadAt}
+	s.snap.Locks[lockKey] = snapshot.Reading{Locks: locks, Cached: stated.Cached, Late: time.Duration(stated.LateMillis) * time.Millisecond}
+	s.origins[lockKey] = origin{batch: b, renewal: renewal, at: stated.ReadAt}
 	if stated.Incidental {
 		s.dump.Incidental.Insert(lockKey)
 	}
 }
 
 func (c *collector) finish() *Dump {
-	if c.unsaid > 0 {
-		c.conclude("%d more warnings like these are not shown", c.unsaid)
+	if c.hiddenWarnings > 0 {
+		c.conclude("%d more warnings like these are not shown", c.hiddenWarnings)
 	}
-	if c.homeless > 0 {
-		c.conclude("objects without a namespace (%d) are taken to be in %s; give -n for another", c.homeless, c.defaultNamespace())
+	if c.withoutNamespace > 0 {
+		c.conclude("objects without a namespace (%d) are taken to be in %s; give -n for another", c.withoutNamespace, c.defaultNamespace())
 	}
 	if len(c.repeated) > 0 {
 		c.conclude("the files have several versions of %s; the newest is used", nameLocks(c.repeated.UnsortedList()))
 	}
 	c.missAbsentKinds()
-	c.snap.SetStamps(c.snap.Stamps)
 	c.setTimes()
 	c.dump.Snapshot = c.snap
 	dump := c.dump // A copy, so that the rest of c can be freed.

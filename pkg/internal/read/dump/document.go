@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
 // list is what is known of a list before its end.
@@ -23,9 +26,13 @@ type list struct {
 type envelope struct {
 	metav1.TypeMeta
 	Metadata *struct {
-		Continue string `json:"continue"`
+		Continue        string `json:"continue"`
+		ResourceVersion string `json:"resourceVersion"`
 	} `json:"metadata"`
 	Items []json.RawMessage `json:"items"`
+	// Type and Object are those of a watch event.
+	Type   watch.EventType `json:"type"`
+	Object json.RawMessage `json:"object"`
 }
 
 var (
@@ -85,6 +92,8 @@ func (s *source) inlineItems(e envelope, at position) error {
 func (s *source) document(text []byte, doc shape) error {
 	s.sawText = true
 	switch e := openEnvelope(text); {
+	case e.Kind == "" && e.Type != "" && e.Object != nil:
+		return s.watchEvent(e, doc.start)
 	case doc.listed && doc.unclosed && e.APIVersion != "" && !e.isList() && e.Metadata == nil:
 		return doc.end.wrap(errListIsCut)
 	case e.isList(), doc.listed && e.Kind == "":
@@ -99,6 +108,16 @@ func (s *source) document(text []byte, doc shape) error {
 		s.list = list{} // The items of a custom resource are its own affair.
 		return s.object(e.TypeMeta, text, doc.start, &s.loose)
 	}
+}
+
+// watchEvent takes a document of kubectl get --watch --output-watch-events.
+func (s *source) watchEvent(e envelope, at position) error {
+	if e.Type != watch.Added && e.Type != watch.Modified && e.Type != watch.Deleted {
+		return nil
+	}
+	s.watching, s.deleting = true, e.Type == watch.Deleted
+	defer func() { s.deleting = false }()
+	return s.object(openEnvelope(e.Object).TypeMeta, e.Object, at, &s.loose)
 }
 
 // strayHeader handles the header of a saved snapshot whose list was split into
@@ -132,6 +151,9 @@ func (s *source) endList(e envelope, at position) error {
 	}
 	if resource, ours := resourceOf(implied); ours {
 		s.dumped.Insert(resource) // It may be empty.
+		if e.Metadata != nil {
+			s.batchOf(snapshot.Scope{Resource: resource}, true).version = parseVersion(e.Metadata.ResourceVersion)
+		}
 	}
 	switch {
 	case s.list.saved != nil:
@@ -141,6 +163,6 @@ func (s *source) endList(e envelope, at position) error {
 	default:
 		s.coverList()
 	}
-	s.list = list{}
+	s.list, s.ended = list{}, s.ended+1
 	return nil
 }

@@ -15,7 +15,6 @@ const (
 	// maxInflation is how many times its own size gzip may yield, once past
 	// maxObjectSize.
 	maxInflation = 500
-	maxDepth     = 200
 	// maxAliased is how many bytes the aliases of one file may stand for.
 	maxAliased = 32 << 20
 )
@@ -26,7 +25,7 @@ var (
 	errFileSize   = fmt.Errorf("the file is larger than the limit of %d GiB; dump fewer kinds or namespaces", maxFileSize>>30)
 	errObjectSize = fmt.Errorf("one object or line is larger than the limit of %d MiB; dump long lists with -o yaml or -o json", maxObjectSize>>20)
 	errInflation  = fmt.Errorf("the file unpacks to more than the limit of %d times its size; if it is a dump, gunzip it first", maxInflation)
-	errDepth      = fmt.Errorf("values are nested deeper than the limit of %d levels, as in no Kubernetes object", maxDepth)
+	errDepth      = errors.New("values are nested deeper than the limit of 10,000 levels, as in no Kubernetes object")
 	errAliases    = fmt.Errorf("YAML aliases stand for more than the limit of %d MiB; convert the file to JSON", maxAliased>>20)
 	errCutShort   = errors.New("the file is cut short here; copy or dump it again")
 )
@@ -39,7 +38,7 @@ func (e notDumpError) Error() string { return string(e) }
 const (
 	errEmpty     notDumpError = "it is empty; " + howToDump
 	errNoObjects notDumpError = "it has no Kubernetes objects in YAML or JSON; " + howToDump
-	errTable     notDumpError = "this is kubectl's output for people, which leaves out the lock records; run kubectl get again with -o yaml"
+	errTable     notDumpError = "of kubectl's tables and descriptions, only those of Leases can be read; run kubectl get again with -o yaml"
 	errArchive   notDumpError = "this is an archive; unpack it, and give its folder with -R"
 	errRecording notDumpError = "this is a recording of watch, not a dump; draw it with: kubectl leader timeline FILE"
 	errReport    notDumpError = "this is a report of kubectl leader, which has verdicts but not the locks; " + howToDump

@@ -57,9 +57,11 @@ type statedObject struct {
 	Namespace string            `json:"namespace,omitempty"`
 	Name      string            `json:"name"`
 	// ReadAt is set for a lock that was not read at the header's Time.
-	ReadAt       time.Time `json:"readAt,omitzero"`
-	Cached       bool      `json:"cached,omitempty"`
-	MetadataOnly bool      `json:"metadataOnly,omitempty"`
+	ReadAt time.Time `json:"readAt,omitzero"`
+	// LateMillis is how long the answer with the lock took.
+	LateMillis   int64 `json:"lateMillis,omitempty"`
+	Cached       bool  `json:"cached,omitempty"`
+	MetadataOnly bool  `json:"metadataOnly,omitempty"`
 	// Incidental is as in Dump.
 	Incidental bool `json:"incidental,omitempty"`
 }
@@ -106,7 +108,7 @@ func (s *source) header(text []byte) error {
 	}
 	s.snap.Stamps = cmp.Or(s.snap.Stamps, h.Stamps)
 	s.dump.OnlyOf = append(s.dump.OnlyOf, h.Names...)
-	s.clock.stated = later(s.clock.stated, h.Time)
+	s.snap.Now = later(s.snap.Now, h.Time)
 	if h.Clock == snapshot.LocalClock {
 		s.warn("%s was dated by the machine that took it, as the server sent no Date header; ages and expiry are only as right as that clock", s.name)
 	}

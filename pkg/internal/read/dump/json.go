@@ -5,189 +5,123 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 )
 
 var errNotJSON = errors.New("this is not valid JSON; if the file was edited, dump it again")
 
+// jsonReader decodes one document, an item at a time.
+type jsonReader struct {
+	*scanner
+	decoder *json.Decoder
+	// held counts the bytes that are in memory.
+	held int
+	// lastLine is the line of the last byte that was read.
+	lastLine int
+}
+
+// Read stops at each closing bracket, so that the decoder takes no text from
+// behind its document, and at each line, so that the position is the decoder's.
+func (j *jsonReader) Read(p []byte) (int, error) {
+	if _, err := j.r.Peek(1); errors.Is(err, io.EOF) {
+		return 0, errCutShort
+	} else if err != nil {
+		return 0, err
+	}
+	text, _ := j.r.Peek(min(j.r.Buffered(), len(p)))
+	if end := bytes.IndexAny(text, "}]\n"); end >= 0 {
+		text = text[:end+1]
+	}
+	j.lastLine = j.at.line
+	indent := 0
+	if j.at.column == 1 { // Indentation is most of a dump.
+		indent = min(indentOf(text), len(text)-1)
+	}
+	n := copy(p, text[indent:])
+	j.consume(text)
+	if j.held += len(text); j.held > maxObjectSize {
+		return 0, errObjectSize
+	}
+	return n, nil
+}
+
 // jsonDocument consumes an object, or an array of items.
 func (s *scanner) jsonDocument() error {
-	open, err := s.jsonNext()
-	if err != nil {
-		return err
+	j := &jsonReader{scanner: s}
+	j.decoder = json.NewDecoder(j)
+	doc, rest := shape{start: s.at}, map[string]json.RawMessage{}
+	open, err := j.decoder.Token()
+	if open == json.Delim('[') {
+		doc.listed, err = true, j.items()
+	} else if err == nil {
+		doc.listed, err = j.members(rest)
 	}
-	doc, rest := shape{start: s.at}, []byte("{")
-	if open == '[' {
-		doc.listed, err = true, s.jsonItems()
-	} else {
-		err = s.jsonSequence('}', func() error {
-			rest, err = s.jsonMember(rest, &doc)
-			return err
-		})
-	}
-	if err != nil {
+	switch {
+	case errors.As(err, new(*json.SyntaxError)) && strings.Contains(err.Error(), "max depth"):
+		return errDepth
+	case errors.As(err, new(*json.SyntaxError)): // Its text quotes the input.
+		return position{line: j.lastLine}.wrap(errNotJSON)
+	case err != nil:
 		return err
 	}
 	doc.end = s.at
-	return doc.start.wrap(s.sink.document(append(bytes.TrimSuffix(rest, []byte(",")), '}'), doc))
+	return doc.start.wrap(s.sink.document(toJSON(rest), doc))
 }
 
-// jsonMember appends a key and its value to rest, unless they are the items.
-func (s *scanner) jsonMember(rest []byte, doc *shape) ([]byte, error) {
-	key, err := s.jsonValue()
-	if err != nil {
-		return nil, err
-	}
-	name := string(key)
-	colon, err := s.jsonNext()
-	if err != nil {
-		return nil, err
-	}
-	if colon != ':' || name[0] != '"' {
-		return nil, errNotJSON
-	}
-	s.consume([]byte{colon})
-	if first, err := s.jsonNext(); err == nil && first == '[' && name == `"items"` {
-		doc.listed = true
-		return rest, s.jsonItems()
-	}
-	value, err := s.jsonValue()
-	if len(rest)+len(name)+len(value) > maxObjectSize {
-		err = errObjectSize
-	}
-	return append(append(append(rest, name+":"...), value...), ','), err
-}
-
-func (s *scanner) jsonItems() error {
-	return s.jsonSequence(']', func() error {
-		start := position{line: s.at.line}
-		text, err := s.jsonValue()
+// members consumes the rest of an object, and keeps all of it but its items.
+func (j *jsonReader) members(rest map[string]json.RawMessage) (listed bool, err error) {
+	for j.decoder.More() {
+		key, err := j.decoder.Token()
 		if err != nil {
-			return err
+			return false, err
 		}
-		return start.wrap(s.sink.item(text, start))
-	})
+		name, _ := key.(string)
+		if name == "items" {
+			listed, err = j.itemsIfArray()
+		} else {
+			var value json.RawMessage
+			err = j.decoder.Decode(&value)
+			rest[name] = value
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	_, err = j.decoder.Token()
+	return listed, err
 }
 
-// jsonSequence consumes brackets, and calls element at each thing between them.
-func (s *scanner) jsonSequence(closing byte, element func() error) error {
-	s.consume([]byte{' '})
-	for first := true; ; first = false {
-		next, err := s.jsonNext()
-		switch {
-		case err != nil:
-			return err
-		case next == closing:
-			s.consume([]byte{next})
-			return nil
-		case first:
-		case next != ',':
-			return errNotJSON
-		default:
-			s.consume([]byte{next})
-			if _, err := s.jsonNext(); err != nil {
-				return err
+// itemsIfArray skips a value of another type, which a custom resource may have.
+func (j *jsonReader) itemsIfArray() (listed bool, err error) {
+	token, err := j.decoder.Token()
+	switch token {
+	case json.Delim('['):
+		return true, j.items()
+	case json.Delim('{'):
+		for err == nil && j.decoder.More() {
+			if _, err = j.decoder.Token(); err == nil {
+				err = j.decoder.Decode(new(json.RawMessage))
 			}
 		}
-		if err := element(); err != nil {
+		if err == nil {
+			_, err = j.decoder.Token()
+		}
+	}
+	return false, err
+}
+
+// items consumes the rest of an array.
+func (j *jsonReader) items() error {
+	var text json.RawMessage
+	for held := j.held; j.decoder.More(); j.held = held {
+		start := position{line: j.lastLine}
+		if err := j.decoder.Decode(&text); err != nil {
 			return err
 		}
-	}
-}
-
-// jsonNext skips white space, and returns the byte that follows.
-func (s *scanner) jsonNext() (byte, error) {
-	for {
-		window, err := s.window()
-		if err != nil {
-			return 0, err
-		}
-		rest := bytes.TrimLeft(window, " \t\r\n")
-		if s.consume(window[:len(window)-len(rest)]); len(rest) > 0 {
-			return rest[0], nil
+		if err := j.sink.item(text, start); err != nil {
+			return start.wrap(err)
 		}
 	}
-}
-
-// window returns what is buffered, in the middle of a document.
-func (s *scanner) window() ([]byte, error) {
-	if _, err := s.r.Peek(1); errors.Is(err, io.EOF) {
-		return nil, errCutShort
-	} else if err != nil {
-		return nil, err
-	}
-	return s.r.Peek(s.r.Buffered())
-}
-
-// jsonValue consumes a value and returns it, well-formed and valid until the next
-// read. It drops indentation, which is most of a dump, but keeps the lines.
-func (s *scanner) jsonValue() ([]byte, error) {
-	start, bounds := s.at, jsonBounds{text: s.buffer[:0]}
-	for size := 0; !bounds.done; {
-		window, err := s.window()
-		if err != nil {
-			return nil, err
-		}
-		n := bounds.take(window)
-		s.consume(window[:n])
-		switch size += n; {
-		case bounds.depth > maxDepth:
-			return nil, errDepth
-		case size > maxObjectSize:
-			return nil, start.wrap(errObjectSize)
-		}
-	}
-	s.buffer = bounds.text
-	if json.Valid(s.buffer) {
-		return s.buffer, nil
-	}
-	var syntax *json.SyntaxError
-	if errors.As(json.Unmarshal(s.buffer, new(struct{})), &syntax) {
-		before := s.buffer[:max(syntax.Offset-1, 0)]
-		start.column += len(before)
-		if lines := bytes.Count(before, []byte("\n")); lines > 0 {
-			start = position{line: start.line + lines}
-		}
-	}
-	return nil, start.wrap(errNotJSON)
-}
-
-// jsonBounds finds the end of one value.
-type jsonBounds struct {
-	text                          []byte
-	depth                         int
-	quoted, escaped, indent, done bool
-}
-
-// take returns how many bytes of window belong to the value.
-func (b *jsonBounds) take(window []byte) int {
-	for i, c := range window {
-		if b.indent && c == ' ' {
-			continue
-		}
-		b.indent = false
-		switch {
-		case b.escaped:
-			b.escaped = false
-		case b.quoted:
-			b.escaped, b.quoted = c == '\\', c != '"'
-			b.done = c == '\n' || !b.quoted && b.depth == 0 // No string has a line break.
-		case c == '"':
-			b.quoted = true
-		case c == '{' || c == '[':
-			b.depth++
-			b.done = b.depth > maxDepth
-		case b.depth == 0 && (c == ',' || c == '}' || c == ']' || isSpace(c)):
-			b.done = true
-			return i
-		case c == '}' || c == ']':
-			b.depth--
-			b.done = b.depth == 0
-		case c == '\n':
-			b.indent = true
-		}
-		if b.text = append(b.text, c); b.done {
-			return i + 1
-		}
-	}
-	return len(window)
+	_, err := j.decoder.Token()
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"testing/quick"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
@@ -109,10 +110,9 @@ func TestSavingChangesNoAnswer(t *testing.T) {
 		before := read(t, text).Snapshot
 		if before.Now.IsZero() {
 			before.Now = noon()
-			for key, reading := range before.Locks {
-				reading.At = noon()
-				before.Locks[key] = reading
-			}
+		}
+		for key, reading := range before.Locks { // As a cluster would have them.
+			before.Locks[key] = snapshot.Reading{Locks: reading.Locks, At: before.Now, Late: time.Duration(len(key.Name)) * time.Second, Stamps: reading.Stamps}
 		}
 		for _, p := range before.Pods {
 			p.Brief = len(p.Name)%2 == 0

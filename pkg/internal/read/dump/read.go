@@ -2,8 +2,9 @@
 // one such dump.
 //
 // Reading is a pipeline that holds one object at a time: bytes become text
-// (text.go), text is cut into objects as JSON (scan.go, json.go, yaml.go), and
-// these are decoded (document.go, decode.go) and merged (collect.go).
+// (text.go, paste.go), text is cut into objects as JSON (scan.go, json.go,
+// yaml.go, printed.go), and these are decoded (document.go, decode.go) and merged
+// (collect.go). Last, each lock gets a time (batch.go, skew.go, times.go).
 //
 // A dump may hold secrets, so no error or warning quotes a value from one.
 package dump

@@ -56,6 +56,34 @@ metadata:
 `, holder, noon().Add(-age).Format(time.RFC3339), name)
 }
 
+func event(kind, object string) string {
+	return "object:\n" + indent(object, "  ") + "type: " + kind + "\n"
+}
+
+// description is a Lease as kubectl describe prints it.
+func description(name, holder string, age time.Duration) string {
+	return fmt.Sprintf(`Name:         %s
+Namespace:    shop
+Labels:       app=shop
+              team=a
+Annotations:  <none>
+API Version:  coordination.k8s.io/v1
+Kind:         Lease
+Metadata:
+  Creation Timestamp:  2026-02-20T10:00:00Z
+  Owner References:
+    API Version:     apps/v1
+    Kind:            Deployment
+    Name:            owner
+Spec:
+  Holder Identity:         %s
+  Lease Duration Seconds:  15
+  Lease Transitions:       1
+  Renew Time:              %s
+Events:                    <none>
+`, name, holder, noon().Add(-age).Format("2006-01-02T15:04:05.000000Z"))
+}
+
 func pod(namespace, name string) string {
 	return fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata:\n  name: %s\n  namespace: %s\n", name, namespace)
 }
@@ -171,48 +199,59 @@ func TestFormsReadLikeTheCleanFile(t *testing.T) {
 	const logs = "==== START logs for container c of pod shop/p ====\n{\"msg\": \nkind: [\n==== END logs for container c of pod shop/p ====\n"
 
 	for name, text := range map[string]string{
-		"List":                 clean,
-		"JSON List":            asJSON(clean),
-		"typed list":           typed,
-		"typed JSON list":      asJSON(typed),
-		"list in a list":       list(list(cart), tax),
-		"documents":            cart + "---\n" + tax,
-		"empty documents":      "---\n---\n# nothing\n" + cart + "...\n--- # next\n\n---\nnull\n---\n" + tax + "---\n",
-		"appended outputs":     list(cart) + list(tax),
-		"appended objects":     cart + tax,
-		"YAML, then JSON":      cart + asJSON(tax),
-		"JSON lines":           asJSON(cart) + asJSON(tax),
-		"JSON without breaks":  strings.TrimSpace(asJSON(cart)) + asJSON(tax),
-		"JSON array":           "[" + asJSON(cart) + "," + asJSON(tax) + "]",
-		"YAML sequence":        strings.Split(strings.Split(clean, "items:\n")[1], "kind: List")[0],
-		"indented items":       "kind: List\nitems: # two\n\n" + indent(list(cart, tax)[len("apiVersion: v1\nitems:\n"):strings.Index(clean, "kind: List")], "  "),
-		"KYAML":                asKYAML(t, clean),
-		"gzip":                 gzipped(clean),
-		"joined gzips":         gzipped(list(cart)) + gzipped(list(tax)),
-		"BOM":                  "\uFEFF" + clean,
-		"BOMs of joined files": "\uFEFF" + list(cart) + "\uFEFF" + asJSON(tax),
-		"CRLF":                 crlf,
-		"UTF-16":               inUTF16("\uFEFF"+crlf, binary.LittleEndian),
-		"UTF-16 big-endian":    inUTF16("\uFEFF"+asJSON(clean), binary.BigEndian),
-		"UTF-16 without BOM":   inUTF16(clean, binary.LittleEndian),
-		"UTF-16 in gzip":       gzipped(inUTF16("\uFEFF"+crlf, binary.LittleEndian)),
-		"Latin-1 comment":      replace("  kind: Lease", "  kind: Lease # caf\xe9"),
-		"no last line break":   strings.TrimSpace(clean),
-		"sh prompts":           "$ kubectl get leases -A -o yaml\n" + clean + "$ ",
-		"bash prompts":         "ops@jump:~$ k get lease cart -o yaml\n" + cart + "[ops@jump ~]$ k get lease tax -o json\n" + asJSON(tax) + "ops@jump:~$",
-		"PowerShell prompts":   "PS C:\\Users\\ops> kubectl get leases -o yaml\r\n" + crlf + "PS C:\\Users\\ops>",
-		"fancy prompt":         "~/work on main\n❯ k get leases -o json\n" + asJSON(clean) + "❯",
-		"kubectl's warning":    "Warning: v1 Endpoints is deprecated in v1.33+; use: EndpointSlice\n" + clean,
-		"Markdown":             "Here are the leases\n\n```yaml\n" + clean + "```\n",
-		"indented as a whole":  indent(clean, "    "),
-		"cluster-info dump":    asJSON(list(cart)) + logs + asJSON(typed) + "Cluster info dumped to standard output\n",
-		"the same in YAML":     list(cart) + logs + "---\n" + tax,
-		"whole seconds":        replace(".000000Z", "Z"),
-		"nanoseconds":          replace(".000000Z", ".000000000Z"),
-		"offsets":              replace("T12:00:00.000000Z", "T13:00:00+01:00"),
-		"PyYAML's times":       replace(`"2026-03-10T12:00:00.000000Z"`, "2026-03-10 12:00:00+00:00"),
-		"old API version":      replace("coordination.k8s.io/v1", "coordination.k8s.io/v1beta1"),
-		"aliases across items": list(strings.Replace(cart, "spec:", "spec: &terms", 1), strings.Replace(tax, "  leaseDurationSeconds: 15", "  <<: *terms", 1)),
+		"List":                      clean,
+		"JSON List":                 asJSON(clean),
+		"typed list":                typed,
+		"typed JSON list":           asJSON(typed),
+		"list in a list":            list(list(cart), tax),
+		"documents":                 cart + "---\n" + tax,
+		"empty documents":           "---\n---\n# nothing\n" + cart + "...\n--- # next\n\n---\nnull\n---\n" + tax + "---\n",
+		"appended outputs":          list(cart) + list(tax),
+		"appended objects":          cart + tax,
+		"YAML, then JSON":           cart + asJSON(tax),
+		"JSON lines":                asJSON(cart) + asJSON(tax),
+		"JSON without breaks":       strings.TrimSpace(asJSON(cart)) + asJSON(tax),
+		"JSON array":                "[" + asJSON(cart) + "," + asJSON(tax) + "]",
+		"YAML sequence":             strings.Split(strings.Split(clean, "items:\n")[1], "kind: List")[0],
+		"indented items":            "kind: List\nitems: # two\n\n" + indent(list(cart, tax)[len("apiVersion: v1\nitems:\n"):strings.Index(clean, "kind: List")], "  "),
+		"KYAML":                     asKYAML(t, clean),
+		"gzip":                      gzipped(clean),
+		"joined gzips":              gzipped(list(cart)) + gzipped(list(tax)),
+		"BOM":                       "\uFEFF" + clean,
+		"BOMs of joined files":      "\uFEFF" + list(cart) + "\uFEFF" + asJSON(tax),
+		"CRLF":                      crlf,
+		"UTF-16":                    inUTF16("\uFEFF"+crlf, binary.LittleEndian),
+		"UTF-16 big-endian":         inUTF16("\uFEFF"+asJSON(clean), binary.BigEndian),
+		"UTF-16 in gzip":            gzipped(inUTF16("\uFEFF"+crlf, binary.LittleEndian)),
+		"Latin-1 comment":           replace("  kind: Lease", "  kind: Lease # caf\xe9"),
+		"no last line break":        strings.TrimSpace(clean),
+		"sh prompts":                "$ kubectl get leases -A -o yaml\n" + clean + "$ ",
+		"bash prompts":              "ops@jump:~$ k get lease cart -o yaml\n" + cart + "[ops@jump ~]$ k get lease tax -o json\n" + asJSON(tax) + "ops@jump:~$",
+		"PowerShell prompts":        "PS C:\\Users\\ops> kubectl get leases -o yaml\r\n" + crlf + "PS C:\\Users\\ops>",
+		"fancy prompt":              "~/work on main\n❯ k get leases -o json\n" + asJSON(clean) + "❯",
+		"kubectl's warning":         "Warning: v1 Endpoints is deprecated in v1.33+; use: EndpointSlice\n" + clean,
+		"Markdown":                  "Here are the leases\n\n```yaml\n" + clean + "```\n",
+		"quoted in a mail":          "From: Support <support@example.com>\nSubject: Re: leases: urgent\n\nOn Monday they wrote:\n" + indent(clean, "> ") + ">\n> Thanks, and: good luck\n-- \nSupport\n",
+		"quoted twice":              indent(asJSON(clean), ">> "),
+		"quoted twice, with spaces": indent(crlf, "> > "),
+		"fences that touch":         "robin  10:01\nhere: ```" + strings.TrimSpace(clean) + "```\nsam  10:03\nlooks fine?\n",
+		"fences that touch JSON":    "```" + strings.TrimSpace(asJSON(clean)) + "```\n",
+		"no-break spaces":           replace("  ", "\u00a0\u00a0"),
+		"watch events": asJSON(event("ADDED", lease("cart", "old", time.Minute))) + asJSON(event("ADDED", tax)) + asJSON(event("ADDED", lease("gone", "g", time.Second))) +
+			asJSON(event("BOOKMARK", "kind: Lease\n")) + asJSON(event("DELETED", lease("gone", "g", time.Second))) + asJSON(event("MODIFIED", cart)),
+		"watch events in YAML":       event("ADDED", tax) + "---\n" + event("MODIFIED", cart),
+		"descriptions":               "$ kubectl describe leases\n" + description("cart", "cart-0", 0) + "\n\n" + description("tax", "tax-0", time.Hour),
+		"descriptions in a chat":     "```" + regexp.MustCompile(` +`).ReplaceAllString(description("cart", "cart-0", 0)+description("tax", "tax-0", time.Hour), " ") + "```\nthanks\n",
+		"a table beside the objects": "NAMESPACE NAME HOLDER AGE\nshop cart other 3d\n" + clean + "NAMESPACE NAME HOLDER AGE\nshop tax other 3d\n",
+		"indented as a whole":        indent(clean, "    "),
+		"cluster-info dump":          asJSON(list(cart)) + logs + asJSON(typed) + "Cluster info dumped to standard output\n",
+		"the same in YAML":           list(cart) + logs + "---\n" + tax,
+		"whole seconds":              replace(".000000Z", "Z"),
+		"nanoseconds":                replace(".000000Z", ".000000000Z"),
+		"offsets":                    replace("T12:00:00.000000Z", "T13:00:00+01:00"),
+		"PyYAML's times":             replace(`"2026-03-10T12:00:00.000000Z"`, "2026-03-10 12:00:00+00:00"),
+		"old API version":            replace("coordination.k8s.io/v1", "coordination.k8s.io/v1beta1"),
+		"aliases across items":       list(strings.Replace(cart, "spec:", "spec: &terms", 1), strings.NewReplacer("spec:", "spec:\n  <<: *terms", "  leaseDurationSeconds: 15\n", "").Replace(tax)),
 		"other kinds": list(cart, tax, "apiVersion: pekko.apache.org/v1\nkind: Lease\nmetadata: {name: pekko}\nspec: {owner: x}\n",
 			"apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n", "apiVersion: example.com/v1\nkind: Basket\nmetadata: {name: b}\nitems: 3\n"),
 		"YAML in a string": list(cart, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c, namespace: shop}\ndata:\n  x: |\n"+indent("---\n"+list(lease("no", "no", 0)), "    "), tax),
@@ -243,8 +282,9 @@ func TestRefusals(t *testing.T) {
 		{"empty", " \n\n", `standard input: it is empty`},
 		{"prose", "hello\nworld\n", `no Kubernetes objects`},
 		{"other JSON", `{"a": 1}`, `no Kubernetes objects`},
-		{"table", "$ kubectl get leases\nNAME   HOLDER   AGE\ncart   cart-0   3d\n", `-o yaml`},
+		{"table", "$ kubectl get pods\nNAME   READY   AGE\ncart   1/1   3d\n", `-o yaml`},
 		{"describe", "Name:         cart\nNamespace:    shop\n", `-o yaml`},
+		{"a value that a mail wrapped", indent(strings.Replace(clean, "holderIdentity: ", "holderIdentity:\n", 1), "> "), `not valid YAML`},
 		{"archive", gzipped(strings.Repeat("\x00", 257) + "ustar\x0000"), `unpack it`},
 		{"report", `{"kind": "List", "items": [{"apiVersion": "kubectl-leader/v1", "kind": "Election"}]}`, `verdicts but not the locks`},
 		{"recording", `{"apiVersion": "kubectl-leader/v1", "kind": "Change"}`, `kubectl leader timeline`},
@@ -259,11 +299,10 @@ func TestRefusals(t *testing.T) {
 		{"bad YAML after the items", clean + "x: hunter2: y\n", `line 26: this is not valid YAML`},
 		{"alias without anchor", "apiVersion: v1\nkind: Secret\npassword: *hunter2\n", `alias has no anchor`},
 		{"no kind", list("metadata: {name: x}\n"), `line 3: this object has no kind`},
-		{"deep JSON", `{"a":` + strings.Repeat("[", 1e5), `limit of 200 levels`},
-		{"deep YAML", "a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), `limit of 200 levels`},
-		{"very deep YAML", "a: " + strings.Repeat("[", 1e5), `limit of 200 levels`},
-		{"alias of itself", "a: &a [*a]\n", `limit of 200 levels`},
-		{"merge of itself", "a: &a {<<: *a}\n", `limit of 200 levels`},
+		{"deep JSON", `{"a":` + strings.Repeat("[", 1e5), `limit of 10,000 levels`},
+		{"very deep YAML", "a: " + strings.Repeat("[", 1e5), `limit of 10,000 levels`},
+		{"alias of itself", "a: &a [*a]\n", `not valid YAML`},
+		{"merge of itself", "a: &a {<<: *a}\n", `not valid YAML`},
 		{"aliases", laughs, `aliases stand for more than the limit`},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -354,11 +393,11 @@ func TestDamagedObjectsHideNoOthers(t *testing.T) {
 func TestDamagedFileInAFolder(t *testing.T) {
 	t.Parallel()
 	pods := list(pod("shop", "a"), pod("shop", "b"))
-	dump := readFolder(t, lease("cart", "cart-0", 0), pods[:len(pods)/2], "{{ template }}: [", "", "NAME   AGE\n")
+	dump := readFolder(t, list(lease("cart", "cart-0", 0), lease("tax", "tax-0", 0)), pods[:len(pods)/2], "{{ template }}: [", "", "NAME   AGE\n")
 
-	wantVerdicts(t, dump, "cart Held cart-0")
+	wantVerdicts(t, dump, "cart Held cart-0; tax Held tax-0")
 	wantWarning(t, dump, `1.yaml: line \d+: .*cut short`)
-	if dump.Snapshot.Covers(snapshot.Pods, "shop") || len(dump.Warnings) != 2 {
+	if dump.Snapshot.Covers(snapshot.Pods, "shop") || len(dump.Warnings) != 1 {
 		t.Errorf("want pods not covered, and no word of the other files: %+v, %q", dump.Snapshot.Evidence, dump.Warnings)
 	}
 }
@@ -386,7 +425,7 @@ func TestNewestCopyWins(t *testing.T) {
 	for name, test := range map[string]struct{ older, newer, want string }{
 		"by renewal": {lease("cart", "old", time.Hour), lease("cart", "new", 0), "cart Held new"},
 		"by resourceVersion, not a fast clock": {
-			with(lease("cart", "old", 0), `resourceVersion: "99"`), with(lease("cart", "new", time.Hour), `resourceVersion: "100"`), "cart Held new",
+			with(lease("cart", "old", 0), `resourceVersion: "99"`), with(lease("cart", "new", time.Hour), `resourceVersion: "100"`), "cart Unknown new",
 		},
 		"by creation": {
 			with(lease("cart", "old", 0), "creationTimestamp: 2025-01-01T00:00:00Z"), with(lease("cart", "new", 0), "creationTimestamp: 2026-01-01T00:00:00Z"), "cart Held new",
@@ -403,38 +442,26 @@ func TestNewestCopyWins(t *testing.T) {
 	}
 }
 
-func TestTimeOfFiles(t *testing.T) {
+func TestTables(t *testing.T) {
 	t.Parallel()
-	three := func(a, b, c time.Duration) string {
-		return list(lease("a", "a", a), lease("b", "b", b), lease("c", "c", c))
-	}
-	const node = `{apiVersion: v1, kind: Node, metadata: {name: n}, status: {conditions: [{lastHeartbeatTime: "2026-03-10T12:00:00Z"}]}}`
-	for name, test := range map[string]struct {
-		files         []string
-		want, warning string
-	}{
-		"a fast clock is left out": {
-			[]string{three(0, time.Second, 2*time.Second) + list(lease("fast", "f", -time.Hour))},
-			"a Held a; b Held b; c Held c; fast Held f", `fast was renewed 1h0m0s after all others.*--at 2026-03-10T13:00:00Z`,
+	for name, test := range map[string]struct{ text, want string }{
+		"all namespaces": {
+			"NAMESPACE NAME HOLDER AGE\nkube-node-lease cp-1 cp-1 41d\nkube-system apiserver-x apiserver-x_1 1h\nshop cart cart-0 6d2h\nshop tax   5m\nwhat do you think\n",
+			"cp-1 Heartbeat cp-1; apiserver-x Heartbeat apiserver-x_1; cart Unknown cart-0; tax Released",
 		},
-		"abandoned locks are no witnesses": {
-			[]string{three(time.Hour, 2*time.Hour, 3*time.Hour) + list(lease("live", "l", 0))}, "a Expired a; b Expired b; c Expired c; live Held l", "",
-		},
-		"a node's heartbeat counts": {[]string{lease("a", "a", time.Hour) + "---\n" + node}, "a Expired a", ""},
-		"each file has its own": {
-			[]string{list(lease("a", "a", time.Hour), lease("b", "b", time.Hour)), list(lease("c", "c", 0), lease("d", "d", 0))},
-			"a Held a; b Held b; c Held c; d Held d", "",
-		},
-		"a lone lock cannot expire": {[]string{lease("a", "a", time.Hour)}, "a Held a", `expiry would not show for lease/a in shop`},
-		"a leftover in a file of its own": {
-			[]string{configMapLock("a", "old", 24*time.Hour), three(0, 0, 0)}, "a Held a; b Held b; c Held c", "",
-		},
+		"with labels":   {"> NAME   HOLDER   AGE   LABELS\r\n> cart   cart-0   3d    app=cart\r\n", "cart Unknown cart-0"},
+		"several kinds": {"NAME HOLDER AGE\nlease.coordination.k8s.io/cart cart-0 3d\n\nNAME READY AGE\npod/cart-0 1/1 3d\n", "cart Unknown cart-0"},
+		"watch events":  {"EVENT NAME HOLDER AGE\nADDED cart a 3d\nADDED tax a 3d\nMODIFIED cart b 3d\nDELETED tax a 3d", "cart Unknown b"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			dump := readFolder(t, test.files...)
+			dump := read(t, test.text)
 			wantVerdicts(t, dump, test.want)
-			wantWarning(t, dump, test.warning)
+			for _, e := range election.Build(dump.Snapshot) {
+				if e.State == election.Unknown && (!strings.Contains(e.Notes[0], "-o yaml") || e.Primary().Counted) {
+					t.Errorf("%s: notes are %q, and counted is %t", e.Name, e.Notes, e.Primary().Counted)
+				}
+			}
 		})
 	}
 }

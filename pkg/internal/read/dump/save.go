@@ -70,6 +70,7 @@ func state(snap *snapshot.Snapshot, obj snapshot.Object, subject sets.Set[snapsh
 	lockKey := snapshot.LockKey{Kind: lock.Kind(kind), Key: key}
 	if reading, found := snap.Locks[lockKey]; found {
 		stated.Cached, stated.Incidental = reading.Cached, !subject.Has(lockKey)
+		stated.LateMillis = reading.Late.Milliseconds()
 		if !reading.At.Equal(snap.Now) {
 			stated.ReadAt = reading.At.UTC()
 		}

@@ -6,18 +6,9 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
+	"strings"
 )
-
-// sink receives what a scanner finds, as JSON that may be malformed and is valid
-// only during the call.
-type sink interface {
-	// item takes one of the items of the document that is being scanned.
-	item(text []byte, at position) error
-	// document takes a document without the items that were passed already.
-	document(text []byte, shape shape) error
-	// remark takes a line that is outside of any document.
-	remark(line []byte, at position)
-}
 
 // shape is what the scanner knows of a document.
 type shape struct {
@@ -32,35 +23,33 @@ type shape struct {
 // finds only the bounds; the libraries parse what is between them, which they
 // could not do for a whole dump without holding all of it.
 type scanner struct {
-	r    *bufio.Reader
-	sink sink
+	r *bufio.Reader
+	// sink receives JSON that may be malformed, and is valid only during the call.
+	sink *source
 	// at is the position of the next byte.
 	at     position
 	buffer []byte
 	yaml   yamlConverter
 }
 
-const (
-	byteOrderMark = "\xef\xbb\xbf"
-	// lookahead is enough of a line to tell what it is.
-	lookahead = 512
-)
+// lookahead is enough of a line to tell what it is.
+const lookahead = 512
 
 var (
 	jsonStart = regexp.MustCompile(`^[ \t]*(\{\s*("|\}|$)|\[\s*(\{\s*("|\}|$)|\]|$))`)
-	yamlStart = regexp.MustCompile(`^ *(\{|- +\S+:(\s|$)|-\s*$|["']?[\w./-]+["']?:(\s|$))`)
+	yamlStart = regexp.MustCompile(`^ *(\{|- +\S+:(\s|$)|-\s*$|["']?[a-z][\w./-]*["']?:(\s|$))`)
 	// chatter is what gets copied along with a dump: prompts, with or without a
 	// command, Markdown's fences, and what kubectl prints to standard error.
 	chatter = regexp.MustCompile("^(```|Warning: |[Ee]rror( from server.*?)?: |No resources found|[IWE]\\d{4} |" +
-		`[$%>❯➜](\s|$)|(\(\S+\) )?(PS |[A-Z]:\\|\[?[\w.-]+@[\w.-]+|\w*sh-\d).*[$#%>](\s|$)|(kubectl|oc) )`)
+		`[$%❯➜](\s|$)|(\(\S+\) )?(PS |[A-Z]:\\|\[?[\w.-]+@[\w.-]+|\w*sh-\d).*[$#%>](\s|$)|(kubectl|oc) )`)
 	// Between these, kubectl cluster-info dump prints the logs of a container.
 	logsStart, logsEnd = []byte("==== START logs for container "), []byte("==== END logs for container ")
 )
 
-func scan(r *bufio.Reader, to sink) error {
-	s := &scanner{r: r, sink: to, at: position{1, 1}}
+func scan(r *bufio.Reader, to *source) error {
+	s := &scanner{r: bufio.NewReaderSize(&unquoter{r: r}, bufferSize), sink: to, at: position{1, 1}}
 	for {
-		if err := s.next(); errors.Is(err, io.EOF) {
+		if err := s.scanNext(); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return s.at.wrap(err)
@@ -68,17 +57,14 @@ func scan(r *bufio.Reader, to sink) error {
 	}
 }
 
-// next consumes a document, or a line between documents.
-func (s *scanner) next() error {
+// scanNext consumes a document, or a line between documents.
+func (s *scanner) scanNext() error {
 	ahead, err := s.peek()
 	if err != nil {
 		return err
 	}
 	line := firstLine(ahead)
 	switch {
-	case bytes.HasPrefix(line, []byte(byteOrderMark)): // Files that were joined have several.
-		_, err = s.r.Discard(len(byteOrderMark))
-		return err
 	case len(bytes.TrimSpace(line)) == 0:
 		_, err = s.readLine()
 		return err
@@ -92,15 +78,61 @@ func (s *scanner) next() error {
 			line, err = s.readLine()
 		}
 		return err
-	case yamlStart.Match(line) && !chatter.Match(line) && !describeHeading.Match(line):
+	case describeHeading.Match(line):
+		return s.description()
+	case tableHeading.Match(line):
+		return s.table()
+	case yamlStart.Match(line) && !chatter.Match(line):
 		return s.yamlDocument(indentOf(line))
 	}
 	s.sink.remark(line, s.at)
-	if describeHeading.Match(line) {
-		return errTable
-	}
 	_, err = s.readLine()
 	return err
+}
+
+// table consumes a heading of kubectl get, and the rows if they are Leases.
+func (s *scanner) table() error {
+	heading, err := s.readLine()
+	columns := strings.Fields(string(heading))
+	s.sink.sawPrinted = s.sink.sawPrinted || !slices.Contains(columns, "HOLDER")
+	for err == nil {
+		ahead, _ := s.r.Peek(8 * lookahead) // A failure comes again with the next read.
+		lease, deleted := tableRow(columns, strings.Fields(string(firstLine(ahead))))
+		if lease == nil {
+			break
+		}
+		s.sink.row(lease, deleted)
+		_, err = s.readLine()
+	}
+	return err
+}
+
+// description consumes the output of kubectl describe for one object.
+func (s *scanner) description() error {
+	start, size := position{line: s.at.line}, 0
+	var lines []string
+	for {
+		ahead, err := s.peek()
+		next := firstLine(ahead)
+		if err != nil || len(lines) > 0 && (len(bytes.TrimSpace(next)) == 0 || chatter.Match(next) || jsonStart.Match(ahead) ||
+			indentOf(next) <= indentOf([]byte(lines[0])) && (describeHeading.Match(next) || bytes.HasPrefix(next, []byte("apiVersion:")))) {
+			break
+		}
+		line, err := s.readLine()
+		if size += len(line); size > maxObjectSize {
+			err = errObjectSize
+		}
+		if err != nil {
+			return err
+		}
+		lines = append(lines, string(line))
+	}
+	text, isLease := describedLease(lines)
+	if !isLease {
+		s.sink.sawPrinted = true
+		return nil
+	}
+	return start.wrap(s.sink.document(text, shape{start: start}))
 }
 
 // peek returns the next few bytes, or an error if there are none.

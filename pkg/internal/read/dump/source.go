@@ -19,25 +19,25 @@ type source struct {
 	// objects and lists count those of any kind.
 	objects, lists int
 	sawText        bool
-	sawTable       bool
+	// sawPrinted is set by a table or a description that is not of Leases.
+	sawPrinted bool
+	// watching is set once there is a watch event.
+	watching bool
+	// deleting is set while the object of a DELETED event is read.
+	deleting bool
+	// ended counts the documents with items, of any kind.
+	ended int
 
 	// list is the document that is being scanned, and loose has the objects that
 	// are in no list.
 	list  list
 	loose listing
-	clock fileClock
 }
 
-var (
-	tableHeading    = regexp.MustCompile(`^\s*(NAMESPACE|NAME)\s+[A-Z]{2}`)
-	describeHeading = regexp.MustCompile(`^Name:\s\s+\S`)
-	kubectlFailure  = regexp.MustCompile(`^(Error from server|error: )`)
-)
+var kubectlFailure = regexp.MustCompile(`^(Error from server|error: )`)
 
 func (c *collector) newSource(name string) *source {
-	s := &source{collector: c, name: name}
-	c.sources = append(c.sources, s)
-	return s
+	return &source{collector: c, name: name}
 }
 
 func (s *source) readFile(ctx context.Context) error {
@@ -71,15 +71,15 @@ func (s *source) readText(ctx context.Context, r io.Reader) error {
 	case err != nil:
 		return err
 	case s.objects+s.lists > 0:
-	case s.sawTable:
+	case s.sawPrinted:
 		return errTable
 	case s.sawText:
 		return errNoObjects
 	default:
 		return errEmpty
 	}
-	if s.sawTable {
-		s.warn("%s also has a table, which is left out; kubectl get needs -o yaml", s.name)
+	if s.sawPrinted {
+		s.warn("%s also has a table or a description that is not of Leases, which is left out; kubectl get needs -o yaml", s.name)
 	}
 	s.coverLoose()
 	return nil
@@ -87,7 +87,6 @@ func (s *source) readText(ctx context.Context, r io.Reader) error {
 
 func (s *source) remark(line []byte, at position) {
 	s.sawText = true
-	s.sawTable = s.sawTable || tableHeading.Match(line)
 	if kubectlFailure.Match(line) {
 		s.warn("%s: line %d is an error from kubectl, so the dump may be incomplete", s.name, at.line)
 	}

@@ -10,6 +10,7 @@ import (
 	"io"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const bufferSize = 64 << 10
@@ -40,20 +41,10 @@ func OpenText(ctx context.Context, r io.Reader) (*bufio.Reader, error) {
 
 	const tarMagicAt = 257
 	head, _ := text.Peek(tarMagicAt + len("ustar"))
-	var order unicode.Endianness
-	switch {
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")), len(head) > tarMagicAt && string(head[tarMagicAt-1:]) == "\x00ustar":
+	if bytes.HasPrefix(head, []byte("PK\x03\x04")) || len(head) > tarMagicAt && string(head[tarMagicAt-1:]) == "\x00ustar" {
 		return nil, errArchive
-	case len(head) < 2:
-		return text, nil
-	case head[0] == 0xff && head[1] == 0xfe, head[0] != 0 && head[1] == 0:
-		order = unicode.LittleEndian
-	case head[0] == 0xfe && head[1] == 0xff, head[0] == 0 && head[1] != 0:
-		order = unicode.BigEndian
-	default:
-		return text, nil
 	}
-	return bufio.NewReaderSize(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(text), bufferSize), nil
+	return bufio.NewReaderSize(transform.NewReader(text, unicode.BOMOverride(unicode.UTF8.NewDecoder())), bufferSize), nil
 }
 
 // meter ends a stream once check objects to the number of bytes so far. It

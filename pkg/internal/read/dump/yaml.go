@@ -13,8 +13,10 @@ import (
 // list can be cut into items without being parsed.
 
 var (
-	topKey   = regexp.MustCompile(`^["']?([\w./-]+)["']?:(\s|$)`)
-	itemsKey = regexp.MustCompile(`^["']?items["']?:\s*(#.*)?$`)
+	topKey      = regexp.MustCompile(`^["']?([\w./-]+)["']?:(\s|$)`)
+	proseStart  = regexp.MustCompile(`^[^\s#-]|^--\s*$`)
+	indentedKey = regexp.MustCompile(`^ +\w+:`)
+	itemsKey    = regexp.MustCompile(`^["']?items["']?:\s*(#.*)?$`)
 )
 
 // excerpt is lines of YAML from a file.
@@ -39,7 +41,7 @@ func (e *excerpt) position(n int) position {
 func (s *scanner) yamlDocument(margin int) error {
 	doc := shape{start: position{line: s.at.line}, unclosed: true}
 	rest, keys := excerpt{first: s.at.line}, sets.New[string]()
-	s.yaml.forgetAnchors()
+	s.yaml.anchored = nil
 	for {
 		line, err := s.peekYAML(margin)
 		if errors.Is(err, io.EOF) {
@@ -59,7 +61,7 @@ func (s *scanner) yamlDocument(margin int) error {
 			if match := topKey.FindSubmatch(line); match != nil {
 				key = string(match[1])
 			}
-			if len(rest.text) > 0 && (keys.Has(key) || endsYAML(line)) {
+			if len(rest.text) > 0 && (keys.Has(key) || endsYAML(line) || s.atProse(line, rest.text)) {
 				break
 			}
 		}
@@ -89,8 +91,16 @@ func (s *scanner) yamlDocument(margin int) error {
 }
 
 func endsYAML(line []byte) bool {
-	return isSeparator(line) || chatter.Match(line) || bytes.HasPrefix(line, logsStart) || bytes.HasPrefix(line, []byte(byteOrderMark)) ||
-		bytes.HasPrefix(line, []byte("{"))
+	return isSeparator(line) || chatter.Match(line) || bytes.HasPrefix(line, logsStart) || bytes.HasPrefix(line, []byte("{"))
+}
+
+// atProse reports whether the next line is what somebody wrote after a dump, and
+// not a value that a mail program has wrapped.
+func (s *scanner) atProse(line, before []byte) bool {
+	ahead, _ := s.peek()
+	_, following, _ := bytes.Cut(ahead, []byte("\n"))
+	return proseStart.Match(line) && !yamlStart.Match(line) && !bytes.HasPrefix(bytes.TrimSpace(before), []byte("{")) &&
+		(describeHeading.Match(line) || !bytes.HasSuffix(bytes.TrimRight(before, " \r\n"), []byte(":")) && !indentedKey.Match(following))
 }
 
 // yamlItems consumes a block sequence, if one follows.

@@ -56,7 +56,7 @@ func Clock(w io.Writer, palette Palette, snap *snapshot.Snapshot) {
 	case snapshot.SnapshotClock:
 		Line(w, "As of %s, when the snapshot was taken.", now)
 	case snapshot.RenewalClock:
-		Line(w, "As of the newest renewal in each file (%s); give --at for another time.", now)
+		Line(w, "As of the newest renewal in each file or list (the last is %s); give --at for another time.", now)
 	case snapshot.ServerClock:
 	}
 }

@@ -1,0 +1,76 @@
+package dump
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"regexp"
+)
+
+const (
+	byteOrderMark = "\uFEFF"
+	noBreakSpace  = "\u00A0"
+	codeFence     = "```"
+)
+
+// fenceLine is a code fence with at most the name of a language.
+var fenceLine = regexp.MustCompile("^\\s*```\\w*\\s*$")
+
+// unquoter removes from each line what mail and chat programs add to it, and
+// keeps the number of lines.
+type unquoter struct {
+	r *bufio.Reader
+	// rest is what is left of a line, and midLine is set if the line goes on.
+	rest    []byte
+	midLine bool
+	err     error
+}
+
+func (u *unquoter) Read(p []byte) (n int, err error) {
+	for n < len(p) {
+		if len(u.rest) == 0 {
+			if u.err != nil || n > 0 && u.r.Buffered() == 0 {
+				break
+			}
+			u.nextLine()
+		}
+		copied := copy(p[n:], u.rest)
+		u.rest, n = u.rest[copied:], n+copied
+	}
+	if n == 0 {
+		return 0, u.err
+	}
+	return n, nil
+}
+
+func (u *unquoter) nextLine() {
+	first := !u.midLine
+	u.rest, u.err = u.r.ReadSlice('\n')
+	if u.midLine = errors.Is(u.err, bufio.ErrBufferFull); u.midLine {
+		u.err = nil
+	}
+	if first {
+		u.rest = unquote(u.rest)
+	}
+}
+
+func unquote(line []byte) []byte {
+	line = bytes.TrimPrefix(line, []byte(byteOrderMark)) // Files that were joined have several.
+	for bytes.HasPrefix(line, []byte(">")) {
+		line = bytes.TrimPrefix(line[1:], []byte(" "))
+	}
+	if bytes.Contains(line, []byte(noBreakSpace)) {
+		line = bytes.ReplaceAll(line, []byte(noBreakSpace), []byte(" "))
+	}
+	if !bytes.Contains(line, []byte(codeFence)) || fenceLine.Match(line) {
+		return line
+	}
+	// A fence touches the first or the last line of the dump.
+	if text, closes := bytes.CutSuffix(bytes.TrimRight(line, " \r\n"), []byte(codeFence)); closes {
+		line = append(bytes.Clone(text), '\n')
+	}
+	if before, text, opens := bytes.Cut(line, []byte(codeFence)); opens && (len(before) == 0 || bytes.HasPrefix(text, []byte("apiVersion:"))) {
+		line = text
+	}
+	return line
+}

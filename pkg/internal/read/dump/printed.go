@@ -1,0 +1,114 @@
+package dump
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// This file reads what kubectl prints for people about Leases. It goes by words,
+// not by columns, since chat programs change the spacing.
+
+var (
+	tableHeading    = regexp.MustCompile(`^\s*(EVENT\s+)?(NAMESPACE|NAME)\s+[A-Z]{2}`)
+	describeHeading = regexp.MustCompile(`^\s*Name:\s+[\w.-]+\s*$`)
+	describeField   = regexp.MustCompile(`^\s*([A-Z][A-Za-z ]*):\s*(.*?)\s*$`)
+	labelPair       = regexp.MustCompile(`^\s*([\w./-]+)=([\w.-]*)\s*$`)
+	ageCell         = regexp.MustCompile(`^((\d+[ydhms])+|<unknown>|<invalid>)$`)
+)
+
+// tableRow returns the Lease in a row of kubectl get leases, if cells is one.
+func tableRow(columns, cells []string) (lease *coordinationv1.Lease, deleted bool) {
+	holder := slices.Index(columns, "HOLDER")
+	age := len(cells) - len(columns) + holder + 1 // A holder is any number of words.
+	if holder < 1 || columns[holder-1] != "NAME" || age < holder || age >= len(cells) || !ageCell.MatchString(cells[age]) {
+		return nil, false
+	}
+	name, identity := cells[holder-1], strings.Join(cells[holder:age], " ")
+	lease = &coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{HolderIdentity: &identity}}
+	lease.Name = name[strings.LastIndexByte(name, '/')+1:]
+	if i := slices.Index(columns[:holder], "NAMESPACE"); i >= 0 {
+		lease.Namespace = cells[i]
+	}
+	if strings.HasPrefix(lease.Name, "apiserver-") && strings.HasPrefix(identity, lease.Name+"_") {
+		lease.Labels = map[string]string{"apiserver.kubernetes.io/identity": "kube-apiserver"}
+	}
+	return lease, columns[0] == "EVENT" && cells[0] == "DELETED"
+}
+
+// row keeps a Lease of a table, unless the files have the whole object.
+func (s *source) row(lease *coordinationv1.Lease, deleted bool) {
+	s.objects++
+	s.snap.Unlabelled = true
+	s.place(snapshot.Leases, lease, &s.loose)
+	key := snapshot.LockKey{Kind: lock.Lease, Key: snapshot.KeyOf(lease)}
+	if _, whole := s.versions[objectKey{snapshot.Leases, key.Key}]; whole {
+		return
+	}
+	if deleted {
+		delete(s.snap.Locks, key)
+		return
+	}
+	// With a count, only its name can make a Lease a heartbeat. A table has none.
+	lease.Spec.LeaseTransitions = new(int32)
+	locks := lock.Decode(lease)
+	lease.Spec.LeaseTransitions, locks[0].Counted = nil, false
+	s.snap.Locks[key] = snapshot.Reading{Locks: locks, Doubt: snapshot.FromTable}
+	s.origins[key] = origin{batch: &batch{}}
+}
+
+// describedLease turns the output of kubectl describe into JSON, if it is of a
+// Lease. Values stay text, so that a damaged one is reported as in any dump.
+func describedLease(lines []string) (text []byte, isLease bool) {
+	fields, labels := map[string]string{}, map[string]string{}
+	var owners []metav1.OwnerReference
+	for _, line := range lines {
+		if match := describeField.FindStringSubmatch(line); match != nil {
+			if _, known := fields[match[1]]; !known {
+				fields[match[1]] = match[2]
+			} else if match[1] == "Kind" {
+				owners = append(owners, metav1.OwnerReference{Kind: match[2]})
+			}
+			if line = ""; match[1] == "Labels" {
+				line = match[2]
+			}
+		}
+		if match := labelPair.FindStringSubmatch(line); match != nil {
+			labels[match[1]] = match[2]
+		}
+	}
+	// pick returns fields by their names in JSON: "Renew Time" is renewTime.
+	pick := func(names ...string) map[string]json.RawMessage {
+		object := map[string]json.RawMessage{}
+		for _, name := range names {
+			value, found := fields[name]
+			key := strings.ToLower(name[:1]) + strings.ReplaceAll(name[1:], " ", "")
+			if n, err := strconv.Atoi(value); err == nil && strings.HasPrefix(name, "Lease ") {
+				object[key] = toJSON(n)
+			} else if found && value != "<nil>" {
+				object[key] = toJSON(value)
+			}
+		}
+		return object
+	}
+	metadata := pick("Name", "Namespace", "Creation Timestamp", "Resource Version")
+	metadata["labels"], metadata["ownerReferences"] = toJSON(labels), toJSON(owners)
+	spec := pick("Holder Identity", "Lease Duration Seconds", "Lease Transitions", "Acquire Time", "Renew Time", "Strategy", "Preferred Holder")
+	lease := map[string]json.RawMessage{"apiVersion": toJSON(fields["API Version"]), "kind": toJSON("Lease"), "metadata": toJSON(metadata), "spec": toJSON(spec)}
+	_, hasSpec := fields["Spec"] // Without it, the text is cut short.
+	return toJSON(lease), fields["Kind"] == "Lease" && hasSpec
+}
+
+// toJSON is for values that cannot fail to be encoded.
+func toJSON[T any](value T) json.RawMessage {
+	text, _ := json.Marshal(value)
+	return text
+}
