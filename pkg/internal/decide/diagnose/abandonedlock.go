@@ -33,7 +33,7 @@ func checkAbandonedLock(p *pass) {
 			})
 			continue
 		}
-		if product.MayHaveNoPod() || !p.needAllLocks(e.Namespace) {
+		if product.MayHaveNoPod() && !slices.ContainsFunc(p.workloadIndex.PodsOf(v.Workload), p.runsOnReadyNode) || !p.needAllLocks(e.Namespace) {
 			continue
 		}
 		caveat, read := p.needPods(scope)

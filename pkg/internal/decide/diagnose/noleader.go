@@ -47,10 +47,10 @@ func (p *pass) checkVacant(v *election.Vacancy) {
 	case !p.overdue(v):
 	case len(idlers) > 0 && (known.Essential || p.needAllLocks(v.Lock.Namespace)):
 		p.report(p.idle(v, idlers, fmt.Sprintf("Nobody has led for %s: the lock is %s, and the running pods do not take it.", election.Span(age), strings.ToLower(string(e.State)))))
-	case len(v.Pods) == 0 && known.Essential && e.LockOf(lock.Lease) != nil:
+	case known.Essential && e.LockOf(lock.Lease) != nil && !slices.ContainsFunc(slices.Concat(v.Pods, p.workloadIndex.PodsOf(v.Workload)), p.runsOnReadyNode):
 		f := Finding{
 			Subject: subjectOf(e), Message: fmt.Sprintf("Nobody has led for %s, and the cluster does not work without %s.", election.Span(age), known.Name),
-			Evidence: append(p.vacancyEvidence(v), "no running pod of it is visible"),
+			Evidence: append(p.vacancyEvidence(v), "no pod of it is seen to run on a ready node"),
 			Advice:   "Look at the control plane's nodes or, if it is managed, ask the provider.",
 			Commands: []string{p.Kubectl.Line("", "get", "--raw", "/readyz?verbose")},
 		}
@@ -59,6 +59,10 @@ func (p *pass) checkVacant(v *election.Vacancy) {
 		}
 		p.report(f)
 	}
+}
+
+func (p *pass) runsOnReadyNode(pod *snapshot.Pod) bool {
+	return pod.Running() && !p.Snapshot.Nodes[pod.Node].NotReady()
 }
 
 // checkUnready reports a holder that has long been unready, in a format where that

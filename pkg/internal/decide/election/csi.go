@@ -33,10 +33,13 @@ func (d *PodIndex) byStartTime(l lock.Lock, _ []string) (Holder, bool) {
 		wait := known.StartedAt.Sub(p.StatusOf(c).Started)
 		return wait >= -clockError && wait <= connectTime
 	})
-	if len(pods) > 1 && len(startedThen) > 0 {
-		pods, evidence = startedThen, evidence+" since the time in the identity"
+	if len(startedThen) > 0 {
+		return d.oneOf(startedThen, evidence+" since the time in the identity")
 	}
-	return d.oneOf(pods, evidence)
+	// The container has restarted since, or it is that of another driver.
+	return d.oneOf(filter(pods, func(p *snapshot.Pod) bool {
+		return len(p.Statuses) == 0 || driverOf(p) != "" || d.namedAfterDriver(p, known.Driver)
+	}), evidence)
 }
 
 // withSidecar keeps the pods in which a CSI sidecar elects, for the lock's driver
@@ -48,15 +51,17 @@ func (d *PodIndex) withSidecar(sidecar product.Product, pods []*snapshot.Pod) []
 			return on && sidecar.RunsIn(c.Name, c.Image)
 		})
 	})
-	// Many drivers have their name built in. Their workload is then named like
-	// ebs-csi-controller, for ebs.csi.aws.com.
-	first, _, _ := strings.Cut(strings.TrimPrefix(sidecar.Driver, "csi-"), "-")
 	pods, _ = prefer(pods, func(p *snapshot.Pod) bool { return driverOf(p) != "" })
-	pods, _ = prefer(pods, func(p *snapshot.Pod) bool {
-		workload, _ := d.WorkloadOf(p)
-		return slices.Contains(strings.Split(workload.Name, "-"), first)
-	})
+	pods, _ = prefer(pods, func(p *snapshot.Pod) bool { return d.namedAfterDriver(p, sidecar.Driver) })
 	return pods
+}
+
+// namedAfterDriver is for the many drivers that have their name built in. Their
+// workload is named like ebs-csi-controller, for ebs.csi.aws.com.
+func (d *PodIndex) namedAfterDriver(p *snapshot.Pod, driver string) bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(driver, "csi-"), "-")
+	workload, _ := d.WorkloadOf(p)
+	return slices.Contains(strings.Split(workload.Name, "-"), first)
 }
 
 // driverOf returns the pod's CSI driver as lock names have it, or "" if no flag

@@ -5,8 +5,10 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lockname"
@@ -96,9 +98,7 @@ func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) (kept []*snapshot.P
 		return !known.ControlPlane && !product.IsNodeAgent(workload.Name)
 	}
 	electing := func(p *snapshot.Pod) bool { return ordinary(p) && electsIn(p, l) }
-	namesake := func(p *snapshot.Pod) bool {
-		return slices.ContainsFunc(lockname.Stems(key.Name), func(name string) bool { return d.runs(p, name) })
-	}
+	namesake := func(p *snapshot.Pod) bool { return d.namedLike(p, key.Name) }
 	for _, clue := range []struct {
 		text string
 		fits func(*snapshot.Pod) bool
@@ -111,7 +111,7 @@ func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) (kept []*snapshot.P
 		{"this has election switched on, and is named like the lock", func(p *snapshot.Pod) bool { return electing(p) && namesake(p) }},
 		// A controller may elect without a flag, so its name counts as much as another's flag.
 		{"this has election switched on, or is named like the lock", func(p *snapshot.Pod) bool {
-			return electing(p) || namesake(p) && p.Owner.Kind != snapshot.KindDaemonSet
+			return electing(p) && !d.flagsExplained(p, l, pods) || namesake(p) && p.Owner.Kind != snapshot.KindDaemonSet
 		}},
 		{"this is named like the lock", namesake},
 	} {
@@ -125,6 +125,38 @@ func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) (kept []*snapshot.P
 		return nil, "" // Unrelated programs share that namespace.
 	}
 	return pods, "this is in the lock's namespace"
+}
+
+func (d *PodIndex) namedLike(p *snapshot.Pod, lockName string) bool {
+	return slices.ContainsFunc(lockname.Stems(lockName), func(name string) bool { return d.runs(p, name) })
+}
+
+// flagsExplained reports whether other locks that are held from the same node account
+// for every container of p that has election switched on. Its flags then say nothing
+// of l.
+func (d *PodIndex) flagsExplained(p *snapshot.Pod, l lock.Lock, onNode []*snapshot.Pod) bool {
+	const unused = 10 * time.Minute
+	hostOf := func(l lock.Lock) snapshot.Key {
+		return snapshot.Key{Namespace: l.Object.GetNamespace(), Name: Host(l.Holder)}
+	}
+	if d.locksByHost == nil {
+		d.locksByHost = map[snapshot.Key][]lock.Lock{}
+		for _, reading := range d.snap.Locks {
+			if other := reading.Locks[0]; other.Format != lock.FormatHeartbeat && !product.Of(other).ControlPlane {
+				d.locksByHost[hostOf(other)] = append(d.locksByHost[hostOf(other)], other)
+			}
+		}
+	}
+	electors := len(slices.DeleteFunc(slices.Clone(p.Containers), func(c snapshot.Container) bool { return !mayTake(c, p.Namespace, l) }))
+	others := sets.New[string]()
+	for _, other := range d.locksByHost[hostOf(l)] {
+		if other.Name() != l.Name() && l.RenewTime.Sub(other.RenewTime) < unused && electsIn(p, other) &&
+			!slices.ContainsFunc(onNode, func(q *snapshot.Pod) bool { return q != p && d.namedLike(q, other.Name()) }) &&
+			others.Insert(other.Name()).Len() >= electors {
+			return true
+		}
+	}
+	return false
 }
 
 // programNames returns what a pod's workload and labels call it.

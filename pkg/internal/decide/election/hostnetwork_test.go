@@ -23,6 +23,14 @@ func running(containers ...string) func(*corev1.Pod) {
 	}
 }
 
+func heldAs(key, identity string) lock.Object {
+	l := held(lock.Lease, identity, 100, 1)
+	namespace, name, _ := strings.Cut(key, "/")
+	l.SetNamespace(namespace)
+	l.SetName(name)
+	return l
+}
+
 func TestAWrongPodIsWorseThanNone(t *testing.T) {
 	type pods = []snapshot.Object
 	const attacher, provisioner, on = "csi-attacher --leader-election", "csi-provisioner --leader-election", "manager --leader-elect"
@@ -48,6 +56,9 @@ func TestAWrongPodIsWorseThanNone(t *testing.T) {
 		"a flag against an agent":   {"net/router-lock", "n1", pods{agent("net/router"), controller("net/allocator", on)}, "Resolved allocator"},
 		"a flag against a name":     {"net/router-lock", "n1", pods{controller("net/router"), controller("net/allocator", on)}, "Ambiguous "},
 		"a flag and a name":         {"net/router-lock", "n1", pods{controller("net/router", on), controller("net/allocator", on)}, "Resolved router"},
+		"a flag for another lock":   {"net/router-lock", "n1", pods{agent("net/router"), controller("net/allocator", on), heldAs("net/addresses", "n1")}, "Resolved router"},
+		"the agent's own lock":      {"net/addresses", "n1", pods{agent("net/router"), controller("net/allocator", on), heldAs("net/router-lock", "n1")}, "Resolved allocator"},
+		"two locks and one flag":    {"net/x", "n1", pods{agent("net/router"), controller("net/allocator", on), heldAs("net/y", "n1")}, "Ambiguous "},
 		"switched off":              {"net/router-lock", "n1", pods{controller("net/router", on+"=false")}, "NodeOnly "},
 		"another lock by flag":      {"net/router-lock", "n1", pods{controller("net/router", on+" --election-id=other")}, "NodeOnly "},
 		"a flag elsewhere":          {"net/x", "n1", pods{controller("shop/cart", on)}, "NodeOnly "},
@@ -61,20 +72,18 @@ func TestAWrongPodIsWorseThanNone(t *testing.T) {
 		"drivers by flag": {"s/external-attacher-leader-disk-example-com", "n1", pods{
 			controller("s/a", attacher), controller("s/b", attacher, "d --driver-name disk.example.com"),
 		}, "Resolved b"},
-		"drivers by name":   {"s/external-attacher-leader-ebs-csi-aws-com", "n1", pods{controller("s/ebs-csi", attacher), controller("s/efs-csi", attacher)}, "Resolved ebs-csi"},
-		"drivers unknown":   {"s/external-attacher-leader-disk-example-com", "n1", pods{controller("s/a", attacher), controller("s/b", attacher)}, "Ambiguous "},
-		"a driver's lock":   {"s/disk-example-com", "n1", pods{controller("s/a", on), controller("s/b", provisioner, "d --drivername=disk.example.com")}, "Resolved b"},
-		"started then":      {"s/disk-example-com", millis, pods{started(controller("s/a", provisioner), 5000), started(controller("s/b", provisioner), 903)}, "Resolved b"},
-		"started together":  {"s/disk-example-com", millis, pods{started(controller("s/a", provisioner), 901), started(controller("s/b", provisioner), 903)}, "Ambiguous "},
-		"no provisioner":    {"s/disk-example-com", millis, pods{controller("s/a", attacher)}, "Unresolved "},
-		"Elastic's prefix":  {"m/my-lease", "elastic-agent-leader-b", pods{agent("m/a"), agent("m/b")}, "Resolved b"},
-		"Metricbeat's node": {"m/metricbeat-cluster-leader", "beats-leader-n1", pods{agent("m/filebeat"), agent("m/metricbeat")}, "Resolved metricbeat"},
+		"drivers by name":     {"s/external-attacher-leader-ebs-csi-aws-com", "n1", pods{controller("s/ebs-csi", attacher), controller("s/efs-csi", attacher)}, "Resolved ebs-csi"},
+		"drivers unknown":     {"s/external-attacher-leader-disk-example-com", "n1", pods{controller("s/a", attacher), controller("s/b", attacher)}, "Ambiguous "},
+		"a driver's lock":     {"s/disk-example-com", "n1", pods{controller("s/a", on), controller("s/b", provisioner, "d --drivername=disk.example.com")}, "Resolved b"},
+		"started then":        {"s/disk-example-com", millis, pods{started(controller("s/a", provisioner), 5000), started(controller("s/b", provisioner), 903)}, "Resolved b"},
+		"started together":    {"s/disk-example-com", millis, pods{started(controller("s/a", provisioner), 901), started(controller("s/b", provisioner), 903)}, "Ambiguous "},
+		"another provisioner": {"s/disk-example-com", millis, pods{started(controller("s/a", provisioner), 5000)}, "Unresolved "},
+		"no provisioner":      {"s/disk-example-com", millis, pods{controller("s/a", attacher)}, "Unresolved "},
+		"Elastic's prefix":    {"m/my-lease", "elastic-agent-leader-b", pods{agent("m/a"), agent("m/b")}, "Resolved b"},
+		"Metricbeat's node":   {"m/metricbeat-cluster-leader", "beats-leader-n1", pods{agent("m/filebeat"), agent("m/metricbeat")}, "Resolved metricbeat"},
 	} {
-		l := held(lock.Lease, test.identity, 100, 1)
-		namespace, lockName, _ := strings.Cut(test.lock, "/")
-		l.SetNamespace(namespace)
-		l.SetName(lockName)
-		h := election.Build(take(append(test.pods, l)...))[0].Primary().Who
+		l := heldAs(test.lock, test.identity)
+		h := election.NewPodIndex(take(append(test.pods, l)...)).Resolve(lock.Decode(l)[0])
 		if got := fmt.Sprint(h.Match, " ", h.PodKey.Name); got != test.want {
 			t.Errorf("%s: %q (%s), want %q", name, got, h.Evidence, test.want)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // PodIndex answers questions about the pods of a snapshot. It indexes them on
@@ -14,17 +15,18 @@ import (
 type PodIndex struct {
 	snap *snapshot.Snapshot
 
-	byProgram  podsBy[snapshot.Key]
-	byHost     podsBy[snapshot.Key]
-	byLooks    podsBy[snapshot.Key]
-	byPodName  podsBy[string]
-	byHostNode podsBy[string]
-	byOwner    podsBy[snapshot.WorkloadRef]
-	byWorkload podsBy[snapshot.WorkloadRef]
-	version    *string
-	aliases    map[string][]string
-	events     map[snapshot.Key][]*snapshot.Event
-	claims     map[snapshot.Key][]snapshot.WorkloadRef
+	byProgram   podsBy[snapshot.Key]
+	byHost      podsBy[snapshot.Key]
+	byLooks     podsBy[snapshot.Key]
+	byPodName   podsBy[string]
+	byHostNode  podsBy[string]
+	byOwner     podsBy[snapshot.WorkloadRef]
+	byWorkload  podsBy[snapshot.WorkloadRef]
+	version     *string
+	locksByHost map[snapshot.Key][]lock.Lock
+	aliases     map[string][]string
+	events      map[snapshot.Key][]*snapshot.Event
+	claims      map[snapshot.Key][]snapshot.WorkloadRef
 }
 
 // NewPodIndex is cheap.

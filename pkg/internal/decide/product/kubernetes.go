@@ -7,5 +7,9 @@ func kubernetes() []Product {
 		{Name: "kube-scheduler", matches: inKubeSystem("kube-scheduler"), ControlPlane: true, Essential: true},
 		{Name: "cloud-controller-manager", matches: inKubeSystem("cloud-controller-manager"), ControlPlane: true},
 		{Name: "kube-apiserver", Program: "kube-apiserver", matches: inKubeSystem("leader-election-controller"), ControlPlane: true},
+		{
+			Name: "kube-scheduler", matches: []match{{namespace: "openshift-kube-scheduler", names: []string{"kube-scheduler"}}},
+			ControlPlane: true, Essential: true,
+		},
 	}
 }

@@ -18,6 +18,7 @@
 - {want: k3s, lock: kube-system/k3s-etcd}
 - {want: k3s, lock: kube-system/k3s-cloud-controller-manager}
 - {want: k3s, lock: kube-system/cloud-controller-manager, version: v1.21.4+k3s1}
+- {want: kube-scheduler, lock: openshift-kube-scheduler/kube-scheduler}
 - {want: cloud-controller-manager, lock: kube-system/cloud-controller-manager, version: v1.33.1+k3s1, image: "cloud-provider:v1"}
 - {want: k3s, lock: kube-system/kube-scheduler, version: v1.33.1+k3s1}
 - {want: k3s, lock: kube-system/kube-controller-manager, manager: k3s}
@@ -34,6 +35,7 @@
 - {want: Cilium, lock: kube-system/cilium-operator-resource-lock}
 - {want: kube-controller-manager, lock: kube-system/kube-controller-manager}
 - {want: kube-scheduler, lock: kube-system/kube-scheduler}
+- {want: kube-scheduler, lock: openshift-kube-scheduler/kube-scheduler}
 - {want: cloud-controller-manager, lock: kube-system/cloud-controller-manager}
 - {want: kube-apiserver, lock: kube-system/leader-election-controller}
 - {want: k0s, lock: kube-node-lease/k0s-endpoint-reconciler}
