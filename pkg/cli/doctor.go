@@ -33,12 +33,14 @@ func newDoctorCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [NAME...]",
 		Short: "Explain what is wrong with elections, and what to do",
-		Long: `Look for split brains, missing leaders, stuck locks, denied rights and the like.
-Each finding has its evidence and the next command to run. The worst come first,
-and what could not be checked comes last. Nothing is written to the cluster.
+		Long: `Look for split brains, missing leaders, stuck locks, missing permissions and more.
+Each finding has its evidence and the next command to run. The worst come first.
+The last line says what could not be checked; -o wide has the details. Nothing is
+written to the cluster.
 
-Given a workload, it also finds the lock that its flags call for, even if that does
-not exist. Where a few seconds of watching settle a doubt, it watches.
+Given a workload, it also checks the lock that its flags name, even if that does
+not exist. It watches a lock for up to 10s if it needs to know whether anybody
+renews it.
 
 The exit status is 2 if a finding reaches --fail-on, whatever the output format.
 
@@ -50,7 +52,7 @@ The exit status is 2 if a finding reaches --fail-on, whatever the output format.
 			# Find out why a controller does nothing
 			kubectl leader doctor deploy/cert-manager -n cert-manager
 
-			# Measure how often leadership changes hands
+			# Measure how often the leader changes
 			kubectl leader doctor -n istio-system --observe 1m
 
 			# Check a dump, and fail on warnings too
@@ -69,10 +71,10 @@ The exit status is 2 if a finding reaches --fail-on, whatever the output format.
 	f.scope.addAllNamespaces(cmd.Flags())
 	f.scope.addFiles(cmd.Flags())
 	f.scope.addChunkSize(cmd.Flags())
-	f.output.addFlags(cmd)
+	f.output.addFlags(cmd, "wide")
 	cmd.Flags().StringVar(&f.failOn, "fail-on", diagnose.Error.String(), "Exit with 2 on a finding of this severity or worse: info, warning, error or "+failNever)
 	cmd.Flags().StringSliceVar(&f.ignore, "ignore", nil, "Leave out findings with these codes")
-	cmd.Flags().DurationVar(&f.observe, "observe", 0, "Watch for this long before judging; 0 never to wait. By default only as long as a doubt takes")
+	cmd.Flags().DurationVar(&f.observe, "observe", 0, "Watch for this long before checking; 0 to never wait. By default up to 10s, and only if needed")
 	cmd.Flags().BoolVar(&f.list, "list", false, "List the codes of all findings, and check nothing")
 	return cmd
 }
@@ -155,12 +157,12 @@ func (o *doctorOptions) run(ctx context.Context) error {
 	options := diagnose.Options{Question: o.question, Kubectl: o.env.kubectl(), Ignore: o.ignore}
 	result := diagnose.Run(answer, options)
 	if o.watch(ctx, result) {
-		// Everything is read again, since pods come and go as locks change hands.
+		// Everything is read again, since pods come and go as leaders change.
 		switch later, err := o.ask(ctx, election.DepthEverything); {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case err != nil:
-			o.env.warn("what follows is from before watching, since the second look failed: %v", err)
+			o.env.warn("cannot read the cluster again, so the findings are from before watching: %v", err)
 		default:
 			options.Earlier, answer = answer, later
 			result = diagnose.Run(answer, options)
@@ -191,9 +193,9 @@ func (o *doctorOptions) watch(ctx context.Context, result diagnose.Result) bool 
 		case <-ctx.Done():
 		}
 	case o.observe == nil && len(result.Doubts) > 0:
-		patience := result.Patience()
-		progress.Step(fmt.Sprintf("Watching %s for up to %s, to settle a doubt...", render.Count(len(result.Doubts), "lock"), patience), patience)
-		collect.AwaitWrites(ctx, o.client, result.Doubts, patience)
+		limit := result.WatchTime()
+		progress.Step(fmt.Sprintf("Watching %s for up to %s, to see whether anybody renews...", render.Count(len(result.Doubts), "lock"), limit), limit)
+		collect.AwaitWrites(ctx, o.client, result.Doubts, limit)
 	default:
 		return false
 	}
@@ -201,17 +203,17 @@ func (o *doctorOptions) watch(ctx context.Context, result diagnose.Result) bool 
 }
 
 func (o *doctorOptions) print(answer *election.Answer, result diagnose.Result) error {
-	nothing := len(answer.Elections)+len(result.Findings) == 0
+	nothing, wide := len(answer.Elections)+len(result.Findings) == 0, o.output.format == "wide"
 	switch {
 	case nothing && len(result.Missing) > 0:
-		render.Unchecked(o.env.ErrOut, "Not checked: ", result.Unchecked)
+		render.Unchecked(o.env.ErrOut, o.env.palette(o.env.ErrOut), result.Unchecked, wide)
 	case o.output.structured():
 		return printList(o.env.Out, o.output, report.NewDiagnosis(answer, result))
 	case nothing:
 		o.sayEmpty()
-		render.Unchecked(o.env.ErrOut, "Not checked: ", result.Unchecked)
+		render.Unchecked(o.env.ErrOut, o.env.palette(o.env.ErrOut), result.Unchecked, wide)
 	default:
-		return render.Diagnosis(o.env.Out, o.env.palette(o.env.Out), result, len(answer.Elections))
+		return render.Diagnosis(o.env.Out, o.env.palette(o.env.Out), result, len(answer.Elections), wide)
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func abandonedLock() Rule {
-	return Rule{Code: AbandonedLock, Severity: Info, check: checkAbandonedLock, Summary: "A lock is vacant, and nothing runs that would take it"}
+	return Rule{Code: AbandonedLock, Severity: Info, check: checkAbandonedLock, Summary: "Nobody holds a lock, and no running pod needs it"}
 }
 
 func checkAbandonedLock(p *pass) {
@@ -43,24 +43,28 @@ func checkAbandonedLock(p *pass) {
 		age, _ := p.vacantFor(e)
 		f := Finding{
 			Subject:  subjectOf(e),
-			Message:  fmt.Sprintf("Nobody has led for %s, and no running pod is known to want this lock.", election.Span(age)),
+			Message:  fmt.Sprintf("Nobody has led for %s, and no running pod is known to use this lock.", election.Span(age)),
 			Evidence: append(p.vacancyEvidence(v), caveat),
-			Advice:   "If its controller was removed, so can the lock be:",
+			Advice:   "If its controller was uninstalled, you can remove the lock:",
 			Commands: []string{p.leader("prune", e)},
 		}
 		pods := slices.DeleteFunc(slices.Clone(p.workloadIndex.PodsOf(v.Workload)), (*snapshot.Pod).Finished)
 		switch {
 		case v.Elsewhere != nil:
 			f.Evidence = append(f.Evidence, fmt.Sprintf("%s runs, but holds %s", v.Workload, v.Elsewhere.Key()))
-			f.Advice = "If the workload has no more use for this lock, remove it:"
+			f.Advice = "If the workload no longer uses this lock, remove it:"
 		case len(pods) > 0:
 			f.Evidence = append(f.Evidence, podLines(pods, v.Primary())...)
-			f.Advice, f.Commands = fmt.Sprintf("If %s should be leading, see why its pods do not:", v.Workload), []string{p.onPod("describe", pods[0].Key)}
+			f.Advice, f.Commands = fmt.Sprintf("If %s should have a leader, see why its pods do not lead:", v.Workload), []string{p.onPod("describe", pods[0].Key)}
 		case !v.Workload.IsZero():
 			f.Evidence = append(f.Evidence, v.Workload.String()+" has no running pod")
+			f.Advice = "If it is scaled to zero on purpose, nothing is wrong. If not, see why it has no pods:"
+			if f.Commands = p.onWorkload(v.Workload, "describe"); f.Commands == nil {
+				f.Commands = []string{p.Kubectl.Line(v.Workload.Namespace, "get", "pods")}
+			}
 		}
-		if product.Untouchable != "" && (len(pods) == 0 || v.Elsewhere != nil) {
-			f.Advice, f.Commands = "Leave it to "+product.Name+", which may keep more in it than a lock:", []string{p.leader("describe", e)}
+		if product.Protected() && (v.Workload.IsZero() || v.Elsewhere != nil) {
+			f.Advice, f.Commands = "Do not remove it: it belongs to "+product.Name+", which may still need it. For details:", []string{p.leader("describe", e)}
 		}
 		p.report(f)
 	}

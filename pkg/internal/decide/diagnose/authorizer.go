@@ -52,11 +52,11 @@ func (a authorizer) denies(access snapshot.Access) string {
 		if allowed {
 			return ""
 		}
-		return "the API server says so, in a SubjectAccessReview"
+		return "the API server denied it, in a SubjectAccessReview"
 	}
 	namespace := access.Lock.Namespace
-	// nearMisses give rights on locks, but not this one.
-	var nearMisses []*snapshot.Binding
+	// otherRights give rights on locks, but not this one.
+	var otherRights []*snapshot.Binding
 	var unread *snapshot.Binding
 	for _, b := range a.bindingsOf(access.Account) {
 		applies := b.Namespace == "" || b.Namespace == namespace
@@ -67,12 +67,12 @@ func (a authorizer) denies(access snapshot.Access) string {
 		case applies && role.Allows(access):
 			return ""
 		case applies && len(role.Rules) > 0 || role.Allows(access):
-			nearMisses = append(nearMisses, b)
+			otherRights = append(otherRights, b)
 		}
 	}
 	switch {
 	case unread == nil:
-		return a.noneGrants(namespace, nearMisses)
+		return a.noneGrants(namespace, otherRights)
 	case unread.Role.Namespace != "":
 		a.lack(snapshot.Roles, namespace)
 	case a.need(snapshot.ClusterRoles, ""):
@@ -82,7 +82,7 @@ func (a authorizer) denies(access snapshot.Access) string {
 }
 
 // noneGrants returns "" if too few bindings were read for that to be a denial.
-func (a authorizer) noneGrants(namespace string, nearMisses []*snapshot.Binding) string {
+func (a authorizer) noneGrants(namespace string, otherRights []*snapshot.Binding) string {
 	local, global := a.need(snapshot.RoleBindings, namespace), a.need(snapshot.ClusterRoleBindings, "")
 	basis := "no RoleBinding there and no ClusterRoleBinding grants it; authorizers other than RBAC were not asked"
 	if !local || !global {
@@ -92,14 +92,14 @@ func (a authorizer) noneGrants(namespace string, nearMisses []*snapshot.Binding)
 			slices.ContainsFunc(snapshot.Resources(), func(r snapshot.Resource) bool {
 				return a.Snapshot.Covered[snapshot.Scope{Resource: r, Namespace: namespace}] > snapshot.Unread
 			})
-		meant := a.Snapshot.Unlabelled && slices.ContainsFunc(nearMisses, func(b *snapshot.Binding) bool { return b.Namespace != "" })
+		meant := a.Snapshot.Unlabelled && slices.ContainsFunc(otherRights, func(b *snapshot.Binding) bool { return b.Namespace != "" })
 		if !both && !meant {
 			return ""
 		}
 		basis = "no binding in the files grants it, though one that is not in them could"
 	}
-	if len(nearMisses) > 0 {
-		basis += "; it has other rights on locks, through " + strings.Join(lines(nearMisses, bindingName), ", ")
+	if len(otherRights) > 0 {
+		basis += "; it has other permissions on locks, through " + strings.Join(lines(otherRights, bindingName), ", ")
 	}
 	return basis
 }

@@ -32,7 +32,7 @@ func (p *pass) backendTrouble(hook *snapshot.Webhook) (trouble string, known boo
 	case listed && len(backends) == 0:
 		return name + " has no ready address", true
 	case selects && !p.anyServes(key.Namespace, service.Selector):
-		return name + " selects no ready pod, whatever addresses it still lists", true
+		return name + " selects no ready pod", true
 	case listed && podsRead && !slices.ContainsFunc(backends, func(b snapshot.Backend) bool {
 		return b.Pod == "" || p.serves(snap.Pods[snapshot.Key{Namespace: key.Namespace, Name: b.Pod}])
 	}):

@@ -53,14 +53,14 @@ func (r Result) About(e *election.Election) []Finding {
 	})
 }
 
-// Patience returns how long the Doubts are worth watching.
-func (r Result) Patience() time.Duration {
+// WatchTime returns how long the Doubts are worth watching.
+func (r Result) WatchTime() time.Duration {
 	const least, most = 3 * time.Second, 10 * time.Second
-	patience := least
+	limit := least
 	for _, l := range r.Doubts {
-		patience = max(patience, renewalDue(l)+time.Second)
+		limit = max(limit, renewalDue(l)+time.Second)
 	}
-	return min(patience, most)
+	return min(limit, most)
 }
 
 // Run applies every rule to the elections of an answer, and to the workloads that

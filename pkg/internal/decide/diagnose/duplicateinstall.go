@@ -13,7 +13,7 @@ import (
 func duplicateInstall() Rule {
 	return Rule{
 		Code: DuplicateInstall, Severity: Info, check: checkDuplicateInstall,
-		Summary: "The same image leads under the same lock name in several namespaces",
+		Summary: "One program leads in several namespaces, with the same lock name",
 	}
 }
 
@@ -44,11 +44,11 @@ func checkDuplicateInstall(p *pass) {
 		}
 		p.report(Finding{
 			Subject: subjectOf(elections[0]),
-			Message: fmt.Sprintf("The image %s leads under this lock name in %d namespaces.", image, len(elections)),
+			Message: fmt.Sprintf("Pods with the image %s lead in %d namespaces, each with a lock of this name.", image, len(elections)),
 			Evidence: lines(elections, func(e *election.Election) string {
 				return "in " + e.Namespace + ", " + lockLine(e.Primary())
 			}),
-			Advice:   "That is fine if each keeps to its own namespace. If they watch the whole cluster they conflict, and one should go:",
+			Advice:   "That is fine if each one manages only its own namespace. If they manage the whole cluster, they conflict: uninstall all but one. To compare them:",
 			Commands: []string{p.leader("describe", elections[0]), p.leader("describe", elections[other])},
 		})
 	}

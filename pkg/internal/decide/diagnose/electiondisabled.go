@@ -29,7 +29,7 @@ func checkElectionDisabled(p *pass) {
 				Subject:  workloadSubject(w),
 				Message:  fmt.Sprintf("%d replicas run with the election switched off, so all of them work at once.", len(pods)),
 				Evidence: append([]string{fmt.Sprintf("their flags have --%s=%s", flag.Name, flag.Value)}, podLines(pods, nil)...),
-				Advice:   "Unless they are made for that, switch the election on or run one replica.",
+				Advice:   "If they are not designed to work at the same time, switch the election on or run one replica:",
 				Commands: p.onWorkload(w, "edit"),
 			})
 		}

@@ -3,7 +3,6 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +26,7 @@ const (
 func flapping() Rule {
 	return Rule{
 		Code: Flapping, Severity: Warning, check: checkFlapping,
-		Summary: "Leadership, or the leader's container, turns over at a high rate",
+		Summary: "The leader changes often, or its container restarts often",
 	}
 }
 
@@ -40,10 +39,17 @@ func checkFlapping(p *pass) {
 		if _, failed := p.Snapshot.Failure(snapshot.Events, e.Namespace); failed {
 			p.lack(snapshot.Events, e.Namespace)
 		}
-		f := Finding{Subject: subjectOf(e), Evidence: []string{p.seenHandovers(e), cmp.Or(p.announcedElections(e, recently, recentElections), p.announcedElections(e, time.Hour, hourlyElections)), lifelongTurnover(l)}}
-		if slices.ContainsFunc(f.Evidence, func(text string) bool { return text != "" }) {
-			f.Message = "Leadership changes hands far more often than rollouts explain."
-			f.Advice = "Terms shorter than the lease are released or taken; longer ones end in failed renewals. See which, and what the leader logs:"
+		f := Finding{Subject: subjectOf(e)}
+		var every time.Duration
+		for _, r := range []rate{p.seenHandovers(e), cmp.Or(p.announcedElections(e, recently, recentElections), p.announcedElections(e, time.Hour, hourlyElections)), countedTransitions(l)} {
+			f.Evidence, every = append(f.Evidence, r.evidence), cmp.Or(every, r.every)
+		}
+		if every > 0 {
+			f.Message = "The leader changes much more often than rollouts explain."
+			f.Advice = fmt.Sprintf("Leaders last %s on average, longer than the %s lease, so their renewals probably fail. To see it happen:", election.Span(every), election.Span(l.Length()))
+			if every < l.Length() {
+				f.Advice = fmt.Sprintf("Leaders last %s on average, less than the %s lease, so they release it or another replica takes it. To see which:", election.Span(every), election.Span(l.Length()))
+			}
 			f.Commands = []string{p.leader("watch", e)}
 			if l.Who.Pod != nil {
 				f.Commands = append(f.Commands, p.logs(l.Who.Pod, l))
@@ -53,7 +59,7 @@ func checkFlapping(p *pass) {
 			if restarts := restartLoop(l); restarts != "" {
 				f.Evidence = append(f.Evidence, restarts)
 				f.Message = fmt.Sprintf("The leader's container keeps restarting: %d times in pod %s.", electorStatus(l.Who.Pod, l).Restarts, l.Who.Pod.Name)
-				f.Advice = "Most electors exit when a renewal takes too long. If other locks are steady, suspect this client; its last log says why it ended:"
+				f.Advice = "Most electors exit when a renewal takes too long. If other elections are stable, the cause is probably in this pod. Its previous log says why it exited:"
 				f.Commands = []string{p.logs(l.Who.Pod, l, "--previous")}
 			}
 		}
@@ -64,9 +70,9 @@ func checkFlapping(p *pass) {
 	}
 }
 
-// excused returns how many handovers since a time have an ordinary cause: one for
+// expectedHandovers returns how many handovers since a time have an ordinary cause: one for
 // each yield, and one for each pod that was added since.
-func (p *pass) excused(e *election.Election, since time.Time) int {
+func (p *pass) expectedHandovers(e *election.Election, since time.Time) int {
 	n := 0
 	for _, w := range p.workloadIndex.Workloads(e) {
 		for _, pod := range p.workloadIndex.PodsOf(w) {
@@ -83,23 +89,29 @@ func (p *pass) excused(e *election.Election, since time.Time) int {
 	return n
 }
 
-func (p *pass) seenHandovers(e *election.Election) string {
+// rate is zero unless the leader changes too often.
+type rate struct {
+	every    time.Duration
+	evidence string
+}
+
+func (p *pass) seenHandovers(e *election.Election) rate {
 	l := e.Primary()
 	w := p.watch(l)
 	if w.was == nil {
-		return ""
+		return rate{}
 	}
 	n := history.HandoversBetween(w.was, l)
-	if n < watchedHandovers || w.span/time.Duration(n) > recently/recentElections || n-p.excused(e, w.was.Now) < watchedHandovers {
-		return ""
+	if n < watchedHandovers || w.span/time.Duration(n) > recently/recentElections || n-p.expectedHandovers(e, w.was.Now) < watchedHandovers {
+		return rate{}
 	}
-	return fmt.Sprintf("it changed hands %d times in the %s that it was watched", n, election.FineSpan(w.span))
+	return rate{w.span / time.Duration(n), fmt.Sprintf("the leader changed %d times in the %s that it was watched", n, election.FineSpan(w.span))}
 }
 
-func (p *pass) announcedElections(e *election.Election, window time.Duration, atLeast int) string {
+func (p *pass) announcedElections(e *election.Election, window time.Duration, atLeast int) rate {
 	now, events := e.Primary().Now, p.PodIndex.Events(e)
 	if len(events) == 0 || now.Sub(events[len(events)-1].Last) > recently {
-		return ""
+		return rate{}
 	}
 	since, n := now.Add(-window), 0
 	for _, event := range events {
@@ -112,7 +124,7 @@ func (p *pass) announcedElections(e *election.Election, window time.Duration, at
 		}
 	}
 	if n < atLeast {
-		return ""
+		return rate{}
 	}
 	// A pod that led and is gone was replaced, which is no fault of the election.
 	replaced := map[snapshot.Key]bool{}
@@ -121,32 +133,32 @@ func (p *pass) announcedElections(e *election.Election, window time.Duration, at
 			replaced[former.PodKey] = true
 		}
 	}
-	if n-max(p.excused(e, since), len(replaced)) < atLeast {
-		return ""
+	if n-max(p.expectedHandovers(e, since), len(replaced)) < atLeast {
+		return rate{}
 	}
-	return fmt.Sprintf("Events announce %d elections in the last %s", n, election.Span(window))
+	return rate{window / time.Duration(n), fmt.Sprintf("Events show %d elections in the last %s", n, election.Span(window))}
 }
 
-// lifelongTurnover judges by the counter. That never forgets, so the present term
-// must be short too.
-func lifelongTurnover(l *election.Lock) string {
+// countedTransitions uses the lock's counter. That includes old trouble, so the
+// present leader must be new too.
+func countedTransitions(l *election.Lock) rate {
 	term, created := l.Now.Sub(l.Acquired()), l.Object.GetCreationTimestamp().Time
 	if l.Status != election.LockLive || l.Acquired().IsZero() || term > recently || l.Transitions < 10 {
-		return ""
+		return rate{}
 	}
-	count := fmt.Sprintf("the record counts %d transitions", l.Transitions)
+	count := fmt.Sprintf("the lock counts %d transitions", l.Transitions)
 	if created.IsZero() {
 		if l.Transitions < 1000 || term > time.Minute {
-			return ""
+			return rate{}
 		}
-		return fmt.Sprintf("%s, and the present term began %s", count, ago(l.Now, l.Acquired()))
+		return rate{max(term, time.Second), fmt.Sprintf("%s, and the present leader began %s", count, ago(l.Now, l.Acquired()))}
 	}
 	every := l.Now.Sub(created) / time.Duration(l.Transitions)
 	if often := every <= 2*time.Minute || l.Transitions >= 50 && every <= time.Hour; !often || l.Acquired().Sub(created) <= election.Truncation {
-		return ""
+		return rate{}
 	}
-	return fmt.Sprintf("%s since it was created %s, one every %s, and the present term began %s",
-		count, ago(l.Now, created), election.Span(every), ago(l.Now, l.Acquired()))
+	return rate{every, fmt.Sprintf("%s since it was created %s, one every %s, and the present leader began %s",
+		count, ago(l.Now, created), election.Span(every), ago(l.Now, l.Acquired()))}
 }
 
 // restartLoop returns evidence if the container restarts often, and has not stopped.
@@ -161,7 +173,7 @@ func restartLoop(l *election.Lock) string {
 		return ""
 	}
 	every := now.Sub(pod.Created) / time.Duration(status.Restarts)
-	// A burst as a cluster starts up is over once the container has outlasted it.
+	// A burst as a cluster starts up is over once the container has run for longer than that.
 	over := !last.IsZero() && now.Sub(last) > max(recently, 3*last.Sub(pod.Created)/time.Duration(status.Restarts))
 	if every > restartsEvery || over || last.IsZero() && status.Restarts < 4*restartsAtLeast {
 		return ""

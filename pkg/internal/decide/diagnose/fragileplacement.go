@@ -25,9 +25,9 @@ func checkFragilePlacement(p *pass) {
 		}
 		p.report(Finding{
 			Subject:  subjectOf(e),
-			Message:  fmt.Sprintf("The %d replicas of %s all run on node %s, so losing it leaves no standby.", len(pods), w, node),
+			Message:  fmt.Sprintf("The %d replicas of %s all run on node %s, so there is no standby if that node fails.", len(pods), w, node),
 			Evidence: podLines(pods, l),
-			Advice:   "If there are other nodes, spread the replicas with topologySpreadConstraints or podAntiAffinity.",
+			Advice:   "If there are other nodes, spread the replicas with topologySpreadConstraints or podAntiAffinity:",
 			Commands: p.onWorkload(w, "edit"),
 		})
 	}

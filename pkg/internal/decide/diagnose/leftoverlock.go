@@ -8,7 +8,7 @@ import (
 )
 
 func leftoverLock() Rule {
-	return Rule{Code: LeftoverLock, Severity: Info, check: checkLeftoverLock, Summary: "An expired ConfigMap or Endpoints lock lies beside a live Lease"}
+	return Rule{Code: LeftoverLock, Severity: Info, check: checkLeftoverLock, Summary: "A ConfigMap or Endpoints lock has expired, and a Lease of the same name is held"}
 }
 
 func checkLeftoverLock(p *pass) {
@@ -19,7 +19,7 @@ func checkLeftoverLock(p *pass) {
 					Subject:  subjectOf(e),
 					Message:  fmt.Sprintf("The %s is left over from before this election moved to a Lease.", l.Kind),
 					Evidence: []string{lockLine(l), lockLine(e.Primary())},
-					Advice:   "It does no harm, but misleads whoever reads it. To remove it:",
+					Advice:   "It does no harm, but it shows an old leader. To remove it:",
 					Commands: []string{p.Kubectl.Line(e.Namespace, "leader", "prune", l.Key().String())},
 				})
 			}

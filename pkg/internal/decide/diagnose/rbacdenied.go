@@ -13,14 +13,14 @@ import (
 func rbacDenied() Rule {
 	return Rule{
 		Code: RBACDenied, Severity: Error, check: checkRBACDenied,
-		Summary: "The workload's ServiceAccount may not get, create or renew a lock that nobody renews",
+		Summary: "The workload's ServiceAccount is not allowed to get, create or renew its lock",
 	}
 }
 
 func checkRBACDenied(p *pass) {
 	authorizer := newAuthorizer(p)
 	for _, v := range p.vacancies {
-		// A lock that was only just let go was written a moment ago.
+		// A lock that was only just released was written a moment ago.
 		if v.Election != nil && !p.overdue(v) && (v.Migrating || v.Election.State == election.Released) {
 			continue
 		}
@@ -40,7 +40,7 @@ func checkRBACDenied(p *pass) {
 		switch {
 		case len(denied) == 0:
 		case v.Election != nil && !p.needAllLocks(v.Lock.Namespace): // It may have moved on to another lock.
-		case v.Account.Name == "default" && wroteIt(v, denied):
+		case v.Account.Name == "default" && wroteBefore(v, denied):
 			p.leaveOpen("%s: ServiceAccount %s may not write the lock, yet its pods did; they may use other credentials", vacancySubject(v), v.Account)
 		default:
 			p.report(p.denial(v, denied, basis))
@@ -48,9 +48,9 @@ func checkRBACDenied(p *pass) {
 	}
 }
 
-// wroteIt reports whether the pods that now run once made the very write that their
+// wroteBefore reports whether the pods that now run once made the very write that their
 // account is denied.
-func wroteIt(v *election.Vacancy, denied []snapshot.Access) bool {
+func wroteBefore(v *election.Vacancy, denied []snapshot.Access) bool {
 	if v.Election == nil {
 		return false
 	}
@@ -72,24 +72,24 @@ func (p *pass) denial(v *election.Vacancy, denied []snapshot.Access, basis strin
 		Message: fmt.Sprintf("Nobody can lead: ServiceAccount %s may not %s %s in namespace %s.",
 			v.Account, either(verbs), either(resources), namespace),
 		Evidence: slices.Concat(p.vacancyEvidence(v), []string{basis}, podLines(v.Pods, v.Primary())),
-		Advice:   "Grant the rights, here and in the workload's manifests:",
+		Advice:   "Grant the permissions now, and add them to the workload's manifests:",
 		Commands: []string{
 			p.Kubectl.Line(namespace, "create", "role", role, "--verb=get,create,"+strings.Join(v.RenewVerbs(), ","), "--resource="+strings.Join(resources, ",")),
 			p.Kubectl.Line(namespace, "create", "rolebinding", role, "--role="+role, "--serviceaccount="+v.Account.Namespace+":"+v.Account.Name),
 		},
 		explains: []Code{NoLeader, StuckLock},
 	}
-	if wroteIt(v, denied) {
-		f.Evidence = append(f.Evidence, "the pods already ran when it was last written, so the rights were taken away, unless they use other credentials")
+	if wroteBefore(v, denied) {
+		f.Evidence = append(f.Evidence, "the pods already ran when it was last written, so the permissions were taken away, unless they use other credentials")
 	}
 	if l := v.Primary(); l != nil && l.Product().Patches {
 		f.Evidence = append(f.Evidence, "the lock was written by "+l.Product().Name+", which renews with patch")
 	}
 	if v.Migrating && denied[0].Lock.Kind == lock.Lease {
-		f.Evidence = append(f.Evidence, "there is no Lease, and the pods are not those that last led: a client that has moved to Leases, or to both locks, stalls like this")
+		f.Evidence = append(f.Evidence, "there is no Lease, and the pods are newer than the last leader: their version probably needs a Lease")
 	}
 	if v.Election == nil && namespace != v.Account.Namespace {
-		f.Advice = fmt.Sprintf("Move the lock to namespace %s with the workload's flag for that, or grant the rights:", v.Account.Namespace)
+		f.Advice = fmt.Sprintf("Move the lock to namespace %s with the workload's flag for that, or grant the permissions:", v.Account.Namespace)
 	}
 	return f
 }

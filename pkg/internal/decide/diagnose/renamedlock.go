@@ -12,7 +12,7 @@ import (
 func renamedLock() Rule {
 	return Rule{
 		Code: RenamedLock, Severity: Error, check: checkRenamedLock,
-		Summary: "Two revisions of one workload each lead, through locks that the other does not use",
+		Summary: "Two revisions of one workload both lead, each with a different lock",
 	}
 }
 
@@ -20,7 +20,7 @@ func checkRenamedLock(p *pass) {
 	asked := map[snapshot.Key]bool{}
 	var workloads []snapshot.WorkloadRef
 	for e, l := range p.leaders {
-		if asked[e.Key] = true; l.Who.Revision != "" && standsAlone(l) {
+		if asked[e.Key] = true; l.Who.Revision != "" && isOnlyLeader(l) {
 			workloads = append(workloads, l.Who.Workload)
 		}
 	}
@@ -44,9 +44,9 @@ func checkRenamedLock(p *pass) {
 	}
 }
 
-// standsAlone reports whether l is meant to have the only leader of its workload,
+// isOnlyLeader reports whether l is meant to have the only leader of its workload,
 // and is not one of a bucket, a revision or a pod.
-func standsAlone(l *election.Lock) bool {
+func isOnlyLeader(l *election.Lock) bool {
 	return l.Who.Pod != nil && !l.Who.Pod.Finished() && !l.Product().Sharded &&
 		!strings.Contains(l.Name(), l.Who.Revision) && !strings.Contains(l.Name(), l.Who.Pod.Name)
 }
@@ -54,21 +54,21 @@ func standsAlone(l *election.Lock) bool {
 // renaming returns the locks before and after a change of name, or nil.
 func (p *pass) renaming(w snapshot.WorkloadRef, revisions map[string]*revision) (older, newer *election.Lock) {
 	held := slices.DeleteFunc(slices.Clone(p.workloadIndex.HeldBy(w)), func(l *election.Lock) bool {
-		return !standsAlone(l) || p.workloadIndex.Election(election.KeyOf(l.Lock)).State != election.Held
+		return !isOnlyLeader(l) || p.workloadIndex.Election(election.KeyOf(l.Lock)).State != election.Held
 	})
 	for _, newer := range held {
 		r := revisions[newer.Who.Revision]
-		fresh := madeSince(newer, r)
+		fresh := createdSince(newer, r)
 		// A revision that has taken over an older lock has added the new one to it.
-		if fresh && slices.ContainsFunc(held, func(l *election.Lock) bool { return l.Who.Revision == newer.Who.Revision && !madeSince(l, r) }) {
+		if fresh && slices.ContainsFunc(held, func(l *election.Lock) bool { return l.Who.Revision == newer.Who.Revision && !createdSince(l, r) }) {
 			continue
 		}
 		for _, older := range held {
 			if older.Who.Revision == newer.Who.Revision || revisions[older.Who.Revision].began.After(r.began) {
 				continue
 			}
-			apart, stated := namedApart(older, newer)
-			if (apart || !stated && fresh && !madeSince(older, r) && !p.ledBy(older, newer.Who.Revision)) && p.bothLead(older, newer) {
+			apart, stated := flagsDiffer(older, newer)
+			if (apart || !stated && fresh && !createdSince(older, r) && !p.ledBy(older, newer.Who.Revision)) && p.bothLead(older, newer) {
 				return older, newer
 			}
 		}
@@ -76,8 +76,8 @@ func (p *pass) renaming(w snapshot.WorkloadRef, revisions map[string]*revision) 
 	return nil, nil
 }
 
-// madeSince reports whether l did not exist before the rollout of r.
-func madeSince(l *election.Lock, r *revision) bool {
+// createdSince reports whether l did not exist before the rollout of r.
+func createdSince(l *election.Lock, r *revision) bool {
 	made := l.Object.GetCreationTimestamp().Time
 	if made.IsZero() && l.Transitions == 0 {
 		made = l.Acquired()
@@ -85,9 +85,9 @@ func madeSince(l *election.Lock, r *revision) bool {
 	return !made.IsZero() && !r.began.IsZero() && !made.Before(r.began)
 }
 
-// namedApart reports whether flags give each holder its own lock and not the
+// flagsDiffer reports whether flags give each holder its own lock and not the
 // other's, and whether flags say anything about it.
-func namedApart(a, b *election.Lock) (apart, stated bool) {
+func flagsDiffer(a, b *election.Lock) (apart, stated bool) {
 	uses := func(holder, l *election.Lock) bool {
 		return slices.Contains(election.LocksNamedBy(holder.Who.Pod.Template, holder.Who.Pod.Namespace), l.Key().Key)
 	}
@@ -112,8 +112,8 @@ func (p *pass) renamed(w snapshot.WorkloadRef, older, newer *election.Lock) Find
 	f := Finding{
 		Subject: Subject{Key: election.KeyOf(newer.Lock)},
 		Message: fmt.Sprintf("Two revisions of %s lead at once: the old one through %s, and the new one through %s.", w, older.Key(), newer.Key()),
-		Advice: "Neither sees the other's lock. Finish the rollout, or undo it, so that one revision is left; " +
-			"to change a lock's name safely, stop the old pods first.",
+		Advice: "Neither sees the other's lock. Finish or undo the rollout, so that only one revision runs. " +
+			"Next time, stop the old pods before you rename a lock. To see the rollout:",
 		Commands: p.onWorkload(w, "rollout", "status"),
 	}
 	for _, l := range []*election.Lock{older, newer} {
@@ -122,8 +122,8 @@ func (p *pass) renamed(w snapshot.WorkloadRef, older, newer *election.Lock) Find
 	if made := newer.Object.GetCreationTimestamp(); !made.IsZero() {
 		f.Evidence = append(f.Evidence, fmt.Sprintf("%s was created %s", newer.Key(), ago(newer.Now, made.Time)))
 	}
-	if apart, _ := namedApart(older, newer); !apart {
-		f.Evidence = append(f.Evidence, "no flag names the locks: if the new revision uses both, it has only added one, and all is well")
+	if apart, _ := flagsDiffer(older, newer); !apart {
+		f.Evidence = append(f.Evidence, "no flag names the locks: if the new revision uses both locks, nothing is wrong")
 	}
 	return f
 }

@@ -35,7 +35,7 @@ func checkRolloutDeadlock(p *pass) {
 		}
 		p.report(Finding{
 			Subject: subjectOf(e),
-			Message: fmt.Sprintf("The rollout of %s and the lock appear to wait on each other: the new revision is not ready, and the old one keeps the lock until it is.", w),
+			Message: fmt.Sprintf("The rollout of %s seems to be blocked: the new pods are not ready without the lock, and the old pod keeps the lock until they are ready.", w),
 			Evidence: slices.Concat([]string{lockLine(l), podLine(holder, l) + ", of the old revision"}, lines(blocked, func(pod *snapshot.Pod) string {
 				return podLine(pod, l) + ", created " + ago(l.Now, pod.Created)
 			})),

@@ -12,7 +12,7 @@ import (
 func sharedIdentity() Rule {
 	return Rule{
 		Code: SharedIdentity, Severity: Error, check: checkSharedIdentity,
-		Summary: "An identity without a random part fits several running replicas of one workload",
+		Summary: "Several running replicas have the same identity, so all of them lead",
 	}
 }
 
@@ -21,29 +21,29 @@ func checkSharedIdentity(p *pass) {
 		if election.HasRandomPart(l.Lock) || l.HolderHost != "" {
 			continue
 		}
-		pods, why := p.sharers(e, l)
+		pods, why := p.podsWithIdentity(e, l)
 		if len(pods) < 2 {
 			continue
 		}
 		workload, _ := p.workloadIndex.WorkloadOf(pods[0])
-		fits := "fits"
+		fits := "is shared by"
 		if l.Who.Match == election.Unresolved {
 			fits = "is probably shared by"
 		}
 		p.report(Finding{
 			Subject:  subjectOf(e),
-			Message:  fmt.Sprintf("The identity %q %s %d running replicas, and each that has it believes that it leads.", l.Holder, fits, len(pods)),
+			Message:  fmt.Sprintf("The identity %q %s %d running replicas, so each of them acts as the leader.", l.Holder, fits, len(pods)),
 			Evidence: slices.Concat([]string{fmt.Sprintf("%s is held by %q, which has no random part", l.Key(), l.Holder), why}, podLines(pods, l)),
-			Advice: "Run one replica until each has an identity of its own, such as its pod's name; " +
-				"under hostNetwork that takes distinct host names and one replica a node. The logs show who leads:",
+			Advice: "Run one replica until each has its own identity, such as its pod's name. " +
+				"With hostNetwork, each replica needs its own node and host name. The logs show who leads:",
 			Commands: append([]string{p.logs(pods[0], l), p.logs(pods[1], l)}, p.onWorkload(workload, "edit")...),
 			explains: []Code{FragilePlacement},
 		})
 	}
 }
 
-// sharers returns the running replicas that may all have the holder's identity.
-func (p *pass) sharers(e *election.Election, l *election.Lock) (pods []*snapshot.Pod, why string) {
+// podsWithIdentity returns the running replicas that may all have the holder's identity.
+func (p *pass) podsWithIdentity(e *election.Election, l *election.Lock) (pods []*snapshot.Pod, why string) {
 	switch l.Who.Match {
 	case election.Ambiguous:
 		return p.largestGroup(l), l.Who.Evidence
@@ -51,14 +51,14 @@ func (p *pass) sharers(e *election.Election, l *election.Lock) (pods []*snapshot
 		if l.Product().Remote {
 			return nil, ""
 		}
-		for _, w := range slices.Concat(p.workloadIndex.Workloads(e), p.workloadIndex.Namesakes(e)) {
+		for _, w := range slices.Concat(p.workloadIndex.Workloads(e), p.workloadIndex.WorkloadsByName(e)) {
 			pods := p.workloadIndex.Electors(w)
 			if slices.Contains([]string{"localhost", "localhost.localdomain", e.Name, w.Name}, l.Holder) {
 				return pods, "it names no pod or node, and would be the same in every replica of " + w.String()
 			}
 			// Hosts that are told apart by name nearly always have a number in it.
 			if !strings.ContainsAny(l.Holder, "0123456789") && !slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool { return !pod.HostNetwork }) {
-				return pods, "the replicas take their hosts' names, and it is no node's name; whether the hosts share it is not known"
+				return pods, "the replicas use hostNetwork, and no node has this name; their machines may all have it as their host name"
 			}
 		}
 	}

@@ -12,12 +12,12 @@ import (
 func sharedLock() Rule {
 	return Rule{
 		Code: SharedLock, Severity: Warning, check: checkSharedLock,
-		Summary: "Different workloads compete for one lock, and not by design",
+		Summary: "Different workloads use one lock by mistake, so only one of them works",
 	}
 }
 
-// rival is a workload that competes for a lock.
-type rival struct {
+// competitor is a workload that competes for a lock.
+type competitor struct {
 	snapshot.WorkloadRef
 	// pod is one of its running pods, and why shows that it competes.
 	pod *snapshot.Pod
@@ -26,19 +26,19 @@ type rival struct {
 
 func checkSharedLock(p *pass) {
 	for e, l := range p.leaders {
-		rivals := p.rivals(e, l)
-		if len(rivals) < 2 || byDesign(l, rivals) {
+		competitors := p.competitors(e, l)
+		if len(competitors) < 2 || byDesign(l, competitors) {
 			continue
 		}
 		f := Finding{
 			Subject: subjectOf(e),
 			Message: fmt.Sprintf("Different workloads compete for this lock, so only one of them works: %s.",
-				strings.Join(lines(rivals, func(r rival) string { return r.String() }), ", ")),
-			Evidence: append([]string{lockLine(l)}, lines(rivals, func(r rival) string {
+				strings.Join(lines(competitors, func(r competitor) string { return r.String() }), ", ")),
+			Evidence: append([]string{lockLine(l)}, lines(competitors, func(r competitor) string {
 				return fmt.Sprintf("%s in %s %s; %s", r, r.Namespace, r.why, podLine(r.pod, l))
 			})...),
 			Advice:   "Give each a lock name of its own or, if one replaces the other, remove the old one:",
-			Commands: p.onWorkload(rivals[1].WorkloadRef, "edit"),
+			Commands: p.onWorkload(competitors[1].WorkloadRef, "edit"),
 		}
 		if f.Commands == nil {
 			f.Commands = []string{p.leader("describe", e)}
@@ -47,22 +47,22 @@ func checkSharedLock(p *pass) {
 	}
 }
 
-// rivals has the holder's workload first.
-func (p *pass) rivals(e *election.Election, l *election.Lock) []rival {
-	var rivals []rival
+// competitors has the holder's workload first.
+func (p *pass) competitors(e *election.Election, l *election.Lock) []competitor {
+	var competitors []competitor
 	add := func(w snapshot.WorkloadRef, why string, fits func(*snapshot.Pod) bool) {
-		if w.IsZero() || slices.ContainsFunc(rivals, func(r rival) bool { return r.WorkloadRef == w }) {
+		if w.IsZero() || slices.ContainsFunc(competitors, func(r competitor) bool { return r.WorkloadRef == w }) {
 			return
 		}
 		pods := p.workloadIndex.Electors(w)
 		if i := slices.IndexFunc(pods, fits); i >= 0 {
-			rivals = append(rivals, rival{w, pods[i], why})
+			competitors = append(competitors, competitor{w, pods[i], why})
 		}
 	}
 	always := func(*snapshot.Pod) bool { return true }
 	add(l.Who.Workload, "holds it", always)
-	for _, w := range p.workloadIndex.Claimants(e) {
-		// One that holds another lock evidently makes something else of the name.
+	for _, w := range p.workloadIndex.WorkloadsByFlags(e) {
+		// One that holds another lock must derive its lock's name from the flag.
 		if len(p.workloadIndex.HeldBy(w)) == 0 {
 			add(w, "names it in its flags, or by default", func(pod *snapshot.Pod) bool {
 				return slices.Contains(election.LocksNamedBy(pod.Template, pod.Namespace), l.Key().Key)
@@ -76,22 +76,22 @@ func (p *pass) rivals(e *election.Election, l *election.Lock) []rival {
 		})
 	}
 	if product := l.Product(); product.Common {
-		for _, w := range p.workloadIndex.Namesakes(e) {
+		for _, w := range p.workloadIndex.WorkloadsByName(e) {
 			add(w, "runs "+product.Name, always)
 		}
 	}
-	return rivals
+	return competitors
 }
 
-// byDesign reports whether the rivals are revisions of a product that shares its
+// byDesign reports whether the competitors are revisions of a product that shares its
 // locks between them.
-func byDesign(l *election.Lock, rivals []rival) bool {
+func byDesign(l *election.Lock, competitors []competitor) bool {
 	product := l.Product()
 	if product.RevisionLabel == "" {
 		return false
 	}
 	seen := map[string]bool{}
-	for _, r := range rivals {
+	for _, r := range competitors {
 		revision := r.pod.Labels[product.RevisionLabel]
 		// A record with a key was written by a release that knows of revisions.
 		if revision == "" && l.HolderKey == "" && product.Common || revision != "" && seen[revision] {

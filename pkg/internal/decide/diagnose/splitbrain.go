@@ -12,7 +12,7 @@ import (
 func splitBrain() Rule {
 	return Rule{
 		Code: SplitBrain, Severity: Error, check: checkSplitBrain,
-		Summary: "Two locks of one name are renewed by different holders; a warning while only one is known to be",
+		Summary: "Two locks of one name are renewed by different holders; a warning if only one is seen to renew",
 	}
 }
 
@@ -44,17 +44,17 @@ func (p *pass) disagreement(e *election.Election) Finding {
 		p.doubt(second)
 		f.Severity = Warning
 		f.Message = fmt.Sprintf("The %s names %s and the %s names %s, but only one of them is known to be renewing.", first.Kind, first.Who.Name(), second.Kind, second.Who.Name())
-		f.Advice = "A replica that joins with both locks can cause this for one term, without ever leading. See whether it lasts:"
+		f.Advice = "A replica that joins with both locks can cause this for one lease duration, without leading. See whether it lasts:"
 		f.Commands = []string{p.leader("watch", e)}
 		return f
 	}
 	f.Message = fmt.Sprintf("There are two leaders: %s through the %s, and %s through the %s.", first.Who.Name(), first.Kind, second.Who.Name(), second.Kind)
 	// Leases come first, so the second lock is that of the older protocol.
 	if second.Expires() && second.Product().Untouchable == "" {
-		f.Advice = fmt.Sprintf("The two do not read each other's lock. Fence the %s now, then stop the replicas that use it before the hold ends:", second.Kind)
+		f.Advice = fmt.Sprintf("The two do not read each other's lock. Block the %s for 10 minutes now, and in that time stop the replicas that use it:", second.Kind)
 		f.Commands = []string{p.Kubectl.Line(e.Namespace, "leader", "yield", second.Key().String(), "--hold", "10m")}
 	} else {
-		f.Advice = fmt.Sprintf("The two do not read each other's lock, and the %s cannot be fenced. Find the replicas that use it, and stop them:", second.Kind)
+		f.Advice = fmt.Sprintf("The two do not read each other's lock, and the %s cannot be blocked. Find the replicas that use it, and stop them:", second.Kind)
 		f.Commands = []string{p.leader("describe", e)}
 	}
 	return f

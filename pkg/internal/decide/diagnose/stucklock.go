@@ -46,7 +46,7 @@ func (p *pass) checkOwner(e *election.Election, l *election.Lock) {
 		p.needNode(pod)
 		f.Evidence = append(f.Evidence, podLine(pod, l))
 	}
-	lingers := pod != nil && pod.Terminating() && l.Now.Sub(pod.Deadline) > deletionGrace
+	overdue := pod != nil && pod.Terminating() && l.Now.Sub(pod.Deadline) > deletionGrace
 	switch condition := l.Who.Condition; {
 	case condition == election.Gone:
 		// For a moment, this is how every handover looks.
@@ -58,16 +58,16 @@ func (p *pass) checkOwner(e *election.Election, l *election.Lock) {
 		f.Advice = "The garbage collector is part of the controller manager; see whether that has a leader:"
 		f.Commands = []string{p.Kubectl.Line("kube-system", "leader", "doctor", "kube-controller-manager")}
 	case condition == election.Evicted || condition == election.Finished:
-		if pod.Terminating() && !lingers {
+		if pod.Terminating() && !overdue {
 			return
 		}
 		f.Message = fmt.Sprintf("The lock is held by the %s pod %s, and never expires.", condition, pod.Name)
-		f.Advice, f.Commands = "The pod has ended, so delete it; the lock goes with it:", []string{p.onPod("delete", pod.Key)}
+		f.Advice, f.Commands = "The pod has ended. Delete it, which also deletes the lock:", []string{p.onPod("delete", pod.Key)}
 	case condition == election.Unreachable:
 		f.Message = fmt.Sprintf("The lock is held by pod %s on the unreachable node %s, and never expires.", pod.Name, pod.Node)
 		f.Evidence = append(f.Evidence, nodeLine(p.Snapshot.Nodes[pod.Node], l.Now))
 		f.Advice, f.Commands = mayStillRun, p.describeMachine(pod)
-	case lingers:
+	case overdue:
 		f.Message = fmt.Sprintf("The lock is held by pod %s, whose deletion does not complete, and never expires.", pod.Name)
 		f.Evidence = append(f.Evidence, "its grace period ended "+ago(l.Now, pod.Deadline))
 		f.Advice, f.Commands = mayStillRun, p.describeMachine(pod)
@@ -79,8 +79,8 @@ func (p *pass) checkOwner(e *election.Election, l *election.Lock) {
 	p.report(f)
 }
 
-// checkLongLease reports a lease that outlasts its holder by so much that waiting is
-// no cure.
+// checkLongLease reports a lease that lasts so long after its holder has ended that
+// nobody can wait for it.
 func (p *pass) checkLongLease(e *election.Election, l *election.Lock) {
 	ended := holderEnded(l)
 	age, _ := l.Age()
@@ -97,7 +97,7 @@ func (p *pass) checkLongLease(e *election.Election, l *election.Lock) {
 		Commands: []string{p.leader("describe", e)},
 		explains: []Code{ZombieLeader},
 	}
-	if known := l.Product(); l.Kind == lock.Lease && known.Untouchable == "" && known.Hazard == "" {
+	if known := l.Product(); l.Kind == lock.Lease && !known.Protected() {
 		// With the resourceVersion, the patch fails if anybody has written since.
 		patch := fmt.Sprintf(`{"metadata":{"resourceVersion":%q},"spec":{"leaseDurationSeconds":15}}`, l.Object.GetResourceVersion())
 		f.Advice += " Then shorten this lease, so that a standby takes over:"
@@ -119,7 +119,7 @@ func holderEnded(l *election.Lock) string {
 
 // mayStillRun does not offer the deletion for pasting: only a person can know that
 // it is safe.
-const mayStillRun = "The holder may still be running. Delete the pod with --force only once you know that its machine is off; sooner makes two leaders. Start here:"
+const mayStillRun = "The holder may still be running. Delete the pod with --force only when you know that its machine is off, or there will be two leaders. To check:"
 
 func (p *pass) describeMachine(pod *snapshot.Pod) []string {
 	if pod.Node == "" {
@@ -132,13 +132,13 @@ func (p *pass) describeMachine(pod *snapshot.Pod) []string {
 // take any ConfigMap of their lock's name as held, but nothing shows that there are
 // such clients.
 func (p *pass) checkOwnerless() {
-	const message = "Nobody holds this ConfigMap, yet a leader-for-life client waits for as long as it exists, and without an owner it is never collected."
+	const message = "This ConfigMap has no owner, so it is never deleted, and a leader-for-life controller waits for as long as it exists."
 	for _, key := range slices.SortedFunc(maps.Keys(p.Snapshot.Blanks), election.CompareKeys) {
 		if named, _ := p.names(key); named && p.workloadIndex.Election(key) == nil {
 			p.report(Finding{
 				Subject: Subject{Key: key}, Message: message,
 				Evidence: []string{"configmap/" + key.Name + " has no ownerReferences, no record of an election, and no data"},
-				Advice:   "A pod that took it before it lost its owner would still be leading. Find the controller's pods and stop them; only then remove it:",
+				Advice:   "A pod may still lead with this lock. Stop the controller's pods before you delete the ConfigMap. To find them:",
 				Commands: []string{p.Kubectl.Line(key.Namespace, "get", "pods", "-o", "wide")},
 			})
 		}
@@ -154,8 +154,8 @@ func (p *pass) checkOwnerless() {
 			p.needAllLocks(v.Lock.Namespace) {
 			p.report(Finding{
 				Subject: subjectOf(v.Election), Message: message,
-				Evidence: slices.Concat([]string{lockLine(l), "it has no ownerReferences; whether the pods are such clients shows only in their logs"}, podLines(v.Pods, l)),
-				Advice:   "Once the version that wrote it is gone, remove it; prune first makes sure that nobody renews it:",
+				Evidence: slices.Concat([]string{lockLine(l), "it has no ownerReferences; only their logs show whether the pods use leader-for-life"}, podLines(v.Pods, l)),
+				Advice:   "When the version that wrote it no longer runs, remove it. prune first checks that nobody renews it:",
 				Commands: []string{p.leader("prune", v.Election)},
 				explains: []Code{NoLeader, AbandonedLock},
 			})

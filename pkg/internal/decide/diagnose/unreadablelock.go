@@ -14,7 +14,7 @@ func checkUnreadableLock(p *pass) {
 					Subject:  subjectOf(e),
 					Message:  fmt.Sprintf("The record in %s cannot be decoded, so whether anybody leads through it is not known.", l.Key()),
 					Evidence: []string{l.Err.Error()},
-					Advice:   "Electors that cannot read it cannot take it either. See what it says, and who wrote it, before you change anything:",
+					Advice:   "Replicas that cannot read the lock cannot take it. Before you change it, see what it says and who wrote it:",
 					Commands: []string{p.show(l)},
 				})
 			}

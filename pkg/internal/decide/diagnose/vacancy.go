@@ -10,16 +10,16 @@ import (
 )
 
 const (
-	// usualTerm stands in for the duration that a release erases.
+	// usualTerm is used for the duration that a release erases.
 	usualTerm = 15 * time.Second
 	// startupGrace is how long a pod may take to become ready.
 	startupGrace = 2 * time.Minute
-	// crashLoop is the number of restarts from which a new start is no fresh hope.
+	// crashLoop is the number of restarts from which a new start gets no more time.
 	crashLoop = 3
 )
 
-// takeover returns how long it may take to fill a vacancy: a term for the lock to
-// run out, another for a standby that has only just begun to time it, and slack.
+// takeover returns how long it may take to fill a vacancy: one lease duration for
+// the lock to expire, another for a standby that has just started, and a margin.
 func takeover(v *election.Vacancy) time.Duration {
 	term := usualTerm
 	if v.Election != nil {
@@ -60,8 +60,8 @@ func (p *pass) nowOf(v *election.Vacancy) time.Time {
 	return v.Election.Primary().Now
 }
 
-// idlers returns the pods that have had the time to fill a vacancy.
-func (p *pass) idlers(v *election.Vacancy) []*snapshot.Pod {
+// idlePods returns the pods that have had the time to fill a vacancy.
+func (p *pass) idlePods(v *election.Vacancy) []*snapshot.Pod {
 	return slices.DeleteFunc(slices.Clone(v.Pods), func(pod *snapshot.Pod) bool {
 		since := pod.Created
 		status := electorStatus(pod, v.Primary())
@@ -80,7 +80,7 @@ func (p *pass) vacancyEvidence(v *election.Vacancy) []string {
 	if v.Election != nil {
 		return []string{lockLine(v.Election.Primary()), restoredLine(v.Election.Primary())}
 	}
-	expects := fmt.Sprintf("by its flags or defaults, %s elects through %s", v.Workload, lockName(v))
+	expects := fmt.Sprintf("by its flags or defaults, %s uses %s", v.Workload, lockName(v))
 	if !p.Snapshot.Covers(snapshot.ResourceOf(v.Kinds[0]), v.Lock.Namespace) {
 		return []string{expects + "; whether that exists could not be read"}
 	}

@@ -37,14 +37,14 @@ func checkWebhookInPath(p *pass) {
 	p.need(snapshot.MutatingWebhooks, "")
 	for _, config := range slices.SortedFunc(maps.Keys(p.Snapshot.Webhooks), func(a, b snapshot.WebhookConfig) int { return cmp.Compare(a.String(), b.String()) }) {
 		for _, hook := range p.Snapshot.Webhooks[config] {
-			p.checkWebhook(newInterceptor(p, hook))
+			p.checkWebhook(newWebhookMatcher(p, hook))
 		}
 	}
 }
 
 // checkWebhook gives an error for each election that the webhook blocks, and one
 // note for all the others.
-func (p *pass) checkWebhook(hook interceptor) {
+func (p *pass) checkWebhook(hook webhookMatcher) {
 	blocked := map[*election.Election]bool{}
 	trouble, known := "", false
 	if len(p.vacancies) > 0 {
@@ -57,7 +57,7 @@ func (p *pass) checkWebhook(hook interceptor) {
 			p.leaveOpen("%s: nobody renews it, and whether webhook %s answers is not known", vacancySubject(v), hook.Name)
 		case trouble != "":
 			blocked[v.Election] = true
-			p.report(p.blockade(hook, v, trouble))
+			p.report(p.blockedFinding(hook, v, trouble))
 		}
 	}
 	exposed := slices.DeleteFunc(slices.Clone(p.elections), func(e *election.Election) bool { return blocked[e] || !hook.renews(e) })
@@ -70,29 +70,29 @@ func (p *pass) checkWebhook(hook interceptor) {
 	}
 	p.report(Finding{
 		Subject:  subjectOf(exposed[0]),
-		Message:  fmt.Sprintf("Every renewal of this lock%s passes through webhook %s, which can hold it up for %s.", others, hook.Name, election.Span(hook.Timeout)),
+		Message:  fmt.Sprintf("Every renewal of this lock%s passes through webhook %s, which can delay it by %s.", others, hook.Name, election.Span(hook.Timeout)),
 		Evidence: append(hook.evidence(exposed[0].Namespace), lines(exposed[1:], func(e *election.Election) string { return "it also matches " + subjectOf(e).String() })...),
-		Advice:   "If the webhook stalls, leaders lose their locks, whatever its failurePolicy. Exempt locks from its rules:",
+		Advice:   "If the webhook hangs, leaders lose their locks, even with failurePolicy Ignore. Exclude locks from its rules:",
 		Commands: []string{p.Kubectl.Line("", "edit", hook.Config.String())},
 	})
 }
 
-// stopped reports whether somebody is likely trying to fill the vacancy, in vain.
+// stopped reports whether somebody probably tries to take the lock, and fails.
 func (p *pass) stopped(v *election.Vacancy) bool {
 	if v.Election == nil {
-		return len(p.idlers(v)) > 0 && p.Snapshot.Covers(snapshot.ResourceOf(v.Kinds[0]), v.Lock.Namespace)
+		return len(p.idlePods(v)) > 0 && p.Snapshot.Covers(snapshot.ResourceOf(v.Kinds[0]), v.Lock.Namespace)
 	}
 	age, _ := p.vacantFor(v.Election)
 	abandoned := len(v.Pods) == 0 && (v.Elsewhere != nil || age > longDead && !v.Election.Primary().Product().MayHaveNoPod())
 	return !abandoned && v.MovedTo == nil && (v.Election.State == election.Expired || p.overdue(v))
 }
 
-func (p *pass) blockade(hook interceptor, v *election.Vacancy, trouble string) Finding {
+func (p *pass) blockedFinding(hook webhookMatcher, v *election.Vacancy, trouble string) Finding {
 	f := Finding{
 		Subject: vacancySubject(v), Severity: Error,
 		Message:  fmt.Sprintf("Nobody leads, and webhook %s, which must admit every write to the lock, has no ready backend.", hook.Name),
 		Evidence: slices.Concat(p.vacancyEvidence(v), hook.evidence(v.Lock.Namespace), []string{trouble}),
-		Advice:   "Bring its backend back or, if that needs this very controller, exempt locks from its rules:",
+		Advice:   "Start the webhook's pods again. If they need this controller to start, exclude locks from the webhook's rules:",
 		Commands: []string{p.Kubectl.Line(hook.Service.Namespace, "get", "pods"), p.Kubectl.Line("", "edit", hook.Config.String())},
 		explains: []Code{NoLeader, AbandonedLock},
 	}

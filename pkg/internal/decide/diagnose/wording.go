@@ -47,7 +47,7 @@ func holderName(h election.Holder) string {
 	return h.Identity
 }
 
-// podLine says where a pod runs, what, and how it fares.
+// podLine says where a pod runs, what, and in what state.
 func podLine(pod *snapshot.Pod, l *election.Lock) string {
 	status, facts := electorStatus(pod, l), []string{}
 	state := cmp.Or(status.Waiting, pod.Reason, string(pod.Phase), "of unknown phase")

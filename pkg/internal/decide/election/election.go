@@ -1,5 +1,5 @@
 // Package election turns a snapshot into elections: which locks belong
-// together, what state they are in, and which pods stand behind them. It does no
+// together, what state they are in, and which pods hold them. It does no
 // I/O and reads no clock.
 package election
 

@@ -24,7 +24,7 @@ func (e *Election) isLookAlike() bool {
 	case runsOnce, strings.HasPrefix(e.Name, l.Holder+"-"): // Replicas could not compete for that name.
 		return true
 	case pod == nil:
-		return !keepsPodsRunning(l.Who.Workload) && !slices.ContainsFunc(Namers(owner), func(w snapshot.WorkloadRef) bool {
+		return !keepsPodsRunning(l.Who.Workload) && !slices.ContainsFunc(PossibleOwners(owner), func(w snapshot.WorkloadRef) bool {
 			return w.Kind == snapshot.KindDeployment || w.Kind == snapshot.KindStatefulSet
 		})
 	}

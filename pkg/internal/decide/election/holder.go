@@ -40,7 +40,7 @@ const (
 	Unready     Condition = "unready"     // in a format whose holder leads only while it is ready
 )
 
-// Holder is an identity, and what stands behind it. What is not known is zero.
+// Holder is an identity, and the pod or node that has it. What is not known is zero.
 type Holder struct {
 	Identity string
 	Match    Match
@@ -81,7 +81,7 @@ func Unchecked(l lock.Lock) Holder {
 	case identity == "":
 		return Holder{}
 	case lock.IsPlaceholder(identity):
-		return Holder{Identity: identity, Match: Placeholder, Evidence: "written by kubectl leader yield; no process has this identity"}
+		return Holder{Identity: identity, Match: Placeholder, Evidence: "a placeholder written by kubectl leader yield; no process has this identity"}
 	}
 	return Holder{Identity: identity, Match: NotChecked, Evidence: "pods were not read"}
 }
@@ -195,7 +195,7 @@ func (d *PodIndex) asVanished(l lock.Lock, hosts []string) (Holder, bool) {
 	namespace := l.Object.GetNamespace()
 	for _, host := range hosts {
 		key := snapshot.Key{Namespace: namespace, Name: host}
-		if workload, _ := d.workloadByNaming(key); !workload.IsZero() && d.snap.Covers(snapshot.Pods, namespace) && d.snap.Nodes[host] == nil {
+		if workload, _ := d.ownerByPodName(key); !workload.IsZero() && d.snap.Covers(snapshot.Pods, namespace) && d.snap.Nodes[host] == nil {
 			return d.vanished(key, fmt.Sprintf("%s names its pods like this, but has no such pod", workload)), true
 		}
 	}
@@ -243,6 +243,6 @@ func (d *PodIndex) holderOf(pod *snapshot.Pod, evidence string) Holder {
 
 func (d *PodIndex) vanished(key snapshot.Key, evidence string) Holder {
 	h := Holder{Match: Vanished, Evidence: evidence, Condition: Gone, PodKey: key}
-	h.Workload, h.Revision = d.workloadByNaming(key)
+	h.Workload, h.Revision = d.ownerByPodName(key)
 	return h
 }

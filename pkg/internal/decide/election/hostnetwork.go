@@ -98,7 +98,7 @@ func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) (kept []*snapshot.P
 		return !known.ControlPlane && !product.IsNodeAgent(workload.Name)
 	}
 	electing := func(p *snapshot.Pod) bool { return ordinary(p) && electsIn(p, l) }
-	namesake := func(p *snapshot.Pod) bool { return d.namedLike(p, key.Name) }
+	sameName := func(p *snapshot.Pod) bool { return d.namedLike(p, key.Name) }
 	for _, clue := range []struct {
 		text string
 		fits func(*snapshot.Pod) bool
@@ -107,13 +107,13 @@ func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) (kept []*snapshot.P
 		{"this has the lock's name as its component", func(p *snapshot.Pod) bool { return p.Labels[ComponentLabel] == key.Name }},
 		{"this runs " + known.Program, func(p *snapshot.Pod) bool { return d.runs(p, known.Program) }},
 		{"this elects for the CSI driver that the lock is named after", func(p *snapshot.Pod) bool { return electing(p) && driverOf(p) == key.Name }},
-		{"this is named like the lock's field manager", func(p *snapshot.Pod) bool { return d.runs(p, l.Manager) && (local(p) || namesake(p)) }},
-		{"this has election switched on, and is named like the lock", func(p *snapshot.Pod) bool { return electing(p) && namesake(p) }},
+		{"this is named like the lock's field manager", func(p *snapshot.Pod) bool { return d.runs(p, l.Manager) && (local(p) || sameName(p)) }},
+		{"this has election switched on, and is named like the lock", func(p *snapshot.Pod) bool { return electing(p) && sameName(p) }},
 		// A controller may elect without a flag, so its name counts as much as another's flag.
 		{"this has election switched on, or is named like the lock", func(p *snapshot.Pod) bool {
-			return electing(p) && !d.flagsExplained(p, l, pods) || namesake(p) && p.Owner.Kind != snapshot.KindDaemonSet
+			return electing(p) && !d.flagsExplained(p, l, pods) || sameName(p) && p.Owner.Kind != snapshot.KindDaemonSet
 		}},
-		{"this is named like the lock", namesake},
+		{"this is named like the lock", sameName},
 	} {
 		if fitting := filter(pods, clue.fits); len(fitting) > 0 {
 			fitting, _ = prefer(fitting, local)

@@ -19,9 +19,9 @@ type Intent struct {
 	Kinds []lock.Kind
 	// Certain is set if the election is known to be switched on.
 	Certain bool
-	// Foreign is set if the container is given a kubeconfig, and so may not act as
+	// HasKubeconfig is set if the container is given a kubeconfig, and so may not act as
 	// its ServiceAccount, or in this cluster.
-	Foreign bool
+	HasKubeconfig bool
 }
 
 // Intents returns one for each container of a pod in namespace that shows signs
@@ -59,7 +59,7 @@ func intentOf(c snapshot.Container, namespace string) (intent Intent, elects boo
 			intent.Kinds = append(intent.Kinds, kind)
 		}
 	}
-	_, intent.Foreign = c.Flag(product.Kubeconfig)
+	_, intent.HasKubeconfig = c.Flag(product.Kubeconfig)
 	return intent, true
 }
 
@@ -97,7 +97,7 @@ func LocksNamedBy(t *snapshot.Template, namespace string) []snapshot.Key {
 	var keys []snapshot.Key
 	for _, intent := range Intents(t, namespace) {
 		// Hosted control planes all name kube-system, each in a cluster of its own.
-		if intent.Lock.Name != "" && (!intent.Foreign || intent.Lock.Namespace == namespace) {
+		if intent.Lock.Name != "" && (!intent.HasKubeconfig || intent.Lock.Namespace == namespace) {
 			keys = append(keys, intent.Lock)
 		}
 	}

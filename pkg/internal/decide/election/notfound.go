@@ -63,7 +63,7 @@ func NotFound(elections []*Election, r Ref, namespace string) *NotFoundError {
 	return err
 }
 
-// similarity accepts a few slips of the finger, or a part of the name.
+// similarity accepts a few typing errors, or a part of the name.
 func similarity(typed, name string) (distance int, similar bool) {
 	distance = levenshtein.ComputeDistance(typed, name)
 	contained := min(len(typed), len(name)) >= 3 && (strings.Contains(name, typed) || strings.Contains(typed, name))

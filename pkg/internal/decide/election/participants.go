@@ -10,7 +10,7 @@ import (
 
 // Workloads returns the workloads that take part in e: those of its holders or,
 // if no holder leads to one, those that its Events, their flags or their names
-// tie to it.
+// point to.
 func (d *PodIndex) Workloads(e *Election) []snapshot.WorkloadRef {
 	var found []snapshot.WorkloadRef
 	add := func(w snapshot.WorkloadRef) {
@@ -29,22 +29,22 @@ func (d *PodIndex) Workloads(e *Election) []snapshot.WorkloadRef {
 			return found
 		}
 	}
-	for _, w := range d.Claimants(e) {
+	for _, w := range d.WorkloadsByFlags(e) {
 		add(w)
 	}
 	if len(found) == 0 && e.Leader() == nil {
-		return d.Namesakes(e)
+		return d.WorkloadsByName(e)
 	}
 	return found
 }
 
-// Claimants returns the workloads whose flags, or defaults, name the lock of e.
-func (d *PodIndex) Claimants(e *Election) []snapshot.WorkloadRef {
-	return d.claimants()[snapshot.KeyOf(e.Primary().Object)]
+// WorkloadsByFlags returns the workloads whose flags, or defaults, name the lock of e.
+func (d *PodIndex) WorkloadsByFlags(e *Election) []snapshot.WorkloadRef {
+	return d.byFlags()[snapshot.KeyOf(e.Primary().Object)]
 }
 
-// claimants maps each lock that some workload's flags name to those workloads.
-func (d *PodIndex) claimants() map[snapshot.Key][]snapshot.WorkloadRef {
+// byFlags maps each lock that some workload's flags name to those workloads.
+func (d *PodIndex) byFlags() map[snapshot.Key][]snapshot.WorkloadRef {
 	if d.claims != nil {
 		return d.claims
 	}
@@ -79,10 +79,10 @@ func (d *PodIndex) claimants() map[snapshot.Key][]snapshot.WorkloadRef {
 	return d.claims
 }
 
-// Namesakes returns the workloads that the lock of e is named after, or that run
-// the product whose lock it is. A name has to fit whole: an operator's lock is no
-// concern of a workload that merely shares a word with it.
-func (d *PodIndex) Namesakes(e *Election) []snapshot.WorkloadRef {
+// WorkloadsByName returns the workloads that the lock of e is named after, or that run
+// the product whose lock it is. A name has to fit whole: a shared word is no
+// evidence.
+func (d *PodIndex) WorkloadsByName(e *Election) []snapshot.WorkloadRef {
 	if known := e.Primary().Product(); known.Driver != "" {
 		return d.workloadsOf(d.withSidecar(known, d.withProgram(e.Namespace, known.Program)))
 	} else if known.Program != "" {

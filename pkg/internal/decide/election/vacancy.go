@@ -17,7 +17,7 @@ type Vacancy struct {
 	// Election is nil if the lock does not exist.
 	Election *Election
 	Intent
-	// Workload is zero if none is tied to the lock.
+	// Workload is zero if none is known to use the lock.
 	Workload snapshot.WorkloadRef
 	// Pods are the running pods that would take the lock.
 	Pods []*snapshot.Pod
@@ -115,7 +115,7 @@ func (r *WorkloadIndex) Vacancies(elections []*Election, workloads []snapshot.Wo
 		for _, intent := range r.IntentsOf(w) {
 			e, namespace := r.elections[intent.Lock], intent.Lock.Namespace
 			switch {
-			case intent.Foreign || !intent.Certain && !named:
+			case intent.HasKubeconfig || !intent.Certain && !named:
 				continue
 			case e != nil:
 				add(e)
@@ -143,8 +143,8 @@ func (r *WorkloadIndex) Vacancies(elections []*Election, workloads []snapshot.Wo
 func (r *WorkloadIndex) vacancyOf(e *Election) *Vacancy {
 	first := e.Primary()
 	v := &Vacancy{Election: e, Intent: Intent{Lock: snapshot.KeyOf(first.Object)}}
-	claimants := r.Claimants(e)
-	for _, w := range slices.Concat(r.Workloads(e), claimants) {
+	byFlags := r.WorkloadsByFlags(e)
+	for _, w := range slices.Concat(r.Workloads(e), byFlags) {
 		pods, held := r.Electors(w), r.held[w]
 		v.Workload = cmp.Or(v.Workload, w)
 		if len(held) > 0 {
@@ -162,7 +162,7 @@ func (r *WorkloadIndex) vacancyOf(e *Election) *Vacancy {
 		v.Pods = filter(peers, elects)
 	}
 	if len(v.Pods) > 0 {
-		v.settleNeeds(newest(v.Pods))
+		v.setAccount(newest(v.Pods))
 	} else if first.Product().Essential {
 		v.MovedTo = r.successorOf(first)
 	}
@@ -189,14 +189,14 @@ func (r *WorkloadIndex) successorOf(old *Lock) (found *Lock) {
 	return found
 }
 
-// settleNeeds works out as whom, and in which kinds of object, a pod would lead.
-func (v *Vacancy) settleNeeds(pod *snapshot.Pod) {
+// setAccount works out as whom, and in which kinds of object, a pod would lead.
+func (v *Vacancy) setAccount(pod *snapshot.Pod) {
 	for _, intent := range Intents(pod.Template, pod.Namespace) {
 		if intent.Lock == v.Lock || intent.Lock.Name == "" {
-			v.Kinds, v.Foreign = intent.Kinds, intent.Foreign
+			v.Kinds, v.HasKubeconfig = intent.Kinds, intent.HasKubeconfig
 		}
 	}
-	if !v.Foreign {
+	if !v.HasKubeconfig {
 		v.Account = accountOf(pod.Template, snapshot.WorkloadRef{Kind: v.Workload.Kind, Namespace: pod.Namespace})
 	}
 	if first := v.Election.Primary(); len(v.Kinds) == 0 {

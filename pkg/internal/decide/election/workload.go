@@ -61,32 +61,32 @@ func (d *PodIndex) belongsTo(p *snapshot.Pod, workload snapshot.WorkloadRef) boo
 	return own == workload
 }
 
-// Namers returns the workloads that, if they existed, could give a pod exactly
+// PossibleOwners returns the workloads that, if they existed, could give a pod exactly
 // this name.
-func Namers(pod snapshot.Key) []snapshot.WorkloadRef {
+func PossibleOwners(pod snapshot.Key) []snapshot.WorkloadRef {
 	ref := func(kind, name string) snapshot.WorkloadRef {
 		return snapshot.WorkloadRef{Kind: kind, Namespace: pod.Namespace, Name: name}
 	}
 	base, suffix := cutLast(pod.Name)
-	var namers []snapshot.WorkloadRef
+	var owners []snapshot.WorkloadRef
 	if isOrdinal(suffix) {
-		namers = append(namers, ref(snapshot.KindStatefulSet, base))
+		owners = append(owners, ref(snapshot.KindStatefulSet, base))
 	}
 	if len(suffix) == 5 {
-		namers = append(namers, ref(snapshot.KindReplicaSet, base))
+		owners = append(owners, ref(snapshot.KindReplicaSet, base))
 	}
 	if isGenerated(suffix, 5, 5) {
-		namers = append(namers, ref(snapshot.KindDaemonSet, base))
+		owners = append(owners, ref(snapshot.KindDaemonSet, base))
 		if name, hash := cutLast(base); isGenerated(hash, 6, 10) {
-			namers = append(namers, ref(snapshot.KindDeployment, name))
+			owners = append(owners, ref(snapshot.KindDeployment, name))
 		}
 	}
-	return namers
+	return owners
 }
 
-// workloadByNaming returns the workload of the first of Namers that exists.
-func (d *PodIndex) workloadByNaming(pod snapshot.Key) (workload snapshot.WorkloadRef, revision string) {
-	for _, w := range Namers(pod) {
+// ownerByPodName returns the workload of the first of PossibleOwners that exists.
+func (d *PodIndex) ownerByPodName(pod snapshot.Key) (workload snapshot.WorkloadRef, revision string) {
+	for _, w := range PossibleOwners(pod) {
 		siblings := d.ownedBy(w)
 		switch {
 		case w.Kind == snapshot.KindReplicaSet && len(siblings) > 0:

@@ -109,6 +109,9 @@ type Product struct {
 // is visible.
 func (p Product) MayHaveNoPod() bool { return p.ControlPlane || p.HostProcess || p.Remote }
 
+// Protected reports whether a write to its lock does more harm than to stop a controller.
+func (p Product) Protected() bool { return p.Untouchable != "" || p.Hazard != "" }
+
 // table is constant. The first entry that matches is taken, so a special case comes
 // before the general one.
 var table = slices.Concat(applications(), istio(), controllers(), storage(), distributions(), k0s(), network(), kubernetes(), libraries())

@@ -83,7 +83,7 @@ func (s *survey) readIntendedLocks(ctx context.Context) {
 	workloadIndex, namespaces := s.answer().Workloads(), sets.New[string]()
 	for _, w := range workloadIndex.WorkloadsOf(s.q.Refs, s.q.Namespace) {
 		for _, intent := range workloadIndex.IntentsOf(w) {
-			if len(validation.IsDNS1123Label(intent.Lock.Namespace)) == 0 && !intent.Foreign {
+			if len(validation.IsDNS1123Label(intent.Lock.Namespace)) == 0 && !intent.HasKubeconfig {
 				namespaces.Insert(intent.Lock.Namespace)
 			}
 		}

@@ -91,7 +91,7 @@ func (s *survey) findByName(ctx context.Context) {
 func (s *survey) findSiblings(ctx context.Context) {
 	namespaces := sets.New[string]()
 	for key := range hostKeys(s.held(untraced)) {
-		if s.pods[key.Namespace] == untried && s.pods[""] <= unlisted && s.snap.Covers(snapshot.Pods, key.Namespace) && len(election.Namers(key)) > 0 {
+		if s.pods[key.Namespace] == untried && s.pods[""] <= unlisted && s.snap.Covers(snapshot.Pods, key.Namespace) && len(election.PossibleOwners(key)) > 0 {
 			namespaces.Insert(key.Namespace)
 		}
 	}
@@ -152,7 +152,7 @@ func (s *survey) findOwners(ctx context.Context) {
 	for key := range hostKeys(s.held(func(l *election.Lock) bool {
 		return l.Who.PodKey.Namespace != l.Object.GetNamespace() || l.Who.Match == election.Vanished && l.Who.Workload.IsZero()
 	})) {
-		for _, w := range election.Namers(key) {
+		for _, w := range election.PossibleOwners(key) {
 			want(w)
 		}
 	}

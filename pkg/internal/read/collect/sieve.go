@@ -29,7 +29,7 @@ func (v *sieve) fill(readings map[snapshot.LockKey]snapshot.Reading) {
 		for _, l := range reading.Locks {
 			for _, host := range election.Hosts(l) {
 				v.hosts.Insert(host)
-				for _, w := range election.Namers(snapshot.Key{Namespace: key.Namespace, Name: host}) {
+				for _, w := range election.PossibleOwners(snapshot.Key{Namespace: key.Namespace, Name: host}) {
 					v.owners.Insert(snapshot.Key{Namespace: w.Namespace, Name: w.Name})
 				}
 			}

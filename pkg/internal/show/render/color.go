@@ -19,8 +19,13 @@ const (
 	Strong
 )
 
-// Palette says whether one stream gets colour. The zero value is without.
-type Palette struct{ Enabled bool }
+// Palette says how text looks on one stream. The zero value is without colour, and
+// does not wrap.
+type Palette struct {
+	Enabled bool
+	// Width is that of the terminal; zero for any other stream.
+	Width int
+}
 
 // Paint escapes text, and then colours it.
 func (p Palette) Paint(tone Tone, text string) string {

@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
 // Findings writes each finding as a paragraph, with indent before every line.
@@ -20,11 +22,11 @@ func Findings(w io.Writer, palette Palette, indent string, findings []diagnose.F
 		}
 		fmt.Fprintf(out, "%s%s %s %s\n", indent, palette.Paint(toneOfSeverity(f.Severity), strings.ToUpper(f.Severity.String())),
 			palette.Paint(Strong, string(f.Code)), Text(f.Subject.String()))
-		Line(out, "%s  %s", indent, f.Message)
+		palette.Wrap(out, indent+"  ", f.Message)
 		for _, evidence := range f.Evidence {
-			Line(out, "%s    - %s", indent, evidence)
+			palette.Wrap(out, indent+"    - ", evidence)
 		}
-		Line(out, "%s  %s", indent, f.Advice)
+		palette.Wrap(out, indent+"  ", f.Advice)
 		for _, command := range f.Commands {
 			fmt.Fprintf(out, "%s    %s\n", indent, palette.Paint(Strong, command))
 		}
@@ -36,36 +38,65 @@ func toneOfSeverity(s diagnose.Severity) Tone {
 	return [...]Tone{diagnose.Info: Faint, diagnose.Warning: Caution, diagnose.Error: Bad}[s]
 }
 
-// Unchecked writes a line for each question that was left open.
-func Unchecked(w io.Writer, indent string, unchecked []diagnose.Unchecked) {
-	const most = 20
-	for i, u := range report.NewUnchecked(unchecked) {
-		if i == most {
-			Line(w, "%sand %d more; -o json has them all", indent, len(unchecked)-most)
-			return
+// Unchecked says what could not be checked. What was not read takes one line, unless
+// wide is set. A question about a single election or webhook has its own line.
+func Unchecked(w io.Writer, palette Palette, unchecked []diagnose.Unchecked, wide bool) {
+	const most = 10
+	var reasons, lines []string
+	unread := map[string][]string{}
+	for _, u := range report.NewUnchecked(unchecked) {
+		switch name := plainName(u.Resource); {
+		case u.Resource == "":
+			lines = append(lines, fmt.Sprintf("%s (%s)", u.Reason, u.Consequence))
+		case wide:
+			where := strings.TrimSuffix(string(u.Resource)+" in "+u.Namespace, " in ")
+			lines = append(lines, fmt.Sprintf("%s: %s (%s)", where, u.Reason, u.Consequence))
+		default:
+			reason, _, _ := strings.Cut(strings.Replace(u.Reason, "not listed in", "not in", 1), ", for ")
+			if unread[reason] == nil {
+				reasons = append(reasons, reason)
+			}
+			if !slices.Contains(unread[reason], name) {
+				unread[reason] = append(unread[reason], name)
+			}
 		}
-		why := u.Reason
-		switch {
-		case u.Namespace != "" && u.Resource != "":
-			why = fmt.Sprintf("%s in %s: %s", u.Resource, u.Namespace, u.Reason)
-		case u.Resource != "":
-			why = fmt.Sprintf("%s: %s", u.Resource, u.Reason)
+	}
+	for i, line := range lines {
+		if i == most && !wide {
+			Line(w, "Not checked: %d more, which -o wide shows.", len(lines)-most)
+			break
 		}
-		Line(w, "%s%s (%s)", indent, why, u.Consequence)
+		palette.Wrap(w, "Not checked: ", line)
+	}
+	for i, reason := range reasons {
+		reasons[i] = fmt.Sprintf("%s%s, so not checked: %s.", strings.ToUpper(reason[:min(1, len(reason))]), reason[min(1, len(reason)):], strings.Join(unread[reason], ", "))
+	}
+	if len(reasons) > 0 {
+		palette.Wrap(w, "", strings.Join(reasons, " ")+" (In full with -o wide.)")
 	}
 }
 
+func plainName(r snapshot.Resource) string {
+	switch r {
+	case snapshot.Roles, snapshot.RoleBindings, snapshot.ClusterRoles, snapshot.ClusterRoleBindings:
+		return "RBAC"
+	case snapshot.ValidatingWebhooks, snapshot.MutatingWebhooks:
+		return "webhooks"
+	}
+	return strings.TrimSuffix(r.GroupVersionKind().Kind, "s") + "s"
+}
+
 // Diagnosis writes the findings, their count, and what was not checked.
-func Diagnosis(w io.Writer, palette Palette, result diagnose.Result, elections int) error {
+func Diagnosis(w io.Writer, palette Palette, result diagnose.Result, elections int, wide bool) error {
 	out, examined := bufio.NewWriter(w), Count(elections, "election")
 	if err := Findings(out, palette, "", result.Findings); err != nil {
 		return err
 	}
 	switch {
 	case elections == 0:
-		fmt.Fprintf(out, "\n%s.\n", tally(result.Findings))
+		fmt.Fprintf(out, "\n%s.\n", countBySeverity(result.Findings))
 	case len(result.Findings) > 0:
-		fmt.Fprintf(out, "\n%s in %s.\n", tally(result.Findings), examined)
+		fmt.Fprintf(out, "\n%s in %s.\n", countBySeverity(result.Findings), examined)
 	case result.Undecided > 0:
 		Line(out, "No findings, but whether anybody leads is not known for %d of %s.", result.Undecided, examined)
 	case result.Ignored > 0:
@@ -75,19 +106,20 @@ func Diagnosis(w io.Writer, palette Palette, result diagnose.Result, elections i
 	default:
 		fmt.Fprintln(out, palette.Paint(Good, "No problems found in "+examined+"."))
 	}
-	if len(result.Unchecked) > 0 {
-		fmt.Fprintln(out, palette.Paint(Caution, "Not checked:"))
-		Unchecked(out, "  ", result.Unchecked)
-	}
+	Unchecked(out, palette, result.Unchecked, wide)
 	return out.Flush()
 }
 
-func tally(findings []diagnose.Finding) string {
+// countBySeverity returns such as "2 errors and 1 info".
+func countBySeverity(findings []diagnose.Finding) string {
 	counts := map[diagnose.Severity]int{}
 	for _, f := range findings {
 		counts[f.Severity]++
 	}
-	return fmt.Sprintf("%s, %s and %d info", Count(counts[diagnose.Error], "error"), Count(counts[diagnose.Warning], "warning"), counts[diagnose.Info])
+	parts := slices.DeleteFunc(
+		[]string{Count(counts[diagnose.Error], "error"), Count(counts[diagnose.Warning], "warning"), fmt.Sprint(counts[diagnose.Info], " info")},
+		func(part string) bool { return strings.HasPrefix(part, "0 ") })
+	return strings.Replace(strings.Join(parts, " and "), " and ", ", ", max(len(parts)-2, 0))
 }
 
 // Rules writes a row for each rule.

@@ -54,7 +54,7 @@ func TestSaysWhatItMayNotRead(t *testing.T) {
 	env := suite.Env(t)
 	env.Leader(env.Fleet(lab.FleetOptions{Lock: "cart", Timings: steady()}))
 	user := env.User(rbacv1.PolicyRule{APIGroups: []string{"coordination.k8s.io"}, Resources: []string{"leases"}, Verbs: []string{"get", "list"}})
-	clitest.Plugin{T: t, Kubeconfig: user.Kubeconfig}.Run("doctor").Exits(0).Says(
+	clitest.Plugin{T: t, Kubeconfig: user.Kubeconfig}.Run("doctor", "-o", "wide").Exits(0).Says(
 		`as far as could be checked`, `configmaps in \S+: forbidden \(may hide split-brain\)`, `pods.*: forbidden \(may hide .*zombie-leader`,
 		`validatingwebhookconfigurations: forbidden \(may hide webhook-in-path\)`,
 	)
@@ -167,7 +167,7 @@ func TestFlapping(t *testing.T) {
 			leader = env.Successor(fleet, leader)
 		}
 		// A busy machine may have had too few handovers in the time.
-		if done = doctor.Wait().Match(`changed hands \d+ times in the \S+ that it was watched`) == nil; done {
+		if done = doctor.Wait().Match(`leader changed \d+ times in the \S+ that it was watched`) == nil; done {
 			doctor.Exits(2).Says(`^WARNING flapping \S+/cart$`)
 		} else if len(fleet.Terms.All()) > 60 {
 			t.Fatalf("not seen to flap: %s", doctor)

@@ -1,0 +1,36 @@
+package render_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+func TestDiagnosisFitsTheTerminal(t *testing.T) {
+	command := "kubectl leader describe an-election-with-a-long-name -n shop"
+	finding := func(severity diagnose.Severity) diagnose.Finding {
+		return diagnose.Finding{
+			Subject: diagnose.Subject{Key: snapshot.Key{Namespace: "shop", Name: "cart"}}, Code: "code", Severity: severity,
+			Message: "Nobody has led for 3m: the lock is expired.", Evidence: []string{"pod cart-0 is Running, on node n1"}, Advice: "See:", Commands: []string{command},
+		}
+	}
+	result := diagnose.Result{
+		Findings: []diagnose.Finding{finding(diagnose.Error), finding(diagnose.Warning), finding(diagnose.Info)},
+		Unchecked: []diagnose.Unchecked{
+			{Resource: snapshot.Endpoints, Reason: snapshot.NotDumped}, {Resource: snapshot.Pods, Reason: "forbidden"},
+			{Resource: snapshot.Roles, Reason: snapshot.NotDumped}, {Resource: snapshot.RoleBindings, Reason: snapshot.NotDumped},
+		},
+	}
+	for width, want := range map[int]string{
+		0:  "\n1 error, 1 warning and 1 info in 2 elections.\nNot in the files, so not checked: Endpoints, RBAC. Forbidden, so not checked: Pods. (In full with -o wide.)\n",
+		30: "\n  Nobody has led for 3m: the\n  lock is expired.\n    - pod cart-0 is Running,\n      on node n1\n  See:\n    " + command + "\n",
+	} {
+		var out strings.Builder
+		if err := render.Diagnosis(&out, render.Palette{Width: width}, result, 2, false); err != nil || !strings.Contains(out.String(), want) {
+			t.Errorf("at width %d: %v\n%s", width, err, &out)
+		}
+	}
+}
