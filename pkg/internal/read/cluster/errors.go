@@ -10,22 +10,51 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
+
+// ErrNotServed is a 404 for a resource that every supported server has. It is not
+// NotFound, because it does not show that an object is missing.
+var ErrNotServed = errors.New("404 Not Found")
+
+// isWrongPath relies on an API server naming the object that it did not find.
+func isWrongPath(q Query, err error) bool {
+	var status apierrors.APIStatus
+	if !apierrors.IsNotFound(err) || !errors.As(err, &status) {
+		return false
+	}
+	group, details := q.Resource.GroupVersionKind().Group, status.Status().Details
+	return (group == "" || group == "apps" || q.Resource == snapshot.Leases) &&
+		(details == nil || details.Name == "" || apierrors.IsUnexpectedServerError(err))
+}
+
+// NeedsUser reports whether a request failed for a cause that waiting does not fix:
+// the credentials, the permissions, the certificate or the address.
+func NeedsUser(err error) bool {
+	var certificate *tls.CertificateVerificationError
+	return apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) || errors.Is(err, ErrNotServed) || errors.As(err, &certificate) || isCredentialFailure(err)
+}
 
 // Error is a failed read, put as its cause and the next step.
 type Error struct {
 	server string
 	// action is such as "list pods in namespace shop".
 	action string
-	err    error
+	// resource is empty for a request through Typed.
+	resource snapshot.Resource
+	err      error
 }
 
 func (c *Client) failure(verb string, q Query, err error) error {
+	if err == nil {
+		return nil
+	}
 	action := verb + " " + string(q.Resource)
 	if q.Namespace != "" {
 		action += fmt.Sprintf(" in namespace %q", q.Namespace)
 	}
-	return c.Explain(action, err)
+	return &Error{server: c.server, action: action, resource: q.Resource, err: err}
 }
 
 // Explain wraps the error of a request made through Typed. It returns nil for
@@ -49,6 +78,10 @@ func (e *Error) Error() string {
 	switch {
 	case apierrors.IsUnauthorized(e.err):
 		return fmt.Sprintf("you must be logged in to the server: %s rejected the credentials (Unauthorized), which may have expired; log in again, or check --context", e.server)
+	case apierrors.IsForbidden(e.err) && e.resource == snapshot.Leases:
+		return fmt.Sprintf("cannot %s: %v; %s", e.action, e.err, snapshot.LeaseRoleAdvice)
+	case errors.Is(e.err, ErrNotServed):
+		return fmt.Sprintf("cannot %s: %s answers %s, so it may not be a Kubernetes API server; check the server's URL and its path in the kubeconfig", e.action, e.server, reason)
 	case apierrors.IsForbidden(e.err):
 		return fmt.Sprintf("cannot %s: %v; see what you may do with: kubectl auth can-i --list", e.action, e.err)
 	case errors.As(e.err, &silence), errors.Is(e.err, context.DeadlineExceeded):

@@ -141,5 +141,8 @@ func open(ctx context.Context, q Query, metadataKind string, request func() *res
 	if err != nil {
 		a.abort()
 	}
+	if isWrongPath(q, err) {
+		err = ErrNotServed
+	}
 	return a, err
 }

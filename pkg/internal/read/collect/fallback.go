@@ -42,7 +42,7 @@ func (s *survey) retryByNamespace(ctx context.Context) {
 		}) // If that is refused too, the fallback is all there is.
 		readable := s.retryIn(ctx, refused[i], sets.List(everywhere))
 		if len(readable) > 0 {
-			s.leasesForbidden = nil
+			s.leasesUnread = nil
 		}
 		namespaces.Insert(readable...)
 		refused = slices.Delete(refused, i, i+1)

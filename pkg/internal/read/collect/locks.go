@@ -2,11 +2,11 @@ package collect
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -16,9 +16,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
-
-// withoutNodeHeartbeats selects the Leases that may be elections.
-const withoutNodeHeartbeats = "metadata.namespace!=" + corev1.NamespaceNodeLease
 
 // LockQuery returns the query for locks of a kind. Leases are small; of other
 // objects only the metadata is read, which is where their records are.
@@ -63,8 +60,8 @@ func (s *survey) readLocksAndPods(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// readLocks fails if Leases cannot be read for any reason but permission: a
-// list without them would mislead more than it told.
+// readLocks fails if Leases cannot be read, because a list without them would
+// mislead. If they are forbidden or not served, the other kinds are still read.
 func (s *survey) readLocks(ctx context.Context, namespace string) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -77,9 +74,9 @@ func (s *survey) readLocks(ctx context.Context, namespace string) error {
 			err = s.listLocks(ctx, q)
 		}
 		switch {
-		case kind != lock.Lease || err == nil || apierrors.IsNotFound(err):
-		case apierrors.IsForbidden(err):
-			s.update(func() { s.leasesForbidden = err })
+		case kind != lock.Lease || err == nil:
+		case apierrors.IsForbidden(err), errors.Is(err, cluster.ErrNotServed):
+			s.update(func() { s.leasesUnread = err })
 		default:
 			cancel(err)
 		}
@@ -111,18 +108,23 @@ func (s *survey) getLocks(ctx context.Context, q cluster.Query, names []string) 
 	return err
 }
 
-func (s *survey) listLocks(ctx context.Context, q cluster.Query) error {
-	switch names := s.lockNames(); {
-	case len(names) == 1:
+func (s *survey) listLocks(ctx context.Context, q cluster.Query) (err error) {
+	if names := s.lockNames(); len(names) == 1 {
 		q.Fields = fields.OneTermEqualSelector("metadata.name", names[0]).String()
-	case q.Resource == snapshot.Leases && q.Namespace == "" && !s.q.Heartbeats:
-		q.Fields = withoutNodeHeartbeats
 	}
 	// One namespace's Leases cost little to read consistently in the first place.
 	q.Cached = q.Resource != snapshot.Leases || q.Namespace == ""
-	listing, err := s.client.List(ctx, q, s.add)
+	var listing cluster.Listing
+	watches := []cluster.Query{q}
+	if q.Resource == snapshot.Leases && q.Namespace == "" && q.Fields == "" && !s.q.Heartbeats {
+		listing, watches, err = s.listWithoutHeartbeats(ctx, q)
+	} else {
+		listing, err = s.client.List(ctx, q, s.add)
+	}
 	if err == nil {
-		s.update(func() { s.versions[q] = listing.ResourceVersion })
+		for _, watch := range watches {
+			s.update(func() { s.versions[watch] = listing.ResourceVersion })
+		}
 	}
 	s.recordList(q, err)
 	return err
@@ -130,78 +132,23 @@ func (s *survey) listLocks(ctx context.Context, q cluster.Query) error {
 
 // completeLocks follows any reading of locks.
 func (s *survey) completeLocks(ctx context.Context) {
-	keys := sets.New(s.needData...)
-	s.needData = nil
-	// Never by list, however many: that would download every ConfigMap's data.
-	each(keys.UnsortedList(), func(key snapshot.Key) {
-		_, err := s.get(ctx, cluster.Query{Resource: snapshot.ConfigMaps}, key)
-		s.miss(snapshot.ConfigMaps, key.Namespace, err)
-	})
+	s.readData(ctx)
 	s.readStamps(ctx)
 	s.confirm(ctx, election.Judge(slices.Collect(maps.Values(s.snap.Locks)), election.Unchecked))
 }
 
-// confirm reads again, consistently, the locks of which the cache gave bad news.
-// Those that cannot be read stay as they were, and so Unknown.
-func (s *survey) confirm(ctx context.Context, elections []*election.Election) {
-	doubtful := sets.New[snapshot.LockKey]()
-	for _, e := range elections {
-		for _, l := range e.Locks {
-			if e.Unconfirmed != "" && l.Cached {
-				doubtful.Insert(l.Key())
-			}
-		}
-	}
-	if len(doubtful) == 0 {
-		return
-	}
-	fresh, failed := Reread(ctx, s.client, doubtful)
-	s.update(func() {
-		for key := range doubtful {
-			if reading, exists := fresh[key]; exists {
-				reading.Stamps = s.snap.Stamps
-				s.snap.Locks[key] = reading
-			} else if failed[key] == nil {
-				delete(s.snap.Locks, key)
-			}
+// readData reads the ConfigMaps that keep their record in their data. It never
+// lists them, because that would download the data of every ConfigMap.
+func (s *survey) readData(ctx context.Context) (failed map[snapshot.Key]error) {
+	keys := sets.New(s.needData...)
+	s.needData, failed = nil, map[snapshot.Key]error{}
+	each(keys.UnsortedList(), func(key snapshot.Key) {
+		if _, err := s.get(ctx, cluster.Query{Resource: snapshot.ConfigMaps}, key); err != nil {
+			s.miss(snapshot.ConfigMaps, key.Namespace, err)
+			s.update(func() { failed[key] = err })
 		}
 	})
-}
-
-// Reread reads locks consistently. An object that is in neither result is gone,
-// or a lock no more.
-func Reread(ctx context.Context, client *cluster.Client, keys sets.Set[snapshot.LockKey]) (fresh map[snapshot.LockKey]snapshot.Reading, failed map[snapshot.LockKey]error) {
-	s := newSurvey(client, election.Question{})
-	failed = map[snapshot.LockKey]error{}
-	fail := func(kind lock.Kind, key snapshot.Key, err error) {
-		if err != nil {
-			s.update(func() { failed[snapshot.LockKey{Kind: kind, Key: key}] = err })
-		}
-	}
-	each(snapshot.LockKinds(), func(kind lock.Kind) {
-		ofKind := sets.New[snapshot.Key]()
-		for key := range keys {
-			if key.Kind == kind {
-				ofKind.Insert(key.Key)
-			}
-		}
-		// With an older etcd, a consistent list makes the server load every object
-		// whole, and ConfigMaps are large.
-		q, few := LockQuery(kind, ""), 500
-		if kind == lock.Lease {
-			if few = 100; !slices.Contains(namespacesOf(ofKind), corev1.NamespaceNodeLease) {
-				q.Fields = withoutNodeHeartbeats
-			}
-		}
-		for key, err := range s.fetch(ctx, q, ofKind, few, s.add) {
-			fail(kind, key, err)
-		}
-	})
-	each(slices.Clone(s.needData), func(key snapshot.Key) {
-		_, err := s.get(ctx, cluster.Query{Resource: snapshot.ConfigMaps}, key)
-		fail(lock.ConfigMap, key, err)
-	})
-	return s.snap.Locks, failed
+	return failed
 }
 
 // suggest looks beyond what was asked for names like the missing ones. It is a

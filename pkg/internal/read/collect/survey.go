@@ -42,13 +42,14 @@ func LiveWithVersions(ctx context.Context, client *cluster.Client, q election.Qu
 	if q.Depth >= election.DepthEverything {
 		s.readEverything(ctx)
 	}
+	s.rereadOld(ctx)
 	if ctx.Err() != nil {
 		return nil, nil, context.Cause(ctx)
 	}
 
 	a := s.answer()
-	if len(a.Elections) == 0 && s.leasesForbidden != nil {
-		return nil, nil, s.leasesForbidden
+	if len(a.Elections) == 0 && s.leasesUnread != nil {
+		return nil, nil, s.leasesUnread
 	}
 	if len(a.Missing) > 0 && q.Depth > election.DepthLocks {
 		s.suggest(ctx, a.Missing)
@@ -59,12 +60,31 @@ func LiveWithVersions(ctx context.Context, client *cluster.Client, q election.Qu
 
 // Trace returns the elections of these readings, with their holders traced.
 func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth election.Depth) []*election.Election {
+	s := surveyOf(client, readings, depth)
+	if len(readings) > fewHolders && depth == election.DepthNames {
+		pods := &sieve{ready: make(chan struct{})}
+		pods.fill(s.snap.Locks)
+		close(pods.ready)
+		s.listSomePods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true, Brief: true}, pods.wants)
+	}
+	s.traceHolders(ctx)
+	return s.answer().Elections
+}
+
+// TraceByName is Trace for holders that are named after a pod in the namespace of
+// their lock. It takes one request for each.
+func TraceByName(ctx context.Context, client *cluster.Client, readings []snapshot.Reading) []*election.Election {
+	s := surveyOf(client, readings, election.DepthNames)
+	s.findByName(ctx)
+	return s.answer().Elections
+}
+
+func surveyOf(client *cluster.Client, readings []snapshot.Reading, depth election.Depth) *survey {
 	s := newSurvey(client, election.Question{Depth: depth, Heartbeats: true})
 	for _, reading := range readings {
 		s.snap.Locks[snapshot.LockKeyOf(reading.Locks[0])] = reading
 	}
-	s.traceHolders(ctx)
-	return s.answer().Elections
+	return s
 }
 
 // survey is one run of Live. Its steps follow one another; within a step,
@@ -86,8 +106,8 @@ type survey struct {
 	// refused has the lists that were forbidden across namespaces.
 	refused []cluster.Query
 	// needData has the ConfigMaps whose metadata is not enough.
-	needData        []snapshot.Key
-	leasesForbidden error
+	needData     []snapshot.Key
+	leasesUnread error
 }
 
 func newSurvey(client *cluster.Client, q election.Question) *survey {

@@ -97,7 +97,7 @@ func (s *survey) searchLocks(ctx context.Context, namespaces []string) {
 		used.Insert(e.Namespace)
 	}
 	for _, gap := range gaps {
-		if used.Has(gap.Namespace) || gap.Namespace == "" && gap.Resource == snapshot.Leases {
+		if used.Has(gap.Namespace) || namespaces[0] == "" && (gap.Resource == snapshot.Leases || len(s.answer().Missing) > 0) {
 			s.update(func() { s.snap.Miss(gap.Resource, gap.Namespace, gap.Reason) })
 		}
 	}
@@ -115,6 +115,8 @@ func (s *survey) readOtherLocks(ctx context.Context, namespace string) []snapsho
 	}
 	other := newSurvey(s.client, election.Question{})
 	each(snapshot.LockKinds(), func(kind lock.Kind) { _ = other.listLocks(ctx, LockQuery(kind, namespace)) })
+	other.readData(ctx)
+	other.readStamps(ctx)
 	for _, q := range other.refused {
 		other.snap.Miss(q.Resource, "", "forbidden")
 	}

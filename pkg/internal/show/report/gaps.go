@@ -21,6 +21,9 @@ func Gaps(gaps []snapshot.Gap) []NotChecked {
 	var list []NotChecked
 	for _, g := range gaps {
 		list = append(list, NotChecked{Resource: g.Resource, Namespace: g.Namespace, Reason: g.Reason, Consequence: consequence(g.Resource)})
+		if g.Resource == snapshot.Leases && g.Reason == "forbidden" {
+			list[len(list)-1].Consequence += "; " + snapshot.LeaseRoleAdvice
+		}
 	}
 	slices.SortFunc(list, func(a, b NotChecked) int {
 		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Namespace, b.Namespace))

@@ -1,0 +1,66 @@
+package collect
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// The namespace kube-node-lease has a heartbeat for each node, and may have
+// elections too, as k0s's. No selector tells them apart, so the heartbeats are told
+// by a table of names and holders.
+
+// WithoutNodeLeases selects the Leases of all other namespaces.
+const WithoutNodeLeases = "metadata.namespace!=" + corev1.NamespaceNodeLease
+
+// fewNodes is how many heartbeats are watched along with the elections. They make
+// 20 events a second.
+const fewNodes = 200
+
+// OtherNodeLeases returns the Leases in kube-node-lease that may be elections, and
+// the number of the rest. A node holds its heartbeat under its own name.
+func OtherNodeLeases(ctx context.Context, client *cluster.Client) (others sets.Set[snapshot.Key], heartbeats int, err error) {
+	holders, err := client.LeaseHolders(ctx, corev1.NamespaceNodeLease)
+	others = sets.New[snapshot.Key]()
+	for name, holder := range holders {
+		if holder != name {
+			others.Insert(snapshot.Key{Namespace: corev1.NamespaceNodeLease, Name: name})
+		}
+	}
+	return others, len(holders) - len(others), err
+}
+
+// listWithoutHeartbeats lists the Leases of all namespaces, except the nodes'. It
+// returns the queries with which to watch them.
+func (s *survey) listWithoutHeartbeats(ctx context.Context, all cluster.Query) (listing cluster.Listing, watches []cluster.Query, err error) {
+	var (
+		others     sets.Set[snapshot.Key]
+		heartbeats int
+		othersErr  error
+	)
+	q := all
+	q.Fields = WithoutNodeLeases
+	together(
+		func() { listing, err = s.client.List(ctx, q, s.add) },
+		func() { others, heartbeats, othersErr = OtherNodeLeases(ctx, s.client) },
+	)
+	if err != nil {
+		return listing, nil, err
+	}
+	s.miss(snapshot.Leases, corev1.NamespaceNodeLease, othersErr)
+	s.fetchFew(ctx, all, others)
+	if othersErr == nil && heartbeats <= fewNodes || len(others) > fewObjects {
+		return listing, []cluster.Query{all}, nil
+	}
+	watches = append(watches, q)
+	for key := range others {
+		q.Namespace, q.Fields = key.Namespace, fields.OneTermEqualSelector("metadata.name", key.Name).String()
+		watches = append(watches, q)
+	}
+	return listing, watches, nil
+}

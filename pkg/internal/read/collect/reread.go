@@ -1,0 +1,118 @@
+package collect
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// maxAge is how old a reading may be when an answer is given. An older one was held
+// up by the server, and is read again.
+const maxAge = 5 * time.Second
+
+// confirm reads again, consistently, the locks that the cache shows as not held.
+// Those that cannot be read stay as they were, and so Unknown.
+func (s *survey) confirm(ctx context.Context, elections []*election.Election) {
+	doubtful := sets.New[snapshot.LockKey]()
+	for _, e := range elections {
+		for _, l := range e.Locks {
+			if e.Unconfirmed != "" && l.Cached {
+				doubtful.Insert(l.Key())
+			}
+		}
+	}
+	s.replace(ctx, doubtful)
+}
+
+// rereadOld reads again the locks that are older than maxAge, whichever request
+// took the time. If that is slow too, it marks them as late.
+func (s *survey) rereadOld(ctx context.Context) {
+	old, holders, now := sets.New[snapshot.LockKey](), sets.New[string](), s.client.Now()
+	for _, e := range s.answer().Elections {
+		for _, l := range e.Locks {
+			if holders.Insert(l.Holder); now.Sub(l.Now) > maxAge {
+				old.Insert(l.Key())
+			}
+		}
+	}
+	if len(old) == 0 {
+		return
+	}
+	limited, cancel := context.WithTimeout(ctx, maxAge)
+	defer cancel()
+	for key := range s.replace(limited, old) {
+		s.update(func() {
+			reading := s.snap.Locks[key]
+			reading.Late = s.client.Now().Sub(reading.At)
+			s.snap.Locks[key] = reading
+		})
+	}
+	if s.q.Depth >= election.DepthNames && len(s.held(func(l *election.Lock) bool { return !holders.Has(l.Holder) })) > 0 {
+		clear(s.pods) // A new holder's pod may be newer than the lists of pods.
+		s.traceHolders(ctx)
+	}
+}
+
+// replace reads locks again, and keeps the old reading of those that fail.
+func (s *survey) replace(ctx context.Context, keys sets.Set[snapshot.LockKey]) (failed map[snapshot.LockKey]error) {
+	if len(keys) == 0 {
+		return nil
+	}
+	fresh, failed := Reread(ctx, s.client, keys)
+	s.update(func() {
+		for key := range keys {
+			if reading, exists := fresh[key]; exists {
+				reading.Stamps = cmp.Or(reading.Stamps, s.snap.Stamps)
+				s.snap.Locks[key] = reading
+			} else if failed[key] == nil {
+				delete(s.snap.Locks, key)
+			}
+		}
+	})
+	return failed
+}
+
+// Reread reads locks consistently. An object that is in neither result is gone,
+// or a lock no more.
+func Reread(ctx context.Context, client *cluster.Client, keys sets.Set[snapshot.LockKey]) (fresh map[snapshot.LockKey]snapshot.Reading, failed map[snapshot.LockKey]error) {
+	s := newSurvey(client, election.Question{})
+	failed = map[snapshot.LockKey]error{}
+	fail := func(kind lock.Kind, key snapshot.Key, err error) {
+		if err != nil {
+			s.update(func() { failed[snapshot.LockKey{Kind: kind, Key: key}] = err })
+		}
+	}
+	each(snapshot.LockKinds(), func(kind lock.Kind) {
+		ofKind := sets.New[snapshot.Key]()
+		for key := range keys {
+			if key.Kind == kind {
+				ofKind.Insert(key.Key)
+			}
+		}
+		// With an older etcd, a consistent list makes the server load every object
+		// whole, and ConfigMaps are large.
+		q, few := LockQuery(kind, ""), 500
+		if kind == lock.Lease {
+			if few = 100; !slices.Contains(namespacesOf(ofKind), corev1.NamespaceNodeLease) {
+				q.Fields = WithoutNodeLeases
+			}
+		}
+		for key, err := range s.fetch(ctx, q, ofKind, few, s.add) {
+			fail(kind, key, err)
+		}
+	})
+	for key, err := range s.readData(ctx) {
+		fail(lock.ConfigMap, key, err)
+	}
+	s.readStamps(ctx)
+	return s.snap.Locks, failed
+}
