@@ -4,6 +4,8 @@ package main
 
 import (
 	"context"
+	"flag"
+	"log"
 	"os"
 	"os/signal"
 	"runtime"
@@ -12,6 +14,7 @@ import (
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // The auth providers that kubectl has.
+	"k8s.io/klog/v2"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/cli"
 )
@@ -25,6 +28,7 @@ func main() {
 	// it costs a run that reads a large dump only a fixed amount of memory.
 	ballast := make([]byte, 24<<20)
 
+	hideLibraryLogs()
 	ctx, stop := signal.NotifyContext(context.Background(), signals()...)
 	context.AfterFunc(ctx, func() {
 		stop() // A second signal ends the process at once.
@@ -34,6 +38,25 @@ func main() {
 	status := cli.Run(ctx, os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr})
 	runtime.KeepAlive(ballast)
 	os.Exit(status)
+}
+
+// hideLibraryLogs keeps the log lines of client-go and net/http off the terminal,
+// unless -v is given. The commands report the same errors in their own words.
+func hideLibraryLogs() {
+	flags := flag.NewFlagSet("", flag.ContinueOnError)
+	klog.InitFlags(flags)
+	_ = flags.Parse([]string{"-logtostderr=false", "-stderrthreshold=FATAL", "-one_output"}) // These are valid.
+	klog.SetOutput(verboseOnly{})
+	log.SetOutput(verboseOnly{})
+}
+
+type verboseOnly struct{}
+
+func (verboseOnly) Write(line []byte) (int, error) {
+	if !klog.V(1).Enabled() {
+		return len(line), nil
+	}
+	return os.Stderr.Write(line)
 }
 
 // signals includes a lost terminal, unless nohup has asked for that to be ignored.
