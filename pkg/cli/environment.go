@@ -132,7 +132,7 @@ func (e *environment) kubectl() shell.Kubectl {
 }
 
 func (e *environment) palette(w io.Writer) render.Palette {
-	return render.Palette{Enabled: e.color == colorAlways || e.color == colorAuto && printers.AllowsColorOutput(w)}
+	return render.Palette{Enabled: e.color == colorAlways || e.color == colorAuto && printers.AllowsColorOutput(underlying(w))}
 }
 
 func (e *environment) warn(format string, args ...any) {

@@ -30,18 +30,23 @@ type statusError int
 
 func (s statusError) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// exitStatus reports err, and is the one place that turns errors into statuses.
-func exitStatus(ctx context.Context, w io.Writer, cmd *cobra.Command, err error) int {
+// exitStatus reports err and any failure of standard output. It is the one place
+// that turns errors into statuses.
+func exitStatus(ctx context.Context, w io.Writer, cmd *cobra.Command, err, outErr error) int {
 	var (
 		status statusError
 		usage  usageError
 	)
+	if outErr != nil {
+		printError(w, outErr)
+	}
 	switch {
+	case outErr != nil && (err == nil || errors.Is(err, outErr) || errors.Is(err, statusError(exitFindings))):
 	case err == nil:
 		return exitDone
 	case errors.As(err, &status):
 		return int(status)
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && !errors.Is(err, errDropped):
 		render.Line(w, "error: interrupted")
 	case errors.As(err, &usage), !cmd.HasParent():
 		// Only here may a message have lines: it holds nothing from a cluster.

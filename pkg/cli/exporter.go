@@ -76,11 +76,10 @@ func (o *exporterOptions) run(ctx context.Context) error {
 	log := &render.ChangeLog{Out: o.env.ErrOut, Palette: o.env.palette(o.env.ErrOut)}
 	empty := true
 	options.OnChange = func(c history.Change) error {
-		if c.Election.Name == "" {
+		if c.Type == history.Blind || c.Type == history.Sighted {
 			_ = log.Write(c) // The metrics matter more than the log.
-		} else {
-			empty = false
 		}
+		empty = empty && c.Type.AboutWatch()
 		return nil
 	}
 	options.OnStart = func() error {

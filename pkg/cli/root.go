@@ -19,6 +19,8 @@ import (
 // with the program's name; if that is kubectl_complete-leader, Run completes the
 // rest instead of running it. Ending ctx interrupts the command.
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
+	out := &checkedWriter{Writer: streams.Out}
+	streams.Out = out
 	env := newEnvironment(streams)
 	root := newRootCommand(env)
 	args, completing := commandLine(args)
@@ -28,7 +30,7 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 	}
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
-	return exitStatus(ctx, streams.ErrOut, cmd, err)
+	return exitStatus(ctx, streams.ErrOut, cmd, err, out.failure())
 }
 
 func newRootCommand(env *environment) *cobra.Command {

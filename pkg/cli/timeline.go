@@ -88,7 +88,7 @@ func (f *timelineFlags) toOptions(env *environment, paths []string) (*timelineOp
 
 // columns returns the width of standard output, or 0 if that is not known.
 func (e *environment) columns() int {
-	if out, ok := e.Out.(*os.File); ok {
+	if out, ok := underlying(e.Out).(*os.File); ok {
 		if width, _, err := term.GetSize(int(out.Fd())); err == nil && width > 0 {
 			return width
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -37,6 +39,9 @@ func newWaitCommand(env *environment) *cobra.Command {
 another one than now (--for=change). The same pod after a restart is not another.
 --for=leader also waits for a lock that does not exist yet.
 
+If the holder's pod is gone, terminating or not found, --for=leader waits until it
+sees a renewal. If the API server is down, wait keeps trying until --timeout.
+
 ` + nameHelp,
 		Example: examples(`
 			# After a rollout, wait until the controller works again
@@ -60,17 +65,6 @@ another one than now (--for=change). The same pod after a restart is not another
 	return cmd
 }
 
-// waiting is an election that has not met the condition yet.
-type waiting struct {
-	// before is the holder that does not count.
-	before election.Holder
-	state  election.State
-}
-
-func (w waiting) satisfiedBy(identity string) bool {
-	return identity != "" && identity != w.before.Identity && (w.before.PodKey.Name == "" || election.Host(identity) != w.before.PodKey.Name)
-}
-
 var errSatisfied = errors.New("the condition is met")
 
 func (o *waitOptions) run(ctx context.Context) error {
@@ -87,34 +81,40 @@ func (o *waitOptions) run(ctx context.Context) error {
 		return err
 	}
 
-	pending := map[snapshot.Key]waiting{}
+	pending := map[snapshot.Key]*history.Wait{}
 	meet := func(key snapshot.Key, leader string) {
 		delete(pending, key)
 		render.Line(o.env.Out, "%s condition met: %s leads", key.Name, leader)
 	}
 	for _, e := range answer.Elections {
-		switch {
-		case o.condition == forChange:
-			pending[e.Key] = waiting{before: e.Primary().Who, state: e.State}
-		case e.State == election.Held:
-			meet(e.Key, e.Leader().Identity)
-		default:
-			pending[e.Key] = waiting{state: e.State}
+		w := history.WaitForChange(e)
+		if o.condition == forLeader {
+			w = history.WaitForLeader(e, o.timeout)
+		}
+		if pending[e.Key] = w; w.Met() {
+			if w.Doubt != "" {
+				o.env.warn("%s: %s", e.Key, w.Doubt)
+			}
+			meet(e.Key, e.Leader().Name())
 		}
 	}
 	if len(pending) == 0 {
 		return nil
 	}
 
+	var blind string
 	options := monitor.About(answer.Elections)
+	options.Renewals, options.Pods, options.Persist = true, true, true
 	options.OnChange = func(c history.Change) error {
-		if c.Type == history.Blind {
+		switch w := pending[c.Election]; {
+		case c.Type == history.Blind:
+			blind = c.Message
 			o.env.warn("%s", c.Message)
-		}
-		if w, found := pending[c.Election]; found {
-			pending[c.Election] = waiting{w.before, c.State}
-			if c.State == election.Held && w.satisfiedBy(c.To) {
-				meet(c.Election, c.To)
+		case c.Type == history.Sighted:
+			blind = ""
+		case w != nil:
+			if w.Apply(c); w.Met() {
+				meet(c.Election, cmp.Or(c.ToPod, c.To))
 			}
 		}
 		if len(pending) == 0 {
@@ -128,41 +128,74 @@ func (o *waitOptions) run(ctx context.Context) error {
 	case limited.Err() == nil || ctx.Err() != nil:
 		return err
 	}
-	return o.timedOut(pending)
+	return o.timedOut(pending, blind)
 }
 
-// find reads the elections. A leader may be waited for before its lock exists, and
-// which lock a workload will make cannot be known, so it then looks again and again.
+// find reads the elections. It tries again while the server is down and, for a
+// leader, while a lock does not exist: which lock a workload will make is not known,
+// so it cannot be watched.
 func (o *waitOptions) find(ctx, limited context.Context) (*election.Answer, error) {
-	answer, err := o.read(ctx, election.DepthNames)
-	for pause := time.Second / 2; err == nil && len(answer.Missing) > 0; pause = min(pause*3/2, 5*time.Second) {
-		if o.condition == forChange || o.timeout == 0 {
-			return nil, missing(answer)
+	if o.timeout == 0 {
+		return o.readAll(ctx, election.DepthNames)
+	}
+	var (
+		backoff cluster.Backoff
+		// last is why the last attempt failed.
+		last              error
+		warned, wasAbsent bool
+	)
+	for limited.Err() == nil {
+		read, began := o.ask, time.Now()
+		if !warned {
+			read = o.read
 		}
-		if pause < time.Second*3/4 {
-			o.env.warn("waiting for it to appear: %v", answer.Missing[0])
+		answer, err := read(limited, election.DepthNames)
+		switch {
+		case err == nil && (len(answer.Missing) == 0 || o.condition == forChange && readFailure(answer) == nil):
+			return answer, missing(answer)
+		case limited.Err() != nil:
+			// The timeout also cuts a normal read short, which says nothing of the server.
+			if last == nil || wasAbsent && time.Since(began) > 2*time.Second {
+				last = errors.New("the API server did not answer in that time")
+			}
+			continue
+		case err != nil && last == nil && cluster.NeedsUser(err):
+			return nil, err // Later these errors may pass: a server that is starting gives them too.
+		case err != nil:
+			if last == nil || wasAbsent {
+				o.env.warn("will keep trying: %v", err)
+			}
+			last, wasAbsent = err, false
+		default:
+			if !warned {
+				o.env.warn("waiting for it to appear: %v", answer.Missing[0])
+			}
+			last, warned, wasAbsent = cmp.Or(readFailure(answer), error(answer.Missing[0])), true, true
 		}
-		select {
-		case <-limited.Done():
-			return nil, fmt.Errorf("timed out after %s: %w", o.timeout, answer.Missing[0])
-		case <-time.After(pause):
-		}
-		if next, failure := o.ask(limited, election.DepthNames); failure == nil {
-			answer = next
+		_ = o.client.WaitToReconnect(limited, &backoff) // The loop checks the timeout.
+	}
+	return nil, fmt.Errorf("timed out after %s waiting for a %s: %w", o.timeout, o.condition, cmp.Or(last, limited.Err()))
+}
+
+// readFailure returns the failed read that may hide a missing lock, or nil.
+func readFailure(answer *election.Answer) error {
+	for _, gap := range answer.Gaps {
+		if gap.Resource.HoldsLocks() && !gap.Forbidden() {
+			return fmt.Errorf("cannot read %s (%s), so it is not known whether %s exists", gap.Resource, gap.Reason, answer.Missing[0].Ref)
 		}
 	}
-	return answer, err
+	return nil
 }
 
-func (o *waitOptions) timedOut(pending map[snapshot.Key]waiting) error {
+func (o *waitOptions) timedOut(pending map[snapshot.Key]*history.Wait, blind string) error {
 	var errs multiError
 	for _, key := range slices.SortedFunc(maps.Keys(pending), election.CompareKeys) {
-		state := "it was last seen " + string(pending[key].state)
-		if pending[key].state == "" {
-			state = "its lock was deleted"
+		why := pending[key].Why()
+		if blind != "" {
+			why += "; after that: " + blind
 		}
 		errs = append(errs, fmt.Errorf("timed out after %s waiting for a %s of %s: %s; see: %s",
-			o.timeout, o.condition, key, state, o.env.kubectl().Line(key.Namespace, "leader", "describe", key.Name)))
+			o.timeout, o.condition, key, why, o.env.kubectl().Line(key.Namespace, "leader", "describe", key.Name)))
 	}
 	return errs
 }

@@ -94,12 +94,15 @@ func (o *watchOptions) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	out := &watchOutput{}
+	watching, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	stdout, out := newLineQueue(o.env.Out, o.record != "", fail), &watchOutput{}
+	defer func() { err = cmp.Or(stdout.close(), err) }()
 	if o.json {
-		out.json = o.env.Out
+		out.json = stdout
 	} else {
 		out.log = &render.ChangeLog{
-			Out: o.env.Out, Palette: o.env.palette(o.env.Out),
+			Out: stdout, Palette: o.env.palette(o.env.Out),
 			Namespaces: slices.ContainsFunc(options.Questions, func(q election.Question) bool { return q.Namespace == "" || q.Namespace != o.question.Namespace }),
 		}
 	}
@@ -110,16 +113,16 @@ func (o *watchOptions) run(ctx context.Context) (err error) {
 		defer func() { err = cmp.Or(out.recorder.close(), err) }()
 	}
 
-	options.Renewals, options.OnChange = o.renewals, out.write
+	options.Renewals, options.Pods, options.OnChange = o.renewals, true, out.write
 	options.OnStart = func() error {
-		if o.warnOfLocalClock(); len(out.initial) == 0 {
+		if o.warnOfLocalClock(); !slices.ContainsFunc(out.initial, func(c history.Change) bool { return !c.Type.AboutWatch() }) {
 			o.sayEmpty()
 		}
 		return out.start()
 	}
-	err = monitor.New(o.client, options).Run(ctx)
-	if ctx.Err() != nil && out.started {
-		return out.stop(o.client.Now().Truncate(time.Millisecond))
+	err = monitor.New(o.client, options).Run(watching)
+	if watching.Err() != nil && out.started {
+		return cmp.Or(out.stop(o.client.Now().Truncate(time.Millisecond)), err)
 	}
 	return err
 }
@@ -150,8 +153,8 @@ func (w *watchOutput) write(c history.Change) error {
 	switch {
 	case w.json != nil:
 		return render.JSONLine(w.json, report.NewChange(c))
-	case c.Type == history.Stopped:
-		return nil // Whoever reads the log has just stopped it.
+	case c.Type == history.Stopped, c.Type == history.Unreadable:
+		return nil // The user has just stopped it, or was warned on standard error.
 	}
 	return w.log.Write(c)
 }

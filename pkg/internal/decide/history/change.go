@@ -1,6 +1,8 @@
 package history
 
 import (
+	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -30,7 +32,9 @@ const (
 const (
 	Blind   ChangeType = "Blind"   // from here on changes may be missed
 	Sighted ChangeType = "Sighted" // what changed meanwhile follows
-	Stopped ChangeType = "Stopped" // the watch was ended
+	// Unreadable names kinds of lock that the watch cannot follow.
+	Unreadable ChangeType = "Unreadable"
+	Stopped    ChangeType = "Stopped" // the watch was ended
 )
 
 // Change is one thing that happened. Its JSON keys are those of watch -o json and
@@ -46,16 +50,50 @@ type Change struct {
 	// From is the identity of the last leader before, and To of the leader now.
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
+	// FromPod and ToPod are the names of their pods, where known.
+	FromPod string `json:"fromPod,omitempty"`
+	ToPod   string `json:"toPod,omitempty"`
 	// Holders has the identities of a SplitBrain or Disputed election.
 	Holders []string `json:"holders,omitempty"`
+	// HolderPods has the pod of each of those, or "" where it is not known.
+	HolderPods []string `json:"holderPods,omitempty"`
 	// LeaderlessSeconds is the time since the last sign of a leader. It is exact
 	// after a release; otherwise that sign is a renewal, after which the leader may
 	// have worked on, and it is an upper bound.
 	LeaderlessSeconds *float64 `json:"leaderlessSeconds,omitempty"`
 	// Missed marks a change that happened at some time during a blind spell.
-	Missed  bool   `json:"missed,omitempty"`
-	Message string `json:"message"`
+	Missed bool `json:"missed,omitempty"`
+	// NotChecked is set for Unreadable.
+	NotChecked []Unread `json:"notChecked,omitempty"`
+	Message    string   `json:"message"`
+
+	// after is the election after the change; nil if the change was read from a file.
+	after *election.Election
+	// released is set if LeaderlessSeconds is exact.
+	released bool
+}
+
+// Unread is a kind of lock that a watch cannot follow.
+type Unread struct {
+	Resource snapshot.Resource `json:"resource"`
+	// Namespace is empty for all.
+	Namespace string `json:"namespace,omitempty"`
+	Reason    string `json:"reason"`
+}
+
+func (u Unread) String() string {
+	return fmt.Sprintf("%s in %s (%s)", u.Resource, cmp.Or(u.Namespace, "all namespaces"), u.Reason)
+}
+
+// Locks returns the locks of the election, as last read.
+func (c Change) Locks() []*election.Lock {
+	if c.after == nil {
+		return nil
+	}
+	return c.after.Locks
 }
 
 // AboutWatch reports whether the change is to the watch itself.
-func (t ChangeType) AboutWatch() bool { return t == Blind || t == Sighted || t == Stopped }
+func (t ChangeType) AboutWatch() bool {
+	return t == Blind || t == Sighted || t == Unreadable || t == Stopped
+}

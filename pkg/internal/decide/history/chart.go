@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -56,9 +58,19 @@ func (s Span) like(other Span) bool {
 // Lane is the history of one election.
 type Lane struct {
 	snapshot.Key
-	// Spans follow one another without holes, from the first mention of the
-	// election to the end of the last watch of it.
-	Spans []Span
+	Pods Pods
+
+	runs []*run
+}
+
+// Spans follow one another without holes, from the first mention of the election
+// to the end of the last watch of it. They are made anew for each call: every lane
+// repeats each loss of connection, so all lanes together would take quadratic memory.
+func (l Lane) Spans() (spans []Span) {
+	for _, r := range l.runs {
+		spans = overlay(spans, r.spans(l.Key))
+	}
+	return spans
 }
 
 // Chart is the lanes of some recordings, by namespace and name.
@@ -67,6 +79,8 @@ type Chart struct {
 	Lanes      []Lane
 	// Unfinished is set if the last watch did not say when it stopped.
 	Unfinished bool
+	// Unread has the kinds of lock that some watch could not follow.
+	Unread []Unread
 }
 
 // NewChart merges recordings, of one namespace or, if that is empty, of all.
@@ -79,24 +93,35 @@ func NewChart(recordings []*Recording, namespace string) Chart {
 	slices.SortStableFunc(runs, func(a, b *run) int { return a.start.Compare(b.start) })
 
 	var chart Chart
-	lanes := map[snapshot.Key][]Span{}
+	lanes, unread := map[snapshot.Key][]*run{}, sets.New[Unread]()
+	wanted := func(in string) bool { return namespace == "" || in == namespace }
 	for _, r := range runs {
-		histories := r.spans(func(key snapshot.Key) bool { return namespace == "" || key.Namespace == namespace })
-		if len(histories) == 0 {
-			continue
+		for _, u := range r.unread {
+			if (u.Namespace == "" || wanted(u.Namespace)) && !unread.Has(u) {
+				unread.Insert(u)
+				chart.Unread = append(chart.Unread, u)
+			}
 		}
-		if chart.Start.IsZero() {
+		drawn := false
+		for key, events := range r.events {
+			slices.SortFunc(events, compareEvents)
+			if wanted(key.Namespace) && slices.ContainsFunc(events, func(e event) bool { return !e.kind.AboutWatch() }) {
+				lanes[key], drawn = append(lanes[key], r), true
+			}
+		}
+		if drawn && chart.Start.IsZero() {
 			chart.Start = r.start
 		}
-		if r.end.After(chart.End) {
+		if drawn && r.end.After(chart.End) {
 			chart.End, chart.Unfinished = r.end, !r.stopped
-		}
-		for key, spans := range histories {
-			lanes[key] = overlay(lanes[key], spans)
 		}
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(lanes), election.CompareKeys) {
-		chart.Lanes = append(chart.Lanes, Lane{key, lanes[key]})
+		lane := Lane{Key: key, Pods: Pods{}, runs: lanes[key]}
+		for _, r := range recordings {
+			maps.Copy(lane.Pods, r.pods[key])
+		}
+		chart.Lanes = append(chart.Lanes, lane)
 	}
 	return chart
 }

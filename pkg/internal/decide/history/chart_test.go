@@ -76,7 +76,7 @@ func spansOf(lane history.Lane) string {
 		history.PhaseExpired: "expired", history.PhaseReleased: "released", history.PhaseSplitBrain: "split",
 	}
 	var words []string
-	for _, s := range lane.Spans {
+	for _, s := range lane.Spans() {
 		words = append(words, fmt.Sprintf("%s%s:%g", s.Holder, phases[s.Phase], s.Length().Round(time.Millisecond).Seconds()))
 	}
 	return strings.Join(words, " ")
@@ -212,8 +212,9 @@ func TestAnyChangesMakeUnbrokenLanes(t *testing.T) {
 			files[i] = strings.Join(script, ";")
 		}
 		for _, lane := range chartOf(t, files...).Lanes {
-			for i, s := range lane.Spans {
-				if s.Length() <= 0 || i > 0 && !s.Start.Equal(lane.Spans[i-1].End) {
+			spans := lane.Spans()
+			for i, s := range spans {
+				if s.Length() <= 0 || i > 0 && !s.Start.Equal(spans[i-1].End) {
 					t.Fatalf("span %d of %s is empty or apart, from:\n%s", i, spansOf(lane), strings.Join(files, "\n"))
 				}
 			}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -14,7 +15,9 @@ type event struct {
 	time   time.Time
 	kind   ChangeType
 	missed bool
-	span   Span
+	// order is its place in the run.
+	order int
+	span  Span
 }
 
 // eventOf also reports whether it can tell what c means. It can for a type that
@@ -75,20 +78,40 @@ func phaseOf(c Change) (phase Phase, known bool) {
 type Recording struct {
 	runs []*run
 	kept int
+	pods map[snapshot.Key]Pods
 }
 
 // Add takes the next change, and reports whether its meaning is known.
 func (r *Recording) Add(c Change) (known bool) {
+	r.notePods(c)
 	e, known := eventOf(c)
 	if len(r.runs) == 0 || !r.runs[len(r.runs)-1].continues(e) {
 		r.runs = append(r.runs, newRun(e.time))
 	}
-	if current := r.runs[len(r.runs)-1]; !known {
+	if current := r.runs[len(r.runs)-1]; c.Type == Unreadable {
+		current.unread = append(current.unread, c.NotChecked...)
+	} else if !known {
 		current.extend(e.time)
 	} else if current.add(e) {
 		r.kept++
 	}
 	return known
+}
+
+func (r *Recording) notePods(c Change) {
+	pods := append([]string{c.FromPod, c.ToPod}, c.HolderPods...)
+	for i, identity := range append([]string{c.From, c.To}, c.Holders...) {
+		if i >= len(pods) || pods[i] == "" {
+			continue
+		}
+		if r.pods == nil {
+			r.pods = map[snapshot.Key]Pods{}
+		}
+		if r.pods[c.Election] == nil {
+			r.pods[c.Election] = Pods{}
+		}
+		r.pods[c.Election][identity] = pods[i]
+	}
 }
 
 // Len returns the number of changes that are kept, which leaves out renewals.
@@ -97,14 +120,16 @@ func (r *Recording) Len() int { return r.kept }
 // run is what one watch process wrote. Of the time outside it, it says nothing.
 type run struct {
 	start, end time.Time
-	events     []event
-	mentioned  map[snapshot.Key]bool
+	// events has those of each election, and under the zero key those of the watch.
+	events map[snapshot.Key][]event
+	count  int
+	unread []Unread
 	// stopped is false if the watch was killed, or is still running.
 	stopped bool
 }
 
 func newRun(start time.Time) *run {
-	return &run{start: start, end: start, mentioned: map[snapshot.Key]bool{}}
+	return &run{start: start, end: start, events: map[snapshot.Key][]event{}}
 }
 
 // continues reports whether e can belong to r. A watch writes Observed only as it
@@ -113,7 +138,7 @@ func (r *run) continues(e event) bool {
 	if e.kind != Observed {
 		return !r.stopped
 	}
-	return !r.stopped && !r.mentioned[e.key] && e.time.Sub(r.start).Abs() <= election.Truncation
+	return !r.stopped && r.events[e.key] == nil && e.time.Sub(r.start).Abs() <= election.Truncation
 }
 
 func (r *run) extend(t time.Time) {
@@ -127,37 +152,34 @@ func (r *run) add(e event) (kept bool) {
 		e.time = r.end
 	}
 	r.extend(e.time)
-	if e.kind == Renewed && r.mentioned[e.key] {
+	if e.kind == Renewed && r.events[e.key] != nil {
 		return false
 	}
 	r.stopped = e.kind == Stopped
-	r.mentioned[e.key] = true
-	r.events = append(r.events, e)
+	if e.order, r.count = r.count, r.count+1; e.key.Name == "" {
+		e.key = snapshot.Key{}
+	}
+	r.events[e.key] = append(r.events[e.key], e)
 	return true
 }
 
-// spans returns the history of each election that keep selects, from its first
-// mention to the end of the run.
-func (r *run) spans(keep func(snapshot.Key) bool) map[snapshot.Key][]Span {
-	histories := map[snapshot.Key]*spanList{}
-	for _, e := range slices.SortedStableFunc(slices.Values(r.events), func(a, b event) int { return a.time.Compare(b.time) }) {
-		switch {
-		case e.kind.AboutWatch() && e.key.Name == "":
-			for _, h := range histories {
-				h.apply(e)
-			}
-		case histories[e.key] != nil:
-			histories[e.key].apply(e)
-		case !e.kind.AboutWatch() && keep(e.key):
-			histories[e.key] = &spanList{}
-			histories[e.key].apply(e)
+func compareEvents(a, b event) int { return cmp.Or(a.time.Compare(b.time), a.order-b.order) }
+
+// spans returns the history of an election, from its first mention to the end of
+// the run. The events have to be sorted.
+func (r *run) spans(key snapshot.Key) []Span {
+	var h spanList
+	for own, common := r.events[key], r.events[snapshot.Key{}]; len(own)+len(common) > 0; {
+		next := &own
+		if len(own) == 0 || len(common) > 0 && compareEvents(common[0], own[0]) < 0 {
+			next = &common
 		}
+		if e := (*next)[0]; len(h.spans) > 0 || !e.kind.AboutWatch() {
+			h.apply(e)
+		}
+		*next = (*next)[1:]
 	}
-	spans := make(map[snapshot.Key][]Span, len(histories))
-	for key, h := range histories {
-		spans[key] = h.close(r.end)
-	}
-	return spans
+	return h.close(r.end)
 }
 
 // spanList is the spans of one election in one run. The last has no End yet.
@@ -174,7 +196,7 @@ const instant = time.Nanosecond
 
 func (h *spanList) apply(e event) {
 	switch n := len(h.spans); e.kind {
-	case Stopped:
+	case Stopped, Unreadable:
 	case Blind:
 		h.begin(Span{Phase: PhaseBlind}, e.time)
 	case Sighted:

@@ -47,11 +47,11 @@ func (p Phase) Known() bool { return p != PhaseUnknown && p != PhaseUnrecorded &
 
 // Stats returns the figures of the lane.
 func (l Lane) Stats() Stats {
-	stats := Stats{Totals: totals(l.Spans)}
-	spans := l.Spans
-	for i, s := range slices.Backward(l.Spans) {
+	spans := l.Spans()
+	stats := Stats{Totals: totals(spans)}
+	for i, s := range slices.Backward(spans) {
 		if s.Phase == PhaseDeleted {
-			spans = l.Spans[:i]
+			spans = spans[:i]
 		} else if s.Phase.Known() {
 			break
 		}

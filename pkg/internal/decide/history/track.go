@@ -1,10 +1,7 @@
 package history
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -141,7 +138,7 @@ func holders(e *election.Election) []string {
 
 func (t *track) change(kind ChangeType, occasion occasion, now time.Time) Change {
 	e := t.current
-	c := Change{Election: e.Key, Time: now, Type: kind, State: e.State, Missed: occasion == missed}
+	c := Change{Election: e.Key, Time: now, Type: kind, State: e.State, Missed: occasion == missed, after: e, released: t.released}
 	if leader := e.Leader(); leader != nil {
 		c.To = leader.Identity
 	}
@@ -155,81 +152,13 @@ func (t *track) change(kind ChangeType, occasion occasion, now time.Time) Change
 	if elected := kind == Elected && occasion == seen; (elected || vacant) && !t.lastLed.IsZero() {
 		c.LeaderlessSeconds = ptr.To(max(now.Sub(t.lastLed), 0).Round(time.Millisecond).Seconds())
 	}
-	c.Message = t.message(c)
 	t.count.apply(c)
-	return c
+	return c.WithPods(nil)
 }
 
 func (t *track) deleted(occasion occasion, now time.Time) Change {
-	c := Change{
-		Election: t.current.Key, Time: now, Type: Deleted, From: t.leader,
-		Missed: occasion == missed, Message: "the lock is gone",
-	}
-	if t.current.Leader() != nil {
-		c.Message += fmt.Sprintf("; %s may go on working", t.leader)
-	}
+	c := Change{Election: t.current.Key, Time: now, Type: Deleted, From: t.leader, Missed: occasion == missed, after: t.current}
 	t.count.apply(c)
 	t.reported, t.deletedAt = nil, now
-	return c
-}
-
-func (t *track) message(c Change) string {
-	e := t.current
-	first, former := e.Primary(), cmp.Or(c.From, "the leader")
-	switch {
-	case c.Type == Resolved && c.To == "":
-		return "the locks no longer disagree"
-	case c.Type == Resolved:
-		return "only " + c.To + " leads now"
-	case c.Type == Elected:
-		return t.electedMessage(c)
-	case disagrees(e):
-		var sides []string
-		for _, l := range e.Live() {
-			sides = append(sides, fmt.Sprintf("%s holds the %s", l.Holder, l.Kind))
-		}
-		if e.State == election.Disputed {
-			return strings.Join(sides, " and ") + ", but they are not both renewing"
-		}
-		return "two leaders: " + strings.Join(sides, " and ")
-	case e.State == election.Held:
-		return c.To + " leads"
-	case e.State == election.Released:
-		return former + " gave the lock up" + t.leaderless(c, "; no leader")
-	case e.State == election.Expired && lock.IsPlaceholder(first.Holder):
-		return "the fence has run out, and a standby may take the lock" + t.leaderless(c, "; no leader")
-	case e.State == election.Expired:
-		return former + " stopped renewing" + t.leaderless(c, "; no leader")
-	case e.State == election.Yielding && first.PreferredHolder != "":
-		return first.Holder + " was asked to step down"
-	case e.State == election.Yielding:
-		return fmt.Sprintf("%s is being stepped down: yield has fenced the %s", former, first.Kind)
-	}
-	return strings.Join(e.Notes, "; ")
-}
-
-func (t *track) electedMessage(c Change) string {
-	text := c.To + " leads"
-	if c.From == c.To {
-		text += " again"
-	}
-	text += t.leaderless(c, " after no leader")
-	if acquired := t.current.Primary().Acquired(); c.Missed && !acquired.IsZero() {
-		text += ", since " + election.Span(c.Time.Sub(acquired)) + " ago"
-	}
-	if c.From != "" && c.From != c.To {
-		text += " (was " + election.Host(c.From) + ")"
-	}
-	return text
-}
-
-// leaderless returns "PREFIX for 8.2s", or "" if there is no such time to tell.
-func (t *track) leaderless(c Change, prefix string) string {
-	if c.LeaderlessSeconds == nil || *c.LeaderlessSeconds == 0 {
-		return ""
-	}
-	if prefix += " for "; !t.released {
-		prefix += "up to "
-	}
-	return prefix + election.FineSpan(time.Duration(*c.LeaderlessSeconds*float64(time.Second)))
+	return c.WithPods(nil)
 }

@@ -6,6 +6,7 @@
 package history
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -117,6 +118,7 @@ func (t *Tracker) store(key snapshot.LockKey, reading snapshot.Reading, watched 
 		return
 	}
 	old, known := t.readings[key]
+	reading.Stamps = cmp.Or(reading.Stamps, old.Stamps)
 	switch now := reading.Locks[0]; {
 	case known && old.Locks[0].Holder == now.Holder && old.Locks[0].RenewTime.Equal(now.RenewTime):
 		reading.Observed = old.Observed
@@ -135,7 +137,7 @@ func (t *Tracker) Due(now time.Time) sets.Set[snapshot.LockKey] {
 	for _, tracks := range t.tracks {
 		for _, track := range tracks {
 			for _, l := range track.current.Locks {
-				if deadline, expires := l.Deadline(); l.Cached || l.Status == election.LockLive && expires && now.After(deadline) {
+				if deadline, expires := l.Deadline(); l.Cached || (l.Status == election.LockLive || l.Status == election.LockUnknown && l.Late > 0) && expires && now.After(deadline) {
 					due.Insert(l.Key())
 				}
 			}
@@ -226,7 +228,7 @@ func (t *Tracker) review(name snapshot.Key, occasion occasion, now time.Time) []
 	var changes []Change
 	var tracks []*track
 	for _, e := range election.Judge(readings, t.resolve) {
-		if t.options.Keep != nil && !t.options.Keep(e) {
+		if e.State == election.Heartbeat || t.options.Keep != nil && !t.options.Keep(e) {
 			continue
 		}
 		next := &track{}

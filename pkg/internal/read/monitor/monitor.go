@@ -3,9 +3,11 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,6 +23,8 @@ type Options struct {
 	// Questions name namespaces and elections, but no workloads.
 	Questions []election.Question
 	history.Options
+	// Pods asks for the names of the holders' pods in each change.
+	Pods bool
 
 	// OnChange ends Run by returning an error.
 	OnChange func(history.Change) error
@@ -52,47 +56,60 @@ func About(elections []*election.Election) Options {
 type Monitor struct {
 	client  *cluster.Client
 	options Options
+	// wall reads the local wall clock.
+	wall func() time.Time
 
-	started    bool
+	started bool
+	// now is the time of the step that is running, by the server's clock.
+	now        time.Time
 	blindSince time.Time
 	told       map[snapshot.Scope]bool
+	pods       podNames
 
 	mu      sync.Mutex // Run holds it to change what follows, and others to read that.
 	tracker *history.Tracker
-	seeing  bool
-	gaps    []snapshot.Gap
+	// awake is when Run last ran, by wall.
+	awake  time.Time
+	seeing bool
+	gaps   []snapshot.Gap
 }
 
 // New does not contact the cluster.
 func New(client *cluster.Client, options Options) *Monitor {
-	return &Monitor{client: client, options: options, tracker: history.NewTracker(options.Options), told: map[snapshot.Scope]bool{}}
+	return &Monitor{
+		client: client, options: options, wall: func() time.Time { return time.Now().Round(0) },
+		tracker: history.NewTracker(options.Options), told: map[snapshot.Scope]bool{}, pods: podNames{},
+	}
 }
 
-// Statuses returns the elections as last seen, and whether that is up to date.
-// It may be called from any goroutine.
-func (m *Monitor) Statuses() (statuses []history.Status, seeing bool) {
+// View is what a Monitor knows at one moment. The zero value knows nothing.
+type View struct {
+	// Current is set while the monitor is connected, and so up to date.
+	Current  bool
+	Statuses []history.Status
+	// Gaps has what cannot be followed.
+	Gaps []snapshot.Gap
+}
+
+// View may be called from any goroutine.
+func (m *Monitor) View() View {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.tracker.Statuses(m.now()), m.seeing
+	if !m.seeing || m.checkAwake() != nil {
+		return View{}
+	}
+	return View{Current: true, Statuses: m.tracker.Statuses(m.client.Now()), Gaps: m.gaps}
 }
 
-// Gaps returns what could not be followed when sight was last gained. It may be
-// called from any goroutine.
-func (m *Monitor) Gaps() []snapshot.Gap {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return slices.Clone(m.gaps)
-}
-
-// fatalError is a failure that trying again will not mend.
+// fatalError is a failure of a callback.
 type fatalError struct{ error }
 
-// errRefresh ends a session that sees, but not everything.
-var errRefresh = errors.New("time to try again what could not be read")
+// errRefresh ends a session that works, but does not cover everything.
+var errRefresh = errors.New("time to list the locks again")
 
 // Run reports changes until ctx ends or a callback fails, and returns the cause.
-// It also fails if it cannot start. Later trouble is reported as a blind spell,
-// and outlasted.
+// It also fails if it cannot start. It reports a later failure as Blind, and keeps
+// trying.
 func (m *Monitor) Run(ctx context.Context) error {
 	var backoff cluster.Backoff
 	for {
@@ -104,7 +121,7 @@ func (m *Monitor) Run(ctx context.Context) error {
 			return fatal.error
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case errors.Is(err, errRefresh):
+		case errors.Is(err, errRefresh), !m.started && errors.Is(err, errPaused):
 			continue
 		case !m.started && !m.options.Persist:
 			return err
@@ -121,59 +138,70 @@ func (m *Monitor) Run(ctx context.Context) error {
 	}
 }
 
+// goBlind dates the change at the last step that ran, which is before any pause.
 func (m *Monitor) goBlind(cause error) error {
-	m.setSeeing(false)
 	if !m.blindSince.IsZero() {
 		return nil
 	}
-	m.blindSince = m.now()
-	return m.notice(history.Blind, m.blindSince, "cannot see the cluster, and will keep trying: "+cluster.Reason(cause))
-}
-
-func (m *Monitor) regainSight() error {
-	if m.blindSince.IsZero() {
-		return nil
+	message := "cannot see the cluster, and will keep trying: " + cluster.Reason(cause)
+	if errors.Is(cause, errPaused) {
+		message = cause.Error()
+	} else if cluster.NeedsUser(cause) {
+		message = "cannot see the cluster, and will keep trying: " + cause.Error()
 	}
-	now := m.now()
-	spell := now.Sub(m.blindSince)
-	m.blindSince = time.Time{}
-	return m.notice(history.Sighted, now, "can see again, after "+election.FineSpan(spell)+"; what changed meanwhile follows")
-}
-
-func (m *Monitor) setSeeing(seeing bool) {
 	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.seeing = seeing
-}
-
-func (m *Monitor) now() time.Time { return m.client.Now().Truncate(time.Millisecond) }
-
-func (m *Monitor) notice(kind history.ChangeType, now time.Time, message string) error {
-	m.mu.Lock()
-	c := m.tracker.Notice(kind, now, message)
+	m.seeing, m.blindSince = false, m.now
+	c := m.tracker.Notice(history.Blind, m.now, message)
 	m.mu.Unlock()
 	return m.options.OnChange(c)
 }
 
-// apply changes the tracker, and reports what comes of it.
-func (m *Monitor) apply(change func(t *history.Tracker, now time.Time) []history.Change) error {
-	m.mu.Lock()
-	changes := change(m.tracker, m.now())
-	m.mu.Unlock()
-	for _, c := range changes {
-		if err := m.options.OnChange(c); err != nil {
-			return fatalError{err}
-		}
+// maxPause is how long Run may go without running. After that, the changes that
+// are waiting would get false times, so it lists the locks again instead.
+const maxPause = 2 * time.Second
+
+var errPaused = errors.New("this process did not run (it was suspended or blocked, or the machine slept)")
+
+// checkAwake goes by the wall clock, because the monotonic one stops while a laptop
+// sleeps. The caller holds mu.
+func (m *Monitor) checkAwake() error {
+	if m.wall().Sub(m.awake).Abs() > maxPause {
+		return errPaused
 	}
 	return nil
 }
 
-func (m *Monitor) tellGaps(gaps []snapshot.Gap) {
-	gaps = slices.DeleteFunc(slices.Clone(gaps), func(g snapshot.Gap) bool { return m.told[g.Scope] })
-	for _, g := range gaps {
-		m.told[g.Scope] = true
+// advance sets the time for the next step. It fails after a pause, unless the pause
+// is expected.
+func (m *Monitor) advance(pauseExpected bool) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	wall, now := m.wall(), m.client.Now().Truncate(time.Millisecond)
+	if err := m.checkAwake(); err != nil && !pauseExpected {
+		return err
 	}
-	if len(gaps) > 0 && m.options.OnGaps != nil {
+	m.awake, m.now = wall, now
+	return nil
+}
+
+// newGaps tells OnGaps of the gaps that are new, and returns them as a change.
+func (m *Monitor) newGaps(gaps []snapshot.Gap) []history.Change {
+	gaps = slices.DeleteFunc(slices.Clone(gaps), func(g snapshot.Gap) bool { return m.told[g.Scope] })
+	if len(gaps) == 0 {
+		return nil
+	}
+	slices.SortFunc(gaps, func(a, b snapshot.Gap) int {
+		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Namespace, b.Namespace))
+	})
+	c := history.Change{Time: m.now, Type: history.Unreadable}
+	var texts []string
+	for _, g := range gaps {
+		unread := history.Unread{Resource: g.Resource, Namespace: g.Namespace, Reason: g.Reason}
+		m.told[g.Scope], c.NotChecked, texts = true, append(c.NotChecked, unread), append(texts, unread.String())
+	}
+	c.Message = "cannot read " + strings.Join(texts, ", ")
+	if m.options.OnGaps != nil {
 		m.options.OnGaps(gaps)
 	}
+	return []history.Change{c}
 }

@@ -27,7 +27,7 @@ func (s *session) rereadDue(ctx context.Context) {
 	if s.rereading {
 		return
 	}
-	asOf := s.now()
+	asOf := s.now
 	keys := s.tracker.Due(asOf).Union(s.unread)
 	if len(keys) == 0 {
 		return
@@ -55,9 +55,7 @@ func (s *session) rereadDue(ctx context.Context) {
 				}
 				reading := fresh[key]
 				reading.At = asOf
-				if err := s.apply(func(t *history.Tracker, now time.Time) []history.Change { return t.Reread(key, reading, now) }); err != nil {
-					return err
-				}
+				s.apply(func(t *history.Tracker, now time.Time) []history.Change { return t.Reread(key, reading, now) })
 				if s.tracker.Version(key) != version && !announced.Has(key) && s.watched.Covers(snapshot.ResourceOf(key.Kind), key.Namespace) {
 					s.awaited[key] = time.Now().Add(watchLag)
 				}
@@ -80,7 +78,8 @@ func (s *session) traceIfDue(ctx context.Context) {
 			defer cancel()
 			traced := collect.Trace(limited, s.client, tied, election.DepthNames)
 			s.do(ctx, func() error {
-				return s.apply(func(t *history.Tracker, now time.Time) []history.Change { return t.Trace(traced, now) })
+				s.apply(func(t *history.Tracker, now time.Time) []history.Change { return t.Trace(traced, now) })
+				return nil
 			})
 		})
 	}

@@ -1,14 +1,15 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -23,7 +24,8 @@ import (
 const (
 	// tickEvery bounds how late an expiry is noticed.
 	tickEvery = 100 * time.Millisecond
-	// refreshAfter is how long to wait before listing again what failed to list.
+	// refreshAfter is how long to wait before listing again what failed to list,
+	// or is not watched.
 	refreshAfter = 30 * time.Second
 )
 
@@ -36,6 +38,11 @@ type session struct {
 	steps   chan func() error
 	workers sync.WaitGroup
 
+	// synced is set once the list has been taken in.
+	synced bool
+	// waiting has the changes that have not been reported yet.
+	waiting   []history.Change
+	lookingUp bool
 	// watched has the scopes that have a watch.
 	watched snapshot.Evidence
 	// unread has the objects whose change showed only in their data.
@@ -54,115 +61,169 @@ func (m *Monitor) runSession(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	complete, err := s.begin(ctx)
-	if err != nil {
-		return err
-	}
-	var refresh <-chan time.Time
-	if !complete {
-		refresh = time.After(refreshAfter)
-	}
+	err := s.advance(true)
+	s.workers.Go(func() { s.begin(ctx) })
 	ticker := time.NewTicker(tickEvery)
 	defer ticker.Stop()
 	for err == nil {
+		step := func() error { return s.tick(ctx) }
 		select {
 		case <-ctx.Done():
-			err = ctx.Err()
-		case <-refresh:
-			err = errRefresh
-		case step := <-s.steps:
-			err = step()
+			step = ctx.Err
+		case step = <-s.steps:
 		case <-ticker.C:
-			err = s.tick(ctx)
 		}
+		if err = s.advance(false); err == nil {
+			err = step()
+		}
+		// When the session ends, what it saw is reported without waiting for pods.
+		err = cmp.Or(s.report(ctx, err != nil), err)
 	}
 	return err
 }
 
-// begin lists the locks, starts the watches, and reports how things stand. It
-// says whether it could read all that the user may.
-func (s *session) begin(ctx context.Context) (complete bool, err error) {
-	readings := map[snapshot.LockKey]snapshot.Reading{}
-	versions := map[cluster.Query]string{}
-	var gaps []snapshot.Gap
-	for _, q := range s.options.Questions {
-		answer, listed, err := collect.LiveWithVersions(ctx, s.client, q)
-		if err != nil {
-			return false, err
-		}
-		maps.Copy(readings, answer.Snapshot.Locks)
-		maps.Copy(versions, listed)
-		gaps = append(gaps, answer.Snapshot.Gaps...)
-	}
-	complete = !slices.ContainsFunc(gaps, func(g snapshot.Gap) bool { return !strings.HasPrefix(g.Reason, "forbidden") })
-	for q := range versions {
-		s.watched.Cover(q.Resource, q.Namespace)
-	}
-	listed := s.watched.Clone()
-	for _, gap := range gaps {
-		listed.Miss(gap.Resource, gap.Namespace, gap.Reason)
-	}
+// listing is the start of a session.
+type listing struct {
+	readings map[snapshot.LockKey]snapshot.Reading
+	// versions has the resourceVersion to watch each query from.
+	versions map[cluster.Query]string
+	// listed has the scopes that were read, and those that failed.
+	listed snapshot.Evidence
+	// traced has the holders of the locks without expiry.
+	traced []*election.Election
+}
 
-	refused, err := s.startWatches(ctx, versions)
-	if err != nil {
-		return false, err
+// begin lists the locks and opens the watches, and hands Run the result.
+func (s *session) begin(ctx context.Context) {
+	list, err := s.list(ctx)
+	var watches map[cluster.Query]*cluster.Watch
+	if err == nil {
+		watches, err = s.openWatches(ctx, list.versions)
 	}
-	gaps = append(gaps, refused...)
-	s.tellGaps(gaps)
-	tied := slices.DeleteFunc(slices.Collect(maps.Values(readings)), func(r snapshot.Reading) bool { return r.Locks[0].Expires() })
+	s.do(ctx, func() error {
+		if err != nil {
+			return err
+		}
+		s.sync(ctx, list, watches)
+		return s.advance(true) // With many elections, that took a while.
+	})
+}
+
+func (s *session) list(ctx context.Context) (*listing, error) {
+	list := &listing{readings: map[snapshot.LockKey]snapshot.Reading{}, versions: map[cluster.Query]string{}}
+	for _, q := range s.options.Questions {
+		answer, versions, err := collect.LiveWithVersions(ctx, s.client, q)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(list.readings, answer.Snapshot.Locks)
+		maps.Copy(list.versions, versions)
+		for _, gap := range answer.Snapshot.Gaps {
+			list.listed.Miss(gap.Resource, gap.Namespace, gap.Reason)
+		}
+	}
+	for q := range list.versions {
+		list.listed.Cover(q.Resource, q.Namespace)
+	}
+	tied := slices.DeleteFunc(slices.Collect(maps.Values(list.readings)), func(r snapshot.Reading) bool { return r.Locks[0].Expires() })
 	for i := range tied {
 		tied[i].Cached = false // Only their holders are wanted.
 	}
-	traced := collect.Trace(ctx, s.client, tied, election.DepthNames)
-	s.traceAt = time.Now().Add(traceEvery)
-
-	if err := s.regainSight(); err != nil {
-		return false, fatalError{err}
-	}
-	err = s.apply(func(t *history.Tracker, now time.Time) []history.Change {
-		s.seeing, s.gaps = true, gaps
-		return append(t.Trace(traced, now), t.Sync(readings, func(key snapshot.LockKey) bool {
-			return listed.Covers(snapshot.ResourceOf(key.Kind), key.Namespace)
-		}, now)...)
-	})
-	if err == nil && !s.started && s.options.OnStart != nil {
-		if err := s.options.OnStart(); err != nil {
-			return false, fatalError{err}
+	list.traced = collect.Trace(ctx, s.client, tied, election.DepthNames)
+	// The cache cannot prove a lock stuck. If this read fails, the tracker asks again.
+	stuck := sets.New[snapshot.LockKey]()
+	for _, e := range list.traced {
+		if e.Troubled() {
+			stuck.Insert(e.Primary().Key())
 		}
 	}
-	s.started = true
-	return complete, err
+	fresh, _ := collect.Reread(ctx, s.client, stuck)
+	maps.Copy(list.readings, fresh)
+	return list, nil
 }
 
-// startWatches returns once each watch is open, or has been refused.
-func (s *session) startWatches(ctx context.Context, versions map[cluster.Query]string) (refused []snapshot.Gap, err error) {
-	type outcome struct {
-		cluster.Query
-		err error
-	}
-	outcomes := make(chan outcome, len(versions))
+// openWatches leaves out the forbidden watches of other kinds than Leases.
+func (s *session) openWatches(ctx context.Context, versions map[cluster.Query]string) (map[cluster.Query]*cluster.Watch, error) {
+	var (
+		mu      sync.Mutex
+		group   errgroup.Group
+		watches = map[cluster.Query]*cluster.Watch{}
+	)
 	for q, version := range versions {
-		s.workers.Go(func() {
+		group.Go(func() error {
 			watch, err := s.client.Watch(ctx, q, version)
-			if outcomes <- (outcome{q, err}); err != nil {
-				return
+			if apierrors.IsForbidden(err) && q.Resource != snapshot.Leases {
+				return nil
 			}
-			err = watch.Each(func(event cluster.Event) {
-				s.do(ctx, func() error { return s.observe(lock.Kind(q.Resource.GroupVersionKind().Kind), event) })
+			mu.Lock()
+			defer mu.Unlock()
+			watches[q] = watch
+			return err
+		})
+	}
+	return watches, group.Wait()
+}
+
+// sync reports how things stand, and follows the watches from there.
+func (s *session) sync(ctx context.Context, list *listing, watches map[cluster.Query]*cluster.Watch) {
+	for q := range list.versions {
+		if watches[q] == nil {
+			s.watched.Miss(q.Resource, q.Namespace, "watching is forbidden")
+			continue
+		}
+		s.watched.Cover(q.Resource, q.Namespace)
+		s.workers.Go(func() {
+			err := watches[q].Each(func(event cluster.Event) {
+				s.do(ctx, func() error { s.observe(lock.Kind(q.Resource.GroupVersionKind().Kind), event); return nil })
 			})
 			s.do(ctx, func() error { return err })
 		})
-	}
-	for range versions {
-		o := <-outcomes
-		if apierrors.IsForbidden(o.err) && o.Resource != snapshot.Leases {
-			s.watched.Miss(o.Resource, o.Namespace, "watching is forbidden")
-			delete(s.watched.Covered, snapshot.Scope{Resource: o.Resource, Namespace: o.Namespace})
-		} else if err == nil {
-			err = o.err
+		if q.Fields == collect.WithoutNodeLeases {
+			s.workers.Go(func() { s.pollNodeLeases(ctx, list) })
 		}
 	}
-	return slices.Clone(s.watched.Gaps), err
+	if slices.ContainsFunc(list.listed.Gaps, func(g snapshot.Gap) bool { return !g.Forbidden() }) {
+		s.workers.Go(func() {
+			if cluster.Sleep(ctx, refreshAfter) == nil {
+				s.do(ctx, func() error { return errRefresh })
+			}
+		})
+	}
+
+	gaps := slices.Concat(list.listed.Gaps, s.watched.Gaps)
+	s.synced, s.traceAt = true, time.Now().Add(traceEvery)
+	s.apply(func(t *history.Tracker, now time.Time) (changes []history.Change) {
+		if !s.blindSince.IsZero() {
+			changes = append(changes, t.Notice(history.Sighted, now, "can see again, after "+election.FineSpan(now.Sub(s.blindSince))+"; what changed meanwhile follows"))
+		}
+		s.seeing, s.gaps, s.blindSince = true, gaps, time.Time{}
+		return slices.Concat(changes, t.Trace(list.traced, now), t.Sync(list.readings, func(key snapshot.LockKey) bool {
+			return list.listed.Covers(snapshot.ResourceOf(key.Kind), key.Namespace)
+		}, now))
+	})
+	s.waiting = append(s.waiting, s.newGaps(gaps)...)
+}
+
+// pollNodeLeases ends the session when kube-node-lease has an election that is not
+// watched.
+func (s *session) pollNodeLeases(ctx context.Context, list *listing) {
+	isNew := func(key snapshot.Key) bool {
+		_, known := list.readings[snapshot.LockKey{Kind: lock.Lease, Key: key}]
+		return !known
+	}
+	for cluster.Sleep(ctx, refreshAfter) == nil {
+		// After a failure the next round tries again. The watches show a lost connection.
+		if others, _, _ := collect.OtherNodeLeases(ctx, s.client); slices.ContainsFunc(others.UnsortedList(), isNew) {
+			s.do(ctx, func() error { return errRefresh })
+		}
+	}
+}
+
+// apply changes the tracker, and queues the changes that come of it.
+func (s *session) apply(change func(t *history.Tracker, now time.Time) []history.Change) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.waiting = append(s.waiting, change(s.tracker, s.now)...)
 }
 
 // do hands a step to the goroutine of Run.
@@ -173,7 +234,7 @@ func (s *session) do(ctx context.Context, step func() error) {
 	}
 }
 
-func (s *session) observe(kind lock.Kind, event cluster.Event) error {
+func (s *session) observe(kind lock.Kind, event cluster.Event) {
 	key := snapshot.LockKey{Kind: kind, Key: snapshot.KeyOf(event.Object)}
 	delete(s.awaited, key)
 	var locks []lock.Lock
@@ -181,10 +242,10 @@ func (s *session) observe(kind lock.Kind, event cluster.Event) error {
 		locks = lock.Decode(event.Object)
 		if lock.NeedsData(event.Object) && (len(locks) == 0 || !locks[0].Expires()) {
 			s.unread.Insert(key)
-			return nil
+			return
 		}
 	}
-	return s.apply(func(t *history.Tracker, now time.Time) []history.Change {
+	s.apply(func(t *history.Tracker, now time.Time) []history.Change {
 		return t.Observe(key, event.Object, locks, now)
 	})
 }
@@ -192,7 +253,7 @@ func (s *session) observe(kind lock.Kind, event cluster.Event) error {
 var errStalled = errors.New("the watch has fallen silent")
 
 func (s *session) tick(ctx context.Context) error {
-	if len(s.steps) > 0 {
+	if !s.synced || len(s.steps) > 0 {
 		return nil // Judge nothing overdue while news is waiting.
 	}
 	for _, deadline := range s.awaited {
@@ -202,5 +263,6 @@ func (s *session) tick(ctx context.Context) error {
 	}
 	s.rereadDue(ctx)
 	s.traceIfDue(ctx)
-	return s.apply((*history.Tracker).Tick)
+	s.apply((*history.Tracker).Tick)
+	return nil
 }

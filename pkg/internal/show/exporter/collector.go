@@ -2,27 +2,21 @@ package exporter
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
-
-// view is what is known at one scrape. The zero value knows nothing.
-type view struct {
-	seeing   bool
-	statuses []history.Status
-	gaps     []snapshot.Gap
-}
 
 // collector makes its metrics anew for each scrape, so that none outlives what it
 // is about. Their names and labels are a promise: dashboards depend on them.
 type collector struct {
-	view func() view
+	view func() monitor.View
 	all  []*prometheus.Desc
 
 	up, unreadable                          metric
@@ -36,7 +30,7 @@ type metric struct {
 	valueType prometheus.ValueType
 }
 
-func newCollector(view func() view) *collector {
+func newCollector(view func() monitor.View) *collector {
 	c := &collector{view: view}
 	define := func(name string, valueType prometheus.ValueType, help string, labels ...string) metric {
 		desc := prometheus.NewDesc("kubectl_leader_"+name, help, labels, nil)
@@ -69,16 +63,16 @@ func (c *collector) Describe(descs chan<- *prometheus.Desc) {
 
 func (c *collector) Collect(out chan<- prometheus.Metric) {
 	v := c.view()
-	c.up.send(out, one(v.seeing))
+	c.up.send(out, one(v.Current))
 	// A series that comes twice would fail the whole scrape.
 	sent := map[snapshot.Scope]bool{}
-	for _, g := range v.gaps {
+	for _, g := range v.Gaps {
 		if !sent[g.Scope] {
 			sent[g.Scope] = true
 			c.unreadable.send(out, 1, string(g.Resource), g.Namespace)
 		}
 	}
-	for _, s := range v.statuses {
+	for _, s := range v.Statuses {
 		c.collectElection(out, s)
 	}
 }
@@ -111,10 +105,11 @@ func (c *collector) collectElection(out chan<- prometheus.Metric, s history.Stat
 	send(c.leaderless, s.Leaderless.Seconds())
 }
 
-// send mends labels that are not UTF-8, which is all that could make it fail.
+// send escapes control characters in labels, and also text that is not UTF-8, which
+// is all that could make it fail.
 func (m metric) send(out chan<- prometheus.Metric, value float64, labels ...string) {
 	for i, label := range labels {
-		labels[i] = strings.ToValidUTF8(label, "\ufffd")
+		labels[i] = render.Text(label)
 	}
 	out <- prometheus.MustNewConstMetric(m.desc, m.valueType, value, labels...)
 }

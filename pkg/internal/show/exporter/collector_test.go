@@ -4,6 +4,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -33,10 +35,10 @@ func status(name, holder string) history.Status {
 }
 
 // scrape returns each metric as "NAME TYPE LABEL…", and the values of all labels.
-func scrape(t *testing.T, v view) (metrics, values []string) {
+func scrape(t *testing.T, v monitor.View) (metrics, values []string) {
 	t.Helper()
 	registry := prometheus.NewPedanticRegistry()
-	registry.MustRegister(newCollector(func() view { return v }))
+	registry.MustRegister(newCollector(func() monitor.View { return v }))
 	families, err := registry.Gather()
 	if err != nil {
 		t.Fatal(err)
@@ -55,9 +57,9 @@ func scrape(t *testing.T, v view) (metrics, values []string) {
 	return metrics, values
 }
 
-func everything() view {
+func everything() monitor.View {
 	gap := snapshot.Gap{Scope: snapshot.Scope{Resource: snapshot.ConfigMaps}}
-	return view{seeing: true, statuses: []history.Status{status("cart", "a"), status("search", "")}, gaps: []snapshot.Gap{gap, gap}}
+	return monitor.View{Current: true, Statuses: []history.Status{status("cart", "a"), status("search", "")}, Gaps: []snapshot.Gap{gap, gap}}
 }
 
 // Lines may be added here, but none changed or removed.
@@ -80,11 +82,11 @@ func TestMetricsKeepTheirNames(t *testing.T) {
 }
 
 func TestNoIdentityBreaksAScrape(t *testing.T) {
-	for _, identity := range []string{"a\xff\xfe", "a\"}\n\\\x00", "x" + strings.Repeat("é", 1<<19)} {
-		_, values := scrape(t, view{seeing: true, statuses: []history.Status{status("cart", identity)}})
+	for _, identity := range []string{"a\xff\xfe", "a\"}\n\\\x00", "a\x1b[2J\r\u202e", "x" + strings.Repeat("é", 1<<19)} {
+		_, values := scrape(t, monitor.View{Current: true, Statuses: []history.Status{status("cart", identity)}})
 		i := slices.IndexFunc(values, func(value string) bool { return value[0] == identity[0] })
-		if i < 0 || len(values[i]) > maxHolder+10 {
-			t.Errorf("%.20q is missing or too long in %.20q", identity, values)
+		if i < 0 || len(values[i]) > maxHolder+10 || strings.ContainsFunc(values[i], func(r rune) bool { return !strconv.IsPrint(r) }) {
+			t.Errorf("%.20q is missing, too long or not printable in %.20q", identity, values)
 		}
 	}
 }

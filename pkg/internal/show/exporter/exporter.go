@@ -23,11 +23,11 @@ import (
 // callbacks of options, which must have OnChange, are made as usual.
 func Run(ctx context.Context, client *cluster.Client, options monitor.Options, listener net.Listener) error {
 	options.Persist = true
-	e := &exporter{monitor.New(client, options)}
+	m := monitor.New(client, options)
 
-	server := &http.Server{Handler: e.handler(), ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 5 * time.Minute}
+	server := &http.Server{Handler: handler(m), ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 5 * time.Minute}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return errors.Join(e.monitor.Run(ctx), server.Close()) })
+	group.Go(func() error { return errors.Join(m.Run(ctx), server.Close()) })
 	group.Go(func() error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return fmt.Errorf("cannot go on serving on %s: %w", listener.Addr(), err)
@@ -37,24 +37,18 @@ func Run(ctx context.Context, client *cluster.Client, options monitor.Options, l
 	return group.Wait()
 }
 
-type exporter struct{ monitor *monitor.Monitor }
-
-func (e *exporter) view() view {
-	statuses, seeing := e.monitor.Statuses()
-	if !seeing {
-		return view{}
-	}
-	return view{seeing: true, statuses: statuses, gaps: e.monitor.Gaps()}
-}
-
-func (e *exporter) handler() http.Handler {
+func handler(m *monitor.Monitor) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(newCollector(e.view), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(newCollector(m.View), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 10}))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{
+		MaxRequestsInFlight: 10,
+		// Two names may be equal once escaped. That must not hide all other elections.
+		ErrorHandling: promhttp.ContinueOnError,
+	}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		if _, seeing := e.monitor.Statuses(); !seeing {
+		if !m.View().Current {
 			http.Error(w, "cannot see the cluster", http.StatusServiceUnavailable)
 			return
 		}

@@ -39,7 +39,7 @@ func TextChart(w io.Writer, palette Palette, chart history.Chart, width int) err
 	if notes := caveats(chart, c.legends); len(notes) > 0 {
 		fmt.Fprintln(c.out)
 		for _, note := range notes {
-			c.paragraph(note)
+			c.paragraph(Text(note))
 		}
 	}
 	return c.out.Flush()
@@ -97,16 +97,16 @@ func (c textChart) lanes(chart history.Chart) {
 // laneMarks gives every span at least one column, however short it is, and a
 // column to the worst of the spans that claim it.
 func laneMarks(l legend, axis axis) []mark {
-	columns := int(axis.length)
-	edges := spread(edgesOf(l.Spans, axis), columns)
+	columns, spans := int(axis.length), l.Spans()
+	edges := spread(edgesOf(spans, axis), columns)
 	shown := make([]*history.Span, columns)
 	end := 0
-	for i, s := range l.Spans {
+	for i, s := range spans {
 		from := min(edges[i], columns-1)
 		end = min(max(edges[i+1], from+1), columns)
 		for column := from; column < end; column++ {
 			if shown[column] == nil || s.Phase >= shown[column].Phase {
-				shown[column] = &l.Spans[i]
+				shown[column] = &spans[i]
 			}
 		}
 	}
@@ -186,7 +186,7 @@ func (c textChart) totals(l legend) {
 		fmt.Fprintf(c.out, "  %s%s%s\n", c.paint(m, 1), length, abridge(m.meaning, c.width-len(length)-3))
 		for _, rival := range total.Rivals {
 			indent := strings.Repeat(" ", len(length)+5)
-			fmt.Fprintf(c.out, "%s%s\n", indent, abridge(rival, c.width-len(indent)))
+			fmt.Fprintf(c.out, "%s%s\n", indent, abridge(l.Pods.Name(rival), c.width-len(indent)))
 		}
 	}
 }

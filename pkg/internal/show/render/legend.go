@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 )
@@ -40,9 +42,9 @@ func phaseMark(p history.Phase) mark {
 
 // holderMark returns the mark of the nth holder of a lane. Warm colours are left
 // to trouble.
-func holderMark(n int, identity string) mark {
+func holderMark(n int, name string) mark {
 	fills := []string{"#8fd19e", "#8ab8f0", "#c9a7eb", "#7fdbda"}
-	return mark{symbol: byte('A' + n%26), meaning: identity, hue: n%len(fills) + 1, fill: fills[n%len(fills)]}
+	return mark{symbol: byte('A' + n%26), meaning: name, hue: n%len(fills) + 1, fill: fills[n%len(fills)]}
 }
 
 // legend is a lane with its figures and marks.
@@ -56,9 +58,15 @@ func newLegends(chart history.Chart) []legend {
 	legends := make([]legend, len(chart.Lanes))
 	for i, lane := range chart.Lanes {
 		legends[i] = legend{Lane: lane, Stats: lane.Stats(), holders: map[string]mark{}}
+		named := sets.New[string]()
 		for n, total := range legends[i].Totals {
 			if total.Phase == history.PhaseLed {
-				legends[i].holders[total.Holder] = holderMark(n, total.Holder)
+				name := lane.Pods.Name(total.Holder)
+				if named.Has(name) {
+					name += " (a new process in the same pod)"
+				}
+				named.Insert(name)
+				legends[i].holders[total.Holder] = holderMark(n, name)
 			}
 		}
 	}
@@ -148,6 +156,14 @@ func caveats(chart history.Chart, legends []legend) []string {
 		return slices.ContainsFunc(l.Totals, func(t history.Total) bool { return t.Phase != history.PhaseLed && !t.Phase.Known() })
 	}, "The figures leave out the time in which the state was not known: there may have been more handovers, and longer gaps.")
 	note(func(l legend) bool { return len(l.holders) > 26 }, "After Z the letters begin again.")
+	const most = 10
+	for i, u := range chart.Unread {
+		if i == most {
+			notes = append(notes, fmt.Sprintf("The recording names %d more like these.", len(chart.Unread)-most))
+			break
+		}
+		notes = append(notes, fmt.Sprintf("The watch could not read %.150s, so such locks and their split brains may be missing.", u))
+	}
 	if chart.Unfinished {
 		notes = append(notes, "The recording does not say when the watch stopped, so the chart ends at its last line.")
 	}

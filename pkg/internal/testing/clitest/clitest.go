@@ -110,6 +110,14 @@ func (c *Command) Kill() *Command {
 	return c.Wait()
 }
 
+// Signal sends a signal to a Binary.
+func (c *Command) Signal(signal os.Signal) {
+	c.t.Helper()
+	if err := c.process.Signal(signal); err != nil {
+		c.t.Fatal(err)
+	}
+}
+
 // Stdout returns what has been printed so far.
 func (c *Command) Stdout() string { return c.out.String() }
 

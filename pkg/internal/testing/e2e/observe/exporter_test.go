@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/clitest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
@@ -174,4 +175,13 @@ func TestExporterCountsTheHandoversOfALeaderForLife(t *testing.T) {
 		check(t, locks.Delete(t.Context(), "op-lock", metav1.DeleteOptions{}))
 		e.awaitNone(`lease="op-lock"`)
 	}
+}
+
+func TestExporterIsDownOnAWrongPath(t *testing.T) {
+	env, _ := setUp(t)
+	config := rest.CopyConfig(env.Config)
+	config.Host += "/wrong"
+	e := startExporter(t, clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(config)})
+	e.Await("Blind .*404 Not Found")
+	e.await(`up 0`)
 }

@@ -26,7 +26,7 @@ func TestAnIncidentIsRecordedAndDrawn(t *testing.T) {
 
 	first.Terminate()
 	second := env.Successor(fleet, first)
-	watch.Await(`Elected +` + second.Term.Identity)
+	watch.Await(`Elected +` + second.Name)
 	old := env.Fleet(lab.FleetOptions{Lock: "cart", Kind: lab.ConfigMap, Replicas: 1})
 	watch.Await(`SplitBrain`)
 	old.Stop()
@@ -38,11 +38,11 @@ func TestAnIncidentIsRecordedAndDrawn(t *testing.T) {
 	watch.Await(`Sighted`)
 	second.Kill()
 	third := env.Successor(fleet, second)
-	watch.Await(`Elected +`+third.Term.Identity).Interrupt().Exits(0).NeverSays(`Stopped`, `apiVersion`)
+	watch.Await(`Elected +`+third.Name).Interrupt().Exits(0).NeverSays(`Stopped`, `apiVersion`)
 
 	clitest.Plugin{T: t}.Run("timeline", path, "--width=200").Exits(0).Says(
 		`^`+env.Namespace+`/cart +A*_+.*!.*-`, `/cart +2 +up to \d\S+ +\d\d?\.\d%$`,
-		`^  A .*`+first.Term.Identity, `^  B .*`+second.Term.Identity, `^  C .*`+third.Term.Identity, `^  \? .*blind`,
+		`^  A .*`+first.Name, `^  B .*`+second.Name, `^  C .*`+third.Name, `^  \? .*blind`,
 	).NeverSays("Warning", "does not say when")
 }
 

@@ -53,8 +53,8 @@ func TestListOutlastsASickServer(t *testing.T) {
 		"throttled":         lab.When(leases, lab.Times(2, lab.Status(http.StatusTooManyRequests, time.Second))),
 		"failing":           lab.When(leases, lab.Times(2, lab.Status(http.StatusInternalServerError, 0))),
 		"an expired page":   lab.When(hasParam("continue"), lab.Status(http.StatusGone, 0)),
-		"a slow list":       lab.When(leases, lab.Delay(8*time.Second)),
-		"a slow answer":     lab.When(leases, lab.DelayAnswer(8*time.Second)),
+		"a slow list":       lab.When(leases, lab.Times(1, lab.Delay(8*time.Second))),
+		"a slow answer":     lab.When(leases, lab.Times(1, lab.DelayAnswer(8*time.Second))),
 		"a list cut short":  lab.When(leases, lab.Times(1, cutShort)),
 		"protobuf refused":  lab.When(acceptsProtobuf, lab.Status(http.StatusNotAcceptable, 0)),
 		"protobuf ignored":  plainJSON,
@@ -81,7 +81,7 @@ func TestListOnAServerWithoutLeases(t *testing.T) {
 	env, _ := setUp(t)
 	env.Leader(env.Fleet(lab.FleetOptions{Lock: "cart", Kind: lab.ConfigMap, Replicas: 1}))
 	_, plugin := through(t, env, lab.When(func(r *http.Request) bool { return strings.Contains(r.URL.Path, "coordination") }, lab.Status(http.StatusNotFound, 0)))
-	plugin.Run("ls").Exits(0).Says("^cart +ConfigMap .* Held$")
+	plugin.Run("ls").Exits(0).Says("^cart +ConfigMap .* Held$", "cannot read leases .*404")
 	plugin.Start("watch", "--renewals").Await("cart +Renewed").NeverSays("Blind")
 }
 
@@ -101,9 +101,11 @@ func TestAServerThatCannotBeUsedGivesOneMessage(t *testing.T) {
 		"silent":       {func(p *lab.Proxy, _ *rest.Config) { p.Silence() }, "did not answer in time"},
 		"hanging":      {func(p *lab.Proxy, _ *rest.Config) { p.Inject(lab.Hang()) }, "did not answer in time"},
 		"failing":      {func(p *lab.Proxy, _ *rest.Config) { p.Inject(lab.Status(http.StatusBadGateway, 0)) }, "cannot (list|get) leases"},
+		"a wrong path": {func(_ *lab.Proxy, c *rest.Config) { c.Host += "/wrong" }, "answers 404 Not Found.*check the server's URL"},
+		"only 404":     {func(p *lab.Proxy, _ *rest.Config) { p.Inject(lab.Status(http.StatusNotFound, 0)) }, "answers 404 Not Found"},
 		"an old token": {func(_ *lab.Proxy, c *rest.Config) { c.BearerToken = "expired-secret" }, "must be logged in.*may have expired"},
 	} {
-		for _, args := range []string{"ls", "watch", "yield cart --yes"} {
+		for _, args := range []string{"ls", "watch", "yield cart --yes", "doctor -A"} {
 			t.Run(name+" "+args, func(t *testing.T) {
 				env, _ := setUp(t)
 				proxy := env.Proxy()
@@ -146,7 +148,7 @@ func TestWatchKnowsWhenItIsBlind(t *testing.T) {
 			second := env.Successor(fleet, first)
 			watch.Await("Blind +cannot see")
 			heal()
-			watch.Await(`Sighted`, `cart +Elected +`+second.Term.Identity+`.*while blind`).NeverSays("Expired", "steady +[^H ]")
+			watch.Await(`Sighted`, `cart +Elected +`+second.Name+` .*while blind`).NeverSays("Expired", "steady +[^H ]")
 		})
 	}
 }

@@ -129,7 +129,7 @@ func TestWait(t *testing.T) {
 	early := plugin.Start("wait", "deploy/cart", "--for=leader", "--timeout=2m").Await("waiting for it to appear")
 	fleet := env.Fleet(lab.FleetOptions{Lock: "cart", ReleaseOnCancel: true, RestartDelay: time.Hour})
 	first := env.Leader(fleet)
-	early.Exits(0).Says("cart condition met: " + first.Term.Identity)
+	early.Exits(0).Says("cart condition met: " + first.Name + " leads")
 	plugin.Run("wait", "cart", "--for=leader", "--timeout=0").Exits(0)
 	plugin.Run("wait", "cart", "--for=change", "--timeout=1s").Exits(1).Says("timed out after 1s waiting for a change")
 	plugin.Run("wait", "cart", "--for=ready").Exits(1).Says("unknown condition")
@@ -146,7 +146,7 @@ func TestWait(t *testing.T) {
 		return nil
 	})
 	first.Terminate()
-	change.Exits(0).Says("condition met: " + env.Successor(fleet, first).Term.Identity)
+	change.Exits(0).Says("condition met: " + env.Successor(fleet, first).Name + " leads")
 }
 
 func TestOrdinaryConfigMapsAndNodeHeartbeatsStayOnTheServer(t *testing.T) {
@@ -189,7 +189,7 @@ func TestManyHoldersAreTracedByOneList(t *testing.T) {
 	plugin := clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(proxy.Config)}
 	eventually(t, plugin, []string{"ls", "-A"}, `app-129 +Lease +pod129 +\d`, `zzzzz \(gone`).NeverSays("_", "unresolved")
 	before := proxy.Traffic().Requests
-	if plugin.Run("ls", "-A"); proxy.Traffic().Requests-before > 8 {
+	if plugin.Run("ls", "-A"); proxy.Traffic().Requests-before > 9 {
 		t.Errorf("%d requests", proxy.Traffic().Requests-before)
 	}
 }

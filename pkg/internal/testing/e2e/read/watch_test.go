@@ -33,13 +33,13 @@ func TestWatchFollowsAnElection(t *testing.T) {
 			env, plugin := setUp(t)
 			fleet := env.Fleet(lab.FleetOptions{Lock: "cart", Kind: kind, ReleaseOnCancel: true})
 			first := env.Leader(fleet)
-			text, machine := plugin.Start("watch").Await("cart +Held +"+first.Term.Identity), plugin.Start("watch", "cart", "-o", "json").Await("Observed")
+			text, machine := plugin.Start("watch").Await("cart +Held +"+first.Name+" leads"), plugin.Start("watch", "cart", "-o", "json").Await("Observed")
 
 			first.Terminate()
 			second := env.Successor(fleet, first)
-			text.Await(`Released +`+first.Term.Identity, `Elected +`+second.Term.Identity+` leads after no leader for \d`)
+			text.Await(`Released +`+first.Name+" gave", `Elected +`+second.Name+` leads after no leader for \d`)
 			fleet.Stop()
-			text.Await(`^\d{4}-\d\d-\d\dT\S+Z +cart +Expired +` + second.Term.Identity + ` stopped renewing; no leader for up to [4-9]\.`)
+			text.Await(`^\d{4}-\d\d-\d\dT\S+Z +cart +Expired +` + second.Name + ` stopped renewing; no leader for up to [4-9]\.`)
 
 			var types []string
 			all := changes(t, machine.Await("Expired").Interrupt().Exits(0))
@@ -51,7 +51,7 @@ func TestWatchFollowsAnElection(t *testing.T) {
 			if got := strings.Join(types, " "); got != "Observed Released Elected Expired" {
 				t.Fatalf("changes: %s", machine)
 			}
-			if c := all[2]; c.From != first.Term.Identity || c.To != second.Term.Identity || c.LeaderlessSeconds == nil || c.Metadata.Namespace != env.Namespace {
+			if c := all[2]; c.From != first.Term.Identity || c.To != second.Term.Identity || c.FromPod != first.Name || c.ToPod != second.Name || c.LeaderlessSeconds == nil || c.Metadata.Namespace != env.Namespace {
 				t.Errorf("election: %+v", c)
 			}
 		})
@@ -63,9 +63,9 @@ func TestWatchReportsASplitBrainAndItsEnd(t *testing.T) {
 	stays := env.Leader(env.Fleet(lab.FleetOptions{Lock: "cart", Replicas: 1}))
 	watch := plugin.Start("watch").Await("Held")
 	old := env.Fleet(lab.FleetOptions{Lock: "cart", Kind: lab.ConfigMap, Replicas: 1})
-	watch.Await(`SplitBrain +two leaders: ` + stays.Term.Identity + ".* " + env.Leader(old).Term.Identity)
+	watch.Await(`SplitBrain +two leaders: ` + stays.Name + ".* " + env.Leader(old).Name + " holds")
 	old.Stop()
-	watch.Await(`Resolved +only ` + stays.Term.Identity).NeverSays("Expired")
+	watch.Await(`Resolved +only ` + stays.Name).NeverSays("Expired")
 }
 
 func TestWatchDoesNotPoll(t *testing.T) {
@@ -81,8 +81,8 @@ func TestWatchDoesNotPoll(t *testing.T) {
 		})
 	})
 	clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(proxy.Config)}.Start("watch", "--renewals").Await(`(?s)(Renewed.*){15}`)
-	if n := requests.Load(); n != 3 {
-		t.Errorf("%d reads, want one list of each kind", n)
+	if n := requests.Load(); n != 4 {
+		t.Errorf("%d reads, want one list of each kind, and the leader's pod", n)
 	}
 }
 

@@ -1,0 +1,107 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Pods has the name of the pod behind each identity of one election, where known.
+type Pods map[string]string
+
+// Name returns the pod's name, or else the identity.
+func (p Pods) Name(identity string) string { return cmp.Or(p[identity], identity) }
+
+// WithPods returns a change from a Tracker with the holders' pods, and with a
+// message that names them.
+func (c Change) WithPods(pods Pods) Change {
+	if c.after == nil {
+		return c
+	}
+	c.FromPod, c.ToPod, c.HolderPods = pods[c.From], pods[c.To], nil
+	if slices.ContainsFunc(c.Holders, func(identity string) bool { return pods[identity] != "" }) {
+		for _, identity := range c.Holders {
+			c.HolderPods = append(c.HolderPods, pods[identity])
+		}
+	}
+	c.Message = c.message(pods)
+	return c
+}
+
+func (c Change) message(pods Pods) string {
+	e := c.after
+	first, former := e.Primary(), cmp.Or(pods.Name(c.From), "the leader")
+	switch {
+	case c.Type == Deleted && e.Leader() != nil:
+		return "the lock is gone; " + former + " may go on working"
+	case c.Type == Deleted:
+		return "the lock is gone"
+	case c.Type == Resolved && c.To == "":
+		return "the locks no longer disagree"
+	case c.Type == Resolved:
+		return "only " + pods.Name(c.To) + " leads now"
+	case c.Type == Elected:
+		return c.electedMessage(pods)
+	case disagrees(e):
+		var sides []string
+		for _, l := range e.Live() {
+			sides = append(sides, fmt.Sprintf("%s holds the %s", pods.Name(l.Holder), l.Kind))
+		}
+		if e.State == election.Disputed {
+			return strings.Join(sides, " and ") + ", but they are not both renewing"
+		}
+		return "two leaders: " + strings.Join(sides, " and ")
+	case e.State == election.Held:
+		return pods.Name(c.To) + " leads"
+	case e.State == election.Released:
+		return former + " gave the lock up" + c.leaderless("; no leader")
+	case e.State == election.Expired && lock.IsPlaceholder(first.Holder):
+		return "the fence has run out, and a standby may take the lock" + c.leaderless("; no leader")
+	case e.State == election.Expired:
+		return former + " stopped renewing" + c.leaderless("; no leader")
+	case e.State == election.Yielding && first.PreferredHolder != "":
+		return pods.Name(first.Holder) + " was asked to step down"
+	case e.State == election.Yielding:
+		return fmt.Sprintf("%s is being stepped down: yield has fenced the %s", former, first.Kind)
+	}
+	return strings.Join(e.Notes, "; ")
+}
+
+func (c Change) electedMessage(pods Pods) string {
+	text, likeness := pods.Name(c.To)+" leads", election.Compare(holderOf(c.From, c.FromPod), holderOf(c.To, c.ToPod))
+	if likeness >= election.SamePod {
+		text += " again"
+	}
+	text += c.leaderless(" after no leader")
+	if acquired := c.after.Primary().Acquired(); c.Missed && !acquired.IsZero() {
+		text += ", since " + election.Span(c.Time.Sub(acquired)) + " ago"
+	}
+	switch {
+	case likeness == election.SamePod:
+		text += " (a new process in the same pod)"
+	case likeness != election.SameIdentity && c.From != "":
+		text += " (was " + cmp.Or(c.FromPod, election.Host(c.From)) + ")"
+	}
+	return text
+}
+
+func holderOf(identity, pod string) election.Holder {
+	return election.Holder{Identity: identity, PodKey: snapshot.Key{Name: pod}}
+}
+
+// leaderless returns "PREFIX for 8.2s", or "" if there is no such time to tell.
+func (c Change) leaderless(prefix string) string {
+	if c.LeaderlessSeconds == nil || *c.LeaderlessSeconds == 0 {
+		return ""
+	}
+	if prefix += " for "; !c.released {
+		prefix += "up to "
+	}
+	return prefix + election.FineSpan(time.Duration(*c.LeaderlessSeconds*float64(time.Second)))
+}
