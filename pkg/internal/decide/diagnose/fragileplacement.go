@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -12,13 +13,9 @@ func fragilePlacement() Rule {
 }
 
 func checkFragilePlacement(p *pass) {
-	done := map[snapshot.WorkloadRef]bool{}
-	for e, l := range p.leaders {
+	for _, e := range p.onePerWorkload(func(l *election.Lock) bool { return l.Who.Node != "" }) {
+		l := e.Primary()
 		w, node := l.Who.Workload, l.Who.Node
-		if w.IsZero() || node == "" || done[w] {
-			continue
-		}
-		done[w] = true
 		pods := p.workloadIndex.Electors(w)
 		if slices.ContainsFunc(pods, func(pod *snapshot.Pod) bool { return pod.Node != node }) || len(p.runningAlike(w)) < 2 {
 			continue

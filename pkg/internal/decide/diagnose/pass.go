@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -68,6 +70,19 @@ func (p *pass) leaders(yield func(*election.Election, *election.Lock) bool) {
 			return
 		}
 	}
+}
+
+// onePerWorkload returns the elections that have a leader whose lock passes keep, and
+// of those of one workload only the first.
+func (p *pass) onePerWorkload(keep func(*election.Lock) bool) (elections []*election.Election) {
+	seen := sets.New(snapshot.WorkloadRef{})
+	for e, l := range p.leaders {
+		if !seen.Has(l.Who.Workload) && keep(l) {
+			seen.Insert(l.Who.Workload)
+			elections = append(elections, e)
+		}
+	}
+	return elections
 }
 
 func subjectOf(e *election.Election) Subject { return Subject{Key: e.Key} }

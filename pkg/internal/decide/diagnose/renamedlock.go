@@ -17,26 +17,15 @@ func renamedLock() Rule {
 }
 
 func checkRenamedLock(p *pass) {
-	asked := map[snapshot.Key]bool{}
-	var workloads []snapshot.WorkloadRef
-	for e, l := range p.leaders {
-		if asked[e.Key] = true; l.Who.Revision != "" && isOnlyLeader(l) {
-			workloads = append(workloads, l.Who.Workload)
-		}
-	}
-	done := map[snapshot.WorkloadRef]bool{}
-	for _, w := range workloads {
-		if done[w] {
-			continue
-		}
-		done[w] = true
+	for _, e := range p.onePerWorkload(func(l *election.Lock) bool { return l.Who.Revision != "" && isOnlyLeader(l) }) {
+		w := e.Primary().Who.Workload
 		revisions := p.revisionsOf(w)
 		if len(revisions) < 2 || !p.needAllLocks(w.Namespace) {
 			continue
 		}
 		if older, newer := p.renaming(w, revisions); newer != nil {
 			f := p.renamed(w, older, newer)
-			if !asked[f.Subject.Key] {
+			if !slices.Contains(p.elections, p.workloadIndex.Election(f.Subject.Key)) {
 				f.Subject.Key = election.KeyOf(older.Lock)
 			}
 			p.report(f)

@@ -22,13 +22,11 @@ func rolloutDeadlock() Rule {
 }
 
 func checkRolloutDeadlock(p *pass) {
-	done := map[snapshot.WorkloadRef]bool{}
-	for e, l := range p.leaders {
+	for _, e := range p.onePerWorkload(func(l *election.Lock) bool {
+		return l.Who.Pod != nil && l.Who.Pod.Running() && l.Who.Pod.Ready && !l.Product().Sharded
+	}) {
+		l := e.Primary()
 		holder, w := l.Who.Pod, l.Who.Workload
-		if holder == nil || w.IsZero() || done[w] || !holder.Running() || !holder.Ready || l.Product().Sharded {
-			continue
-		}
-		done[w] = true
 		blocked := p.blockedBy(l)
 		if len(blocked) == 0 {
 			continue

@@ -83,11 +83,7 @@ func lines[T any](items []T, describe func(T) string) []string {
 
 // either returns such as "a, b or c".
 func either(words []string) string {
-	last := len(words) - 1
-	if last < 1 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:last], ", ") + " or " + words[last]
+	return strings.Replace(strings.Join(words, " or "), " or ", ", ", max(len(words)-2, 0))
 }
 
 func nodeLine(node *snapshot.Node, now time.Time) string {

@@ -1,6 +1,7 @@
 package election
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,29 +31,23 @@ func ParseRef(text string) (Ref, error) {
 	if name == "" || strings.ContainsAny(name, "/%") || name == "." || name == ".." {
 		return Ref{}, fmt.Errorf("%q is not a name: use NAME or TYPE/NAME", text)
 	}
-	ref := Ref{Name: name}
-	switch resource, _, _ := strings.Cut(strings.ToLower(kind), "."); resource {
-	case "", "election", "elections":
-	case "lease", "leases":
-		ref.LockKind = lock.Lease
-	case "configmap", "configmaps", "cm":
-		ref.LockKind = lock.ConfigMap
-	case "endpoints", "endpoint", "ep":
-		ref.LockKind = lock.Endpoints
-	case "deployment", "deployments", "deploy":
-		ref.WorkloadKind = snapshot.KindDeployment
-	case "statefulset", "statefulsets", "sts":
-		ref.WorkloadKind = snapshot.KindStatefulSet
-	case "daemonset", "daemonsets", "ds":
-		ref.WorkloadKind = snapshot.KindDaemonSet
-	case "replicaset", "replicasets", "rs":
-		ref.WorkloadKind = snapshot.KindReplicaSet
-	case "pod", "pods", "po":
-		ref.WorkloadKind = KindPod
-	default:
-		return Ref{}, fmt.Errorf("unknown type %q in %q: use lease, configmap, endpoints, deploy, sts, ds, rs or pod", kind, text)
+	resource, _, _ := strings.Cut(strings.ToLower(kind), ".")
+	for ref, spellings := range map[Ref]string{
+		{}:                                       "election elections",
+		{LockKind: lock.Lease}:                   "lease leases",
+		{LockKind: lock.ConfigMap}:               "configmap configmaps cm",
+		{LockKind: lock.Endpoints}:               "endpoints endpoint ep",
+		{WorkloadKind: snapshot.KindDeployment}:  "deployment deployments deploy",
+		{WorkloadKind: snapshot.KindStatefulSet}: "statefulset statefulsets sts",
+		{WorkloadKind: snapshot.KindDaemonSet}:   "daemonset daemonsets ds",
+		{WorkloadKind: snapshot.KindReplicaSet}:  "replicaset replicasets rs",
+		{WorkloadKind: KindPod}:                  "pod pods po",
+	} {
+		if ref.Name = name; slices.Contains(strings.Fields(spellings), cmp.Or(resource, "election")) {
+			return ref, nil
+		}
 	}
-	return ref, nil
+	return Ref{}, fmt.Errorf("unknown type %q in %q: use lease, configmap, endpoints, deploy, sts, ds, rs or pod", kind, text)
 }
 
 func (r Ref) String() string {
