@@ -63,6 +63,8 @@ func (p *pass) whyVacant(v *election.Vacancy) string {
 		return "Nobody leads: the lock was released, and it does not say when."
 	case !p.overdue(v):
 		return fmt.Sprintf("Nobody leads now. The lock was last written %s ago, and a normal takeover can take up to %s.", election.Span(age), election.Span(takeover(v)))
+	case v.Elsewhere != nil:
+		return fmt.Sprintf("%s. The flags of %s name this lock, but it holds %s.", since, v.Workload, v.Elsewhere.Key())
 	case len(v.Pods) > 0 && len(p.idlePods(v)) == 0:
 		return since + ". Its pods have only just started, or their nodes are not ready."
 	case len(v.Pods) == 0 && product.MayHaveNoPod():
