@@ -48,7 +48,7 @@ func newClient(config *rest.Config, key types.NamespacedName, timeout time.Durat
 // ownRequest marks the context of an elector's request, which every gate passes.
 type ownRequest struct{}
 
-// bound returns the context for one request.
-func (c *client) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+// requestContext returns the context for one request.
+func (c *client) requestContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithValue(ctx, ownRequest{}, true), c.timeout)
 }

@@ -29,21 +29,21 @@ type driver struct {
 	unwatch       context.CancelFunc
 
 	term *term
-	// held is the lock as of the start of the latest term.
-	held       lock.Object
-	unrecorded []func()
-	obstacles  []string
-	result     error
+	// eventSubject is the lock as of the start of the latest term.
+	eventSubject lock.Object
+	unrecorded   []func()
+	blockers     []string
+	result       error
 }
 
 func newDriver(e *Elector, stores []store, work func(context.Context) error) *driver {
 	config := protocol.Config{Timings: e.options.timings(), Identity: e.identity, Pod: e.options.Pod}
 	for _, s := range stores {
-		config.Parts = append(config.Parts, s.blank())
+		config.Objects = append(config.Objects, s.blank())
 	}
 	return &driver{
 		elector: e, stores: stores, work: work, machine: protocol.New(config),
-		inbox: make(chan func(time.Time)), obstacles: make([]string, len(stores)),
+		inbox: make(chan func(time.Time)), blockers: make([]string, len(stores)),
 	}
 }
 
@@ -64,11 +64,11 @@ func (d *driver) run(parent context.Context) error {
 			shutdown = nil
 			d.machine.Quit()
 		}
-		if d.term != nil && d.term.office.Err() != nil {
-			d.machine.Expire() // Or a renewal that crossed the timer would keep a dead term.
+		if d.term != nil && d.term.held.Err() != nil {
+			d.machine.Expire() // Otherwise a renewal that ended just after the timer would keep the lock without work.
 		}
 		ready := d.machine.Step(time.Now())
-		d.direct(ctx, parent, ready)
+		d.startOrStopWork(ctx, parent, ready)
 		if ready.Request != nil {
 			d.tasks.Go(func() { d.send(ctx, *ready.Request) })
 		}
@@ -101,8 +101,8 @@ func (d *driver) post(ctx context.Context, apply func(now time.Time)) {
 	}
 }
 
-// direct starts and stops the work as the phase demands.
-func (d *driver) direct(ctx, parent context.Context, ready protocol.Ready) {
+// startOrStopWork starts and stops the work as the phase demands.
+func (d *driver) startOrStopWork(ctx, parent context.Context, ready protocol.Ready) {
 	switch ready.Phase {
 	case protocol.Leading, protocol.Draining:
 		if d.term == nil {
@@ -112,27 +112,27 @@ func (d *driver) direct(ctx, parent context.Context, ready protocol.Ready) {
 		if ready.Phase == protocol.Draining {
 			d.term.stop(cmp.Or(context.Cause(parent), fmt.Errorf("%w to %q", ErrYielded, ready.Term.Successor)))
 		}
-	case protocol.Deposed:
-		d.term.depose(d.loss())
+	case protocol.Lost:
+		d.term.end(d.lossCause())
 	}
 }
 
 func (d *driver) begin(ctx context.Context, ready protocol.Ready) {
 	t := newTerm(ctx, ready.Term.Number)
 	t.extend(ready.Term.ValidUntil, ready.Term.SafeUntil)
-	d.term, d.held = t, d.machine.Sight(len(d.stores)-1).Object
-	go d.elector.guard(t, klog.FromContext(ctx))
+	d.term, d.eventSubject = t, d.machine.Observation(len(d.stores)-1).Object
+	go d.elector.watchOverrun(t, klog.FromContext(ctx))
 	d.elector.begin(t)
 	d.tasks.Go(func() {
 		o := t.serve(d.work)
 		d.post(ctx, func(now time.Time) { d.end(ctx, now, o) })
 	})
 	klog.FromContext(ctx).Info("Successfully acquired lease", "term", ready.Term.Number)
-	d.announce(ctx, "became leader")
+	d.queueEvent(ctx, "became leader")
 }
 
 func (d *driver) end(ctx context.Context, now time.Time, o outcome) {
-	d.term.depose(nil)
+	d.term.end(nil)
 	d.term = nil
 	d.elector.end()
 	switch {
@@ -145,17 +145,17 @@ func (d *driver) end(ctx context.Context, now time.Time, o outcome) {
 	}
 	d.machine.Stopped(now)
 	klog.FromContext(ctx).Info("Stopped leading", "cause", o.cause)
-	d.announce(ctx, "stopped leading")
+	d.queueEvent(ctx, "stopped leading")
 }
 
-// loss explains the end of a term that was not given up.
-func (d *driver) loss() error {
+// lossCause explains the end of a term that was not given up.
+func (d *driver) lossCause() error {
 	for i, s := range d.stores {
-		switch sight := d.machine.Sight(i); {
-		case sight.Shape == protocol.Absent:
+		switch observation := d.machine.Observation(i); {
+		case observation.Status == protocol.Absent:
 			return fmt.Errorf("%w: %s was deleted", ErrLost, s)
-		case sight.Holder != d.elector.identity:
-			return fmt.Errorf("%w: the holder of %s is now %q", ErrLost, s, sight.Holder)
+		case observation.Holder != d.elector.identity:
+			return fmt.Errorf("%w: the holder of %s is now %q", ErrLost, s, observation.Holder)
 		}
 	}
 	return errNotRenewed

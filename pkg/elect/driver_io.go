@@ -16,7 +16,7 @@ import (
 func (d *driver) send(ctx context.Context, request protocol.Request) {
 	var obj lock.Object
 	var err error
-	if s := d.stores[request.Part]; request.Verb == protocol.Get {
+	if s := d.stores[request.Index]; request.Verb == protocol.Get {
 		obj, err = s.get(ctx)
 	} else {
 		obj, err = s.put(ctx, request.Object)
@@ -45,12 +45,12 @@ func (d *driver) watch(ctx context.Context) {
 		d.machine.SetWatched(i, false)
 		post := func(apply func(now time.Time)) {
 			d.post(ctx, func(now time.Time) {
-				if ctx.Err() == nil { // A replaced watch no longer speaks for its object.
+				if ctx.Err() == nil { // Events of a replaced watch are ignored.
 					apply(now)
 				}
 			})
 		}
-		f := follower{
+		f := objectWatcher{
 			watch: s.Watch, name: d.elector.options.Name, what: s.String(), pause: d.elector.options.timings().RetryPeriod,
 			onState: func(open bool) { post(func(time.Time) { d.machine.SetWatched(i, open) }) },
 			onEvent: func(event watch.Event) {

@@ -9,9 +9,9 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect/internal/protocol"
 )
 
-// announce queues an Event about the latest term.
-func (d *driver) announce(ctx context.Context, what string) {
-	about, at := d.held, metav1.Now()
+// queueEvent queues an Event about the latest term.
+func (d *driver) queueEvent(ctx context.Context, what string) {
+	about, at := d.eventSubject, metav1.Now()
 	d.unrecorded = append(d.unrecorded, func() { d.elector.client.recordEvent(ctx, about, d.elector.identity, what, at) })
 }
 
@@ -21,20 +21,20 @@ func (d *driver) report(logger klog.Logger, ready protocol.Ready) {
 		logger.Error(ready.Err, "Cannot write the lock")
 	}
 	for i, s := range d.stores {
-		obstacle := ""
-		if err := d.machine.Sight(i).Obstacle(); err != nil {
-			obstacle = err.Error()
+		blocker := ""
+		if err := d.machine.Observation(i).Blocker(); err != nil {
+			blocker = err.Error()
 		}
-		if obstacle != "" && obstacle != d.obstacles[i] {
-			logger.Info("Waiting for a lock that cannot be taken", "object", s.String(), "reason", obstacle)
+		if blocker != "" && blocker != d.blockers[i] {
+			logger.Info("Waiting for a lock that cannot be taken", "object", s.String(), "reason", blocker)
 		}
-		d.obstacles[i] = obstacle
+		d.blockers[i] = blocker
 	}
 
 	holder := ""
 	for i := range d.stores {
-		if h := d.machine.Sight(i).Holder; h != "" {
-			holder = h // The Lease, which is last, has the say.
+		if h := d.machine.Observation(i).Holder; h != "" {
+			holder = h // The Lease, which is last, decides.
 		}
 	}
 	if d.elector.setHolder(holder) {
@@ -42,7 +42,7 @@ func (d *driver) report(logger klog.Logger, ready protocol.Ready) {
 	}
 
 	// While the lock is being given up, nobody leads: Events can wait.
-	if ready.Phase != protocol.Leaving {
+	if ready.Phase != protocol.Releasing {
 		for _, record := range d.unrecorded {
 			d.events.Go(record)
 		}

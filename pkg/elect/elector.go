@@ -13,7 +13,7 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// Elector is one replica's part in one election. Its methods may be called
+// Elector is one replica in one election. Its methods may be called
 // concurrently, and before Run.
 type Elector struct {
 	options  Options
@@ -104,7 +104,7 @@ func (e *Elector) runUnelected(ctx context.Context, work func(context.Context) e
 	defer e.setHolder("")
 	e.begin(t)
 	defer e.end()
-	defer t.depose(nil)
+	defer t.end(nil)
 	return t.serve(work).err
 }
 

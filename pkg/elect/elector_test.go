@@ -37,10 +37,10 @@ func TestShutdownHandsTheLockToAWatchingStandby(t *testing.T) {
 	e := newElection(t)
 	// The rights that the manual asks for, and none on ConfigMaps.
 	user := e.User(rule("coordination.k8s.io", "leases", "get", "watch", "create", "update"), rule("", "events", "create"))
-	options, metric := patient(), new(gauge)
+	options, metric := longTimings(), new(gauge)
 	options.Metric = metric
 	a := e.lead(spec{pod: "a", options: options, config: user.Config})
-	b := e.follow(spec{pod: "b", options: patient(), config: user.Config})
+	b := e.follow(spec{pod: "b", options: longTimings(), config: user.Config})
 	if !a.Leading() || b.Leading() || !metric.on.Load() || b.Leader() != a.Identity() || !strings.HasPrefix(a.Identity(), "a_") {
 		t.Errorf("a leads: %t, with gauge %t; b leads: %t, and sees %q", a.Leading(), metric.on.Load(), b.Leading(), b.Leader())
 	}
@@ -78,10 +78,10 @@ func TestShutdownHandsTheLockToAWatchingStandby(t *testing.T) {
 func TestTheLockIsKeptWhileTheWorkDrains(t *testing.T) {
 	e := newElection(t)
 	drained, finish := context.WithCancel(t.Context())
-	a := e.lead(spec{pod: "a", options: brisk(), drain: func(context.Context) { <-drained.Done() }})
-	e.follow(spec{pod: "b", options: brisk()})
+	a := e.lead(spec{pod: "a", options: shortTimings(), drain: func(context.Context) { <-drained.Done() }})
+	e.follow(spec{pod: "b", options: shortTimings()})
 	a.terminate()
-	e.awaitRenewals(brisk().LeaseDuration)
+	e.awaitRenewals(shortTimings().LeaseDuration)
 	if l := e.lease(); l.Holder != a.Identity() || a.Check(nil) != nil {
 		t.Errorf("while a drains, the holder is %q and its health %v", l.Holder, a.Check(nil))
 	}
@@ -91,12 +91,12 @@ func TestTheLockIsKeptWhileTheWorkDrains(t *testing.T) {
 
 func TestAnIdleStandbySendsNothing(t *testing.T) {
 	e := newElection(t)
-	e.lead(spec{pod: "a", options: brisk()})
+	e.lead(spec{pod: "a", options: shortTimings()})
 	proxy := e.Proxy()
-	e.follow(spec{pod: "b", options: brisk(), config: proxy.Config})
+	e.follow(spec{pod: "b", options: shortTimings(), config: proxy.Config})
 	e.awaitRenewals(3 * time.Second)
 	before := proxy.Traffic().Requests
-	e.awaitRenewals(brisk().LeaseDuration)
+	e.awaitRenewals(shortTimings().LeaseDuration)
 	if sent := proxy.Traffic().Requests - before; sent != 0 {
 		t.Errorf("the standby sent %d requests", sent)
 	}
@@ -105,8 +105,8 @@ func TestAnIdleStandbySendsNothing(t *testing.T) {
 func TestWithoutTheRightToWatchAStandbyPolls(t *testing.T) {
 	e := newElection(t)
 	user := e.User(rule("coordination.k8s.io", "leases", "get", "create", "update"))
-	a := e.lead(spec{pod: "a", options: patient()})
-	b := e.follow(spec{pod: "b", options: brisk(), config: user.Config})
+	a := e.lead(spec{pod: "a", options: longTimings()})
+	b := e.follow(spec{pod: "b", options: shortTimings(), config: user.Config})
 	until(t, "b says that it polls", func() bool { return strings.Contains(b.log(), "polling") })
 	a.stop(t)
 	e.await("b")
@@ -118,8 +118,8 @@ func TestWithoutTheRightToWatchAStandbyPolls(t *testing.T) {
 func TestALostRenewalStopsTheWorkAndTheReplicaCampaignsAgain(t *testing.T) {
 	e := newElection(t)
 	proxy := e.Proxy()
-	a := e.lead(spec{pod: "a", options: brisk(), config: proxy.Config})
-	b := e.follow(spec{pod: "b", options: brisk()})
+	a := e.lead(spec{pod: "a", options: shortTimings(), config: proxy.Config})
+	b := e.follow(spec{pod: "b", options: shortTimings()})
 	resume := proxy.Silence()
 	if cause := a.firstCause(t); !errors.Is(cause, elect.ErrLost) {
 		t.Errorf("the work was stopped by %v", cause)
@@ -139,7 +139,7 @@ func TestLivenessFailsIfTheWorkDoesNotStop(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := newElection(t)
 			proxy, overran := e.Proxy(), make(chan struct{})
-			options := brisk()
+			options := shortTimings()
 			options.DrainTimeout, options.OnOverrun = time.Second, func() { close(overran) }
 			a := e.lead(spec{pod: "a", options: options, config: proxy.Config, drain: func(context.Context) { <-t.Context().Done() }})
 			stop(a, proxy)
@@ -183,16 +183,16 @@ func TestOutsideEditsEndTheTermAndAreWaitedOut(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := newElection(t)
-			a := e.lead(spec{pod: "a", options: brisk()})
+			a := e.lead(spec{pod: "a", options: shortTimings()})
 			first := a.lastNumber()
-			b := e.follow(spec{pod: "b", options: brisk()})
+			b := e.follow(spec{pod: "b", options: shortTimings()})
 			before := time.Now()
 			edit(e, b)
 			if cause := a.firstCause(t); !errors.Is(cause, elect.ErrLost) {
 				t.Errorf("the work was stopped by %v", cause)
 			}
 			next := e.awaitTerm(func(term lab.Term) bool { return term.Start.After(before) })
-			if waited := next.Start.Sub(before); waited < brisk().LeaseDuration {
+			if waited := next.Start.Sub(before); waited < shortTimings().LeaseDuration {
 				t.Errorf("%s began after only %s", next.Pod, waited)
 			}
 			if number := map[string]*replica{"a": a, "b": b}[next.Pod].lastNumber(); number <= first {
@@ -225,7 +225,7 @@ func TestRunReturnsWhatEndedIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := newElection(t)
-			options := patient()
+			options := longTimings()
 			options.Namespace, options.SingleTerm = e.Namespace, true
 			elector, err := elect.New(e.Config, options)
 			check(t, err)
@@ -249,7 +249,7 @@ func TestALeaseMadeInAdvanceIsTakenAndKeepsItsLabels(t *testing.T) {
 	_, err := e.Client.CoordinationV1().Leases(e.Namespace).Create(t.Context(),
 		&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: lockName, Labels: map[string]string{"app": "cart"}}}, metav1.CreateOptions{})
 	check(t, err)
-	e.lead(spec{pod: "a", options: patient()})
+	e.lead(spec{pod: "a", options: longTimings()})
 	if l := e.lease(); l.Format != lock.FormatLease || l.Object.GetLabels()["app"] != "cart" {
 		t.Errorf("the Lease is %v", l.Object)
 	}
@@ -260,7 +260,7 @@ func TestMixedFleetWithStockClientGo(t *testing.T) {
 		t.Run(fmt.Sprintf("release=%t", release), func(t *testing.T) {
 			e := newElection(t)
 			proxy := e.Proxy()
-			a := e.lead(spec{pod: "a", options: brisk(), config: proxy.Config})
+			a := e.lead(spec{pod: "a", options: shortTimings(), config: proxy.Config})
 			stock := e.Fleet(lab.FleetOptions{Lock: lockName, Replicas: 2, Timings: stockTimings(), Terms: e.terms, ReleaseOnCancel: release})
 			e.awaitRenewals(2 * time.Second)
 			if !release {
@@ -272,7 +272,7 @@ func TestMixedFleetWithStockClientGo(t *testing.T) {
 				t.Error("a client-go leader has inherited the offer")
 			}
 
-			e.follow(spec{pod: "b", options: brisk()})
+			e.follow(spec{pod: "b", options: shortTimings()})
 			stock.Standbys().Stop()
 			if release {
 				check(t, leader.Delete(t.Context()))

@@ -19,7 +19,7 @@ const eventReason = "LeaderElection"
 // recordEvent creates the Event that client-go would. It does without an
 // EventRecorder, whose queue cannot be flushed before an exit.
 func (c *client) recordEvent(ctx context.Context, about lock.Object, identity, what string, at metav1.Time) {
-	ctx, cancel := c.bound(ctx)
+	ctx, cancel := c.requestContext(ctx)
 	defer cancel()
 	subject, err := reference.GetReference(scheme.Scheme, about)
 	if err == nil {

@@ -89,7 +89,7 @@ func (e *Elector) Ensure(ctx context.Context, exists func(context.Context) (bool
 			return nil
 		}
 		if err == nil && !created && t != nil && t.ctx.Err() == nil && t.admit() {
-			if err = t.assist(ctx, create); err == nil {
+			if err = t.runTask(ctx, create); err == nil {
 				created = true
 				continue
 			}
@@ -107,8 +107,8 @@ func (e *Elector) Ensure(ctx context.Context, exists func(context.Context) (bool
 	}
 }
 
-// assist runs an admitted function beside the term's work.
-func (t *term) assist(ctx context.Context, f func(context.Context) error) error {
+// runTask runs an admitted function beside the term's work.
+func (t *term) runTask(ctx context.Context, f func(context.Context) error) error {
 	defer t.writes.Done()
 	inTerm, cancel := context.WithCancel(t.ctx)
 	defer cancel()

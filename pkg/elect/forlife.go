@@ -56,7 +56,7 @@ func Become(ctx context.Context, config *rest.Config, options ForLifeOptions) (c
 	}
 
 	ctx, cancel := context.WithCancelCause(ctx)
-	go c.follower(c.store.Watch, options.Name, c.store.String()).run(ctx)
+	go c.watcher(c.store.Watch, options.Name, c.store.String()).run(ctx)
 	held, err := c.campaign(ctx)
 	if err != nil {
 		err = fmt.Errorf("elect: become the leader of %s: %w", c.client.key, err)
@@ -64,7 +64,7 @@ func Become(ctx context.Context, config *rest.Config, options ForLifeOptions) (c
 		return nil, err
 	}
 	klog.FromContext(ctx).Info("Became the leader for life", "lock", c.client.key.String())
-	go func() { cancel(c.guard(ctx, held.GetUID())) }()
+	go func() { cancel(c.waitForLoss(ctx, held.GetUID())) }()
 	return context.WithValue(ctx, termKey{}, protocol.Version(held)), nil
 }
 
@@ -74,7 +74,7 @@ type lifeCandidate struct {
 	ForLifeOptions
 	client *client
 	store  store
-	poked  chan struct{}
+	woken  chan struct{}
 
 	// self is this replica's pod, once it has been read.
 	self *corev1.Pod
@@ -105,7 +105,7 @@ func newLifeCandidate(config *rest.Config, o ForLifeOptions) (*lifeCandidate, er
 	}
 	return &lifeCandidate{
 		ForLifeOptions: o, client: client, store: client.store(lock.ConfigMap),
-		poked: make(chan struct{}, 1), unfollow: func() {},
+		woken: make(chan struct{}, 1), unfollow: func() {},
 	}, nil
 }
 
@@ -172,15 +172,15 @@ func (c *lifeCandidate) create(ctx context.Context) (lock.Object, error) {
 	return created, err
 }
 
-// guard returns when the lock with that UID is no longer this pod's. A failed
+// waitForLoss returns when the lock with that UID is no longer this pod's. A failed
 // read proves nothing: the lock does not expire.
-func (c *lifeCandidate) guard(ctx context.Context, uid types.UID) error {
+func (c *lifeCandidate) waitForLoss(ctx context.Context, uid types.UID) error {
 	for ctx.Err() == nil {
 		c.pause(ctx, c.MaxBackoff)
 		switch obj, err := c.store.get(ctx); {
 		case err != nil:
 			klog.FromContext(ctx).V(2).Info("Could not check the lock", "err", err)
-			time.AfterFunc(c.MinBackoff, c.poke)
+			time.AfterFunc(c.MinBackoff, c.wake)
 		case obj == nil:
 			return fmt.Errorf("%w: %s was deleted", ErrLost, c.store)
 		case obj.GetUID() != uid, len(obj.GetOwnerReferences()) > 0 && obj.GetOwnerReferences()[0].UID != c.self.UID:
@@ -190,17 +190,17 @@ func (c *lifeCandidate) guard(ctx context.Context, uid types.UID) error {
 	return nil
 }
 
-func (c *lifeCandidate) follower(open func(context.Context, metav1.ListOptions) (watch.Interface, error), name, what string) follower {
-	return follower{
+func (c *lifeCandidate) watcher(open func(context.Context, metav1.ListOptions) (watch.Interface, error), name, what string) objectWatcher {
+	return objectWatcher{
 		watch: open, name: name, what: what, pause: c.MinBackoff,
-		onEvent: func(watch.Event) { c.poke() },
-		onState: func(bool) { c.poke() },
+		onEvent: func(watch.Event) { c.wake() },
+		onState: func(bool) { c.wake() },
 	}
 }
 
-func (c *lifeCandidate) poke() {
+func (c *lifeCandidate) wake() {
 	select {
-	case c.poked <- struct{}{}:
+	case c.woken <- struct{}{}:
 	default:
 	}
 }
@@ -209,7 +209,7 @@ func (c *lifeCandidate) poke() {
 func (c *lifeCandidate) pause(ctx context.Context, d time.Duration) {
 	select {
 	case <-ctx.Done():
-	case <-c.poked:
+	case <-c.woken:
 	case <-time.After(wait.Jitter(d, 0.2)):
 	}
 }

@@ -55,7 +55,7 @@ func (c *lifeCandidate) unreachable(ctx context.Context, name string) (bool, err
 	if name == "" {
 		return false, nil
 	}
-	ctx, cancel := c.client.bound(ctx)
+	ctx, cancel := c.client.requestContext(ctx)
 	defer cancel()
 	node, err := c.client.core.Nodes().Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
@@ -71,9 +71,9 @@ func (c *lifeCandidate) unreachable(ctx context.Context, name string) (bool, err
 	return false, nil
 }
 
-// delete removes exactly the version of obj that was judged, if it is still there.
+// delete removes exactly the version of obj that was checked, if it is still there.
 func (c *lifeCandidate) delete(ctx context.Context, call func(context.Context, string, metav1.DeleteOptions) error, obj metav1.Object) error {
-	ctx, cancel := c.client.bound(ctx)
+	ctx, cancel := c.client.requestContext(ctx)
 	defer cancel()
 	err := call(ctx, obj.GetName(), metav1.DeleteOptions{
 		Preconditions: &metav1.Preconditions{UID: ptr.To(obj.GetUID()), ResourceVersion: ptr.To(obj.GetResourceVersion())},
@@ -85,7 +85,7 @@ func (c *lifeCandidate) delete(ctx context.Context, call func(context.Context, s
 }
 
 func (c *lifeCandidate) pod(ctx context.Context, name string) (*corev1.Pod, error) {
-	ctx, cancel := c.client.bound(ctx)
+	ctx, cancel := c.client.requestContext(ctx)
 	defer cancel()
 	return c.client.core.Pods(c.Namespace).Get(ctx, name, metav1.GetOptions{})
 }
@@ -99,5 +99,5 @@ func (c *lifeCandidate) follow(ctx context.Context, pod string) {
 	c.unfollow()
 	ctx, c.unfollow = context.WithCancel(ctx)
 	c.followed = pod
-	go c.follower(c.client.core.Pods(c.Namespace).Watch, pod, "Pod "+c.Namespace+"/"+pod).run(ctx)
+	go c.watcher(c.client.core.Pods(c.Namespace).Watch, pod, "Pod "+c.Namespace+"/"+pod).run(ctx)
 }

@@ -13,12 +13,12 @@ import (
 )
 
 // openStream sends an admitted request for a stream, and has the stream end with
-// the term. The connection is learnt by tracing, since a WebSocket's response
+// the term. The connection is found by tracing, since a WebSocket's response
 // does not carry it. client-go's SPDY transport reveals it in neither way.
 func (t *term) openStream(next http.RoundTripper, request *http.Request) (*http.Response, error) {
 	defer t.writes.Done()
 	ctx, cancel := context.WithCancelCause(request.Context())
-	defer context.AfterFunc(t.office, func() { cancel(context.Cause(t.office)) })()
+	defer context.AfterFunc(t.held, func() { cancel(context.Cause(t.held)) })()
 	var conn atomic.Pointer[net.Conn]
 	trace := &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { conn.Store(&info.Conn) }}
 
@@ -30,7 +30,7 @@ func (t *term) openStream(next http.RoundTripper, request *http.Request) (*http.
 	case response.StatusCode != http.StatusSwitchingProtocols:
 		response.Body = notifyingBody{ReadCloser: response.Body, closed: func() { cancel(nil) }}
 	default:
-		cancel(nil) // An upgraded connection no longer heeds its request's context.
+		cancel(nil) // An upgraded connection no longer follows its request's context.
 		if c := conn.Load(); c != nil {
 			t.streams.add(*c)
 		}

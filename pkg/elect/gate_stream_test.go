@@ -69,7 +69,7 @@ func TestAStreamEndsWithItsTerm(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := newElection(t)
 			config, ended := streamServer(t)
-			a := e.lead(spec{pod: "a", options: patient()})
+			a := e.lead(spec{pod: "a", options: longTimings()})
 			var echoes []func() error
 			for range 2 {
 				echo, err := dialWebSocket(t, a.Gate(config), execPath)

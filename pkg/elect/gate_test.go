@@ -29,8 +29,8 @@ func errorOf[T any](_ T, err error) error { return err }
 
 func TestGateOnAFollower(t *testing.T) {
 	e := newElection(t)
-	e.lead(spec{pod: "a", options: patient()})
-	gated := e.follow(spec{pod: "b", options: patient()}).Gate(e.Config)
+	e.lead(spec{pod: "a", options: longTimings()})
+	gated := e.follow(spec{pod: "b", options: longTimings()}).Gate(e.Config)
 	client, ctx, dry := clientFor(t, gated), t.Context(), []string{metav1.DryRunAll}
 	configMaps := client.CoreV1().ConfigMaps(e.Namespace)
 	untyped := dynamic.NewForConfigOrDie(gated).Resource(corev1.SchemeGroupVersion.WithResource("configmaps")).Namespace(e.Namespace)
@@ -108,7 +108,7 @@ func (e *election) heldWrite(ctx context.Context, r *replica) (release func(), r
 
 func TestAWriteInFlightDelaysTheRelease(t *testing.T) {
 	e := newElection(t)
-	a := e.lead(spec{pod: "a", options: brisk()})
+	a := e.lead(spec{pod: "a", options: shortTimings()})
 	release, result := e.heldWrite(t.Context(), a)
 	a.terminate()
 	e.awaitRenewals(time.Second)
@@ -125,8 +125,8 @@ func TestAWriteInFlightDelaysTheRelease(t *testing.T) {
 
 func TestAnAbandonedWriteDelaysTheRelease(t *testing.T) {
 	e := newElection(t)
-	options := patient()
-	options.RetryPeriod = brisk().RetryPeriod
+	options := longTimings()
+	options.RetryPeriod = shortTimings().RetryPeriod
 	a := e.lead(spec{pod: "a", options: options})
 	ctx, abandon := context.WithCancel(t.Context())
 	release, result := e.heldWrite(ctx, a)
@@ -143,7 +143,7 @@ func TestAnAbandonedWriteDelaysTheRelease(t *testing.T) {
 
 func TestAnAbandonedWriteIsNotAwaitedForEver(t *testing.T) {
 	e := newElection(t)
-	options := brisk()
+	options := shortTimings()
 	options.DrainTimeout = time.Hour
 	a := e.lead(spec{pod: "a", options: options})
 	ctx, abandon := context.WithCancel(t.Context())
@@ -157,7 +157,7 @@ func TestAnAbandonedWriteIsNotAwaitedForEver(t *testing.T) {
 
 func TestAWriteInFlightIsCancelledByALoss(t *testing.T) {
 	e := newElection(t)
-	_, result := e.heldWrite(t.Context(), e.lead(spec{pod: "a", options: patient()}))
+	_, result := e.heldWrite(t.Context(), e.lead(spec{pod: "a", options: longTimings()}))
 	e.editRecord(func(r *lock.Record) { r.Holder = "other" })
 	if err := receive(t, "the write's result", result); err == nil {
 		t.Error("the write succeeded")
@@ -168,8 +168,8 @@ func TestFollowersWaitForWhatTheLeaderMakes(t *testing.T) {
 	e := newElection(t)
 	ctx, cancel := context.WithTimeout(t.Context(), labtest.Patience)
 	defer cancel()
-	a := e.lead(spec{pod: "a", options: brisk()})
-	b := e.follow(spec{pod: "b", options: brisk()})
+	a := e.lead(spec{pod: "a", options: shortTimings()})
+	b := e.follow(spec{pod: "b", options: shortTimings()})
 
 	var looks, creations atomic.Int32
 	results := make(chan error, 2)

@@ -33,7 +33,7 @@ func (t *term) write(next http.RoundTripper, request *http.Request, grace time.D
 		defer t.writes.Done()
 		// Once the answer has begun the write is decided, and its body may be
 		// read after the term.
-		defer context.AfterFunc(t.office, func() { cancel(context.Cause(t.office)) })()
+		defer context.AfterFunc(t.held, func() { cancel(context.Cause(t.held)) })()
 		response, err := next.RoundTrip(detached) //nolint:bodyclose // Whoever receives the answer does.
 		answers <- answer{response, err}
 	}()
@@ -52,7 +52,7 @@ func (t *term) write(next http.RoundTripper, request *http.Request, grace time.D
 			defer cancel(nil)
 			defer time.AfterFunc(grace, func() { cancel(context.DeadlineExceeded) }).Stop()
 			if a := <-answers; a.err == nil {
-				_ = a.response.Body.Close() // Nobody is left to tell.
+				_ = a.response.Body.Close() // The caller has returned.
 			}
 		}()
 		return nil, context.Cause(caller)

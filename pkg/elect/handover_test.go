@@ -39,9 +39,9 @@ func TestHandoverGoesToAPodThatTheRequestAdmits(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := newElection(t)
-			a := e.lead(spec{pod: "a", options: withLock(patient(), kinds[0])})
-			e.follow(spec{pod: "b", options: withLock(patient(), kinds[1])})
-			e.follow(spec{pod: "c", options: withLock(patient(), kinds[1])})
+			a := e.lead(spec{pod: "a", options: withLock(longTimings(), kinds[0])})
+			e.follow(spec{pod: "b", options: withLock(longTimings(), kinds[1])})
+			e.follow(spec{pod: "c", options: withLock(longTimings(), kinds[1])})
 			for _, step := range []struct {
 				request lock.HandoverRequest
 				want    string
@@ -63,14 +63,14 @@ func TestHandoverGoesToAPodThatTheRequestAdmits(t *testing.T) {
 
 func TestAHandoverThatFindsNoSuccessorLeavesTheLeaderAlone(t *testing.T) {
 	e := newElection(t)
-	e.lead(spec{pod: "a", options: patient()})
-	e.follow(spec{pod: "b", options: patient()})
+	e.lead(spec{pod: "a", options: longTimings()})
+	e.follow(spec{pod: "b", options: longTimings()})
 	e.expect(e.request(lock.HandoverRequest{To: "c", Patience: 100 * time.Millisecond}), lock.HandoverExpired)
 	e.expect(e.request(lock.HandoverRequest{To: "a", Patience: lock.MaxPatience}), lock.HandoverDeclined)
 	id := e.request(lock.HandoverRequest{To: "c", Patience: lock.MaxPatience})
 	e.edit(func(l lock.Lock) (lock.Object, error) { return l.WithdrawHandover(id) })
 
-	e.follow(spec{pod: "c", options: patient()})
+	e.follow(spec{pod: "c", options: longTimings()})
 	e.expect(id, lock.HandoverWithdrawn)
 	if terms := e.terms.All(); len(terms) != 1 || !terms[0].Open() {
 		t.Errorf("terms: %+v", terms)
@@ -80,8 +80,8 @@ func TestAHandoverThatFindsNoSuccessorLeavesTheLeaderAlone(t *testing.T) {
 func TestHandoverWaitsForTheWorkAndSurvivesItsSuccessor(t *testing.T) {
 	e := newElection(t)
 	drained, finish := context.WithCancel(t.Context())
-	a := e.lead(spec{pod: "a", options: brisk(), drain: func(context.Context) { <-drained.Done() }})
-	b := e.follow(spec{pod: "b", options: brisk()})
+	a := e.lead(spec{pod: "a", options: shortTimings(), drain: func(context.Context) { <-drained.Done() }})
+	b := e.follow(spec{pod: "b", options: shortTimings()})
 	id := e.request(lock.HandoverRequest{Patience: lock.MaxPatience})
 	e.expect(id, lock.HandoverAccepted)
 	e.awaitRenewals(time.Second)

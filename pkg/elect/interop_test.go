@@ -26,11 +26,11 @@ func TestInteropDualLockBesideAnOldControllerManager(t *testing.T) {
 				})
 			}
 			// Each side stands by for longer than a term, its chance to lead too.
-			standBy := brisk().LeaseDuration + 2*time.Second
+			standBy := shortTimings().LeaseDuration + 2*time.Second
 
 			before := startOld("cp-1")
 			leader := e.Leader(before)
-			a := e.follow(spec{pod: "a", options: withLock(brisk(), elect.ConfigMapAndLease)})
+			a := e.follow(spec{pod: "a", options: withLock(shortTimings(), elect.ConfigMapAndLease)})
 			time.Sleep(standBy)
 			before.Stop()
 			e.await("a")

@@ -84,7 +84,7 @@ func (c *client) choose(ctx context.Context) ([]lock.Kind, error) {
 		if err != nil {
 			return nil, err
 		}
-		shape := protocol.Look(obj).Shape
+		shape := protocol.Classify(obj).Status
 		if shape != protocol.Absent && shape != protocol.Unused || kind == lock.ConfigMap && !leases {
 			kinds = append(kinds, kind)
 		}
@@ -96,7 +96,7 @@ func (c *client) choose(ctx context.Context) ([]lock.Kind, error) {
 }
 
 func (c *client) servesLeases(ctx context.Context) (bool, error) {
-	ctx, cancel := c.bound(ctx)
+	ctx, cancel := c.requestContext(ctx)
 	defer cancel()
 	var list metav1.APIResourceList
 	err := c.coordination.RESTClient().Get().AbsPath("/apis", coordinationv1.SchemeGroupVersion.String()).Do(ctx).Into(&list)

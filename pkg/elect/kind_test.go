@@ -22,7 +22,7 @@ import (
 // startStock runs client-go's elector on one of this package's locks.
 func (e *election) startStock(pod string, kind elect.LockKind) (stop func()) {
 	e.t.Helper()
-	options := withLock(brisk(), kind)
+	options := withLock(shortTimings(), kind)
 	options.Namespace, options.Pod = e.Namespace, pod
 	resource, err := elect.NewResourceLock(e.Config, options)
 	check(e.t, err)
@@ -62,7 +62,7 @@ func (e *election) startStock(pod string, kind elect.LockKind) (stop func()) {
 func TestMigrationForwardsAndBack(t *testing.T) {
 	drivers := map[string]func(e *election, pod string, kind elect.LockKind) (stop func()){
 		"elect": func(e *election, pod string, kind elect.LockKind) func() {
-			r := e.start(spec{pod: pod, options: withLock(brisk(), kind)})
+			r := e.start(spec{pod: pod, options: withLock(shortTimings(), kind)})
 			return func() { r.stop(e.t) }
 		},
 		"client-go": (*election).startStock,
@@ -76,7 +76,7 @@ func TestMigrationForwardsAndBack(t *testing.T) {
 					pods := []string{fmt.Sprint("a", step), fmt.Sprint("b", step)}
 					current := []func(){start(e, pods[0], kind), start(e, pods[1], kind)}
 					if old != nil {
-						time.Sleep(2 * brisk().RetryPeriod) // The new replicas' chance to lead too early.
+						time.Sleep(2 * shortTimings().RetryPeriod) // The new replicas' chance to lead too early.
 					}
 					for _, stop := range old {
 						stop()
@@ -95,7 +95,7 @@ func TestDualLockBesideOldElectors(t *testing.T) {
 			e := newElection(t)
 			old := e.Fleet(lab.FleetOptions{Lock: lockName, Kind: kind, Replicas: 1, Timings: stockTimings(), Terms: e.terms, RestartDelay: 9 * time.Second})
 			leader := e.Leader(old)
-			a := e.follow(spec{pod: "a", options: withLock(brisk(), elect.ConfigMapAndLease)})
+			a := e.follow(spec{pod: "a", options: withLock(shortTimings(), elect.ConfigMapAndLease)})
 			leader.Kill()
 			e.await("a")
 			until(t, "the old elector is back", func() bool { return leader.Restarts() > 0 })
@@ -106,7 +106,7 @@ func TestDualLockBesideOldElectors(t *testing.T) {
 	}
 }
 
-func TestResourceLockWritesOnlyWhatItJudged(t *testing.T) {
+func TestResourceLockWritesOnlyWhatItRead(t *testing.T) {
 	e := newElection(t)
 	resource, err := elect.NewResourceLock(e.Config, elect.Options{Name: lockName, Namespace: e.Namespace, Lock: elect.ConfigMapAndLease})
 	check(t, err)
@@ -145,7 +145,7 @@ func discovery(r *http.Request) bool { return r.URL.Path == "/apis/coordination.
 
 func TestAuto(t *testing.T) {
 	t.Parallel()
-	auto := withLock(brisk(), elect.Auto)
+	auto := withLock(shortTimings(), elect.Auto)
 	t.Run("leaves an ordinary ConfigMap alone", func(t *testing.T) {
 		e := newElection(t)
 		_, err := e.Client.CoreV1().ConfigMaps(e.Namespace).Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: lockName}}, metav1.CreateOptions{})
@@ -190,7 +190,7 @@ func TestAuto(t *testing.T) {
 	} {
 		t.Run("fails if it cannot "+name, func(t *testing.T) {
 			e := newElection(t)
-			a := e.start(spec{pod: "a", options: withLock(patient(), elect.Auto), config: e.Proxy(fault).Config})
+			a := e.start(spec{pod: "a", options: withLock(longTimings(), elect.Auto), config: e.Proxy(fault).Config})
 			if err := receive(t, "an error", a.result); err == nil || !strings.Contains(err.Error(), name) || len(e.terms.All()) > 0 {
 				t.Errorf("Run returned %v after terms %v", err, e.terms.All())
 			}
@@ -201,7 +201,7 @@ func TestAuto(t *testing.T) {
 func TestHalfALockIsGivenBack(t *testing.T) {
 	e := newElection(t)
 	user := e.User(rule("", "configmaps", "get", "watch", "create", "update"), rule("coordination.k8s.io", "leases", "get", "watch"))
-	a := e.start(spec{pod: "a", options: withLock(patient(), elect.ConfigMapAndLease), config: user.Config})
+	a := e.start(spec{pod: "a", options: withLock(longTimings(), elect.ConfigMapAndLease), config: user.Config})
 	until(t, "a is refused the Lease", func() bool { return strings.Contains(a.log(), "forbidden") })
-	e.lead(spec{pod: "b", options: withLock(patient(), elect.ConfigMap)})
+	e.lead(spec{pod: "b", options: withLock(longTimings(), elect.ConfigMap)})
 }

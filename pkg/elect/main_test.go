@@ -31,8 +31,8 @@ const lockName = "cart"
 var suite labtest.Suite
 
 func TestMain(m *testing.M) {
-	if kubeconfig := os.Getenv(stubbornVariable); kubeconfig != "" {
-		fmt.Println("Run returned:", runStubbornLeader(kubeconfig))
+	if kubeconfig := os.Getenv(stuckLeaderVariable); kubeconfig != "" {
+		fmt.Println("Run returned:", runStuckLeader(kubeconfig))
 		return
 	}
 	klog.SetLogger(klog.Logger{})
@@ -40,14 +40,14 @@ func TestMain(m *testing.M) {
 	os.Exit(suite.Wrap(m).Run())
 }
 
-// brisk has timings for tests that wait for a term to run out.
-func brisk() elect.Options {
+// shortTimings are for tests that wait for a term to run out.
+func shortTimings() elect.Options {
 	return elect.Options{Name: lockName, LeaseDuration: 6 * time.Second, RenewDeadline: 3500 * time.Millisecond, RetryPeriod: 500 * time.Millisecond}
 }
 
-// patient has timings under which nothing expires, is renewed or is polled
+// longTimings are such that nothing expires, is renewed or is polled
 // within a test's patience. Whatever happens was therefore prompted by a watch.
-func patient() elect.Options {
+func longTimings() elect.Options {
 	return elect.Options{Name: lockName, LeaseDuration: time.Hour, RenewDeadline: 30 * time.Minute, RetryPeriod: 10 * time.Minute}
 }
 
@@ -57,7 +57,7 @@ func withLock(o elect.Options, kind elect.LockKind) elect.Options {
 }
 
 func stockTimings() lab.Timings {
-	o := brisk()
+	o := shortTimings()
 	return lab.Timings{LeaseDuration: o.LeaseDuration, RenewDeadline: o.RenewDeadline, RetryPeriod: o.RetryPeriod}
 }
 

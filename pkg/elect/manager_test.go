@@ -35,8 +35,8 @@ func (e *election) startManager(restConfig *rest.Config, options manager.Options
 
 func TestAWarmFollowerMakesItsRefusedWriteAfterPromotion(t *testing.T) {
 	e := newElection(t)
-	a := e.lead(spec{pod: "a", options: patient()})
-	options := patient()
+	a := e.lead(spec{pod: "a", options: longTimings()})
+	options := longTimings()
 	options.Namespace, options.Pod = e.Namespace, "b"
 	elector, err := elect.New(e.Config, options)
 	check(t, err)

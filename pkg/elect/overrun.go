@@ -7,10 +7,10 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// guard acts if the work of t still runs when another replica could lead. It
+// watchOverrun acts if the work of t still runs when another replica could lead. It
 // waits for neither the driver nor the logger, since either may be stuck.
-func (e *Elector) guard(t *term, logger klog.Logger) {
-	<-t.office.Done()
+func (e *Elector) watchOverrun(t *term, logger klog.Logger) {
+	<-t.held.Done()
 	exiting := e.options.OnOverrun == nil
 	// An exit leaves no time for last words, so they are said beforehand.
 	defer time.AfterFunc(t.timeToStop()/2, func() {

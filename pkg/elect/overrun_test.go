@@ -15,9 +15,9 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab/labtest"
 )
 
-// stubbornVariable makes the test binary a leader whose work ignores its
+// stuckLeaderVariable makes the test binary a leader whose work ignores its
 // context. The value is a kubeconfig.
-const stubbornVariable = "ELECT_TEST_STUBBORN_LEADER"
+const stuckLeaderVariable = "ELECT_TEST_STUCK_LEADER"
 
 // stuckLog blocks for good once a term has begun, like a pipe that nobody reads.
 type stuckLog struct{ elector *elect.Elector }
@@ -29,12 +29,12 @@ func (l stuckLog) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func runStubbornLeader(kubeconfig string) error {
+func runStuckLeader(kubeconfig string) error {
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	if err != nil {
 		return err
 	}
-	options := brisk()
+	options := shortTimings()
 	options.DrainTimeout = options.RetryPeriod
 	elector, err := elect.New(config, options)
 	if err != nil {
@@ -54,7 +54,7 @@ func TestAnOverrunEndsTheProcessThoughTheLogIsStuck(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), labtest.Patience)
 	defer cancel()
 	child := exec.CommandContext(ctx, os.Args[0])
-	child.Env = append(os.Environ(), stubbornVariable+"="+e.Kubeconfig, "POD_NAMESPACE="+e.Namespace)
+	child.Env = append(os.Environ(), stuckLeaderVariable+"="+e.Kubeconfig, "POD_NAMESPACE="+e.Namespace)
 	out, err := child.CombinedOutput()
 	var exit *exec.ExitError
 	if !errors.As(err, &exit) || exit.ExitCode() != 1 || e.lease().Holder == "" {

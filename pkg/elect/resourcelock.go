@@ -21,7 +21,7 @@ import (
 // NewResourceLock returns any [LockKind] as a lock for client-go's own elector,
 // or for controller-runtime's LeaderElectionResourceLockInterface. Unlike
 // client-go's former MultiLock, it writes each object against the version that
-// was judged, and never releases another's term.
+// was read, and never releases another's term.
 //
 // The options that count are Name, Namespace, Pod, Lock and the timings, which
 // should be the elector's. Each request times out after (RenewDeadline -
@@ -47,8 +47,8 @@ type resourceLock struct {
 
 	mu     sync.Mutex
 	stores []store
-	// sights are the versions last judged or written; nil before the first Get.
-	sights []protocol.Sight
+	// observed are the versions last read or written; nil before the first Get.
+	observed []protocol.Observation
 	// From cutoff to resume, requests fail at once. Both are zero unless this
 	// replica last wrote itself as the holder.
 	cutoff, resume time.Time
@@ -63,8 +63,8 @@ func (l *resourceLock) withinTerm(ctx context.Context) (context.Context, context
 }
 
 // renewed notes a write of this replica that began at start. The cutoff scales
-// with the record's duration, lest an elector with longer timings than the
-// options' be cut off between two renewals.
+// with the record's duration, so that an elector with longer timings than the
+// options' is not cut off between two renewals.
 func (l *resourceLock) renewed(start time.Time, duration time.Duration) {
 	share := float64(l.timings.RetryPeriod+l.timings.RenewDeadline) / float64(l.timings.LeaseDuration)
 	l.cutoff = start.Add(time.Duration(share * float64(duration)))
@@ -89,7 +89,7 @@ func (l *resourceLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRec
 		l.stores = stores
 	}
 
-	var sights []protocol.Sight
+	var observed []protocol.Observation
 	var records []lock.Record
 	exists := false
 	for _, s := range l.stores {
@@ -97,26 +97,26 @@ func (l *resourceLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRec
 		if err != nil {
 			return nil, nil, err
 		}
-		sight := protocol.Look(obj)
-		if err := sight.Obstacle(); err != nil {
+		observation := protocol.Classify(obj)
+		if err := observation.Blocker(); err != nil {
 			return nil, nil, fmt.Errorf("cannot take %s: %w", s, err)
 		}
-		sights, records, exists = append(sights, sight), append(records, sight.Record), exists || obj != nil
+		observed, records, exists = append(observed, observation), append(records, observation.Record), exists || obj != nil
 	}
 	raw, err := json.Marshal(records)
 	if err != nil {
 		return nil, nil, fmt.Errorf("encode the records of %s: %w", l.client.key, err)
 	}
-	l.sights = sights
+	l.observed = observed
 	if !exists {
 		return nil, nil, apierrors.NewNotFound(coordinationv1.Resource("locks"), l.client.key.Name)
 	}
 	return merge(records), raw, nil
 }
 
-// disputed stands for holders that differ, as it did in client-go's MultiLock.
+// differentHolders stands for holders that differ, as it did in client-go's MultiLock.
 // It is never stored.
-const disputed = "leaderelection.k8s.io/unknown"
+const differentHolders = "leaderelection.k8s.io/unknown"
 
 // merge returns a record that has a holder if any of records does, and names it
 // only if they agree.
@@ -128,7 +128,7 @@ func merge(records []lock.Record) *resourcelock.LeaderElectionRecord {
 			merged.HolderIdentity = r.Holder
 			merged.AcquireTime, merged.RenewTime = metav1.NewTime(r.AcquireTime), metav1.NewTime(r.RenewTime)
 		case r.Holder != "":
-			merged.HolderIdentity = disputed
+			merged.HolderIdentity = differentHolders
 		}
 		merged.LeaseDurationSeconds = max(merged.LeaseDurationSeconds, int(r.Duration/time.Second))
 		merged.LeaderTransitions = max(merged.LeaderTransitions, r.Transitions)
@@ -143,7 +143,7 @@ func (l *resourceLock) Create(ctx context.Context, record resourcelock.LeaderEle
 func (l *resourceLock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.sights == nil {
+	if l.observed == nil {
 		return fmt.Errorf("lock %s must be read before it is written", l.client.key)
 	}
 	ctx, cancel := l.withinTerm(ctx)
@@ -155,17 +155,17 @@ func (l *resourceLock) Update(ctx context.Context, record resourcelock.LeaderEle
 	}
 	for i, s := range l.stores {
 		// client-go reads before it releases, but does not look at the result.
-		if to.Holder == "" && l.sights[i].Holder != l.identity {
+		if to.Holder == "" && l.observed[i].Holder != l.identity {
 			continue
 		}
-		obj, err := l.sights[i].With(to, s.blank())
+		obj, err := l.observed[i].With(to, s.blank())
 		if err == nil {
 			obj, err = s.put(ctx, obj)
 		}
 		if err != nil {
 			return err
 		}
-		l.sights[i] = protocol.Look(obj)
+		l.observed[i] = protocol.Classify(obj)
 	}
 	l.cutoff, l.resume = time.Time{}, time.Time{}
 	if to.Holder == l.identity {
@@ -181,7 +181,7 @@ func (l *resourceLock) RecordEvent(what string) {
 	if what == "stopped leading" { // The release is over, and the elector may campaign again.
 		l.cutoff, l.resume = time.Time{}, time.Time{}
 	}
-	if n := len(l.sights); n > 0 && l.sights[n-1].Object != nil {
-		go l.client.recordEvent(context.Background(), l.sights[n-1].Object, l.identity, what, metav1.Now())
+	if n := len(l.observed); n > 0 && l.observed[n-1].Object != nil {
+		go l.client.recordEvent(context.Background(), l.observed[n-1].Object, l.identity, what, metav1.Now())
 	}
 }

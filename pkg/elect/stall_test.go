@@ -32,7 +32,7 @@ func TestAStalledRequestDoesNotDefeatTheRelease(t *testing.T) {
 func TestResourceLockSendsNothingPastItsTerm(t *testing.T) {
 	e := newElection(t)
 	var cut atomic.Bool
-	options := brisk()
+	options := shortTimings()
 	options.Namespace = e.Namespace
 	resource, err := elect.NewResourceLock(e.Proxy(lab.When(func(*http.Request) bool { return cut.Load() }, lab.Hang())).Config, options)
 	check(t, err)

@@ -56,7 +56,7 @@ func (s typedStore[T]) String() string     { return fmt.Sprintf("%s %s", s.kind,
 func (s typedStore[T]) blank() lock.Object { return s.empty }
 
 func (s typedStore[T]) get(ctx context.Context) (lock.Object, error) {
-	ctx, cancel := s.client.bound(ctx)
+	ctx, cancel := s.client.requestContext(ctx)
 	defer cancel()
 	obj, err := s.Get(ctx, s.client.key.Name, metav1.GetOptions{})
 	switch {
@@ -73,7 +73,7 @@ func (s typedStore[T]) put(ctx context.Context, obj lock.Object) (lock.Object, e
 	if !ok {
 		return nil, fmt.Errorf("write %s: got a %T", s, obj)
 	}
-	ctx, cancel := s.client.bound(ctx)
+	ctx, cancel := s.client.requestContext(ctx)
 	defer cancel()
 	var err error
 	if obj.GetResourceVersion() == "" {

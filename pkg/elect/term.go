@@ -28,9 +28,9 @@ type term struct {
 	// ctx ends when the work must stop.
 	ctx  context.Context
 	stop context.CancelCauseFunc
-	// office ends when the term does, which may be later.
-	office context.Context
-	depose context.CancelCauseFunc
+	// held ends when the term does, which may be later.
+	held context.Context
+	end  context.CancelCauseFunc
 
 	mu sync.Mutex
 	// Both are zero if there is no election.
@@ -39,7 +39,7 @@ type term struct {
 	expiry *time.Timer
 	closed bool
 	writes sync.WaitGroup
-	// streams end with the office.
+	// streams end with the term.
 	streams streams
 	// served is closed once the work and its writes have ended.
 	served chan struct{}
@@ -48,9 +48,9 @@ type term struct {
 // newTerm takes the values of ctx, but does not end with it.
 func newTerm(ctx context.Context, number uint64) *term {
 	t := &term{served: make(chan struct{})}
-	t.office, t.depose = context.WithCancelCause(context.WithValue(context.WithoutCancel(ctx), termKey{}, number))
-	t.ctx, t.stop = context.WithCancelCause(t.office)
-	context.AfterFunc(t.office, t.streams.close)
+	t.held, t.end = context.WithCancelCause(context.WithValue(context.WithoutCancel(ctx), termKey{}, number))
+	t.ctx, t.stop = context.WithCancelCause(t.held)
+	context.AfterFunc(t.held, t.streams.close)
 	return t
 }
 
@@ -94,7 +94,7 @@ func (t *term) extend(validUntil, safeUntil time.Time) {
 	if t.expiry != nil {
 		t.expiry.Stop()
 	}
-	t.expiry = time.AfterFunc(time.Until(validUntil), func() { t.depose(errNotRenewed) })
+	t.expiry = time.AfterFunc(time.Until(validUntil), func() { t.end(errNotRenewed) })
 }
 
 // valid reads the clock itself: after a pause of the process, the driver may not
@@ -106,7 +106,7 @@ func (t *term) valid() bool {
 }
 
 func (t *term) validLocked() bool {
-	return !t.closed && t.office.Err() == nil && (t.validUntil.IsZero() || time.Now().Before(t.validUntil))
+	return !t.closed && t.held.Err() == nil && (t.validUntil.IsZero() || time.Now().Before(t.validUntil))
 }
 
 // overrun reports whether another replica could have taken the lock by now.
@@ -123,7 +123,7 @@ func (t *term) timeToStop() time.Duration {
 	return time.Until(t.safeUntil)
 }
 
-// admit lets one write in if the term is valid. The caller then owes a call of
+// admit lets one write in if the term is valid. The caller must then call
 // writes.Done.
 func (t *term) admit() bool {
 	t.mu.Lock()

@@ -4,17 +4,17 @@
 //
 // # Why terms do not overlap
 //
-// A lock has one or more parts, each a record in one object. Every write is a
-// compare-and-swap against the very version that was judged.
+// A lock is a record in each of one or more objects. Every write is a
+// compare-and-swap against the version on which the decision was based.
 //
 //  1. A replica works only within RenewDeadline of the start of a round in which
-//     it wrote itself into every part. The round starts before its first request
+//     it wrote itself into every object. The round starts before its first request
 //     is sent.
-//  2. A replica writes itself into a part only if the part is free: its record is
+//  2. A replica writes itself into an object only if the object is free: its record is
 //     the replica's own, or was given up by its holder, or has been seen
 //     unchanged for a whole term. That wait starts after the version arrived,
 //     and so after the holder's round started.
-//  3. A replica gives a part up only while it is free for itself and the work
+//  3. A replica gives an object up only while it is free for itself and the work
 //     has returned.
 //
 // The one write that cannot be conditional is the creation of a missing object.

@@ -15,9 +15,9 @@ func (m *Machine) stepLeader(now time.Time) {
 		return
 	}
 	renew := m.round != nil || m.due(now, m.renewAt)
-	for _, p := range m.parts {
+	for _, p := range m.objects {
 		// An edit may have shortened the term in the eyes of standbys.
-		renew = renew || !p.own || m.verdict(now, p).State != p.request.State
+		renew = renew || !p.own || m.decideRequest(now, p).State != p.request.State
 	}
 	if renew {
 		m.continueRound(now)
@@ -26,8 +26,8 @@ func (m *Machine) stepLeader(now time.Time) {
 	}
 }
 
-// verdict returns the part's request as the leader would write it now.
-func (m *Machine) verdict(now time.Time, p *part) lock.Handover {
+// decideRequest returns the object's request as the leader would write it now.
+func (m *Machine) decideRequest(now time.Time, p *objectState) lock.Handover {
 	request := p.request
 	switch {
 	case request.State != lock.HandoverRequested && request.State != lock.HandoverAnswered:
@@ -36,7 +36,7 @@ func (m *Machine) verdict(now time.Time, p *part) lock.Handover {
 		request.State, request.Reason = lock.HandoverDeclined, "the leader is already stepping down"
 	case request.To == m.config.Pod, request.Successor == m.config.Identity:
 		request.State, request.Reason = lock.HandoverDeclined, "that pod already leads"
-	case m.due(now, p.patienceEnd()):
+	case m.due(now, p.answerDeadline()):
 		request.State = lock.HandoverExpired
 	case request.State == lock.HandoverAnswered:
 		request.State = lock.HandoverAccepted

@@ -12,9 +12,9 @@ type Config struct {
 	// Identity is shared with no other process, past or future.
 	Identity string
 	Pod      string
-	// Parts are the lock's objects, empty but for namespace and name, in the
+	// Objects are the lock's objects, empty but for namespace and name, in the
 	// order in which every candidate writes them: the Lease last.
-	Parts []lock.Object
+	Objects []lock.Object
 }
 
 // Phase says what the work should be doing.
@@ -27,11 +27,11 @@ const (
 	Leading
 	// Draining has the work stop, while the term is still being renewed.
 	Draining
-	// Deposed has the work stop, because the term is over.
-	Deposed
-	// Leaving releases the lock or passes it on. The work has returned.
-	Leaving
-	// Done follows [Machine.Quit] for good.
+	// Lost has the work stop, because the term is over.
+	Lost
+	// Releasing releases the lock or passes it on. The work has returned.
+	Releasing
+	// Done is the last phase, after [Machine.Quit].
 	Done
 )
 
@@ -64,15 +64,15 @@ type Term struct {
 // Machine is one candidate. Call Step after every other method, with times that
 // never go back. It is not safe for concurrent use.
 type Machine struct {
-	config Config
-	parts  []*part
+	config  Config
+	objects []*objectState
 
 	phase    Phase
 	quitting bool
 	term     Term
 	handover lock.Handover // accepted in this term, or zero
 	renewAt  time.Time
-	// giveUp ends the renewals of Draining, and the attempts of Leaving.
+	// giveUp ends the renewals of Draining, and the attempts of Releasing.
 	giveUp time.Time
 
 	round   *round
@@ -86,15 +86,15 @@ type Machine struct {
 // New returns a candidate that knows nothing of its lock yet.
 func New(config Config) *Machine {
 	m := &Machine{config: config}
-	for _, blank := range config.Parts {
-		m.parts = append(m.parts, &part{blank: blank, stale: true})
+	for _, blank := range config.Objects {
+		m.objects = append(m.objects, &objectState{blank: blank, stale: true})
 	}
 	return m
 }
 
 // Observe takes in a watch event. It may be late or repeated.
 func (m *Machine) Observe(now time.Time, index int, obj lock.Object, deleted bool) {
-	p, version := m.parts[index], Version(obj)
+	p, version := m.objects[index], Version(obj)
 	if version <= p.version {
 		return
 	}
@@ -102,41 +102,41 @@ func (m *Machine) Observe(now time.Time, index int, obj lock.Object, deleted boo
 	if deleted {
 		obj = nil
 	}
-	p.see(now, Look(obj), m.config)
+	p.see(now, Classify(obj), m.config)
 }
 
-// SetWatched says whether a part's watch is open. While it is not, the machine
+// SetWatched says whether an object's watch is open. While it is not, the machine
 // polls.
-func (m *Machine) SetWatched(index int, watched bool) { m.parts[index].watched = watched }
+func (m *Machine) SetWatched(index int, watched bool) { m.objects[index].watched = watched }
 
 // Quit asks the machine to end its term, release the lock and be Done.
 func (m *Machine) Quit() { m.quitting = true }
 
 // Expire ends the term, for a driver that has found it over by its own timer.
 func (m *Machine) Expire() {
-	if m.inOffice() {
-		m.enter(Deposed)
+	if m.inTerm() {
+		m.enter(Lost)
 	}
 }
 
 // Stopped says that the work has returned, and that its writes have ended.
 func (m *Machine) Stopped(now time.Time) {
 	if m.quitting || m.handover.ID != "" {
-		m.leave(now)
+		m.startRelease(now)
 	} else {
 		m.enter(Standby)
 	}
 }
 
-// Sight returns the newest version seen of a part.
-func (m *Machine) Sight(index int) Sight { return m.parts[index].Sight }
+// Observation returns the newest version seen of an object.
+func (m *Machine) Observation(index int) Observation { return m.objects[index].Observation }
 
 // Step returns what is to be done now. Every term is first returned as Leading.
 func (m *Machine) Step(now time.Time) Ready {
 	m.advance(now)
 	m.finishRound(now)
-	if m.pending == nil && m.phase == Leaving {
-		m.stepLeaving(now)
+	if m.pending == nil && m.phase == Releasing {
+		m.stepRelease(now)
 	}
 	if m.pending == nil && m.due(now, m.retryAt) {
 		switch m.phase {
@@ -156,12 +156,12 @@ func (m *Machine) Step(now time.Time) Ready {
 func (m *Machine) advance(now time.Time) {
 	switch {
 	case m.phase == Standby && m.quitting:
-		m.leave(now)
-	case !m.inOffice():
-	case m.due(now, m.term.ValidUntil), !m.named():
-		m.enter(Deposed)
+		m.startRelease(now)
+	case !m.inTerm():
+	case m.due(now, m.term.ValidUntil), !m.isHolder():
+		m.enter(Lost)
 	case m.phase == Leading:
-		for _, p := range m.parts {
+		for _, p := range m.objects {
 			if p.request.State == lock.HandoverAccepted && p.request.Successor != m.config.Identity {
 				m.handover, m.term.Successor = p.request, p.request.Successor
 			}
@@ -175,12 +175,12 @@ func (m *Machine) advance(now time.Time) {
 // enter begins a phase that no write from before may count for.
 func (m *Machine) enter(phase Phase) { m.phase, m.round = phase, nil }
 
-func (m *Machine) inOffice() bool { return m.phase == Leading || m.phase == Draining }
+func (m *Machine) inTerm() bool { return m.phase == Leading || m.phase == Draining }
 
-// named reports whether every part has this replica as its holder.
-func (m *Machine) named() bool {
-	for _, p := range m.parts {
-		if p.Shape != Held || p.Holder != m.config.Identity {
+// isHolder reports whether every object has this replica as its holder.
+func (m *Machine) isHolder() bool {
+	for _, p := range m.objects {
+		if p.Status != Held || p.Holder != m.config.Identity {
 			return false
 		}
 	}

@@ -36,7 +36,7 @@ func (w *world) startNode(pod string, slots []slot) {
 	}
 	config := Config{Timings: w.timings, Pod: pod, Identity: fmt.Sprintf("%s_%d", pod, w.Uint32())}
 	for _, s := range slots {
-		config.Parts = append(config.Parts, s.blank())
+		config.Objects = append(config.Objects, s.blank())
 	}
 	n := &node{w: w, pod: pod, slots: slots, clock: w.newClock(), machine: New(config), mayWatch: w.IntN(5) > 0}
 	w.nodes = append(w.nodes, n)
@@ -87,13 +87,13 @@ func (n *node) step() {
 		if !n.working {
 			n.working = true
 			n.w.beginWork(n.machine.config.Identity, ready.Term.Number)
-			if n.machine.parts[0].request.State == lock.HandoverCompleted {
+			if n.machine.objects[0].request.State == lock.HandoverCompleted {
 				n.w.tally.handovers++
 			}
 		}
 	case Draining:
 		n.stopWork()
-	case Deposed:
+	case Lost:
 		if !n.stopping {
 			n.w.tally.losses++
 		}
@@ -149,7 +149,7 @@ func (n *node) send(request Request) {
 		return
 	}
 	w.after(w.latency(), func() {
-		s := n.slots[request.Part]
+		s := n.slots[request.Index]
 		if current := w.objects[s]; w.bug.blindWrites && request.Verb == Update && current != nil {
 			request.Object.SetResourceVersion(current.GetResourceVersion())
 		}

@@ -18,8 +18,8 @@ const (
 
 // Request is one call to the API server. At most one is out at a time.
 type Request struct {
-	Verb Verb
-	Part int
+	Verb  Verb
+	Index int
 	// Object is what to write.
 	Object lock.Object
 }
@@ -39,7 +39,7 @@ const (
 type pending struct {
 	Request
 	sent time.Time
-	// base is the part's version when the request was sent.
+	// base is the object's version when the request was sent.
 	base uint64
 	// probe marks a read that checks on the watch.
 	probe bool
@@ -49,37 +49,37 @@ type pending struct {
 func (m *Machine) Answer(now time.Time, outcome Outcome, obj lock.Object) {
 	request := m.pending
 	m.pending = nil
-	p := m.parts[request.Part]
-	overtaken := p.version != request.base
+	p := m.objects[request.Index]
+	newerSeen := p.version != request.base
 
 	switch outcome {
 	case Conflict:
 		m.round = nil
-		p.stale = !overtaken
+		p.stale = !newerSeen
 	case Failed:
 		m.backOff(request.sent)
-		if m.phase == Standby && m.round != nil && request.Part > 0 {
-			m.leave(now) // Half a lock would only keep others from leading.
+		if m.phase == Standby && m.round != nil && request.Index > 0 {
+			m.startRelease(now) // Half a lock would only keep others from leading.
 		}
 		m.round = nil
-		p.stale = p.stale || m.phase == Leaving
+		p.stale = p.stale || m.phase == Releasing
 	case OK:
-		wasStale, before := p.stale && p.Shape != 0, p.Sight
-		// Unless the watch has spoken since, an answer is newer than all that is
+		wasStale, before := p.stale && p.Status != 0, p.Observation
+		// Unless the watch has delivered an event since, an answer is newer than all that is
 		// known, whatever its number: etcd may have been restored.
-		if !overtaken || obj != nil && Version(obj) > p.version {
+		if !newerSeen || obj != nil && Version(obj) > p.version {
 			if obj != nil {
 				p.version = Version(obj)
 			}
-			p.see(now, Look(obj), m.config)
+			p.see(now, Classify(obj), m.config)
 		}
-		switch news := p.version != request.base || p.Shape != before.Shape; {
+		switch changed := p.version != request.base || p.Status != before.Status; {
 		case request.Verb != Get:
 			m.wrote(obj)
-		case request.probe && news && !overtaken:
+		case request.probe && changed && !newerSeen:
 			m.ready.Rewatch = true
-		case wasStale && !news && m.phase != Leaving:
-			m.backOff(request.sent) // The conflict was not what it seemed.
+		case wasStale && !changed && m.phase != Releasing:
+			m.backOff(request.sent) // There was a conflict, but the object has not changed.
 		}
 	}
 }
@@ -93,18 +93,18 @@ func (m *Machine) backOff(since time.Time) {
 }
 
 func (m *Machine) send(now time.Time, request Request) {
-	m.pending = &pending{Request: request, sent: now, base: m.parts[request.Part].version}
+	m.pending = &pending{Request: request, sent: now, base: m.objects[request.Index].version}
 	m.ready.Request = &request
 }
 
-// write sends a part with a new record and request. Only a record that names
+// write sends an object with a new record and request. Only a record that names
 // this replica carries its offer.
 func (m *Machine) write(now time.Time, index int, record lock.Record, request lock.Handover) {
-	p := m.parts[index]
+	p := m.objects[index]
 	mine := record.Holder == m.config.Identity
 	obj, err := p.With(record, p.blank)
 	if err == nil {
-		obj, err = Look(obj).WithHandover(mine, request)
+		obj, err = Classify(obj).WithHandover(mine, request)
 	}
 	if mine {
 		p.remember(record)
@@ -119,35 +119,35 @@ func (m *Machine) store(now time.Time, index int, obj lock.Object, err error) {
 		m.ready.Err, m.round = err, nil
 		m.backOff(now)
 		m.due(now, m.retryAt)
-	case m.parts[index].Shape == Absent:
-		m.send(now, Request{Verb: Create, Part: index, Object: obj})
+	case m.objects[index].Status == Absent:
+		m.send(now, Request{Verb: Create, Index: index, Object: obj})
 	default:
-		m.send(now, Request{Verb: Update, Part: index, Object: obj})
+		m.send(now, Request{Verb: Update, Index: index, Object: obj})
 	}
 }
 
-// readStale reads a part that is unknown or known to be out of date, if any.
+// readStale reads an object that is unknown or known to be out of date, if any.
 func (m *Machine) readStale(now time.Time) bool {
-	for i, p := range m.parts {
+	for i, p := range m.objects {
 		if p.stale {
-			m.send(now, Request{Verb: Get, Part: i})
+			m.send(now, Request{Verb: Get, Index: i})
 			return true
 		}
 	}
 	return false
 }
 
-// poll reads a part of which no watch can be trusted to tell, if one is due.
+// poll reads an object whose watch is closed or has been silent, if one is due.
 func (m *Machine) poll(now time.Time) {
-	for i, p := range m.parts {
+	for i, p := range m.objects {
 		switch {
-		case !p.watched && p.request.State.Open() && m.due(now, p.heard.Add(m.config.RetryPeriod/10)),
-			!p.watched && m.phase == Standby && m.due(now, p.heard.Add(m.config.RetryPeriod)):
-			m.send(now, Request{Verb: Get, Part: i})
+		case !p.watched && p.request.State.Open() && m.due(now, p.receivedAt.Add(m.config.RetryPeriod/10)),
+			!p.watched && m.phase == Standby && m.due(now, p.receivedAt.Add(m.config.RetryPeriod)):
+			m.send(now, Request{Verb: Get, Index: i})
 			return
 		case p.watched && !p.probeAt.IsZero() && m.due(now, p.probeAt):
-			p.probeAt, p.stale = time.Time{}, p.Shape == Alien
-			m.send(now, Request{Verb: Get, Part: i})
+			p.probeAt, p.stale = time.Time{}, p.Status == Unsupported
+			m.send(now, Request{Verb: Get, Index: i})
 			m.pending.probe = true
 			return
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// round is an attempt to write this replica into every part, in order.
+// round is an attempt to write this replica into every object, in order.
 type round struct {
 	start time.Time
 	next  int
@@ -20,20 +20,20 @@ func (m *Machine) continueRound(now time.Time) {
 	if m.round == nil {
 		m.round = &round{start: now}
 	}
-	p := m.parts[m.round.next]
+	p := m.objects[m.round.next]
 	record := lock.Record{
 		Holder: m.config.Identity, Duration: m.config.LeaseDuration,
 		AcquireTime: now, RenewTime: now, Transitions: p.Transitions,
 	}
 	var request lock.Handover
 	switch {
-	case m.inOffice():
+	case m.inTerm():
 		record.AcquireTime = p.AcquireTime
-		request = m.verdict(now, p)
+		request = m.decideRequest(now, p)
 	case p.request.State == lock.HandoverPassed && p.Holder == m.config.Identity:
 		request = p.request
 		request.State = lock.HandoverCompleted
-	case p.Shape != Absent && p.Shape != Unused:
+	case p.Status != Absent && p.Status != Unused:
 		// Also after a term of its own: the count is what tells terms apart.
 		record.Transitions = nextTransition(p.Transitions)
 		if p.own && p.request.State == lock.HandoverCompleted {
@@ -58,22 +58,22 @@ func (m *Machine) wrote(obj lock.Object) {
 	}
 }
 
-// finishRound begins or extends the term, if every part has been written. A
+// finishRound begins or extends the term, if every object has been written. A
 // round that ends late neither revives a term nor begins one.
 func (m *Machine) finishRound(now time.Time) {
 	r := m.round
-	if r == nil || r.next < len(m.parts) {
+	if r == nil || r.next < len(m.objects) {
 		return
 	}
 	m.round = nil
 	validUntil := r.start.Add(m.config.RenewDeadline)
 	if m.phase == Standby {
-		if !now.Before(validUntil) || !m.named() {
+		if !now.Before(validUntil) || !m.isHolder() {
 			return
 		}
 		m.phase, m.term = Leading, Term{Number: r.version}
 	}
-	m.term.ValidUntil, m.term.SafeUntil = validUntil, r.start.Add(m.config.untouchable())
+	m.term.ValidUntil, m.term.SafeUntil = validUntil, r.start.Add(m.config.safeDuration())
 	m.renewAt = r.start.Add(m.config.RetryPeriod)
 	m.due(now, validUntil)
 }

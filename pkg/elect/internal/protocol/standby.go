@@ -16,7 +16,7 @@ func (m *Machine) stepStandby(now time.Time) {
 		return
 	}
 	m.round = nil
-	for i, p := range m.parts {
+	for i, p := range m.objects {
 		request := p.request
 		// A volunteer that could not then take the whole lock would leave the
 		// election without a leader.
@@ -31,16 +31,16 @@ func (m *Machine) stepStandby(now time.Time) {
 	m.poll(now)
 }
 
-// allFree reports whether every part is free, or else held by except.
+// allFree reports whether every object is free, or else held by except.
 func (m *Machine) allFree(now time.Time, except string) bool {
-	for _, p := range m.parts {
-		if (p.Shape != Held || p.Holder != except) && !m.free(now, p) {
+	for _, p := range m.objects {
+		if (p.Status != Held || p.Holder != except) && !m.free(now, p) {
 			return false
 		}
 	}
 	return true
 }
 
-func (m *Machine) free(now time.Time, p *part) bool {
-	return p.Shape != Alien && m.due(now, p.freeAt)
+func (m *Machine) free(now time.Time, p *objectState) bool {
+	return p.Status != Unsupported && m.due(now, p.freeAt)
 }

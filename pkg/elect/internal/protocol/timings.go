@@ -19,9 +19,9 @@ func (t Timings) Validate() error {
 	switch {
 	case t.LeaseDuration < 2*time.Second || t.LeaseDuration > maxLeaseDuration || t.LeaseDuration%time.Second != 0:
 		return fmt.Errorf("LeaseDuration is %s: it must be whole seconds, from 2s to %s", t.LeaseDuration, maxLeaseDuration)
-	case t.RenewDeadline <= 0 || t.RenewDeadline >= t.untouchable():
+	case t.RenewDeadline <= 0 || t.RenewDeadline >= t.safeDuration():
 		return fmt.Errorf("RenewDeadline is %s: it must be above 0 and below %s, when a standby may take a lease of %s",
-			t.RenewDeadline, t.untouchable(), t.LeaseDuration)
+			t.RenewDeadline, t.safeDuration(), t.LeaseDuration)
 	case t.RetryPeriod < time.Millisecond || t.RetryPeriod > t.RenewDeadline/2:
 		return fmt.Errorf("RetryPeriod is %s: it must be from 1ms to half of RenewDeadline (%s), so that a failed renewal can be retried",
 			t.RetryPeriod, t.RenewDeadline)
@@ -31,10 +31,10 @@ func (t Timings) Validate() error {
 	return nil
 }
 
-// untouchable is how long after the start of a round nobody can take the lock.
+// safeDuration is how long after the start of a round nobody can take the lock.
 // client-go's standbys, and all readers of an annotation, miss a renewal in the
 // same second as the one before. A twentieth is for clocks' different rates.
-func (t Timings) untouchable() time.Duration {
+func (t Timings) safeDuration() time.Duration {
 	return (t.LeaseDuration - time.Second) / 20 * 19
 }
 

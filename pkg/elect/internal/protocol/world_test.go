@@ -30,7 +30,7 @@ func (s slot) blank() lock.Object {
 	return &corev1.ConfigMap{}
 }
 
-// world is one history: true time, an API server, and a referee.
+// world is one history: true time, an API server, and the checks.
 type world struct {
 	*rand.Rand
 	timings Timings
@@ -38,8 +38,8 @@ type world struct {
 
 	now    time.Duration
 	agenda []event // latest first
-	// calm is when faults and edits cease.
-	calm time.Duration
+	// faultsEnd is when faults and edits stop.
+	faultsEnd time.Duration
 
 	objects [2]lock.Object
 	version uint64
@@ -57,7 +57,7 @@ type world struct {
 }
 
 // tally counts what happened, to show that the histories are not idle.
-type tally struct{ terms, handovers, losses, overruns, rivalTerms int }
+type tally struct{ terms, handovers, losses, overruns, clientGoTerms int }
 
 type event struct {
 	at time.Duration
@@ -93,8 +93,8 @@ func (w *world) fail(format string, args ...any) {
 
 func (w *world) upTo(d time.Duration) time.Duration { return time.Duration(w.Int64N(int64(d))) }
 
-// fault is true once in n times, until the calm.
-func (w *world) fault(n int) bool { return w.now < w.calm && w.IntN(n) == 0 }
+// fault is true once in n times, until faults end.
+func (w *world) fault(n int) bool { return w.now < w.faultsEnd && w.IntN(n) == 0 }
 
 func (w *world) latency() time.Duration {
 	if w.fault(12) {
@@ -131,7 +131,7 @@ func (w *world) publish(s slot, obj lock.Object, deleted bool) {
 	if len(w.requested) == 0 {
 		return // Decoding is most of what a history costs.
 	}
-	if request, _ := Look(obj).Handover(); request.State == lock.HandoverAccepted {
+	if request, _ := Classify(obj).Handover(); request.State == lock.HandoverAccepted {
 		if at, open := w.requested[request.ID]; open && w.now > at+w.timings.LeaseDuration+request.Patience {
 			w.fail("the request of %s was accepted only now", at)
 		}
@@ -139,7 +139,7 @@ func (w *world) publish(s slot, obj lock.Object, deleted bool) {
 	}
 }
 
-// beginWork is the referee: it checks that terms neither overlap nor go back.
+// beginWork checks that terms neither overlap nor go back.
 func (w *world) beginWork(identity string, number uint64) {
 	if w.worker != "" {
 		w.fail("two leaders: %s began while %s worked", identity, w.worker)

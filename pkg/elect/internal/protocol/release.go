@@ -6,19 +6,19 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// leave begins to give up whatever this replica holds.
-func (m *Machine) leave(now time.Time) {
-	m.enter(Leaving)
+// startRelease begins to give up whatever this replica holds.
+func (m *Machine) startRelease(now time.Time) {
+	m.enter(Releasing)
 	// One stalled request, be it the last renewal, must leave time for another.
 	m.giveUp, m.retryAt = now.Add(2*m.config.RequestTimeout()), now
-	for _, p := range m.parts {
+	for _, p := range m.objects {
 		// A claim that was never answered may have landed.
 		p.stale = p.stale || len(p.claims) > 0 && !p.own
 	}
 }
 
-func (m *Machine) stepLeaving(now time.Time) {
-	for i, p := range m.parts {
+func (m *Machine) stepRelease(now time.Time) {
+	for i, p := range m.objects {
 		holds := p.Holder == m.config.Identity && m.free(now, p)
 		unsure := p.stale && len(p.claims) > 0
 		switch {
@@ -26,7 +26,7 @@ func (m *Machine) stepLeaving(now time.Time) {
 			continue
 		case !m.due(now, m.retryAt):
 		case p.stale:
-			m.send(now, Request{Verb: Get, Part: i})
+			m.send(now, Request{Verb: Get, Index: i})
 		case m.handover.ID != "":
 			m.pass(now, i)
 		default:
@@ -45,10 +45,10 @@ func (m *Machine) stepLeaving(now time.Time) {
 	m.handover = lock.Handover{}
 }
 
-// pass names the successor as the holder of a part.
+// pass names the successor as the holder of an object.
 func (m *Machine) pass(now time.Time, index int) {
 	request := m.handover
-	request.State, request.Transitions = lock.HandoverPassed, m.parts[index].Transitions
+	request.State, request.Transitions = lock.HandoverPassed, m.objects[index].Transitions
 	m.write(now, index, lock.Record{
 		Holder: request.Successor, Duration: m.config.reservation(),
 		AcquireTime: now, RenewTime: now, Transitions: nextTransition(request.Transitions),

@@ -21,10 +21,10 @@ const (
 	forbiddenPause = time.Minute
 )
 
-// follower keeps a watch on one object open. It needs no right to list: each
+// objectWatcher keeps a watch on one object open. It needs no right to list: each
 // watch starts with the object's current state. A deletion between two watches
 // goes unreported.
-type follower struct {
+type objectWatcher struct {
 	watch func(context.Context, metav1.ListOptions) (watch.Interface, error)
 	name  string
 	// what names the object for the log.
@@ -37,7 +37,7 @@ type follower struct {
 }
 
 // run follows the object until ctx ends.
-func (f follower) run(ctx context.Context) {
+func (f objectWatcher) run(ctx context.Context) {
 	logger, warned := klog.FromContext(ctx), false
 	for ctx.Err() == nil {
 		start, pause := time.Now(), f.pause
@@ -55,7 +55,7 @@ func (f follower) run(ctx context.Context) {
 	}
 }
 
-func (f follower) once(ctx context.Context) error {
+func (f objectWatcher) once(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, wait.Jitter(watchLifetime, 0.5))
 	defer cancel()
 	watcher, err := f.watch(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", f.name).String()})

@@ -7,9 +7,9 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// part is what a replica knows of one of its lock's objects.
-type part struct {
-	Sight
+// objectState is what a replica knows of one of its lock's objects.
+type objectState struct {
+	Observation
 	blank lock.Object
 	// version is the newest resourceVersion seen. It outlives the object.
 	version uint64
@@ -21,8 +21,8 @@ type part struct {
 	own bool
 	// claims are this replica's latest writes of itself, answered or not.
 	claims []claim
-	// fenced says that a placeholder has replaced this replica.
-	fenced bool
+	// replaced says that a placeholder holder has replaced this replica.
+	replaced bool
 
 	request     lock.Handover
 	requestSeen time.Time
@@ -30,9 +30,9 @@ type part struct {
 	watched bool
 	// stale asks for a read before anything else.
 	stale bool
-	// heard is when a version last arrived, new or not.
-	heard time.Time
-	// probeAt, unless zero, is when silence casts doubt on the watch.
+	// receivedAt is when a version last arrived, new or not.
+	receivedAt time.Time
+	// probeAt, unless zero, is when to check by a read that the watch still works.
 	probeAt time.Time
 }
 
@@ -50,14 +50,14 @@ func claimOf(r lock.Record) claim {
 	return claim{renewed: r.RenewTime.Unix(), transitions: r.Transitions}
 }
 
-func (p *part) remember(r lock.Record) {
+func (p *objectState) remember(r lock.Record) {
 	p.claims = append(p.claims[max(0, len(p.claims)-maxClaims+1):], claimOf(r))
 }
 
 // see takes in the newest version of the object.
-func (p *part) see(now time.Time, next Sight, c Config) {
-	previous := p.Sight
-	p.Sight, p.heard, p.stale = next, now, false
+func (p *objectState) see(now time.Time, next Observation, c Config) {
+	previous := p.Observation
+	p.Observation, p.receivedAt, p.stale = next, now, false
 
 	request, _ := next.Handover()
 	if request.ID != p.request.ID {
@@ -65,28 +65,28 @@ func (p *part) see(now time.Time, next Sight, c Config) {
 	}
 	p.request = request
 
-	if next.Shape == Alien {
+	if next.Status == Unsupported {
 		p.probeAt = now.Add(c.LeaseDuration)
 	}
-	if !previous.sameTerm(next) {
-		p.judge(now, previous, c)
+	if !previous.sameRecord(next) {
+		p.updateFreeAt(now, previous, c)
 	}
 }
 
-// judge decides when a record that has just changed becomes free.
-func (p *part) judge(now time.Time, previous Sight, c Config) {
+// updateFreeAt decides when a record that has just changed becomes free.
+func (p *objectState) updateFreeAt(now time.Time, previous Observation, c Config) {
 	if p.Holder != c.Identity {
 		p.claims = nil
 	}
 	p.own = p.OffersHandover() && p.Duration == c.LeaseDuration && slices.Contains(p.claims, claimOf(p.Record))
 	placeholder := lock.IsPlaceholder(p.Holder)
-	p.fenced = placeholder && (p.fenced || previous.Holder == c.Identity)
+	p.replaced = placeholder && (p.replaced || previous.Holder == c.Identity)
 	passed := p.request.State == lock.HandoverPassed
-	firstSight := previous.Shape == 0
+	firstRead := previous.Status == 0
 
 	var wait time.Duration
 	switch {
-	case p.own, p.Shape == Released, passed && p.Holder == c.Identity, firstSight && (p.Shape == Absent || p.Shape == Unused):
+	case p.own, p.Status == Released, passed && p.Holder == c.Identity, firstRead && (p.Status == Absent || p.Status == Unused):
 		p.freeAt, p.probeAt = now, time.Time{}
 		return
 	case passed:
@@ -96,15 +96,15 @@ func (p *part) judge(now time.Time, previous Sight, c Config) {
 		wait = p.Duration
 	default:
 		// The last holder may have renewed, unseen, until a moment ago, and an
-		// edit may have shortened the duration behind its back.
+		// edit may have shortened the duration without its knowledge.
 		wait = max(c.LeaseDuration, previous.Duration, p.Duration)
 		if !p.OffersHandover() {
 			wait = max(wait, c.clientGoTerm())
 		}
 	}
 	p.probeAt = now.Add(wait / 3 * 2)
-	if p.fenced {
-		// The fence is there to move the lock. A polling standby needs one
+	if p.replaced {
+		// The placeholder is there to move the lock. A polling standby needs one
 		// sleep to see the placeholder and one to find it expired.
 		wait += 2 * c.slowestPoll()
 	}
@@ -113,7 +113,7 @@ func (p *part) judge(now time.Time, previous Sight, c Config) {
 	}
 }
 
-// patienceEnd is when the leader stops waiting for an answer.
-func (p *part) patienceEnd() time.Time {
+// answerDeadline is when the leader stops waiting for an answer.
+func (p *objectState) answerDeadline() time.Time {
 	return p.requestSeen.Add(min(p.request.Patience, lock.MaxPatience))
 }

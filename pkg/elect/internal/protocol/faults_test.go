@@ -7,7 +7,7 @@ import (
 )
 
 // disturb does one thing to a process or to the lock. A client-go candidate
-// survives fewer kinds of edit, so with a rival the harsh ones are left out.
+// survives fewer kinds of edit, so with one present the harsh ones are left out.
 func (w *world) disturb(harsh bool) {
 	if len(w.nodes) == 0 {
 		return
@@ -25,7 +25,7 @@ func (w *world) disturb(harsh bool) {
 	case choice == 1:
 		n.after(0, n.machine.Quit)
 	case choice <= 3:
-		n.cutOffUntil = min(w.calm, w.now+w.upTo(2*w.timings.LeaseDuration))
+		n.cutOffUntil = min(w.faultsEnd, w.now+w.upTo(2*w.timings.LeaseDuration))
 	case choice == 4:
 		n.streams[0].open = false
 	case choice == 5:
@@ -54,10 +54,10 @@ func (w *world) disturb(harsh bool) {
 }
 
 func (w *world) edit(s slot, change func(*lock.Record)) {
-	if sight := Look(w.objects[s]); sight.Shape == Held {
-		record := sight.Record
+	if observation := Classify(w.objects[s]); observation.Status == Held {
+		record := observation.Record
 		change(&record)
-		w.put(s)(sight.Rewrite(record))
+		w.put(s)(observation.Rewrite(record))
 	}
 }
 
@@ -77,7 +77,7 @@ func (w *world) fence(s slot, placeholder string, rewrites int) {
 		r.Holder, r.Duration, r.RenewTime = placeholder, w.timings.LeaseDuration+time.Second, r.RenewTime.Add(2*time.Second)
 	})
 	w.after(w.timings.LeaseDuration/2, func() {
-		if rewrites > 0 && w.now < w.calm && Look(w.objects[s]).Holder == placeholder {
+		if rewrites > 0 && w.now < w.faultsEnd && Classify(w.objects[s]).Holder == placeholder {
 			w.fence(s, placeholder, rewrites-1)
 		}
 	})
@@ -86,7 +86,7 @@ func (w *world) fence(s slot, placeholder string, rewrites int) {
 // delete removes an object that every replica knows of, once in a history.
 func (w *world) delete(s slot) {
 	for _, n := range w.nodes {
-		for _, p := range n.machine.parts {
+		for _, p := range n.machine.objects {
 			if p.Object == nil {
 				return
 			}
@@ -105,7 +105,7 @@ func (w *world) askForHandover(s slot) {
 	if w.IntN(2) == 0 {
 		request.To = w.nodes[w.IntN(len(w.nodes))].pod
 	}
-	obj, id, err := Look(w.objects[s]).RequestHandover(request)
+	obj, id, err := Classify(w.objects[s]).RequestHandover(request)
 	if err != nil {
 		return // Not offered, or under way.
 	}
@@ -113,41 +113,41 @@ func (w *world) askForHandover(s slot) {
 	w.serve(s, Update, obj)
 	if w.IntN(4) == 0 {
 		w.after(w.upTo(60*time.Millisecond), func() {
-			if obj, err := Look(w.objects[s]).WithdrawHandover(id); err == nil {
+			if obj, err := Classify(w.objects[s]).WithdrawHandover(id); err == nil {
 				w.serve(s, Update, obj)
 			}
 		})
 	}
 }
 
-// runRival polls the Lease as a client-go standby does: it sees times only to
+// runClientGo polls the Lease as a client-go standby does: it sees times only to
 // the second, and takes the lock once the record has stood still for its
 // duration. It then works for a moment, and crashes.
-func (w *world) runRival() {
+func (w *world) runClientGo() {
 	var seen lock.Record
 	var seenAt time.Time
 	var poll func()
 	c := w.newClock()
 	poll = func() {
-		if w.now >= w.calm {
+		if w.now >= w.faultsEnd {
 			return
 		}
 		w.after(100*time.Millisecond+w.upTo(200*time.Millisecond), poll)
-		sight, now := Look(w.objects[leaseSlot]), c.read(w)
-		record := sight.Record
+		observation, now := Classify(w.objects[leaseSlot]), c.read(w)
+		record := observation.Record
 		record.AcquireTime, record.RenewTime = record.AcquireTime.Truncate(time.Second), record.RenewTime.Truncate(time.Second)
 		if record != seen {
 			seen, seenAt = record, now
 		}
-		if sight.Shape == Absent || record.Holder == "rival" || record.Holder != "" && now.Before(seenAt.Add(record.Duration)) {
+		if observation.Status == Absent || record.Holder == "clientGo" || record.Holder != "" && now.Before(seenAt.Add(record.Duration)) {
 			return
 		}
-		w.put(leaseSlot)(sight.With(lock.Record{
-			Holder: "rival", Duration: w.timings.LeaseDuration, AcquireTime: now, RenewTime: now, Transitions: record.Transitions + 1,
+		w.put(leaseSlot)(observation.With(lock.Record{
+			Holder: "clientGo", Duration: w.timings.LeaseDuration, AcquireTime: now, RenewTime: now, Transitions: record.Transitions + 1,
 		}, nil))
-		w.beginWork("rival", w.version)
-		w.tally.rivalTerms++
-		w.after(w.timings.RenewDeadline, func() { w.endWork("rival") })
+		w.beginWork("clientGo", w.version)
+		w.tally.clientGoTerms++
+		w.after(w.timings.RenewDeadline, func() { w.endWork("clientGo") })
 	}
 	poll()
 }

@@ -11,13 +11,13 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// Shape is what an object means to a candidate.
-type Shape int
+// Status is what an object means to a candidate.
+type Status int
 
-// The zero Shape is that of an object that has not been read yet.
+// The zero Status is that of an object that has not been read yet.
 const (
 	// Absent is an object that does not exist.
-	Absent Shape = iota + 1
+	Absent Status = iota + 1
 	// Unused is an object without a record.
 	Unused
 	// Held is a record with a holder.
@@ -26,20 +26,20 @@ const (
 	Released
 	// Blanked is a record from which somebody else removed the holder.
 	Blanked
-	// Alien is a lock of another protocol, or a damaged one. It is never taken.
-	Alien
+	// Unsupported is a lock of another protocol, or a damaged one. It is never taken.
+	Unsupported
 )
 
-// Sight is one version of one object.
-type Sight struct {
+// Observation is one version of one object.
+type Observation struct {
 	lock.Lock
-	Shape Shape
+	Status Status
 }
 
-// Look classifies obj, which is nil if it does not exist.
-func Look(obj lock.Object) Sight {
+// Classify returns the status of obj, which is nil if it does not exist.
+func Classify(obj lock.Object) Observation {
 	if obj == nil {
-		return Sight{Shape: Absent}
+		return Observation{Status: Absent}
 	}
 	locks := lock.Decode(obj)
 	lease, isLease := obj.(*coordinationv1.Lease)
@@ -47,31 +47,31 @@ func Look(obj lock.Object) Sight {
 		// Decode passes over a leader-for-life lock that somebody has labelled,
 		// but its owner still leads.
 		l := lock.Lock{Object: obj, Format: lock.FormatLeaderForLife, Record: lock.Record{Holder: owners[0].Name}}
-		return Sight{Lock: l, Shape: Alien}
+		return Observation{Lock: l, Status: Unsupported}
 	}
 	if len(locks) == 0 || isLease && lease.Spec == (coordinationv1.LeaseSpec{}) {
-		return Sight{Lock: lock.Lock{Object: obj}, Shape: Unused}
+		return Observation{Lock: lock.Lock{Object: obj}, Status: Unused}
 	}
-	s := Sight{Lock: locks[0]}
+	s := Observation{Lock: locks[0]}
 	switch {
 	case s.Err != nil, !isLease && s.Format != lock.FormatAnnotation && s.Format != lock.FormatIstio:
-		s.Shape = Alien
+		s.Status = Unsupported
 	case s.Holder != "":
-		s.Shape = Held
+		s.Status = Held
 	case s.Duration <= time.Second && s.OfferedBy() == "":
-		// An offer that still stands gives away a release by a deposed
-		// client-go leader, which blanks whoever holds the lock.
-		s.Shape = Released
+		// If the offer is still there, the holder did not release. A client-go
+		// leader that has lost the lock clears whoever holds it.
+		s.Status = Released
 	default:
-		s.Shape = Blanked
+		s.Status = Blanked
 	}
 	return s
 }
 
-// Obstacle says why an Alien lock cannot be taken. It is nil for other shapes.
-func (s Sight) Obstacle() error {
+// Blocker says why an Unsupported lock cannot be taken. It is nil for any other status.
+func (s Observation) Blocker() error {
 	switch {
-	case s.Shape != Alien:
+	case s.Status != Unsupported:
 		return nil
 	case s.Err != nil:
 		return fmt.Errorf("its record is unreadable, and must be repaired or removed: %w", s.Err)
@@ -83,13 +83,13 @@ func (s Sight) Obstacle() error {
 
 // With returns the object that holds r, as client-go would write it. blank is
 // the object to create if there is none.
-func (s Sight) With(r lock.Record, blank lock.Object) (lock.Object, error) {
+func (s Observation) With(r lock.Record, blank lock.Object) (lock.Object, error) {
 	if lease, ok := s.Object.(*coordinationv1.Lease); ok {
 		lease = lease.DeepCopy()
 		lease.Spec = coordinationv1.LeaseSpec{}
 		return lock.Init(lease, r)
 	}
-	switch s.Shape {
+	switch s.Status {
 	case Absent:
 		return lock.Init(blank, r)
 	case Unused:
@@ -98,14 +98,14 @@ func (s Sight) With(r lock.Record, blank lock.Object) (lock.Object, error) {
 	return s.Rewrite(r)
 }
 
-// sameTerm reports whether nothing that a standby times has changed.
-func (s Sight) sameTerm(other Sight) bool {
-	return s.Shape == other.Shape && s.uid() == other.uid() && s.Holder == other.Holder &&
+// sameRecord reports whether the record is unchanged.
+func (s Observation) sameRecord(other Observation) bool {
+	return s.Status == other.Status && s.uid() == other.uid() && s.Holder == other.Holder &&
 		s.Duration == other.Duration && s.Transitions == other.Transitions &&
 		s.RenewTime.Equal(other.RenewTime) && s.AcquireTime.Equal(other.AcquireTime)
 }
 
-func (s Sight) uid() types.UID {
+func (s Observation) uid() types.UID {
 	if s.Object == nil {
 		return ""
 	}
