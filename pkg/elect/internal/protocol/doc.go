@@ -9,13 +9,21 @@
 //
 //  1. A replica works only within RenewDeadline of the start of a round in which
 //     it wrote itself into every object. The round starts before its first request
-//     is sent.
+//     is sent. A write counts once its answer or its watch event has arrived.
 //  2. A replica writes itself into an object only if the object is free: its record is
-//     the replica's own, or was given up by its holder, or has been seen
-//     unchanged for a whole term. That wait starts after the version arrived,
-//     and so after the holder's round started.
+//     the replica's own, or was given up by its holder, or was written by a
+//     process that is proven dead, or has been seen unchanged for a whole term.
+//     That wait starts after the version arrived, and so after the holder's
+//     round started.
 //  3. A replica gives an object up only while it is free for itself and the work
 //     has returned.
 //
 // The one write that cannot be conditional is the creation of a missing object.
+//
+// # Why there is a leader again
+//
+// Only a change of the record restarts a standby's wait, and the wait depends on
+// no duration but that in the record, the standby's own, and the last holder's.
+// A replica that changes the record without getting a renewed term stops after
+// one request timeout, releases, and lets the others claim first.
 package protocol

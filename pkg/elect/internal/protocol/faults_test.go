@@ -1,6 +1,8 @@
 package protocol
 
 import (
+	"maps"
+	"strings"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -19,7 +21,7 @@ func (w *world) disturb(harsh bool) {
 		}
 	}
 	s := n.slots[w.IntN(len(n.slots))]
-	switch choice := w.IntN(14); {
+	switch choice := w.IntN(16); {
 	case choice == 0:
 		n.exit()
 	case choice == 1:
@@ -37,6 +39,12 @@ func (w *world) disturb(harsh bool) {
 	case !harsh:
 	case choice == 10:
 		w.delete(s)
+	case choice == 11:
+		w.hold(s)
+	case choice == 12:
+		// An edit names a process, which then dies and is restarted.
+		w.edit(s, func(r *lock.Record) { r.Holder = n.machine.config.Identity })
+		n.exit()
 	default:
 		w.edit(s, func(r *lock.Record) {
 			switch w.IntN(4) {
@@ -51,6 +59,43 @@ func (w *world) disturb(harsh bool) {
 			}
 		})
 	}
+}
+
+// hold sets a duration of a day, and undoes that before the faults end.
+func (w *world) hold(s slot) {
+	w.edit(s, func(r *lock.Record) {
+		if r.Duration = 24 * time.Hour; w.IntN(2) == 0 {
+			r.Holder = "manual"
+		}
+	})
+	w.after(min(w.upTo(w.timings.LeaseDuration), w.faultsEnd-w.now), func() {
+		if w.IntN(2) == 0 {
+			w.delete(s)
+		}
+		if o := Classify(w.objects[s]); o.Duration == 24*time.Hour {
+			record := o.Record
+			record.Duration = w.timings.LeaseDuration
+			w.put(s)(o.Rewrite(record))
+		}
+	})
+}
+
+// dropAnnotations is admission that removes every annotation but the record.
+func dropAnnotations(obj, _ lock.Object) {
+	maps.DeleteFunc(obj.GetAnnotations(), func(key, _ string) bool { return strings.HasPrefix(key, "kubectl-leader.io/") })
+}
+
+// keepAnnotations is admission that lets no elector change an annotation.
+func keepAnnotations(obj, current lock.Object) {
+	if current != nil {
+		obj.SetAnnotations(maps.Clone(current.GetAnnotations()))
+	}
+}
+
+// randomSlowness has delays of up to a little more than a lease duration.
+func (w *world) randomSlowness() slowness {
+	delay := func() time.Duration { return time.Duration(w.IntN(2)) * w.upTo(w.timings.LeaseDuration/5*6) }
+	return slowness{request: delay(), answer: delay(), event: delay(), writesOnly: w.IntN(2) == 0}
 }
 
 func (w *world) edit(s slot, change func(*lock.Record)) {

@@ -12,6 +12,8 @@ type Config struct {
 	// Identity is shared with no other process, past or future.
 	Identity string
 	Pod      string
+	// Predecessors are the identities of processes that are proven to be dead.
+	Predecessors []string
 	// Objects are the lock's objects, empty but for namespace and name, in the
 	// order in which every candidate writes them: the Lease last.
 	Objects []lock.Object
@@ -46,6 +48,9 @@ type Ready struct {
 	Wake time.Time
 	// Rewatch says that a watch has missed a change, and should be replaced.
 	Rewatch bool
+	// SteppedAside says that this replica is giving up a lock that it was too slow
+	// to keep.
+	SteppedAside bool
 	// Err is a record that could not be written. The machine tries again.
 	Err error
 }
@@ -78,6 +83,12 @@ type Machine struct {
 	round   *round
 	pending *pending
 	retryAt time.Time
+	// lastTook is how long the latest request took.
+	lastTook time.Duration
+	// slowUntil is until when this replica lets the others claim first, because it
+	// was too slow to keep a term. steppingAside marks the release that follows.
+	slowUntil     time.Time
+	steppingAside bool
 
 	// ready collects the result of the next Step.
 	ready Ready
@@ -103,6 +114,10 @@ func (m *Machine) Observe(now time.Time, index int, obj lock.Object, deleted boo
 		obj = nil
 	}
 	p.see(now, Classify(obj), m.config)
+	// The event proves as well as the answer that the write has landed.
+	if w := m.pending; w != nil && w.Index == index && w.unique && p.own && claimOf(p.Record) == w.claim {
+		m.confirm(w, obj)
+	}
 }
 
 // SetWatched says whether an object's watch is open. While it is not, the machine

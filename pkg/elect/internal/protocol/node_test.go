@@ -29,12 +29,12 @@ type stream struct {
 	last time.Duration
 }
 
-func (w *world) startNode(pod string, slots []slot) {
+func (w *world) startNode(pod string, slots []slot, predecessors ...string) {
 	if w.now < w.deletedUntil {
-		w.after(w.deletedUntil-w.now, func() { w.startNode(pod, slots) })
+		w.after(w.deletedUntil-w.now, func() { w.startNode(pod, slots, predecessors...) })
 		return
 	}
-	config := Config{Timings: w.timings, Pod: pod, Identity: fmt.Sprintf("%s_%d", pod, w.Uint32())}
+	config := Config{Timings: w.timings, Pod: pod, Identity: fmt.Sprintf("%s_%d", pod, w.Uint32()), Predecessors: predecessors}
 	for _, s := range slots {
 		config.Objects = append(config.Objects, s.blank())
 	}
@@ -65,7 +65,11 @@ func (n *node) exit() {
 	n.dead = true
 	n.w.endWork(n.machine.config.Identity)
 	n.w.nodes = slices.DeleteFunc(n.w.nodes, func(other *node) bool { return other == n })
-	n.w.after(n.w.upTo(2*time.Second), func() { n.w.startNode(n.pod, n.slots) })
+	var predecessors []string
+	if n.w.restartsFast {
+		predecessors = append(slices.Clone(n.machine.config.Predecessors), n.machine.config.Identity)
+	}
+	n.w.after(n.w.upTo(2*time.Second), func() { n.w.startNode(n.pod, n.slots, predecessors...) })
 }
 
 func (n *node) step() {
@@ -78,6 +82,9 @@ func (n *node) step() {
 	}
 	if ready.Request != nil {
 		n.send(*ready.Request)
+	}
+	if ready.SteppedAside {
+		n.w.tally.stepsAside++
 	}
 	if ready.Rewatch {
 		n.rewatch()
@@ -144,21 +151,35 @@ func (n *node) send(request Request) {
 			}
 		})
 	}
-	answer(w.timings.RequestTimeout(), Failed, nil)
+	answer(request.Timeout, Failed, nil)
+	slow := w.slow[n.pod]
+	if request.Verb == Get && slow.writesOnly {
+		slow = slowness{}
+	}
+	if request.Verb != Get {
+		w.writes++
+	}
+	if request.Verb == Update && n.machine.phase == Standby && slices.Contains(n.machine.config.Predecessors, n.machine.objects[request.Index].Holder) {
+		w.tally.deadReleased++
+	}
 	if n.cutOff() || w.fault(30) {
 		return
 	}
-	w.after(w.latency(), func() {
+	w.after(w.latency()+max(slow.request, w.stalledUntil-w.now), func() {
 		s := n.slots[request.Index]
 		if current := w.objects[s]; w.bug.blindWrites && request.Verb == Update && current != nil {
 			request.Object.SetResourceVersion(current.GetResourceVersion())
+		}
+		if w.admit != nil && request.Verb != Get {
+			request.Object = request.Object.DeepCopyObject().(lock.Object)
+			w.admit(request.Object, w.objects[s])
 		}
 		outcome, obj := w.serve(s, request.Verb, request.Object)
 		if w.fault(20) {
 			outcome, obj = Failed, nil
 		}
 		if !n.cutOff() {
-			answer(w.latency(), outcome, obj)
+			answer(w.latency()+slow.answer, outcome, obj)
 		}
 	})
 }
@@ -194,6 +215,6 @@ func (n *node) notify(s slot, obj lock.Object, deleted bool) {
 	if st.open = st.open && !n.cutOff(); !st.open {
 		return // Broken, and the machine is not told.
 	}
-	st.last = max(st.last, n.w.now+n.w.latency())
+	st.last = max(st.last, n.w.now+n.w.latency()+n.w.slow[n.pod].event)
 	n.after(st.last-n.w.now, func() { n.machine.Observe(n.now(), i, obj, deleted) })
 }

@@ -16,9 +16,20 @@ type objectState struct {
 
 	// freeAt is when this replica may write itself in, if nothing changes.
 	freeAt time.Time
+	// workEndsBy is when every earlier holder is sure to have stopped its work.
+	workEndsBy time.Time
+	// holderDuration is the lease duration that the latest holder may rely
+	// on, or zero. The record's own may come from an edit.
+	holderDuration time.Duration
+
 	// own says that the record is one that this replica wrote, unedited. Being
 	// named is not enough: whoever did that may have displaced a working leader.
 	own bool
+	// unrenewedSince, unless zero, is when this replica first saw a claim of its
+	// own that no successful renewal has followed.
+	unrenewedSince time.Time
+	// abandoned says that the record is a dead predecessor's, and is to be released.
+	abandoned bool
 	// claims are this replica's latest writes of itself, answered or not.
 	claims []claim
 	// replaced says that a placeholder holder has replaced this replica.
@@ -34,24 +45,6 @@ type objectState struct {
 	receivedAt time.Time
 	// probeAt, unless zero, is when to check by a read that the watch still works.
 	probeAt time.Time
-}
-
-// claim identifies a write, to the precision that every format keeps.
-type claim struct {
-	renewed     int64
-	transitions int
-}
-
-// maxClaims bounds the memory of writes that fail. To forget one that lands
-// after all only costs the wait for it to expire.
-const maxClaims = 16
-
-func claimOf(r lock.Record) claim {
-	return claim{renewed: r.RenewTime.Unix(), transitions: r.Transitions}
-}
-
-func (p *objectState) remember(r lock.Record) {
-	p.claims = append(p.claims[max(0, len(p.claims)-maxClaims+1):], claimOf(r))
 }
 
 // see takes in the newest version of the object.
@@ -78,38 +71,72 @@ func (p *objectState) updateFreeAt(now time.Time, previous Observation, c Config
 	if p.Holder != c.Identity {
 		p.claims = nil
 	}
-	p.own = p.OffersHandover() && p.Duration == c.LeaseDuration && slices.Contains(p.claims, claimOf(p.Record))
 	placeholder := lock.IsPlaceholder(p.Holder)
 	p.replaced = placeholder && (p.replaced || previous.Holder == c.Identity)
 	passed := p.request.State == lock.HandoverPassed
+	// Without the offer, an edit may have put that name over a working leader's.
+	p.abandoned = slices.Contains(c.Predecessors, p.Holder) && (p.OffersHandover() || passed)
+	if p.matchesClaim(c) {
+		p.markOwn(now, !p.own || p.Transitions != previous.Transitions)
+		return
+	}
+	p.own, p.unrenewedSince = false, time.Time{}
 	firstRead := previous.Status == 0
 
-	var wait time.Duration
 	switch {
-	case p.own, p.Status == Released, passed && p.Holder == c.Identity, firstRead && (p.Status == Absent || p.Status == Unused):
-		p.freeAt, p.probeAt = now, time.Time{}
+	case p.abandoned, p.Status == Released, passed && p.Holder == c.Identity, firstRead && (p.Status == Absent || p.Status == Unused):
+		p.markFree(now)
 		return
 	case passed:
-		p.freeAt = now // The last term is known to be over.
-		wait = p.Duration
+		p.markFree(now) // The last term is known to be over.
 	case placeholder && p.Holder == previous.Holder:
-		wait = p.Duration
+		// Nobody has worked under a placeholder, so workEndsBy still holds.
 	default:
-		// The last holder may have renewed, unseen, until a moment ago, and an
-		// edit may have shortened the duration without its knowledge.
-		wait = max(c.LeaseDuration, previous.Duration, p.Duration)
+		// The last holder may have renewed, unseen, until a moment ago.
+		p.learnDuration(previous, c)
+		work := max(c.LeaseDuration, p.holderDuration)
 		if !p.OffersHandover() {
-			wait = max(wait, c.clientGoTerm())
+			work = max(work, c.clientGoTerm())
 		}
+		p.workEndsBy = now.Add(work)
 	}
-	p.probeAt = now.Add(wait / 3 * 2)
-	if p.replaced {
-		// The placeholder is there to move the lock. A polling standby needs one
-		// sleep to see the placeholder and one to find it expired.
-		wait += 2 * c.slowestPoll()
+	wait := max(p.Duration, p.workEndsBy.Sub(now))
+	p.freeAt, p.probeAt = now.Add(wait), now.Add(c.probeDelay(wait))
+	// A placeholder is there to move the lock. And a record that names this replica
+	// may be a claim of its own that admission has changed: it must not repeat it.
+	if p.replaced || len(p.claims) > 0 {
+		p.freeAt = p.freeAt.Add(c.headStart())
 	}
-	if end := now.Add(wait); end.After(p.freeAt) {
-		p.freeAt = end
+}
+
+// plausibleLeases is how many times its own LeaseDuration a standby takes for
+// another elector's without having seen a renewal.
+const plausibleLeases = 4
+
+// learnDuration notes the record's duration if a leader may rely on it. A much
+// longer one that nobody has renewed with is taken for an edit, and counts only
+// while it stays in the record.
+func (p *objectState) learnDuration(previous Observation, c Config) {
+	switch {
+	case p.Status != Held, p.Holder == c.Identity, lock.IsPlaceholder(p.Holder):
+	case p.Holder == previous.Holder && p.Duration == previous.Duration && p.RenewTime.After(previous.RenewTime):
+		p.holderDuration = p.Duration
+	case p.Duration <= plausibleLeases*c.LeaseDuration:
+		p.holderDuration = max(p.holderDuration, p.Duration)
+	}
+}
+
+// markFree notes that no other replica works.
+func (p *objectState) markFree(now time.Time) {
+	p.freeAt, p.workEndsBy, p.probeAt, p.holderDuration = now, now, time.Time{}, 0
+}
+
+// markOwn notes that this replica wrote the record, to begin a term or to renew.
+func (p *objectState) markOwn(now time.Time, begins bool) {
+	p.markFree(now)
+	p.own = true
+	if begins && p.unrenewedSince.IsZero() {
+		p.unrenewedSince = now
 	}
 }
 

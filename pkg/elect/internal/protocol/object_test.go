@@ -19,6 +19,11 @@ func TestHowLongAStandbyWaits(t *testing.T) {
 		}
 		return Classify(obj)
 	}
+	renewed := func(o Observation, second int64) Observation {
+		o.RenewTime = time.Unix(second, 0)
+		return o
+	}
+	long, short := held("a", 137*s, false), held("a", 15*s, true)
 	absent, fence := Classify(nil), held(lock.NewPlaceholder(""), 16*s, false)
 	for name, tc := range map[string]struct {
 		retry time.Duration
@@ -31,17 +36,28 @@ func TestHowLongAStandbyWaits(t *testing.T) {
 		"duration cut by an edit":     {2 * s, []Observation{held("a", s, false)}, 15 * s},
 		"released":                    {2 * s, []Observation{held("a", 60*s, false), held("", s, false)}, 0},
 		"blanked":                     {2 * s, []Observation{held("", 15*s, false)}, 15 * s},
-		"deleted":                     {2 * s, []Observation{held("a", 60*s, false), absent}, 60 * s},
-		"another was fenced":          {2 * s, []Observation{held("a", 15*s, true), fence}, 16 * s},
-		"fenced":                      {2 * s, []Observation{held("me", 15*s, true), fence}, 24800 * time.Millisecond},
-		"named by somebody else":      {2 * s, []Observation{held("me", 15*s, true)}, 15 * s},
-		"tight timings":               {5 * s, []Observation{held("a", 15*s, true)}, 15 * s},
-		"tight timings and client-go": {5 * s, []Observation{held("a", 15*s, false)}, 16 * s},
+		"deleted":                     {2 * s, []Observation{long, renewed(long, 1), absent}, 137 * s},
+		"deleted before a renewal":    {2 * s, []Observation{held("a", 60*s, true), absent}, 60 * s},
+		"a longer lease is cut twice": {2 * s, []Observation{long, renewed(long, 1), held("a", 2*s, false), held("a", s, false)}, 137 * s},
+		"a longer lease is blanked and put back cut": {2 * s, []Observation{held("a", 60*s, true), held("", s*60, false), held("a", s, true)}, 60 * s},
+		"lengthened by an edit":                      {2 * s, []Observation{short, held("a", 120*s, true)}, 120 * s},
+		"an edit that the leader undid":              {2 * s, []Observation{short, held("a", 120*s, true), renewed(short, 1)}, 15 * s},
+		"started during such an edit":                {2 * s, []Observation{held("a", 120*s, true), renewed(short, 1), renewed(short, 2)}, 15 * s},
+		"started during a hold that is deleted":      {2 * s, []Observation{held("a", 86400*s, true), absent}, 15 * s},
+		"a manual hold, then deleted":                {2 * s, []Observation{short, held("manual", 86400*s, false), absent}, 15 * s},
+		"a long placeholder, then a short one":       {2 * s, []Observation{short, held(fence.Holder, 600*s, false), fence}, 16 * s},
+		"a dead predecessor's":                       {2 * s, []Observation{held("dead", 15*s, true)}, 0},
+		"a dead predecessor named by an edit":        {2 * s, []Observation{held("dead", 15*s, false)}, 15 * s},
+		"another was fenced":                         {2 * s, []Observation{held("a", 15*s, true), fence}, 16 * s},
+		"fenced":                                     {2 * s, []Observation{held("me", 15*s, true), fence}, 24800 * time.Millisecond},
+		"named by somebody else":                     {2 * s, []Observation{held("me", 15*s, true)}, 15 * s},
+		"tight timings":                              {5 * s, []Observation{held("a", 15*s, true)}, 15 * s},
+		"tight timings and client-go":                {5 * s, []Observation{held("a", 15*s, false)}, 16 * s},
 	} {
 		var p objectState
 		now := time.Unix(1e9, 0)
 		for _, observation := range tc.seen {
-			p.see(now, observation, Config{Identity: "me", Timings: Timings{LeaseDuration: 15 * s, RenewDeadline: 10 * s, RetryPeriod: tc.retry}})
+			p.see(now, observation, Config{Identity: "me", Predecessors: []string{"dead"}, Timings: Timings{LeaseDuration: 15 * s, RenewDeadline: 10 * s, RetryPeriod: tc.retry}})
 		}
 		if got := p.freeAt.Sub(now); got != tc.want {
 			t.Errorf("%s: waits %s, want %s", name, got, tc.want)

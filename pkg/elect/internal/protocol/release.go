@@ -30,7 +30,7 @@ func (m *Machine) stepRelease(now time.Time) {
 		case m.handover.ID != "":
 			m.pass(now, i)
 		default:
-			m.write(now, i, lock.Record{Duration: time.Second, AcquireTime: now, RenewTime: now, Transitions: p.Transitions}, p.request)
+			m.release(now, i)
 		}
 		return
 	}
@@ -42,7 +42,21 @@ func (m *Machine) stepRelease(now time.Time) {
 		// Let others have the half of the lock that this replica could not use.
 		m.retryAt = now.Add(m.config.slowestPoll())
 	}
-	m.handover = lock.Handover{}
+	if m.steppingAside {
+		for _, p := range m.objects {
+			if p.own { // The release has failed, so the record must expire.
+				p.own, p.freeAt = false, now.Add(m.config.LeaseDuration)
+			}
+			p.claims, p.unrenewedSince = nil, time.Time{}
+		}
+	}
+	m.handover, m.steppingAside = lock.Handover{}, false
+}
+
+// release writes the record that client-go writes when it gives up a lock.
+func (m *Machine) release(now time.Time, index int) {
+	p := m.objects[index]
+	m.write(now, index, lock.Record{Duration: time.Second, AcquireTime: now, RenewTime: now, Transitions: p.Transitions}, p.request)
 }
 
 // pass names the successor as the holder of an object.

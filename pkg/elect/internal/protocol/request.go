@@ -22,6 +22,8 @@ type Request struct {
 	Index int
 	// Object is what to write.
 	Object lock.Object
+	// Timeout is how long to wait for the answer.
+	Timeout time.Duration
 }
 
 // Outcome is how a request ended.
@@ -43,12 +45,18 @@ type pending struct {
 	base uint64
 	// probe marks a read that checks on the watch.
 	probe bool
+	// claim is zero unless the request writes this replica as the holder. unique
+	// says that no earlier write could have left the same record.
+	claim  claim
+	unique bool
+	// confirmed says that the write is known to have landed.
+	confirmed bool
 }
 
 // Answer takes in the result of the latest Request.
 func (m *Machine) Answer(now time.Time, outcome Outcome, obj lock.Object) {
 	request := m.pending
-	m.pending = nil
+	m.pending, m.lastTook = nil, now.Sub(request.sent)
 	p := m.objects[request.Index]
 	newerSeen := p.version != request.base
 
@@ -57,12 +65,15 @@ func (m *Machine) Answer(now time.Time, outcome Outcome, obj lock.Object) {
 		m.round = nil
 		p.stale = !newerSeen
 	case Failed:
+		if request.confirmed {
+			break // Only the answer was lost.
+		}
 		m.backOff(request.sent)
 		if m.phase == Standby && m.round != nil && request.Index > 0 {
 			m.startRelease(now) // Half a lock would only keep others from leading.
 		}
 		m.round = nil
-		p.stale = p.stale || m.phase == Releasing
+		p.stale = p.stale || m.phase == Releasing || request.probe && !newerSeen
 	case OK:
 		wasStale, before := p.stale && p.Status != 0, p.Observation
 		// Unless the watch has delivered an event since, an answer is newer than all that is
@@ -75,12 +86,27 @@ func (m *Machine) Answer(now time.Time, outcome Outcome, obj lock.Object) {
 		}
 		switch changed := p.version != request.base || p.Status != before.Status; {
 		case request.Verb != Get:
-			m.wrote(obj)
+			m.written(now, request, obj)
 		case request.probe && changed && !newerSeen:
 			m.ready.Rewatch = true
 		case wasStale && !changed && m.phase != Releasing:
 			m.backOff(request.sent) // There was a conflict, but the object has not changed.
 		}
+	}
+}
+
+// written takes in the object as the server stored it, which admission may have
+// changed.
+func (m *Machine) written(now time.Time, request *pending, obj lock.Object) {
+	p, stored := m.objects[request.Index], Classify(obj)
+	if request.claim != (claim{}) && !p.own && p.Holder == m.config.Identity && p.sameRecord(stored) {
+		p.markOwn(now, m.phase == Standby)
+	}
+	m.confirm(request, obj)
+
+	sent, _ := Classify(request.Object).Handover()
+	if got, found := stored.Handover(); found && got.State != sent.State && got.State.Open() {
+		m.backOff(now) // Or the same write would be repeated without a pause.
 	}
 }
 
@@ -93,6 +119,12 @@ func (m *Machine) backOff(since time.Time) {
 }
 
 func (m *Machine) send(now time.Time, request Request) {
+	// A server that is slow for everybody must still get a leader.
+	request.Timeout = m.config.RequestTimeout()
+	request.Timeout = 2 * min(max(m.lastTook, request.Timeout/2), request.Timeout)
+	if m.phase == Releasing {
+		request.Timeout = min(request.Timeout, m.giveUp.Sub(now))
+	}
 	m.pending = &pending{Request: request, sent: now, base: m.objects[request.Index].version}
 	m.ready.Request = &request
 }
@@ -106,10 +138,11 @@ func (m *Machine) write(now time.Time, index int, record lock.Record, request lo
 	if err == nil {
 		obj, err = Classify(obj).WithHandover(mine, request)
 	}
-	if mine {
-		p.remember(record)
-	}
 	m.store(now, index, obj, err)
+	if mine && err == nil {
+		m.pending.claim = claimOf(Classify(obj).Record)
+		m.pending.unique = p.remember(m.pending.claim)
+	}
 }
 
 // store sends obj, unless making it failed with err.
@@ -147,6 +180,9 @@ func (m *Machine) poll(now time.Time) {
 			return
 		case p.watched && !p.probeAt.IsZero() && m.due(now, p.probeAt):
 			p.probeAt, p.stale = time.Time{}, p.Status == Unsupported
+			if next := now.Add(m.config.LeaseDuration); next.Before(p.freeAt) {
+				p.probeAt = next // A long duration may be undone while the watch is broken.
+			}
 			m.send(now, Request{Verb: Get, Index: i})
 			m.pending.probe = true
 			return

@@ -50,12 +50,13 @@ func nextTransition(n int) int {
 	return n + 1
 }
 
-// wrote counts a successful write towards the round, if there is one.
-func (m *Machine) wrote(obj lock.Object) {
-	if m.round != nil {
+// confirm counts a write that has landed towards the round, if there is one.
+func (m *Machine) confirm(write *pending, obj lock.Object) {
+	if m.round != nil && !write.confirmed {
 		m.round.next++
 		m.round.version = Version(obj)
 	}
+	write.confirmed = true
 }
 
 // finishRound begins or extends the term, if every object has been written. A
@@ -72,6 +73,11 @@ func (m *Machine) finishRound(now time.Time) {
 			return
 		}
 		m.phase, m.term = Leading, Term{Number: r.version}
+	} else {
+		m.slowUntil = time.Time{}
+		for _, p := range m.objects {
+			p.unrenewedSince = time.Time{}
+		}
 	}
 	m.term.ValidUntil, m.term.SafeUntil = validUntil, r.start.Add(m.config.safeDuration())
 	m.renewAt = r.start.Add(m.config.RetryPeriod)

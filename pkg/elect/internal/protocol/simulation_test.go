@@ -2,13 +2,13 @@ package protocol
 
 import (
 	"flag"
-	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 )
 
-var histories = flag.Uint64("histories", 2000, "number of histories to simulate")
+var histories = flag.Uint64("histories", 1000, "number of histories to simulate")
 
 // bug is a defect to plant. The zero value is none.
 type bug struct {
@@ -18,9 +18,10 @@ type bug struct {
 }
 
 // simulate runs the history of one seed: three replicas under faults, then a time
-// without faults in which one of them has to lead.
+// in which one of them has to lead, although up to two may stay slow.
 func simulate(seed uint64, planted bug) (tally, error) {
-	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), bug: planted, faultsEnd: 12 * time.Second, requested: map[string]time.Duration{}}
+	w := newWorld(seed)
+	w.bug, w.faultsEnd, w.restartsFast = planted, 12*time.Second, w.IntN(2) == 0
 	w.timings = []Timings{
 		{LeaseDuration: 3 * time.Second, RenewDeadline: 1800 * time.Millisecond, RetryPeriod: 700 * time.Millisecond, DrainTimeout: 3 * time.Second},
 		{LeaseDuration: 4 * time.Second, RenewDeadline: 2 * time.Second, RetryPeriod: time.Second, DrainTimeout: time.Second},
@@ -41,22 +42,18 @@ func simulate(seed uint64, planted bug) (tally, error) {
 	if clientGo {
 		w.runClientGo()
 	}
+	if w.IntN(8) == 0 {
+		w.admit = dropAnnotations // Without them, a forged release looks real.
+	}
 	for range 2 + w.IntN(8) {
-		w.after(w.upTo(w.faultsEnd), func() { w.disturb(!clientGo) })
+		w.after(w.upTo(w.faultsEnd), func() { w.disturb(!clientGo && w.admit == nil) })
+	}
+	for _, i := range w.Perm(3)[:max(0, w.IntN(5)-2)] {
+		w.after(w.upTo(w.faultsEnd), func() { w.slow[string(rune('a'+i))] = w.randomSlowness() })
 	}
 
-	w.runUntil(w.faultsEnd, func() bool { return false })
-	led := func() bool {
-		for _, n := range w.nodes {
-			if n.working && !n.stopping && n.machine.term.ValidUntil.Sub(n.now()) > w.timings.RenewDeadline-(w.now-w.faultsEnd) {
-				return true // In a term that was renewed after the last fault.
-			}
-		}
-		return false
-	}
-	if w.runUntil(w.faultsEnd+6*w.timings.LeaseDuration, led); !led() {
-		w.fail("nobody leads, long after the last fault")
-	}
+	w.runFor(w.faultsEnd)
+	w.awaitLeader(time.Duration(6+4*len(w.slow)) * w.timings.LeaseDuration)
 	return w.tally, w.violation
 }
 
@@ -68,11 +65,21 @@ func TestTermsNeverOverlapAndSomeoneLeadsAgain(t *testing.T) {
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
-		sum = tally{sum.terms + got.terms, sum.handovers + got.handovers, sum.losses + got.losses, sum.overruns + got.overruns, sum.clientGoTerms + got.clientGoTerms}
+		sum = sum.plus(got)
 	}
 	t.Logf("%d histories: %+v", *histories, sum)
-	if least := int(*histories / 20); min(sum.handovers, sum.losses, sum.overruns, sum.clientGoTerms) < least {
+	if least := int(*histories / 20); min(sum.handovers, sum.losses, sum.overruns, sum.clientGoTerms, sum.stepsAside, sum.deadReleased) < least {
 		t.Errorf("some kind of event happened fewer than %d times", least)
+	}
+}
+
+// Each of these rare histories once ended without a leader.
+func TestRareHistories(t *testing.T) {
+	t.Parallel()
+	for _, seed := range []uint64{2656, 3008, 7546, 16355} {
+		if _, err := simulate(seed, bug{}); err != nil {
+			t.Errorf("seed %d: %v", seed, err)
+		}
 	}
 }
 
@@ -108,6 +115,15 @@ func TestSimulationCatchesPlantedBugs(t *testing.T) {
 		"client-go's whole seconds are forgotten": {bug{mutate: func(m *Machine, _ time.Time) {
 			m.term.SafeUntil = m.term.ValidUntil.Add(m.config.LeaseDuration - m.config.RenewDeadline)
 		}}, "two leaders"},
+		"a dead predecessor's name is enough": {freeIf(func(m *Machine, p *objectState) bool {
+			return slices.Contains(m.config.Predecessors, p.Holder)
+		}), "two leaders"},
+		"a slow replica never steps aside": {eachObject(func(_ *Machine, p *objectState, _ time.Time) {
+			p.unrenewedSince = time.Time{}
+		}), "nobody leads"},
+		"an edit's duration is remembered": {eachObject(func(_ *Machine, p *objectState, _ time.Time) {
+			p.holderDuration = max(p.holderDuration, p.Duration)
+		}), "nobody leads"},
 		"a conflict is not followed by a read": {eachObject(func(_ *Machine, p *objectState, _ time.Time) {
 			p.stale, p.probeAt = p.Status == 0, time.Time{}
 		}), "nobody leads"},

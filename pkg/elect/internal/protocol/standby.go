@@ -11,11 +11,23 @@ func (m *Machine) stepStandby(now time.Time) {
 		m.round = nil
 		return
 	}
+	for i, p := range m.objects {
+		if p.abandoned {
+			// Released and not just taken, so that a replica in a crash loop has no
+			// advantage. If this write fails, the record is free all the same.
+			p.abandoned, m.round = false, nil
+			m.release(now, i)
+			return
+		}
+	}
 	if m.allFree(now, "") {
-		m.continueRound(now)
+		m.campaign(now)
 		return
 	}
 	m.round = nil
+	for _, p := range m.objects {
+		p.unrenewedSince = time.Time{} // It waits for another holder, and is not slow.
+	}
 	for i, p := range m.objects {
 		request := p.request
 		// A volunteer that could not then take the whole lock would leave the
@@ -29,6 +41,46 @@ func (m *Machine) stepStandby(now time.Time) {
 		}
 	}
 	m.poll(now)
+}
+
+// slowLeases is for how many lease durations a slow replica claims last. It is
+// long enough for several slow replicas to step aside in turn.
+const slowLeases = 20
+
+// campaign claims a lock that is free. Every claim that lands restarts the other
+// standbys' wait, so a replica whose claims do not lead to a renewed term must
+// not keep making them.
+func (m *Machine) campaign(now time.Time) {
+	if m.round != nil {
+		m.continueRound(now)
+		return
+	}
+	var freeSince time.Time
+	mine := false
+	for _, p := range m.objects {
+		if !p.unrenewedSince.IsZero() && now.Sub(p.unrenewedSince) >= m.config.RequestTimeout() {
+			m.stepAside(now)
+			return
+		}
+		mine = mine || p.own || p.Holder == m.config.Identity && p.request.State == lock.HandoverPassed
+		if p.freeAt.After(freeSince) {
+			freeSince = p.freeAt
+		}
+	}
+	if mine || !now.Before(m.slowUntil) || m.due(now, freeSince.Add(m.config.headStart())) {
+		m.continueRound(now)
+	} else {
+		m.poll(now)
+	}
+}
+
+// stepAside releases the lock, and lets the others claim first for a while.
+func (m *Machine) stepAside(now time.Time) {
+	m.slowUntil, m.steppingAside = now.Add(slowLeases*m.config.LeaseDuration), true
+	m.ready.SteppedAside = true
+	m.startRelease(now)
+	m.stepRelease(now)
+	m.due(now, m.retryAt)
 }
 
 // allFree reports whether every object is free, or else held by except.

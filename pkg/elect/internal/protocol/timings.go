@@ -39,8 +39,22 @@ func (t Timings) safeDuration() time.Duration {
 }
 
 // RequestTimeout leaves a leader the time to try again after a stalled request.
+// After a slow request, the next may take up to twice as long.
 func (t Timings) RequestTimeout() time.Duration {
 	return (t.RenewDeadline - t.RetryPeriod) / 2
+}
+
+// probeDelay is how long a watching standby accepts silence before it reads the
+// lock, when the record is free after wait. A renewal is overdue by then, and
+// there is still time to replace a dead connection.
+func (t Timings) probeDelay(wait time.Duration) time.Duration {
+	return min(max(wait/3, 2*t.RetryPeriod), wait/3*2, t.LeaseDuration)
+}
+
+// headStart lets every other standby try first. One that polls needs one sleep
+// to see a record and one to find it expired.
+func (t Timings) headStart() time.Duration {
+	return 2 * t.slowestPoll()
 }
 
 // slowestPoll is the longest that a client-go standby sleeps.

@@ -49,15 +49,43 @@ type world struct {
 	deletedUntil time.Duration
 	deleted      bool
 	requested    map[string]time.Duration
+	// admit, if set, changes what an elector writes, as a mutating webhook does.
+	admit func(obj, current lock.Object)
+	// slow has the pods that stay slow after the faults end.
+	slow map[string]slowness
+	// stalledUntil is when the server handles requests again.
+	stalledUntil time.Duration
+	// restartsFast says whether a restarted process knows its predecessors.
+	restartsFast bool
 
 	worker     string
+	workSince  time.Duration
+	writes     int
 	lastNumber uint64
 	tally      tally
 	violation  error
 }
 
 // tally counts what happened, to show that the histories are not idle.
-type tally struct{ terms, handovers, losses, overruns, clientGoTerms int }
+type tally struct{ terms, handovers, losses, overruns, clientGoTerms, stepsAside, deadReleased int }
+
+func (t tally) plus(u tally) tally {
+	return tally{
+		t.terms + u.terms, t.handovers + u.handovers, t.losses + u.losses, t.overruns + u.overruns,
+		t.clientGoTerms + u.clientGoTerms, t.stepsAside + u.stepsAside, t.deadReleased + u.deadReleased,
+	}
+}
+
+// slowness is the delays between one pod and the server.
+type slowness struct {
+	request, answer, event time.Duration
+	// writesOnly spares reads, as when etcd's disk is slow.
+	writesOnly bool
+}
+
+func newWorld(seed uint64) *world {
+	return &world{Rand: rand.New(rand.NewPCG(seed, 0)), requested: map[string]time.Duration{}, slow: map[string]slowness{}}
+}
 
 type event struct {
 	at time.Duration
@@ -82,6 +110,25 @@ func (w *world) runUntil(end time.Duration, done func() bool) {
 		if steps > 20_000 {
 			w.fail("the candidates are in a busy loop")
 		}
+	}
+}
+
+// runFor lets d pass.
+func (w *world) runFor(d time.Duration) {
+	end := w.now + d
+	w.runUntil(end, func() bool { return false })
+	w.now = end
+}
+
+// awaitLeader fails unless, within bound, a term begins or goes on that then
+// lasts for two lease durations.
+func (w *world) awaitLeader(bound time.Duration) {
+	start, lasting := w.now, 2*w.timings.LeaseDuration
+	led := func() bool {
+		return w.now-max(start, w.workSince) >= lasting && slices.ContainsFunc(w.nodes, func(n *node) bool { return n.working && !n.stopping })
+	}
+	if w.runUntil(start+bound+lasting+w.timings.RenewDeadline, led); !led() || w.workSince > start+bound {
+		w.fail("nobody leads within %s of %s", bound, start)
 	}
 }
 
@@ -147,7 +194,7 @@ func (w *world) beginWork(identity string, number uint64) {
 	if number <= w.lastNumber {
 		w.fail("term %d of %s follows term %d", number, identity, w.lastNumber)
 	}
-	w.worker, w.lastNumber = identity, number
+	w.worker, w.workSince, w.lastNumber = identity, w.now, number
 	w.tally.terms++
 }
 

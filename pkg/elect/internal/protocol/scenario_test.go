@@ -1,0 +1,113 @@
+package protocol
+
+import (
+	"testing"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// steadyWorld has three replicas at 15/10/2, or another RenewDeadline, and no
+// random faults. It returns them with their leader, at a random point between
+// two renewals.
+func steadyWorld(seed uint64, renewDeadline time.Duration, prepare func(*world)) (*world, *node) {
+	w := newWorld(seed)
+	w.timings = Timings{LeaseDuration: 15 * time.Second, RenewDeadline: renewDeadline, RetryPeriod: 2 * time.Second, DrainTimeout: time.Minute}
+	prepare(w)
+	w.startNode("a", []slot{leaseSlot})
+	leader := w.nodes[0]
+	w.runFor(time.Second)
+	w.startNode("b", []slot{leaseSlot})
+	w.startNode("c", []slot{leaseSlot})
+	w.runFor(5*time.Second + w.upTo(2*time.Second))
+	return w, leader
+}
+
+func TestALeaderAgainWithinABound(t *testing.T) {
+	t.Parallel()
+	const s = time.Second
+	nothing := func(*world) {}
+	slowLeader := func(delay slowness) func(*world, *node) {
+		return func(w *world, _ *node) { w.slow["a"] = delay }
+	}
+	allSlow := func(delay slowness) func(*world, *node) {
+		return func(w *world, _ *node) { w.slow = map[string]slowness{"a": delay, "b": delay, "c": delay} }
+	}
+	for name, tc := range map[string]struct {
+		prepare func(*world)
+		fault   func(w *world, leader *node)
+		bound   time.Duration
+	}{
+		"a crash":                        {nothing, func(_ *world, n *node) { n.exit() }, 18 * s},
+		"a crash, and a fast restart":    {func(w *world) { w.restartsFast = true }, func(_ *world, n *node) { n.exit() }, 2200 * time.Millisecond},
+		"answers 4.5 s late":             {nothing, slowLeader(slowness{answer: 4500 * time.Millisecond}), 30 * s},
+		"answers 6 s late":               {nothing, slowLeader(slowness{answer: 6 * s}), 45 * s},
+		"answers and events 9 s late":    {nothing, slowLeader(slowness{answer: 9 * s, event: 9 * s}), 45 * s},
+		"writes that take 6 s to arrive": {nothing, slowLeader(slowness{request: 6 * s, writesOnly: true}), 45 * s},
+		"every request takes 4.5 s":      {nothing, allSlow(slowness{request: 4500 * time.Millisecond}), 60 * s},
+		"a crash after an edit to 120 s": {nothing, func(w *world, n *node) {
+			w.edit(leaseSlot, func(r *lock.Record) { r.Duration = 120 * s })
+			w.runFor(5 * s)
+			n.exit()
+		}, 18 * s},
+		"a deletion after a manual hold": {nothing, func(w *world, _ *node) {
+			w.edit(leaseSlot, func(r *lock.Record) { r.Holder, r.Duration = "manual", 86400*s })
+			w.runFor(30 * s)
+			w.delete(leaseSlot)
+		}, 18 * s},
+		"a manual hold that ends unseen": {nothing, func(w *world, _ *node) {
+			w.edit(leaseSlot, func(r *lock.Record) { r.Holder, r.Duration = "manual", 86400*s })
+			w.runFor(30 * s)
+			for _, n := range w.nodes {
+				n.streams[0].open = false
+			}
+			w.delete(leaseSlot)
+		}, 33 * s},
+		"a shutdown without annotations": {func(w *world) { w.admit = dropAnnotations }, func(_ *world, n *node) { n.after(0, n.machine.Quit) }, 3 * s},
+	} {
+		var worst time.Duration
+		for seed := range uint64(25) {
+			w, leader := steadyWorld(seed, 10*s, tc.prepare)
+			tc.fault(w, leader)
+			start := w.now
+			if w.awaitLeader(tc.bound); w.violation != nil {
+				t.Errorf("%s, seed %d: %v", name, seed, w.violation)
+				break
+			}
+			worst = max(worst, w.workSince-start)
+		}
+		t.Logf("%s: at worst %s", name, worst.Round(10*time.Millisecond))
+	}
+}
+
+func TestATermSurvives(t *testing.T) {
+	t.Parallel()
+	const s = time.Second
+	for name, tc := range map[string]struct {
+		renewDeadline time.Duration
+		fault         func(w *world, leader *node)
+	}{
+		"a stall of 7 s": {10 * s, func(w *world, _ *node) { w.stalledUntil = w.now + 7*s }},
+		"a stall of 9 s, with the timings that match client-go's": {12 * s, func(w *world, _ *node) { w.stalledUntil = w.now + 9*s }},
+		"late answers, with a watch": {10 * s, func(w *world, n *node) {
+			n.mayWatch = true
+			n.rewatch()
+			w.slow["a"] = slowness{answer: time.Minute}
+		}},
+		"admission that drops annotations": {10 * s, func(w *world, _ *node) { w.admit = dropAnnotations }},
+		"admission that keeps a request open": {10 * s, func(w *world, _ *node) {
+			w.admit = keepAnnotations
+			w.askForHandover(leaseSlot)
+		}},
+	} {
+		for seed := range uint64(25) {
+			w, leader := steadyWorld(seed, tc.renewDeadline, func(*world) {})
+			tc.fault(w, leader)
+			w.writes = 0
+			if w.runFor(time.Minute); w.violation != nil || w.tally.terms != 1 || !leader.working || w.writes > 5*60 {
+				t.Errorf("%s, seed %d: %d terms and %d writes in a minute: %v", name, seed, w.tally.terms, w.writes, w.violation)
+				break
+			}
+		}
+	}
+}
