@@ -16,13 +16,18 @@ RACE    ?= $(if $(or $(CI),$(HAVE_CGO)),-race)
 PACKAGES  ?= ./...
 TESTFLAGS ?= -p 1 -parallel 8 -timeout 20m
 
+# What needs controller-runtime is a module of its own. It is checked along with
+# ./..., and left out if PACKAGES names less.
+OPERATOR      = pkg/elect/example-operator
+WITH_OPERATOR = $(filter ./...,$(PACKAGES))
+
 GOLANGCI_LINT_VERSION = 2.12.2
 GOLANGCI_LINT ?= $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 
 # Every build tag in the project, so that no file escapes the linters.
 BUILD_TAGS = interop,release
 
-.PHONY: build install control-plane demo sandbox test interop lint cross docs release-check
+.PHONY: build install control-plane demo sandbox test test-newest interop lint cross docs release-check
 .PHONY: bench-yield bench-elect bench-scale bench-files help
 
 build: ## Build bin/kubectl-leader
@@ -49,13 +54,18 @@ sandbox: ## Keep that control plane running, to try things on
 
 test: control-plane ## Run all tests, or those of PACKAGES
 	$(GO) test $(RACE) $(TESTFLAGS) $(PACKAGES)
+	$(if $(WITH_OPERATOR),$(GO) -C $(OPERATOR) test $(RACE) $(TESTFLAGS) ./...)
 
-interop: ## Test against other people's electors, and promtool; see CONTRIBUTING.md
+test-newest: control-plane ## Test the libraries with the newest Kubernetes and controller-runtime
+	$(GO) -C $(OPERATOR) test -modfile=newest.mod $(TESTFLAGS) ./... github.com/kubectl-leader/kubectl-leader/pkg/elect
+
+interop: ## Test against other people's electors, the last release and promtool; see CONTRIBUTING.md
 	GO='$(GO)' .ci/interop
 
 lint: ## Run go vet and golangci-lint
 	$(GO) vet -tags '$(BUILD_TAGS)' $(PACKAGES)
 	$(GOLANGCI_LINT) run --build-tags '$(BUILD_TAGS)' $(PACKAGES)
+	$(if $(WITH_OPERATOR),cd $(OPERATOR) && $(GO) vet ./... && $(GOLANGCI_LINT) run ./...)
 
 cross: ## Check that the plugin and the libraries compile for Windows
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 $(GO) build -trimpath ./cmd/kubectl-leader ./pkg/lock ./pkg/elect

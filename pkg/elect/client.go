@@ -17,6 +17,7 @@ type client struct {
 	coordination coordinationclient.CoordinationV1Interface
 	key          types.NamespacedName
 	timeout      time.Duration
+	connection   *connection
 }
 
 func newClient(config *rest.Config, key types.NamespacedName, timeout time.Duration) (*client, error) {
@@ -31,7 +32,7 @@ func newClient(config *rest.Config, key types.NamespacedName, timeout time.Durat
 		config.UserAgent = rest.DefaultKubernetesUserAgent()
 	}
 
-	c := &client{key: key, timeout: timeout}
+	c := &client{key: key, timeout: timeout, connection: newConnection(config)}
 	httpClient, err := rest.HTTPClientFor(config)
 	if err == nil {
 		c.core, err = coreclient.NewForConfigAndClient(config, httpClient)
@@ -48,7 +49,14 @@ func newClient(config *rest.Config, key types.NamespacedName, timeout time.Durat
 // ownRequest marks the context of an elector's request, which every gate passes.
 type ownRequest struct{}
 
-// requestContext returns the context for one request.
-func (c *client) requestContext(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithValue(ctx, ownRequest{}, true), c.timeout)
+// requestContext returns the context for one request, and a function to call
+// when the request has ended.
+func (c *client) requestContext(ctx context.Context) (context.Context, func()) {
+	return c.connection.withTimeout(context.WithValue(ctx, ownRequest{}, true), c.timeout)
+}
+
+// withTimeout returns a client whose requests have another timeout.
+func (c client) withTimeout(timeout time.Duration) *client {
+	c.timeout = timeout
+	return &c
 }

@@ -5,8 +5,8 @@
 // the function has returned, standbys watch instead of polling, and a leader
 // hands over without a restart when "kubectl leader yield" asks it to.
 //
-// Start with [New] and [Elector.Run]. For followers that run everything but do
-// not write, see [Elector.Gate]; to move between kinds of lock, [LockKind]; for
+// Start with [New] and [Elector.Run]. For controller-runtime, see [LeaderOnly]
+// and [Elector.Gate]; to move between kinds of lock, [LockKind]; for
 // a leader that keeps its lock as long as its pod exists, [Become].
 //
 // # What is not guaranteed

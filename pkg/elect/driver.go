@@ -33,11 +33,13 @@ type driver struct {
 	eventSubject lock.Object
 	unrecorded   []func()
 	blockers     []string
-	result       error
+	// saidNoOffer is set once the log has said that the annotations are dropped.
+	saidNoOffer bool
+	result      error
 }
 
-func newDriver(e *Elector, stores []store, work func(context.Context) error) *driver {
-	config := protocol.Config{Timings: e.options.timings(), Identity: e.identity, Pod: e.options.Pod}
+func newDriver(e *Elector, stores []store, predecessors []string, work func(context.Context) error) *driver {
+	config := protocol.Config{Timings: e.options.timings(), Identity: e.identity, Pod: e.options.Pod, Predecessors: predecessors}
 	for _, s := range stores {
 		config.Objects = append(config.Objects, s.blank())
 	}

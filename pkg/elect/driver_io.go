@@ -16,7 +16,7 @@ import (
 func (d *driver) send(ctx context.Context, request protocol.Request) {
 	var obj lock.Object
 	var err error
-	if s := d.stores[request.Index]; request.Verb == protocol.Get {
+	if s := d.stores[request.Index].withTimeout(request.Timeout); request.Verb == protocol.Get {
 		obj, err = s.get(ctx)
 	} else {
 		obj, err = s.put(ctx, request.Object)
@@ -31,7 +31,7 @@ func (d *driver) send(ctx context.Context, request protocol.Request) {
 		klog.FromContext(ctx).Error(err, "Request for the lock failed")
 	}
 	d.post(ctx, func(now time.Time) {
-		if options := d.elector.options; result == protocol.Conflict && d.term != nil && options.Metric != nil {
+		if options := d.elector.options; result == protocol.Conflict && d.term != nil {
 			options.Metric.SlowpathExercised(options.Name)
 		}
 		d.machine.Answer(now, result, obj)
@@ -55,6 +55,7 @@ func (d *driver) watch(ctx context.Context) {
 			onState: func(open bool) { post(func(time.Time) { d.machine.SetWatched(i, open) }) },
 			onEvent: func(event watch.Event) {
 				if obj, ok := event.Object.(lock.Object); ok && event.Type != watch.Bookmark {
+					d.elector.client.connection.events.Add(1)
 					post(func(now time.Time) { d.machine.Observe(now, i, obj, event.Type == watch.Deleted) })
 				}
 			},

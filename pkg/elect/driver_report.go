@@ -20,6 +20,13 @@ func (d *driver) report(logger klog.Logger, ready protocol.Ready) {
 	if ready.Err != nil {
 		logger.Error(ready.Err, "Cannot write the lock")
 	}
+	if ready.SteppedAside {
+		logger.Error(nil, "The API server answers this replica too slowly to keep the lock, so it releases the lock and lets other replicas try first")
+	}
+	if ready.Phase == protocol.Leading && !d.saidNoOffer && !d.machine.Observation(len(d.stores)-1).OffersHandover() {
+		d.saidNoOffer = true
+		logger.Info("The lock's kubectl-leader.io annotations were changed, perhaps by admission; cooperative yield and IdentityFile need them")
+	}
 	for i, s := range d.stores {
 		blocker := ""
 		if err := d.machine.Observation(i).Blocker(); err != nil {

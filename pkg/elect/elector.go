@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"sync/atomic"
 
@@ -11,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // Elector is one replica in one election. Its methods may be called
@@ -21,10 +24,14 @@ type Elector struct {
 	// client is nil if there is no election.
 	client  *client
 	running atomic.Bool
+	// stillLocked keeps an IdentityFile open that could not be emptied.
+	stillLocked *os.File
 
 	mu     sync.Mutex
 	term   *term // nil while no work runs
 	holder string
+	// newLeader takes holders for OnNewLeader. It is nil unless Run is active.
+	newLeader chan string
 	// promotion is closed, and replaced, when a term begins.
 	promotion chan struct{}
 }
@@ -43,6 +50,9 @@ func New(config *rest.Config, options Options) (*Elector, error) {
 		return nil, invalid(err)
 	}
 	options.Namespace, options.Pod = here.namespace, here.pod
+	if options.Metric == nil {
+		options.Metric = clientGoMetric{}
+	}
 
 	e := &Elector{options: options, identity: newIdentity(here.pod), promotion: make(chan struct{})}
 	if !options.Disabled && here.namespace != "" {
@@ -78,13 +88,18 @@ func (e *Elector) Run(ctx context.Context, work func(ctx context.Context) error)
 	if ctx.Err() != nil {
 		return nil
 	}
+	defer e.notifyOfLeaders()()
 	if e.client == nil {
 		return e.runUnelected(ctx, work)
 	}
 
-	if e.options.Metric != nil {
-		e.options.Metric.Off(e.options.Name)
+	e.options.Metric.Off(e.options.Name)
+	defer e.client.connection.close()
+	predecessors, done, err := e.recordIdentity(klog.FromContext(ctx))
+	if err != nil {
+		return err
 	}
+	defer done()
 	stores, err := e.client.stores(ctx, e.options.Lock)
 	switch {
 	case ctx.Err() != nil:
@@ -92,12 +107,15 @@ func (e *Elector) Run(ctx context.Context, work func(ctx context.Context) error)
 	case err != nil:
 		return fmt.Errorf("elect: %w", err)
 	}
-	return newDriver(e, stores, work).run(ctx)
+	return newDriver(e, stores, predecessors, work).run(ctx)
 }
 
 func (e *Elector) runUnelected(ctx context.Context, work func(context.Context) error) error {
-	klog.FromContext(ctx).Info("Running without an election", "name", e.options.Name,
-		"disabled", e.options.Disabled, "inCluster", e.options.Namespace != "")
+	if e.options.Disabled {
+		klog.FromContext(ctx).Info("Running without an election, because it is disabled", "name", e.options.Name)
+	} else {
+		logNoNamespace(ctx, e.options.Name)
+	}
 	t := newTerm(ctx, 0)
 	defer context.AfterFunc(ctx, func() { t.stop(context.Cause(ctx)) })()
 	e.setHolder(e.identity)
@@ -132,17 +150,63 @@ func (e *Elector) current() (*term, <-chan struct{}) {
 	return e.term, e.promotion
 }
 
+// forEachTerm calls f for the current term, if any, and for each later one,
+// until ctx ends. A term that is over before f returns is skipped.
+func (e *Elector) forEachTerm(ctx context.Context, f func(*term)) {
+	for ctx.Err() == nil {
+		t, promotion := e.current()
+		if t != nil {
+			f(t)
+		}
+		select {
+		case <-promotion:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// notifyOfLeaders calls OnNewLeader, away from the driver, until stop is called.
+func (e *Elector) notifyOfLeaders() (stop func()) {
+	if e.options.OnNewLeader == nil {
+		return func() {}
+	}
+	holders := make(chan string, 1)
+	go func() {
+		last := ""
+		for holder := range holders {
+			if holder != last {
+				last = holder
+				e.options.OnNewLeader(holder)
+			}
+		}
+	}()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.newLeader = holders
+	return func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.newLeader = nil
+		close(holders)
+	}
+}
+
 func (e *Elector) setHolder(holder string) (changed bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	changed, e.holder = e.holder != holder, holder
+	if changed && e.newLeader != nil && holder != "" && !lock.IsPlaceholder(holder) {
+		select {
+		case <-e.newLeader: // Not delivered yet, and out of date.
+		default:
+		}
+		e.newLeader <- holder
+	}
 	return changed
 }
 
 func (e *Elector) begin(t *term) {
-	if e.options.Metric != nil {
-		e.options.Metric.On(e.options.Name)
-	}
+	e.options.Metric.On(e.options.Name)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.term = t
@@ -151,9 +215,7 @@ func (e *Elector) begin(t *term) {
 }
 
 func (e *Elector) end() {
-	if e.options.Metric != nil {
-		e.options.Metric.Off(e.options.Name)
-	}
+	e.options.Metric.Off(e.options.Name)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.term = nil

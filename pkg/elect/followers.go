@@ -9,8 +9,8 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// Start runs the elector with no work of its own, for a controller that runs on
-// every replica behind [Elector.Gate]. With NeedLeaderElection it makes the
+// Start runs the elector with no work of its own, for use with [LeaderOnly],
+// [Elector.EachTerm] and [Elector.Gate]. With NeedLeaderElection it makes the
 // elector a Runnable for a controller-runtime manager.
 func (e *Elector) Start(ctx context.Context) error {
 	return e.Run(ctx, func(ctx context.Context) error {
@@ -26,6 +26,9 @@ func (e *Elector) NeedLeaderElection() bool { return false }
 // Requeue enqueues every object each time that this replica is promoted, so
 // that the writes which it skipped as a follower are made. With reconcile.Request
 // for Key it is a controller-runtime Source, for WatchesRawSource.
+//
+// It is for a reconciler that must run on every replica. Only that reconciler's
+// gated writes are kept to the leader: prefer [LeaderOnly].
 type Requeue[Key comparable] struct {
 	Elector *Elector
 	// List returns the keys of all objects, usually from the warm cache. It is
@@ -39,18 +42,7 @@ func (r Requeue[Key]) Start(ctx context.Context, queue workqueue.TypedRateLimiti
 	if r.Elector == nil || r.List == nil || queue == nil {
 		return errors.New("elect: Requeue needs an Elector, a List function and a queue")
 	}
-	go func() {
-		for ctx.Err() == nil {
-			t, promotion := r.Elector.current()
-			if t != nil {
-				r.fill(ctx, t, queue)
-			}
-			select {
-			case <-promotion:
-			case <-ctx.Done():
-			}
-		}
-	}()
+	go r.Elector.forEachTerm(ctx, func(t *term) { r.fill(ctx, t, queue) })
 	return nil
 }
 
@@ -88,7 +80,7 @@ func (e *Elector) Ensure(ctx context.Context, exists func(context.Context) (bool
 		if err == nil && found {
 			return nil
 		}
-		if err == nil && !created && t != nil && t.ctx.Err() == nil && t.admit() {
+		if err == nil && !created && t != nil && t.join() {
 			if err = t.runTask(ctx, create); err == nil {
 				created = true
 				continue
@@ -105,13 +97,4 @@ func (e *Elector) Ensure(ctx context.Context, exists func(context.Context) (bool
 		case <-time.After(e.options.timings().RetryPeriod):
 		}
 	}
-}
-
-// runTask runs an admitted function beside the term's work.
-func (t *term) runTask(ctx context.Context, f func(context.Context) error) error {
-	defer t.writes.Done()
-	inTerm, cancel := context.WithCancel(t.ctx)
-	defer cancel()
-	defer context.AfterFunc(ctx, cancel)()
-	return f(inTerm)
 }

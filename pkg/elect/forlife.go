@@ -3,7 +3,9 @@ package elect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,6 +27,10 @@ type ForLifeOptions struct {
 	Name string
 	// Namespace and Pod name this replica's own pod, and default as in [Options].
 	Namespace, Pod string
+	// PodUID is the UID of that pod. The default is $POD_UID. Without it, a
+	// container that restarts after its StatefulSet pod was force-deleted may take
+	// the replacement, which has the same name, for its own pod.
+	PodUID types.UID
 	// MinBackoff and MaxBackoff bound the jittered, doubling pause between
 	// checks that no watch has prompted. The defaults are 1s and 16s.
 	MinBackoff, MaxBackoff time.Duration
@@ -35,10 +41,13 @@ type ForLifeOptions struct {
 
 const forLifeRequestTimeout = 10 * time.Second
 
+var errPodReplaced = errors.New("this replica's pod was deleted and replaced")
+
 // Become blocks until this pod is the leader for life: the owner of a ConfigMap
 // that the garbage collector removes with the pod. The lock is operator-lib's.
 // There is no renewal to miss, but no failover either until the pod is deleted,
-// evicted or finished. A restarted container resumes at once.
+// evicted or finished. A restarted container resumes at once. A ConfigMap that a
+// renewing elector has left behind is removed once it is released or has expired.
 //
 // The returned context ends with ctx, or with the cause [ErrLost] if the lock is
 // removed or replaced. The lock is never released. Outside a cluster there is no
@@ -51,7 +60,7 @@ func Become(ctx context.Context, config *rest.Config, options ForLifeOptions) (c
 		return nil, err
 	}
 	if c == nil {
-		klog.FromContext(ctx).Info("Running without an election", "name", options.Name, "inCluster", false)
+		logNoNamespace(ctx, options.Name)
 		return ctx, nil
 	}
 
@@ -76,6 +85,9 @@ type lifeCandidate struct {
 	store  store
 	woken  chan struct{}
 
+	// oldLock times a ConfigMap that a renewing elector has left behind.
+	oldLock protocol.Timer
+	expiry  *time.Timer
 	// self is this replica's pod, once it has been read.
 	self *corev1.Pod
 	// followed is the holder's pod that is being watched, until unfollow.
@@ -99,13 +111,14 @@ func newLifeCandidate(config *rest.Config, o ForLifeOptions) (*lifeCandidate, er
 		return nil, nil
 	}
 	o.Namespace, o.Pod = here.namespace, here.pod
+	o.PodUID = cmp.Or(o.PodUID, types.UID(os.Getenv("POD_UID")))
 	client, err := newClient(config, types.NamespacedName{Namespace: o.Namespace, Name: o.Name}, forLifeRequestTimeout)
 	if err != nil {
 		return nil, err
 	}
 	return &lifeCandidate{
 		ForLifeOptions: o, client: client, store: client.store(lock.ConfigMap),
-		woken: make(chan struct{}, 1), unfollow: func() {},
+		woken: make(chan struct{}, 1), unfollow: func() {}, oldLock: protocol.Timer{Timings: Options{}.timings()},
 	}, nil
 }
 
@@ -117,7 +130,7 @@ func (c *lifeCandidate) campaign(ctx context.Context) (lock.Object, error) {
 			return nil, context.Cause(ctx)
 		case held != nil:
 			return held, nil
-		case apierrors.IsForbidden(err), apierrors.IsInvalid(err), apierrors.IsNotFound(err):
+		case apierrors.IsForbidden(err), apierrors.IsInvalid(err), apierrors.IsNotFound(err), errors.Is(err, errPodReplaced):
 			return nil, err
 		case err != nil:
 			klog.FromContext(ctx).Error(err, "Request for the lock failed", "lock", c.client.key.String())
@@ -133,6 +146,9 @@ func (c *lifeCandidate) attempt(ctx context.Context) (lock.Object, error) {
 		if err != nil {
 			return nil, fmt.Errorf("find this replica's pod, which POD_NAME should name: %w", err)
 		}
+		if c.PodUID != "" && self.UID != c.PodUID {
+			return nil, fmt.Errorf("%w: pod %s has UID %s, but PodUID is %s", errPodReplaced, c.Pod, self.UID, c.PodUID)
+		}
 		c.self = self
 	}
 	obj, err := c.store.get(ctx)
@@ -143,7 +159,10 @@ func (c *lifeCandidate) attempt(ctx context.Context) (lock.Object, error) {
 		return c.create(ctx)
 	}
 	owners := obj.GetOwnerReferences()
+	left, expires := c.oldLock.Wait(time.Now(), obj)
 	switch {
+	case len(owners) == 0 && expires:
+		return nil, c.clearIfExpired(ctx, obj, left)
 	case len(owners) != 1 || owners[0].Kind != "Pod":
 		klog.FromContext(ctx).Info("Waiting for a ConfigMap that no single pod owns; only its removal frees the lock", "lock", c.client.key.String())
 		return nil, nil

@@ -3,6 +3,7 @@ package elect
 import (
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -40,6 +41,31 @@ func (c *lifeCandidate) clearIfDead(ctx context.Context, held lock.Object, owner
 		}
 	}
 	klog.FromContext(ctx).Info("Clearing the lock of a leader that is finished or unreachable", "lock", c.client.key.String(), "pod", holder.Name)
+	return c.deleteLock(ctx, held)
+}
+
+// clearIfExpired removes the lock of a renewing elector, which has no owner for
+// the garbage collector to follow, once no time is left of its term.
+func (c *lifeCandidate) clearIfExpired(ctx context.Context, old lock.Object, left time.Duration) error {
+	logger := klog.FromContext(ctx).WithValues("lock", c.client.key.String())
+	if cm, ok := old.(*corev1.ConfigMap); ok && len(cm.Data)+len(cm.BinaryData) > 0 {
+		logger.Info("Waiting for a ConfigMap that holds both another elector's lock and data; only its removal frees the lock")
+		return nil
+	}
+	if c.expiry != nil {
+		c.expiry.Stop()
+	} else if left > 0 {
+		logger.Info("Waiting for another elector's lock to be released or to expire")
+	}
+	if left > 0 {
+		c.expiry = time.AfterFunc(left, c.wake)
+		return nil
+	}
+	logger.Info("Removing another elector's lock, which is released or has expired")
+	return c.deleteLock(ctx, old)
+}
+
+func (c *lifeCandidate) deleteLock(ctx context.Context, held lock.Object) error {
 	if err := c.delete(ctx, c.client.core.ConfigMaps(c.Namespace).Delete, held); err != nil && !apierrors.IsConflict(err) {
 		return fmt.Errorf("delete %s: %w", c.store, err)
 	}

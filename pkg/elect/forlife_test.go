@@ -3,6 +3,7 @@ package elect_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -139,6 +140,11 @@ func TestLeaderForLifeGoesByUID(t *testing.T) {
 	check(t, configMaps.Delete(t.Context(), lockName, metav1.DeleteOptions{}))
 	ctx, err := elect.Become(t.Context(), e.Config, options)
 	check(t, err)
+	earlier := options
+	earlier.PodUID = "of-an-earlier-pod"
+	if _, err := elect.Become(t.Context(), e.Config, earlier); err == nil || !strings.Contains(err.Error(), "replaced") {
+		t.Errorf("a container of an earlier pod of that name: %v", err)
+	}
 	check(t, configMaps.Delete(t.Context(), lockName, metav1.DeleteOptions{}))
 	receive(t, "the end of the leader's context", ctx.Done())
 	if _, numbered := elect.Term(ctx); !errors.Is(context.Cause(ctx), elect.ErrLost) || !numbered {

@@ -10,7 +10,8 @@ import (
 // Gate returns a copy of config whose clients can change the cluster only while
 // this replica leads. At other times their writes fail with [ErrNotLeader].
 // Reads, dry runs, access and token reviews, and electors' own requests always
-// pass. Exec, attach and port-forward count as writes.
+// pass. Exec, attach and port-forward count as writes. A refused Event fails as
+// Forbidden instead, so that recorders drop it and do not send it later.
 //
 // The gate stays open while the work drains, and the lock is not given up before
 // the server has answered the writes in flight. A caller whose context ends
@@ -42,7 +43,11 @@ func (g gate) RoundTrip(request *http.Request) (*http.Response, error) {
 		if request.Body != nil {
 			_ = request.Body.Close() // As a RoundTripper must.
 		}
-		return nil, fmt.Errorf("election %s: %w", g.elector.client.key, ErrNotLeader)
+		err := fmt.Errorf("election %s: %w", g.elector.client.key, ErrNotLeader)
+		if recordsEvent(request) {
+			return forbid(request, err)
+		}
+		return nil, err
 	}
 	if opensStream(request) {
 		return t.openStream(g.next, request)

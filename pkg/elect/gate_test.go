@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
@@ -195,5 +197,24 @@ func TestFollowersWaitForWhatTheLeaderMakes(t *testing.T) {
 	check(t, errors.Join(<-results, <-results))
 	if creations.Load() != 1 || b.Leading() {
 		t.Errorf("%d creations; the follower leads: %t", creations.Load(), b.Leading())
+	}
+}
+
+// Recorders retry every error but the server's own.
+func TestAFollowersEventIsRefusedForGood(t *testing.T) {
+	e := newElection(t)
+	e.lead(spec{pod: "a", options: longTimings()})
+	client := clientFor(t, e.follow(spec{pod: "b", options: longTimings()}).Gate(e.Config))
+	meta, core, events := metav1.ObjectMeta{Name: "x"}, client.CoreV1().Events(e.Namespace), client.EventsV1().Events(e.Namespace)
+	for name, err := range map[string]error{
+		"core create":   errorOf(core.Create(t.Context(), &corev1.Event{ObjectMeta: meta}, metav1.CreateOptions{})),
+		"core patch":    errorOf(core.Patch(t.Context(), "x", "application/merge-patch+json", []byte("{}"), metav1.PatchOptions{})),
+		"events create": errorOf(events.Create(t.Context(), &eventsv1.Event{ObjectMeta: meta}, metav1.CreateOptions{})),
+		"events patch":  errorOf(events.Patch(t.Context(), "x", "application/merge-patch+json", []byte("{}"), metav1.PatchOptions{})),
+	} {
+		//nolint:errorlint // Recorders do not unwrap either.
+		if _, final := err.(*apierrors.StatusError); !final || !strings.Contains(err.Error(), elect.ErrNotLeader.Error()) {
+			t.Errorf("%s: got %T: %v", name, err, err)
+		}
 	}
 }

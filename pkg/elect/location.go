@@ -2,6 +2,7 @@ package elect
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/klog/v2"
 )
 
 const serviceAccountNamespace = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
@@ -44,4 +46,10 @@ func locate(namespaceFile, namespace, pod string) (location, error) {
 		return location{}, fmt.Errorf("Pod is %q: it must be printable text", p.pod)
 	}
 	return p, nil
+}
+
+// logNoNamespace is an error and not a note, because the caller may not know.
+func logNoNamespace(ctx context.Context, name string) {
+	klog.FromContext(ctx).Error(nil, "Running WITHOUT an election, so this process works even if another one leads: "+
+		"it is outside a cluster and has no namespace. Set the option Namespace or POD_NAMESPACE to take part", "name", name)
 }

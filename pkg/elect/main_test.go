@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -15,10 +17,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/klog/v2"
 	"k8s.io/klog/v2/ktesting"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
@@ -35,9 +37,35 @@ func TestMain(m *testing.M) {
 		fmt.Println("Run returned:", runStuckLeader(kubeconfig))
 		return
 	}
+	if kubeconfig := os.Getenv(replicaVariable); kubeconfig != "" {
+		fmt.Println("Run returned:", runReplica(kubeconfig, os.Args[1], os.Args[2]))
+		return
+	}
 	klog.SetLogger(klog.Logger{})
-	ctrllog.SetLogger(klog.Logger{})
 	os.Exit(suite.Wrap(m).Run())
+}
+
+// replicaVariable makes the test binary a replica whose work never returns. The
+// value is a kubeconfig.
+const replicaVariable = "ELECT_TEST_REPLICA"
+
+func runReplica(kubeconfig, identityFile, timings string) error {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return err
+	}
+	options := map[string]elect.Options{"short": shortTimings(), "long": longTimings()}[timings]
+	options.IdentityFile, options.OnNewLeader = identityFile, func(identity string) { fmt.Println("new leader", identity) }
+	elector, err := elect.New(config, options)
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+	return elector.Run(ctx, func(context.Context) error {
+		fmt.Println("working")
+		select {}
+	})
 }
 
 // shortTimings are for tests that wait for a term to run out.

@@ -18,7 +18,7 @@ type Options struct {
 	Name string
 	// Namespace holds the lock. The default is $POD_NAMESPACE, or else the
 	// service account's. Outside a cluster there is no default, and without a
-	// namespace no election.
+	// namespace no election, which is logged as an error.
 	Namespace string
 	// Pod is this replica's name, to which a UUID is added to make its
 	// identity. The default is $POD_NAME, or else the host name.
@@ -43,16 +43,31 @@ type Options struct {
 	DrainTimeout time.Duration
 
 	// SingleTerm is for work that cannot be started twice. [Elector.Run] then
-	// returns [ErrLost] or [ErrYielded] instead of campaigning again.
+	// returns [ErrLost] or [ErrYielded] instead of campaigning again. ErrYielded
+	// is no failure: exit with status 0.
 	SingleTerm bool
 	// OnOverrun is called, on a goroutine of its own, if the work has not
 	// returned by the time that another replica could take the lock. The default
 	// ends the process with status 1. [Elector.Check] fails in either case.
 	OnOverrun func()
-	// Metric, if set, is told what client-go tells it, with Name as the name.
-	// On and Off make the gauge leader_election_master_status. Its methods must
-	// not block.
+	// Metric is told what client-go tells it, with Name as the name. Its methods
+	// must not block. The default sets the gauge leader_election_master_status
+	// that controller-runtime and component-base register with client-go.
 	Metric leaderelection.LeaderMetric
+	// OnNewLeader, if set, is called with the holder's identity when this replica
+	// sees a new one, itself included. Calls come in order, from one goroutine;
+	// while one runs, only the latest change is kept. A released lock and the
+	// placeholder of "kubectl leader yield" are not reported. The identity comes
+	// from the cluster, and is untrusted.
+	OnNewLeader func(identity string)
+
+	// IdentityFile, if set, lets a container that restarts in its pod release its
+	// old term at once. It is the path of a file, one for each election, on an
+	// emptyDir. The elector keeps its identity there and holds a flock on it, so a
+	// process that gets the flock knows that the one before it is dead. Do not set
+	// it if child processes or requests to other systems can go on with the work
+	// after this process has died: they no longer get a lease duration to end.
+	IdentityFile string
 }
 
 func (o Options) timings() protocol.Timings {

@@ -2,12 +2,15 @@ package elect_test
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
 	"time"
 
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	"k8s.io/klog/v2/ktesting"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
 )
@@ -77,6 +80,29 @@ func TestWithTheElectionOffTheWorkJustRuns(t *testing.T) {
 	}
 }
 
+func TestWhatHasNoEffectIsLogged(t *testing.T) {
+	for _, variable := range []string{"POD_NAME", "POD_NAMESPACE", "KUBERNETES_SERVICE_HOST"} {
+		t.Setenv(variable, "")
+	}
+	logger := ktesting.NewLogger(t, ktesting.NewConfig(ktesting.BufferLogs(true)))
+	klog.SetLoggerWithOptions(logger, klog.ContextualLogger(true))
+	defer klog.SetLogger(klog.Logger{})
+
+	want := []string{`ERROR NewResourceLock ignores some options`, `["Disabled","SingleTerm"]`}
+	check(t, errorOf(elect.NewResourceLock(&rest.Config{}, elect.Options{Name: "cart", Namespace: "shop", Disabled: true, SingleTerm: true})))
+	if _, err := os.Stat("/var/run/secrets/kubernetes.io/serviceaccount/namespace"); err != nil { // Or the test runs in a pod.
+		elector, err := elect.New(nil, elect.Options{Name: "cart"})
+		check(t, err)
+		check(t, elector.Run(t.Context(), func(context.Context) error { return nil }))
+		want = append(want, "ERROR Running WITHOUT an election")
+	}
+	for _, text := range want {
+		if log := logger.GetSink().(ktesting.Underlier).GetBuffer().String(); !strings.Contains(log, text) {
+			t.Errorf("the log lacks %s:\n%s", text, log)
+		}
+	}
+}
+
 func TestTheLibraryImportsNothingOfTheCLI(t *testing.T) {
 	t.Parallel()
 	const module = "github.com/kubectl-leader/kubectl-leader/"
@@ -93,6 +119,23 @@ func TestTheLibraryImportsNothingOfTheCLI(t *testing.T) {
 			if strings.HasPrefix(path, banned) {
 				t.Errorf("the library depends on %s", path)
 			}
+		}
+	}
+}
+
+// Importing the library moves an operator to at least these versions.
+func TestTheModuleRequiresTheOldestSupportedVersions(t *testing.T) {
+	t.Parallel()
+	text, err := os.ReadFile("../../go.mod")
+	check(t, err)
+	for _, want := range []string{"\ngo 1.25.0\n", "k8s.io/api v0.35.", "k8s.io/apimachinery v0.35.", "k8s.io/cli-runtime v0.35.", "k8s.io/client-go v0.35."} {
+		if !strings.Contains(string(text), want) {
+			t.Errorf("go.mod lacks %q", want)
+		}
+	}
+	for _, banned := range []string{"controller-runtime", "\nreplace "} {
+		if strings.Contains(string(text), banned) {
+			t.Errorf("go.mod has %q", banned)
 		}
 	}
 }

@@ -7,34 +7,61 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// watchOverrun acts if the work of t still runs when another replica could lead. It
-// waits for neither the driver nor the logger, since either may be stuck.
+// logTimeout is how long the last log line may take.
+const logTimeout = 100 * time.Millisecond
+
+// watchOverrun acts if the work of t still runs when another replica could lead.
+// It does not depend on the driver or the logger, since either may be stuck.
 func (e *Elector) watchOverrun(t *term, logger klog.Logger) {
 	<-t.held.Done()
-	exiting := e.options.OnOverrun == nil
-	// An exit leaves no time for last words, so they are said beforehand.
-	defer time.AfterFunc(t.timeToStop()/2, func() {
-		logger.Error(nil, "The term is over, but its work has not stopped", "timeLeft", t.timeToStop(), "thenExiting", exiting)
-		klog.Flush()
-	}).Stop()
+	if t.servedWithin(t.timeToStop() / 2) {
+		return
+	}
 
-	for {
-		select {
-		case <-t.served:
+	// The line is written ahead of the exit. Only after a pause of the process is
+	// there no time left for it, and then the exit waits a moment.
+	logged, giveUp := make(chan struct{}), time.After(logTimeout)
+	go func() {
+		defer close(logged)
+		e.logOverrun(logger, t.timeToStop())
+	}()
+	for !t.overrun() {
+		if t.servedWithin(t.timeToStop()) {
 			return
-		default:
-		}
-		if t.overrun() {
-			break
-		}
-		select {
-		case <-t.served:
-		case <-time.After(t.timeToStop()):
 		}
 	}
-	if exiting {
-		os.Exit(1) //nolint:gocritic // The deferred call only stops a timer.
+	if e.options.OnOverrun != nil {
+		go logger.Error(errOverrun, "Leader overran its term")
+		e.options.OnOverrun()
+		return
 	}
-	go logger.Error(errOverrun, "Leader overran its term")
-	e.options.OnOverrun()
+	select {
+	case <-logged:
+	case <-giveUp:
+	}
+	os.Exit(1)
+}
+
+func (e *Elector) logOverrun(logger klog.Logger, left time.Duration) {
+	exiting := e.options.OnOverrun == nil
+	if left > 0 {
+		logger.Error(nil, "The term is over, but its work has not stopped", "timeLeft", left, "thenExiting", exiting)
+	} else {
+		logger.Error(nil, "The term ended while this process was paused or had no CPU, and another replica may lead by now", "overdue", -left, "exiting", exiting)
+	}
+	klog.Flush()
+}
+
+// servedWithin reports whether the work has ended, or does within d.
+func (t *term) servedWithin(d time.Duration) bool {
+	select {
+	case <-t.served:
+	case <-time.After(d):
+	}
+	select {
+	case <-t.served:
+		return true
+	default:
+		return false
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/klog/v2"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect/internal/protocol"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -24,10 +26,13 @@ import (
 // was read, and never releases another's term.
 //
 // The options that count are Name, Namespace, Pod, Lock and the timings, which
-// should be the elector's. Each request times out after (RenewDeadline -
+// should be the elector's; any other is logged as an error. Each request times out after (RenewDeadline -
 // RetryPeriod) / 2, and a leader's requests fail from RetryPeriod + RenewDeadline
 // after its last renewal: client-go tries to release before it stops the work.
 func NewResourceLock(config *rest.Config, options Options) (resourcelock.Interface, error) {
+	if ignored := ignoredByResourceLock(options); len(ignored) > 0 {
+		klog.Background().Error(nil, "NewResourceLock ignores some options, because client-go runs the election; use elect.New for them", "name", options.Name, "options", ignored)
+	}
 	options.Disabled = false
 	e, err := New(config, options)
 	if err != nil {
@@ -37,6 +42,19 @@ func NewResourceLock(config *rest.Config, options Options) (resourcelock.Interfa
 		return nil, invalid(errors.New("Namespace is empty: outside a cluster, a resource lock needs one")) //nolint:staticcheck // The name of a field.
 	}
 	return &resourceLock{client: e.client, kind: options.Lock, identity: e.identity, timings: options.timings()}, nil
+}
+
+func ignoredByResourceLock(o Options) (names []string) {
+	for name, set := range map[string]bool{
+		"Disabled": o.Disabled, "DrainTimeout": o.DrainTimeout != 0, "SingleTerm": o.SingleTerm, "OnOverrun": o.OnOverrun != nil,
+		"Metric": o.Metric != nil, "OnNewLeader": o.OnNewLeader != nil, "IdentityFile": o.IdentityFile != "",
+	} {
+		if set {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 type resourceLock struct {

@@ -3,6 +3,7 @@ package elect
 import (
 	"context"
 	"fmt"
+	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,8 @@ type store interface {
 	get(ctx context.Context) (lock.Object, error)
 	// put creates obj if it has no resourceVersion, and else swaps it in.
 	put(ctx context.Context, obj lock.Object) (lock.Object, error)
+	// withTimeout returns the same store with another timeout for each request.
+	withTimeout(time.Duration) store
 	Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error)
 }
 
@@ -54,6 +57,11 @@ type typedStore[T lock.Object] struct {
 
 func (s typedStore[T]) String() string     { return fmt.Sprintf("%s %s", s.kind, s.client.key) }
 func (s typedStore[T]) blank() lock.Object { return s.empty }
+
+func (s typedStore[T]) withTimeout(timeout time.Duration) store {
+	s.client = s.client.withTimeout(timeout)
+	return s
+}
 
 func (s typedStore[T]) get(ctx context.Context) (lock.Object, error) {
 	ctx, cancel := s.client.requestContext(ctx)

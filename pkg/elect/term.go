@@ -17,7 +17,8 @@ type termKey struct{}
 // they have seen. It is the resourceVersion of the write that began the term,
 // so it grows across replicas and recreated locks, short of a restore of etcd.
 //
-// ok is false unless ctx comes from [Elector.Run] or [Become] with an election.
+// ok is false unless ctx comes from [Elector.Run], [LeaderOnly],
+// [Elector.EachTerm], [Elector.Ensure] or [Become], with an election.
 func Term(ctx context.Context) (number uint64, ok bool) {
 	number, _ = ctx.Value(termKey{}).(uint64)
 	return number, number != 0
@@ -38,7 +39,8 @@ type term struct {
 	// expiry ends the term on time even if the driver is stuck, say in a logger.
 	expiry *time.Timer
 	closed bool
-	writes sync.WaitGroup
+	// tasks are functions that run beside the work, such as reconciles.
+	tasks, writes sync.WaitGroup
 	// streams end with the term.
 	streams streams
 	// served is closed once the work and its writes have ended.
@@ -62,18 +64,18 @@ type outcome struct {
 	err error
 }
 
-// serve runs the work, and returns once its writes have ended too.
+// serve runs the work, and returns once its tasks and writes have ended too.
 func (t *term) serve(work func(context.Context) error) outcome {
 	o := outcome{err: work(t.ctx)}
 	o.cause = context.Cause(t.ctx)
-	refused := errors.Is(o.err, ErrNotLeader)
-	if o.cause == nil && refused && !t.valid() {
-		o.cause = ErrLost // The gate noticed before the driver did.
-	}
-	if o.cause != nil && (refused || errors.Is(o.err, context.Canceled) || errors.Is(o.err, o.cause) || errors.Is(o.err, ErrLost)) {
+	if o.cause != nil && t.onlySaysStopped(o.err) {
 		o.err = nil
 	}
-	t.stop(nil)
+
+	t.mu.Lock()
+	t.stop(nil) // Under the lock, so that no task joins after this.
+	t.mu.Unlock()
+	t.tasks.Wait()
 
 	t.mu.Lock()
 	t.closed = true
@@ -83,6 +85,41 @@ func (t *term) serve(work func(context.Context) error) outcome {
 	close(t.served)
 	return o
 }
+
+// onlySaysStopped reports whether err is what work returns because the term has
+// ended, and not a failure of its own.
+func (t *term) onlySaysStopped(err error) bool {
+	cause := context.Cause(t.ctx)
+	return cause != nil && (errors.Is(err, cause) || errors.Is(err, context.Canceled) || errors.Is(err, ErrNotLeader) || errors.Is(err, ErrLost))
+}
+
+// join lets one task in, unless the term is ending. The caller must then call
+// runTask.
+func (t *term) join() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	open := t.validLocked() && !t.stopping()
+	if open {
+		t.tasks.Add(1)
+	}
+	return open
+}
+
+// runTask runs f with a context that has the values of ctx and the term's number,
+// and ends with either. It drops an error that only says that the term has ended.
+func (t *term) runTask(ctx context.Context, f func(context.Context) error) error {
+	defer t.tasks.Done()
+	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, termKey{}, t.ctx.Value(termKey{})))
+	defer cancel(nil)
+	defer context.AfterFunc(t.ctx, func() { cancel(context.Cause(t.ctx)) })()
+	if err := f(ctx); !t.onlySaysStopped(err) {
+		return err
+	}
+	return nil
+}
+
+// stopping reports whether the work has been told to stop.
+func (t *term) stopping() bool { return t.ctx.Err() != nil }
 
 func (t *term) extend(validUntil, safeUntil time.Time) {
 	t.mu.Lock()
@@ -106,7 +143,10 @@ func (t *term) valid() bool {
 }
 
 func (t *term) validLocked() bool {
-	return !t.closed && t.held.Err() == nil && (t.validUntil.IsZero() || time.Now().Before(t.validUntil))
+	if !t.validUntil.IsZero() && !time.Now().Before(t.validUntil) {
+		t.end(errNotRenewed) // Once something was refused, no renewal may revive the term.
+	}
+	return !t.closed && t.held.Err() == nil
 }
 
 // overrun reports whether another replica could have taken the lock by now.

@@ -1,0 +1,156 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
+)
+
+// call is one reconcile. It lasts until finish is closed.
+type call struct {
+	ctx       context.Context
+	pod, name string
+	term      uint64
+	finish    chan struct{}
+}
+
+// operator is replicas of the recipe, whose reconciles the test controls.
+type operator struct {
+	cluster
+	calls chan call
+}
+
+func newOperator(t *testing.T) operator { return operator{newCluster(t), make(chan call, 16)} }
+
+// start returns once the replica has a warm cache and has seen the leader.
+func (o operator) start(config *rest.Config, election elect.Options) (terminate, wait func()) {
+	leaders := make(chan string, 16)
+	election.OnNewLeader = func(identity string) { leaders <- identity }
+	mgr, err := newManager(cmp.Or(config, o.Config), o.managerOptions(), election, reconcile.Func(func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+		term, _ := elect.Term(ctx)
+		c := call{ctx, election.Pod, request.Name, term, make(chan struct{})}
+		o.calls <- c
+		select {
+		case <-c.finish:
+		case <-o.t.Context().Done():
+		}
+		return ctrl.Result{}, ctx.Err()
+	}))
+	check(o.t, err)
+	terminate, wait = o.run(mgr)
+	receive(o.t, "a leader", leaders)
+	return terminate, wait
+}
+
+func (o operator) expect(pod, name string) call {
+	o.t.Helper()
+	c := receive(o.t, pod+" to reconcile "+name, o.calls)
+	if c.pod != pod || c.name != name || c.term == 0 {
+		o.t.Fatalf("%s reconciles %s in term %d; want %s to reconcile %s", c.pod, c.name, c.term, pod, name)
+	}
+	return c
+}
+
+// expectNone gives the replicas a second to reconcile.
+func (o operator) expectNone() {
+	o.t.Helper()
+	if o.awaitRenewals(); len(o.calls) > 0 {
+		o.t.Fatalf("an unexpected reconcile: %+v", <-o.calls)
+	}
+}
+
+func (o operator) expectGauge(want float64) {
+	o.t.Helper()
+	until(o.t, "leader_election_master_status is right", func() bool {
+		families, err := metrics.Registry.Gather()
+		check(o.t, err)
+		for _, family := range families {
+			for _, metric := range family.GetMetric() {
+				if family.GetName() == "leader_election_master_status" && metric.GetLabel()[0].GetValue() == o.Namespace {
+					return metric.GetGauge().GetValue() == want
+				}
+			}
+		}
+		return false
+	})
+}
+
+func TestOnlyTheLeaderReconcilesAndTheReleaseWaitsForIt(t *testing.T) {
+	o := newOperator(t)
+	terminate, wait := o.start(nil, o.election("a"))
+	o.start(nil, o.election("b"))
+	o.create("x")
+	first := o.expect("a", "x")
+	o.expectNone()
+
+	terminate()
+	receive(t, "the end of the reconcile's context", first.ctx.Done())
+	o.expectNone()
+	close(first.finish)
+	wait()
+	if next := o.expect("b", "x"); next.term <= first.term {
+		t.Errorf("term %d follows term %d", next.term, first.term)
+	}
+}
+
+func TestAYieldStopsNoManager(t *testing.T) {
+	o := newOperator(t)
+	o.start(nil, o.election("a"))
+	o.start(nil, o.election("b"))
+	o.create("x")
+	c := o.expect("a", "x")
+	for _, pod := range []string{"b", "a"} {
+		o.yield(pod)
+		if receive(t, "the end of the reconcile's context", c.ctx.Done()); !errors.Is(context.Cause(c.ctx), elect.ErrYielded) {
+			t.Errorf("the reconcile was stopped by %v", context.Cause(c.ctx))
+		}
+		close(c.finish)
+		c = o.expect(pod, "x") // For a, only because its reconcile was interrupted.
+	}
+}
+
+func TestALostTermNeedsNoRestart(t *testing.T) {
+	o := newOperator(t)
+	proxy, election := o.Proxy(), o.election("a")
+	election.LeaseDuration, election.RenewDeadline = time.Minute, 5*time.Second
+	o.start(proxy.Config, election)
+	o.create("x")
+	first := o.expect("a", "x")
+	o.expectGauge(1)
+
+	resume := proxy.Silence()
+	if receive(t, "the end of the reconcile's context", first.ctx.Done()); !errors.Is(context.Cause(first.ctx), elect.ErrLost) {
+		t.Errorf("the reconcile was stopped by %v", context.Cause(first.ctx))
+	}
+	close(first.finish)
+	o.expectGauge(0)
+
+	resume()
+	if next := o.expect("a", "x"); next.term <= first.term {
+		t.Errorf("term %d follows term %d", next.term, first.term)
+	}
+	o.expectGauge(1)
+}
+
+func TestTheManualShowsThisRecipe(t *testing.T) {
+	source, err := os.ReadFile("main.go")
+	check(t, err)
+	manual, err := os.ReadFile("../../../docs/library.md")
+	check(t, err)
+	_, recipe, _ := strings.Cut(string(source), "(ctrl.Manager, error) {\n")
+	recipe, _, _ = strings.Cut(recipe, "\n}\n")
+	if recipe = strings.ReplaceAll("\n"+recipe, "\n\t", "\n"); len(recipe) < 100 || !strings.Contains(string(manual), recipe) {
+		t.Errorf("docs/library.md lacks:%s", recipe)
+	}
+}
