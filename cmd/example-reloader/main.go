@@ -32,6 +32,7 @@ func run() error {
 	leaderElect := flag.Bool("leader-elect", false, "elect one of several replicas, through the Lease example-reloader")
 	healthAddr := flag.String("health-addr", "127.0.0.1:8081", "where to serve /healthz and /readyz; empty for nowhere")
 	namespace := flag.String("namespace", "", "the only namespace to look after (default all)")
+	identityFile := flag.String("identity-file", "", "a file on an emptyDir, with which a restarted leader need not wait for its old term")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q: see --help", flag.Arg(0))
@@ -53,6 +54,9 @@ func run() error {
 	return reloader.Run(ctx, config, reloader.Options{
 		Namespace:  *namespace,
 		HealthAddr: *healthAddr,
-		Election:   elect.Options{Name: "example-reloader", Namespace: cmp.Or(os.Getenv("POD_NAMESPACE"), home), Disabled: !*leaderElect},
+		Election: elect.Options{
+			Name: "example-reloader", Namespace: cmp.Or(os.Getenv("POD_NAMESPACE"), home),
+			Disabled: !*leaderElect, IdentityFile: *identityFile,
+		},
 	})
 }

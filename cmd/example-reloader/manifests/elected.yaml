@@ -20,17 +20,23 @@ spec:
               topologyKey: kubernetes.io/hostname
               labelSelector:
                 matchLabels: {app.kubernetes.io/name: example-reloader}
+      volumes:
+      - name: election # Outlives a container, but not its pod.
+        emptyDir: {}
       containers:
       - name: reloader
         image: example-reloader # Your own build of cmd/example-reloader.
         args:
         - --leader-elect
+        - --identity-file=/run/election/identity
         - --health-addr=:8081
         - --namespace=$(WATCH_NAMESPACE)
         env:
         - {name: WATCH_NAMESPACE, value: ""} # Empty means all.
         - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
         - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+        volumeMounts:
+        - {name: election, mountPath: /run/election}
         ports:
         - {name: health, containerPort: 8081}
         livenessProbe:

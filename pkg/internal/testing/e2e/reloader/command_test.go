@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
@@ -44,6 +46,8 @@ type install struct {
 	t       *testing.T
 	home    string
 	process lab.Process
+	// volume is where the manifest mounts its emptyDir, if it has one.
+	volume  string
 	config  *rest.Config
 	output  output
 	markers int
@@ -91,6 +95,9 @@ func newInstall(t *testing.T, binary, rbac, deployment string) *install {
 	for _, arg := range d.Spec.Template.Spec.Containers[0].Args {
 		in.process.Args = append(in.process.Args, expand.Replace(arg))
 	}
+	if pod := d.Spec.Template.Spec; len(pod.Volumes) > 0 && pod.Volumes[0].EmptyDir != nil {
+		in.volume = pod.Containers[0].VolumeMounts[0].MountPath
+	}
 	token, err := in.Client.CoreV1().ServiceAccounts(in.home).CreateToken(t.Context(), name, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	check(t, err)
 	in.config = rest.AnonymousClientConfig(in.Config)
@@ -98,10 +105,25 @@ func newInstall(t *testing.T, binary, rbac, deployment string) *install {
 	return in
 }
 
-func (in *install) start(replicas int) lab.Pods {
+// start runs pods, each with an emptyDir of its own.
+func (in *install) start(replicas int, restartDelay time.Duration) lab.Pods {
+	volumes := in.t.TempDir()
+	program := func(ctx context.Context, container *lab.Container) error {
+		process, emptyDir := in.process, filepath.Join(volumes, container.Pod.Name)
+		process.Args = slices.Clone(process.Args)
+		for i, arg := range process.Args {
+			if in.volume != "" {
+				process.Args[i] = strings.Replace(arg, in.volume, emptyDir, 1)
+			}
+		}
+		if err := os.MkdirAll(emptyDir, 0o700); err != nil {
+			return err
+		}
+		return process.Run(ctx, container)
+	}
 	return in.Deployment(lab.DeploymentOptions{
 		Namespace: in.home, Name: "replica", Replicas: replicas,
-		Pod: lab.PodOptions{Program: in.process.Run, Config: in.config, RestartDelay: time.Hour},
+		Pod: lab.PodOptions{Program: program, Config: in.config, RestartDelay: restartDelay},
 	}).Pods
 }
 
@@ -185,6 +207,24 @@ func (in *install) expectHealthy(replicas int) {
 	}
 }
 
+func TestARestartedLeaderDoesNotWaitForItsOldTerm(t *testing.T) {
+	binary, err := lab.BuildCommand(t.Context(), t.TempDir(), name)
+	check(t, err)
+	in := newInstall(t, binary, "rbac-namespace.yaml", "elected.yaml")
+	in.kubectl(in.Namespace, "create", "configmap", "settings", "--from-literal=a=1")
+	in.kubectl(in.Namespace, "create", "secret", "generic", "settings", "--from-literal=a=1")
+	in.workload("before", "true")
+	pod := in.start(1, 2*time.Second)[0]
+	in.awaitWrites("before", 1)
+	pod.Kill()
+	// So that the old term cannot just expire.
+	_, err = in.Client.CoordinationV1().Leases(in.home).Patch(t.Context(), name, types.MergePatchType,
+		[]byte(`{"spec":{"leaseDurationSeconds":3600}}`), metav1.PatchOptions{})
+	check(t, err)
+	in.workload("after", "true")
+	in.awaitWrites("after", 1)
+}
+
 // The cases take turns, since a cluster-wide reloader would serve them all.
 func TestCommandUnderItsOwnManifests(t *testing.T) {
 	binary, err := lab.BuildCommand(t.Context(), t.TempDir(), name)
@@ -204,7 +244,7 @@ func TestCommandUnderItsOwnManifests(t *testing.T) {
 			in.workload("shop", "true")
 			in.workload("bystander", "false")
 
-			pods := in.start(tc.replicas)
+			pods := in.start(tc.replicas, time.Hour)
 			in.expectRolls(0) // A first install.
 			in.expectHealthy(tc.replicas)
 
@@ -220,7 +260,7 @@ func TestCommandUnderItsOwnManifests(t *testing.T) {
 			pods[0].Terminate()
 			in.kubectl(in.Namespace, "patch", "configmap", "settings", "-p", `{"data":{"a":"3"}}`)
 			in.kubectl(in.Namespace, "patch", "secret", "settings", "-p", `{"stringData":{"a":"3"}}`)
-			in.start(tc.replicas)
+			in.start(tc.replicas, time.Hour)
 			in.expectRolls(2) // Two changes while nobody led.
 
 			if log := in.output.String(); strings.Contains(log, "May not watch") {
