@@ -22,11 +22,18 @@ import (
 
 func main() {
 	elections := flag.Int("elections", 40, "number of concurrent elections in each row")
+	replica := flag.String("replica", "", "run as one replica of the election with this name; the benchmark does that itself")
+	identityFile := flag.String("identity-file", "", "that replica's IdentityFile")
 	flag.Parse()
 	klog.SetLogger(klog.Logger{})
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, *elections, os.Stdout, os.Stderr)
+	var err error
+	if *replica != "" {
+		err = runReplica(ctx, *replica, *identityFile)
+	} else {
+		err = run(ctx, *elections, os.Stdout, os.Stderr)
+	}
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
@@ -62,11 +69,16 @@ func run(ctx context.Context, elections int, out, log io.Writer) error {
 		if err != nil {
 			return fmt.Errorf("%s of %s: %w", r.event, r.elector, err)
 		}
-		slices.Sort(got.gaps)
-		median, worst := (got.gaps[(elections-1)/2]+got.gaps[elections/2])/2, got.gaps[elections-1]
+		median, worst := medianAndWorst(got.gaps)
 		fmt.Fprintf(out, "| %s | %s | %s | %s | %d | %.1f |\n", r.event, r.elector, show(median), show(worst), got.overlaps, got.idleRate)
 	}
-	return nil
+	return measureRestarts(ctx, cluster, elections, out)
+}
+
+func medianAndWorst(times []time.Duration) (median, worst time.Duration) {
+	slices.Sort(times)
+	n := len(times)
+	return (times[(n-1)/2] + times[n/2]) / 2, times[n-1]
 }
 
 func show(d time.Duration) string {
