@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/term"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/cli-runtime/pkg/printers"
@@ -132,7 +134,11 @@ func (e *environment) kubectl() shell.Kubectl {
 }
 
 func (e *environment) palette(w io.Writer) render.Palette {
-	return render.Palette{Enabled: e.color == colorAlways || e.color == colorAuto && printers.AllowsColorOutput(underlying(w))}
+	palette := render.Palette{Enabled: e.color == colorAlways || e.color == colorAuto && printers.AllowsColorOutput(underlying(w))}
+	if file, ok := underlying(w).(*os.File); ok {
+		palette.Width, _, _ = term.GetSize(int(file.Fd())) // It fails for a pipe, whose lines stay whole.
+	}
+	return palette
 }
 
 func (e *environment) warn(format string, args ...any) {

@@ -10,7 +10,6 @@ import (
 	"strconv"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
@@ -88,13 +87,8 @@ func (f *timelineFlags) toOptions(env *environment, paths []string) (*timelineOp
 
 // columns returns the width of standard output, or 0 if that is not known.
 func (e *environment) columns() int {
-	if out, ok := underlying(e.Out).(*os.File); ok {
-		if width, _, err := term.GetSize(int(out.Fd())); err == nil && width > 0 {
-			return width
-		}
-	}
 	width, _ := strconv.Atoi(os.Getenv("COLUMNS"))
-	return width
+	return cmp.Or(e.palette(e.Out).Width, width)
 }
 
 func (o *timelineOptions) run(ctx context.Context) error {

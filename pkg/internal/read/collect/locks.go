@@ -26,7 +26,7 @@ func LockQuery(kind lock.Kind, namespace string) cluster.Query {
 func (s *survey) readLocksAndPods(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	pods := &sieve{ready: make(chan struct{})}
+	pods := &podFilter{ready: make(chan struct{})}
 	together(
 		func() {
 			defer close(pods.ready)

@@ -43,7 +43,7 @@ func (s *survey) podsIn(namespace string) podListing {
 
 // findHoldersAnywhere lists all pods only if there are so many holders that asking
 // for each would cost more.
-func (s *survey) findHoldersAnywhere(ctx context.Context, pods *sieve) {
+func (s *survey) findHoldersAnywhere(ctx context.Context, pods *podFilter) {
 	select {
 	case <-pods.ready:
 	case <-s.crowded:

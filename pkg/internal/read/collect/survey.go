@@ -62,7 +62,7 @@ func LiveWithVersions(ctx context.Context, client *cluster.Client, q election.Qu
 func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth election.Depth) []*election.Election {
 	s := surveyOf(client, readings, depth)
 	if len(readings) > fewHolders && depth == election.DepthNames {
-		pods := &sieve{ready: make(chan struct{})}
+		pods := &podFilter{ready: make(chan struct{})}
 		pods.fill(s.snap.Locks)
 		close(pods.ready)
 		s.listSomePods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true, Brief: true}, pods.wants)

@@ -9,9 +9,9 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// sieve picks, by name alone, the pods of a cluster that can tell who a holder is.
+// podFilter picks, by name alone, the pods of a cluster that can tell who a holder is.
 // They are usually few, and decoding the others would take most of the time.
-type sieve struct {
+type podFilter struct {
 	// ready is closed once the locks are known. The list of pods may be asked for
 	// before that, since the server takes longer over it.
 	ready chan struct{}
@@ -23,26 +23,26 @@ type sieve struct {
 	owners sets.Set[snapshot.Key]
 }
 
-func (v *sieve) fill(readings map[snapshot.LockKey]snapshot.Reading) {
-	v.hosts, v.owners = sets.New[string](), sets.New[snapshot.Key]()
+func (f *podFilter) fill(readings map[snapshot.LockKey]snapshot.Reading) {
+	f.hosts, f.owners = sets.New[string](), sets.New[snapshot.Key]()
 	for key, reading := range readings {
 		for _, l := range reading.Locks {
 			for _, host := range election.Hosts(l) {
-				v.hosts.Insert(host)
+				f.hosts.Insert(host)
 				for _, w := range election.PossibleOwners(snapshot.Key{Namespace: key.Namespace, Name: host}) {
-					v.owners.Insert(snapshot.Key{Namespace: w.Namespace, Name: w.Name})
+					f.owners.Insert(snapshot.Key{Namespace: w.Namespace, Name: w.Name})
 				}
 			}
 		}
 	}
 }
 
-func (v *sieve) wants(pod snapshot.Key) bool {
-	if <-v.ready; v.hosts == nil || v.hosts.Has(pod.Name) {
+func (f *podFilter) wants(pod snapshot.Key) bool {
+	if <-f.ready; f.hosts == nil || f.hosts.Has(pod.Name) {
 		return true
 	}
 	for range 2 { // NAME-RANDOM, and a Deployment's NAME-HASH-RANDOM.
-		if pod.Name = pod.Name[:max(strings.LastIndexByte(pod.Name, '-'), 0)]; v.owners.Has(pod) {
+		if pod.Name = pod.Name[:max(strings.LastIndexByte(pod.Name, '-'), 0)]; f.owners.Has(pod) {
 			return true
 		}
 	}
