@@ -25,7 +25,7 @@ func (d *PodIndex) byStartTime(l lock.Lock, _ []string) (Holder, bool) {
 		return Holder{}, false
 	}
 	pods := d.withSidecar(known, filter(d.withProgram(namespace, known.Program), func(p *snapshot.Pod) bool {
-		return !p.Finished() && (l.RenewTime.IsZero() || !p.Created.After(l.RenewTime.Add(clockError)))
+		return !p.Finished() && existedAtRenewal(p, l)
 	}))
 	evidence := "the identity is that of a " + known.Program + ", which the pod runs"
 	startedThen := filter(pods, func(p *snapshot.Pod) bool {

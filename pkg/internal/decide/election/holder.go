@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -167,8 +168,15 @@ func (d *PodIndex) byAddress(l lock.Lock, _ []string) (Holder, bool) {
 		}
 		return d.holderOf(pod, evidence), true
 	}
-	pods, _ := prefer(d.withHost("", l.HolderHost), func(p *snapshot.Pod) bool { return p.Namespace == namespace })
+	// Addresses are used again, so a pod that is newer than the last renewal is another.
+	pods := filter(d.withHost("", l.HolderHost), func(p *snapshot.Pod) bool { return existedAtRenewal(p, l) })
+	pods, _ = prefer(pods, func(p *snapshot.Pod) bool { return p.Namespace == namespace })
 	return d.oneOf(pods, evidence)
+}
+
+// existedAtRenewal allows for a holder's clock that is a minute slow.
+func existedAtRenewal(p *snapshot.Pod, l lock.Lock) bool {
+	return l.RenewTime.IsZero() || !p.Created.After(l.RenewTime.Add(time.Minute))
 }
 
 func (d *PodIndex) byName(l lock.Lock, hosts []string) (Holder, bool) {

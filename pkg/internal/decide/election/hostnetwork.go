@@ -120,11 +120,13 @@ func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) (kept []*snapshot.P
 			return fitting, clue.text
 		}
 	}
-	pods = filter(pods, func(p *snapshot.Pod) bool { return local(p) && ordinary(p) })
-	if len(pods) == 1 && key.Namespace == metav1.NamespaceSystem {
-		return nil, "" // Unrelated programs share that namespace.
+	// Unrelated programs share kube-system, so there a single pod proves nothing.
+	if here := filter(pods, func(p *snapshot.Pod) bool { return local(p) && ordinary(p) }); len(here) > 1 || len(here) == 1 && key.Namespace != metav1.NamespaceSystem {
+		return here, "this is in the lock's namespace"
 	}
-	return pods, "this is in the lock's namespace"
+	return filter(pods, func(p *snapshot.Pod) bool {
+		return ordinary(p) && p.Owner.Kind != snapshot.KindDaemonSet && slices.ContainsFunc(d.programNames(p), func(name string) bool { return strings.HasPrefix(key.Name, name+"-") })
+	}), "the lock's name begins with the name of this one, which is not of a DaemonSet"
 }
 
 func (d *PodIndex) namedLike(p *snapshot.Pod, lockName string) bool {

@@ -59,6 +59,7 @@ func TestAWrongPodIsWorseThanNone(t *testing.T) {
 		"a flag for another lock":   {"net/router-lock", "n1", pods{agent("net/router"), controller("net/allocator", on), heldAs("net/addresses", "n1")}, "Resolved router"},
 		"the agent's own lock":      {"net/addresses", "n1", pods{agent("net/router"), controller("net/allocator", on), heldAs("net/router-lock", "n1")}, "Resolved allocator"},
 		"two locks and one flag":    {"net/x", "n1", pods{agent("net/router"), controller("net/allocator", on), heldAs("net/y", "n1")}, "Ambiguous "},
+		"the start of the name":     {"net/disk-csi-example", "n1", pods{agent("s/disk"), controller("s/disk-csi")}, "Resolved disk-csi"},
 		"switched off":              {"net/router-lock", "n1", pods{controller("net/router", on+"=false")}, "NodeOnly "},
 		"another lock by flag":      {"net/router-lock", "n1", pods{controller("net/router", on+" --election-id=other")}, "NodeOnly "},
 		"a flag elsewhere":          {"net/x", "n1", pods{controller("shop/cart", on)}, "NodeOnly "},

@@ -101,7 +101,7 @@ func (s *survey) findSiblings(ctx context.Context) {
 }
 
 func (s *survey) findByAddress(ctx context.Context) {
-	each(s.held(func(l *election.Lock) bool { return l.HolderHost != "" && l.Who.Pod == nil }), func(l *election.Lock) {
+	each(s.held(func(l *election.Lock) bool { return l.HolderHost != "" && l.Who.PodKey.Namespace != l.Key().Namespace }), func(l *election.Lock) {
 		q := cluster.Query{Resource: snapshot.Pods, Namespace: l.Object.GetNamespace(), Cached: true}
 		if s.podsIn(q.Namespace) >= fromCache || !s.covers(snapshot.Pods, q.Namespace) {
 			return

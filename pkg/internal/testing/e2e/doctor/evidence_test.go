@@ -78,6 +78,7 @@ func TestOnlyARealLeaderForLifeLockIsStuck(t *testing.T) {
 	awaitFinding(t, plugin, "error stuck-lock op-lock")
 	savesTheSame(t, plugin, "error stuck-lock op-lock")
 	plugin.Run("ls").Says(`^op-lock .* Stuck$`).NeverSays(`web-3`)
+	plugin.Start("watch").Await(`op-lock +Stuck`).Interrupt().Wait().NeverSays(`web-3`)
 }
 
 func TestHoldersWithoutAPodName(t *testing.T) {
