@@ -6,9 +6,11 @@ linters:
     - bidichk
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errname
     - errorlint
+    - forbidigo
     - gocheckcompilerdirectives
     - gochecknoinits
     - gocritic
@@ -22,7 +24,39 @@ linters:
     - usestdlibvars
     - usetesting
     - wastedassign
+  exclusions:
+    rules:
+      - linters: [forbidigo]
+        path-except: pkg/internal/(snapshot|decide)/
+      - linters: [forbidigo]
+        path: _test\.go
   settings:
+    # The three rules of docs/architecture.md.
+    depguard:
+      rules:
+        deciding-is-pure:
+          files: ["**/pkg/internal/snapshot/**", "**/pkg/internal/decide/**", "!$test"]
+          deny:
+            - pkg: github.com/kubectl-leader/kubectl-leader/pkg/internal/read
+            - pkg: github.com/kubectl-leader/kubectl-leader/pkg/internal/act
+            - pkg: github.com/kubectl-leader/kubectl-leader/pkg/internal/show
+            - pkg: k8s.io/client-go
+            - pkg: net/http
+            - pkg: os
+        output-shows-only-decisions:
+          files: ["**/pkg/internal/show/report/**", "**/pkg/internal/show/render/**", "!$test"]
+          deny:
+            - pkg: github.com/kubectl-leader/kubectl-leader/pkg/internal/read
+            - pkg: github.com/kubectl-leader/kubectl-leader/pkg/internal/act
+            - pkg: github.com/kubectl-leader/kubectl-leader/pkg/internal/show/exporter
+        nothing-ships-test-code:
+          files: ["$all", "!$test", "!**/pkg/internal/testing/**"]
+          deny:
+            - pkg: github.com/kubectl-leader/kubectl-leader/pkg/internal/testing
+    forbidigo:
+      forbid:
+        - pattern: ^time\.(Now|Since|Until|Sleep|After|NewTimer|NewTicker)$
+          msg: what decides reads no clock; pass the time in
     errcheck:
       exclude-functions:
         - fmt.Fprint

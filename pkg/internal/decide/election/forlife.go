@@ -23,6 +23,8 @@ func (e *Election) isLookAlike() bool {
 		return runsOnce && pod.Finished() && !l.Who.awaited
 	case runsOnce, strings.HasPrefix(e.Name, l.Holder+"-"): // Replicas could not compete for that name.
 		return true
+	case l.Who.deleted: // The garbage collector has failed, which is worth a word in any case.
+		return false
 	case pod == nil:
 		return !keepsPodsRunning(l.Who.Workload) && !slices.ContainsFunc(PossibleOwners(owner), func(w snapshot.WorkloadRef) bool {
 			return w.Kind == snapshot.KindDeployment || w.Kind == snapshot.KindStatefulSet

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 		return errors.New("kube-apiserver is running already")
 	}
 	apiServer, err := startChild(childSpec{
-		path:    c.Binaries.Path("kube-apiserver"),
+		path:    cmp.Or(c.options.APIServer, c.Binaries.Path("kube-apiserver")),
 		args:    c.apiServerArgs(),
 		logPath: c.logPath("kube-apiserver"),
 	})

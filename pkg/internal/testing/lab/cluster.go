@@ -21,6 +21,8 @@ type Options struct {
 	Dir string
 	// Log is told of slow steps, such as building the control plane.
 	Log io.Writer
+	// APIServer is the path of another kube-apiserver than that of the Binaries.
+	APIServer string
 	// APIServerFlags follow the lab's own, and so override them.
 	APIServerFlags []string
 	// Coordinated turns on coordinated leader election.

@@ -23,10 +23,8 @@ func TestMain(m *testing.M) { clitest.Main(suite.Wrap(m)) }
 func TestScripts(t *testing.T) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
-		testdata, err := filepath.Abs("testdata")
-		env.Setenv("TESTDATA", testdata)
 		env.Setenv("GORACE", "atexit_sleep_ms=0")
-		return err
+		return nil
 	}})
 }
 

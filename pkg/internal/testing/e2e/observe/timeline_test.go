@@ -17,7 +17,7 @@ import (
 
 // firstFormat stands for the recordings that users have kept. It must never be
 // edited, and must always open.
-const firstFormat = "testdata/recording-v1.jsonl"
+const firstFormat = "../../../../../testdata/releases/88cca1a/recording.jsonl"
 
 func TestScripts(t *testing.T) {
 	t.Parallel()
