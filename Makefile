@@ -2,7 +2,9 @@
 
 GO      ?= go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
-LDFLAGS  = -X github.com/kubectl-leader/kubectl-leader/pkg/cli.version=$(VERSION)
+
+# The plugin is built as .goreleaser.yaml builds it.
+RELEASE_FLAGS = -trimpath -ldflags '-s -w -X github.com/kubectl-leader/kubectl-leader/pkg/cli.version=$(VERSION)'
 
 # Where `go install` puts programs. Set BINDIR to install elsewhere.
 BINDIR ?= $(or $(shell $(GO) env GOBIN),$(firstword $(subst :, ,$(shell $(GO) env GOPATH)))/bin)
@@ -16,6 +18,10 @@ RACE    ?= $(if $(or $(CI),$(HAVE_CGO)),-race)
 PACKAGES  ?= ./...
 TESTFLAGS ?= -p 1 -parallel 8 -timeout 20m
 
+# These need no control plane.
+UNIT_PACKAGES = ./cmd/... ./pkg/cli/... ./pkg/lock/... ./pkg/elect/internal/... \
+	$(addprefix ./pkg/internal/,$(addsuffix /...,snapshot read decide act show testing/e2e/cases testing/e2e/promises))
+
 # What needs controller-runtime is a module of its own. It is checked along with
 # ./..., and left out if PACKAGES names less.
 OPERATOR      = pkg/elect/example-operator
@@ -27,14 +33,14 @@ GOLANGCI_LINT ?= $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lin
 # Every build tag in the project, so that no file escapes the linters.
 BUILD_TAGS = interop,release
 
-.PHONY: build install control-plane demo sandbox test test-newest interop lint cross docs release-check
+.PHONY: build install control-plane demo sandbox test test-unit test-newest interop lint cross docs release-check
 .PHONY: bench-yield bench-elect bench-scale bench-files help
 
 build: ## Build bin/kubectl-leader
-	$(GO) build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/kubectl-leader
+	CGO_ENABLED=0 $(GO) build $(RELEASE_FLAGS) -o bin/ ./cmd/kubectl-leader
 
 install: ## Install the plugin in Go's bin folder, or in BINDIR
-	GOBIN='$(BINDIR)' $(GO) install -ldflags '$(LDFLAGS)' ./cmd/kubectl-leader
+	CGO_ENABLED=0 GOBIN='$(BINDIR)' $(GO) install $(RELEASE_FLAGS) ./cmd/kubectl-leader
 	ln -sf kubectl-leader '$(BINDIR)/kubectl_complete-leader'
 	@case ":$$PATH:" in \
 	*':$(BINDIR):'* | *':$(BINDIR)/:'*) echo 'Installed. Try: kubectl leader ls -A' ;; \
@@ -55,6 +61,9 @@ sandbox: ## Keep that control plane running, to try things on
 test: control-plane ## Run all tests, or those of PACKAGES
 	$(GO) test $(RACE) $(TESTFLAGS) $(PACKAGES)
 	$(if $(WITH_OPERATOR),$(GO) -C $(OPERATOR) test $(RACE) $(TESTFLAGS) ./...)
+
+test-unit: ## Run the tests that need no control plane, in under a minute
+	$(GO) test $(UNIT_PACKAGES)
 
 test-newest: control-plane ## Test the libraries with the newest Kubernetes and controller-runtime
 	$(GO) -C $(OPERATOR) test -modfile=newest.mod $(TESTFLAGS) ./... github.com/kubectl-leader/kubectl-leader/pkg/elect

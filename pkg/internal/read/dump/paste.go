@@ -13,10 +13,13 @@ const (
 	codeFence     = "```"
 )
 
-// fenceLine is a code fence with at most the name of a language.
-var fenceLine = regexp.MustCompile("^\\s*```\\w*\\s*$")
+var (
+	// fenceLine is a code fence with at most the name of a language.
+	fenceLine = regexp.MustCompile("^\\s*```\\w*\\s*$")
+	colorCode = regexp.MustCompile(`\x1b\[[\d;]*m`)
+)
 
-// unquoter removes from each line what mail and chat programs add to it, and
+// unquoter removes from each line what terminals, mail and chat programs add to it, and
 // keeps the number of lines.
 type unquoter struct {
 	r *bufio.Reader
@@ -56,6 +59,9 @@ func (u *unquoter) nextLine() {
 
 func unquote(line []byte) []byte {
 	line = bytes.TrimPrefix(line, []byte(byteOrderMark)) // Files that were joined have several.
+	if bytes.IndexByte(line, 0x1b) >= 0 {
+		line = colorCode.ReplaceAll(line, nil)
+	}
 	for bytes.HasPrefix(line, []byte(">")) {
 		line = bytes.TrimPrefix(line[1:], []byte(" "))
 	}

@@ -449,6 +449,7 @@ func TestTables(t *testing.T) {
 			"NAMESPACE NAME HOLDER AGE\nkube-node-lease cp-1 cp-1 41d\nkube-system apiserver-x apiserver-x_1 1h\nshop cart cart-0 6d2h\nshop tax   5m\nwhat do you think\n",
 			"cp-1 Heartbeat cp-1; apiserver-x Heartbeat apiserver-x_1; cart Unknown cart-0; tax Released",
 		},
+		"cut, in color": {"\x1b[1mNAME HOLDER AGE\x1b[0m\ncart \x1b[32mcart-0\x1b[0m 3d\n...\ntax tax-0 3d\n", "cart Unknown cart-0; tax Unknown tax-0"},
 		"with labels":   {"> NAME   HOLDER   AGE   LABELS\r\n> cart   cart-0   3d    app=cart\r\n", "cart Unknown cart-0"},
 		"several kinds": {"NAME HOLDER AGE\nlease.coordination.k8s.io/cart cart-0 3d\n\nNAME READY AGE\npod/cart-0 1/1 3d\n", "cart Unknown cart-0"},
 		"watch events":  {"EVENT NAME HOLDER AGE\nADDED cart a 3d\nADDED tax a 3d\nMODIFIED cart b 3d\nDELETED tax a 3d", "cart Unknown b"},

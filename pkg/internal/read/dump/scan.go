@@ -29,7 +29,9 @@ type scanner struct {
 	// at is the position of the next byte.
 	at     position
 	buffer []byte
-	yaml   yamlConverter
+	// columns are those of the last heading of kubectl get.
+	columns []string
+	yaml    yamlConverter
 }
 
 // lookahead is enough of a line to tell what it is.
@@ -81,28 +83,16 @@ func (s *scanner) scanNext() error {
 	case describeHeading.Match(line):
 		return s.description()
 	case tableHeading.Match(line):
-		return s.table()
+		s.columns = strings.Fields(string(line))
+		s.sink.sawPrinted = s.sink.sawPrinted || !slices.Contains(s.columns, "HOLDER")
 	case yamlStart.Match(line) && !chatter.Match(line):
 		return s.yamlDocument(indentOf(line))
 	}
 	s.sink.remark(line, s.at)
-	_, err = s.readLine()
-	return err
-}
-
-// table consumes a heading of kubectl get, and the rows if they are Leases.
-func (s *scanner) table() error {
-	heading, err := s.readLine()
-	columns := strings.Fields(string(heading))
-	s.sink.sawPrinted = s.sink.sawPrinted || !slices.Contains(columns, "HOLDER")
-	for err == nil {
-		ahead, _ := s.r.Peek(8 * lookahead) // A failure comes again with the next read.
-		lease, deleted := tableRow(columns, strings.Fields(string(firstLine(ahead))))
-		if lease == nil {
-			break
+	if line, err = s.readLine(); s.columns != nil {
+		if lease, deleted := tableRow(s.columns, strings.Fields(string(line))); lease != nil {
+			s.sink.row(lease, deleted)
 		}
-		s.sink.row(lease, deleted)
-		_, err = s.readLine()
 	}
 	return err
 }
