@@ -80,7 +80,7 @@ func shortName(host string) string {
 }
 
 // narrow keeps the hostNetwork pods with the best evidence that they hold the lock,
-// and says what that is. A part of a name is no evidence: node agents share words
+// and says what that is. One shared word is no evidence: node agents share words
 // with the controllers beside them.
 func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) (kept []*snapshot.Pod, evidence string) {
 	known, key := product.Of(l), snapshot.KeyOf(l.Object)
@@ -114,19 +114,22 @@ func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) (kept []*snapshot.P
 			return electing(p) && !d.flagsExplained(p, l, pods) || sameName(p) && p.Owner.Kind != snapshot.KindDaemonSet
 		}},
 		{"this is named like the lock", sameName},
+		{"the lock's name begins with the name of this one", func(p *snapshot.Pod) bool {
+			return ordinary(p) && p.Owner.Kind != snapshot.KindDaemonSet && slices.ContainsFunc(d.programNames(p), func(name string) bool {
+				return strings.Contains(name, "-") && strings.HasPrefix(key.Name, name+"-")
+			})
+		}},
 	} {
 		if fitting := filter(pods, clue.fits); len(fitting) > 0 {
 			fitting, _ = prefer(fitting, local)
 			return fitting, clue.text
 		}
 	}
-	// Unrelated programs share kube-system, so there a single pod proves nothing.
-	if here := filter(pods, func(p *snapshot.Pod) bool { return local(p) && ordinary(p) }); len(here) > 1 || len(here) == 1 && key.Namespace != metav1.NamespaceSystem {
-		return here, "this is in the lock's namespace"
+	pods = filter(pods, func(p *snapshot.Pod) bool { return local(p) && ordinary(p) })
+	if len(pods) == 1 && key.Namespace == metav1.NamespaceSystem {
+		return nil, "" // Unrelated programs share that namespace.
 	}
-	return filter(pods, func(p *snapshot.Pod) bool {
-		return ordinary(p) && p.Owner.Kind != snapshot.KindDaemonSet && slices.ContainsFunc(d.programNames(p), func(name string) bool { return strings.HasPrefix(key.Name, name+"-") })
-	}), "the lock's name begins with the name of this one, which is not of a DaemonSet"
+	return pods, "this is in the lock's namespace"
 }
 
 func (d *PodIndex) namedLike(p *snapshot.Pod, lockName string) bool {
