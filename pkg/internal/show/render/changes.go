@@ -23,7 +23,9 @@ type ChangeLog struct {
 // Fit makes room for changes that are about to be written.
 func (l *ChangeLog) Fit(changes ...history.Change) {
 	for _, c := range changes {
-		l.nameWidth = max(l.nameWidth, utf8.RuneCountInString(Text(l.name(c))))
+		if width := utf8.RuneCountInString(Text(l.name(c))); width <= widestColumn {
+			l.nameWidth = max(l.nameWidth, width)
+		}
 	}
 }
 

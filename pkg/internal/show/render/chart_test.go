@@ -3,8 +3,10 @@ package render_test
 import (
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -105,4 +107,37 @@ func checkOnlyShapes(t *testing.T, svg string) {
 			t.Fatalf("element %s in:\n%s", e.Name.Local, svg)
 		}
 	}
+}
+
+// BenchmarkChartMemory draws n elections through n losses of connection, which take
+// 3n lines of a recording. The peak heap has to grow as n does, and not as its square.
+func BenchmarkChartMemory(b *testing.B) {
+	for _, n := range []int{300, 3000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			recording, start := &history.Recording{}, time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
+			for i := range n {
+				recording.Add(history.Change{Election: snapshot.Key{Namespace: "shop", Name: fmt.Sprint(i)}, Time: start, Type: history.Observed, To: "a"})
+			}
+			for i := range 2 * n {
+				recording.Add(history.Change{Time: start.Add(time.Duration(i+1) * time.Second), Type: []history.ChangeType{history.Blind, history.Sighted}[i%2]})
+			}
+			var peak peakHeap
+			for b.Loop() {
+				if err := render.TextChart(&peak, render.Palette{}, history.NewChart([]*history.Recording{recording}, ""), 100); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(peak)/(1<<20), "peak-MiB")
+		})
+	}
+}
+
+// peakHeap is a writer that notes the most heap in use at any write.
+type peakHeap uint64
+
+func (p *peakHeap) Write(text []byte) (int, error) {
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	*p = max(*p, peakHeap(stats.HeapAlloc))
+	return len(text), nil
 }

@@ -70,9 +70,19 @@ func (t ElectionTable) row(e *election.Election) []Cell {
 			detail(func(l *election.Lock) string { return l.Who.Workload.String() }),
 			detail(heldFor),
 			detail(termLength),
-			detail(func(l *election.Lock) string { return l.Holder }),
+			detail(func(l *election.Lock) string { return shortHolder(l.Holder) }),
 		)
 	})
+}
+
+// shortHolder cuts an identity that is longer than real ones are. Anyone who may
+// write a lock chooses it, and -o json has it whole.
+func shortHolder(identity string) string {
+	const longest = 120
+	if len(identity) <= longest {
+		return identity
+	}
+	return abridge(identity, longest)
 }
 
 func join(locks []*election.Lock, value func(*election.Lock) string) string {
@@ -98,7 +108,7 @@ func blank(l *election.Lock) string {
 }
 
 func (t ElectionTable) leader(e *election.Election, l *election.Lock) string {
-	name := HolderName(e, l)
+	name := shortHolder(HolderName(e, l))
 	switch {
 	case e.Stale(l):
 		return name + " (stale)"

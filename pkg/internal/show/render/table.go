@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/olekukonko/tablewriter"
@@ -34,7 +35,7 @@ func Cells(texts ...string) []Cell {
 func Table(w io.Writer, palette Palette, rows [][]Cell) error {
 	// The buffer keeps the first write error, which tablewriter would discard.
 	out := bufio.NewWriterSize(w, 32<<10)
-	if len(rows) > manyRows {
+	if len(rows) > manyRows || slices.ContainsFunc(rows, hasWideCell) {
 		padRows(out, palette, rows)
 	} else if err := writeRows(out, palette, rows); err != nil {
 		return err
@@ -42,8 +43,18 @@ func Table(w io.Writer, palette Palette, rows [][]Cell) error {
 	return out.Flush()
 }
 
-// manyRows is where tablewriter's 20 µs a row begin to show.
+// manyRows is where tablewriter gets too slow. BenchmarkTable shows it more than ten
+// times slower than padRows: about 80 ms for the 2,200 rows of ls -A, which takes
+// 501 ms in docs/performance.md.
 const manyRows = 250
+
+// widestColumn has room for the longest name of an object. A wider cell is written
+// whole, but the other rows are not padded to it.
+const widestColumn = 300
+
+func hasWideCell(row []Cell) bool {
+	return slices.ContainsFunc(row, func(c Cell) bool { return len(Text(c.Text)) > widestColumn })
+}
 
 // padRows writes the same as writeRows, many times faster.
 func padRows(out *bufio.Writer, palette Palette, rows [][]Cell) {
@@ -57,7 +68,9 @@ func padRows(out *bufio.Writer, palette Palette, rows [][]Cell) {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], width(cell))
+			if w := width(cell); w <= widestColumn {
+				widths[i] = max(widths[i], w)
+			}
 		}
 	}
 	var line []byte
@@ -65,7 +78,7 @@ func padRows(out *bufio.Writer, palette Palette, rows [][]Cell) {
 		line = line[:0]
 		for i, cell := range row {
 			line = append(line, palette.Paint(cell.Tone, cell.Text)...)
-			for range widths[i] - width(cell) + len(columnGap) {
+			for range max(widths[i]-width(cell), 0) + len(columnGap) {
 				line = append(line, ' ')
 			}
 		}

@@ -3,6 +3,8 @@ package render
 import (
 	"bufio"
 	"errors"
+	"fmt"
+	"io"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -35,4 +37,32 @@ func TestText(t *testing.T) {
 			t.Errorf("Text(%q) = %s, want %s", in, got, want)
 		}
 	}
+}
+
+func TestOneWideCellPadsNoOtherRow(t *testing.T) {
+	wide := strings.Repeat("x", 200_000)
+	var out strings.Builder
+	if err := Table(&out, Palette{}, [][]Cell{Cells("NAME", "HOLDER", "STATE"), Cells("a", wide, "Held"), Cells("b", "b-0", "Held")}); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := strings.Replace(out.String(), wide, "WIDE", 1), "NAME   HOLDER   STATE\na      WIDE   Held\nb      b-0      Held\n"; got != want {
+		t.Errorf("got %.200q, want %q", got, want)
+	}
+}
+
+func BenchmarkTable(b *testing.B) {
+	var rows [][]Cell
+	for i := range 2200 {
+		rows = append(rows, Cells(fmt.Sprint("namespace-", i%500), fmt.Sprint("controller-", i), "Lease", fmt.Sprint("controller-6c9d7f8b54-", i), "2s", "3", "Held"))
+	}
+	b.Run("tablewriter", func(b *testing.B) {
+		for b.Loop() {
+			_ = writeRows(bufio.NewWriter(io.Discard), Palette{}, rows)
+		}
+	})
+	b.Run("padRows", func(b *testing.B) {
+		for b.Loop() {
+			padRows(bufio.NewWriter(io.Discard), Palette{}, rows)
+		}
+	})
 }

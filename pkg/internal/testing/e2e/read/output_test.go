@@ -122,3 +122,14 @@ func TestLibraryLogsNeedVerbosity(t *testing.T) {
 	plugin.Run("ls", "-v=1").Says(`^E\d{4} `)
 	plugin.Run("ls", "-v=6").Says(`^I\d{4} .*/leases`)
 }
+
+func TestAHugeHolderWidensNoRow(t *testing.T) {
+	env, plugin := setUp(t)
+	putLease(t, env, "huge", strings.Repeat("x", 200_000))
+	putLease(t, env, "normal", "a")
+	for _, args := range []string{"ls", "ls -o wide"} {
+		if n := len(plugin.Run(strings.Fields(args)...).Says("^huge .* Held", "^normal .* Held").Stdout()); n > 2000 {
+			t.Errorf("%s printed %d bytes", args, n)
+		}
+	}
+}
