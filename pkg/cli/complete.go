@@ -32,34 +32,33 @@ func commandLine(argv []string) (args []string, completing bool) {
 }
 
 // addCompletions gives cmd, and the commands below it, a completer for their
-// arguments and for each flag. A flag's name means the same in every command, so
-// a new command needs nothing here.
+// arguments and for each flag. A flag's name means the same in every command.
 func addCompletions(cmd *cobra.Command, c completer) {
-	switch {
-	case strings.Contains(cmd.Use, "NAME..."):
+	switch cmd.Name() {
+	case "ls", "describe", "watch", "wait", "yield", "prune", "doctor", "snapshot", "exporter":
 		cmd.ValidArgsFunction = c.names
-	case strings.Contains(cmd.Use, "NAME"):
+	case "who":
 		cmd.ValidArgsFunction = firstOnly(c.names)
-	case strings.Contains(cmd.Use, "FILE"):
+	case "timeline":
 		cmd.ValidArgsFunction = completeFiles
 	default:
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-		// This fails only for a flag that is unknown, or visited twice.
-		_ = cmd.RegisterFlagCompletionFunc(f.Name, c.forFlag(f))
+		// This fails only for a flag that has a completer already.
+		_ = cmd.RegisterFlagCompletionFunc(f.Name, c.forFlag(cmd.Name(), f.Name))
 	})
 	for _, sub := range cmd.Commands() {
 		addCompletions(sub, c)
 	}
 }
 
-func (c completer) forFlag(f *pflag.Flag) cobra.CompletionFunc {
-	switch f.Name {
+func (c completer) forFlag(command, flag string) cobra.CompletionFunc {
+	switch flag {
 	case "namespace":
 		return c.limited(c.namespaces)
 	case "context", "cluster", "user":
-		return c.kubeconfigEntries(f.Name)
+		return c.kubeconfigEntries(flag)
 	case "to":
 		return c.limited(c.standbys)
 	case "expect":
@@ -79,7 +78,13 @@ func (c completer) forFlag(f *pflag.Flag) cobra.CompletionFunc {
 	case "fail-on":
 		return oneOf(diagnose.Info.String(), diagnose.Warning.String(), diagnose.Error.String(), failNever)
 	case "output":
-		return oneOf(mentioned(f, "wide", "name", "json", "yaml", "svg", "jsonpath=", "go-template=", "custom-columns=")...)
+		switch command { // Those that print a List register their own.
+		case "snapshot":
+			return oneOf("json", "yaml")
+		case "timeline":
+			return oneOf("svg")
+		}
+		return oneOf("json")
 	case "for":
 		return oneOf(forLeader, forChange)
 	case "dry-run":
@@ -90,12 +95,6 @@ func (c completer) forFlag(f *pflag.Flag) cobra.CompletionFunc {
 		return completeFiles
 	}
 	return cobra.NoFileCompletions
-}
-
-// mentioned returns the values that a flag's help names, which differ by command.
-func mentioned(f *pflag.Flag, values ...string) []string {
-	words := strings.FieldsFunc(f.Usage, func(r rune) bool { return strings.ContainsRune(" ,;:()", r) })
-	return slices.DeleteFunc(values, func(value string) bool { return !slices.Contains(words, value) })
 }
 
 func completeFiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

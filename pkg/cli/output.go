@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,11 +30,16 @@ func (f *outputFlags) addFlags(cmd *cobra.Command, own ...string) {
 	cmd.Flags().Lookup("template").Usage = "Template, or path of one, for -o go-template and -o go-template-file"
 	cmd.Flags().Lookup("allow-missing-template-keys").Hidden = true
 	cmd.Flags().StringVarP(&f.format, "output", "o", "", "Output format: "+f.formats())
+	_ = cmd.RegisterFlagCompletionFunc("output", oneOf(f.names()...)) // The flag exists, and is new.
 	cmd.Flags().BoolVar(&f.noHeaders, "no-headers", false, "Leave out the headers of a table")
 }
 
+func (f *outputFlags) names() []string {
+	return append(slices.Clone(f.own), "json", "yaml", "jsonpath=", "go-template=", "custom-columns=")
+}
+
 func (f *outputFlags) formats() string {
-	return strings.Join(append(f.own, "json", "yaml", "jsonpath=", "go-template=", "custom-columns="), ", ") + ", or one of the last three with -file="
+	return strings.Join(f.names(), ", ") + ", or one of the last three with -file="
 }
 
 // output is a checked -o.
