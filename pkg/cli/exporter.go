@@ -25,8 +25,8 @@ func newExporterCommand(env *environment) *cobra.Command {
 		Long: `Follow elections as watch does, and serve /metrics and /healthz over plain HTTP,
 without authentication, until interrupted.
 
-While it cannot see the cluster it keeps trying, kubectl_leader_up is 0, /healthz
-answers 503, and there are no metrics of elections: none is ever left stale.
+While it cannot read from the API server, kubectl_leader_up is 0, /healthz answers
+503, and there are no metrics of elections. It keeps trying.
 
 ` + nameHelp,
 		Example: examples(`

@@ -27,14 +27,14 @@ func newListCommand(env *environment) *cobra.Command {
 		Short:   "List elections, with their leaders and states",
 		Long: `List elections: a row for the Lease, ConfigMap and Endpoints locks of each name.
 
-  Held        one holder, whose term has not run out
-  Released    the holder gave it up, and nobody has taken it
+  Held        one holder, which renewed the lock in time
+  Released    the holder released it, and nobody has taken it
   Expired     the holder stopped renewing, and nobody has taken it
-  Yielding    its leader is being stepped down
+  Yielding    the leader is being made to step down
   SplitBrain  two of its locks are being renewed by different holders
   Disputed    two locks name different holders, but only one is known to renew
   Stuck       the lock never expires, and its holder cannot work
-  Unknown     the record is unreadable, or allows no verdict
+  Unknown     the lock cannot be read, or does not show the state
   Heartbeat   not an election; shown only with --all
 
 Ages go by the API server's clock, not this machine's. With -f, they go by --at,
@@ -51,7 +51,7 @@ or the time that a snapshot states, or else the newest renewal in each file.
 			# Add each leader's node, zone and workload
 			kubectl leader ls -n kube-system -o wide
 
-			# Find those that change hands most
+			# Find those that change leader most often
 			kubectl leader ls -A --sort-by '.locks[0].transitions'
 
 			# Read a dump that is attached to a ticket

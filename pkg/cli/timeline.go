@@ -35,7 +35,7 @@ func newTimelineCommand(env *environment) *cobra.Command {
 		Use:   "timeline FILE...",
 		Short: "Draw who led when, from recordings of watch",
 		Long: `Draw recordings of watch --record or watch -o json: a lane for each election, with
-a letter for each holder, and with gaps, split brains and blind spells marked.
+a letter for each holder. Gaps, split brains and unwatched times are marked.
 Below are the handovers, the longest gap, and the share of time with one leader.
 
 FILE may be - for standard input. Several files are merged by time. It needs no

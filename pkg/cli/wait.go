@@ -34,7 +34,7 @@ func newWaitCommand(env *environment) *cobra.Command {
 	scope, o := newScopeFlags(), &waitOptions{}
 	cmd := &cobra.Command{
 		Use:   "wait NAME... --for=(leader|change)",
-		Short: "Wait until somebody leads, or somebody else does",
+		Short: "Wait until an election has a leader, or a new leader",
 		Long: `Wait until each election has exactly one leader (--for=leader), or until it has
 another one than now (--for=change). The same pod after a restart is not another.
 --for=leader also waits for a lock that does not exist yet.
@@ -102,16 +102,16 @@ func (o *waitOptions) run(ctx context.Context) error {
 		return nil
 	}
 
-	var blind string
+	var lost string
 	options := monitor.About(answer.Elections)
 	options.Renewals, options.Pods, options.Persist = true, true, true
 	options.OnChange = func(c history.Change) error {
 		switch w := pending[c.Election]; {
 		case c.Type == history.Blind:
-			blind = c.Message
+			lost = c.Message
 			o.env.warn("%s", c.Message)
 		case c.Type == history.Sighted:
-			blind = ""
+			lost = ""
 		case w != nil:
 			if w.Apply(c); w.Met() {
 				meet(c.Election, cmp.Or(c.ToPod, c.To))
@@ -128,7 +128,7 @@ func (o *waitOptions) run(ctx context.Context) error {
 	case limited.Err() == nil || ctx.Err() != nil:
 		return err
 	}
-	return o.timedOut(pending, blind)
+	return o.timedOut(pending, lost)
 }
 
 // find reads the elections. It tries again while the server is down and, for a
@@ -187,12 +187,12 @@ func readFailure(answer *election.Answer) error {
 	return nil
 }
 
-func (o *waitOptions) timedOut(pending map[snapshot.Key]*history.Wait, blind string) error {
+func (o *waitOptions) timedOut(pending map[snapshot.Key]*history.Wait, lost string) error {
 	var errs multiError
 	for _, key := range slices.SortedFunc(maps.Keys(pending), election.CompareKeys) {
 		why := pending[key].Why()
-		if blind != "" {
-			why += "; after that: " + blind
+		if lost != "" {
+			why += "; after that: " + lost
 		}
 		errs = append(errs, fmt.Errorf("timed out after %s waiting for a %s of %s: %s; see: %s",
 			o.timeout, o.condition, key, why, o.env.kubectl().Line(key.Namespace, "leader", "describe", key.Name)))

@@ -29,12 +29,13 @@ func newWatchCommand(env *environment) *cobra.Command {
 	f := &watchFlags{scope: newScopeFlags()}
 	cmd := &cobra.Command{
 		Use:   "watch [NAME...]",
-		Short: "Follow elections, with a line for each change that matters",
+		Short: "Follow elections, and print a line for each change",
 		Long: `Print the state of each election, and then a line for each election, release,
 expiry, yield and split brain, until interrupted. Times are the API server's, in UTC.
 
-If it cannot see the cluster it says so, keeps trying, and then reports what
-changed meanwhile. It never calls a lock expired that it could not read.
+If it loses the API server, or is suspended, it prints Blind and keeps trying. Then
+it prints Sighted, and what changed in that time. It calls a lock expired only
+after reading it.
 
 ` + nameHelp,
 		Example: examples(`

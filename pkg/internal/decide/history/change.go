@@ -61,7 +61,7 @@ type Change struct {
 	// after a release; otherwise that sign is a renewal, after which the leader may
 	// have worked on, and it is an upper bound.
 	LeaderlessSeconds *float64 `json:"leaderlessSeconds,omitempty"`
-	// Missed marks a change that happened at some time during a blind spell.
+	// Missed marks a change that happened at some time between Blind and Sighted.
 	Missed bool `json:"missed,omitempty"`
 	// NotChecked is set for Unreadable.
 	NotChecked []Unread `json:"notChecked,omitempty"`

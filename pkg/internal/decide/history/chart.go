@@ -18,13 +18,13 @@ type Phase int
 // for all.
 const (
 	PhaseLed        Phase = iota // one holder
-	PhaseUnknown                 // the lock allowed no verdict
+	PhaseUnknown                 // the lock did not show the state
 	PhaseUnrecorded              // no watch was running
-	PhaseBlind                   // the watch could not see
+	PhaseBlind                   // the watch had no connection, or was suspended
 	PhaseDisputed                // two holders, not both renewing
 	PhaseNotRenewed              // between a holder's last renewal and the end of its term
 	PhaseDeleted                 // there was no lock
-	PhaseYielding                // fenced, or asked to step down
+	PhaseYielding                // blocked by yield, or asked to step down
 	PhaseStuck                   // held for life by a pod that cannot work
 	PhaseExpired                 // run out, and not taken
 	PhaseReleased                // given up, and not taken
@@ -37,22 +37,22 @@ type Span struct {
 	Start, End time.Time
 	// Holder is the identity that PhaseLed.
 	Holder string
-	// Rivals are the identities that were PhaseSplitBrain or PhaseDisputed.
-	Rivals []string
+	// Holders are the identities that were PhaseSplitBrain or PhaseDisputed.
+	Holders []string
 
 	// former, if known, is the last identity that led before Start.
 	former string
 	// lastLed, if known, is the last sign of a leader before Start.
 	lastLed time.Time
-	// unwitnessed is set if the phase may have begun before Start.
-	unwitnessed bool
+	// startUnseen is set if the phase may have begun before Start.
+	startUnseen bool
 }
 
 // Length returns how long s lasted.
 func (s Span) Length() time.Duration { return s.End.Sub(s.Start) }
 
 func (s Span) like(other Span) bool {
-	return s.Phase == other.Phase && s.Holder == other.Holder && slices.Equal(s.Rivals, other.Rivals)
+	return s.Phase == other.Phase && s.Holder == other.Holder && slices.Equal(s.Holders, other.Holders)
 }
 
 // Lane is the history of one election.
@@ -84,7 +84,7 @@ type Chart struct {
 }
 
 // NewChart merges recordings, of one namespace or, if that is empty, of all.
-// Where they overlap, one fills in what another could not see.
+// Where they overlap, one fills in what another missed.
 func NewChart(recordings []*Recording, namespace string) Chart {
 	var runs []*run
 	for _, r := range recordings {
@@ -139,10 +139,10 @@ func overlay(a, b []Span) []Span {
 	for now := earlier(a[0].Start, b[0].Start); len(a)+len(b) > 0; {
 		next, other := at(a, now), at(b, now)
 		end := earlier(next.End, other.End)
-		if credit(other.Phase) > credit(next.Phase) {
+		if priority(other.Phase) > priority(next.Phase) {
 			next = other
 		}
-		next.unwitnessed = next.unwitnessed || next.Start.Before(now)
+		next.startUnseen = next.startUnseen || next.Start.Before(now)
 		next.Start, next.End, now = now, end, end
 		if n := len(merged); n > 0 && merged[n-1].like(next) {
 			merged[n-1].End = end
@@ -173,9 +173,9 @@ func after(spans []Span, now time.Time) []Span {
 	return spans
 }
 
-// credit ranks two accounts of the same time. One that saw two holders wins, since
+// priority ranks two accounts of the same time. One that saw two holders wins, since
 // the other may have lacked the right to read one of the locks.
-func credit(p Phase) int {
+func priority(p Phase) int {
 	switch p {
 	case PhaseUnrecorded:
 		return 0

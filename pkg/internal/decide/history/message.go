@@ -60,15 +60,15 @@ func (c Change) message(pods Pods) string {
 	case e.State == election.Held:
 		return pods.Name(c.To) + " leads"
 	case e.State == election.Released:
-		return former + " gave the lock up" + c.leaderless("; no leader")
+		return former + " released the lock" + c.leaderless("; no leader")
 	case e.State == election.Expired && lock.IsPlaceholder(first.Holder):
-		return "the fence has run out, and a standby may take the lock" + c.leaderless("; no leader")
+		return "yield's placeholder holder has expired, so a standby may take the lock" + c.leaderless("; no leader")
 	case e.State == election.Expired:
 		return former + " stopped renewing" + c.leaderless("; no leader")
 	case e.State == election.Yielding && first.PreferredHolder != "":
 		return pods.Name(first.Holder) + " was asked to step down"
 	case e.State == election.Yielding:
-		return fmt.Sprintf("%s is being stepped down: yield has fenced the %s", former, first.Kind)
+		return fmt.Sprintf("%s has to step down: yield blocks the %s with a placeholder holder", former, first.Kind)
 	}
 	return strings.Join(e.Notes, "; ")
 }

@@ -32,15 +32,15 @@ func eventOf(c Change) (e event, known bool) {
 	case e.span.Phase == PhaseLed:
 		e.span.Holder = c.To
 	case disagree && len(c.Holders) > 0:
-		e.span.Rivals = c.Holders
+		e.span.Holders = c.Holders
 	case disagree:
-		e.span.Rivals = slices.DeleteFunc([]string{c.From, c.To}, func(identity string) bool { return identity == "" })
+		e.span.Holders = slices.DeleteFunc([]string{c.From, c.To}, func(identity string) bool { return identity == "" })
 	}
 	if s := c.LeaderlessSeconds; s != nil && *s >= 0 && *s < float64(e.time.Unix()) {
 		e.span.lastLed = e.time.Add(-time.Duration(*s * float64(time.Second)))
 	}
 	e.span.former = c.From
-	e.span.unwitnessed = c.Missed || c.Type == Observed
+	e.span.startUnseen = c.Missed || c.Type == Observed
 	return e, known
 }
 
@@ -185,8 +185,8 @@ func (r *run) spans(key snapshot.Key) []Span {
 // spanList is the spans of one election in one run. The last has no End yet.
 type spanList struct {
 	spans []Span
-	// resumed is set while the last span merely repeats what was known before a
-	// blind spell.
+	// resumed is set while the last span merely repeats what was known before
+	// the connection was lost.
 	resumed bool
 }
 
@@ -202,14 +202,14 @@ func (h *spanList) apply(e event) {
 	case Sighted:
 		if n > 1 && h.spans[n-1].Phase == PhaseBlind {
 			was := h.spans[n-2]
-			h.begin(Span{Phase: was.Phase, Holder: was.Holder, Rivals: was.Rivals, unwitnessed: true}, e.time)
+			h.begin(Span{Phase: was.Phase, Holder: was.Holder, Holders: was.Holders, startUnseen: true}, e.time)
 			h.resumed = true
 		}
 	default:
 		if n > 0 && (e.missed && h.resumed || h.spans[n-1].Phase == PhaseUnknown && h.spans[n-1].Start.Equal(e.time)) {
-			e.time, h.spans = h.spans[n-1].Start, h.spans[:n-1] // It never was so.
+			e.time, h.spans = h.spans[n-1].Start, h.spans[:n-1] // That span never happened.
 		}
-		h.doubt(e.span.lastLed, e.time)
+		h.markNotRenewed(e.span.lastLed, e.time)
 		h.begin(e.span, e.time)
 	}
 }
@@ -227,9 +227,9 @@ func (h *spanList) begin(s Span, at time.Time) {
 	h.spans = append(h.spans, s)
 }
 
-// doubt marks the end of the last term as PhaseNotRenewed, now that it has turned out that
+// markNotRenewed marks the end of the last term as PhaseNotRenewed, now that it has turned out that
 // nothing was renewed between lastLed and now.
-func (h *spanList) doubt(lastLed, now time.Time) {
+func (h *spanList) markNotRenewed(lastLed, now time.Time) {
 	if lastLed.IsZero() {
 		return
 	}

@@ -25,8 +25,8 @@ type Total struct {
 	Phase  Phase
 	Holder string
 	Time   time.Duration
-	// Rivals are those of all its spans, sorted.
-	Rivals []string
+	// Holders are those of all its spans, sorted.
+	Holders []string
 }
 
 // Gap is a time without a leader. Its Length is exact unless a flag is set.
@@ -97,7 +97,7 @@ func gapAt(spans []Span) Gap {
 		gap.MayBeShorter = true
 	}
 	// A lock is seen to be expired or stuck only some time after its holder stopped.
-	late := first.unwitnessed || first.Phase == PhaseExpired || first.Phase == PhaseStuck
+	late := first.startUnseen || first.Phase == PhaseExpired || first.Phase == PhaseStuck
 	ended := count < len(spans) && spans[count].Phase.Known()
 	gap.Length, gap.MayBeLonger = spans[count-1].End.Sub(start), late && !dated || !ended
 	return gap
@@ -117,11 +117,11 @@ func totals(spans []Span) []Total {
 			index[key{s.Phase, s.Holder}] = i
 		}
 		list[i].Time += s.Length()
-		list[i].Rivals = append(list[i].Rivals, s.Rivals...)
+		list[i].Holders = append(list[i].Holders, s.Holders...)
 	}
 	for i := range list {
-		slices.Sort(list[i].Rivals)
-		list[i].Rivals = slices.Compact(list[i].Rivals)
+		slices.Sort(list[i].Holders)
+		list[i].Holders = slices.Compact(list[i].Holders)
 	}
 	slices.SortStableFunc(list, func(a, b Total) int { return int(a.Phase - b.Phase) })
 	return list

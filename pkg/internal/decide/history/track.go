@@ -14,13 +14,13 @@ import (
 // multilock's halves do for a moment at every handover.
 const disputeGrace = time.Second
 
-// occasion says how a reading came about.
-type occasion int
+// arrival says how a reading came about.
+type arrival int
 
 const (
-	initial occasion = iota
-	seen             // as it happened
-	missed           // after a blind spell
+	initial arrival = iota
+	seen            // as it happened
+	missed          // between Blind and Sighted
 )
 
 // track is the history of one election, as far as it is needed to tell the next
@@ -41,9 +41,9 @@ type track struct {
 	deletedAt time.Time
 }
 
-func (t *track) withholding() bool { return t.current != t.reported }
+func (t *track) hasUnreported() bool { return t.current != t.reported }
 
-func (t *track) advance(e *election.Election, occasion occasion, renewals bool, now time.Time) []Change {
+func (t *track) advance(e *election.Election, how arrival, renewals bool, now time.Time) []Change {
 	t.current = e
 	if e.State != election.Disputed {
 		t.disputedSince = time.Time{}
@@ -51,22 +51,22 @@ func (t *track) advance(e *election.Election, occasion occasion, renewals bool, 
 		t.disputedSince = now
 	}
 	was := t.reported
-	if occasion == seen && was != nil && !disagrees(was) && e.State == election.Disputed && now.Sub(t.disputedSince) < disputeGrace {
+	if how == seen && was != nil && !disagrees(was) && e.State == election.Disputed && now.Sub(t.disputedSince) < disputeGrace {
 		return nil
 	}
-	if e.State != election.Held && (occasion != seen || was == nil) {
+	if e.State != election.Held && (how != seen || was == nil) {
 		t.noteLeader(e)
 	}
 	if e.State == election.Released && (was == nil || was.State != election.Released) {
 		t.lastLed, t.released = e.Primary().Renewed, true
-		if occasion == seen {
+		if how == seen {
 			t.lastLed = now
 		}
 	}
 
 	var changes []Change
-	for _, kind := range changeTypes(was, e, occasion, renewals) {
-		changes = append(changes, t.change(kind, occasion, now))
+	for _, kind := range changeTypes(was, e, how, renewals) {
+		changes = append(changes, t.change(kind, how, now))
 	}
 	t.reported = e
 	t.noteLeader(e)
@@ -87,13 +87,13 @@ func (t *track) noteLeader(e *election.Election) {
 	}
 }
 
-func changeTypes(was, is *election.Election, occasion occasion, renewals bool) []ChangeType {
+func changeTypes(was, is *election.Election, how arrival, renewals bool) []ChangeType {
 	own := ChangeType(is.State)
 	if is.State == election.Held {
 		own = Elected
 	}
 	switch {
-	case occasion == initial:
+	case how == initial:
 		return []ChangeType{Observed}
 	case was == nil:
 		return []ChangeType{own}
@@ -136,9 +136,9 @@ func holders(e *election.Election) []string {
 	return identities
 }
 
-func (t *track) change(kind ChangeType, occasion occasion, now time.Time) Change {
+func (t *track) change(kind ChangeType, how arrival, now time.Time) Change {
 	e := t.current
-	c := Change{Election: e.Key, Time: now, Type: kind, State: e.State, Missed: occasion == missed, after: e, released: t.released}
+	c := Change{Election: e.Key, Time: now, Type: kind, State: e.State, Missed: how == missed, after: e, released: t.released}
 	if leader := e.Leader(); leader != nil {
 		c.To = leader.Identity
 	}
@@ -149,15 +149,15 @@ func (t *track) change(kind ChangeType, occasion occasion, now time.Time) Change
 		c.Holders = holders(e)
 	}
 	vacant := e.State == election.Expired || e.State == election.Released
-	if elected := kind == Elected && occasion == seen; (elected || vacant) && !t.lastLed.IsZero() {
+	if elected := kind == Elected && how == seen; (elected || vacant) && !t.lastLed.IsZero() {
 		c.LeaderlessSeconds = ptr.To(max(now.Sub(t.lastLed), 0).Round(time.Millisecond).Seconds())
 	}
 	t.count.apply(c)
 	return c.WithPods(nil)
 }
 
-func (t *track) deleted(occasion occasion, now time.Time) Change {
-	c := Change{Election: t.current.Key, Time: now, Type: Deleted, From: t.leader, Missed: occasion == missed, after: t.current}
+func (t *track) deleted(how arrival, now time.Time) Change {
+	c := Change{Election: t.current.Key, Time: now, Type: Deleted, From: t.leader, Missed: how == missed, after: t.current}
 	t.count.apply(c)
 	t.reported, t.deletedAt = nil, now
 	return c.WithPods(nil)

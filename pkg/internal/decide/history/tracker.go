@@ -72,11 +72,11 @@ func (t *Tracker) Sync(readings map[snapshot.LockKey]snapshot.Reading, listed fu
 		}
 		names.Insert(key.Key)
 	}
-	occasion := missed
+	how := missed
 	if !t.synced {
-		occasion, t.synced = initial, true
+		how, t.synced = initial, true
 	}
-	return t.reviewAll(names, occasion, now)
+	return t.reviewAll(names, how, now)
 }
 
 // Observe takes an object as a watch delivered it at now. Without locks, it is
@@ -151,7 +151,7 @@ func (t *Tracker) Tick(now time.Time) []Change {
 	maps.DeleteFunc(t.deleted, func(_ snapshot.Key, old *track) bool { return now.Sub(old.deletedAt) > keepDeleted })
 	names := sets.New[snapshot.Key]()
 	for name, tracks := range t.tracks {
-		if slices.ContainsFunc(tracks, (*track).withholding) {
+		if slices.ContainsFunc(tracks, (*track).hasUnreported) {
 			names.Insert(name)
 		}
 	}
@@ -190,7 +190,7 @@ func (t *Tracker) Trace(elections []*election.Election, now time.Time) []Change 
 		for _, l := range e.Locks {
 			key := holderKeyOf(l.Lock)
 			if holders[key] = l.Who; l.Who.Match == election.NotChecked && t.holders[key].Match != "" {
-				holders[key] = t.holders[key] // A failed read is no news.
+				holders[key] = t.holders[key] // A failed read changes nothing.
 			}
 			names.Insert(l.Key().Key)
 		}
@@ -209,16 +209,16 @@ func (t *Tracker) resolve(l lock.Lock) election.Holder {
 	return election.Unchecked(l)
 }
 
-func (t *Tracker) reviewAll(names sets.Set[snapshot.Key], occasion occasion, now time.Time) []Change {
+func (t *Tracker) reviewAll(names sets.Set[snapshot.Key], how arrival, now time.Time) []Change {
 	var changes []Change
 	for _, name := range slices.SortedFunc(maps.Keys(names), election.CompareKeys) {
-		changes = append(changes, t.review(name, occasion, now)...)
+		changes = append(changes, t.review(name, how, now)...)
 	}
 	return changes
 }
 
 // review judges the objects of one name anew.
-func (t *Tracker) review(name snapshot.Key, occasion occasion, now time.Time) []Change {
+func (t *Tracker) review(name snapshot.Key, how arrival, now time.Time) []Change {
 	var readings []snapshot.Reading
 	for _, kind := range snapshot.LockKinds() {
 		if reading, known := t.readings[snapshot.LockKey{Kind: kind, Key: name}]; known {
@@ -239,14 +239,14 @@ func (t *Tracker) review(name snapshot.Key, occasion occasion, now time.Time) []
 			delete(t.deleted, e.Key)
 		}
 		if e.Unconfirmed == "" {
-			t.trust(e)
+			t.clearCached(e)
 		}
-		changes = append(changes, next.advance(e, occasion, t.options.Renewals, now)...)
+		changes = append(changes, next.advance(e, how, t.options.Renewals, now)...)
 		tracks = append(tracks, next)
 	}
 	for _, old := range t.tracks[name] {
 		if !slices.Contains(tracks, old) {
-			changes = append(changes, old.deleted(occasion, now))
+			changes = append(changes, old.deleted(how, now))
 			t.deleted[old.current.Key] = old
 		}
 	}
@@ -256,9 +256,9 @@ func (t *Tracker) review(name snapshot.Key, occasion occasion, now time.Time) []
 	return changes
 }
 
-// trust stops treating an election's readings as cached, once they have given a
+// clearCached stops treating an election's readings as cached, once they have given a
 // verdict that needs no confirming: the watch keeps them up to date from there.
-func (t *Tracker) trust(e *election.Election) {
+func (t *Tracker) clearCached(e *election.Election) {
 	for _, l := range e.Locks {
 		if l.Cached {
 			reading := t.readings[l.Key()]

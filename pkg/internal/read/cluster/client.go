@@ -47,7 +47,7 @@ func New(config *rest.Config) (*Client, error) {
 	c := &Client{ChunkSize: 500, server: base.Redacted(), clock: &serverClock{}, slots: make(chan struct{}, concurrency)}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		next = &watchdog{next: next, probeURL: base.JoinPath("version").String(), onlyWatches: config.Timeout != 0}
-		return &timekeeper{next: next, clock: c.clock}
+		return &dateTransport{next: next, clock: c.clock}
 	})
 
 	bounded, err := rest.HTTPClientFor(config)

@@ -59,15 +59,15 @@ func withReply(ctx context.Context, r *reply) context.Context {
 	return context.WithValue(ctx, replyKey{}, r)
 }
 
-// timekeeper shows every response to the clock, and dates the reply.
-type timekeeper struct {
+// dateTransport sets the clock from every response, and dates the reply.
+type dateTransport struct {
 	next  http.RoundTripper
 	clock *serverClock
 }
 
-func (t *timekeeper) WrappedRoundTripper() http.RoundTripper { return t.next }
+func (t *dateTransport) WrappedRoundTripper() http.RoundTripper { return t.next }
 
-func (t *timekeeper) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t *dateTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	sent := time.Now()
 	resp, err := t.next.RoundTrip(req)
 	if err != nil {

@@ -21,8 +21,8 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// The server is asked to end each watch after watchSpan. One that outlasts this
-// by watchGrace has gone silent, which nothing else would show.
+// The server is asked to end each watch after watchSpan. One that is still open
+// watchGrace later is broken, which nothing else would show.
 const (
 	watchSpan  = 20 * time.Second
 	watchGrace = 5 * time.Second

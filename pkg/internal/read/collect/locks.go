@@ -151,8 +151,8 @@ func (s *survey) readData(ctx context.Context) (failed map[snapshot.Key]error) {
 	return failed
 }
 
-// suggest looks beyond what was asked for names like the missing ones. It is a
-// courtesy, and gives up quietly.
+// suggest looks beyond what was asked for names like the missing ones. It is
+// optional, so it ignores errors.
 func (s *survey) suggest(ctx context.Context, missing []*election.NotFoundError) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()

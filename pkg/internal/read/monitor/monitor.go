@@ -1,5 +1,5 @@
-// Package monitor follows elections on a cluster through watches, and knows when
-// it cannot see.
+// Package monitor follows elections on a cluster through watches, and reports when
+// it cannot.
 package monitor
 
 import (
@@ -61,17 +61,17 @@ type Monitor struct {
 
 	started bool
 	// now is the time of the step that is running, by the server's clock.
-	now        time.Time
-	blindSince time.Time
-	told       map[snapshot.Scope]bool
-	pods       podNames
+	now       time.Time
+	lostSince time.Time
+	told      map[snapshot.Scope]bool
+	pods      podNames
 
 	mu      sync.Mutex // Run holds it to change what follows, and others to read that.
 	tracker *history.Tracker
 	// awake is when Run last ran, by wall.
-	awake  time.Time
-	seeing bool
-	gaps   []snapshot.Gap
+	awake     time.Time
+	connected bool
+	gaps      []snapshot.Gap
 }
 
 // New does not contact the cluster.
@@ -95,7 +95,7 @@ type View struct {
 func (m *Monitor) View() View {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !m.seeing || m.checkAwake() != nil {
+	if !m.connected || m.checkAwake() != nil {
 		return View{}
 	}
 	return View{Current: true, Statuses: m.tracker.Statuses(m.client.Now()), Gaps: m.gaps}
@@ -126,10 +126,10 @@ func (m *Monitor) Run(ctx context.Context) error {
 		case !m.started && !m.options.Persist:
 			return err
 		}
-		if m.seeing && time.Since(began) > 10*time.Second {
+		if m.connected && time.Since(began) > 10*time.Second {
 			backoff.Reset()
 		}
-		if err := m.goBlind(err); err != nil {
+		if err := m.reportLost(err); err != nil {
 			return err
 		}
 		if err := m.client.WaitToReconnect(ctx, &backoff); err != nil {
@@ -138,19 +138,19 @@ func (m *Monitor) Run(ctx context.Context) error {
 	}
 }
 
-// goBlind dates the change at the last step that ran, which is before any pause.
-func (m *Monitor) goBlind(cause error) error {
-	if !m.blindSince.IsZero() {
+// reportLost dates the change at the last step that ran, which is before any pause.
+func (m *Monitor) reportLost(cause error) error {
+	if !m.lostSince.IsZero() {
 		return nil
 	}
-	message := "cannot see the cluster, and will keep trying: " + cluster.Reason(cause)
+	message := "cannot read from the API server, and will keep trying: " + cluster.Reason(cause)
 	if errors.Is(cause, errPaused) {
 		message = cause.Error()
 	} else if cluster.NeedsUser(cause) {
-		message = "cannot see the cluster, and will keep trying: " + cause.Error()
+		message = "cannot read from the API server, and will keep trying: " + cause.Error()
 	}
 	m.mu.Lock()
-	m.seeing, m.blindSince = false, m.now
+	m.connected, m.lostSince = false, m.now
 	c := m.tracker.Notice(history.Blind, m.now, message)
 	m.mu.Unlock()
 	return m.options.OnChange(c)

@@ -12,7 +12,7 @@ import (
 
 const (
 	// rereadTimeout is how long the state of an overdue lock may stay unknown
-	// before the monitor calls itself blind.
+	// before the monitor reports Blind.
 	rereadTimeout = 5 * time.Second
 	// watchLag is how far a watch may be behind a read and still count as working.
 	watchLag = 2 * time.Second
@@ -21,7 +21,7 @@ const (
 )
 
 // rereadDue reads the locks whose terms have run out as far as the watch shows.
-// Silence on a watch looks just like a holder that has stopped, so only this read
+// A broken watch looks just like a holder that has stopped, so only this read
 // may expire a lock.
 func (s *session) rereadDue(ctx context.Context) {
 	if s.rereading {

@@ -30,7 +30,7 @@ const (
 )
 
 // session is one list, and the watches that follow it. If any part fails the
-// whole is begun again, so that there is never a doubt about what is known.
+// whole is begun again, so that it is always clear what is known.
 //
 // Its state belongs to the goroutine of Run. Others hand that one steps to take.
 type session struct {
@@ -193,10 +193,10 @@ func (s *session) sync(ctx context.Context, list *listing, watches map[cluster.Q
 	gaps := slices.Concat(list.listed.Gaps, s.watched.Gaps)
 	s.synced, s.traceAt = true, time.Now().Add(traceEvery)
 	s.apply(func(t *history.Tracker, now time.Time) (changes []history.Change) {
-		if !s.blindSince.IsZero() {
-			changes = append(changes, t.Notice(history.Sighted, now, "can see again, after "+election.FineSpan(now.Sub(s.blindSince))+"; what changed meanwhile follows"))
+		if !s.lostSince.IsZero() {
+			changes = append(changes, t.Notice(history.Sighted, now, "following again after "+election.FineSpan(now.Sub(s.lostSince))+"; the changes in that time come next"))
 		}
-		s.seeing, s.gaps, s.blindSince = true, gaps, time.Time{}
+		s.connected, s.gaps, s.lostSince = true, gaps, time.Time{}
 		return slices.Concat(changes, t.Trace(list.traced, now), t.Sync(list.readings, func(key snapshot.LockKey) bool {
 			return list.listed.Covers(snapshot.ResourceOf(key.Kind), key.Namespace)
 		}, now))
@@ -250,11 +250,11 @@ func (s *session) observe(kind lock.Kind, event cluster.Event) {
 	})
 }
 
-var errStalled = errors.New("the watch has fallen silent")
+var errStalled = errors.New("the watch no longer delivers changes")
 
 func (s *session) tick(ctx context.Context) error {
 	if !s.synced || len(s.steps) > 0 {
-		return nil // Judge nothing overdue while news is waiting.
+		return nil // A renewal may be among the waiting steps.
 	}
 	for _, deadline := range s.awaited {
 		if time.Now().After(deadline) {

@@ -169,7 +169,7 @@ func invalid(err error) error {
 	if errors.As(err, &misdated) {
 		err = fmt.Errorf("%.50q is not a time such as 2026-03-10T12:00:00Z", misdated.Value)
 	}
-	return fmt.Errorf("not a valid change: %.200s; mend or delete that line", err.Error())
+	return fmt.Errorf("not a valid change: %.200s; correct or delete that line", err.Error())
 }
 
 // apiVersion is the version of the format that this release reads.

@@ -42,13 +42,13 @@ func newCollector(view func() monitor.View) *collector {
 	}
 	const gauge, counter = prometheus.GaugeValue, prometheus.CounterValue
 
-	c.up = define("up", gauge, "Whether the exporter can see the cluster. While it is 0, there are no metrics of elections.")
+	c.up = define("up", gauge, "Whether the exporter can read from the API server. While it is 0, there are no metrics of elections.")
 	c.unreadable = define("unreadable", gauge, "A resource that the exporter cannot follow, in a namespace or, without one, across namespaces.", "resource", "namespace")
 	c.state = ofElection("state", gauge, "1 for the state of the election, and 0 for the others.", "state")
 	c.holder = ofElection("holder_info", gauge, "The identity in each lock of the election that is held now.", "kind", "holder")
 	c.renewed = ofElection("renew_timestamp_seconds", gauge, "When the lock was last renewed, by the API server's clock where that is known.")
-	c.lastLed = ofElection("leaderless_since_timestamp_seconds", gauge, "The last sign of a leader, while there is none: a release, or else a renewal.")
-	c.duration = ofElection("lease_duration_seconds", gauge, "How long a term lasts after a renewal.")
+	c.lastLed = ofElection("leaderless_since_timestamp_seconds", gauge, "While there is no leader: when the lock was released, or else last renewed.")
+	c.duration = ofElection("lease_duration_seconds", gauge, "How long the lock stays valid after a renewal.")
 	c.transitions = ofElection("transitions", gauge, "The count of transitions that the electors keep in the lock.")
 	c.handovers = ofElection("handovers_total", counter, "How often the exporter saw another identity lead than before.")
 	c.leaderless = ofElection("leaderless_seconds_total", counter, "The time that the exporter saw pass without a leader: exact after a release, and otherwise counted from the last renewal.")

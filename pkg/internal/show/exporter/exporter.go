@@ -19,7 +19,7 @@ import (
 )
 
 // Run follows elections, and serves /metrics and /healthz on listener, until ctx
-// ends. It outlasts a cluster that it cannot see, also at the start. The
+// ends. It keeps trying while it cannot read the cluster, also at the start. The
 // callbacks of options, which must have OnChange, are made as usual.
 func Run(ctx context.Context, client *cluster.Client, options monitor.Options, listener net.Listener) error {
 	options.Persist = true
@@ -49,7 +49,7 @@ func handler(m *monitor.Monitor) http.Handler {
 	}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		if !m.View().Current {
-			http.Error(w, "cannot see the cluster", http.StatusServiceUnavailable)
+			http.Error(w, "cannot read from the API server", http.StatusServiceUnavailable)
 			return
 		}
 		fmt.Fprintln(w, "ok")

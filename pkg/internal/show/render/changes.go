@@ -51,7 +51,7 @@ func (l *ChangeLog) Write(c history.Change) error {
 		tone = Good
 	}
 	if c.Missed {
-		c.Message += " [while blind]"
+		c.Message += " [while not watching]"
 	}
 	_, err := fmt.Fprintf(l.Out, "%s  %-*s  %s%s  %s\n",
 		c.Time.UTC().Format("2006-01-02T15:04:05.000Z"), l.nameWidth, Text(l.name(c)),

@@ -52,7 +52,7 @@ type textChart struct {
 	legends []legend
 }
 
-// lanes puts names beside the lanes or, if that would crowd those, above them.
+// lanes puts names beside the lanes or, if that leaves too little room, above them.
 func (c textChart) lanes(chart history.Chart) {
 	margin := len("UTC") + 2
 	for _, l := range c.legends {
@@ -63,7 +63,7 @@ func (c textChart) lanes(chart history.Chart) {
 	}
 	columns := c.width - margin
 	axis := newAxis(chart, columns)
-	c.paragraph(fmt.Sprintf("%s. A column is %s; shorter spells are widened.", period(chart), fullSpan(axis.span/time.Duration(columns))))
+	c.paragraph(fmt.Sprintf("%s. A column is %s; shorter periods are widened.", period(chart), fullSpan(axis.span/time.Duration(columns))))
 
 	labels := bytes.Repeat([]byte{' '}, columns)
 	for _, t := range axis.ticks(1) {
@@ -184,9 +184,9 @@ func (c textChart) totals(l legend) {
 		m := l.mark(total.Phase, total.Holder)
 		length := "  " + times[i] + "  "
 		fmt.Fprintf(c.out, "  %s%s%s\n", c.paint(m, 1), length, abridge(m.meaning, c.width-len(length)-3))
-		for _, rival := range total.Rivals {
+		for _, holder := range total.Holders {
 			indent := strings.Repeat(" ", len(length)+5)
-			fmt.Fprintf(c.out, "%s%s\n", indent, abridge(l.Pods.Name(rival), c.width-len(indent)))
+			fmt.Fprintf(c.out, "%s%s\n", indent, abridge(l.Pods.Name(holder), c.width-len(indent)))
 		}
 	}
 }

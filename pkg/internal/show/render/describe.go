@@ -84,7 +84,7 @@ func (f fields) lock(e *election.Election, l *election.Lock) {
 	}
 	if age, known := l.Age(); known {
 		by := map[election.Source]string{
-			election.SourceObserved: "as observed", election.SourceServer: "by the API server's stamp", election.SourceHolder: "by the holder's own clock",
+			election.SourceObserved: "as observed", election.SourceServer: "by the API server's clock", election.SourceHolder: "by the holder's own clock",
 		}
 		f.add("  Renewed", Plain, fmt.Sprintf("%s ago, %s (%s)", election.Span(age), by[l.Source], l.Renewed.UTC().Format(time.RFC3339)))
 	}
@@ -117,7 +117,7 @@ func (f fields) holder(h election.Holder) {
 		}
 		f.add("  Pod", Caution, lines...)
 	case h.Match == election.Unresolved, h.Match == election.NodeOnly:
-		f.add("  Pod", Plain, "unresolved, which does not mean dead")
+		f.add("  Pod", Plain, "not found; the holder may run outside the cluster")
 	case h.Match == election.NotChecked:
 		f.add("  Pod", Plain, unknown)
 	}

@@ -26,13 +26,13 @@ type mark struct {
 
 func phaseMark(p history.Phase) mark {
 	return []mark{
-		history.PhaseUnknown:    {symbol: '#', meaning: "unknown: the lock allowed no verdict", tone: Faint, fill: "#dcdcdc"},
+		history.PhaseUnknown:    {symbol: '#', meaning: "unknown: the lock did not show the state", tone: Faint, fill: "#dcdcdc"},
 		history.PhaseUnrecorded: {symbol: ' ', meaning: "(blank) not recorded", fill: "#ffffff"},
-		history.PhaseBlind:      {symbol: '?', meaning: "blind: the watch could not see", tone: Faint, fill: "#a8a8a8"},
+		history.PhaseBlind:      {symbol: '?', meaning: "not watched: no connection, or watch was suspended", tone: Faint, fill: "#a8a8a8"},
 		history.PhaseDisputed:   {symbol: '~', meaning: "disputed: two holders, not both renewing", tone: Caution, fill: "#e8c3a8"},
 		history.PhaseNotRenewed: {symbol: '-', meaning: "not renewed: the leader may have stopped", tone: Caution, fill: "#fbe3a1"},
 		history.PhaseDeleted:    {symbol: '/', meaning: "no lock: it was deleted", tone: Caution, fill: "#c9b8a0"},
-		history.PhaseYielding:   {symbol: '>', meaning: "yielding: being stepped down", tone: Caution, fill: "#f5d63d"},
+		history.PhaseYielding:   {symbol: '>', meaning: "yielding: the leader was made to step down", tone: Caution, fill: "#f5d63d"},
 		history.PhaseStuck:      {symbol: '=', meaning: "no leader: the lock was stuck", tone: Bad, fill: "#c98a4b"},
 		history.PhaseExpired:    {symbol: '.', meaning: "no leader: expired", tone: Bad, fill: "#f28e2b"},
 		history.PhaseReleased:   {symbol: '_', meaning: "no leader: released", tone: Bad, fill: "#e8590c"},
@@ -151,7 +151,7 @@ func caveats(chart history.Chart, legends []legend) []string {
 	}
 	note(func(l legend) bool {
 		return l.LongestGap != nil && l.LongestGap.MayBeShorter && l.LongestGap.MayBeLonger
-	}, "* Of the part that was seen: the whole gap may have been longer.")
+	}, "* Only a part of this gap was recorded, so it may have been longer.")
 	note(func(l legend) bool {
 		return slices.ContainsFunc(l.Totals, func(t history.Total) bool { return t.Phase != history.PhaseLed && !t.Phase.Known() })
 	}, "The figures leave out the time in which the state was not known: there may have been more handovers, and longer gaps.")

@@ -19,8 +19,8 @@ const (
 	svgLine      = 18
 	svgLane      = 24
 	svgCharacter = 7.3 // of a monospaced font of size 12
-	// svgSliver is the least width of a span.
-	svgSliver = 3
+	// svgNarrowest is the least width of a span.
+	svgNarrowest = 3
 )
 
 // SVGChart draws what TextChart does, as a picture that needs no other file and
@@ -60,8 +60,8 @@ func (p *picture) draw(chart history.Chart, legends []legend) {
 			m := l.mark(total.Phase, total.Holder)
 			p.box(svgMargin, svgLine-2, svgLine-2, m, m.meaning)
 			p.line(svgMargin+svgLine+6, "normal", times[i]+"  "+m.meaning)
-			for _, rival := range total.Rivals {
-				p.line(svgMargin+svgLine+6, "normal", strings.Repeat(" ", len(times[i])+4)+l.Pods.Name(rival))
+			for _, holder := range total.Holders {
+				p.line(svgMargin+svgLine+6, "normal", strings.Repeat(" ", len(times[i])+4)+l.Pods.Name(holder))
 			}
 		}
 	}
@@ -80,7 +80,7 @@ func (p *picture) line(x int, weight, text string) {
 	p.y += svgLine
 }
 
-// lane draws the worst spans last, so that no neighbour covers a sliver of one.
+// lane draws the worst spans last, so that no neighbour covers a narrow one.
 func (p *picture) lane(l legend) {
 	if p.measuring {
 		p.y += svgLane + svgLine + 4
@@ -89,7 +89,7 @@ func (p *picture) lane(l legend) {
 	for _, s := range slices.SortedStableFunc(slices.Values(p.visible(l.Spans())), func(a, b history.Span) int { return int(a.Phase - b.Phase) }) {
 		m := l.mark(s.Phase, s.Holder)
 		from, to := p.axis.position(s.Start), p.axis.position(s.End)
-		p.box(svgMargin+from, max(to-from, svgSliver), svgLane, m,
+		p.box(svgMargin+from, max(to-from, svgNarrowest), svgLane, m,
 			fmt.Sprintf("%s, for %s: %s", s.Start.Round(time.Millisecond).Format(time.RFC3339Nano), fullSpan(s.Length()), m.meaning))
 	}
 	p.y += svgLane
@@ -106,7 +106,7 @@ func (p *picture) visible(spans []history.Span) []history.Span {
 	lastPixel := map[history.Phase]int{}
 	return slices.DeleteFunc(spans, func(s history.Span) bool {
 		last, drawn := lastPixel[s.Phase]
-		if drawn && int(p.axis.position(s.End)) < last+svgSliver {
+		if drawn && int(p.axis.position(s.End)) < last+svgNarrowest {
 			return true
 		}
 		lastPixel[s.Phase] = int(p.axis.position(s.Start))

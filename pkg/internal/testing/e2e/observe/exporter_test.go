@@ -108,7 +108,7 @@ func TestExporterServesNothingStaleWhileBlind(t *testing.T) {
 	outage := lab.Status(http.StatusServiceUnavailable, 0)
 	mend := proxy.Inject(outage)
 	e := startExporter(t, clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(proxy.Config)})
-	e.Await("Blind +cannot see the cluster")
+	e.Await("Blind +cannot read from")
 	e.await(`up 0`)
 	mend()
 	e.await(`up 1`, inState("cart", "Held"), `election_handovers_total.* 0`)

@@ -42,7 +42,7 @@ func TestAnIncidentIsRecordedAndDrawn(t *testing.T) {
 
 	clitest.Plugin{T: t}.Run("timeline", path, "--width=200").Exits(0).Says(
 		`^`+env.Namespace+`/cart +A*_+.*!.*-`, `/cart +2 +up to \d\S+ +\d\d?\.\d%$`,
-		`^  A .*`+first.Name, `^  B .*`+second.Name, `^  C .*`+third.Name, `^  \? .*blind`,
+		`^  A .*`+first.Name, `^  B .*`+second.Name, `^  C .*`+third.Name, `^  \? .*not watched`,
 	).NeverSays("Warning", "does not say when")
 }
 

@@ -146,9 +146,9 @@ func TestWatchKnowsWhenItIsBlind(t *testing.T) {
 			heal := blind(proxy)
 			first.Kill()
 			second := env.Successor(fleet, first)
-			watch.Await("Blind +cannot see")
+			watch.Await("Blind +cannot read from")
 			heal()
-			watch.Await(`Sighted`, `cart +Elected +`+second.Name+` .*while blind`).NeverSays("Expired", "steady +[^H ]")
+			watch.Await(`Sighted`, `cart +Elected +`+second.Name+` .*while not watching`).NeverSays("Expired", "steady +[^H ]")
 		})
 	}
 }
@@ -162,7 +162,7 @@ func TestWatchNoticesAWatchThatDeliversNothing(t *testing.T) {
 			<-r.Context().Done()
 		})
 	})))
-	plugin.Start("watch", "--renewals").Await(`(?s)Blind.*fallen silent.*Sighted.*Renewed.*Renewed`).NeverSays("Expired")
+	plugin.Start("watch", "--renewals").Await(`(?s)Blind.*no longer delivers.*Sighted.*Renewed.*Renewed`).NeverSays("Expired")
 }
 
 func TestWatchStartsOverAfterAnErrorInTheStream(t *testing.T) {

@@ -37,7 +37,7 @@ func TestWatchFollowsAnElection(t *testing.T) {
 
 			first.Terminate()
 			second := env.Successor(fleet, first)
-			text.Await(`Released +`+first.Name+" gave", `Elected +`+second.Name+` leads after no leader for \d`)
+			text.Await(`Released +`+first.Name+" released", `Elected +`+second.Name+` leads after no leader for \d`)
 			fleet.Stop()
 			text.Await(`^\d{4}-\d\d-\d\dT\S+Z +cart +Expired +` + second.Name + ` stopped renewing; no leader for up to [4-9]\.`)
 
