@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -111,5 +112,20 @@ func TestAListDoesNotReviveAnExpiredLock(t *testing.T) {
 	}
 	if changes := list(17); len(changes) != 0 {
 		t.Errorf("changes: %+v", changes)
+	}
+}
+
+// Linkerd renews one second before its Lease expires.
+func TestALateRenewerIsNeverOverdue(t *testing.T) {
+	p := &player{tracker: NewTracker(Options{}), objects: map[lock.Kind]lock.Object{}}
+	p.play([]string{"0", "write", "Lease", "a"})
+	for second := 14; second < 100; second += 14 {
+		now := p.at(second)
+		if due, changes := p.tracker.Due(now), p.play([]string{strconv.Itoa(second), "write", "Lease", "a"}); len(due)+len(changes) > 0 {
+			t.Errorf("at %d s: due %v, changes %+v", second, due, changes)
+		}
+		if s := p.tracker.Statuses(now)[0]; s.State != election.Held || s.Counts != (Counts{}) {
+			t.Errorf("at %d s: %+v", second, s)
+		}
 	}
 }

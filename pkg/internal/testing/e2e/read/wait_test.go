@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab/labtest"
 )
@@ -98,4 +99,23 @@ func TestLongTermsAreNoTrouble(t *testing.T) {
 	renew(t, env, env.Namespace, "cart")
 	watch.Await("Renewed").NeverSays("Expired", "Unknown")
 	plugin.Run("ls", "-o", "wide").Says(" Held .* 68y ")
+}
+
+// Linkerd renews one second before its Lease expires. A busy machine may make the
+// renewal late, so this checks only that no expiry is reported early.
+func TestALateRenewerIsNotCalledExpired(t *testing.T) {
+	env, plugin := setUp(t)
+	const term = 6
+	putPod(t, env, "linkerd-0")
+	putLease(t, env, "policy", "linkerd-0", lasting(3600))
+	watch := plugin.Start("watch", "--renewals", "-o", "json").Await("Observed")
+	patch := fmt.Appendf(nil, `{"spec":{"leaseDurationSeconds":%d,"renewTime":%q}}`, term, time.Now().UTC().Format(metav1.RFC3339Micro))
+	must(env.Client.CoordinationV1().Leases(env.Namespace).Patch(t.Context(), "policy", types.MergePatchType, patch, metav1.PatchOptions{}))
+	time.Sleep((term - 1) * time.Second)
+	renew(t, env, env.Namespace, "policy")
+	for _, c := range changes(t, watch.Await(`"type":"Expired"`).Interrupt()) {
+		if c.Type == history.Unknown || c.Type == history.Expired && *c.LeaderlessSeconds < term {
+			t.Errorf("reported too early: %s", watch)
+		}
+	}
 }
