@@ -70,6 +70,7 @@ func (o *pruneOptions) run(ctx context.Context) error {
 	if o.dryRun != dryRunNone {
 		out = o.env.Out
 	}
+	render.Line(out, "Cluster: %s", o.clusterName())
 	planned := make([]plan.Removal, len(removals))
 	for i, r := range removals {
 		planned[i] = r.Removal

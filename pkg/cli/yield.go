@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -57,15 +58,15 @@ and could not confirm the result.
 	f.scope.addAllNamespaces(flags)
 	f.dryRun.addFlag(flags)
 	addYesFlag(flags, &f.yes)
-	flags.BoolVar(&f.options.Force, "force", false, "Go on without a standby, with a leader that is not renewing, or despite a product's hazard")
+	flags.BoolVar(&f.options.Force, "force", false, "Go on after a refusal that names this flag, such as for lack of a standby")
 	flags.StringVar(&f.options.Expect, "expect", "", "Refuse unless this pod or identity leads")
-	flags.StringVar(&f.options.To, "to", "", "Make this pod, or this identity in full, the successor")
+	flags.StringVar(&f.options.To, "to", "", "The successor: a pod, the standby on a node, or an identity in full")
 	flags.DurationVar(&f.options.Hold, "hold", 0, "Keep the lock vacant for this long")
 	flags.BoolVar(&f.options.Cautious, "cautious", false, "Keep the lock vacant for two terms, which also outlasts a leader that is paused for one")
 	flags.BoolVar(&f.options.NoWait, "no-wait", false, "Do not wait for a successor")
 	flags.DurationVar(&f.options.Timeout, "timeout", 0, "How long to wait for a successor after the write, not counting a hold; 0 derives it from the lock's duration")
-	flags.StringVar(&f.options.Avoid.Node, "node", "", "Move every leader off this node")
-	flags.StringVar(&f.options.Avoid.Zone, "zone", "", "Move every leader out of this zone")
+	flags.StringArrayVar(&f.options.Avoid.Nodes, "node", nil, "Move every leader off this node; may be repeated")
+	flags.StringArrayVar(&f.options.Avoid.Zones, "zone", nil, "Move every leader out of this zone; may be repeated")
 	flags.StringVarP(&f.output, "output", "o", "", "Output format: json")
 	return cmd
 }
@@ -75,12 +76,14 @@ const maxHold = 24 * time.Hour
 
 func (f *yieldFlags) toOptions(env *environment, args []string) (*yieldOptions, error) {
 	options := f.options
-	byArea := options.Avoid != plan.Area{}
+	byArea := !options.Avoid.IsZero()
 	switch {
 	case f.output != "" && f.output != "json":
 		return nil, usagef("unknown output format %q: yield has only json", f.output)
-	case byArea == (len(args) > 0), options.Avoid.Node != "" && options.Avoid.Zone != "":
-		return nil, usagef("give exactly one of: the names of elections, --node, or --zone")
+	case byArea == (len(args) > 0):
+		return nil, usagef("give either the names of elections, or --node or --zone")
+	case slices.Contains(options.Avoid.Nodes, ""), slices.Contains(options.Avoid.Zones, ""):
+		return nil, usagef("--node and --zone need a name")
 	case byArea && (options.To != "" || options.Expect != "" || options.Hold != 0):
 		return nil, usagef("--to, --expect and --hold are for named elections, not for --node or --zone")
 	case options.NoWait && (options.To != "" || options.Hold != 0 || options.Cautious):

@@ -30,8 +30,11 @@ func (o *yieldOptions) text() io.Writer {
 }
 
 func (o *yieldOptions) run(ctx context.Context) error {
-	answer, err := o.readAll(ctx, election.DepthDetails)
+	answer, err := o.readAll(ctx, election.DepthHistory)
 	if err != nil {
+		return err
+	}
+	if err := act.VerifyArea(ctx, o.client, o.options.Avoid, answer.Elections); err != nil {
 		return err
 	}
 	runner := &act.Runner{Client: o.client}
@@ -40,17 +43,14 @@ func (o *yieldOptions) run(ctx context.Context) error {
 		return err
 	}
 	runner.Authorize(ctx, selection)
-	if n := len(selection.Unplaced); n > 0 {
-		o.env.warn("could not tell whether the leader is in %s for %s, such as %s; see: %s",
-			o.options.Avoid, render.Count(n, "election"), selection.Unplaced[0], o.options.Kubectl.Line("", "leader", "ls", "-A", "-o", "wide"))
-	}
+	o.warnUnplaced(selection.Unplaced)
 
 	results := selection.Refused
 	for _, refused := range results {
 		printError(o.env.ErrOut, refused.Err)
 	}
 	if batches := selection.Batches; len(batches) > 0 {
-		if err := render.Plans(o.text(), o.env.palette(o.text()), batches); err != nil {
+		if err := render.Plans(o.text(), o.env.palette(o.text()), o.clusterName(), batches); err != nil {
 			return err
 		}
 		done, err := o.carryOut(ctx, runner, batches)
@@ -59,12 +59,9 @@ func (o *yieldOptions) run(ctx context.Context) error {
 		}
 		results = append(done, results...)
 	} else if len(results) == 0 {
-		if err := act.VerifyArea(ctx, o.client, o.options.Avoid); err != nil {
-			return err
-		}
-		render.Line(o.env.ErrOut, "No leader was found in %s.", o.options.Avoid)
+		o.sayNoLeader()
 	}
-	return o.finish(answer, results)
+	return o.finish(answer, results, o.otherNamespaces(ctx))
 }
 
 func (o *yieldOptions) carryOut(ctx context.Context, runner *act.Runner, batches []plan.Batch) ([]*plan.Result, error) {
@@ -81,6 +78,7 @@ func (o *yieldOptions) carryOut(ctx context.Context, runner *act.Runner, batches
 		} else {
 			render.Yielded(o.text(), r, o.dryRun.suffix())
 		}
+		render.OldLeader(o.text(), r.OldLeader)
 	}
 
 	if o.dryRun != dryRunNone {
@@ -113,15 +111,17 @@ func (o *yieldOptions) carryOut(ctx context.Context, runner *act.Runner, batches
 	return runner.Run(ctx, batches, show), nil
 }
 
-func (o *yieldOptions) finish(answer *election.Answer, results []*plan.Result) (err error) {
+func (o *yieldOptions) finish(answer *election.Answer, results []*plan.Result, others []report.Metadata) (err error) {
 	switch {
 	case o.json:
 		items := make([]report.Yield, len(results))
 		for i, r := range results {
 			items[i] = report.NewYield(r)
 		}
-		err = render.JSON(o.env.Out, report.NewList(answer, items))
-	case len(results) > 1 || len(results) == 1 && o.options.Avoid != plan.Area{}:
+		err = render.JSON(o.env.Out, report.YieldList{
+			List: report.NewList(answer, items), Context: o.env.contextName(), Server: o.client.Server(), OtherNamespaces: others,
+		})
+	case len(results) > 1 || len(results) == 1 && !o.options.Avoid.IsZero():
 		fmt.Fprintln(o.env.Out)
 		err = render.YieldSummary(o.env.Out, o.env.palette(o.env.Out), results)
 	}

@@ -3,32 +3,44 @@ package act
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// VerifyArea fails if the area is known not to exist. Otherwise a misspelt one would
-// seem to be clear of leaders, and ready for maintenance.
-func VerifyArea(ctx context.Context, client *cluster.Client, a plan.Area) error {
-	queries := []cluster.Query{{Fields: fields.OneTermEqualSelector("metadata.name", a.Node).String()}}
-	if a.Zone != "" {
-		queries = []cluster.Query{
-			{Labels: labels.Set{corev1.LabelTopologyZone: a.Zone}.String()},
-			{Labels: labels.Set{corev1.LabelFailureDomainBetaZone: a.Zone}.String()},
+// VerifyArea fails if a node or zone of the area is known not to exist. Otherwise a
+// misspelt one would seem to have no leaders, and to be ready for maintenance.
+func VerifyArea(ctx context.Context, client *cluster.Client, area plan.Area, elections []*election.Election) error {
+	for _, part := range area.Parts() {
+		if !slices.ContainsFunc(elections, func(e *election.Election) bool { return len(part.Leaders(e)) > 0 }) && !mayExist(ctx, client, part) {
+			return fmt.Errorf("%s does not exist; see: kubectl get nodes -L %s", part, corev1.LabelTopologyZone)
 		}
 	}
-	for _, q := range queries {
+	return nil
+}
+
+// mayExist is true also if nodes cannot be listed.
+func mayExist(ctx context.Context, client *cluster.Client, area plan.Area) bool {
+	var queries []cluster.Query
+	for _, node := range area.Nodes {
+		queries = append(queries, cluster.Query{Fields: fields.OneTermEqualSelector("metadata.name", node).String()})
+	}
+	for _, zone := range area.Zones {
+		for _, label := range []string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone} {
+			queries = append(queries, cluster.Query{Labels: labels.Set{label: zone}.String()})
+		}
+	}
+	return slices.ContainsFunc(queries, func(q cluster.Query) (found bool) {
 		q.Resource, q.Brief, q.Cached = snapshot.Nodes, true, true
-		found := false
-		if _, err := client.List(ctx, q, func(snapshot.Object, snapshot.Origin) { found = true }); err != nil || found {
-			return nil //nolint:nilerr // Without the right to list nodes, it is not known.
-		}
-	}
-	return fmt.Errorf("%s does not exist; see: kubectl get nodes -L %s", a, corev1.LabelTopologyZone)
+		_, err := client.List(ctx, q, func(snapshot.Object, snapshot.Origin) { found = true })
+		return found || err != nil && !apierrors.IsBadRequest(err)
+	})
 }

@@ -8,12 +8,12 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -30,6 +30,8 @@ type attempt struct {
 	team *team
 	// twin, if set, is the other half of a multilock, to be fenced too.
 	twin *attempt
+	// pod is the leader's, as it was before the write; nil if it is not known.
+	pod *snapshot.Pod
 	// writeLimit is how long a write may take.
 	writeLimit time.Duration
 
@@ -162,7 +164,7 @@ func (a *attempt) write(ctx context.Context, how writer, after lock.Object) erro
 				a.see(r.Lock)
 				return nil
 			}
-			if !rejected(r.err) && !utilnet.IsConnectionRefused(r.err) {
+			if mayHaveLanded(r.err) {
 				a.doubtful = was.Object.GetResourceVersion()
 			}
 			reading, cancel := context.WithTimeout(ctx, a.writeLimit)
@@ -178,6 +180,9 @@ func rejected(err error) bool {
 	var status apierrors.APIStatus
 	return errors.As(err, &status) && status.Status().Code < http.StatusInternalServerError && status.Status().Code != http.StatusRequestTimeout
 }
+
+// mayHaveLanded reports whether a write that returned err may have been made.
+func mayHaveLanded(err error) bool { return !rejected(err) && !errors.As(err, &cluster.NotSentError{}) }
 
 // hopeless reports whether trying a write again would be rejected again.
 func hopeless(err error) bool {
@@ -219,6 +224,9 @@ func (a *attempt) report(expected time.Duration, format string, args ...any) {
 }
 
 func (a *attempt) writeFailure(err error) error {
+	if cluster.IsLoginFailure(err) {
+		return fmt.Errorf("cannot write %s: %s; the credentials may have expired, so log in again", a.Lock.Key(), cluster.Reason(err))
+	}
 	if hopeless(err) {
 		return fmt.Errorf("the server rejected the write to %s: %w", a.Lock.Key(), err)
 	}

@@ -15,13 +15,10 @@ import (
 )
 
 // recordEvent leaves a trace of who did what on the lock. It does so also after an
-// interrupt, but then in a hurry.
-func (r *Runner) recordEvent(ctx context.Context, result *plan.Result) error {
-	limit := 5 * time.Second
-	if ctx.Err() != nil {
-		limit = 700 * time.Millisecond
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
+// interrupt, but then in a hurry. began, on the server's clock, lets a later plan
+// tell whether the old leader has restarted since.
+func (r *Runner) recordEvent(ctx context.Context, result *plan.Result, began time.Time) error {
+	ctx, cancel := finishing(ctx)
 	defer cancel()
 
 	user := "an unknown user"
@@ -44,9 +41,9 @@ func (r *Runner) recordEvent(ctx context.Context, result *plan.Result) error {
 		},
 		Type:    kind,
 		Reason:  snapshot.ReasonYield,
-		Message: fmt.Sprintf("%s yielded the lock from %s to %s (method: %s)", user, l.Holder, to, result.Plan.Method),
+		Message: plan.EventMessage(user, l.Holder, to, result.Plan.Method),
 		Source:  corev1.EventSource{Component: cluster.FieldManager},
-		Count:   1, FirstTimestamp: now, LastTimestamp: now,
+		Count:   1, FirstTimestamp: metav1.NewTime(began), LastTimestamp: now,
 	}, metav1.CreateOptions{})
 	return err
 }

@@ -4,29 +4,21 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // evict evicts the leader's pod, and no later one of the same name.
 func (a *attempt) evict(ctx context.Context, client *cluster.Client, dryRun bool) error {
 	pod := a.Leader().Pod
-	eviction := &policyv1.Eviction{
-		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
-		DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}},
-	}
-	if dryRun {
-		eviction.DeleteOptions.DryRun = []string{metav1.DryRunAll}
-	}
-	// Without retries: a budget's refusal comes with a Retry-After, and would be
-	// waited on in silence.
-	err := client.Typed.PolicyV1().RESTClient().Post().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
-		SubResource("eviction").MaxRetries(0).Body(eviction).Do(ctx).Error()
-	a.landed = !dryRun && (err == nil || !rejected(err))
+	err := client.Evict(ctx, pod, dryRun)
+	a.landed = !dryRun && (err == nil || mayHaveLanded(err))
 
 	if cause, found := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); found {
 		return fmt.Errorf("a PodDisruptionBudget does not allow evicting pod %s now: %s. Add a ready replica, or relax the budget; see: %s",
@@ -43,13 +35,13 @@ func (a *attempt) evict(ctx context.Context, client *cluster.Client, dryRun bool
 	return fmt.Errorf("cannot evict pod %s: %w", pod.Name, err)
 }
 
-func (a *attempt) runEvict(ctx context.Context, client *cluster.Client) (successor string, err error) {
+func (r *Runner) runEvict(ctx context.Context, a *attempt) (successor string, err error) {
 	if err := a.checkLeader(); err != nil {
 		return "", err
 	}
 	t := a.team
 	t.evicting.Do(func() {
-		t.evictErr = a.evict(ctx, client, false)
+		t.evictErr = a.evict(ctx, r.Client, false)
 		t.evicted = a.landed
 		t.wrote.Store(a.landed)
 	})
@@ -57,5 +49,25 @@ func (a *attempt) runEvict(ctx context.Context, client *cluster.Client) (success
 		return "", t.evictErr
 	}
 	a.report(0, "Evicted pod %s; waiting for it to end, and for a standby to take the lock", a.Leader().Name())
-	return a.awaitOther(ctx)
+	if !a.Lock.Expires() || a.NoWait {
+		return a.awaitOther(ctx)
+	}
+
+	// The lock expires whether or not the pod's work has stopped, so the pod comes first.
+	deadline := time.Now().Add(a.patience(0))
+	switch r.awaitOldLeader(ctx, a, deadline).State {
+	case plan.OldLeaderRunning:
+		return "", fmt.Errorf("pod %s was evicted, and is still running", a.Leader().Name())
+	case plan.OldLeaderUnknown:
+		return a.awaitOther(ctx)
+	default:
+	}
+	if err := a.refresh(ctx); err != nil {
+		return "", err
+	}
+	// From now on, only a new pod of the same name can renew under the old identity.
+	last := a.current.Record
+	return a.awaitSuccessor(ctx, deadline, func() (bool, error) {
+		return a.current.Holder == a.Lock.Holder && a.current.RenewTime.Equal(last.RenewTime) || lock.IsPlaceholder(a.current.Holder), nil
+	})
 }

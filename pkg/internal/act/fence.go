@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -101,7 +102,7 @@ func (f *fence) raise(ctx context.Context) error {
 			return errors.New("the fence was replaced as soon as it was written")
 		case f.checkLeader() != nil:
 			return f.checkLeader()
-		case hopeless(failure):
+		case hopeless(failure), cluster.IsLoginFailure(failure):
 			return f.writeFailure(failure)
 		case apierrors.IsConflict(failure):
 			conflicts++
@@ -195,7 +196,8 @@ func (f *fence) silenceLimit() time.Duration {
 	if f.Force && f.pace.intervals == 0 {
 		return min(f.term/3+time.Second, longestPeriod(f.term), 30*time.Second)
 	}
-	return min(longestPeriod(f.term), 90*time.Second) + margin + f.roundTrip
+	// Not all electors keep to client-go's limit: Linkerd renews after 29s of 30s.
+	return min(f.term, 90*time.Second) + margin + f.roundTrip
 }
 
 // confirmSilence checks by a read that it is the leader that is silent, not the
@@ -210,9 +212,12 @@ func (f *fence) confirmSilence(ctx context.Context) (silent bool, err error) {
 	if f.Force {
 		return true, nil
 	}
-	quiet := time.Since(f.clockAt)
+	quiet, when := time.Since(f.clockAt), "at any moment"
+	if left := f.term - quiet; left > time.Second {
+		when = "in about " + span(left) + ", unless it renews by then"
+	}
 	return true, &plan.RefusalError{Election: f.Election, Forcible: true, Reason: fmt.Sprintf(
-		"the leader is not renewing: it last did %s ago, so the standbys take over by themselves in about %s", span(quiet), span(f.term-quiet))}
+		"the leader is not renewing: it last did %s ago, so a working standby takes over by itself %s", span(quiet), when)}
 }
 
 // record returns the placeholder's record. Its renew time is on the holder's

@@ -141,8 +141,12 @@ func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (succes
 		deadline = deadline.Add(-f.term - time.Second) // The timeout counts from the write.
 	}
 	successor, err = f.awaitEither(ctx, deadline)
-	if a.HoldsSide() && errors.Is(err, errNoSuccessor) && f.refresh(ctx) == nil && (f.standing() || f.current.Holder == "") {
-		return "", nil
+	if a.HoldsSide() && errors.Is(err, errNoSuccessor) && f.refresh(ctx) == nil {
+		if f.standing() || f.current.Holder == "" {
+			return "", nil
+		} else if !lock.IsPlaceholder(f.current.Holder) {
+			return f.current.Holder, nil // It has taken the lock, and so works, though it has not renewed yet.
+		}
 	}
 	return successor, err
 }

@@ -63,5 +63,8 @@ func (p *pace) period(term time.Duration) (atMost, likely time.Duration) {
 	if !p.known() {
 		return limit, limit
 	}
+	if p.shortest > limit { // It is not client-go.
+		limit = term
+	}
 	return min(p.bound, limit), min(p.longest, limit)
 }

@@ -5,6 +5,7 @@
 package act
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,10 +40,12 @@ type Progress struct {
 }
 
 func (r *Runner) run(ctx context.Context, a *attempt) *plan.Result {
-	began := time.Now()
+	began, beganOnServer := time.Now(), r.Client.Now()
 	result := &plan.Result{Election: a.Election, Plan: a.Plan}
 
+	r.notePod(ctx, a)
 	successor, err := r.act(ctx, a)
+	stillWorks := r.checkOldLeader(ctx, a, result, err == nil)
 	if err == nil && successor != "" {
 		proven := a.current
 		if proven.Object == nil { // It was deleted, and the successor holds its twin.
@@ -50,12 +53,17 @@ func (r *Runner) run(ctx context.Context, a *attempt) *plan.Result {
 		}
 		proven.Holder = successor
 		result.Successor = r.identify(ctx, proven)
-		err = a.judge(result.Successor)
+		if a.HoldsSide() {
+			err = r.judgeHeldSide(ctx, a, result.Successor)
+		} else {
+			err = a.judge(result.Successor)
+		}
 	}
+	err = cmp.Or(err, stillWorks)
 	result.Outcome, result.Err = a.conclude(ctx, successor, err)
 	result.Warnings = a.notes
 	if a.wrote() {
-		if err := r.recordEvent(ctx, result); err != nil {
+		if err := r.recordEvent(ctx, result, beganOnServer); err != nil {
 			result.Warnings = append(result.Warnings, "could not record an Event on the lock: "+cluster.Reason(err))
 		}
 	}
@@ -78,7 +86,7 @@ func (r *Runner) act(ctx context.Context, a *attempt) (successor string, err err
 	case plan.Prefer:
 		successor, err = a.runPrefer(ctx)
 	case plan.Evict:
-		successor, err = a.runEvict(ctx, r.Client)
+		successor, err = r.runEvict(ctx, a)
 	}
 	if a.mayMove() && errors.Is(err, errMoved) {
 		a.letOthersGo()
@@ -90,7 +98,7 @@ func (r *Runner) act(ctx context.Context, a *attempt) (successor string, err err
 // mayMove reports whether it will do for the leader to have gone without this
 // attempt's doing: off an area, or because another of its locks was taken.
 func (a *attempt) mayMove() bool {
-	return a.Hold == 0 && !a.Cautious && a.To == "" && (a.Avoid != plan.Area{} || a.team.size > 1 && a.team.wrote.Load())
+	return a.Hold == 0 && !a.Cautious && a.To == "" && (!a.Avoid.IsZero() || a.team.size > 1 && a.team.wrote.Load())
 }
 
 // identify traces a successor. If that fails it is known by its identity alone.
@@ -103,6 +111,15 @@ func (r *Runner) identify(ctx context.Context, l lock.Lock) election.Holder {
 // wrongSuccessorError is a result that is known, but not the one asked for.
 type wrongSuccessorError struct{ error }
 
+// judgeHeldSide fails unless the other side has stopped meanwhile.
+func (r *Runner) judgeHeldSide(ctx context.Context, a *attempt, successor election.Holder) error {
+	answer, err := collect.Live(ctx, r.Client, election.Question{Namespace: a.Election.Namespace, Refs: []election.Ref{{Name: a.Election.Name}}})
+	if err == nil && len(answer.Gaps) == 0 && len(answer.Elections) == 1 && answer.Elections[0].State == election.Held {
+		return nil
+	}
+	return wrongSuccessorError{fmt.Errorf("the hold is over, and %s has taken %s: the split brain is back. Hold again, and %s", successor.Name(), a.Lock.Key(), a.Meanwhile())}
+}
+
 // judge goes by the pod, since a process that restarts takes a new identity.
 func (a *attempt) judge(successor election.Holder) error {
 	old := a.Leader()
@@ -110,8 +127,6 @@ func (a *attempt) judge(successor election.Holder) error {
 	untraced := old.Pod == nil || successor.Pod == nil
 	sameHost := election.Host(old.Identity) == election.Host(successor.Identity)
 	switch {
-	case a.HoldsSide():
-		a.notes = append(a.notes, fmt.Sprintf("the hold is over, and %s has taken %s: the split brain is back. Hold again, and %s", successor.Name(), a.Lock.Key(), a.Meanwhile()))
 	case samePod, untraced && sameHost && (old.Pod != nil || old.Identity == successor.Identity):
 		return wrongSuccessorError{fmt.Errorf("the same pod, %s, won the election again; run it once more, or choose the successor with --to", old.Name())}
 	case a.To != "" && successor.Identity != a.Target && (a.Method != plan.Ask || !plan.IsNamed(successor, a.To)):

@@ -197,3 +197,19 @@ func TestSimulationCatchesThePlainFence(t *testing.T) {
 	}
 	t.Logf("the plain fence gave two leaders in %d of %d histories", caught, histories/10)
 }
+
+// Linkerd renews after 29s of a 30s lease, which client-go would not allow.
+func TestALeaderThatRenewsJustBeforeExpiryIsMoved(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(50) {
+		s := scenario{
+			seed: seed, kind: lock.Lease, toolDelay: 20 * time.Millisecond, electorDelay: 5 * time.Millisecond,
+			timings: lab.Timings{LeaseDuration: 30 * time.Second, RenewDeadline: time.Second, RetryPeriod: 29 * time.Second},
+		}
+		var err error
+		terms, overlaps := s.play(t, func(ctx context.Context, store *simStore) { _, _, err = s.yield(ctx, store) })
+		if err != nil || len(overlaps) > 0 || len(terms.All()) != 2 {
+			t.Fatalf("seed %d: error %v, terms %v", seed, err, terms.All())
+		}
+	}
+}

@@ -1,25 +1,57 @@
 package plan
 
-import "github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+import (
+	"slices"
+	"strings"
 
-// Area is a node or a zone. The zero value is nowhere.
-type Area struct{ Node, Zone string }
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+)
+
+// Area is some nodes and zones. The zero value is nowhere.
+type Area struct{ Nodes, Zones []string }
+
+// IsZero reports whether the area is nowhere.
+func (a Area) IsZero() bool { return len(a.Nodes)+len(a.Zones) == 0 }
 
 // Has reports whether h is known to be in the area.
 func (a Area) Has(h election.Holder) bool {
-	return a.Node != "" && h.Node == a.Node || a.Zone != "" && h.Zone == a.Zone
+	return slices.Contains(a.Nodes, h.Node) || slices.Contains(a.Zones, h.Zone)
+}
+
+// Leaders returns the live locks of e whose holder is in the area.
+func (a Area) Leaders(e *election.Election) []*election.Lock {
+	return slices.DeleteFunc(e.Live(), func(l *election.Lock) bool { return !a.Has(l.Who) })
 }
 
 // CanPlace reports whether it is known if h is in the area or not.
 func (a Area) CanPlace(h election.Holder) bool {
-	return h.Node != "" && (a.Zone == "" || h.Zone != "")
+	return h.Node != "" && (len(a.Zones) == 0 || h.Zone != "")
 }
 
 func (a Area) excludes(h election.Holder) bool { return !a.Has(h) }
 
-func (a Area) String() string {
-	if a.Node != "" {
-		return "node " + a.Node
+// Parts returns an area for each node and each zone.
+func (a Area) Parts() (parts []Area) {
+	for _, node := range a.Nodes {
+		parts = append(parts, Area{Nodes: []string{node}})
 	}
-	return "zone " + a.Zone
+	for _, zone := range a.Zones {
+		parts = append(parts, Area{Zones: []string{zone}})
+	}
+	return parts
+}
+
+func (a Area) String() string { return strings.Join(a.each("node ", "zone "), " or ") }
+
+// Flags returns the flags that name the area.
+func (a Area) Flags() []string { return a.each("--node=", "--zone=") }
+
+func (a Area) each(nodePrefix, zonePrefix string) (words []string) {
+	for _, node := range a.Nodes {
+		words = append(words, nodePrefix+node)
+	}
+	for _, zone := range a.Zones {
+		words = append(words, zonePrefix+zone)
+	}
+	return words
 }

@@ -39,24 +39,27 @@ func (o Options) FenceLength(term time.Duration) time.Duration {
 
 // Effect says what will most likely come of it.
 func (p *Plan) Effect() string {
-	term := p.Lock.Length()
-	// Neither of the leader's other timings is stored. These are the usual ones.
-	deadline, standbyPoll := term*2/3, term*2/15
-	switch {
+	switch known := p.Lock.Product(); {
 	case p.Method == Ask && p.Force && p.To == "":
 		return "the leader stops its work and passes the lock on, and nobody restarts; if no standby answers, it is fenced"
 	case p.Method == Ask:
 		return "the leader stops its work and passes the lock on, and nobody restarts; if no standby answers, it carries on"
+	case p.Method == Evict && known.WorksOnAfterLoss:
+		return "the pod is deleted, because " + known.Name + " would keep working if it only lost the lock"
 	case p.Method == Evict:
-		return "the pod ends for good; nobody leads from then until a standby notices, usually within half a minute"
+		return "the pod is deleted"
 	case p.Lock.Status == election.LockExpired:
-		return fmt.Sprintf("the standbys are kept waiting for another %s", election.Span(p.FenceLength(term)))
+		return fmt.Sprintf("the standbys are kept waiting for another %s", election.Span(p.FenceLength(p.Lock.Length())))
 	case p.Method == Prefer:
-		return fmt.Sprintf("the leader will most likely exit and restart; the API server picks the successor, after about %s without a leader", election.Span(term-deadline+5*time.Second))
+		return "the leader will most likely exit and restart; the API server picks the successor"
+	case known.WorksOnAfterLoss:
+		return "the leader loses the lock, and most likely keeps working"
 	case p.HoldsSide():
 		return "this side's leader will most likely exit and restart, and the other side leads alone until the hold ends"
+	case known.Rejoins:
+		return "the leader stops its work and becomes a standby, so it may win again"
 	}
-	return fmt.Sprintf("the leader will most likely exit and restart; about %s without a leader", election.Span(p.FenceLength(term)-deadline+standbyPoll))
+	return "the leader will most likely exit and restart"
 }
 
 // Meanwhile says how to be rid of a side that is kept vacant, or returns "".

@@ -32,26 +32,11 @@ func objection(l level, format string, args ...any) verdict {
 // that it can, so that nobody is sent to try it in vain.
 func guards(named lock.Kind) []func(*Plan) verdict {
 	return []func(*Plan) verdict{
-		untouchable, undecided, alreadyYielding, func(p *Plan) verdict { return splitBrain(p, named) }, vacant, unexpectedLeader,
+		untouchable, harmInArea, undecided, alreadyYielding, func(p *Plan) verdict { return splitBrain(p, named) }, vacant, unexpectedLeader,
 		unsupportedOption, unevictable, chooseTarget,
-		hazard, unseenLease, stableCandidate, notRenewing, noStandby,
-		caveat,
+		hazard, worksOnAfterLoss, unseenLease, stableCandidate, notRenewing, noStandby,
+		persistentVolume, caveat,
 	}
-}
-
-func untouchable(p *Plan) verdict {
-	for _, l := range p.Election.Locks {
-		product := l.Product()
-		if product.Untouchable == "" {
-			continue
-		}
-		instead := product.Instead
-		if len(product.InsteadArgs) > 0 {
-			instead += ": " + p.Kubectl.Line(p.Election.Namespace, product.InsteadArgs...)
-		}
-		return objection(forbid, "%s; instead, %s", product.Untouchable, instead)
-	}
-	return verdict{}
 }
 
 func undecided(p *Plan) verdict {
@@ -156,13 +141,6 @@ func unevictable(p *Plan) verdict {
 	return verdict{}
 }
 
-func hazard(p *Plan) verdict {
-	if product := p.Lock.Product(); product.Hazard != "" {
-		return objection(refuse, "this lock belongs to %s: %s", product.Name, product.Hazard)
-	}
-	return verdict{}
-}
-
 func notRenewing(p *Plan) verdict {
 	age, _ := p.Lock.Age()
 	switch {
@@ -178,36 +156,9 @@ func notRenewing(p *Plan) verdict {
 		election.Span(age-p.Lock.Length()), p.Command("doctor"))
 }
 
-func noStandby(p *Plan) verdict {
-	h := p.Leader()
-	switch {
-	case p.HoldsSide():
-		return verdict{}
-	case !p.StandbysKnown:
-		return objection(warn, "whether there is a standby is not known (%s); if there is none, nobody leads until the old leader is back", h.Evidence)
-	case len(p.Standbys) == 0 && p.Method == Evict && h.Condition != election.Healthy:
-		return verdict{} // It does no work now; its replacement can only do more.
-	case len(p.Standbys) == 0:
-		advice := ""
-		if h.Workload.Kind == snapshot.KindDeployment || h.Workload.Kind == snapshot.KindStatefulSet {
-			advice = ". Start one first: " + p.Kubectl.Line(h.Workload.Namespace, "scale", h.Workload.String(), "--replicas=2")
-		}
-		return objection(refuse, "there is no standby, so nobody would lead until %s is back%s", h.Name(), advice)
-	case !slices.ContainsFunc(p.Standbys, p.Avoid.excludes):
-		return objection(refuse, "there is no standby outside %s", p.Avoid)
-	case p.Target == "" && p.Method != Ask && slices.ContainsFunc(p.Standbys, p.Avoid.Has):
-		return objection(warn, "some standbys are in %s too, and one of them may win", p.Avoid)
-	}
-	return verdict{}
-}
-
-func caveat(p *Plan) verdict {
-	return verdict{warn, p.Lock.Product().Caveat}
-}
-
 // unseenLease keeps a multilock from being fenced by its lesser half alone.
 func unseenLease(p *Plan) verdict {
-	if p.Method != Fence || p.Lock.Kind == lock.Lease || !p.leasesUnread {
+	if p.Method != Fence || p.Lock.Kind == lock.Lease || !p.pods.Unreadable(snapshot.Leases, p.Election.Namespace) {
 		return verdict{}
 	}
 	return objection(refuse, "Leases could not be read; if the leader also holds one of this name, fencing only %s can give two leaders", p.Lock.Key())

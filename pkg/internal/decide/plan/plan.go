@@ -30,7 +30,7 @@ const (
 
 // Options are the user's choices.
 type Options struct {
-	// To is the successor: a pod, or an identity in full.
+	// To is the successor: a pod, a node, or an identity in full.
 	To string
 	// Expect is the pod or identity that has to be the leader.
 	Expect string
@@ -67,7 +67,8 @@ type Plan struct {
 	// Force overrode.
 	Warnings []string
 
-	leasesUnread bool
+	pods     *election.PodIndex
+	doubtful map[snapshot.Key]bool
 }
 
 // Leader returns the holder that is stepped down.
@@ -92,11 +93,7 @@ func (r *RefusalError) Error() string {
 // New returns the plan for e, or a *RefusalError. named is the kind of lock that
 // the user named, if any.
 func New(e *election.Election, pods *election.PodIndex, named lock.Kind, options Options) (*Plan, error) {
-	p := &Plan{Options: options, Election: e, Lock: chooseLock(e, named)}
-	p.Method, p.leasesUnread = methodFor(p.Lock), pods.Unreadable(snapshot.Leases, e.Namespace)
-	p.Side = slices.ContainsFunc(e.Live(), func(l *election.Lock) bool { return !election.SameHolder(l, p.Lock) })
-	p.Standbys, p.StandbysKnown = pods.Standbys(e, p.Lock)
-
+	p := draft(e, pods, named, options)
 	for _, guard := range guards(named) {
 		switch v := guard(p); {
 		case v.text == "":
@@ -109,6 +106,16 @@ func New(e *election.Election, pods *election.PodIndex, named lock.Kind, options
 		}
 	}
 	return p, nil
+}
+
+// draft returns a plan that no guard has checked.
+func draft(e *election.Election, pods *election.PodIndex, named lock.Kind, options Options) *Plan {
+	p := &Plan{Options: options, Election: e, Lock: chooseLock(e, named), pods: pods}
+	p.Method = methodFor(p.Lock, options)
+	p.Side = slices.ContainsFunc(e.Live(), func(l *election.Lock) bool { return !election.SameHolder(l, p.Lock) })
+	p.Standbys, p.StandbysKnown = pods.Standbys(e, p.Lock)
+	p.doubtful = p.findDoubtful()
+	return p
 }
 
 // chooseLock picks, of the locks of the named side, the one to act on. A lock
@@ -128,7 +135,7 @@ func chooseLock(e *election.Election, named lock.Kind) *election.Lock {
 	return chosen
 }
 
-func methodFor(l *election.Lock) Method {
+func methodFor(l *election.Lock, o Options) Method {
 	switch {
 	case !l.Expires():
 		return Evict
@@ -136,6 +143,8 @@ func methodFor(l *election.Lock) Method {
 		return Prefer
 	case l.OffersHandover() && l.Status == election.LockLive:
 		return Ask
+	case l.Product().WorksOnAfterLoss && l.Status == election.LockLive && canEvict(l.Who) && o.To == "" && o.Hold == 0 && !o.Cautious:
+		return Evict
 	}
 	return Fence
 }

@@ -9,6 +9,7 @@ import (
 	coordinationv1beta1 "k8s.io/api/coordination/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -43,18 +44,32 @@ func candidate(identity string) snapshot.Object {
 	return &coordinationv1beta1.LeaseCandidate{ObjectMeta: meta(identity), Spec: coordinationv1beta1.LeaseCandidateSpec{LeaseName: "cart", RenewTime: ptr.To(metav1.NewMicroTime(noon()))}}
 }
 
-func replica(name, revision string) snapshot.Object {
+func replica(name, revision string, edits ...func(*corev1.Pod)) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: meta(name), Spec: corev1.PodSpec{NodeName: "node-" + name}, Status: corev1.PodStatus{Phase: corev1.PodRunning}}
 	pod.Labels, pod.OwnerReferences = map[string]string{"controller-revision-hash": revision}, []metav1.OwnerReference{{Kind: "StatefulSet", Name: "cart"}}
+	pod.UID, pod.Spec.Containers = types.UID(name), []corev1.Container{{Name: "istio-proxy"}, {Name: "app", Image: "cart:1"}}
+	for _, c := range pod.Spec.Containers {
+		running := &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(noon().Add(-2 * time.Hour))}
+		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, corev1.ContainerStatus{Name: c.Name, Ready: true, State: corev1.ContainerState{Running: running}})
+	}
+	for _, edit := range edits {
+		edit(pod)
+	}
 	return pod
 }
 
-func planFor(named lock.Kind, options Options, unreadable snapshot.Resource, objects ...snapshot.Object) (*Plan, error) {
+// snapshotOf has the pods a and b, unless objects has others of those names.
+func snapshotOf(objects ...snapshot.Object) *snapshot.Snapshot {
 	s := snapshot.New()
-	for _, obj := range append(objects, replica("a", "1"), replica("b", "1")) {
+	for _, obj := range append([]snapshot.Object{replica("a", "1"), replica("b", "1")}, objects...) {
 		s.Add(obj, snapshot.Origin{At: noon()})
 	}
 	s.Cover(snapshot.Pods, "")
+	return s
+}
+
+func planFor(named lock.Kind, options Options, unreadable snapshot.Resource, objects ...snapshot.Object) (*Plan, error) {
+	s := snapshotOf(objects...)
 	s.Miss(unreadable, "shop", "forbidden")
 	return New(election.Build(s)[0], election.NewPodIndex(s), named, options)
 }
@@ -93,7 +108,7 @@ func TestNewPlan(t *testing.T) {
 		"an offer":                  {objects: objects{offering}, options: Options{To: "b"}, want: "hand lease/cart over to b"},
 		"an offer, --hold":          {objects: objects{offering}, options: Options{Hold: time.Hour}, want: "need the fence instead (--force"},
 		"an offer, forced --hold":   {objects: objects{offering}, options: Options{Hold: time.Hour, Force: true}, want: "fence lease/cart for 60m"},
-		"no standby elsewhere":      {objects: objects{lease("a")}, options: Options{Avoid: Area{Node: "node-b"}}, want: "no standby outside node node-b"},
+		"no standby elsewhere":      {objects: objects{lease("a")}, options: Options{Avoid: Area{Nodes: []string{"node-b"}}}, want: "no standby outside node node-b"},
 	} {
 		p, err := planFor(test.named, test.options, test.unreadable, test.objects...)
 		var got string

@@ -24,8 +24,8 @@ type Removal struct {
 	Why string
 	// Term is how long it has to stay unchanged.
 	Term time.Duration
-	// Warning, if set, is what to know before agreeing.
-	Warning string
+	// Warnings are what to know before agreeing.
+	Warnings []string
 	// AnnotationOnly is set if the object also holds data or addresses, and stays. It
 	// is known only once the object has been read whole.
 	AnnotationOnly bool
@@ -97,7 +97,10 @@ func newRemoval(e *election.Election, l *election.Lock, pods *election.PodIndex)
 	if e.Stale(l) {
 		t.Why += fmt.Sprintf(", beside the live %s", e.Primary().Key())
 	} else if standbys, _ := pods.Standbys(e, l); len(standbys) > 0 {
-		t.Warning = fmt.Sprintf("pod %s runs, and should have taken this lock; removing it may not be the cure", standbys[0].Name())
+		t.Warnings = append(t.Warnings, fmt.Sprintf("pod %s runs, and should have taken this lock; removing it may not be the cure", standbys[0].Name()))
+	}
+	if owner := customOwner(e); owner != "" {
+		t.Warnings = append(t.Warnings, "it is owned by the custom resource "+owner+", whose operator may still need it")
 	}
 	return t
 }

@@ -29,6 +29,8 @@ type Result struct {
 	Outcome Outcome
 	// Successor is zero if none was seen.
 	Successor election.Holder
+	// OldLeader is zero unless the leader was fenced, or evicted from a lock that expires.
+	OldLeader OldLeader
 	// Err is set for Refused, Failed and Unconfirmed.
 	Err      error
 	Warnings []string

@@ -46,14 +46,35 @@ func Select(answer *election.Answer, q election.Question, options Options) (*Sel
 	if s.partial && !answer.Snapshot.Covers(snapshot.Pods, q.Namespace) && len(plans)+len(s.Refused) == 0 && len(s.Unplaced) > 0 {
 		return nil, fmt.Errorf("cannot tell which leaders are in %s without reading pods", options.Avoid)
 	}
-	s.set(plans)
+	if s.set(plans); s.partial {
+		s.spareGuardedLeaders(answer.PodIndex)
+	}
 	return s, nil
+}
+
+// spareGuardedLeaders refuses to restart a leader that also holds a lock which was
+// refused for the harm that its loss does.
+func (s *Selection) spareGuardedLeaders(pods *election.PodIndex) {
+	var guarded []*Plan
+	for _, r := range s.Refused {
+		if p := draft(r.Election, pods, "", Options{}); p.guardsMore() {
+			guarded = append(guarded, p)
+		}
+	}
+	s.Restrict(func(p *Plan) error {
+		for _, other := range guarded {
+			if sameProcess(p.Leader(), other.Leader()) && p.Method != Ask {
+				return &RefusalError{Election: p.Election, Reason: fmt.Sprintf("%s also holds %s, and would lose that when it restarts", p.Leader().Name(), other.Election.Key)}
+			}
+		}
+		return nil
+	})
 }
 
 // choose says whether e is to be yielded, by which lock, and with which options.
 func choose(e *election.Election, answer *election.Answer, q election.Question, options Options) (named lock.Kind, _ Options, wanted bool) {
 	if len(q.Refs) == 0 {
-		return "", options, slices.ContainsFunc(e.Live(), func(l *election.Lock) bool { return options.Avoid.Has(l.Who) })
+		return "", options, len(options.Avoid.Leaders(e)) > 0
 	}
 	var kinds []lock.Kind
 	for _, ref := range q.Refs {

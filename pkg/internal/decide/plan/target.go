@@ -1,77 +1,148 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // chooseTarget sets Target: for To, or to keep a standby in the avoided area from
 // winning.
 func chooseTarget(p *Plan) verdict {
-	if p.Method == Ask && IsNamed(p.Leader(), p.To) {
-		return objection(forbid, "%s is the leader already", p.To)
-	}
-	if p.Method == Ask && p.To != "" && p.StandbysKnown && !slices.ContainsFunc(p.Standbys, func(h election.Holder) bool { return IsNamed(h, p.To) }) {
-		return objection(refuse, "%s is not a running standby (standbys: %s)", p.To, p.standbyNames())
-	}
-	if p.Method != Fence {
-		return verdict{}
-	}
-	if p.To == "" {
-		outside := slices.IndexFunc(p.Standbys, p.Avoid.excludes)
-		if outside >= 0 && slices.ContainsFunc(p.Standbys, p.Avoid.Has) && len(p.twins()) == 0 && !p.NoWait {
-			p.Target = p.identityOf(p.Standbys[outside])
+	switch {
+	case p.To == "":
+		i := slices.IndexFunc(p.Standbys, func(h election.Holder) bool { return p.Avoid.excludes(h) && p.dependable(h) })
+		if p.Method == Fence && i >= 0 && slices.ContainsFunc(p.Standbys, p.Avoid.Has) && len(p.twins()) == 0 && !p.NoWait {
+			p.Target = p.identityOf(p.Standbys[i])
 		}
 		return verdict{}
-	}
-
-	to := strings.TrimPrefix(p.To, "pod/")
-	named := func(name string) int {
-		return slices.IndexFunc(p.Standbys, func(h election.Holder) bool { return h.PodKey.Name == name })
-	}
-	switch i, host := named(to), election.Host(to); {
-	case len(p.twins()) > 0:
+	case p.Method == Fence && len(p.twins()) > 0:
 		return objection(forbid, "--to cannot work on a multilock: its two records cannot be written as one")
-	case IsNamed(p.Leader(), to):
-		return objection(forbid, "%s is the leader already", to)
-	case i >= 0:
-		if p.Target = p.identityOf(p.Standbys[i]); p.Target == "" {
-			return objection(forbid, "the identity of %s cannot be known: the leader's, %s, is not just its pod's name, and standbys do not publish theirs. "+
-				"Give it in full if the pod's log shows it, or leave out --to", to, p.Lock.Holder)
+	}
+	standby, found := p.standbyNamed(p.To)
+	switch {
+	case found:
+		return p.targetStandby(standby)
+	case IsNamed(p.Leader(), p.To), isOnNode(p.Leader(), p.To):
+		return objection(forbid, "%s is the leader already", p.To)
+	case p.Method == Ask && !p.StandbysKnown:
+		return verdict{} // If nobody answers to the name, the leader goes on.
+	}
+	return p.targetIdentity(strings.TrimPrefix(p.To, "pod/"))
+}
+
+// standbyNamed returns the standby that is this pod, or else the best one on this node.
+func (p *Plan) standbyNamed(name string) (election.Holder, bool) {
+	for _, fits := range []func(election.Holder) bool{
+		func(h election.Holder) bool {
+			return h.PodKey.Name != "" && h.PodKey.Name == strings.TrimPrefix(name, "pod/")
+		},
+		func(h election.Holder) bool { return isOnNode(h, name) && p.dependable(h) },
+		func(h election.Holder) bool { return isOnNode(h, name) },
+	} {
+		if i := slices.IndexFunc(p.Standbys, fits); i >= 0 {
+			return p.Standbys[i], true
 		}
-	case host == to && host != "" && election.HasRandomPart(p.Lock.Lock) && !p.StandbysKnown:
-		return objection(forbid, "--to needs an identity in full, like the leader's %s: standbys do not publish its random part", p.Lock.Holder)
-	case named(host) >= 0, slices.ContainsFunc(p.Standbys, func(h election.Holder) bool { return h.Pod.HostNetwork && h.Node == host }):
-		p.Target = to
-	case !p.StandbysKnown:
-		p.Target = to
-		return objection(warn, "%s could not be checked; if no standby has that identity, the election is delayed by one more term", to)
-	default:
-		p.Target = to
-		return objection(refuse, "%s is not a running standby (standbys: %s)", to, p.standbyNames())
+	}
+	return election.Holder{}, false
+}
+
+func isOnNode(h election.Holder, node string) bool {
+	return h.Node != "" && h.Node == strings.TrimPrefix(node, "node/")
+}
+
+func (p *Plan) targetStandby(standby election.Holder) verdict {
+	if p.To = standby.Name(); p.Method == Fence {
+		if p.Target = p.identityOf(standby); p.Target == "" {
+			return objection(forbid, "the identity of %s cannot be known: it cannot be derived from the leader's, %s, and standbys do not publish theirs. "+
+				"Give it in full if the pod's log shows it, or leave out --to", p.To, p.Lock.Holder)
+		}
+	}
+	return p.checkTarget(standby)
+}
+
+// targetIdentity takes a name that is no standby's pod or node. If no elector could
+// have it as its identity, writing it would only keep the lock vacant for longer.
+func (p *Plan) targetIdentity(identity string) verdict {
+	as := p.Lock.Lock
+	as.Holder, as.HolderUID, as.HolderHost = identity, "", ""
+	standbys := "standbys: " + p.standbyNames()
+	if form := identityForm(p.Lock.Lock); identityForm(as) != form && p.Method == Fence {
+		return objection(forbid, "%s is not a running standby or the node of one (%s), and not an identity of the form %s, like the leader's %s",
+			p.To, standbys, form, p.Lock.Holder)
+	}
+	if p.Method == Fence {
+		p.Target = identity
+	}
+	pod := p.pods.Resolve(as).Pod
+	switch i := slices.IndexFunc(p.Standbys, func(h election.Holder) bool { return pod != nil && h.Pod == pod }); {
+	case i >= 0:
+		return p.checkTarget(p.Standbys[i])
+	case pod != nil && pod == p.Leader().Pod:
+		return objection(forbid, "%s is the leader already", pod.Name)
+	case !p.StandbysKnown, len(election.Hosts(p.Lock.Lock)) == 0:
+		return objection(warn, "%s could not be checked; if no standby has that identity, nobody leads for another %s", p.To, election.Span(p.Lock.Length()))
+	}
+	return objection(refuse, "%s is not a running standby (%s)", p.To, standbys)
+}
+
+func (p *Plan) checkTarget(standby election.Holder) verdict {
+	switch {
+	case p.Doubtful(standby):
+		return verdict{refuse, p.whyDoubtful(standby)}
+	case !p.dependable(standby):
+		return objection(refuse, "pod %s is not ready, so it may not take the lock", standby.Name())
 	}
 	return verdict{}
 }
 
-// identityOf infers a standby's identity from how the leader's is made of its
-// pod's name. It returns "" if that has a random part.
-func (p *Plan) identityOf(standby election.Holder) string {
-	suffix, ok := strings.CutPrefix(p.Lock.Holder, p.Leader().PodKey.Name)
-	if !ok || p.Leader().PodKey.Name == "" || standby.PodKey.Name == "" || election.HasRandomPart(p.Lock.Lock) {
-		return ""
+// identityForm returns the holder of l without what differs between replicas, such as
+// NAME_UUID.
+func identityForm(l lock.Lock) string {
+	isUUID := func(s string) bool { return uuid.Validate(s) == nil && len(s) == len(uuid.Nil.String()) }
+	prefix, suffix, _ := strings.Cut(l.Holder, election.Host(l.Holder))
+	random := product.Of(l).RandomSuffix
+	switch {
+	case isUUID(l.Holder):
+		return "UUID"
+	case len(suffix) > 1 && isUUID(suffix[1:]):
+		return "NAME" + suffix[:1] + "UUID"
+	case len(suffix) > 1 && suffix[0] == '_':
+		return "NAME_ID"
+	case random > 0 && len(l.Holder) > random+1 && l.Holder[len(l.Holder)-random-1] == '-', prefix != "" && election.HasRandomPart(l):
+		return "NAME-ID"
 	}
-	return standby.PodKey.Name + suffix
+	return prefix + "NAME" + suffix
+}
+
+// identityOf infers a standby's identity from how the leader's is made of the name of
+// its pod or node. It returns "" if there is no such rule, or a random part.
+func (p *Plan) identityOf(standby election.Holder) string {
+	leader, host := p.Leader(), election.Host(p.Lock.Holder)
+	switch {
+	case election.HasRandomPart(p.Lock.Lock), leader.PodKey.Name == "", standby.PodKey.Name == "":
+		return ""
+	case strings.HasPrefix(p.Lock.Holder, leader.PodKey.Name):
+		return standby.PodKey.Name + strings.TrimPrefix(p.Lock.Holder, leader.PodKey.Name)
+	case host == leader.Node && standby.Node != "" && standby.Node != leader.Node:
+		return strings.Replace(p.Lock.Holder, host, standby.Node, 1)
+	}
+	return ""
 }
 
 func (p *Plan) standbyNames() string {
+	if !p.StandbysKnown {
+		return "not known"
+	}
 	names := make([]string, len(p.Standbys))
 	for i, h := range p.Standbys {
 		names[i] = h.Name()
 	}
-	if len(names) == 0 {
-		return "none"
-	}
-	return strings.Join(names, ", ")
+	return cmp.Or(strings.Join(names, ", "), "none")
 }

@@ -14,7 +14,6 @@ func libraries() []Product {
 		Name:    "the Python client",
 		matches: []match{{format: lock.FormatPython}},
 		Library: true, WorksOnAfterLoss: true,
-		Caveat: "the Python client reports the loss but leaves its worker thread running; unless the program exits then, restart its pod",
 	}, {
 		Name: "Spring Cloud Kubernetes", matches: []match{{format: lock.FormatSpring}}, Library: true, NeedsReady: true,
 	}, {

@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http/httptrace"
+	"sync/atomic"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -103,7 +106,11 @@ func (w *LockWriter) send(ctx context.Context, request *rest.Request) (lock.Obje
 	if w.DryRun {
 		request.Param("dryRun", metav1.DryRunAll)
 	}
-	result, err := w.address(request).Param("fieldManager", FieldManager).Do(ctx).Get()
+	answer, err := do(ctx, w.address(request).Param("fieldManager", FieldManager))
+	if err != nil {
+		return nil, err
+	}
+	result, err := answer.Get()
 	if err != nil {
 		return nil, err
 	}
@@ -112,4 +119,41 @@ func (w *LockWriter) send(ctx context.Context, request *rest.Request) (lock.Obje
 		return nil, errors.New("the answer to a write was not the object")
 	}
 	return written, nil
+}
+
+// Evict evicts pod, and no later one of the same name.
+func (c *Client) Evict(ctx context.Context, pod *snapshot.Pod, dryRun bool) error {
+	eviction := &policyv1.Eviction{
+		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+		DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}},
+	}
+	if dryRun {
+		eviction.DeleteOptions.DryRun = []string{metav1.DryRunAll}
+	}
+	// Without retries: a budget's refusal comes with a Retry-After, and would be
+	// waited on in silence.
+	_, err := do(ctx, c.Typed.PolicyV1().RESTClient().Post().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
+		SubResource("eviction").MaxRetries(0).Body(eviction))
+	return err
+}
+
+// NotSentError is the error of a write that certainly did not reach the server.
+type NotSentError struct{ error }
+
+func (e NotSentError) Unwrap() error { return e.error }
+
+// IsLoginFailure reports whether credentials could not be had, or were rejected.
+func IsLoginFailure(err error) bool {
+	return err != nil && (apierrors.IsUnauthorized(err) || isCredentialFailure(err))
+}
+
+// do sends a write. A request that never got a connection was not sent, whatever the
+// cause: a credential plugin, DNS, TCP or TLS.
+func do(ctx context.Context, request *rest.Request) (rest.Result, error) {
+	var connected atomic.Bool
+	result := request.Do(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))
+	if err := result.Error(); err != nil && !connected.Load() {
+		return result, NotSentError{err}
+	}
+	return result, result.Error()
 }

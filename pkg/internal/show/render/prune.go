@@ -18,8 +18,8 @@ func Removals(w io.Writer, palette Palette, removals []plan.Removal) error {
 	}
 	err := Table(w, palette, rows)
 	for _, r := range removals {
-		if r.Warning != "" {
-			Warning(w, palette, "%s: %s", r.Lock.Key(), r.Warning)
+		for _, warning := range r.Warnings {
+			Warning(w, palette, "%s: %s", r.Lock.Key(), warning)
 		}
 	}
 	return err

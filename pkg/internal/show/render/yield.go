@@ -9,15 +9,17 @@ import (
 )
 
 // Plans writes what yield is about to do, in the order in which it will.
-func Plans(w io.Writer, palette Palette, batches []plan.Batch) error {
+func Plans(w io.Writer, palette Palette, cluster string, batches []plan.Batch) error {
 	f := newFields(w, palette, len("Meanwhile: "))
+	f.add("Cluster", Strong, cluster)
 	for _, batch := range batches {
 		for _, p := range batch {
 			f.add("Election", Strong, p.Election.String())
 			f.add("Leader", Plain, placed(p.Leader()))
-			f.add("Standbys", Plain, standbyList(p.Standbys, p.StandbysKnown)...)
+			f.add("Standbys", Plain, planStandbys(p)...)
 			f.add("Method", Plain, p.Action())
 			f.add("Effect", Plain, p.Effect())
+			f.add("Time", Plain, p.Times()...)
 			if len(batch) > 1 {
 				f.add("Together", Plain, fmt.Sprintf("with %s of the same leader, so that it restarts once", Count(len(batch)-1, "other lock")))
 			}
@@ -27,6 +29,26 @@ func Plans(w io.Writer, palette Palette, batches []plan.Batch) error {
 		}
 	}
 	return f.out.Flush()
+}
+
+func planStandbys(p *plan.Plan) []string {
+	lines := standbyList(p.Standbys, p.StandbysKnown)
+	for i, h := range p.Standbys[:min(len(p.Standbys), len(lines))] {
+		if p.Doubtful(h) && lines[i] == placed(h) {
+			lines[i] += " - doubtful: it led before, and has not restarted since"
+		}
+	}
+	return lines
+}
+
+// OldLeader writes what became of the old leader, if that was looked at.
+func OldLeader(w io.Writer, old plan.OldLeader) {
+	switch {
+	case old.Check != "":
+		Line(w, "Old leader: %s. Check with: %s", old.Message, old.Check)
+	case old.State != "":
+		Line(w, "Old leader: %s", old.Message)
+	}
 }
 
 // Yielded writes the line for a result that is not an error. dryRun is what

@@ -21,10 +21,40 @@ type Yield struct {
 	From     *Holder   `json:"from,omitempty"`
 	To       *Holder   `json:"to,omitempty"`
 	Standbys []Holder  `json:"standbys,omitzero"`
-	Warnings []string  `json:"warnings,omitempty"`
+	// DoubtfulStandbys has the pods among Standbys that led before, and have not restarted.
+	DoubtfulStandbys []string  `json:"doubtfulStandbys,omitempty"`
+	Estimate         Estimate  `json:"estimate,omitzero"`
+	OldLeader        OldLeader `json:"oldLeader,omitzero"`
+	Warnings         []string  `json:"warnings,omitempty"`
 	// Error says why the outcome is Refused, Failed or Unconfirmed.
 	Error          string  `json:"error,omitempty"`
 	ElapsedSeconds float64 `json:"elapsedSeconds,omitempty"`
+}
+
+// Estimate is how long the plan expected things to take. LeaderlessSeconds counts from
+// the last renewal, as that of a Change does.
+type Estimate struct {
+	NoWorkSeconds     float64 `json:"noWorkSeconds,omitempty"`
+	LeaderlessSeconds float64 `json:"leaderlessSeconds,omitempty"`
+	CommandSeconds    float64 `json:"commandSeconds,omitempty"`
+}
+
+// OldLeader is what became of the leader that was stepped down.
+type OldLeader struct {
+	State   plan.OldLeaderState `json:"state"`
+	Message string              `json:"message"`
+	// Check is the command that shows whether it still works.
+	Check string `json:"check,omitempty"`
+}
+
+// YieldList is what yield -o json prints.
+type YieldList struct {
+	List[Yield]
+	Context string `json:"context,omitempty"`
+	Server  string `json:"server"`
+	// OtherNamespaces has the elections that are led from the given nodes or zones too,
+	// and were left out for lack of -A.
+	OtherNamespaces []Metadata `json:"otherNamespaces,omitempty"`
 }
 
 // NewYield reports on r.
@@ -36,7 +66,16 @@ func NewYield(r *plan.Result) Yield {
 		if p.StandbysKnown {
 			out.Standbys = NewHolders(p.Standbys)
 		}
+		for _, h := range p.Standbys {
+			if p.Doubtful(h) {
+				out.DoubtfulStandbys = append(out.DoubtfulStandbys, h.Name())
+			}
+		}
+		seconds := func(d time.Duration) float64 { return d.Round(time.Second).Seconds() }
+		e := p.Estimate()
+		out.Estimate = Estimate{seconds(e.NoWork), seconds(e.Leaderless), seconds(e.Command)}
 	}
+	out.OldLeader = OldLeader(r.OldLeader)
 	if r.Successor.Identity != "" {
 		out.To = ptr.To(NewHolder(r.Successor))
 	}

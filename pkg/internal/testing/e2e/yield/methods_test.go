@@ -56,16 +56,7 @@ func putSample(t *testing.T, env *labtest.Env, name string) lock.Object {
 func TestProductsThatAreRefused(t *testing.T) {
 	t.Parallel()
 	env := suite.Env(t)
-	var writes atomic.Int32
-	proxy := env.Proxy(func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "reviews") {
-				writes.Add(1)
-			}
-			next.ServeHTTP(w, r)
-		})
-	})
-	plugin := clitest.Plugin{T: t, Kubeconfig: proxy.Kubeconfig}
+	plugin := readOnly(t, env)
 	for sample, reason := range map[string]string{
 		"patroni-configmap": "kubectl exec -it pod/users-db-1 -n .* -- patronictl switchover users-db", "flink": "JobManager",
 		"pekko-native-lease": "Pekko", "not-longhorn-share-manager": "Longhorn", "not-konnectivity": "not an election",
@@ -78,9 +69,6 @@ func TestProductsThatAreRefused(t *testing.T) {
 		args := []string{"yield", putSample(t, env, sample).GetName(), "-n", metav1.NamespaceSystem}
 		plugin.Run(append(args, "--yes")...).Exits(1).Says(reason + ".*--force")
 		plugin.Run(append(args, "--force", "--dry-run")...).Exits(0).Says("Warning: .*" + reason)
-	}
-	if n := writes.Load(); n > 0 {
-		t.Errorf("%d writes", n)
 	}
 }
 

@@ -1,0 +1,81 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// OldLeaderState is what became of the old leader, as far as its pod's status shows.
+type OldLeaderState string
+
+// The states. Their names are part of the JSON output.
+const (
+	OldLeaderRestarted OldLeaderState = "Restarted"
+	OldLeaderExited    OldLeaderState = "Exited" // and has not started again yet
+	OldLeaderGone      OldLeaderState = "Gone"   // its pod was deleted
+	OldLeaderRunning   OldLeaderState = "Running"
+	OldLeaderUnknown   OldLeaderState = "Unknown"
+)
+
+// OldLeader is what became of the leader that was stepped down.
+type OldLeader struct {
+	State OldLeaderState
+	// Message says so in a sentence.
+	Message string
+	// Check, if set, is the command that shows whether it still works.
+	Check string
+}
+
+// OldLeaderUnread is for a leader whose pod cannot be read, for this reason.
+func (p *Plan) OldLeaderUnread(reason string) OldLeader {
+	return OldLeader{State: OldLeaderUnknown, Message: fmt.Sprintf("it is not known whether %s has stopped: %s", p.Leader().Name(), reason)}
+}
+
+// OldLeader compares the leader's pod before and after the write. after is nil if
+// the pod does not exist.
+func (p *Plan) OldLeader(before, after *snapshot.Pod) OldLeader {
+	name := before.Name
+	switch {
+	case after == nil || after.UID != before.UID:
+		return OldLeader{State: OldLeaderGone, Message: fmt.Sprintf("pod %s is gone", name)}
+	case after.Finished():
+		return OldLeader{State: OldLeaderExited, Message: fmt.Sprintf("pod %s has ended", name)}
+	case p.Leader().Condition == election.Unreachable:
+		return p.OldLeaderUnread("its node is not ready, so its pod's status is out of date")
+	}
+	switch was, now := p.electorStatus(before), p.electorStatus(after); {
+	case now.Name == "":
+		return p.OldLeaderUnread("its pod's status does not show the container")
+	case now.Started.IsZero():
+		return OldLeader{State: OldLeaderExited, Message: fmt.Sprintf("container %s of pod %s has exited, and has not started again yet", now.Name, name)}
+	case now.Restarts > was.Restarts:
+		return OldLeader{State: OldLeaderRestarted, Message: fmt.Sprintf("container %s of pod %s has restarted", now.Name, name)}
+	}
+	meaning := "That is fine if it stopped its work when it lost the lock. If it did not, it is a second leader"
+	switch known := p.Lock.Product(); {
+	case p.NoWait:
+		meaning = "It may not have noticed yet that it has lost the lock"
+	case known.WorksOnAfterLoss:
+		meaning = "With " + known.Name + ", it is most likely a second leader; delete the pod"
+	case known.Rejoins:
+		meaning = "That is normal for " + known.Name + ", which becomes a standby"
+	}
+	args := []string{"logs", "pod/" + name, "--since=5m", "-c", p.electorStatus(after).Name}
+	return OldLeader{
+		State: OldLeaderRunning, Check: p.Kubectl.Line(before.Namespace, args...),
+		Message: fmt.Sprintf("pod %s is still running, and has not restarted. %s", name, meaning),
+	}
+}
+
+// electorStatus returns the status of the container that takes part in the election;
+// zero if there is none.
+func (p *Plan) electorStatus(pod *snapshot.Pod) snapshot.ContainerStatus {
+	name := election.Elector(pod, p.Lock).Name
+	if i := slices.IndexFunc(pod.Statuses, func(s snapshot.ContainerStatus) bool { return s.Name == name }); i >= 0 {
+		return pod.Statuses[i]
+	}
+	return snapshot.ContainerStatus{}
+}

@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// EventMessage returns the message of the Event that records a yield. A later plan
+// reads the old leader from it.
+func EventMessage(user, from, to string, method Method) string {
+	return fmt.Sprintf("%s yielded the lock from %s to %s (method: %s)", user, from, to, method)
+}
+
+// formerLeader returns the identity that an Event shows as leader, and a time at
+// which its process was running.
+func formerLeader(event *snapshot.Event) (identity string, at time.Time) {
+	if _, rest, found := strings.Cut(event.Message, " yielded the lock from "); found && event.Reason == snapshot.ReasonYield {
+		identity, _, _ = strings.Cut(rest, " to ")
+		return identity, event.First
+	}
+	if identity, found := strings.CutSuffix(event.Message, " stopped leading"); found {
+		return identity, event.Last.Add(-election.Truncation) // It may restart within the same second.
+	}
+	return event.Elected(), event.Last
+}
+
+// findDoubtful returns the standbys that have led, and have not restarted since. Some
+// programs do not try to lead again after they lose the lock, and yet run on.
+func (p *Plan) findDoubtful() map[snapshot.Key]bool {
+	if p.Lock.OffersHandover() || p.Lock.Product().Rejoins || !p.Lock.Expires() {
+		return nil
+	}
+	led := map[snapshot.Key]time.Time{}
+	for _, event := range p.pods.Events(p.Election) {
+		former, at := p.Lock.Lock, time.Time{}
+		if former.Holder, at = formerLeader(event); former.Holder == "" {
+			continue
+		}
+		former.HolderUID, former.HolderHost = "", ""
+		if h := p.pods.Resolve(former); h.Pod != nil && at.After(led[h.PodKey]) {
+			led[h.PodKey] = at
+		}
+	}
+	doubtful := map[snapshot.Key]bool{}
+	for _, h := range p.Standbys {
+		// A standby with an identity has a LeaseCandidate, which shows that it takes part.
+		if at, found := led[h.PodKey]; found && h.Identity == "" && !cmp.Or(p.electorStatus(h.Pod).Started, h.Pod.Created).After(at) {
+			doubtful[h.PodKey] = true
+		}
+	}
+	return doubtful
+}
+
+// Doubtful reports whether a standby has led before and has not restarted since.
+func (p *Plan) Doubtful(standby election.Holder) bool { return p.doubtful[standby.PodKey] }
+
+// dependable reports whether nothing suggests that a standby would fail to take over.
+func (p *Plan) dependable(standby election.Holder) bool {
+	return !p.Doubtful(standby) && (standby.Pod == nil || !standby.Pod.Unready)
+}
+
+func (p *Plan) whyDoubtful(standby election.Holder) string {
+	return fmt.Sprintf("%s led before and has not restarted since, so it may no longer try to lead. To restart it: %s",
+		standby.Name(), p.Kubectl.Line(standby.PodKey.Namespace, "delete", "pod/"+standby.Name()))
+}
+
+func noStandby(p *Plan) verdict {
+	h := p.Leader()
+	outside := slices.DeleteFunc(slices.Clone(p.Standbys), p.Avoid.Has)
+	switch {
+	case p.HoldsSide():
+		return verdict{}
+	case !p.StandbysKnown:
+		return objection(warn, "whether there is a standby is not known (%s); if there is none, nobody leads until the old leader is back", h.Evidence)
+	case len(p.Standbys) == 0 && p.Method == Evict && h.Condition != election.Healthy:
+		return verdict{} // It does no work now; its replacement can only do more.
+	case len(p.Standbys) == 0:
+		return objection(refuse, "there is no standby, so nobody would lead until %s is back%s", h.Name(), p.howToGetStandby())
+	case len(outside) == 0:
+		return objection(refuse, "there is no standby outside %s", p.Avoid)
+	case p.To == "" && !slices.ContainsFunc(outside, func(h election.Holder) bool { return !p.Doubtful(h) }):
+		return objection(refuse, "there is no standby that is sure to take over: %s", p.whyDoubtful(outside[0]))
+	case p.Target == "" && p.Method != Ask && len(outside) < len(p.Standbys):
+		return objection(warn, "some standbys are in %s too, and one of them may win", p.Avoid)
+	}
+	return verdict{}
+}
+
+// howToGetStandby returns a sentence to append, or "".
+func (p *Plan) howToGetStandby() string {
+	w := p.Leader().Workload
+	if w.Kind != snapshot.KindDeployment && w.Kind != snapshot.KindStatefulSet {
+		return ""
+	}
+	// More replicas would not help, and two may be fewer than it has.
+	if slices.ContainsFunc(p.pods.PodsOf(w), func(pod *snapshot.Pod) bool { return pod != p.Leader().Pod && !pod.Finished() && !pod.Terminating() }) {
+		return fmt.Sprintf(". The other pods of %s cannot take over; see: %s", w, p.Kubectl.Line(w.Namespace, "get", "pods", "-o", "wide"))
+	}
+	return ". Start one first: " + p.Kubectl.Line(w.Namespace, "scale", w.String(), "--replicas=2")
+}
