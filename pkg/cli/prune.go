@@ -116,7 +116,11 @@ func (o *pruneOptions) rehearse(ctx context.Context, removals []*act.Removal) er
 				return err
 			}
 		}
-		render.Line(o.env.Out, "%s pruned (%s)", r.Lock.Key(), o.dryRun.suffix())
+		verb := "pruned"
+		if r.Finalizers != "" {
+			verb = "marked for deletion"
+		}
+		render.Line(o.env.Out, "%s %s (%s)", r.Lock.Key(), verb, o.dryRun.suffix())
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,7 +36,10 @@ func Observe(ctx context.Context, client *cluster.Client, t plan.Removal) (*Remo
 	if err != nil {
 		return nil, err
 	}
-	t.AnnotationOnly = holdsMore(obj)
+	if t.AnnotationOnly = holdsMore(obj); !t.AnnotationOnly && len(obj.GetFinalizers()) > 0 {
+		t.Finalizers = strings.Join(obj.GetFinalizers(), ", ")
+		t.Warnings = append(t.Warnings, "it stays until these finalizers are removed: "+t.Finalizers)
+	}
 	r := &Removal{Removal: t, Due: time.Now().Add(t.Term), object: obj, writer: writer}
 	switch {
 	case obj.GetResourceVersion() != t.Lock.Object.GetResourceVersion():
@@ -76,8 +80,21 @@ func (r *Removal) Await(ctx context.Context) error {
 	return err
 }
 
-// Remove follows Await, and removes the lock if it still has not changed.
-func (r *Removal) Remove(ctx context.Context) error { return r.write(ctx, r.writer) }
+// Remove follows Await, and removes the lock if it still has not changed. It fails if
+// finalizers keep the object.
+func (r *Removal) Remove(ctx context.Context) error {
+	if err := r.write(ctx, r.writer); err != nil || r.Finalizers == "" {
+		return err
+	}
+	// A controller that is running removes its finalizer within moments.
+	for deadline, backoff := time.Now().Add(2*time.Second), (cluster.Backoff{}); time.Now().Before(deadline) && backoff.Wait(ctx) == nil; {
+		if obj, err := read(ctx, r.writer); apierrors.IsNotFound(err) || err == nil && obj.GetUID() != r.object.GetUID() {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s in namespace %s is marked for deletion, and stays until these finalizers are removed: %s. Check the controller that owns them",
+		r.Lock.Key(), r.Election.Namespace, r.Finalizers)
+}
 
 func read(ctx context.Context, w cluster.LockWriter) (lock.Object, error) {
 	obj, _, err := w.Client.Get(ctx, cluster.Query{Resource: snapshot.ResourceOf(w.Key.Kind), Namespace: w.Key.Namespace}, w.Key.Name)
@@ -132,6 +149,8 @@ func (r *Removal) Manifest() lock.Object {
 	obj.SetUID("")
 	obj.SetResourceVersion("")
 	obj.SetCreationTimestamp(metav1.Time{})
+	obj.SetDeletionTimestamp(nil)
+	obj.SetDeletionGracePeriodSeconds(nil)
 	obj.SetManagedFields(nil)
 	delete(obj.GetAnnotations(), corev1.LastAppliedConfigAnnotation) // It may show data that is gone.
 	return obj

@@ -26,9 +26,11 @@ type Removal struct {
 	Term time.Duration
 	// Warnings are what to know before agreeing.
 	Warnings []string
-	// AnnotationOnly is set if the object also holds data or addresses, and stays. It
-	// is known only once the object has been read whole.
+	// AnnotationOnly is set if the object also holds data or addresses, and stays.
+	// Finalizers lists those that delay its deletion. Both are known only once the
+	// object has been read whole.
 	AnnotationOnly bool
+	Finalizers     string
 }
 
 // Prune returns the leftovers of migrations or, if q names elections, their vacant

@@ -73,3 +73,15 @@ func TestPruneTakesAnAbandonedLockOnlyByName(t *testing.T) {
 	s.Run("prune", "cart", "--yes").Exits(0).Says("^kind: Lease", "lease/cart pruned")
 	s.Run("ls").Says("No elections found")
 }
+
+func TestPruneDoesNotClaimWhatAFinalizerKeeps(t *testing.T) {
+	s := setUp(t, lab.FleetOptions{Replicas: 1})
+	s.leaveBehind(lab.ConfigMap)
+	s.patchConfigMap(`{"metadata":{"finalizers":["example.com/backup"]}}`)
+	s.awaitListing(`\(stale\)`)
+	s.Run("prune", "--dry-run=server").Exits(0).Says("Warning: .*example.com/backup").NeverSays("pruned")
+	s.Run("prune", "--yes").Exits(1).Says("marked for deletion, and stays .*example.com/backup").NeverSays("pruned")
+	if s.patchConfigMap(`{}`).DeletionTimestamp == nil {
+		t.Error("it was not marked for deletion")
+	}
+}
