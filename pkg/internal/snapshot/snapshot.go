@@ -49,6 +49,9 @@ type Snapshot struct {
 	Candidates map[Key]*Candidate
 	Events     map[Key]*Event
 
+	// ServerVersion is the API server's, if it was asked for.
+	ServerVersion string
+
 	// The rest explains why an election fails.
 
 	NamespaceLabels map[string]labels.Set

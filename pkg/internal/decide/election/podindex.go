@@ -186,6 +186,9 @@ func (d *PodIndex) versionOn(node string) string {
 	if n := d.snap.Nodes[node]; n != nil && n.Version != "" {
 		return n.Version
 	}
+	if d.snap.ServerVersion != "" {
+		return d.snap.ServerVersion
+	}
 	if d.version == nil {
 		d.version = new(string)
 		for _, n := range d.snap.Nodes {

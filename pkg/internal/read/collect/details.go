@@ -18,9 +18,11 @@ import (
 func (s *survey) readDetails(ctx context.Context) {
 	if s.q.Depth >= election.DepthDetails {
 		workloads, coordinated := s.contenders()
+		podless := s.held(func(l *election.Lock) bool { return l.Who.Pod == nil && l.Product().ControlPlane })
 		together(
 			func() { s.readReplicas(ctx, workloads) },
 			func() { s.readCandidates(ctx, coordinated) },
+			func() { s.readServerVersion(ctx, podless) },
 		)
 	}
 	nodes := sets.New[snapshot.Key]()
@@ -123,4 +125,15 @@ func (s *survey) readEvents(ctx context.Context, elections []*election.Election)
 			s.record(snapshot.Events, namespace, s.list(ctx, cluster.Query{Resource: snapshot.Events, Namespace: namespace, Fields: selector.String()}))
 		})
 	})
+}
+
+// readServerVersion helps to tell which distribution runs the holders of these
+// locks. Their nodes and field managers show that too, so a failure is no gap.
+func (s *survey) readServerVersion(ctx context.Context, locks []*election.Lock) {
+	if len(locks) == 0 {
+		return
+	}
+	if version, err := s.client.Version(ctx); err == nil {
+		s.update(func() { s.snap.ServerVersion = version })
+	}
 }

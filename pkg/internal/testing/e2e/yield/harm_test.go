@@ -124,6 +124,11 @@ func TestAControlPlaneInOneProcessIsLeftAlone(t *testing.T) {
 	yield := func(p clitest.Plugin, flag string) *clitest.Command {
 		return p.Run("yield", "kube-scheduler", "-n", metav1.NamespaceSystem, flag)
 	}
+	k3sServer := lab.When(func(r *http.Request) bool { return r.URL.Path == "/version" }, func(http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"gitVersion":"v1.33.1+k3s1"}`) })
+	})
+	yield(readOnly(t, env, k3sServer), "--yes").Exits(1).Says("belongs to k3s")
+
 	for _, version := range []string{"v1.33.1+rke2r1", "v1.33.1+k0s"} {
 		patchNode(`{"status":{"nodeInfo":{"kubeletVersion":"`+version+`"}}}`, "status")
 		yield(plugin, "--dry-run").Exits(0)
