@@ -98,7 +98,7 @@ func (a *attempt) runAsk(ctx context.Context) (successor string, err error) {
 // withdraw takes the request back, also after an interrupt. If it is too late for
 // that, it returns otherwise.
 func (a *attempt) withdraw(ctx context.Context, id, why string, otherwise error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 700*time.Millisecond)
+	ctx, cancel := finishing(ctx)
 	defer cancel()
 	for range swapTries {
 		if a.annotate(ctx, func(l lock.Lock) (lock.Object, error) { return l.WithdrawHandover(id) }) == nil {

@@ -77,7 +77,10 @@ func (f *fence) standing() bool { return f.sameObject() && f.current.Holder == f
 
 // raise replaces the leader's record with the placeholder.
 func (f *fence) raise(ctx context.Context) error {
-	var failure error
+	var (
+		failure error
+		backoff cluster.Backoff
+	)
 	for tries, conflicts := 0, 0; tries < maxTries && !f.standing(); tries++ {
 		seize := conflicts >= swapTries && f.store.canSeize()
 		err := f.aim(ctx, seize)
@@ -108,7 +111,7 @@ func (f *fence) raise(ctx context.Context) error {
 			conflicts++
 			f.roundTrip = max(f.roundTrip, time.Since(sent)/2) // The write and a read.
 		default:
-			sleep(ctx, time.Second)
+			_ = backoff.Wait(ctx) // aim reports the end of ctx.
 		}
 	}
 

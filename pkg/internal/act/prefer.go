@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -22,6 +23,7 @@ func (a *attempt) preference() lock.Record {
 }
 
 func (a *attempt) runPrefer(ctx context.Context) (successor string, err error) {
+	backoff := cluster.Backoff{Max: time.Second / 2}
 	for tries := 1; ; tries++ {
 		if err := a.checkLeader(); err != nil {
 			return "", err
@@ -37,7 +39,7 @@ func (a *attempt) runPrefer(ctx context.Context) (successor string, err error) {
 		} else if hopeless(err) && a.checkLeader() == nil || tries == maxTries {
 			return "", a.writeFailure(err)
 		}
-		sleep(ctx, 100*time.Millisecond)
+		_ = backoff.Wait(ctx) // The next write reports the end of ctx.
 	}
 	if a.NoWait {
 		return "", nil
@@ -61,7 +63,7 @@ func (a *attempt) stillAsked() bool {
 // withdrawPreference lets the old leader go on, in case the API server has picked it
 // again. It is tried also after an interrupt.
 func (a *attempt) withdrawPreference(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 700*time.Millisecond)
+	ctx, cancel := finishing(ctx)
 	defer cancel()
 	for tries := 0; tries < swapTries && a.stillAsked(); tries++ {
 		r := a.current.Record

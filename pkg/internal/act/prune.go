@@ -68,10 +68,8 @@ func (r *Removal) changed() error {
 
 // Await returns at Due, and fails if the lock has changed by then.
 func (r *Removal) Await(ctx context.Context) error {
-	select {
-	case <-time.After(time.Until(r.Due)):
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if err := cluster.Sleep(ctx, time.Until(r.Due)); err != nil {
+		return err
 	}
 	obj, err := read(ctx, r.writer)
 	if apierrors.IsNotFound(err) || err == nil && obj.GetResourceVersion() != r.object.GetResourceVersion() {

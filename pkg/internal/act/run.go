@@ -123,15 +123,15 @@ func (r *Runner) judgeHeldSide(ctx context.Context, a *attempt, successor electi
 // judge goes by the pod, since a process that restarts takes a new identity.
 func (a *attempt) judge(successor election.Holder) error {
 	old := a.Leader()
-	samePod := old.Pod != nil && successor.Pod != nil && old.Pod.UID == successor.Pod.UID
-	untraced := old.Pod == nil || successor.Pod == nil
-	sameHost := election.Host(old.Identity) == election.Host(successor.Identity)
+	likeness := election.Compare(old, successor)
+	// A StatefulSet's new pod has the old one's name, and so perhaps its identity.
+	replaced := old.Pod != nil && successor.Pod != nil && old.Pod.UID != successor.Pod.UID
 	switch {
-	case samePod, untraced && sameHost && (old.Pod != nil || old.Identity == successor.Identity):
+	case likeness >= election.SamePod && !replaced:
 		return wrongSuccessorError{fmt.Errorf("the same pod, %s, won the election again; run it once more, or choose the successor with --to", old.Name())}
 	case a.To != "" && successor.Identity != a.Target && (a.Method != plan.Ask || !plan.IsNamed(successor, a.To)):
 		return wrongSuccessorError{fmt.Errorf("%s did not take the lock, and %s leads instead", a.To, successor.Name())}
-	case untraced && sameHost:
+	case likeness == election.SameHost:
 		a.notes = append(a.notes, fmt.Sprintf("the successor runs on the same host, %s, and may be the old leader restarted", election.Host(old.Identity)))
 	}
 	return nil

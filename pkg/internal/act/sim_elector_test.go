@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -26,13 +27,13 @@ type simElector struct {
 
 func (e *simElector) run(ctx context.Context) {
 	for !e.try() {
-		if sleep(ctx, e.RetryPeriod+time.Duration(1.2*e.link.random.Float64()*float64(e.RetryPeriod))); ctx.Err() != nil {
+		if cluster.Sleep(ctx, e.RetryPeriod+time.Duration(1.2*e.link.random.Float64()*float64(e.RetryPeriod))) != nil {
 			return
 		}
 	}
 	defer e.terms.Begin(e.identity, e.identity)() // And then the process exits.
 	for ctx.Err() == nil && e.renew() {
-		sleep(ctx, e.RetryPeriod)
+		_ = cluster.Sleep(ctx, e.RetryPeriod)
 	}
 }
 

@@ -3,11 +3,9 @@ package act
 import (
 	"context"
 	"encoding/json"
-	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -59,43 +57,17 @@ func (s *clusterStore) read(ctx context.Context) (lock.Lock, error) {
 	return s.decode(obj), nil
 }
 
-// follow begins each watch with a read, and ends one that has been quiet for a
-// while. So a watch that is silent or forbidden makes it slower, but not wrong.
 func (s *clusterStore) follow(ctx context.Context, changes chan<- lock.Lock) {
-	const quiet, pause = 3 * time.Second, 100 * time.Millisecond
-	send := func(l lock.Lock) {
+	s.Client.Follow(ctx, s.query(), s.Key.Name, func(obj snapshot.Object) {
+		var l lock.Lock
+		if obj != nil {
+			l = s.decode(obj)
+		}
 		select {
 		case changes <- l:
 		case <-ctx.Done():
 		}
-	}
-	q := s.query()
-	q.Fields = fields.OneTermEqualSelector("metadata.name", s.Key.Name).String()
-	for mayWatch := true; ctx.Err() == nil; sleep(ctx, pause) {
-		current, err := s.read(ctx)
-		if err != nil {
-			s.Client.Reconnect()
-			continue
-		}
-		send(current)
-		if current.Object == nil || !mayWatch {
-			continue
-		}
-		watching, stop := context.WithCancel(ctx)
-		idle := time.AfterFunc(quiet, stop)
-		watch, err := s.Client.Watch(watching, q, current.Object.GetResourceVersion())
-		if mayWatch = !apierrors.IsForbidden(err); err == nil {
-			_ = watch.Each(func(event cluster.Event) { // However it ends, the next round makes up for it.
-				if idle.Reset(quiet); event.Deleted {
-					send(lock.Lock{})
-				} else {
-					send(s.decode(event.Object))
-				}
-			})
-		}
-		idle.Stop()
-		stop()
-	}
+	})
 }
 
 func (s *clusterStore) replace(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error) {
@@ -132,12 +104,4 @@ func (s *clusterStore) seize(ctx context.Context, was lock.Lock, after lock.Obje
 		return lock.Lock{}, apierrors.NewBadRequest(err.Error())
 	}
 	return s.written(s.JSONPatch(ctx, patch))
-}
-
-// sleep returns early if ctx ends.
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -36,10 +36,10 @@ func Batches(plans []*Plan) []Batch {
 }
 
 func sameProcess(a, b election.Holder) bool {
-	if a.Pod != nil || b.Pod != nil {
+	if a.Pod != nil || b.Pod != nil { // Two pods on one node may both have its name as their identity.
 		return a.Pod != nil && b.Pod != nil && a.PodKey == b.PodKey
 	}
-	return a.Identity == b.Identity
+	return election.Compare(a, b) == election.SameIdentity
 }
 
 func (b Batch) rank() int {
