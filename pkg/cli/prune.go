@@ -30,15 +30,17 @@ func newPruneCommand(env *environment) *cobra.Command {
 behind or, given names, those elections' expired and released locks.
 
 It prints a plan and asks first, and then removes only what has stayed unchanged
-for a whole term. Where an object also holds data or addresses, only the lock's
-annotation goes. What was removed is printed as YAML that kubectl create restores.
+for a whole lease duration. From an object that also holds data or addresses, it
+removes only the lock's annotation.
+
+What was removed is printed as YAML that kubectl create restores.
 
 ` + nameHelp,
 		Example: examples(`
 			# See which leftovers there are
 			kubectl leader prune -A --dry-run
 
-			# Remove them, and keep a way back
+			# Remove them, and keep a backup
 			kubectl leader prune -A > pruned.yaml
 
 			# Remove the lock of an operator that was uninstalled
@@ -79,7 +81,7 @@ func (o *pruneOptions) run(ctx context.Context) error {
 		return err
 	}
 	if o.dryRun != dryRunNone {
-		return o.rehearse(ctx, removals)
+		return o.runDry(ctx, removals)
 	}
 	if err := o.env.confirm(ctx, o.yes, "Remove "+render.Count(len(removals), "lock")+"?"); err != nil {
 		return err
@@ -109,10 +111,10 @@ func (o *pruneOptions) plan(ctx context.Context) ([]*act.Removal, error) {
 	return removals, nil
 }
 
-func (o *pruneOptions) rehearse(ctx context.Context, removals []*act.Removal) error {
+func (o *pruneOptions) runDry(ctx context.Context, removals []*act.Removal) error {
 	for _, r := range removals {
 		if o.dryRun == dryRunServer {
-			if err := r.Rehearse(ctx); err != nil {
+			if err := r.DryRun(ctx); err != nil {
 				return err
 			}
 		}
@@ -137,9 +139,9 @@ func (o *pruneOptions) remove(ctx context.Context, removals []*act.Removal) erro
 		}
 		err := r.Await(ctx)
 		if progress.Pause(); err == nil {
-			// The way back comes first: it must not be lost with an answer, or a pipe.
-			if err := o.printWayBack(r); err != nil {
-				return fmt.Errorf("cannot print the way back, so %s was left alone: %w", r.Lock.Key(), err)
+			// The backup comes first, so that a lost answer or a closed pipe cannot lose it.
+			if err := o.printBackup(r); err != nil {
+				return fmt.Errorf("cannot print the backup, so %s was left alone: %w", r.Lock.Key(), err)
 			}
 			err = r.Remove(ctx)
 		}
@@ -158,7 +160,7 @@ func (o *pruneOptions) remove(ctx context.Context, removals []*act.Removal) erro
 	return nil
 }
 
-func (o *pruneOptions) printWayBack(r *act.Removal) error {
+func (o *pruneOptions) printBackup(r *act.Removal) error {
 	if !r.AnnotationOnly {
 		fmt.Fprintln(o.env.Out, "---")
 		return render.YAML(o.env.Out, &printers.YAMLPrinter{}, r.Manifest())

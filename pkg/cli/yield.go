@@ -22,13 +22,14 @@ func newYieldCommand(env *environment) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "yield (NAME... | --node NODE | --zone ZONE)",
 		Aliases: []string{"step-down"},
-		Short:   "Step a leader down, without ever having two",
+		Short:   "Stop a leader, and then let a standby take over",
 		Long: `Step a leader down, and wait until another pod has shown that it leads.
 
-It prints a plan and asks first. For most locks it writes a holder that nobody is,
-and lets that term expire: the old leader stops, and most likely restarts, before
-any standby can start. Nobody leads for about half a term. If yield is interrupted
-or killed, there is nothing to clean up.
+It prints a plan and asks first. For most locks it writes a placeholder holder, and
+lets that expire: the old leader stops, and most likely restarts, before a standby
+starts. No leader works for about half the lease duration. A leader that is paused,
+or that ignores the loss of its lock, is not stopped. If yield is interrupted or
+killed, there is nothing to clean up.
 
 Exit status: 0 the leader moved; 1 refused, or the wrong pod leads; 3 it wrote,
 and could not confirm the result.
@@ -62,7 +63,7 @@ and could not confirm the result.
 	flags.StringVar(&f.options.Expect, "expect", "", "Refuse unless this pod or identity leads")
 	flags.StringVar(&f.options.To, "to", "", "The successor: a pod, the standby on a node, or an identity in full")
 	flags.DurationVar(&f.options.Hold, "hold", 0, "Keep the lock vacant for this long")
-	flags.BoolVar(&f.options.Cautious, "cautious", false, "Keep the lock vacant for two terms, which also outlasts a leader that is paused for one")
+	flags.BoolVar(&f.options.Cautious, "cautious", false, "Keep the lock vacant for two lease durations, in case the leader is paused for one")
 	flags.BoolVar(&f.options.NoWait, "no-wait", false, "Do not wait for a successor")
 	flags.DurationVar(&f.options.Timeout, "timeout", 0, "How long to wait for a successor after the write, not counting a hold; 0 derives it from the lock's duration")
 	flags.StringArrayVar(&f.options.Avoid.Nodes, "node", nil, "Move every leader off this node; may be repeated")
@@ -71,7 +72,7 @@ and could not confirm the result.
 	return cmd
 }
 
-// maxHold keeps a slip of the finger from stopping a controller for days.
+// maxHold keeps a typing mistake from stopping a controller for days.
 const maxHold = 24 * time.Hour
 
 func (f *yieldFlags) toOptions(env *environment, args []string) (*yieldOptions, error) {
@@ -87,7 +88,7 @@ func (f *yieldFlags) toOptions(env *environment, args []string) (*yieldOptions, 
 	case byArea && (options.To != "" || options.Expect != "" || options.Hold != 0):
 		return nil, usagef("--to, --expect and --hold are for named elections, not for --node or --zone")
 	case options.NoWait && (options.To != "" || options.Hold != 0 || options.Cautious):
-		return nil, usagef("--no-wait cannot go with --to, --hold or --cautious, which need this command to keep the fence up")
+		return nil, usagef("--no-wait cannot go with --to, --hold or --cautious, which need this command to keep running")
 	case options.Hold < 0, options.Hold > maxHold:
 		return nil, usagef("--hold must be between 0 and 24h")
 	case options.Timeout < 0:

@@ -86,7 +86,7 @@ func (o *yieldOptions) carryOut(ctx context.Context, runner *act.Runner, batches
 		for i, p := range plans {
 			results[i] = &plan.Result{Election: p.Election, Plan: p, Outcome: plan.Planned}
 			if o.dryRun == dryRunServer {
-				if results[i].Err = runner.Rehearse(ctx, p); results[i].Err != nil {
+				if results[i].Err = runner.DryRun(ctx, p); results[i].Err != nil {
 					results[i].Outcome = plan.Failed
 				}
 			}

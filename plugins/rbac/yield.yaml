@@ -7,7 +7,7 @@ kind: ClusterRole
 metadata:
   name: kubectl-leader-yield
 rules:
-  # To fence a leader, or ask it to step down.
+  # To block a lock, or ask it to step down.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [patch]

@@ -11,7 +11,7 @@ import (
 )
 
 // Authorize refuses the plans that the user lacks a permission for. It has to be
-// called before any is run or rehearsed.
+// called before any is run, also as a dry run.
 func (r *Runner) Authorize(ctx context.Context, s *plan.Selection) {
 	r.writers = map[*election.Lock]cluster.LockWriter{}
 	s.Restrict(func(p *plan.Plan) error { return r.authorize(ctx, p) })
@@ -32,22 +32,22 @@ func (r *Runner) authorize(ctx context.Context, p *plan.Plan) error {
 		missing = fmt.Sprintf("patch or update %s in namespace %s", key, key.Namespace)
 	default:
 		r.writers[p.Lock] = writer
-		return r.authorizeTwin(ctx, p)
+		return r.authorizeOtherHalf(ctx, p)
 	}
 	return &plan.RefusalError{Election: p.Election, Reason: fmt.Sprintf("permission is missing: you may not %s. Ask for it, or use --as or another --context", missing)}
 }
 
-func (r *Runner) authorizeTwin(ctx context.Context, p *plan.Plan) error {
-	twin := p.ExposedTwin()
-	if twin == nil {
+func (r *Runner) authorizeOtherHalf(ctx context.Context, p *plan.Plan) error {
+	other := p.OtherHalf()
+	if other == nil {
 		return nil
 	}
-	writer := cluster.LockWriter{Client: r.Client, Key: twin.Key()}
+	writer := cluster.LockWriter{Client: r.Client, Key: other.Key()}
 	if writer.Authorize(ctx) {
-		r.writers[twin] = writer
+		r.writers[other] = writer
 		return nil
 	}
-	risk := fmt.Sprintf("you may not patch or update %s, and a standby that reads only that could start while the leader still works", twin.Key())
+	risk := fmt.Sprintf("you may not patch or update %s, and a standby that reads only that could start while the leader still works", other.Key())
 	if p.StandbysKnown && !p.Force {
 		return &plan.RefusalError{Election: p.Election, Reason: "permission is missing: " + risk, Forcible: true}
 	}
@@ -56,14 +56,14 @@ func (r *Runner) authorizeTwin(ctx context.Context, p *plan.Plan) error {
 }
 
 // newAttempt returns an attempt on the cluster, for a plan that was authorized.
-func (r *Runner) newAttempt(p *plan.Plan, t *team, progress func(Progress), dryRun bool) *attempt {
+func (r *Runner) newAttempt(p *plan.Plan, t *batchState, progress func(Progress), dryRun bool) *attempt {
 	writer := r.writers[p.Lock]
 	writer.DryRun = dryRun
 	a := newAttempt(p, &clusterStore{LockWriter: writer, role: p.Lock.Role}, t, progress)
-	if twin := p.ExposedTwin(); twin != nil && r.writers[twin].Client != nil {
+	if other := p.OtherHalf(); other != nil && r.writers[other].Client != nil {
 		half := *p
-		half.Lock = twin
-		a.twin = newAttempt(&half, &clusterStore{LockWriter: r.writers[twin]}, t, func(Progress) {})
+		half.Lock = other
+		a.otherHalf = newAttempt(&half, &clusterStore{LockWriter: r.writers[other]}, t, func(Progress) {})
 	}
 	return a
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// undisturbedError reports a request that came to nothing: the leader never stopped.
+// undisturbedError reports a request that had no effect: the leader never stopped.
 type undisturbedError struct{ error }
 
 func (a *attempt) request() lock.HandoverRequest {
@@ -54,7 +54,7 @@ func (a *attempt) ask(ctx context.Context) (id string, err error) {
 		}
 		if errors.Is(err, lock.ErrNotOffered) || errors.Is(err, lock.ErrHandoverUnderWay) {
 			return "", err
-		} else if err == nil || hopeless(err) || tries == maxTries {
+		} else if err == nil || permanent(err) || tries == maxTries {
 			return "", a.writeFailure(errors.Join(errors.New("the request did not arrive"), err))
 		}
 	}
@@ -67,7 +67,7 @@ func (a *attempt) runAsk(ctx context.Context) (successor string, err error) {
 	}
 	a.report(0, "Asked %s to hand over", a.Leader().Name())
 
-	for deadline := time.Now().Add(a.patience(a.request().Patience)); ; {
+	for deadline := time.Now().Add(a.successorTimeout(a.request().Patience)); ; {
 		switch h := a.current.HandoverByID(id); {
 		case h.State == lock.HandoverCompleted:
 			return h.Successor, nil
@@ -82,7 +82,7 @@ func (a *attempt) runAsk(ctx context.Context) (successor string, err error) {
 		case h.State == lock.HandoverWithdrawn:
 			return "", a.undisturbed("somebody withdrew the request")
 		case !h.State.Open():
-			a.notes = append(a.notes, "the leader's term ended in some other way than by the handover")
+			a.notes = append(a.notes, "the leader lost the lock before it could hand over")
 			return a.awaitOther(ctx)
 		case a.NoWait && (h.State == lock.HandoverAccepted || h.State == lock.HandoverPassed):
 			return "", nil
@@ -109,8 +109,8 @@ func (a *attempt) withdraw(ctx context.Context, id, why string, otherwise error)
 }
 
 func (a *attempt) undisturbed(why string) error {
-	a.landed, a.doubtful = false, ""
-	return undisturbedError{fmt.Errorf("%s, and %s carries on undisturbed", why, a.Leader().Name())}
+	a.landed, a.unansweredAt = false, ""
+	return undisturbedError{fmt.Errorf("%s, and %s still leads", why, a.Leader().Name())}
 }
 
 // askOrFence falls back on the fence if that is allowed, and possible.
@@ -121,9 +121,9 @@ func (a *attempt) askOrFence(ctx context.Context, roundTrip time.Duration) (succ
 	case !errors.As(err, &undisturbed), ctx.Err() != nil, a.To != "":
 		return successor, err
 	case !a.Force:
-		return "", undisturbedError{fmt.Errorf("%w; standbys that do not use pkg/elect cannot answer, and --force falls back on the fence", err)}
+		return "", undisturbedError{fmt.Errorf("%w; standbys that do not use pkg/elect cannot answer, and --force blocks the lock instead", err)}
 	}
-	a.report(0, "No handover (%v); falling back on the fence", err)
+	a.report(0, "No handover (%v); blocking the lock instead", err)
 	a.Method = plan.Fence
 	return a.runFence(ctx, roundTrip)
 }

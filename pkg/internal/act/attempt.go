@@ -26,10 +26,10 @@ type attempt struct {
 	// gate, if set, is told once that the attempt is ready to write, and returns a
 	// channel that is closed when it may.
 	gate func() <-chan struct{}
-	// team is shared with the other attempts of a batch.
-	team *team
-	// twin, if set, is the other half of a multilock, to be fenced too.
-	twin *attempt
+	// batchState is shared with the other attempts of a batch.
+	batchState *batchState
+	// otherHalf, if set, is the other half of a multilock, to be fenced too.
+	otherHalf *attempt
 	// pod is the leader's, as it was before the write; nil if it is not known.
 	pod *snapshot.Pod
 	// writeLimit is how long a write may take.
@@ -40,31 +40,31 @@ type attempt struct {
 	current   lock.Lock
 	currentAt time.Time
 
-	// landed is set once a write is known to have been made. doubtful is the
+	// landed is set once a write is known to have been made. unansweredAt is the
 	// resourceVersion that a write whose answer was lost would have replaced.
-	landed   bool
-	doubtful string
-	// seized is set once a write was sent that no renewal can overtake.
-	seized bool
-	notes  []string
+	landed       bool
+	unansweredAt string
+	// patched is set once a write was sent that no renewal can overtake.
+	patched bool
+	notes   []string
 }
 
 // longestWrite is how long to wait for a write on which nothing else waits.
 const longestWrite = 15 * time.Second
 
-func newAttempt(p *plan.Plan, s store, t *team, progress func(Progress)) *attempt {
-	return &attempt{Plan: p, store: s, team: t, progress: progress, writeLimit: longestWrite}
+func newAttempt(p *plan.Plan, s store, t *batchState, progress func(Progress)) *attempt {
+	return &attempt{Plan: p, store: s, batchState: t, progress: progress, writeLimit: longestWrite}
 }
 
 // wrote reports whether anything may have been written. A write in doubt is out of
-// doubt once the old leader has renewed in its stead.
+// doubt once the old leader has renewed instead.
 func (a *attempt) wrote() bool {
-	overtaken := !a.seized && a.sameObject() && a.current.Holder == a.Lock.Holder && a.current.PreferredHolder == "" && a.current.Object.GetResourceVersion() != a.doubtful
-	return a.landed || a.doubtful != "" && !overtaken
+	overtaken := !a.patched && a.sameObject() && a.current.Holder == a.Lock.Holder && a.current.PreferredHolder == "" && a.current.Object.GetResourceVersion() != a.unansweredAt
+	return a.landed || a.unansweredAt != "" && !overtaken
 }
 
-// letOthersGo opens this attempt's share of the gate, if it has not yet.
-func (a *attempt) letOthersGo() {
+// signalReady opens this attempt's share of the gate, if it has not yet.
+func (a *attempt) signalReady() {
 	if a.gate != nil {
 		a.gate()
 		a.gate = nil
@@ -84,7 +84,7 @@ func (a *attempt) start(ctx context.Context) (time.Duration, error) {
 	return time.Since(began), nil
 }
 
-// see takes a sighting, unless a later one has come by another way.
+// see takes an observation, unless a later one has come by another way.
 func (a *attempt) see(l lock.Lock) {
 	if l.Object != nil && a.current.Object != nil && l.Object.GetUID() == a.current.Object.GetUID() {
 		order, err := resourceversion.CompareResourceVersion(l.Object.GetResourceVersion(), a.current.Object.GetResourceVersion())
@@ -95,9 +95,9 @@ func (a *attempt) see(l lock.Lock) {
 	a.current, a.currentAt = l, time.Now()
 }
 
-// await returns after the next sighting, or with timedOut at deadline.
+// await returns after the next observation, or with timedOut at deadline.
 func (a *attempt) await(ctx context.Context, deadline time.Time) (timedOut bool, err error) {
-	if len(a.changes) > 0 { // News comes first, even after the deadline.
+	if len(a.changes) > 0 { // A change comes first, even after the deadline.
 		a.see(<-a.changes)
 		return false, context.Cause(ctx)
 	}
@@ -123,7 +123,7 @@ func (a *attempt) refresh(ctx context.Context) error {
 	return err
 }
 
-// writer is the store's replace or seize.
+// writer is the store's replace or patchHolder.
 type writer func(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error)
 
 // rewrite writes a record.
@@ -146,7 +146,7 @@ func (a *attempt) write(ctx context.Context, how writer, after lock.Object) erro
 	was, want, answered := a.current, lock.Decode(after), make(chan answer, 1)
 	sending, cancel := context.WithTimeout(ctx, a.writeLimit)
 	defer cancel()
-	a.team.wrote.Store(true)
+	a.batchState.wrote.Store(true)
 	go func() {
 		written, err := how(sending, was, after)
 		answered <- answer{written, err}
@@ -165,7 +165,7 @@ func (a *attempt) write(ctx context.Context, how writer, after lock.Object) erro
 				return nil
 			}
 			if mayHaveLanded(r.err) {
-				a.doubtful = was.Object.GetResourceVersion()
+				a.unansweredAt = was.Object.GetResourceVersion()
 			}
 			reading, cancel := context.WithTimeout(ctx, a.writeLimit)
 			_ = a.refresh(reading) // If this fails too, the next write is still a compare-and-swap.
@@ -184,8 +184,8 @@ func rejected(err error) bool {
 // mayHaveLanded reports whether a write that returned err may have been made.
 func mayHaveLanded(err error) bool { return !rejected(err) && !errors.As(err, &cluster.NotSentError{}) }
 
-// hopeless reports whether trying a write again would be rejected again.
-func hopeless(err error) bool {
+// permanent reports whether trying a write again would be rejected again.
+func permanent(err error) bool {
 	return rejected(err) && !apierrors.IsConflict(err) && !apierrors.IsTooManyRequests(err)
 }
 
@@ -198,7 +198,7 @@ func (a *attempt) sameObject() bool {
 var errMoved = errors.New("the leader changed")
 
 // checkLeader fails unless the holder is still the one that the plan showed, so
-// that a successor is never deposed by mistake.
+// that a successor is never stepped down by mistake.
 func (a *attempt) checkLeader() error {
 	switch holder := a.current.Holder; {
 	case !a.sameObject():
@@ -210,11 +210,11 @@ func (a *attempt) checkLeader() error {
 	case holder == a.Lock.Holder:
 		return nil
 	case lock.IsPlaceholder(holder):
-		return fmt.Errorf("another yield fenced %s first", a.Lock.Key())
+		return fmt.Errorf("another yield blocked %s first", a.Lock.Key())
 	case holder == "":
 		return fmt.Errorf("%w after the plan was made: %s released the lock", errMoved, a.Leader().Name())
 	default:
-		return fmt.Errorf("%w after the plan was made: %s leads now", errMoved, holder)
+		return fmt.Errorf("%w after the plan was made: %s leads now", errMoved, a.NameOf(holder))
 	}
 }
 
@@ -227,14 +227,14 @@ func (a *attempt) writeFailure(err error) error {
 	if cluster.IsLoginFailure(err) {
 		return fmt.Errorf("cannot write %s: %s; the credentials may have expired, so log in again", a.Lock.Key(), cluster.Reason(err))
 	}
-	if hopeless(err) {
+	if permanent(err) {
 		return fmt.Errorf("the server rejected the write to %s: %w", a.Lock.Key(), err)
 	}
 	return fmt.Errorf("cannot write %s: %s", a.Lock.Key(), cluster.Reason(err))
 }
 
-// patience returns how long to wait for a successor.
-func (a *attempt) patience(period time.Duration) time.Duration {
+// successorTimeout returns how long to wait for a successor.
+func (a *attempt) successorTimeout(period time.Duration) time.Duration {
 	switch {
 	case a.Timeout > 0:
 		return a.Timeout

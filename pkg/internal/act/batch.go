@@ -36,8 +36,8 @@ func (r *Runner) Run(ctx context.Context, batches []plan.Batch, done func(*plan.
 	return results
 }
 
-// team is what the attempts of a batch share.
-type team struct {
+// batchState is what the attempts of a batch share.
+type batchState struct {
 	size int
 	// wrote is set once any of them has sent a write.
 	wrote atomic.Bool
@@ -53,7 +53,7 @@ type team struct {
 func (r *Runner) runBatch(ctx context.Context, b plan.Batch) []*plan.Result {
 	results := make([]*plan.Result, len(b))
 	var preparing, running sync.WaitGroup
-	open, t := make(chan struct{}), &team{size: len(b)}
+	open, t := make(chan struct{}), &batchState{size: len(b)}
 	preparing.Add(len(b))
 	for i, p := range b {
 		running.Go(func() {

@@ -15,7 +15,7 @@ import (
 )
 
 // recordEvent leaves a trace of who did what on the lock. It does so also after an
-// interrupt, but then in a hurry. began, on the server's clock, lets a later plan
+// interrupt, but then with a short timeout. began, on the server's clock, lets a later plan
 // tell whether the old leader has restarted since.
 func (r *Runner) recordEvent(ctx context.Context, result *plan.Result, began time.Time) error {
 	ctx, cancel := finishing(ctx)

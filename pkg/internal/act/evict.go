@@ -39,7 +39,7 @@ func (r *Runner) runEvict(ctx context.Context, a *attempt) (successor string, er
 	if err := a.checkLeader(); err != nil {
 		return "", err
 	}
-	t := a.team
+	t := a.batchState
 	t.evicting.Do(func() {
 		t.evictErr = a.evict(ctx, r.Client, false)
 		t.evicted = a.landed
@@ -54,7 +54,7 @@ func (r *Runner) runEvict(ctx context.Context, a *attempt) (successor string, er
 	}
 
 	// The lock expires whether or not the pod's work has stopped, so the pod comes first.
-	deadline := time.Now().Add(a.patience(0))
+	deadline := time.Now().Add(a.successorTimeout(0))
 	switch r.awaitOldLeader(ctx, a, deadline).State {
 	case plan.OldLeaderRunning:
 		return "", fmt.Errorf("pod %s was evicted, and is still running", a.Leader().Name())

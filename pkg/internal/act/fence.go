@@ -28,11 +28,11 @@ import (
 // outlasts the leader by itself, in case this process is killed.
 
 const (
-	// aimAhead, plus a round trip, is how long before a renewal the fence is sent.
-	aimAhead = 300 * time.Millisecond
+	// writeAhead, plus a round trip, is how long before a renewal the fence is sent.
+	writeAhead = 300 * time.Millisecond
 	// margin allows for a leader that is a little late.
 	margin = 500 * time.Millisecond
-	// After swapTries conflicts a Lease is seized; after maxTries failures of any
+	// After swapTries conflicts a Lease's holder is patched; after maxTries failures of any
 	// kind the attempt is given up.
 	swapTries, maxTries = 3, 8
 )
@@ -41,14 +41,14 @@ type fence struct {
 	*attempt
 	placeholder string
 	term        time.Duration
-	pace        pace
+	renewals    renewals
 	roundTrip   time.Duration
 
 	// renewedBy is the latest time at which the leader can have last renewed.
 	renewedBy time.Time
-	// raised is when the fence was known to stand, and written when it last was
+	// began is when the fence was known to be written, and written when it last was
 	// written.
-	raised, written time.Time
+	began, written time.Time
 	// safeAt is when the old leader is sure to have stopped, and likelyAt when it
 	// has if its renewals were timed right.
 	safeAt, likelyAt time.Time
@@ -61,7 +61,7 @@ type fence struct {
 func newFence(a *attempt, roundTrip time.Duration) *fence {
 	f := &fence{
 		attempt: a, placeholder: lock.NewPlaceholder(a.Lock.Holder), term: a.Lock.Length(), roundTrip: roundTrip,
-		pace: pace{renewed: a.current.RenewTime}, renewedBy: a.currentAt, clockBase: a.current.RenewTime, clockAt: a.currentAt,
+		renewals: renewals{renewed: a.current.RenewTime}, renewedBy: a.currentAt, clockBase: a.current.RenewTime, clockAt: a.currentAt,
 	}
 	if age, known := a.Lock.Age(); known && a.current.RenewTime.Equal(a.Lock.RenewTime) {
 		f.clockAt = a.currentAt.Add(-age)
@@ -73,53 +73,53 @@ func newFence(a *attempt, roundTrip time.Duration) *fence {
 	return f
 }
 
-func (f *fence) standing() bool { return f.sameObject() && f.current.Holder == f.placeholder }
+func (f *fence) inPlace() bool { return f.sameObject() && f.current.Holder == f.placeholder }
 
-// raise replaces the leader's record with the placeholder.
-func (f *fence) raise(ctx context.Context) error {
+// begin replaces the leader's record with the placeholder.
+func (f *fence) begin(ctx context.Context) error {
 	var (
 		failure error
 		backoff cluster.Backoff
 	)
-	for tries, conflicts := 0, 0; tries < maxTries && !f.standing(); tries++ {
-		seize := conflicts >= swapTries && f.store.canSeize()
-		err := f.aim(ctx, seize)
-		if f.letOthersGo(); err != nil {
+	for tries, conflicts := 0, 0; tries < maxTries && !f.inPlace(); tries++ {
+		byPatch := conflicts >= swapTries && f.store.canPatchHolder()
+		err := f.awaitWriteTime(ctx, byPatch)
+		if f.signalReady(); err != nil {
 			return err
-		} else if f.standing() {
+		} else if f.inPlace() {
 			break
 		}
 
 		sent, how := time.Now(), f.store.replace
-		if f.reckon(f.renewedBy); seize {
+		if f.computeStopTimes(f.renewedBy); byPatch {
 			// It lands at any point of the leader's cycle, perhaps right after a renewal.
-			how, f.seized = f.store.seize, true
-			f.reckon(sent.Add(f.roundTrip))
+			how, f.patched = f.store.patchHolder, true
+			f.computeStopTimes(sent.Add(f.roundTrip))
 		}
-		failure = f.rewrite(ctx, how, f.record(f.selfSufficient()))
+		failure = f.rewrite(ctx, how, f.record(f.safeDuration()))
 		switch {
-		case f.standing():
+		case f.inPlace():
 			// From now on a write that hangs must be given up in time for the next.
 			f.writeLimit = max(f.term/6, 3*f.roundTrip, 2*min(time.Since(sent), f.term/2), margin)
 		case failure == nil:
-			return errors.New("the fence was replaced as soon as it was written")
+			return errors.New("the placeholder holder was replaced as soon as it was written")
 		case f.checkLeader() != nil:
 			return f.checkLeader()
-		case hopeless(failure), cluster.IsLoginFailure(failure):
+		case permanent(failure), cluster.IsLoginFailure(failure):
 			return f.writeFailure(failure)
 		case apierrors.IsConflict(failure):
 			conflicts++
 			f.roundTrip = max(f.roundTrip, time.Since(sent)/2) // The write and a read.
 		default:
-			_ = backoff.Wait(ctx) // aim reports the end of ctx.
+			_ = backoff.Wait(ctx) // awaitWriteTime reports the end of ctx.
 		}
 	}
 
 	switch {
-	case f.standing():
+	case f.inPlace():
 		f.landed, f.writeLimit = true, min(f.writeLimit, max(f.term, 3*f.roundTrip))
-		if f.raised, f.written = time.Now(), time.Now(); f.seized {
-			f.reckon(f.raised)
+		if f.began, f.written = time.Now(), time.Now(); f.patched {
+			f.computeStopTimes(f.began)
 		}
 		return nil
 	case apierrors.IsConflict(failure):
@@ -129,50 +129,50 @@ func (f *fence) raise(ctx context.Context) error {
 	return f.writeFailure(failure)
 }
 
-// reckon works out when a leader stops that last renewed no later than renewed.
-func (f *fence) reckon(renewed time.Time) {
-	atMost, likely := f.pace.period(f.term)
+// computeStopTimes works out when a leader stops that last renewed no later than renewed.
+func (f *fence) computeStopTimes(renewed time.Time) {
+	atMost, likely := f.renewals.period(f.term)
 	f.safeAt, f.likelyAt = renewed.Add(atMost+f.term+margin), renewed.Add(likely+f.term)
 }
 
-// selfSufficient returns the duration for a write that may turn out to be the
+// safeDuration returns the duration for a write that may turn out to be the
 // last: N+1, unless the fence could not be timed.
-func (f *fence) selfSufficient() time.Duration {
+func (f *fence) safeDuration() time.Duration {
 	return max(f.term+time.Second, time.Until(f.likelyAt))
 }
 
-// aim returns when it is time to write, or when an earlier write whose answer was
+// awaitWriteTime returns when it is time to write, or when an earlier write whose answer was
 // lost turns out to have landed.
-func (f *fence) aim(ctx context.Context, atOnce bool) error {
+func (f *fence) awaitWriteTime(ctx context.Context, atOnce bool) error {
 	var open <-chan struct{}
-	for !f.standing() {
+	for !f.inPlace() {
 		if err := f.checkLeader(); err != nil {
 			return err
 		}
-		if !f.current.RenewTime.Equal(f.pace.renewed) {
-			f.pace.observe(f.current.RenewTime, f.currentAt)
+		if !f.current.RenewTime.Equal(f.renewals.renewed) {
+			f.renewals.observe(f.current.RenewTime, f.currentAt)
 			f.renewedBy, f.clockBase, f.clockAt = f.currentAt, f.current.RenewTime, f.currentAt
 		}
 
 		deadline := f.renewedBy.Add(f.silenceLimit())
-		if f.pace.known() {
+		if f.renewals.known() {
 			if f.gate != nil {
 				open, f.gate = f.gate(), nil
 			}
-			deadline = f.pace.due().Add(-aimAhead - f.roundTrip)
+			deadline = f.renewals.due().Add(-writeAhead - f.roundTrip)
 		}
-		if atOnce || f.Lock.Status == election.LockExpired && f.pace.intervals == 0 {
+		if atOnce || f.Lock.Status == election.LockExpired && f.renewals.intervals == 0 {
 			deadline = time.Now()
 		}
-		if isShut(open) {
+		if isWaiting(open) {
 			deadline = time.Now().Add(50 * time.Millisecond)
 		}
 		timedOut, err := f.await(ctx, deadline)
 		switch {
 		case err != nil:
 			return err
-		case !timedOut || isShut(open):
-		case f.pace.known():
+		case !timedOut || isWaiting(open):
+		case f.renewals.known():
 			return nil
 		default:
 			if silent, err := f.confirmSilence(ctx); silent || err != nil {
@@ -183,7 +183,7 @@ func (f *fence) aim(ctx context.Context, atOnce bool) error {
 	return nil
 }
 
-func isShut(gate <-chan struct{}) bool {
+func isWaiting(gate <-chan struct{}) bool {
 	select {
 	case <-gate:
 		return false
@@ -196,7 +196,7 @@ func isShut(gate <-chan struct{}) bool {
 // having stopped. A forced run need not be sure: a fence that is not timed is as
 // safe, only longer.
 func (f *fence) silenceLimit() time.Duration {
-	if f.Force && f.pace.intervals == 0 {
+	if f.Force && f.renewals.intervals == 0 {
 		return min(f.term/3+time.Second, longestPeriod(f.term), 30*time.Second)
 	}
 	// Not all electors keep to client-go's limit: Linkerd renews after 29s of 30s.
@@ -209,7 +209,7 @@ func (f *fence) confirmSilence(ctx context.Context) (silent bool, err error) {
 	if err := f.refresh(ctx); err != nil {
 		return false, err
 	}
-	if f.checkLeader() != nil || !f.current.RenewTime.Equal(f.pace.renewed) {
+	if f.checkLeader() != nil || !f.current.RenewTime.Equal(f.renewals.renewed) {
 		return false, nil
 	}
 	if f.Force {

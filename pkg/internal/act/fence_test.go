@@ -14,7 +14,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-func TestVouch(t *testing.T) {
+func TestCheckNoOverlap(t *testing.T) {
 	released := must(lock.Init(&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: "cart"}}, lock.Record{Duration: time.Second}))
 	for name, test := range map[string]struct {
 		found lock.Object
@@ -23,19 +23,19 @@ func TestVouch(t *testing.T) {
 	}{
 		"taken in time":   {lease("b"), false, ""},
 		"released":        {released, true, ""},
-		"taken early":     {lease("b"), true, "b took the lock before the fence had expired, so a may work on"},
-		"cleared early":   {lease(""), true, "somebody cleared the fence"},
-		"deleted early":   {nil, true, "was deleted while fenced"},
+		"taken early":     {lease("b"), true, "b took the lock before the block had ended, so a may keep working"},
+		"cleared early":   {lease(""), true, "somebody cleared the holder"},
+		"deleted early":   {nil, true, "was deleted while it was blocked"},
 		"another's fence": {lease(lock.NewPlaceholder("")), false, "another yield"},
 	} {
-		f := newFence(newAttempt(planFor(lease("a")), nil, &team{}, nil), 0)
+		f := newFence(newAttempt(planFor(lease("a")), nil, &batchState{}, nil), 0)
 		if test.early {
-			f.reckon(time.Now())
+			f.computeStopTimes(time.Now())
 		}
 		if f.see(lock.Lock{}); test.found != nil {
 			f.see(lock.Decode(test.found)[0])
 		}
-		if err := f.vouch(); (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {
+		if err := f.checkNoOverlap(); (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v, want %q", name, err, test.want)
 		}
 	}

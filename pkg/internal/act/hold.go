@@ -9,12 +9,12 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// errBreached reports that the lock no longer has this run's placeholder. Nothing
+// errFenceLost reports that the lock no longer has this run's placeholder. Nothing
 // more may be written.
-var errBreached = errors.New("the fence is gone")
+var errFenceLost = errors.New("the placeholder holder is gone")
 
-// end is when the fence is to fall.
-func (f *fence) end() time.Time { return later(f.raised.Add(f.FenceLength(f.term)), f.safeAt) }
+// end is when the fence is to end.
+func (f *fence) end() time.Time { return later(f.began.Add(f.FenceLength(f.term)), f.safeAt) }
 
 // hold keeps the fence up until its end. It does so by rewriting it, never by a
 // long duration: older electors ignore that, and it would outlive this process.
@@ -27,9 +27,9 @@ func (f *fence) hold(ctx context.Context) error {
 		last = f.end()
 	}
 	next, limit := earlier(f.written.Add(f.term/2), last), f.writeLimit
-	for f.mirror(ctx); ; {
-		if !f.standing() {
-			return errBreached
+	for f.copyToOtherHalf(ctx); ; {
+		if !f.inPlace() {
+			return errFenceLost
 		}
 		if timedOut, err := f.await(ctx, next); err != nil {
 			return err
@@ -39,14 +39,14 @@ func (f *fence) hold(ctx context.Context) error {
 
 		sent := time.Now()
 		final := !sent.Before(last)
-		to := f.record(f.selfSufficient())
+		to := f.record(f.safeDuration())
 		if final {
 			to = f.finalRecord()
 		}
 		err := f.rewrite(ctx, f.store.replace, to)
 		if err == nil {
 			f.writeLimit = max(limit, min(2*time.Since(sent), longestWrite))
-			f.mirror(ctx)
+			f.copyToOtherHalf(ctx)
 		}
 		switch {
 		case err == nil && final, final && f.Target != "" && f.sameObject() && f.current.Holder == f.Target:
@@ -54,8 +54,8 @@ func (f *fence) hold(ctx context.Context) error {
 		case err == nil:
 			f.written = sent
 			next = earlier(sent.Add(f.term/2), last)
-		case !f.standing():
-		case hopeless(err), time.Since(f.written) > 2*f.term+10*time.Second:
+		case !f.inPlace():
+		case permanent(err), time.Since(f.written) > 2*f.term+10*time.Second:
 			return f.writeFailure(err)
 		default:
 			// The server may be slow, not gone.
@@ -71,7 +71,7 @@ func (f *fence) finalRecord() lock.Record {
 	}
 	// The target has to see its name before anybody else sees the term run out, and
 	// a standby polls at up to 2.2 periods.
-	period, _ := f.pace.period(f.term)
+	period, _ := f.renewals.period(f.term)
 	r.Holder, r.Duration = f.Target, max(f.term, period*11/5+time.Millisecond)
 	r.AcquireTime = r.RenewTime
 	if f.current.Counted {
@@ -80,60 +80,60 @@ func (f *fence) finalRecord() lock.Record {
 	return r
 }
 
-// vouch fails if the fence fell in a way that may have let two lead at once.
-func (f *fence) vouch() error {
+// checkNoOverlap fails if the fence ended in a way that may have let two lead at once.
+func (f *fence) checkNoOverlap() error {
 	early := f.currentAt.Before(f.likelyAt)
-	overlap := fmt.Sprintf("%s may work on for up to %s beside a new leader; to be sure, restart it", f.Leader().Name(), span(time.Until(f.safeAt)))
+	overlap := fmt.Sprintf("%s may keep working for up to %s, at the same time as a new leader; to be sure, restart it", f.Leader().Name(), span(time.Until(f.safeAt)))
 	switch holder := f.current.Holder; {
-	case f.standing(), f.sameObject() && holder == f.Lock.Holder:
+	case f.inPlace(), f.sameObject() && holder == f.Lock.Holder:
 		return nil
 	case lock.IsPlaceholder(holder):
-		return errors.New("another yield has replaced this run's fence")
+		return errors.New("another yield has replaced this run's placeholder holder")
 	case !early:
 		return nil
 	case !f.sameObject():
-		return fmt.Errorf("%s was deleted while fenced, so %s", f.Lock.Key(), overlap)
+		return fmt.Errorf("%s was deleted while it was blocked, so %s", f.Lock.Key(), overlap)
 	case holder == "" && f.current.Duration <= time.Second:
 		// That is how a leader releases, which it does when it has stopped.
 		f.likelyAt, f.released = f.currentAt, true
-		f.notes = append(f.notes, f.Leader().Name()+" released the lock, which ended the fence early")
+		f.notes = append(f.notes, f.Leader().Name()+" released the lock, which ended the block early")
 		return nil
 	case holder == "":
-		return fmt.Errorf("somebody cleared the fence, so %s", overlap)
+		return fmt.Errorf("somebody cleared the holder, so %s", overlap)
 	default:
-		return fmt.Errorf("%s took the lock before the fence had expired, so %s", holder, overlap)
+		return fmt.Errorf("%s took the lock before the block had ended, so %s", f.NameOf(holder), overlap)
 	}
 }
 
 // runFence returns the successor's identity, or "" if none is waited for.
 func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (successor string, err error) {
 	f := newFence(a, roundTrip)
-	a.report(0, "Timing the renewals of %s", a.Leader().Name())
-	if err := f.raise(ctx); err != nil {
+	a.report(0, "Measuring how often %s renews the lock", a.Leader().Name())
+	if err := f.begin(ctx); err != nil {
 		return "", err
 	}
 	if left := time.Until(f.end()); a.Hold > 0 {
-		a.report(left, "Fenced %s; holding it vacant for %s, or until this command is interrupted", a.Lock.Key(), span(left))
+		a.report(left, "Blocked %s; keeping it vacant for %s, or until this command is interrupted", a.Lock.Key(), span(left))
 	} else {
-		a.report(left, "Fenced %s; waiting %s for %s to stop and the fence to fall", a.Lock.Key(), span(left), a.Leader().Name())
+		a.report(left, "Blocked %s; waiting up to %s for %s to stop", a.Lock.Key(), span(left), a.Leader().Name())
 	}
 
 	held := f.hold(ctx)
-	if held != nil && !errors.Is(held, errBreached) {
+	if held != nil && !errors.Is(held, errFenceLost) {
 		return "", held
 	}
-	if err := f.vouch(); err != nil {
+	if err := f.checkNoOverlap(); err != nil {
 		return "", err
 	}
 	if held != nil && (a.Hold > 0 || a.Cautious && !f.released) {
-		return "", fmt.Errorf("the hold was broken after %s: the lock no longer has this run's placeholder", span(f.currentAt.Sub(f.raised)))
+		return "", fmt.Errorf("the hold was broken after %s: the lock no longer has this run's placeholder", span(f.currentAt.Sub(f.began)))
 	}
 	if a.NoWait && f.current.Holder != f.Lock.Holder {
 		return "", nil
 	}
 
-	period, _ := f.pace.period(f.term)
-	deadline := f.end().Add(a.patience(period))
+	period, _ := f.renewals.period(f.term)
+	deadline := f.end().Add(a.successorTimeout(period))
 	switch {
 	case a.HoldsSide():
 		deadline = f.end().Add(period*9/2 + time.Second) // By then a standby has polled twice.
@@ -142,7 +142,7 @@ func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (succes
 	}
 	successor, err = f.awaitEither(ctx, deadline)
 	if a.HoldsSide() && errors.Is(err, errNoSuccessor) && f.refresh(ctx) == nil {
-		if f.standing() || f.current.Holder == "" {
+		if f.inPlace() || f.current.Holder == "" {
 			return "", nil
 		} else if !lock.IsPlaceholder(f.current.Holder) {
 			return f.current.Holder, nil // It has taken the lock, and so works, though it has not renewed yet.

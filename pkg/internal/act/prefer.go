@@ -36,7 +36,7 @@ func (a *attempt) runPrefer(ctx context.Context) (successor string, err error) {
 		}
 		if err := a.rewrite(ctx, a.store.replace, a.preference()); err == nil {
 			break
-		} else if hopeless(err) && a.checkLeader() == nil || tries == maxTries {
+		} else if permanent(err) && a.checkLeader() == nil || tries == maxTries {
 			return "", a.writeFailure(err)
 		}
 		_ = backoff.Wait(ctx) // The next write reports the end of ctx.
@@ -47,9 +47,9 @@ func (a *attempt) runPrefer(ctx context.Context) (successor string, err error) {
 	// The API server looks at an election every five seconds, and gives its
 	// candidates five more to answer.
 	const round = 10 * time.Second
-	a.report(a.Lock.Length()+round/2, "Asked %s to step down; the API server chooses a successor when its term has run out", a.Leader().Name())
+	a.report(a.Lock.Length()+round/2, "Asked %s to step down; the API server chooses a successor when its lease has expired", a.Leader().Name())
 	asked := time.Now()
-	successor, err = a.awaitSuccessor(ctx, asked.Add(a.patience(round/2)), func() (bool, error) { return a.stillAsked(), nil })
+	successor, err = a.awaitSuccessor(ctx, asked.Add(a.successorTimeout(round/2)), func() (bool, error) { return a.stillAsked(), nil })
 	if err != nil && (!election.HasRandomPart(a.Lock.Lock) || time.Since(asked) > a.Lock.Length()+2*round) {
 		a.withdrawPreference(ctx)
 	}

@@ -99,8 +99,8 @@ func read(ctx context.Context, w cluster.LockWriter) (lock.Object, error) {
 	return obj, err
 }
 
-// Rehearse has the server check the write, and not make it.
-func (r *Removal) Rehearse(ctx context.Context) error {
+// DryRun has the server check the write, and not make it.
+func (r *Removal) DryRun(ctx context.Context) error {
 	writer := r.writer
 	writer.DryRun = true
 	return r.write(ctx, writer)

@@ -48,7 +48,7 @@ func (r *Runner) run(ctx context.Context, a *attempt) *plan.Result {
 	stillWorks := r.checkOldLeader(ctx, a, result, err == nil)
 	if err == nil && successor != "" {
 		proven := a.current
-		if proven.Object == nil { // It was deleted, and the successor holds its twin.
+		if proven.Object == nil { // It was deleted, and the successor holds its other half.
 			proven = a.Lock.Lock
 		}
 		proven.Holder = successor
@@ -89,7 +89,7 @@ func (r *Runner) act(ctx context.Context, a *attempt) (successor string, err err
 		successor, err = r.runEvict(ctx, a)
 	}
 	if a.mayMove() && errors.Is(err, errMoved) {
-		a.letOthersGo()
+		a.signalReady()
 		return a.awaitOther(ctx)
 	}
 	return successor, err
@@ -98,7 +98,7 @@ func (r *Runner) act(ctx context.Context, a *attempt) (successor string, err err
 // mayMove reports whether it will do for the leader to have gone without this
 // attempt's doing: off an area, or because another of its locks was taken.
 func (a *attempt) mayMove() bool {
-	return a.Hold == 0 && !a.Cautious && a.To == "" && (!a.Avoid.IsZero() || a.team.size > 1 && a.team.wrote.Load())
+	return a.Hold == 0 && !a.Cautious && a.To == "" && (!a.Avoid.IsZero() || a.batchState.size > 1 && a.batchState.wrote.Load())
 }
 
 // identify traces a successor. If that fails it is known by its identity alone.
@@ -173,14 +173,14 @@ func (a *attempt) leftBehind() string {
 		return ""
 	}
 	if left := a.current.Duration - time.Since(a.currentAt); left > 0 {
-		return fmt.Sprintf("; the fence expires by itself in %s, and needs no cleaning up", span(left))
+		return fmt.Sprintf("; the block ends by itself in %s, and needs no cleaning up", span(left))
 	}
-	return "; the fence has expired, so any standby may take the lock"
+	return "; the block has ended, so any standby may take the lock"
 }
 
-// Rehearse has the server check the plan's first write, and not make it.
-func (r *Runner) Rehearse(ctx context.Context, p *plan.Plan) (err error) {
-	a := r.newAttempt(p, &team{}, func(Progress) {}, true)
+// DryRun has the server check the plan's first write, and not make it.
+func (r *Runner) DryRun(ctx context.Context, p *plan.Plan) (err error) {
+	a := r.newAttempt(p, &batchState{}, func(Progress) {}, true)
 	for range maxTries {
 		if err = a.refresh(ctx); err == nil {
 			err = a.checkLeader()

@@ -138,7 +138,7 @@ func (s *simStore) follow(ctx context.Context, changes chan<- lock.Lock) {
 }
 
 func (s *simStore) send(ctx context.Context, write func() (lock.Lock, error)) (lock.Lock, error) {
-	// A write may be left behind while the next begins, so its fate is drawn first.
+	// A write may be left behind while the next begins, so its outcome is drawn first.
 	s.mu.Lock()
 	random := s.requests.random
 	there, back := s.requests.oneWay(), s.requests.oneWay()
@@ -168,9 +168,9 @@ func (s *simStore) replace(ctx context.Context, was lock.Lock, after lock.Object
 	return s.send(ctx, func() (lock.Lock, error) { return s.swap(was, lock.Decode(after)[0].Record) })
 }
 
-func (s *simStore) canSeize() bool { return s.get().Kind == lock.Lease }
+func (s *simStore) canPatchHolder() bool { return s.get().Kind == lock.Lease }
 
-func (s *simStore) seize(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error) {
+func (s *simStore) patchHolder(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error) {
 	to := lock.Decode(after)[0]
 	return s.send(ctx, func() (lock.Lock, error) {
 		return s.update(func(now lock.Lock) (lock.Record, bool) {

@@ -22,10 +22,10 @@ type store interface {
 	follow(ctx context.Context, changes chan<- lock.Lock)
 	// replace writes after, provided that the object is still exactly as in was.
 	replace(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error)
-	// seize writes the holder, duration and renew time of after, provided that the
-	// UID and the holder are still those in was. Only canSeize stores have it.
-	seize(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error)
-	canSeize() bool
+	// patchHolder writes the holder, duration and renew time of after, provided that the
+	// UID and the holder are still those in was. Only canPatchHolder stores have it.
+	patchHolder(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error)
+	canPatchHolder() bool
 }
 
 type clusterStore struct {
@@ -81,9 +81,9 @@ func (s *clusterStore) written(obj lock.Object, err error) (lock.Lock, error) {
 	return s.decode(obj), nil
 }
 
-func (s *clusterStore) canSeize() bool { return s.Patches && s.Key.Kind == lock.Lease }
+func (s *clusterStore) canPatchHolder() bool { return s.Patches && s.Key.Kind == lock.Lease }
 
-func (s *clusterStore) seize(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error) {
+func (s *clusterStore) patchHolder(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error) {
 	lease, isLease := after.(*coordinationv1.Lease)
 	if !isLease {
 		return lock.Lock{}, apierrors.NewBadRequest("only a Lease can be patched by its holder")

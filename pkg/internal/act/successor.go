@@ -12,7 +12,7 @@ var errNoSuccessor = errors.New("no successor")
 
 // awaitSuccessor returns the first holder that is seen to renew the lock itself.
 // Being named in it proves nothing: somebody else may have written that. check is
-// asked of each sighting whether it still shows the old term.
+// asked of each observation whether it still shows the old term.
 func (a *attempt) awaitSuccessor(ctx context.Context, deadline time.Time, check func() (old bool, err error)) (string, error) {
 	var named lock.Record
 	for lastLook := false; ; {
@@ -26,7 +26,7 @@ func (a *attempt) awaitSuccessor(ctx context.Context, deadline time.Time, check 
 			return now.Holder, nil
 		case now.Holder != named.Holder:
 			named = now
-			a.report(0, "%s has the lock; waiting for it to renew", now.Holder)
+			a.report(0, "%s has the lock; waiting for it to renew", a.NameOf(now.Holder))
 		}
 		if lastLook {
 			return "", errNoSuccessor
@@ -46,7 +46,7 @@ func (a *attempt) awaitOther(ctx context.Context) (string, error) {
 	if a.NoWait {
 		return "", nil
 	}
-	return a.awaitSuccessor(ctx, time.Now().Add(a.patience(a.Lock.Length()/3)), func() (bool, error) {
+	return a.awaitSuccessor(ctx, time.Now().Add(a.successorTimeout(a.Lock.Length()/3)), func() (bool, error) {
 		return a.current.Holder == a.Lock.Holder && a.current.HolderUID == a.Lock.HolderUID || lock.IsPlaceholder(a.current.Holder), nil
 	})
 }

@@ -13,22 +13,22 @@ import (
 func (p *Plan) Action() string {
 	switch term := p.Lock.Length(); {
 	case p.Method == Ask:
-		return fmt.Sprintf("ask the leader, which offers it, to hand %s over to %s", p.Lock.Key(), cmp.Or(p.To, "a standby"))
+		return fmt.Sprintf("ask the leader to hand %s over to %s", p.Lock.Key(), cmp.Or(p.To, "a standby"))
 	case p.Method == Evict:
 		return fmt.Sprintf("evict pod %s; %s is not touched", p.Leader().Name(), p.Lock.Key())
 	case p.Method == Prefer:
 		return fmt.Sprintf("set spec.preferredHolder on %s, which asks the leader to step down", p.Lock.Key())
 	case p.Target != "":
-		return fmt.Sprintf("fence %s for %s with a holder that nobody is, then write %s", p.Lock.Key(), election.Span(p.FenceLength(term)), p.Target)
-	case p.ExposedTwin() != nil:
-		return fmt.Sprintf("fence %s for %s with a holder that nobody is, and let that expire; %s too, in case a standby reads only that",
-			p.Lock.Key(), election.Span(p.FenceLength(term)), p.ExposedTwin().Key())
+		return fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops, and then give it to %s", p.Lock.Key(), election.Span(p.FenceLength(term)), p.Target)
+	case p.OtherHalf() != nil:
+		return fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops before a standby takes over; block %s too, in case a standby reads only that",
+			p.Lock.Key(), election.Span(p.FenceLength(term)), p.OtherHalf().Key())
 	default:
-		return fmt.Sprintf("fence %s for %s with a holder that nobody is, and let that expire", p.Lock.Key(), election.Span(p.FenceLength(term)))
+		return fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops before a standby takes over", p.Lock.Key(), election.Span(p.FenceLength(term)))
 	}
 }
 
-// FenceLength is the least time for which the fence stands.
+// FenceLength is the least time for which the lock is blocked.
 func (o Options) FenceLength(term time.Duration) time.Duration {
 	length := term + time.Second
 	if o.Cautious {
@@ -41,9 +41,9 @@ func (o Options) FenceLength(term time.Duration) time.Duration {
 func (p *Plan) Effect() string {
 	switch known := p.Lock.Product(); {
 	case p.Method == Ask && p.Force && p.To == "":
-		return "the leader stops its work and passes the lock on, and nobody restarts; if no standby answers, it is fenced"
+		return "the leader stops its work and passes the lock on, and nobody restarts; if no standby answers, the lock is blocked instead"
 	case p.Method == Ask:
-		return "the leader stops its work and passes the lock on, and nobody restarts; if no standby answers, it carries on"
+		return "the leader stops its work and passes the lock on, and nobody restarts; if no standby answers, it keeps leading"
 	case p.Method == Evict && known.WorksOnAfterLoss:
 		return "the pod is deleted, because " + known.Name + " would keep working if it only lost the lock"
 	case p.Method == Evict:
@@ -62,7 +62,7 @@ func (p *Plan) Effect() string {
 	return "the leader will most likely exit and restart"
 }
 
-// Meanwhile says how to be rid of a side that is kept vacant, or returns "".
+// Meanwhile says how to stop the side that is kept vacant, or returns "".
 func (p *Plan) Meanwhile() string {
 	if !p.HoldsSide() {
 		return ""

@@ -29,7 +29,7 @@ func objection(l level, format string, args ...any) verdict {
 }
 
 // guards are in order: a refusal that --force cannot override comes before one
-// that it can, so that nobody is sent to try it in vain.
+// that it can, so that nobody tries --force for nothing.
 func guards(named lock.Kind) []func(*Plan) verdict {
 	return []func(*Plan) verdict{
 		untouchable, harmInArea, undecided, alreadyYielding, func(p *Plan) verdict { return splitBrain(p, named) }, vacant, unexpectedLeader,
@@ -50,7 +50,7 @@ func alreadyYielding(p *Plan) verdict {
 	for _, l := range p.Election.Live() {
 		switch handover, _ := l.Handover(); {
 		case lock.IsPlaceholder(l.Holder):
-			return objection(forbid, "another yield has fenced %s; unless that run goes on, its fence expires in %s. Follow it with: %s",
+			return objection(forbid, "another yield has blocked %s; unless that run extends the block, it ends in %s. Follow it with: %s",
 				l.Key(), election.Span(l.Remaining()), p.Command("watch"))
 		case l.Format == lock.FormatCoordinated && l.PreferredHolder != "", handover.State.Open():
 			return objection(forbid, "its leader has already been asked to step down. Follow it with: %s", p.Command("watch"))
@@ -103,7 +103,7 @@ func IsNamed(h election.Holder, name string) bool {
 }
 
 func unsupportedOption(p *Plan) verdict {
-	reason := "its holder leads for as long as its pod lasts, and whichever standby is quickest follows"
+	reason := "its holder leads for as long as its pod lasts, and then the quickest standby takes over"
 	if p.Method == Prefer {
 		reason = "the API server chooses the successor of a coordinated Lease, and when"
 	}
@@ -112,7 +112,7 @@ func unsupportedOption(p *Plan) verdict {
 		return verdict{}
 	case p.Method == Ask && (p.Hold > 0 || p.Cautious):
 		p.Method = Fence
-		return objection(refuse, "its leader offers a handover, which leaves no vacancy; --hold and --cautious need the fence instead")
+		return objection(refuse, "its leader can hand over directly; --hold and --cautious would block the lock instead, and the leader may restart")
 	case p.Method == Ask:
 		return verdict{}
 	case p.To != "":
@@ -152,16 +152,16 @@ func notRenewing(p *Plan) verdict {
 	case p.Election.Stale(p.Lock):
 		return objection(refuse, "%s is a leftover that nobody has renewed for %s; the leader holds %s", p.Lock.Key(), election.Span(age), p.Election.Primary().Key())
 	}
-	return objection(refuse, "the leader is not renewing: its term ran out %s ago, so a working standby takes over by itself, at any moment. To learn why none has: %s",
+	return objection(refuse, "the leader is not renewing: its lease expired %s ago, so a working standby takes over by itself, at any moment. To learn why none has: %s",
 		election.Span(age-p.Lock.Length()), p.Command("doctor"))
 }
 
-// unseenLease keeps a multilock from being fenced by its lesser half alone.
+// unseenLease keeps a multilock from being fenced by its ConfigMap or Endpoints alone.
 func unseenLease(p *Plan) verdict {
 	if p.Method != Fence || p.Lock.Kind == lock.Lease || !p.pods.Unreadable(snapshot.Leases, p.Election.Namespace) {
 		return verdict{}
 	}
-	return objection(refuse, "Leases could not be read; if the leader also holds one of this name, fencing only %s can give two leaders", p.Lock.Key())
+	return objection(refuse, "Leases could not be read; if the leader also holds one of this name, blocking only %s can give two leaders", p.Lock.Key())
 }
 
 // stableCandidate knows that the API server clears preferredHolder only when it picks

@@ -20,7 +20,7 @@ type Method string
 const (
 	// Ask requests a handover from a leader that offers it, as pkg/elect does.
 	Ask Method = "ask"
-	// Fence writes a holder that nobody is, and lets that term expire.
+	// Fence writes a placeholder holder, and lets that expire.
 	Fence Method = "fence"
 	// Prefer sets the preferredHolder of a coordinated Lease.
 	Prefer Method = "preferredHolder"
@@ -85,7 +85,7 @@ type RefusalError struct {
 func (r *RefusalError) Error() string {
 	text := fmt.Sprintf("refusing to yield %s: %s", r.Election.Key, r.Reason)
 	if r.Forcible {
-		text += " (--force goes on anyway)"
+		text += " (--force continues anyway)"
 	}
 	return text
 }
@@ -120,7 +120,7 @@ func draft(e *election.Election, pods *election.PodIndex, named lock.Kind, optio
 
 // chooseLock picks, of the locks of the named side, the one to act on. A lock
 // without expiry comes first, since no other write would stop its holder. Then
-// the Lease, even if its twin was named: the twin's standbys watch both, but a
+// the Lease, even if its other half was named: the other half's standbys watch both, but a
 // Lease-only standby would take a Lease that merely went unrenewed too early.
 func chooseLock(e *election.Election, named lock.Kind) *election.Lock {
 	chosen := e.LockOf(named)
@@ -149,8 +149,8 @@ func methodFor(l *election.Lock, o Options) Method {
 	return Fence
 }
 
-// twins returns the other live locks of the same holder: the rest of a multilock.
-func (p *Plan) twins() []*election.Lock {
+// otherHalves returns the other live locks of the same holder: the rest of a multilock.
+func (p *Plan) otherHalves() []*election.Lock {
 	return slices.DeleteFunc(p.Election.Live(), func(l *election.Lock) bool { return l == p.Lock || !election.SameHolder(l, p.Lock) })
 }
 
@@ -162,13 +162,25 @@ func (p *Plan) Command(verb string) string {
 	return p.Kubectl.Line(p.Election.Namespace, "leader", verb, p.Election.Name)
 }
 
-// ExposedTwin returns the twin that has to be fenced, or nil. Replicas of the
+// OtherHalf returns the other half that has to be fenced, or nil. Replicas of the
 // leader's own revision use the same locks as it does.
-func (p *Plan) ExposedTwin() *election.Lock {
-	twins := p.twins()
+func (p *Plan) OtherHalf() *election.Lock {
+	otherHalves := p.otherHalves()
 	alike := p.StandbysKnown && !slices.ContainsFunc(p.Standbys, func(h election.Holder) bool { return h.Revision != p.Leader().Revision })
-	if p.Method != Fence || len(twins) == 0 || alike {
+	if p.Method != Fence || len(otherHalves) == 0 || alike {
 		return nil
 	}
-	return twins[0]
+	return otherHalves[0]
+}
+
+// NameOf returns the name of the replica that has an identity, or else the identity.
+// Unlike a PodIndex, it is safe for concurrent use.
+func (p *Plan) NameOf(identity string) string {
+	host := election.Host(identity)
+	for _, h := range append([]election.Holder{p.Leader()}, p.Standbys...) {
+		if h.Pod != nil && (host == h.Pod.Name || host == h.Node && h.Pod.HostNetwork) {
+			return h.Pod.Name
+		}
+	}
+	return identity
 }

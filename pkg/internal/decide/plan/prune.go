@@ -83,7 +83,7 @@ func whyKeep(e *election.Election, l *election.Lock) string {
 	case l.Status == election.LockLive:
 		return fmt.Sprintf("%s is held by %s, and removing it would give two leaders", l.Key(), l.Who.Name())
 	case e.State != election.Held && e.Primary().Status == election.LockLive:
-		return fmt.Sprintf("the election is %s; wait until it has settled", e.State)
+		return fmt.Sprintf("the election is %s; wait until it is Held", e.State)
 	}
 	return ""
 }
@@ -99,7 +99,7 @@ func newRemoval(e *election.Election, l *election.Lock, pods *election.PodIndex)
 	if e.Stale(l) {
 		t.Why += fmt.Sprintf(", beside the live %s", e.Primary().Key())
 	} else if standbys, _ := pods.Standbys(e, l); len(standbys) > 0 {
-		t.Warnings = append(t.Warnings, fmt.Sprintf("pod %s runs, and should have taken this lock; removing it may not be the cure", standbys[0].Name()))
+		t.Warnings = append(t.Warnings, fmt.Sprintf("pod %s runs, and should have taken this lock; removing it may not help", standbys[0].Name()))
 	}
 	if owner := customOwner(e); owner != "" {
 		t.Warnings = append(t.Warnings, "it is owned by the custom resource "+owner+", whose operator may still need it")

@@ -11,8 +11,8 @@ import (
 
 // Selection is all that one command would do.
 //
-// If elections were named and any is refused, none is done: the user had a
-// picture in mind that is wrong. An area is cleared as far as it can be.
+// If elections were named and any is refused, none is done: the user
+// expected something else. An area is cleared as far as it can be.
 type Selection struct {
 	Batches []Batch
 	Refused []*Result

@@ -18,11 +18,11 @@ func chooseTarget(p *Plan) verdict {
 	switch {
 	case p.To == "":
 		i := slices.IndexFunc(p.Standbys, func(h election.Holder) bool { return p.Avoid.excludes(h) && p.dependable(h) })
-		if p.Method == Fence && i >= 0 && slices.ContainsFunc(p.Standbys, p.Avoid.Has) && len(p.twins()) == 0 && !p.NoWait {
+		if p.Method == Fence && i >= 0 && slices.ContainsFunc(p.Standbys, p.Avoid.Has) && len(p.otherHalves()) == 0 && !p.NoWait {
 			p.Target = p.identityOf(p.Standbys[i])
 		}
 		return verdict{}
-	case p.Method == Fence && len(p.twins()) > 0:
+	case p.Method == Fence && len(p.otherHalves()) > 0:
 		return objection(forbid, "--to cannot work on a multilock: its two records cannot be written as one")
 	}
 	standby, found := p.standbyNamed(p.To)

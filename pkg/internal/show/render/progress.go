@@ -65,8 +65,8 @@ func (p *Progress) draw() {
 	p.redraw = timer
 }
 
-// bar fills up over the expected time. Without one, or past it, a marker goes to
-// and fro.
+// bar fills up over the expected time. Without one, or past it, a marker moves back
+// and forth.
 func bar(elapsed, expected time.Duration) string {
 	const width = 30
 	seconds := elapsed.Truncate(time.Second)

@@ -48,7 +48,7 @@ func TestACooperativeLeaderHandsOver(t *testing.T) {
 
 	for range 3 {
 		target := s.fleet.Standbys()[1].Name
-		s.yield("--to", target).Exits(0).Says("^Method: +ask", "yielded in .*: "+target).NeverSays("Fenced", "Warning")
+		s.yield("--to", target).Exits(0).Says("^Method: +ask", "yielded in .*: "+target).NeverSays("Blocked", "Warning")
 		if s.leader = s.moved(); s.leader.Name != target {
 			t.Errorf("%s leads, want %s", s.leader.Name, target)
 		}
@@ -65,11 +65,11 @@ func TestACooperativeLeaderHandsOver(t *testing.T) {
 func TestWithoutAnAnswerTheLeaderCarriesOn(t *testing.T) {
 	s := setUpCooperative(t, 1, func() {})
 	stock := s.Fleet(lab.FleetOptions{Lock: "cart", Replicas: 2, Terms: s.fleet.Terms, Timings: s.fleet.Timings})
-	s.yield().Exits(1).Says("no standby answered.*carries on undisturbed.*--force falls back on the fence")
+	s.yield().Exits(1).Says("no standby answered.*still leads.*--force blocks the lock instead")
 	s.untouched()
 
 	// The old leader campaigns again at once, and may win.
-	c := s.yield("--force").Wait().Says("falling back on the fence", "^Fenced")
+	c := s.yield("--force").Wait().Says("blocking the lock instead", "^Blocked")
 	won := must(s.fleet.Terms.Wait(t.Context(), func(term lab.Term) bool { return term.Start.After(s.leader.Term.Start) }))
 	if moved := stock.Pods.Named(won.Pod) != nil; moved != (c.Status() == 0) {
 		t.Errorf("%s won: %s", won.Pod, c)
@@ -95,5 +95,5 @@ func TestALeaderThatIsDrainingIsNotFenced(t *testing.T) {
 		return nil
 	})
 	close(drained)
-	c.Exits(0).Says("already stepping down").NeverSays("^Fenced")
+	c.Exits(0).Says("already stepping down").NeverSays("^Blocked")
 }

@@ -46,10 +46,10 @@ func TestKilledOrInterruptedAtEachStep(t *testing.T) {
 				plugin := must(binary())
 				s := setUp(t, lab.FleetOptions{Identity: lab.PodName, Timings: tight()})
 				s.Binary = plugin
-				flags, await := []string{"--hold=1h"}, "^Fenced"
+				flags, await := []string{"--hold=1h"}, "^Blocked"
 				switch step {
 				case "timing":
-					await = "^Timing"
+					await = "^Measuring"
 				case "handed over":
 					target := s.fleet.Standbys()[0]
 					target.Stop() // So that the command stays at this step.
@@ -152,7 +152,7 @@ func TestTheServerRestarts(t *testing.T) {
 }
 
 // A deletion while the old leader still works gives two leaders with or without
-// yield. Then all it can do is to say so; see TestVouch.
+// yield. Then all it can do is to say so; see TestCheckNoOverlap.
 func TestTheLockIsDeletedMidway(t *testing.T) {
 	s := setUp(t, lab.FleetOptions{})
 	c := s.yield("--hold=1h")
@@ -160,7 +160,7 @@ func TestTheLockIsDeletedMidway(t *testing.T) {
 	if err := s.Client.CoordinationV1().Leases(s.Namespace).Delete(t.Context(), "cart", metav1.DeleteOptions{}); err != nil {
 		t.Fatal(err)
 	}
-	c.Exits(3).Says("deleted while fenced|hold was broken")
+	c.Exits(3).Says("deleted while it was blocked|hold was broken")
 	if successor := s.moved(); s.lease().Holder != successor.Term.Identity {
 		t.Errorf("%s was deposed", successor.Name)
 	}
@@ -233,7 +233,7 @@ func (w renaming) Write(p []byte) (int, error) {
 
 func TestALeaderThatReleasesUnderTheFence(t *testing.T) {
 	s := setUp(t, lab.FleetOptions{ReleaseOnCancel: true, Timings: tight()})
-	c := s.yield().Await("^Fenced")
+	c := s.yield().Await("^Blocked")
 	s.leader.Terminate()
 	c.Exits(0)
 	s.moved()

@@ -80,7 +80,7 @@ func TestTheFenceKeepsTheRestOfTheRecord(t *testing.T) {
 		t.Errorf("before %+v, fenced %+v", before.Record, fenced.Record)
 	}
 	s.Run("ls").Says(`<yield> .* Yielding$`)
-	s.Run("yield", "cart", "--yes", "--force").Exits(1).Says("another yield has fenced")
+	s.Run("yield", "cart", "--yes", "--force").Exits(1).Says("another yield has blocked")
 	s.moved()
 }
 
@@ -174,7 +174,7 @@ func TestEndingASplitBrain(t *testing.T) {
 	s.yield("--force").Exits(1).Says("split brain: .*kubectl leader yield configmap/cart --hold 10m")
 	s.Run("yield", "lease/cart", "configmap/cart", "--yes").Exits(1).Says("split brain")
 
-	hold := s.Start("yield", "configmap/cart", "--hold", "10s", "--yes").Await("^Meanwhile: .*kubectl scale deployment/cart-old --replicas=0", "Fenced")
+	hold := s.Start("yield", "configmap/cart", "--hold", "10s", "--yes").Await("^Meanwhile: .*kubectl scale deployment/cart-old --replicas=0", "Blocked")
 	watch.Await("Resolved", "Yielding")
 	labtest.Eventually(t, func(context.Context) error {
 		if leader, found := old.Leader(); found {
@@ -200,7 +200,7 @@ func TestAHoldOutlastsAWriteThatHangs(t *testing.T) {
 	s := setUp(t, lab.FleetOptions{Timings: lab.Timings{LeaseDuration: 6 * time.Second, RenewDeadline: 3 * time.Second, RetryPeriod: 300 * time.Millisecond}})
 	proxy := s.Proxy()
 	s.Kubeconfig = s.KubeconfigFor(proxy.Config)
-	c := s.yield("--hold=16s", "--timeout=5s").Await("^Fenced")
+	c := s.yield("--hold=16s", "--timeout=5s").Await("^Blocked")
 	proxy.Inject(lab.When(lab.Writes("leases"), lab.Times(1, lab.Hang())))
 	c.Exits(0)
 	s.moved()

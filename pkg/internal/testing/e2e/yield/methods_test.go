@@ -82,7 +82,7 @@ func TestTheFenceSpeaksEachDialect(t *testing.T) {
 			t.Parallel()
 			env := suite.Env(t)
 			name := putSample(t, env, sample).GetName()
-			clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(env.Config)}.Start("yield", name, "--yes", "--force").Await("^Fenced").Interrupt().Exits(3)
+			clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(env.Config)}.Start("yield", name, "--yes", "--force").Await("^Blocked").Interrupt().Exits(3)
 			record := must(env.Client.CoreV1().ConfigMaps(env.Namespace).Get(t.Context(), name, metav1.GetOptions{})).Annotations["control-plane.alpha.kubernetes.io/leader"]
 			if !regexp.MustCompile(`^\{"holderIdentity": ?"kubectl-leader-yield_.*` + want).MatchString(record) {
 				t.Errorf("the fence is %s", record)

@@ -12,14 +12,14 @@ import (
 
 // A fence on a multilock's Lease stops the leader, and holds back every standby that
 // reads the Lease. One that reads only the ConfigMap or Endpoints would see that
-// twin go unrenewed, and take it while the leader may still work. Where there can
-// be such standbys, the twin gets each of the fence's writes too.
+// other half go unrenewed, and take it while the leader may still work. Where there can
+// be such standbys, the other half gets each of the fence's writes too.
 
-// mirror copies the fence as it stands to the twin, unless somebody else has taken
+// copyToOtherHalf copies the fence as it stands to the other half, unless somebody else has taken
 // that. It is quick or fails: the fence's own next write must not wait for it.
-func (f *fence) mirror(ctx context.Context) {
-	t := f.twin
-	if t == nil || !f.standing() {
+func (f *fence) copyToOtherHalf(ctx context.Context) {
+	t := f.otherHalf
+	if t == nil || !f.inPlace() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*f.writeLimit)
@@ -36,23 +36,23 @@ func (f *fence) mirror(ctx context.Context) {
 			return
 		}
 	}
-	note := fmt.Sprintf("could not keep %s fenced too; a standby that reads only that may have started while %s still worked", t.Lock.Key(), f.Leader().Name())
+	note := fmt.Sprintf("could not keep %s blocked too; a standby that reads only that may have started while %s still worked", t.Lock.Key(), f.Leader().Name())
 	if (err != nil || t.current.Holder != "") && time.Now().Before(f.likelyAt) && !slices.Contains(f.notes, note) {
 		f.notes = append(f.notes, note)
 	}
 }
 
-// awaitEither is awaitSuccessor on the fenced lock and on its twin, if that is
+// awaitEither is awaitSuccessor on the fenced lock and on its other half, if that is
 // fenced too.
 func (f *fence) awaitEither(ctx context.Context, deadline time.Time) (string, error) {
 	onLock := func(ctx context.Context) (string, error) {
-		return f.awaitSuccessor(ctx, deadline, func() (bool, error) { return lock.IsPlaceholder(f.current.Holder), f.vouch() })
+		return f.awaitSuccessor(ctx, deadline, func() (bool, error) { return lock.IsPlaceholder(f.current.Holder), f.checkNoOverlap() })
 	}
-	t := f.twin
+	t := f.otherHalf
 	if t == nil {
 		return onLock(ctx)
 	}
-	errTaken := errors.New("the twin was taken")
+	errTaken := errors.New("the other half was taken")
 	ctx, stop := context.WithCancelCause(ctx)
 	taken := make(chan string, 1)
 	go func() {

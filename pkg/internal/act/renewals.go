@@ -2,13 +2,13 @@ package act
 
 import "time"
 
-// pace estimates a leader's retry period, which is not stored, from its renewals.
+// renewals estimates a leader's retry period, which is not stored, from its renewals.
 //
 // The two ways of being wrong differ. A write that comes too late meets a renewal
 // and fails, which is harmless. One that comes too early leaves the leader working
-// longer than was reckoned. So writes are aimed by the shortest interval seen, and
+// longer than was computed. So writes are aimed by the shortest interval seen, and
 // the fence is sized by the longest.
-type pace struct {
+type renewals struct {
 	// renewed is the last renew time, on the holder's clock, and seen is when that
 	// was learnt, on ours; zero if it was there from the start.
 	renewed, seen time.Time
@@ -20,8 +20,8 @@ type pace struct {
 	bound time.Duration
 }
 
-// observe takes the renew time in a sighting at now.
-func (p *pace) observe(renewed, now time.Time) {
+// observe takes the renew time in an observation at now.
+func (p *renewals) observe(renewed, now time.Time) {
 	if renewed.Equal(p.renewed) {
 		return
 	}
@@ -47,10 +47,10 @@ func (p *pace) observe(renewed, now time.Time) {
 
 // known takes two intervals, because an elector renews at once after it has
 // acquired the lock or restarted.
-func (p *pace) known() bool { return p.intervals >= 2 }
+func (p *renewals) known() bool { return p.intervals >= 2 }
 
 // due returns the earliest time at which the next renewal is expected.
-func (p *pace) due() time.Time { return p.seen.Add(p.shortest) }
+func (p *renewals) due() time.Time { return p.seen.Add(p.shortest) }
 
 // longestPeriod is the most that client-go allows for a term: the deadline is
 // shorter than the term, and more than 1.2 periods.
@@ -58,7 +58,7 @@ func longestPeriod(term time.Duration) time.Duration { return term * 5 / 6 }
 
 // period returns the most that can pass between a renewal and the next attempt,
 // and the most that was seen to.
-func (p *pace) period(term time.Duration) (atMost, likely time.Duration) {
+func (p *renewals) period(term time.Duration) (atMost, likely time.Duration) {
 	limit := longestPeriod(term)
 	if !p.known() {
 		return limit, limit
