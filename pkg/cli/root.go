@@ -49,7 +49,7 @@ Exit status: 0 done; 1 could not do it, or refused; 2 doctor found something;
 			# Follow an election as it changes
 			kubectl leader watch kube-scheduler -n kube-system
 
-			# Make its leader step down, without ever having two
+			# Make its leader step down
 			kubectl leader yield kube-scheduler -n kube-system`),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
