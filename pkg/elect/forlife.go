@@ -53,7 +53,7 @@ var errPodReplaced = errors.New("this replica's pod was deleted and replaced")
 // removed or replaced. The lock is never released. Outside a cluster there is no
 // election, and ctx itself is returned.
 //
-// Errors that retrying cannot cure, such as a missing permission, are returned.
+// Errors that retrying cannot fix, such as a missing permission, are returned.
 func Become(ctx context.Context, config *rest.Config, options ForLifeOptions) (context.Context, error) {
 	c, err := newLifeCandidate(config, options)
 	if err != nil {

@@ -44,7 +44,7 @@ type identityFile struct {
 var errNotIdentityFile = errors.New("it holds something else: name a file that only this elector uses")
 
 // recordIdentity returns the identities that are proven dead, and a function to
-// call once this replica's work has returned for good. A wrong path is an error.
+// call once this replica's last term has ended. A wrong path is an error.
 // Other failures only cost the fast restart, and must not cost the leader.
 func (e *Elector) recordIdentity(logger klog.Logger) (predecessors []string, done func(), err error) {
 	path := e.options.IdentityFile

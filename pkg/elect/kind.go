@@ -32,7 +32,7 @@ const (
 	// of the same name that exists. Only "not found" means absent, so Auto needs
 	// the right to get all three.
 	//
-	// Auto never looks again. It waits out a leader for life whose ConfigMap it
+	// Auto never looks again. It waits for a leader for life whose ConfigMap it
 	// finds, but that ConfigMap is absent between two such leaders: migrate from
 	// leader for life through an explicit ConfigMapAndLease.
 	Auto LockKind = "auto"

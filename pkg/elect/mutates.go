@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// mutates reports whether a request may change the cluster. In doubt, it does.
+// mutates reports whether a request may change the cluster. If unsure, it says yes.
 func mutates(request *http.Request) bool {
 	query := request.URL.Query()
 	segments := strings.Split(request.URL.Path, "/")

@@ -15,7 +15,7 @@ const (
 	// digestsAnnotation, on the Deployment, holds what its pods were started with.
 	digestsAnnotation = "example-reloader/digests.v1"
 	// sealLabel holds a digest of digestsAnnotation. "kubectl rollout undo" brings
-	// back old annotations but not old labels, so it breaks the seal.
+	// back old annotations but not old labels, so the two then differ.
 	sealLabel = "example-reloader/seal"
 	// rolledAnnotation, on the pod template, is what is changed to roll it.
 	rolledAnnotation = "example-reloader/rolled-from-version"
@@ -42,7 +42,7 @@ func optedIn(d *appsv1.Deployment) bool { return d.Annotations[autoAnnotation] =
 func planFor(d *appsv1.Deployment, current digests) plan {
 	var recorded digests
 	if json.Unmarshal([]byte(d.Annotations[digestsAnnotation]), &recorded) != nil {
-		recorded = nil // Missing or damaged: start afresh.
+		recorded = nil // Missing or damaged: start again.
 	}
 	if seal, sealed := d.Labels[sealLabel]; sealed && seal != sealOf(d.Annotations[digestsAnnotation]) {
 		recorded = nil // Rolled back, which has started pods with what is current.

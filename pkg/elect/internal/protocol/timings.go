@@ -64,7 +64,7 @@ func (t Timings) slowestPoll() time.Duration {
 
 // clientGoTerm is how long a client-go leader with these timings works after a
 // renewal, with a second for the answer to reach it. It sleeps before it starts
-// its deadline, so under timings such as 15/10/5 it outlasts its own lease.
+// its deadline, so under timings such as 15/10/5 it works after its lease expires.
 func (t Timings) clientGoTerm() time.Duration {
 	return t.RetryPeriod + t.RenewDeadline + time.Second
 }
