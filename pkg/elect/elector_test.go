@@ -91,12 +91,14 @@ func TestTheLockIsKeptWhileTheWorkDrains(t *testing.T) {
 
 func TestAnIdleStandbySendsNothing(t *testing.T) {
 	e := newElection(t)
-	e.lead(spec{pod: "a", options: shortTimings()})
+	// A standby checks its watch after a third of the lease without a renewal.
+	options := elect.Options{Name: lockName, RetryPeriod: 500 * time.Millisecond}
+	e.lead(spec{pod: "a", options: options})
 	proxy := e.Proxy()
-	e.follow(spec{pod: "b", options: shortTimings(), config: proxy.Config})
+	e.follow(spec{pod: "b", options: options, config: proxy.Config})
 	e.awaitRenewals(3 * time.Second)
 	before := proxy.Traffic().Requests
-	e.awaitRenewals(shortTimings().LeaseDuration)
+	e.awaitRenewals(6 * time.Second)
 	if sent := proxy.Traffic().Requests - before; sent != 0 {
 		t.Errorf("the standby sent %d requests", sent)
 	}
