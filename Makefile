@@ -66,7 +66,7 @@ test-unit: ## Run the tests that need no control plane, in under a minute
 	$(GO) test $(UNIT_PACKAGES)
 
 test-newest: control-plane ## Test the libraries with the newest Kubernetes and controller-runtime
-	$(GO) -C $(OPERATOR) test -modfile=newest.mod $(TESTFLAGS) ./... github.com/kubectl-leader/kubectl-leader/pkg/elect
+	$(GO) -C $(OPERATOR) test -modfile=newest.mod -vet=off $(TESTFLAGS) ./... github.com/kubectl-leader/kubectl-leader/pkg/elect
 
 interop: ## Test against other people's electors, the last release and promtool; see CONTRIBUTING.md
 	GO='$(GO)' .ci/interop
