@@ -15,7 +15,7 @@ import (
 
 // readDetails reads standbys and nodes. Below Details it reads only the nodes
 // that decide whether a lock is stuck.
-func (s *survey) readDetails(ctx context.Context) {
+func (s *reader) readDetails(ctx context.Context) {
 	if s.q.Depth >= election.DepthDetails {
 		workloads, coordinated := s.contenders()
 		podless := s.held(func(l *election.Lock) bool { return l.Who.Pod == nil && l.Product().ControlPlane })
@@ -51,7 +51,7 @@ func (s *survey) readDetails(ctx context.Context) {
 
 // contenders returns where standbys are to be found: in workloads, and in the
 // namespaces that may have LeaseCandidates.
-func (s *survey) contenders() (workloads sets.Set[snapshot.WorkloadRef], coordinated []string) {
+func (s *reader) contenders() (workloads sets.Set[snapshot.WorkloadRef], coordinated []string) {
 	workloads = sets.New[snapshot.WorkloadRef]()
 	namespaces := sets.New[string]()
 	a := s.answer()
@@ -71,7 +71,7 @@ func (s *survey) contenders() (workloads sets.Set[snapshot.WorkloadRef], coordin
 }
 
 // readCandidates tries each version of the API, which is cheaper than discovery.
-func (s *survey) readCandidates(ctx context.Context, namespaces []string) {
+func (s *reader) readCandidates(ctx context.Context, namespaces []string) {
 	each(s.fewOrAll(namespaces), func(namespace string) {
 		var err error
 		for _, version := range []string{"v1beta1", "v1alpha2", "v1alpha1", "v1"} {
@@ -87,7 +87,7 @@ func (s *survey) readCandidates(ctx context.Context, namespaces []string) {
 	})
 }
 
-func (s *survey) hasCoordinatedLease() bool {
+func (s *reader) hasCoordinatedLease() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, reading := range s.snap.Locks {
@@ -100,7 +100,7 @@ func (s *survey) hasCoordinatedLease() bool {
 
 // fewOrAll returns the namespaces, or "" for all if they are many and the user is
 // known to have rights across namespaces.
-func (s *survey) fewOrAll(namespaces []string) []string {
+func (s *reader) fewOrAll(namespaces []string) []string {
 	if len(namespaces) > fewObjects/8 && s.covers(snapshot.Leases, "") {
 		return []string{""}
 	}
@@ -109,7 +109,7 @@ func (s *survey) fewOrAll(namespaces []string) []string {
 
 // readEvents reads the Events of the elections' locks. The server keeps no cache
 // of Events, so this is slow where there are many.
-func (s *survey) readEvents(ctx context.Context, elections []*election.Election) {
+func (s *reader) readEvents(ctx context.Context, elections []*election.Election) {
 	namespaces := sets.New[string]()
 	for _, e := range elections {
 		if !s.snap.Covers(snapshot.Events, e.Namespace) {
@@ -129,7 +129,7 @@ func (s *survey) readEvents(ctx context.Context, elections []*election.Election)
 
 // readServerVersion helps to tell which distribution runs the holders of these
 // locks. Their nodes and field managers show that too, so a failure is no gap.
-func (s *survey) readServerVersion(ctx context.Context, locks []*election.Lock) {
+func (s *reader) readServerVersion(ctx context.Context, locks []*election.Lock) {
 	if len(locks) == 0 {
 		return
 	}

@@ -19,7 +19,7 @@ import (
 
 // readEverything reads what could explain the state of the elections. What only
 // explains a failure is read only for the locks that nobody renews.
-func (s *survey) readEverything(ctx context.Context) {
+func (s *reader) readEverything(ctx context.Context) {
 	namespaces := s.namespacesInPlay()
 	together(
 		func() { s.readNeighbours(ctx, namespaces) },
@@ -38,7 +38,7 @@ func (s *survey) readEverything(ctx context.Context) {
 	)
 }
 
-func (s *survey) vacancies() []*election.Vacancy {
+func (s *reader) vacancies() []*election.Vacancy {
 	a := s.answer()
 	workloadIndex := a.Workloads()
 	return workloadIndex.Vacancies(a.Elections, workloadIndex.WorkloadsOf(s.q.Refs, s.q.Namespace), len(s.q.Refs) > 0)
@@ -46,7 +46,7 @@ func (s *survey) vacancies() []*election.Vacancy {
 
 // namespacesInPlay returns those of the question, its elections and their
 // workloads; none if it is about all.
-func (s *survey) namespacesInPlay() []string {
+func (s *reader) namespacesInPlay() []string {
 	if s.q.Namespace == "" {
 		return nil
 	}
@@ -62,7 +62,7 @@ func (s *survey) namespacesInPlay() []string {
 
 // readNeighbours reads the other locks and pods of these namespaces: the workload
 // may lead through another lock, and another workload may want this one.
-func (s *survey) readNeighbours(ctx context.Context, namespaces []string) {
+func (s *reader) readNeighbours(ctx context.Context, namespaces []string) {
 	each(namespaces, func(namespace string) {
 		together(
 			func() { s.readOtherLocks(ctx, namespace) },
@@ -76,7 +76,7 @@ func (s *survey) readNeighbours(ctx context.Context, namespaces []string) {
 }
 
 // readIntendedLocks follows flags that put a workload's lock in another namespace.
-func (s *survey) readIntendedLocks(ctx context.Context) {
+func (s *reader) readIntendedLocks(ctx context.Context) {
 	if s.q.Namespace == "" {
 		return
 	}
@@ -93,7 +93,7 @@ func (s *survey) readIntendedLocks(ctx context.Context) {
 
 // findMovedLocks looks in all namespaces for a component of the control plane whose
 // usual lock is vacant. Without the right to, doctor says that it could not.
-func (s *survey) findMovedLocks(ctx context.Context) {
+func (s *reader) findMovedLocks(ctx context.Context) {
 	if s.q.Namespace == "" {
 		return
 	}
@@ -127,7 +127,7 @@ func CheckNamespace(ctx context.Context, client *cluster.Client, namespace strin
 
 // findStrayWorkloads reads all pods if a vacant lock that leads to no workload is
 // in a namespace where others keep their locks.
-func (s *survey) findStrayWorkloads(ctx context.Context) {
+func (s *reader) findStrayWorkloads(ctx context.Context) {
 	if s.podsIn("") == untried && slices.ContainsFunc(s.vacancies(), func(v *election.Vacancy) bool {
 		return v.Workload.IsZero() && v.Lock.Namespace == metav1.NamespaceSystem
 	}) {
@@ -137,7 +137,7 @@ func (s *survey) findStrayWorkloads(ctx context.Context) {
 
 // readBlanks reads the ConfigMaps that the user takes for locks, though they have
 // no record.
-func (s *survey) readBlanks(ctx context.Context) {
+func (s *reader) readBlanks(ctx context.Context) {
 	each(s.answer().Missing, func(missing *election.NotFoundError) {
 		if ref := missing.Ref; s.q.Namespace != "" && ref.WorkloadKind == "" && (ref.LockKind == "" || ref.LockKind == lock.ConfigMap) {
 			// Had this failed, reading the locks would have too.

@@ -13,7 +13,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// mostReviews bounds the SubjectAccessReviews of one survey, and reviewsAtOnce
+// mostReviews bounds the SubjectAccessReviews of one reader, and reviewsAtOnce
 // those in flight.
 const (
 	mostReviews   = 120
@@ -22,7 +22,7 @@ const (
 
 // readAccess finds out whether the vacancies may be filled. The server's word is
 // best, as it counts every authorizer; where it is not to be had, RBAC is read.
-func (s *survey) readAccess(ctx context.Context, vacancies []*election.Vacancy) {
+func (s *reader) readAccess(ctx context.Context, vacancies []*election.Vacancy) {
 	accesses, namespaces := sets.New[snapshot.Access](), sets.New[string]()
 	for _, v := range vacancies {
 		for _, access := range v.Accesses() {
@@ -45,7 +45,7 @@ func (s *survey) readAccess(ctx context.Context, vacancies []*election.Vacancy) 
 
 // review reports whether it got every answer. A review stores nothing on the
 // server.
-func (s *survey) review(ctx context.Context, accesses []snapshot.Access) bool {
+func (s *reader) review(ctx context.Context, accesses []snapshot.Access) bool {
 	var failed atomic.Bool
 	for batch := range slices.Chunk(accesses, reviewsAtOnce) {
 		each(batch, func(access snapshot.Access) {

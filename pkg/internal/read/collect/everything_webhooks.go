@@ -12,7 +12,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-func (s *survey) readWebhooks(ctx context.Context) {
+func (s *reader) readWebhooks(ctx context.Context) {
 	each([]snapshot.Resource{snapshot.ValidatingWebhooks, snapshot.MutatingWebhooks}, func(r snapshot.Resource) {
 		s.record(r, "", s.list(ctx, cluster.Query{Resource: r, Cached: true}))
 	})
@@ -20,7 +20,7 @@ func (s *survey) readWebhooks(ctx context.Context) {
 
 // readWebhookSurroundings reads the labels that webhooks select namespaces by and,
 // if some lock is vacant, their backends.
-func (s *survey) readWebhookSurroundings(ctx context.Context, vacancies []*election.Vacancy) {
+func (s *reader) readWebhookSurroundings(ctx context.Context, vacancies []*election.Vacancy) {
 	namespaces, services := sets.New[snapshot.Key](), sets.New[snapshot.Key]()
 	s.mu.Lock()
 	for _, hooks := range s.snap.Webhooks {
@@ -45,7 +45,7 @@ func (s *survey) readWebhookSurroundings(ctx context.Context, vacancies []*elect
 	)
 }
 
-func (s *survey) readBackends(ctx context.Context, service snapshot.Key) {
+func (s *reader) readBackends(ctx context.Context, service snapshot.Key) {
 	found, err := s.get(ctx, cluster.Query{Resource: snapshot.Services}, service)
 	if s.record(snapshot.Services, service.Namespace, err); !found && err == nil {
 		return

@@ -17,7 +17,7 @@ import (
 
 // recordList is record, except that a list that is forbidden across namespaces
 // is put aside for retryByNamespace.
-func (s *survey) recordList(q cluster.Query, err error) {
+func (s *reader) recordList(q cluster.Query, err error) {
 	if q.Namespace == "" && apierrors.IsForbidden(err) {
 		s.update(func() { s.refused = append(s.refused, q) })
 		return
@@ -28,7 +28,7 @@ func (s *survey) recordList(q cluster.Query, err error) {
 // retryByNamespace serves a user with rights in only some namespaces. Leases are
 // tried in every namespace that can be found, and the rest only where there is
 // reason to, so as not to send thousands of requests that will be refused.
-func (s *survey) retryByNamespace(ctx context.Context) {
+func (s *reader) retryByNamespace(ctx context.Context) {
 	refused := s.refused
 	s.refused = nil
 	if len(refused) == 0 {
@@ -61,7 +61,7 @@ func (s *survey) retryByNamespace(ctx context.Context) {
 }
 
 // retryIn returns the namespaces in which q could be read.
-func (s *survey) retryIn(ctx context.Context, q cluster.Query, namespaces []string) (readable []string) {
+func (s *reader) retryIn(ctx context.Context, q cluster.Query, namespaces []string) (readable []string) {
 	each(namespaces, func(namespace string) {
 		q := q
 		q.Namespace = namespace

@@ -20,7 +20,7 @@ const fewObjects = 32
 // fewHolders is the same for pods, which are far more.
 const fewHolders = 128
 
-func (s *survey) add(obj snapshot.Object, from snapshot.Origin) {
+func (s *reader) add(obj snapshot.Object, from snapshot.Origin) {
 	s.update(func() {
 		if from.Brief && lock.NeedsData(obj) {
 			s.needData = append(s.needData, snapshot.KeyOf(obj))
@@ -29,14 +29,14 @@ func (s *survey) add(obj snapshot.Object, from snapshot.Origin) {
 		before := len(s.snap.Locks)
 		if s.snap.Add(obj, from); len(s.snap.Locks) > before && obj.GetNamespace() != corev1.NamespaceNodeLease {
 			if s.lockCount++; s.lockCount == fewHolders+1 {
-				close(s.crowded)
+				close(s.manyLocks)
 			}
 		}
 	})
 }
 
 // miss records err, if it is not nil, as a gap.
-func (s *survey) miss(r snapshot.Resource, namespace string, err error) {
+func (s *reader) miss(r snapshot.Resource, namespace string, err error) {
 	if err != nil {
 		s.update(func() { s.snap.Miss(r, namespace, cluster.Reason(err)) })
 	}
@@ -44,7 +44,7 @@ func (s *survey) miss(r snapshot.Resource, namespace string, err error) {
 
 // record notes that a whole scope was read, or why not. A resource that the
 // server does not have is one of which there are none.
-func (s *survey) record(r snapshot.Resource, namespace string, err error) {
+func (s *reader) record(r snapshot.Resource, namespace string, err error) {
 	if err != nil && !apierrors.IsNotFound(err) {
 		s.miss(r, namespace, err)
 		return
@@ -57,13 +57,13 @@ func (s *survey) record(r snapshot.Resource, namespace string, err error) {
 }
 
 // list adds all that q selects.
-func (s *survey) list(ctx context.Context, q cluster.Query) error {
+func (s *reader) list(ctx context.Context, q cluster.Query) error {
 	_, err := s.client.List(ctx, q, s.add)
 	return err
 }
 
 // get adds one object, and reports whether it exists.
-func (s *survey) get(ctx context.Context, q cluster.Query, key snapshot.Key) (found bool, err error) {
+func (s *reader) get(ctx context.Context, q cluster.Query, key snapshot.Key) (found bool, err error) {
 	q.Namespace = key.Namespace
 	obj, from, err := s.client.Get(ctx, q, key.Name)
 	if err == nil {
@@ -77,7 +77,7 @@ func (s *survey) get(ctx context.Context, q cluster.Query, key snapshot.Key) (fo
 // fetch adds the objects with these keys that exist: one by one if they are no
 // more than few, and otherwise out of a list. Either way falls back on the other
 // if it is forbidden. It returns the keys for which both failed.
-func (s *survey) fetch(ctx context.Context, q cluster.Query, keys sets.Set[snapshot.Key], few int, visit cluster.Visitor) (failed map[snapshot.Key]error) {
+func (s *reader) fetch(ctx context.Context, q cluster.Query, keys sets.Set[snapshot.Key], few int, visit cluster.Visitor) (failed map[snapshot.Key]error) {
 	failed = map[snapshot.Key]error{}
 	fromList := func(keys sets.Set[snapshot.Key]) error {
 		q := q
@@ -126,7 +126,7 @@ func (s *survey) fetch(ctx context.Context, q cluster.Query, keys sets.Set[snaps
 
 // fetchFew is fetch for objects that the cache may serve, with failures recorded
 // as gaps.
-func (s *survey) fetchFew(ctx context.Context, q cluster.Query, keys sets.Set[snapshot.Key]) {
+func (s *reader) fetchFew(ctx context.Context, q cluster.Query, keys sets.Set[snapshot.Key]) {
 	q.Cached = true
 	for key, err := range s.fetch(ctx, q, keys, fewObjects, s.add) {
 		s.miss(q.Resource, key.Namespace, err)

@@ -18,7 +18,7 @@ import (
 
 // traceHolders follows the routes from a holder to its pod, the cheapest first.
 // Each step asks only about the holders that the earlier ones left untraced.
-func (s *survey) traceHolders(ctx context.Context) {
+func (s *reader) traceHolders(ctx context.Context) {
 	for _, step := range []func(context.Context){
 		s.findByName, s.findSiblings, s.findByAddress, s.findByProgram, s.findOwners, s.findNodes, s.findElsewhere, s.findNodeAliases, s.findOnNodes, s.readDetails,
 	} {
@@ -27,7 +27,7 @@ func (s *survey) traceHolders(ctx context.Context) {
 }
 
 // held returns the locks in the answer that name a holder, and pass keep.
-func (s *survey) held(keep func(*election.Lock) bool) []*election.Lock {
+func (s *reader) held(keep func(*election.Lock) bool) []*election.Lock {
 	var locks []*election.Lock
 	a := s.answer()
 	// Only its pod can show that an empty ConfigMap is a lock after all.
@@ -61,7 +61,7 @@ func hostKeys(locks []*election.Lock) sets.Set[snapshot.Key] {
 
 // findByName asks for pods that no list has shown, and again for those whose
 // absence or phase is a verdict, which the cache cannot give.
-func (s *survey) findByName(ctx context.Context) {
+func (s *reader) findByName(ctx context.Context) {
 	keys := hostKeys(s.held(func(l *election.Lock) bool {
 		namespace := l.Object.GetNamespace()
 		switch s.podsIn(namespace) {
@@ -88,7 +88,7 @@ func (s *survey) findByName(ctx context.Context) {
 
 // findSiblings reads the small namespaces in which a holder's pod is missing, since
 // the other pods of its workload show that it is gone.
-func (s *survey) findSiblings(ctx context.Context) {
+func (s *reader) findSiblings(ctx context.Context) {
 	namespaces := sets.New[string]()
 	for key := range hostKeys(s.held(untraced)) {
 		if s.pods[key.Namespace] == untried && s.pods[""] <= unlisted && s.snap.Covers(snapshot.Pods, key.Namespace) && len(election.PossibleOwners(key)) > 0 {
@@ -100,7 +100,7 @@ func (s *survey) findSiblings(ctx context.Context) {
 	}
 }
 
-func (s *survey) findByAddress(ctx context.Context) {
+func (s *reader) findByAddress(ctx context.Context) {
 	each(s.held(func(l *election.Lock) bool { return l.HolderHost != "" && l.Who.PodKey.Namespace != l.Key().Namespace }), func(l *election.Lock) {
 		q := cluster.Query{Resource: snapshot.Pods, Namespace: l.Object.GetNamespace(), Cached: true}
 		if s.podsIn(q.Namespace) >= fromCache || !s.covers(snapshot.Pods, q.Namespace) {
@@ -117,7 +117,7 @@ func (s *survey) findByAddress(ctx context.Context) {
 
 // findByProgram reads the namespaces of the holders whose identity has no name in it,
 // but shows their program.
-func (s *survey) findByProgram(ctx context.Context) {
+func (s *reader) findByProgram(ctx context.Context) {
 	namespaces := sets.New[string]()
 	for _, l := range s.held(func(l *election.Lock) bool { return !l.Product().StartedAt.IsZero() }) {
 		if namespace := l.Key().Namespace; s.podsIn(namespace) < fromCache {
@@ -132,7 +132,7 @@ func (s *survey) findByProgram(ctx context.Context) {
 // findOwners looks for the workload of a holder whose pod is missing, or whose
 // pod does not show which Deployment it is of. Without it the holder is merely
 // less well known, and says so, so a failure is no gap.
-func (s *survey) findOwners(ctx context.Context) {
+func (s *reader) findOwners(ctx context.Context) {
 	wanted := map[snapshot.Resource]sets.Set[snapshot.Key]{}
 	want := func(w snapshot.WorkloadRef) {
 		r := snapshot.ResourceOf(w.Kind)
@@ -163,7 +163,7 @@ func (s *survey) findOwners(ctx context.Context) {
 
 // untracedHosts returns the host names of untraced holders that could be a pod's
 // or a node's anywhere.
-func (s *survey) untracedHosts() []string {
+func (s *reader) untracedHosts() []string {
 	hosts := sets.New[string]()
 	for key := range hostKeys(s.held(func(l *election.Lock) bool { return untraced(l) && l.HolderUID == "" })) {
 		hosts.Insert(strings.ToLower(key.Name))
@@ -171,7 +171,7 @@ func (s *survey) untracedHosts() []string {
 	return sets.List(hosts)
 }
 
-func (s *survey) findNodes(ctx context.Context) {
+func (s *reader) findNodes(ctx context.Context) {
 	if hosts := s.untracedHosts(); len(hosts) <= fewObjects {
 		// What fails here is reported by findNodeAliases.
 		each(hosts, func(host string) {
@@ -180,7 +180,7 @@ func (s *survey) findNodes(ctx context.Context) {
 	}
 }
 
-func (s *survey) findElsewhere(ctx context.Context) {
+func (s *reader) findElsewhere(ctx context.Context) {
 	hosts := s.untracedHosts()
 	if s.pods[""] > unlisted || s.answer().PodIndex.Unreadable(snapshot.Pods, "") || len(hosts) == 0 {
 		return
@@ -197,14 +197,14 @@ func (s *survey) findElsewhere(ctx context.Context) {
 
 // findNodeAliases lists all nodes, since an identity may have a node's name in a
 // form that cannot be asked for.
-func (s *survey) findNodeAliases(ctx context.Context) {
+func (s *reader) findNodeAliases(ctx context.Context) {
 	if len(s.untracedHosts()) > 0 && !s.snap.Covers(snapshot.Nodes, "") {
 		s.record(snapshot.Nodes, "", s.list(ctx, cluster.Query{Resource: snapshot.Nodes, Brief: true, Cached: true}))
 	}
 }
 
 // findOnNodes reads the pods of the nodes that holders are named after.
-func (s *survey) findOnNodes(ctx context.Context) {
+func (s *reader) findOnNodes(ctx context.Context) {
 	if s.pods[""] >= fromCache {
 		return
 	}

@@ -23,7 +23,7 @@ func LockQuery(kind lock.Kind, namespace string) cluster.Query {
 	return cluster.Query{Resource: snapshot.ResourceOf(kind), Namespace: namespace, Brief: kind != lock.Lease}
 }
 
-func (s *survey) readLocksAndPods(ctx context.Context) error {
+func (s *reader) readLocksAndPods(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	pods := &podFilter{ready: make(chan struct{})}
@@ -62,7 +62,7 @@ func (s *survey) readLocksAndPods(ctx context.Context) error {
 
 // readLocks fails if Leases cannot be read, because a list without them would
 // mislead. If they are forbidden or not served, the other kinds are still read.
-func (s *survey) readLocks(ctx context.Context, namespace string) error {
+func (s *reader) readLocks(ctx context.Context, namespace string) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	each(snapshot.LockKinds(), func(kind lock.Kind) {
@@ -85,7 +85,7 @@ func (s *survey) readLocks(ctx context.Context, namespace string) error {
 }
 
 // lockNames returns the objects that the question names, if it names no others.
-func (s *survey) lockNames() []string {
+func (s *reader) lockNames() []string {
 	names := sets.New[string]()
 	for _, ref := range s.q.Refs {
 		if ref.WorkloadKind != "" {
@@ -96,7 +96,7 @@ func (s *survey) lockNames() []string {
 	return sets.List(names)
 }
 
-func (s *survey) getLocks(ctx context.Context, q cluster.Query, names []string) (err error) {
+func (s *reader) getLocks(ctx context.Context, q cluster.Query, names []string) (err error) {
 	keys := sets.New[snapshot.Key]()
 	for _, name := range names {
 		keys.Insert(snapshot.Key{Namespace: q.Namespace, Name: name})
@@ -108,7 +108,7 @@ func (s *survey) getLocks(ctx context.Context, q cluster.Query, names []string) 
 	return err
 }
 
-func (s *survey) listLocks(ctx context.Context, q cluster.Query) (err error) {
+func (s *reader) listLocks(ctx context.Context, q cluster.Query) (err error) {
 	if names := s.lockNames(); len(names) == 1 {
 		q.Fields = fields.OneTermEqualSelector("metadata.name", names[0]).String()
 	}
@@ -131,7 +131,7 @@ func (s *survey) listLocks(ctx context.Context, q cluster.Query) (err error) {
 }
 
 // completeLocks follows any reading of locks.
-func (s *survey) completeLocks(ctx context.Context) {
+func (s *reader) completeLocks(ctx context.Context) {
 	s.readData(ctx)
 	s.readStamps(ctx)
 	s.confirm(ctx, election.Judge(slices.Collect(maps.Values(s.snap.Locks)), election.Unchecked))
@@ -139,7 +139,7 @@ func (s *survey) completeLocks(ctx context.Context) {
 
 // readData reads the ConfigMaps that keep their record in their data. It never
 // lists them, because that would download the data of every ConfigMap.
-func (s *survey) readData(ctx context.Context) (failed map[snapshot.Key]error) {
+func (s *reader) readData(ctx context.Context) (failed map[snapshot.Key]error) {
 	keys := sets.New(s.needData...)
 	s.needData, failed = nil, map[snapshot.Key]error{}
 	each(keys.UnsortedList(), func(key snapshot.Key) {
@@ -153,10 +153,10 @@ func (s *survey) readData(ctx context.Context) (failed map[snapshot.Key]error) {
 
 // suggest looks beyond what was asked for names like the missing ones. It is
 // optional, so it ignores errors.
-func (s *survey) suggest(ctx context.Context, missing []*election.NotFoundError) {
+func (s *reader) suggest(ctx context.Context, missing []*election.NotFoundError) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	wide := newSurvey(s.client, election.Question{})
+	wide := newReader(s.client, election.Question{})
 	each(snapshot.LockKinds(), func(kind lock.Kind) {
 		if wide.listLocks(ctx, LockQuery(kind, "")) != nil && s.q.Namespace != "" {
 			_ = wide.listLocks(ctx, LockQuery(kind, s.q.Namespace))

@@ -37,7 +37,7 @@ func OtherNodeLeases(ctx context.Context, client *cluster.Client) (others sets.S
 
 // listWithoutHeartbeats lists the Leases of all namespaces, except the nodes'. It
 // returns the queries with which to watch them.
-func (s *survey) listWithoutHeartbeats(ctx context.Context, all cluster.Query) (listing cluster.Listing, watches []cluster.Query, err error) {
+func (s *reader) listWithoutHeartbeats(ctx context.Context, all cluster.Query) (listing cluster.Listing, watches []cluster.Query, err error) {
 	var (
 		others     sets.Set[snapshot.Key]
 		heartbeats int

@@ -35,7 +35,7 @@ func listingOf(q cluster.Query) podListing {
 	return fromCache
 }
 
-func (s *survey) podsIn(namespace string) podListing {
+func (s *reader) podsIn(namespace string) podListing {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return max(s.pods[namespace], s.pods[""])
@@ -43,13 +43,13 @@ func (s *survey) podsIn(namespace string) podListing {
 
 // findHoldersAnywhere lists all pods only if there are so many holders that asking
 // for each would cost more.
-func (s *survey) findHoldersAnywhere(ctx context.Context, pods *podFilter) {
+func (s *reader) findHoldersAnywhere(ctx context.Context, pods *podFilter) {
 	select {
 	case <-pods.ready:
-	case <-s.crowded:
+	case <-s.manyLocks:
 	}
 	select {
-	case <-s.crowded:
+	case <-s.manyLocks:
 		s.listSomePods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true, Brief: true}, pods.wants)
 	default:
 		s.readPods(ctx, "")
@@ -57,7 +57,7 @@ func (s *survey) findHoldersAnywhere(ctx context.Context, pods *podFilter) {
 }
 
 // readPods lists the pods of a namespace, or of all, if they are few.
-func (s *survey) readPods(ctx context.Context, namespace string) {
+func (s *reader) readPods(ctx context.Context, namespace string) {
 	q := cluster.Query{Resource: snapshot.Pods, Namespace: namespace}
 	listing, err := s.client.ListFirst(ctx, q, smallNamespace, s.add)
 	s.recordList(q, err)
@@ -68,9 +68,9 @@ func (s *survey) readPods(ctx context.Context, namespace string) {
 	})
 }
 
-func (s *survey) listPods(ctx context.Context, q cluster.Query) { s.listSomePods(ctx, q, nil) }
+func (s *reader) listPods(ctx context.Context, q cluster.Query) { s.listSomePods(ctx, q, nil) }
 
-func (s *survey) listSomePods(ctx context.Context, q cluster.Query, wanted cluster.Filter) {
+func (s *reader) listSomePods(ctx context.Context, q cluster.Query, wanted cluster.Filter) {
 	_, err := s.client.ListSome(ctx, q, wanted, s.add)
 	s.recordList(q, err)
 	s.update(func() {
@@ -82,7 +82,7 @@ func (s *survey) listSomePods(ctx context.Context, q cluster.Query, wanted clust
 
 // readReplicas makes sure that the snapshot has every pod of these workloads,
 // whole. A workload without a name stands for the bare pods of its namespace.
-func (s *survey) readReplicas(ctx context.Context, workloads sets.Set[snapshot.WorkloadRef]) {
+func (s *reader) readReplicas(ctx context.Context, workloads sets.Set[snapshot.WorkloadRef]) {
 	byNamespace := map[string][]snapshot.WorkloadRef{}
 	for w := range workloads {
 		byNamespace[w.Namespace] = append(byNamespace[w.Namespace], w)
@@ -111,7 +111,7 @@ func (s *survey) readReplicas(ctx context.Context, workloads sets.Set[snapshot.W
 	})
 }
 
-func (s *survey) covers(r snapshot.Resource, namespace string) bool {
+func (s *reader) covers(r snapshot.Resource, namespace string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.snap.Covers(r, namespace)
@@ -119,7 +119,7 @@ func (s *survey) covers(r snapshot.Resource, namespace string) bool {
 
 // selectorOf returns a label selector for a workload's pods, or "" if none can
 // be had.
-func (s *survey) selectorOf(ctx context.Context, w snapshot.WorkloadRef) string {
+func (s *reader) selectorOf(ctx context.Context, w snapshot.WorkloadRef) string {
 	if w.Kind == election.KindStaticPod {
 		return s.componentSelector(w)
 	}
@@ -139,7 +139,7 @@ func (s *survey) selectorOf(ctx context.Context, w snapshot.WorkloadRef) string 
 	return selector.String()
 }
 
-func (s *survey) componentSelector(w snapshot.WorkloadRef) string {
+func (s *reader) componentSelector(w snapshot.WorkloadRef) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	selector := labels.Set{election.ComponentLabel: w.Name}.AsSelector()
@@ -153,7 +153,7 @@ func (s *survey) componentSelector(w snapshot.WorkloadRef) string {
 
 // searchPods lists the pods that a field selector picks in every namespace, or
 // else in the given one. It reports what kept it from searching them all.
-func (s *survey) searchPods(ctx context.Context, selector, namespace string) error {
+func (s *reader) searchPods(ctx context.Context, selector, namespace string) error {
 	q := cluster.Query{Resource: snapshot.Pods, Fields: selector, Cached: true}
 	err := s.list(ctx, q)
 	if apierrors.IsForbidden(err) && namespace != "" && s.podsIn(namespace) < fromCache {

@@ -21,7 +21,7 @@ const maxAge = 5 * time.Second
 
 // confirm reads again, consistently, the locks that the cache shows as not held.
 // Those that cannot be read stay as they were, and so Unknown.
-func (s *survey) confirm(ctx context.Context, elections []*election.Election) {
+func (s *reader) confirm(ctx context.Context, elections []*election.Election) {
 	doubtful := sets.New[snapshot.LockKey]()
 	for _, e := range elections {
 		for _, l := range e.Locks {
@@ -35,7 +35,7 @@ func (s *survey) confirm(ctx context.Context, elections []*election.Election) {
 
 // rereadOld reads again the locks that are older than maxAge, whichever request
 // took the time. If that is slow too, it marks them as late.
-func (s *survey) rereadOld(ctx context.Context) {
+func (s *reader) rereadOld(ctx context.Context) {
 	old, holders, now := sets.New[snapshot.LockKey](), sets.New[string](), s.client.Now()
 	for _, e := range s.answer().Elections {
 		for _, l := range e.Locks {
@@ -63,7 +63,7 @@ func (s *survey) rereadOld(ctx context.Context) {
 }
 
 // replace reads locks again, and keeps the old reading of those that fail.
-func (s *survey) replace(ctx context.Context, keys sets.Set[snapshot.LockKey]) (failed map[snapshot.LockKey]error) {
+func (s *reader) replace(ctx context.Context, keys sets.Set[snapshot.LockKey]) (failed map[snapshot.LockKey]error) {
 	if len(keys) == 0 {
 		return nil
 	}
@@ -84,7 +84,7 @@ func (s *survey) replace(ctx context.Context, keys sets.Set[snapshot.LockKey]) (
 // Reread reads locks consistently. An object that is in neither result is gone,
 // or a lock no more.
 func Reread(ctx context.Context, client *cluster.Client, keys sets.Set[snapshot.LockKey]) (fresh map[snapshot.LockKey]snapshot.Reading, failed map[snapshot.LockKey]error) {
-	s := newSurvey(client, election.Question{})
+	s := newReader(client, election.Question{})
 	failed = map[snapshot.LockKey]error{}
 	fail := func(kind lock.Kind, key snapshot.Key, err error) {
 		if err != nil {

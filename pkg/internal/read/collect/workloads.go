@@ -18,7 +18,7 @@ import (
 // findLocksOfWorkloads looks for the locks of the workloads that the question
 // names. Besides their own namespace it always tries those that their flags name
 // and kube-system, cert-manager's default; and if that finds none, all.
-func (s *survey) findLocksOfWorkloads(ctx context.Context) {
+func (s *reader) findLocksOfWorkloads(ctx context.Context) {
 	if s.q.Namespace == "" {
 		return
 	}
@@ -51,7 +51,7 @@ func (s *survey) findLocksOfWorkloads(ctx context.Context) {
 }
 
 // readNamedWorkloads reads the workloads and their pods, and returns them.
-func (s *survey) readNamedWorkloads(ctx context.Context) sets.Set[snapshot.WorkloadRef] {
+func (s *reader) readNamedWorkloads(ctx context.Context) sets.Set[snapshot.WorkloadRef] {
 	refs := slices.DeleteFunc(slices.Clone(s.q.Refs), func(r election.Ref) bool { return r.WorkloadKind == "" })
 	each(refs, func(r election.Ref) {
 		// Its pods show well enough that a workload exists, so this may fail.
@@ -76,7 +76,7 @@ func (s *survey) readNamedWorkloads(ctx context.Context) sets.Set[snapshot.Workl
 
 // findOwnersOfNamed reads the namespace's ReplicaSets if a Deployment was not
 // found through its pods' names.
-func (s *survey) findOwnersOfNamed(ctx context.Context) {
+func (s *reader) findOwnersOfNamed(ctx context.Context) {
 	if slices.ContainsFunc(s.answer().Missing, func(err *election.NotFoundError) bool { return err.Ref.WorkloadKind == snapshot.KindDeployment }) {
 		_ = s.list(ctx, cluster.Query{Resource: snapshot.ReplicaSets, Namespace: s.q.Namespace, Brief: true, Cached: true})
 	}
@@ -84,7 +84,7 @@ func (s *survey) findOwnersOfNamed(ctx context.Context) {
 
 // searchLocks is readOtherLocks for a workload's lock. A failure is a gap only where
 // it bears on the answer.
-func (s *survey) searchLocks(ctx context.Context, namespaces []string) {
+func (s *reader) searchLocks(ctx context.Context, namespaces []string) {
 	var gaps []snapshot.Gap
 	each(namespaces, func(namespace string) {
 		failed := s.readOtherLocks(ctx, namespace)
@@ -106,14 +106,14 @@ func (s *survey) searchLocks(ctx context.Context, namespaces []string) {
 // readOtherLocks adds the locks of a namespace, or of all, that the question did
 // not name. It keeps the readings that there are already. It returns what failed,
 // and does not record that as a gap.
-func (s *survey) readOtherLocks(ctx context.Context, namespace string) []snapshot.Gap {
+func (s *reader) readOtherLocks(ctx context.Context, namespace string) []snapshot.Gap {
 	s.mu.Lock()
 	listed := s.snap.Listed(snapshot.Leases, namespace)
 	s.mu.Unlock()
 	if listed {
 		return nil
 	}
-	other := newSurvey(s.client, election.Question{})
+	other := newReader(s.client, election.Question{})
 	each(snapshot.LockKinds(), func(kind lock.Kind) { _ = other.listLocks(ctx, LockQuery(kind, namespace)) })
 	other.readData(ctx)
 	other.readStamps(ctx)

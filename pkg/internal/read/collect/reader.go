@@ -1,6 +1,6 @@
 // Package collect answers a question about elections by reading what it takes
 // from a cluster, and no more: first the locks, then whatever their holders lead
-// to. What cannot be read is recorded in the snapshot, and fails the survey only
+// to. What cannot be read is recorded in the snapshot, and fails the question only
 // if there would be nothing true to say without it.
 package collect
 
@@ -25,7 +25,7 @@ func LiveWithVersions(ctx context.Context, client *cluster.Client, q election.Qu
 	if q.NamesWorkloads() {
 		q.Depth = max(q.Depth, election.DepthNames)
 	}
-	s := newSurvey(client, q)
+	s := newReader(client, q)
 	if err := s.readLocksAndPods(ctx); err != nil {
 		return nil, nil, err
 	}
@@ -60,7 +60,7 @@ func LiveWithVersions(ctx context.Context, client *cluster.Client, q election.Qu
 
 // Trace returns the elections of these readings, with their holders traced.
 func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth election.Depth) []*election.Election {
-	s := surveyOf(client, readings, depth)
+	s := readerOf(client, readings, depth)
 	if len(readings) > fewHolders && depth == election.DepthNames {
 		pods := &podFilter{ready: make(chan struct{})}
 		pods.fill(s.snap.Locks)
@@ -74,22 +74,22 @@ func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Read
 // TraceByName is Trace for holders that are named after a pod in the namespace of
 // their lock. It takes one request for each.
 func TraceByName(ctx context.Context, client *cluster.Client, readings []snapshot.Reading) []*election.Election {
-	s := surveyOf(client, readings, election.DepthNames)
+	s := readerOf(client, readings, election.DepthNames)
 	s.findByName(ctx)
 	return s.answer().Elections
 }
 
-func surveyOf(client *cluster.Client, readings []snapshot.Reading, depth election.Depth) *survey {
-	s := newSurvey(client, election.Question{Depth: depth, Heartbeats: true})
+func readerOf(client *cluster.Client, readings []snapshot.Reading, depth election.Depth) *reader {
+	s := newReader(client, election.Question{Depth: depth, Heartbeats: true})
 	for _, reading := range readings {
 		s.snap.Locks[snapshot.LockKeyOf(reading.Locks[0])] = reading
 	}
 	return s
 }
 
-// survey is one run of Live. Its steps follow one another; within a step,
+// reader is one run of Live. Its steps follow one another; within a step,
 // requests run side by side and hold mu to store what they read.
-type survey struct {
+type reader struct {
 	client *cluster.Client
 	q      election.Question
 
@@ -100,8 +100,8 @@ type survey struct {
 	versions map[cluster.Query]string
 	// pods says how completely each namespace's pods were listed; "" stands for all.
 	pods map[string]podListing
-	// crowded is closed once lockCount has passed fewHolders.
-	crowded   chan struct{}
+	// manyLocks is closed once lockCount has passed fewHolders.
+	manyLocks chan struct{}
 	lockCount int
 	// refused has the lists that were forbidden across namespaces.
 	refused []cluster.Query
@@ -110,23 +110,23 @@ type survey struct {
 	leasesUnread error
 }
 
-func newSurvey(client *cluster.Client, q election.Question) *survey {
-	return &survey{
+func newReader(client *cluster.Client, q election.Question) *reader {
+	return &reader{
 		client: client, q: q, snap: snapshot.New(),
-		versions: map[cluster.Query]string{}, pods: map[string]podListing{}, crowded: make(chan struct{}),
+		versions: map[cluster.Query]string{}, pods: map[string]podListing{}, manyLocks: make(chan struct{}),
 	}
 }
 
 // answer must be called between steps, not during one.
-func (s *survey) answer() *election.Answer {
+func (s *reader) answer() *election.Answer {
 	if s.latest == nil {
 		s.latest = election.Ask(s.snap, s.q)
 	}
 	return s.latest
 }
 
-// update changes what the survey knows.
-func (s *survey) update(change func()) {
+// update changes what the reader knows.
+func (s *reader) update(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
