@@ -168,7 +168,7 @@ func compareEvents(a, b event) int { return cmp.Or(a.time.Compare(b.time), a.ord
 // spans returns the history of an election, from its first mention to the end of
 // the run. The events have to be sorted.
 func (r *run) spans(key snapshot.Key) []Span {
-	var h spanList
+	h := spanList{spans: make([]Span, 0, len(r.events[key])+len(r.events[snapshot.Key{}]))}
 	for own, common := r.events[key], r.events[snapshot.Key{}]; len(own)+len(common) > 0; {
 		next := &own
 		if len(own) == 0 || len(common) > 0 && compareEvents(common[0], own[0]) < 0 {

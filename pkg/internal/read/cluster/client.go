@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -71,6 +70,3 @@ func (c *Client) Now() time.Time { return c.clock.now() }
 
 // Clock says which clock Now and the answers go by.
 func (c *Client) Clock() snapshot.Clock { return c.clock.source() }
-
-// Reconnect drops idle connections, which may be broken.
-func (c *Client) Reconnect() { utilnet.CloseIdleConnectionsFor(c.transport) }
