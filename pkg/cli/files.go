@@ -71,7 +71,9 @@ func parseMoment(text string) (time.Time, error) {
 
 // readFiles reads the files whole. depth only decides which gaps are worth a word.
 func (s *scope) readFiles(ctx context.Context, depth election.Depth) (*election.Answer, error) {
-	dump, err := dump.Read(ctx, *s.files)
+	in := *s.files
+	in.Logs, in.Today = depth >= election.DepthHistory, time.Now()
+	dump, err := dump.Read(ctx, in)
 	if err != nil {
 		return nil, err
 	}

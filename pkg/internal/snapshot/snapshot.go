@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -51,6 +52,8 @@ type Snapshot struct {
 
 	// ServerVersion is the API server's, if it was asked for.
 	ServerVersion string
+	// Runs has what electors logged.
+	Runs []electorlog.Run
 
 	// The rest explains why an election fails.
 

@@ -35,6 +35,8 @@ type collector struct {
 	repeated sets.Set[snapshot.LockKey]
 	// withoutNamespace counts the objects without a namespace.
 	withoutNamespace int
+	// quietLog is the error for a named log without lines of an election.
+	quietLog error
 	// hiddenWarnings counts the warnings beyond maxWarnings.
 	hiddenWarnings int
 }
@@ -204,6 +206,9 @@ func (c *collector) finish() *Dump {
 	}
 	c.missAbsentKinds()
 	c.setTimes()
+	for i := range c.snap.Runs {
+		c.snap.Runs[i].SetYear(cmp.Or(c.snap.Now, c.in.Today))
+	}
 	c.dump.Snapshot = c.snap
 	dump := c.dump // A copy, so that the rest of c can be freed.
 	return &dump

@@ -47,6 +47,7 @@ func (c *yamlConverter) item(e *excerpt) ([]byte, error) {
 }
 
 func (c *yamlConverter) document(e *excerpt) ([]byte, error) {
+	e.text = bytes.ToValidUTF8(e.text, []byte("\uFFFD")) // An editor may have saved a comment in a legacy encoding.
 	if bytes.Contains(e.text, []byte("&")) && bytes.Contains(e.text, []byte("*")) {
 		var root yamlnodes.Node
 		if err := yamlnodes.Unmarshal(e.text, &root); err != nil {

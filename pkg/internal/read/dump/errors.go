@@ -41,6 +41,8 @@ const (
 	errTable     notDumpError = "of kubectl's tables and descriptions, only those of Leases can be read; run kubectl get again with -o yaml"
 	errArchive   notDumpError = "this is an archive; unpack it, and give its folder with -R"
 	errRecording notDumpError = "this is a recording of watch, not a dump; draw it with: kubectl leader timeline FILE"
+	errLog       notDumpError = "this is a log, which does not show the locks; give it to kubectl leader doctor -f, or timeline -f"
+	errQuietLog  notDumpError = "this log has no lines of a leader election; try the container that elects, and kubectl logs --previous after a restart"
 	errReport    notDumpError = "this is a report of kubectl leader, which has verdicts but not the locks; " + howToDump
 )
 

@@ -35,6 +35,10 @@ type Input struct {
 	Stdin     io.Reader
 	// At, if set, is the time at which all locks are judged.
 	At time.Time
+	// Logs includes logs. Those that state no year are taken to be from the one
+	// before At, the time of the dumps, or else Today.
+	Logs  bool
+	Today time.Time
 	// Namespace is for objects that state none. Empty means "default".
 	Namespace string
 }
@@ -63,6 +67,9 @@ func Read(ctx context.Context, in Input) (*Dump, error) {
 			return nil, err
 		}
 	}
+	if c.quietLog != nil && len(c.snap.Runs) == 0 && len(c.dumped) == 0 {
+		return nil, c.quietLog
+	}
 	return c.finish(), nil
 }
 
@@ -77,7 +84,13 @@ func (c *collector) readPath(ctx context.Context, path string) error {
 	case err != nil:
 		return unreadable(path, err)
 	case !info.IsDir():
-		return c.newSource(path).readFile(ctx)
+		err := c.newSource(path).readFile(ctx)
+		if errors.Is(err, errQuietLog) && len(c.in.Paths) > 1 {
+			c.quietLog = err
+			c.warn("%v", err)
+			return nil
+		}
+		return err
 	}
 
 	found, err := c.readFolder(ctx, path)
@@ -86,6 +99,8 @@ func (c *collector) readPath(ctx context.Context, path string) error {
 		return err
 	case found.dumps == 0 && found.unopened > 0:
 		return fmt.Errorf("%s has no dump at its top; add -R to read the folders in it", path)
+	case found.dumps == 0 && c.in.Logs:
+		return fmt.Errorf("%s has no .yaml or .json file with Kubernetes objects, and no .log file with lines of a leader election; %s", path, howToDump)
 	case found.dumps == 0:
 		return fmt.Errorf("%s has no .yaml or .json file with Kubernetes objects; %s", path, howToDump)
 	case found.unopened > 0:
@@ -128,7 +143,7 @@ func (c *collector) readFolder(ctx context.Context, dir string) (found contents,
 				c.warn("%v", err)
 			}
 			found.dumps += within.dumps
-		case hasDumpName(path) && c.readFound(ctx, path):
+		case (hasDumpName(path) || c.in.Logs && logName.MatchString(path)) && c.readFound(ctx, path):
 			found.dumps++
 		}
 		if ctx.Err() != nil {

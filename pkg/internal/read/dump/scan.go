@@ -76,10 +76,7 @@ func (s *scanner) scanNext() error {
 	case jsonStart.Match(ahead):
 		return s.jsonDocument()
 	case bytes.HasPrefix(line, logsStart):
-		for err == nil && !bytes.Contains(line, logsEnd) {
-			line, err = s.readLine()
-		}
-		return err
+		return s.containerLog(string(line))
 	case describeHeading.Match(line):
 		return s.description()
 	case tableHeading.Match(line):
@@ -89,9 +86,24 @@ func (s *scanner) scanNext() error {
 		return s.yamlDocument(indentOf(line))
 	}
 	s.sink.remark(line, s.at)
-	if line, err = s.readLine(); s.columns != nil {
+	if line, err = s.readLine(); err == nil && s.sink.in.Logs {
+		_, err = s.sink.log.Write(line)
+	}
+	if s.columns != nil {
 		if lease, deleted := tableRow(s.columns, strings.Fields(string(line))); lease != nil {
 			s.sink.row(lease, deleted)
+		}
+	}
+	return err
+}
+
+// containerLog consumes the log of one container in kubectl cluster-info dump.
+func (s *scanner) containerLog(heading string) (err error) {
+	log := s.sink.newLog(heading)
+	defer s.sink.endLog(log)
+	for line := []byte(nil); err == nil && !bytes.Contains(line, logsEnd); {
+		if line, err = s.readLine(); err == nil && s.sink.in.Logs {
+			_, err = log.Write(line)
 		}
 	}
 	return err

@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"regexp"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
 // source is one file that is being read. It is the scanner's sink.
@@ -27,6 +29,9 @@ type source struct {
 	deleting bool
 	// ended counts the documents with items, of any kind.
 	ended int
+
+	// log takes the lines between the documents.
+	log *electorlog.Parser
 
 	// list is the document that is being scanned, and loose has the objects that
 	// are in no list.
@@ -65,12 +70,18 @@ func (s *source) readText(ctx context.Context, r io.Reader) error {
 		return err
 	}
 	head, err := text.Peek(bufferSize)
+	if isLog(head) {
+		return s.readLog(text)
+	}
 	s.foreign = !bytes.Contains(head, []byte("apiVersion")) && (err == nil || errors.Is(err, io.EOF))
 
-	switch err := scan(text, s); {
+	runs := len(s.snap.Runs)
+	s.log = s.newLog(s.name)
+	err = scan(text, s)
+	switch s.endLog(s.log); {
 	case err != nil:
 		return err
-	case s.objects+s.lists > 0:
+	case s.objects+s.lists > 0, len(s.snap.Runs) > runs:
 	case s.sawPrinted:
 		return errTable
 	case s.sawText:

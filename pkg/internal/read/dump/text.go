@@ -44,7 +44,7 @@ func OpenText(ctx context.Context, r io.Reader) (*bufio.Reader, error) {
 	if bytes.HasPrefix(head, []byte("PK\x03\x04")) || len(head) > tarMagicAt && string(head[tarMagicAt-1:]) == "\x00ustar" {
 		return nil, errArchive
 	}
-	return bufio.NewReaderSize(transform.NewReader(text, unicode.BOMOverride(unicode.UTF8.NewDecoder())), bufferSize), nil
+	return bufio.NewReaderSize(transform.NewReader(text, unicode.BOMOverride(transform.Nop)), bufferSize), nil
 }
 
 // meter ends a stream once check objects to the number of bytes so far. It

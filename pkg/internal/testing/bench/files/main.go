@@ -1,7 +1,8 @@
 //go:build linux
 
 // Command files measures the memory and time that ls -f takes for a large dump,
-// beside those of decoding the same file as kubectl does.
+// beside those of decoding the same file as kubectl does, and doctor -f on a large
+// log beside grep.
 package main
 
 import (
@@ -25,6 +26,7 @@ import (
 
 func main() {
 	megabytes := flag.Int("size", 500, "size of the JSON dump in MB; the YAML one has the same objects")
+	logSize := flag.Int("log-size", 1024, "size of the log in MiB")
 	peer := flag.String("peer", "", "only decode this file as kubectl does, and print the number of objects")
 	flag.Parse()
 
@@ -34,7 +36,7 @@ func main() {
 		stop()
 		err = decodeAsKubectl(*peer)
 	} else {
-		err = compare(ctx, *megabytes*1e6)
+		err = compare(ctx, *megabytes*1e6, *logSize<<20)
 	}
 	stop()
 	if err != nil {
@@ -54,7 +56,7 @@ func decodeAsKubectl(path string) error {
 	return err
 }
 
-func compare(ctx context.Context, size int) error {
+func compare(ctx context.Context, size, logSize int) error {
 	dir, err := os.MkdirTemp("", "bench-files-")
 	if err != nil {
 		return err
@@ -102,6 +104,9 @@ func compare(ctx context.Context, size int) error {
 			fmt.Fprintf(table, "%s, %d MB\t%s\t%d MiB\t%.0f s\t%.0f s\n",
 				f.name, workloads*f.workloadSize()/1e6, r.name, cost.peakKiB>>10, cost.cpu.Seconds(), cost.elapsed.Seconds())
 		}
+	}
+	if err := compareOnLog(ctx, table, plugin, dir, logSize); err != nil {
+		return err
 	}
 	return table.Flush()
 }

@@ -1,0 +1,79 @@
+package dump
+
+import (
+	"bufio"
+	"bytes"
+	"path/filepath"
+	"regexp"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
+)
+
+var (
+	// dumpLine is a line that a dump has, and a log does not.
+	dumpLine = regexp.MustCompile("(?m)^[> `-]*(apiVersion:|kind:|\\{\\s*$|\\[?\\{\\s*\"(apiVersion|kind|items|type)\"|(NAMESPACE|NAME) +[A-Z]{2}|Name:  )")
+	logName  = regexp.MustCompile(`(?i)(\.log(\.[\d-]+)?|logs?\.txt)(\.gz)?$`)
+
+	// The paths of the kubelet, of its links, and of must-gather, and the heading in
+	// kubectl cluster-info dump.
+	podPaths = []*regexp.Regexp{
+		regexp.MustCompile(`(?:^|/)(?P<namespace>[a-z0-9-]+)_(?P<pod>[a-z0-9.-]+)_[0-9a-f-]{32,36}/(?P<container>[^/]+)/\d+\.log`),
+		regexp.MustCompile(`(?:^|/)(?P<pod>[a-z0-9.-]+)_(?P<namespace>[a-z0-9-]+)_(?P<container>[^/]+)-[0-9a-f]{64}\.log`),
+		regexp.MustCompile(`(?:^|/)namespaces/(?P<namespace>[^/]+)/pods/(?P<pod>[^/]+)/(?P<container>[^/]+)/`),
+		regexp.MustCompile(`START logs for container (?P<container>\S+) of pod (?P<namespace>[^/]+)/(?P<pod>\S+)`),
+	}
+)
+
+// isLog goes by the beginning of a file.
+func isLog(head []byte) bool {
+	if bytes.HasPrefix(head, logsStart) || dumpLine.Match(head) {
+		return false
+	}
+	for line := range bytes.Lines(head) {
+		if electorlog.HasTime(line) {
+			return true
+		}
+	}
+	return false
+}
+
+// newLog returns a parser for a log, whose path or heading may name its pod.
+func (s *source) newLog(origin string) *electorlog.Parser {
+	p := &electorlog.Parser{Source: s.name}
+	for _, path := range podPaths {
+		if match := path.FindStringSubmatch(filepath.ToSlash(origin)); match != nil {
+			p.Pod = snapshot.Key{Namespace: match[path.SubexpIndex("namespace")], Name: match[path.SubexpIndex("pod")]}
+			p.Container = match[path.SubexpIndex("container")]
+		}
+	}
+	return p
+}
+
+// readLog takes a file that is a log and nothing else.
+func (s *source) readLog(text *bufio.Reader) error {
+	if !s.in.Logs {
+		return errLog
+	}
+	p := s.newLog(s.name)
+	pieces := bufio.NewWriterSize(p, 1<<20)
+	if _, err := pieces.ReadFrom(text); err != nil {
+		return err
+	}
+	if err := pieces.Flush(); err != nil {
+		return err
+	}
+	if !s.endLog(p) {
+		return errQuietLog
+	}
+	return nil
+}
+
+// endLog keeps the runs of a log, and reports whether there are any.
+func (s *source) endLog(p *electorlog.Parser) bool {
+	runs := p.Runs()
+	if s.in.Logs {
+		s.snap.Runs = append(s.snap.Runs, runs...)
+	}
+	return s.in.Logs && len(runs) > 0
+}

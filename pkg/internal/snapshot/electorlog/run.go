@@ -1,0 +1,120 @@
+// Package electorlog finds in a log what a client-go elector did: when it led, when
+// it lost its lock, and why. It does no I/O and reads no clock.
+//
+// A log may hold secrets, so only the elector's own messages and errors are kept.
+package electorlog
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Run is what one process logged about one lock, up to the end of one term. A
+// time is zero if the log does not show it.
+type Run struct {
+	// Lock lacks the parts that no line names.
+	Lock types.NamespacedName
+	// Source names the log, and Process the writer among several in it.
+	Source, Process string
+	// Pod and Container are set as far as the log or its name show them.
+	Pod       types.NamespacedName
+	Container string
+
+	// Attempted is set if the log has the start of the run, so that a process
+	// that is not known to have led did not.
+	Attempted, Led, Lost bool
+	Started, Acquired    time.Time
+	// Until is the time of the loss or, without one, the last time at which the
+	// process is known to have been as Led says.
+	Until time.Time
+
+	// Failures counts the last requests that failed one after the other, from
+	// FirstFailure to LastFailure.
+	Failures                  int
+	FirstFailure, LastFailure time.Time
+	// Cause is that of those failures, and CauseText the elector's line that shows
+	// it. If Lost is set, the failures came just before the loss.
+	Cause     Cause
+	CauseText string
+	// LossText is the line that tells of the loss.
+	LossText string
+
+	strength strength
+	// ended is set once later lines of the process say nothing of this run.
+	ended bool
+}
+
+// maxRetryGap is the longest time between two tries of an elector. OpenShift's
+// retry period of 26 s is, with jitter, up to 57 s.
+const maxRetryGap = time.Minute
+
+// Failing reports whether the elector's requests still failed when the log ended.
+func (r *Run) Failing() bool { return r.Failures > 0 && r.Until.Sub(r.LastFailure) <= maxRetryGap }
+
+// SetYear gives each time without a year, as klog's are, the latest year that
+// does not put it more than a day after near.
+func (r *Run) SetYear(near time.Time) {
+	for _, t := range []*time.Time{&r.Started, &r.Acquired, &r.Until, &r.FirstFailure, &r.LastFailure} {
+		if t.IsZero() || t.Year() > 1970 {
+			continue
+		}
+		years := near.Year() + 1 - t.Year()
+		for t.AddDate(years, 0, 0).Sub(near) > 24*time.Hour {
+			years--
+		}
+		*t = t.AddDate(years, 0, 0)
+	}
+}
+
+func (r *Run) apply(l line, at time.Time) {
+	switch l.kind {
+	case attempting:
+		r.Attempted, r.Started = true, at
+	case acquired:
+		r.Led, r.Acquired = true, at
+		r.forgetFailures()
+	case requestFailed:
+		r.fail(l, at)
+	case renewalFailed, lost:
+		// client-go also tells a standby that stops that it has lost.
+		if r.Lost || l.kind == lost && (r.ended || r.Attempted && !r.Led) {
+			r.ended = true
+			return
+		}
+		if at.Sub(r.LastFailure) > maxRetryGap {
+			r.forgetFailures()
+		}
+		r.Led, r.Lost, r.LossText, r.Until, r.ended = true, true, l.text, at, true
+	case stopped:
+		r.reach(at)
+		r.ended = r.ended || r.Led || !r.Attempted
+	}
+	r.reach(at)
+}
+
+// reach notes that the process was still running at a time.
+func (r *Run) reach(at time.Time) {
+	if !r.ended && at.After(r.Until) {
+		r.Until = at
+	}
+}
+
+func (r *Run) fail(l line, at time.Time) {
+	cause, strength := classify(l.err)
+	if at.Sub(r.LastFailure) > maxRetryGap {
+		r.forgetFailures()
+	}
+	if r.Failures++; r.Failures == 1 {
+		r.FirstFailure = at
+	}
+	r.LastFailure = at
+	if strength >= r.strength {
+		r.Cause, r.CauseText, r.strength = cause, l.text, strength
+	}
+}
+
+func (r *Run) forgetFailures() {
+	r.Failures, r.FirstFailure, r.LastFailure = 0, time.Time{}, time.Time{}
+	r.Cause, r.CauseText, r.strength = "", "", noCause
+}
