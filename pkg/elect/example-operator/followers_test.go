@@ -54,7 +54,7 @@ func TestAReconcilerOnEveryReplicaMakesItsRefusedWriteAfterPromotion(t *testing.
 		})))
 	c.run(mgr)
 
-	c.create("x")
+	c.createObject()
 	if err := receive(t, "the follower's write", writes); !errors.Is(err, elect.ErrNotLeader) {
 		t.Fatalf("the follower's write: %v", err)
 	}

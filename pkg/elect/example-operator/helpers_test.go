@@ -97,9 +97,10 @@ func (c cluster) run(mgr ctrl.Manager) (terminate, wait func()) {
 	return terminate, wait
 }
 
-func (c cluster) create(name string) {
+// createObject creates the one ConfigMap that a test reconciles.
+func (c cluster) createObject() {
 	c.t.Helper()
-	_, err := c.Client.CoreV1().ConfigMaps(c.Namespace).Create(c.t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+	_, err := c.Client.CoreV1().ConfigMaps(c.Namespace).Create(c.t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "x"}}, metav1.CreateOptions{})
 	check(c.t, err)
 }
 

@@ -19,10 +19,10 @@ import (
 
 // call is one reconcile. It lasts until finish is closed.
 type call struct {
-	ctx       context.Context
-	pod, name string
-	term      uint64
-	finish    chan struct{}
+	ctx    context.Context
+	pod    string
+	term   uint64
+	finish chan struct{}
 }
 
 // operator is replicas of the recipe, whose reconciles the test controls.
@@ -37,9 +37,9 @@ func newOperator(t *testing.T) operator { return operator{newCluster(t), make(ch
 func (o operator) start(config *rest.Config, election elect.Options) (terminate, wait func()) {
 	leaders := make(chan string, 16)
 	election.OnNewLeader = func(identity string) { leaders <- identity }
-	mgr, err := newManager(cmp.Or(config, o.Config), o.managerOptions(), election, reconcile.Func(func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	mgr, err := newManager(cmp.Or(config, o.Config), o.managerOptions(), election, reconcile.Func(func(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 		term, _ := elect.Term(ctx)
-		c := call{ctx, election.Pod, request.Name, term, make(chan struct{})}
+		c := call{ctx, election.Pod, term, make(chan struct{})}
 		o.calls <- c
 		select {
 		case <-c.finish:
@@ -53,11 +53,11 @@ func (o operator) start(config *rest.Config, election elect.Options) (terminate,
 	return terminate, wait
 }
 
-func (o operator) expect(pod, name string) call {
+func (o operator) expect(pod string) call {
 	o.t.Helper()
-	c := receive(o.t, pod+" to reconcile "+name, o.calls)
-	if c.pod != pod || c.name != name || c.term == 0 {
-		o.t.Fatalf("%s reconciles %s in term %d; want %s to reconcile %s", c.pod, c.name, c.term, pod, name)
+	c := receive(o.t, pod+" to reconcile", o.calls)
+	if c.pod != pod || c.term == 0 {
+		o.t.Fatalf("%s reconciles in term %d; want %s", c.pod, c.term, pod)
 	}
 	return c
 }
@@ -90,8 +90,8 @@ func TestOnlyTheLeaderReconcilesAndTheReleaseWaitsForIt(t *testing.T) {
 	o := newOperator(t)
 	terminate, wait := o.start(nil, o.election("a"))
 	o.start(nil, o.election("b"))
-	o.create("x")
-	first := o.expect("a", "x")
+	o.createObject()
+	first := o.expect("a")
 	o.expectNone()
 
 	terminate()
@@ -99,7 +99,7 @@ func TestOnlyTheLeaderReconcilesAndTheReleaseWaitsForIt(t *testing.T) {
 	o.expectNone()
 	close(first.finish)
 	wait()
-	if next := o.expect("b", "x"); next.term <= first.term {
+	if next := o.expect("b"); next.term <= first.term {
 		t.Errorf("term %d follows term %d", next.term, first.term)
 	}
 }
@@ -108,15 +108,15 @@ func TestAYieldStopsNoManager(t *testing.T) {
 	o := newOperator(t)
 	o.start(nil, o.election("a"))
 	o.start(nil, o.election("b"))
-	o.create("x")
-	c := o.expect("a", "x")
+	o.createObject()
+	c := o.expect("a")
 	for _, pod := range []string{"b", "a"} {
 		o.yield(pod)
 		if receive(t, "the end of the reconcile's context", c.ctx.Done()); !errors.Is(context.Cause(c.ctx), elect.ErrYielded) {
 			t.Errorf("the reconcile was stopped by %v", context.Cause(c.ctx))
 		}
 		close(c.finish)
-		c = o.expect(pod, "x") // For a, only because its reconcile was interrupted.
+		c = o.expect(pod) // For a, only because its reconcile was interrupted.
 	}
 }
 
@@ -125,8 +125,8 @@ func TestALostTermNeedsNoRestart(t *testing.T) {
 	proxy, election := o.Proxy(), o.election("a")
 	election.LeaseDuration, election.RenewDeadline = time.Minute, 5*time.Second
 	o.start(proxy.Config, election)
-	o.create("x")
-	first := o.expect("a", "x")
+	o.createObject()
+	first := o.expect("a")
 	o.expectGauge(1)
 
 	resume := proxy.Silence()
@@ -137,7 +137,7 @@ func TestALostTermNeedsNoRestart(t *testing.T) {
 	o.expectGauge(0)
 
 	resume()
-	if next := o.expect("a", "x"); next.term <= first.term {
+	if next := o.expect("a"); next.term <= first.term {
 		t.Errorf("term %d follows term %d", next.term, first.term)
 	}
 	o.expectGauge(1)
