@@ -112,6 +112,9 @@ func TestTheLibraryImportsNothingOfTheCLI(t *testing.T) {
 		t.Fatalf("go list printed %q", out)
 	}
 	for path := range strings.FieldsSeq(string(out)) {
+		if path == module+"pkg/internal/lockname" {
+			continue // pkg/lock shares it with the CLI. What it imports is still checked.
+		}
 		for _, banned := range []string{
 			module + "pkg/cli", module + "pkg/internal", "github.com/spf13/cobra", "github.com/olekukonko", "github.com/fatih",
 			"github.com/prometheus", "k8s.io/cli-runtime", "sigs.k8s.io/controller-runtime",
