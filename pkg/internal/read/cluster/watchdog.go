@@ -40,7 +40,7 @@ type watchdog struct {
 func (w *watchdog) WrappedRoundTripper() http.RoundTripper { return w.next }
 
 func (w *watchdog) RoundTrip(req *http.Request) (*http.Response, error) {
-	watching := req.URL.Query().Has("watch")
+	watching := req.URL.Query().Has("watch") || req.URL.Query().Has("follow")
 	if w.onlyWatches && !watching {
 		return w.next.RoundTrip(req)
 	}
@@ -54,7 +54,7 @@ func (w *watchdog) RoundTrip(req *http.Request) (*http.Response, error) {
 		err = causeOr(ctx, err)
 	}
 	if watching {
-		stopGuard() // A quiet watch is normal.
+		stopGuard() // A quiet watch, or followed log, is normal.
 	}
 	release := func() { stopGuard(); cancel(nil) }
 	if err != nil {

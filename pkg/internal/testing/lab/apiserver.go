@@ -89,6 +89,8 @@ func (c *Cluster) apiServerArgs() []string {
 		"--service-cluster-ip-range=10.0.0.0/16",
 		// The reconciler refuses a loopback address.
 		"--endpoint-reconciler-type=none",
+		// Nodes have names that do not resolve.
+		"--kubelet-preferred-address-types=InternalIP",
 		// These two wait for controllers that the lab does not run.
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
 	}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/klog/v2"
+	"k8s.io/klog/v2/textlogger"
 )
 
 var errElectionLost = errors.New("leader election lost")
@@ -36,6 +37,8 @@ func (c candidate) validate(client kubernetes.Interface) error {
 
 // run is the candidate's Program.
 func (c candidate) run(ctx context.Context, container *Container) error {
+	logger := textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(container.Log())))
+	ctx = klog.NewContext(ctx, logger)
 	config := rest.CopyConfig(container.Config)
 	config.UserAgent = c.Workload // which the server makes the field manager
 	client, err := kubernetes.NewForConfig(config)
@@ -52,7 +55,7 @@ func (c candidate) run(ctx context.Context, container *Container) error {
 		defer broadcaster.Shutdown()
 		broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: client.CoreV1().Events("")})
 		source := corev1.EventSource{Component: lockConfig.Identity}
-		lockConfig.EventRecorder = broadcaster.NewRecorder(scheme.Scheme, source).WithLogger(klog.FromContext(ctx))
+		lockConfig.EventRecorder = broadcaster.NewRecorder(scheme.Scheme, source).WithLogger(logger)
 	}
 	lock, err := c.lock(client, lockConfig)
 	if err != nil {
@@ -61,9 +64,13 @@ func (c candidate) run(ctx context.Context, container *Container) error {
 
 	for {
 		err := c.campaign(ctx, container.Pod.Name, lock)
-		if !c.Rejoin || !errors.Is(err, errElectionLost) {
-			return err
+		if c.Rejoin && errors.Is(err, errElectionLost) {
+			continue
 		}
+		if err != nil {
+			logger.Error(err, "problem running manager") // as a program made with kubebuilder says it
+		}
+		return err
 	}
 }
 

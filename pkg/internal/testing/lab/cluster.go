@@ -49,6 +49,7 @@ type Cluster struct {
 	etcd        *child
 	etcdURL     string
 	port        int
+	kubelet     *kubelet
 
 	// Pods, proxies and controllers end with life, and are counted in running.
 	life    context.Context
@@ -86,6 +87,9 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 		return fmt.Errorf("make the lab's folder: %w", err)
 	}
 	if c.credentials, err = writeCredentials(c.Dir); err != nil {
+		return err
+	}
+	if err := c.startKubelet(); err != nil {
 		return err
 	}
 	if err := onFreePort(func(port int) error { return c.startEtcd(ctx, port) }); err != nil {

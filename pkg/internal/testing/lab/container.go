@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"net/http"
 	"time"
@@ -26,6 +27,7 @@ type Container struct {
 	Config *rest.Config
 
 	cluster *Cluster
+	log     *containerLog
 	alive   context.Context
 	sigterm context.CancelFunc
 	sigkill context.CancelFunc
@@ -46,10 +48,12 @@ func (c *Cluster) startContainer(ctx context.Context, pod *corev1.Pod, options P
 	container := &Container{Pod: pod, cluster: c, exited: make(chan struct{})}
 	container.alive, container.sigkill = context.WithCancel(ctx)
 	ctx, container.sigterm = context.WithCancel(container.alive)
+	container.log = newContainerLog(container.alive)
 	container.Config = confine(container.alive, options.Config)
 	go func() {
 		defer close(container.exited)
 		defer container.sigkill()
+		defer container.log.end()
 		err := options.Program(ctx, container)
 		container.exit = exit{killed: container.alive.Err() != nil, err: err}
 	}()
@@ -58,6 +62,10 @@ func (c *Cluster) startContainer(ctx context.Context, pod *corev1.Pod, options P
 
 // Killed is closed on SIGKILL, which also ends the program's context.
 func (c *Container) Killed() <-chan struct{} { return c.alive.Done() }
+
+// Log takes what the program prints. The API server serves it as the log of
+// the container.
+func (c *Container) Log() io.Writer { return c.log }
 
 // Hostname is the pod's name or, on the host's network, the node's.
 func (c *Container) Hostname() string {

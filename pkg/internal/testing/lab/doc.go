@@ -3,9 +3,10 @@
 //
 // [Start] gives a [Cluster]: etcd and kube-apiserver on loopback. There is no
 // kubelet, so the lab plays its part: a [Pod] is a Pod object together with a
-// function or a process that is restarted when it exits. A [Fleet] is a set of
-// such pods that compete for one lock, and records in [Terms] who believed to
-// lead and when. A [Proxy] puts faults between a client and the API server.
+// function or a process that is restarted when it exits, and whose output the
+// API server serves as its log. A [Fleet] is a set of such pods that compete for
+// one lock, and records in [Terms] who believed to lead and when. A [Proxy] puts
+// faults between a client and the API server.
 //
 // A context passed to a function that starts something bounds only the start.
 // What was started runs until it, or its cluster, is stopped.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,11 +45,14 @@ type Pod struct {
 	stop    context.CancelFunc
 	done    chan struct{} // closed when nothing of the pod runs any more
 
-	mu        sync.Mutex
-	container *Container // the latest
-	restarts  int
-	failure   error // the last one that the program returned by itself
-	deleted   bool
+	logRequests atomic.Int64
+
+	mu         sync.Mutex
+	container  *Container // the latest
+	lastExited *Container // serves the previous log
+	restarts   int
+	failure    error // the last one that the program returned by itself
+	deleted    bool
 }
 
 // RunPod creates the Pod object, marks it Running and Ready, and starts its
@@ -80,6 +84,7 @@ func (c *Cluster) RunPod(ctx context.Context, object *corev1.Pod, options PodOpt
 		stop: stop, done: make(chan struct{}),
 		container: c.startContainer(life, created, options),
 	}
+	c.kubelet.add(p)
 	c.running.Go(func() {
 		defer close(p.done)
 		var tasks sync.WaitGroup
@@ -147,7 +152,7 @@ func (p *Pod) restartOnExit(ctx context.Context, status *podStatus) {
 		if ctx.Err() != nil {
 			return
 		}
-		p.noteExit(container.exit)
+		p.noteExit(container)
 		status.exited(container.exit)
 		if !sleep(ctx, p.options.RestartDelay) || !p.restart(ctx) {
 			return
@@ -156,10 +161,11 @@ func (p *Pod) restartOnExit(ctx context.Context, status *podStatus) {
 	}
 }
 
-func (p *Pod) noteExit(e exit) {
+func (p *Pod) noteExit(container *Container) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if e.err != nil && !e.killed {
+	p.lastExited = container
+	if e := container.exit; e.err != nil && !e.killed {
 		p.failure = e.err
 	}
 }

@@ -10,7 +10,7 @@ import (
 //
 // It finds POD_NAME, POD_NAMESPACE, NODE_NAME, HOSTNAME and KUBECONFIG in its
 // environment, and has the pod's hostname where [CanSetHostname]. What it prints
-// goes to NAMESPACE_POD.log in the cluster's folder.
+// goes to NAMESPACE_POD.log in the cluster's folder, and to the container's log.
 type Process struct {
 	Path string
 	Args []string
@@ -27,6 +27,10 @@ func (p Process) Run(ctx context.Context, container *Container) error {
 	if err != nil {
 		return err
 	}
+	output := container.Log()
+	if p.Output != nil {
+		output = io.MultiWriter(output, p.Output)
+	}
 	process, err := startChild(childSpec{
 		path: p.Path,
 		args: p.Args,
@@ -39,7 +43,7 @@ func (p Process) Run(ctx context.Context, container *Container) error {
 		}, p.Env...),
 		hostname: container.Hostname(),
 		logPath:  container.cluster.logPath(pod.Namespace + "_" + pod.Name),
-		output:   p.Output,
+		output:   output,
 	})
 	if err != nil {
 		return err
