@@ -44,12 +44,15 @@ func (s *Snapshot) addEvent(in *corev1.Event) {
 		Lock:    LockKey{Kind: lock.Kind(about.Kind), Key: Key{Namespace: cmp.Or(about.Namespace, in.Namespace), Name: about.Name}},
 		Reason:  in.Reason,
 		Message: in.Message,
-		Count:   max(in.Count, 1),
-		First:   cmp.Or(in.FirstTimestamp.UTC(), in.EventTime.UTC(), in.CreationTimestamp.UTC()),
 	}
-	event.Last = cmp.Or(in.LastTimestamp.UTC(), event.First)
-	if series := in.Series; series != nil {
-		event.Count, event.Last = series.Count, series.LastObservedTime.UTC()
-	}
+	event.Count, event.First, event.Last = occurrences(in)
 	s.Events[event.Key] = event
+}
+
+func occurrences(in *corev1.Event) (count int32, first, last time.Time) {
+	first = cmp.Or(in.FirstTimestamp.UTC(), in.EventTime.UTC(), in.CreationTimestamp.UTC())
+	if series := in.Series; series != nil {
+		return series.Count, first, series.LastObservedTime.UTC()
+	}
+	return max(in.Count, 1), first, cmp.Or(in.LastTimestamp.UTC(), first)
 }

@@ -47,6 +47,9 @@ func (s *Snapshot) Objects() []Object {
 	for _, e := range s.Events {
 		add(Events, e.object())
 	}
+	for _, f := range s.ProbeFailures {
+		add(Events, f.object())
+	}
 	s.surroundings(add)
 	slices.SortFunc(objects, func(a, b Object) int {
 		return cmp.Or(
@@ -142,9 +145,7 @@ func (p *Pod) object() *corev1.Pod {
 			status.State.Waiting = &corev1.ContainerStateWaiting{Reason: c.Waiting}
 		}
 		if e := c.LastExit; e != nil {
-			status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{
-				ExitCode: e.Code, Reason: e.Reason, StartedAt: metav1.NewTime(e.Started), FinishedAt: metav1.NewTime(e.Finished),
-			}
+			status.LastTerminationState.Terminated = e.state()
 		}
 		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, status)
 	}

@@ -50,13 +50,6 @@ type ContainerStatus struct {
 	LastExit *Exit
 }
 
-// Exit is the end of one run of a container.
-type Exit struct {
-	Code              int32
-	Reason            string
-	Started, Finished time.Time
-}
-
 // Terminating reports whether the pod is being deleted.
 func (p *Pod) Terminating() bool { return !p.Deadline.IsZero() }
 
@@ -115,18 +108,18 @@ func (s *Snapshot) addPod(in *corev1.Pod, brief bool) {
 		}
 	}
 	for i := range in.Status.ContainerStatuses {
-		pod.Statuses = append(pod.Statuses, newContainerStatus(&in.Status.ContainerStatuses[i]))
+		pod.Statuses = append(pod.Statuses, newContainerStatus(key, &in.Status.ContainerStatuses[i]))
 	}
 	for i := range in.Status.InitContainerStatuses {
 		status := &in.Status.InitContainerStatuses[i]
 		if slices.ContainsFunc(pod.Containers, func(c Container) bool { return c.Name == status.Name }) {
-			pod.Statuses = append(pod.Statuses, newContainerStatus(status))
+			pod.Statuses = append(pod.Statuses, newContainerStatus(key, status))
 		}
 	}
 	s.Pods[key] = pod
 }
 
-func newContainerStatus(in *corev1.ContainerStatus) ContainerStatus {
+func newContainerStatus(pod Key, in *corev1.ContainerStatus) ContainerStatus {
 	status := ContainerStatus{Name: in.Name, Restarts: in.RestartCount}
 	if running := in.State.Running; running != nil {
 		status.Started = running.StartedAt.UTC()
@@ -136,7 +129,7 @@ func newContainerStatus(in *corev1.ContainerStatus) ContainerStatus {
 	}
 	for _, end := range []*corev1.ContainerStateTerminated{in.LastTerminationState.Terminated, in.State.Terminated} {
 		if end != nil {
-			status.LastExit = &Exit{Code: end.ExitCode, Reason: end.Reason, Started: end.StartedAt.UTC(), Finished: end.FinishedAt.UTC()}
+			status.LastExit = newExit(pod, in.Name, end)
 		}
 	}
 	return status

@@ -52,8 +52,10 @@ type Snapshot struct {
 
 	// ServerVersion is the API server's, if it was asked for.
 	ServerVersion string
-	// Runs has what electors logged.
+	// Runs has what electors logged. Termination messages are in each Exit instead.
 	Runs []electorlog.Run
+	// ProbeFailures is by the name of the Event.
+	ProbeFailures map[Key]*ProbeFailure
 
 	// The rest explains why an election fails.
 
@@ -83,6 +85,7 @@ func New() *Snapshot {
 		Events:     map[Key]*Event{},
 		templates:  map[WorkloadRef]*Template{},
 
+		ProbeFailures:   map[Key]*ProbeFailure{},
 		NamespaceLabels: map[string]labels.Set{},
 		Webhooks:        map[WebhookConfig][]*Webhook{},
 		Services:        map[Key]*Service{},
@@ -120,6 +123,7 @@ func (s *Snapshot) Add(obj Object, from Origin) {
 		s.addCandidate(o)
 	case *corev1.Event:
 		s.addEvent(o)
+		s.addProbeFailure(o)
 	default:
 		if locks := lock.Decode(obj); len(locks) > 0 {
 			s.Locks[LockKeyOf(locks[0])] = Reading{Locks: locks, At: from.At, Late: from.Late, Stamps: s.Stamps, Cached: from.Cached}

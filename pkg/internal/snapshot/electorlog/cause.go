@@ -23,6 +23,13 @@ const (
 	Conflict         Cause = "conflict"
 )
 
+// The causes that a container's status and the kubelet's Events show.
+const (
+	OOMKilled   Cause = "oom-killed"
+	ProbeFailed Cause = "probe-failed"
+	Crash       Cause = "crash"
+)
+
 // strength says how much an error explains. Of the errors before a loss, the
 // last of the strongest is the cause.
 type strength int

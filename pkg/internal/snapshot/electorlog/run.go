@@ -5,6 +5,7 @@
 package electorlog
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -55,7 +56,7 @@ func (r *Run) Failing() bool { return r.Failures > 0 && r.Until.Sub(r.LastFailur
 // SetYear gives each time without a year, as klog's are, the latest year that
 // does not put it more than a day after near.
 func (r *Run) SetYear(near time.Time) {
-	for _, t := range []*time.Time{&r.Started, &r.Acquired, &r.Until, &r.FirstFailure, &r.LastFailure} {
+	for _, t := range r.times() {
 		if t.IsZero() || t.Year() > 1970 {
 			continue
 		}
@@ -65,6 +66,30 @@ func (r *Run) SetYear(near time.Time) {
 		}
 		*t = t.AddDate(years, 0, 0)
 	}
+}
+
+// EndAt dates the run of a container that ended at a known time. klog writes local
+// time and no zone, so a difference of whole quarter hours is taken for the zone.
+func (r *Run) EndAt(finished time.Time) {
+	const zoneStep, farthestZone, shutdown = 15 * time.Minute, 14 * time.Hour, 2 * time.Minute
+	if finished.IsZero() {
+		return
+	}
+	yearless := r.Until.Year() < 1970
+	r.SetYear(finished)
+	r.Until = cmp.Or(r.Until, finished)
+	off := finished.Sub(r.Until)
+	if zone := off.Round(zoneStep); yearless && zone.Abs() <= farthestZone && (off-zone).Abs() <= shutdown {
+		for _, t := range r.times() {
+			if !t.IsZero() {
+				*t = t.Add(zone)
+			}
+		}
+	}
+}
+
+func (r *Run) times() []*time.Time {
+	return []*time.Time{&r.Started, &r.Acquired, &r.Until, &r.FirstFailure, &r.LastFailure}
 }
 
 func (r *Run) apply(l line, at time.Time) {
