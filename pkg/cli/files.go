@@ -89,7 +89,7 @@ func (s *scope) readFiles(ctx context.Context, depth election.Depth) (*election.
 	named := len(s.question.Refs) > 0
 	switch {
 	case named && len(answer.Elections) < found:
-		return nil, errors.New("the snapshot was taken of other elections, and has too little about this one; list them by leaving out NAME")
+		return nil, errors.New("the snapshot covers other elections, and has too little data about this one; to list those that it covers, run ls without NAME")
 	case len(dump.OnlyOf) > 0 && (!named || len(answer.Missing) > 0):
 		s.env.warn("the snapshot was taken only of %s", strings.Join(dump.OnlyOf, ", "))
 	}

@@ -52,7 +52,7 @@ func (q *lineQueue) close() error {
 	close(q.lines)
 	<-q.done
 	if q.dropped > 0 {
-		return fmt.Errorf("%w, and misses %s; the recording has them all", errDropped, render.Count(q.dropped, "line"))
+		return fmt.Errorf("%w, so it is missing %s; the --record file has all lines", errDropped, render.Count(q.dropped, "line"))
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ func newSnapshotCommand(env *environment) *cobra.Command {
 		Use:   "snapshot [NAME...]",
 		Short: "Save the state of elections, to be read later with -f",
 		Long: `Print all that ls, describe, who and doctor need to answer later, with -f, as they
-would now: the locks, what stands behind their holders, the time, and what could
+would now: the locks, their holders' pods, nodes and workloads, the time, and what could
 not be read.
 
 It has names, labels, images and pod addresses. It has no Secrets, no environment

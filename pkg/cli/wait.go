@@ -36,7 +36,7 @@ func newWaitCommand(env *environment) *cobra.Command {
 		Use:   "wait NAME... --for=(leader|change)",
 		Short: "Wait until an election has a leader, or a new leader",
 		Long: `Wait until each election has exactly one leader (--for=leader), or until it has
-another one than now (--for=change). The same pod after a restart is not another.
+a different leader (--for=change). A restart of the same pod is not a change.
 --for=leader also waits for a lock that does not exist yet.
 
 If the holder's pod is gone, terminating or not found, --for=leader waits until it

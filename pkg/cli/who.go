@@ -25,7 +25,7 @@ pod is known to lead.
 			# Read the leader's log
 			kubectl logs -n shop $(kubectl leader who cart -n shop)
 
-			# Go by the workload, wherever its lock is
+			# Give the workload's name; its lock may be in any namespace
 			kubectl leader who deploy/cert-manager -n cert-manager`),
 		Args: arguments(cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -42,7 +42,7 @@ and could not confirm the result.
 			# Step down, but only this pod, and without being asked
 			kubectl leader yield cart -n shop --expect cart-6d5f7c9b4-x2k7q --yes
 
-			# End a split brain: keep one side vacant while its workload is scaled down
+			# End a split brain: block one of the two locks while you scale its workload down
 			kubectl leader yield configmap/cart -n shop --hold 10m
 
 			# Move every leader off a node before maintenance
@@ -59,11 +59,11 @@ and could not confirm the result.
 	f.scope.addAllNamespaces(flags)
 	f.dryRun.addFlag(flags)
 	addYesFlag(flags, &f.yes)
-	flags.BoolVar(&f.options.Force, "force", false, "Go on after a refusal that names this flag, such as for lack of a standby")
+	flags.BoolVar(&f.options.Force, "force", false, "Continue where yield refuses and suggests --force, such as when there is no standby")
 	flags.StringVar(&f.options.Expect, "expect", "", "Refuse unless this pod or identity leads")
 	flags.StringVar(&f.options.To, "to", "", "The successor: a pod, the standby on a node, or an identity in full")
-	flags.DurationVar(&f.options.Hold, "hold", 0, "Keep the lock vacant for this long")
-	flags.BoolVar(&f.options.Cautious, "cautious", false, "Keep the lock vacant for two lease durations, in case the leader is paused for one")
+	flags.DurationVar(&f.options.Hold, "hold", 0, "Block the lock for this long, so that no replica can take it")
+	flags.BoolVar(&f.options.Cautious, "cautious", false, "Block the lock for two lease durations, in case the leader's process is frozen for one lease duration")
 	flags.BoolVar(&f.options.NoWait, "no-wait", false, "Do not wait for a successor")
 	flags.DurationVar(&f.options.Timeout, "timeout", 0, "How long to wait for a successor after the write, not counting a hold; 0 derives it from the lock's duration")
 	flags.StringArrayVar(&f.options.Avoid.Nodes, "node", nil, "Move every leader off this node; may be repeated")

@@ -88,7 +88,7 @@ func (e *Elector) Ensure(ctx context.Context, exists func(context.Context) (bool
 		}
 		created = false
 		if err != nil && ctx.Err() == nil {
-			klog.FromContext(ctx).Error(err, "Still waiting for what the leader makes", "election", e.options.Name)
+			klog.FromContext(ctx).Error(err, "Still waiting for the leader to create what this replica needs", "election", e.options.Name)
 		}
 		select {
 		case <-ctx.Done():

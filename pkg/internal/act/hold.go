@@ -113,7 +113,7 @@ func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (succes
 		return "", err
 	}
 	if left := time.Until(f.end()); a.Hold > 0 {
-		a.report(left, "Blocked %s; keeping it vacant for %s, or until this command is interrupted", a.Lock.Key(), span(left))
+		a.report(left, "Blocked %s; no replica can take it for %s, or until this command is interrupted", a.Lock.Key(), span(left))
 	} else {
 		a.report(left, "Blocked %s; waiting up to %s for %s to stop", a.Lock.Key(), span(left), a.Leader().Name())
 	}
@@ -126,7 +126,7 @@ func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (succes
 		return "", err
 	}
 	if held != nil && (a.Hold > 0 || a.Cautious && !f.released) {
-		return "", fmt.Errorf("the hold was broken after %s: the lock no longer has this run's placeholder", span(f.currentAt.Sub(f.began)))
+		return "", fmt.Errorf("the block ended early, after %s: the lock no longer has the placeholder holder that this command wrote", span(f.currentAt.Sub(f.began)))
 	}
 	if a.NoWait && f.current.Holder != f.Lock.Holder {
 		return "", nil

@@ -69,7 +69,7 @@ func (a *attempt) withdrawPreference(ctx context.Context) {
 		r := a.current.Record
 		r.PreferredHolder = ""
 		if a.rewrite(ctx, a.store.replace, r) == nil {
-			a.notes = append(a.notes, "spec.preferredHolder was removed again, so that "+a.Leader().Name()+" can go on if no other is chosen")
+			a.notes = append(a.notes, "spec.preferredHolder was removed again, so that "+a.Leader().Name()+" can keep leading if no other leader is chosen")
 		}
 	}
 }

@@ -117,7 +117,7 @@ func (r *Runner) judgeHeldSide(ctx context.Context, a *attempt, successor electi
 	if err == nil && len(answer.Gaps) == 0 && len(answer.Elections) == 1 && answer.Elections[0].State == election.Held {
 		return nil
 	}
-	return wrongSuccessorError{fmt.Errorf("the hold is over, and %s has taken %s: the split brain is back. Hold again, and %s", successor.Name(), a.Lock.Key(), a.Meanwhile())}
+	return wrongSuccessorError{fmt.Errorf("the --hold time has ended, and %s has taken %s: the split brain is back. Run yield with --hold again, and %s", successor.Name(), a.Lock.Key(), a.Meanwhile())}
 }
 
 // judge goes by the pod, since a process that restarts takes a new identity.

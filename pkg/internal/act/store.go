@@ -86,7 +86,7 @@ func (s *clusterStore) canPatchHolder() bool { return s.Patches && s.Key.Kind ==
 func (s *clusterStore) patchHolder(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error) {
 	lease, isLease := after.(*coordinationv1.Lease)
 	if !isLease {
-		return lock.Lock{}, apierrors.NewBadRequest("only a Lease can be patched by its holder")
+		return lock.Lock{}, apierrors.NewBadRequest("only a Lease can be patched with a test of its holder")
 	}
 	type operation struct {
 		Op    string `json:"op"`

@@ -12,7 +12,7 @@ import (
 func clockSkew() Rule {
 	return Rule{
 		Code: ClockSkew, Severity: Warning, check: checkClockSkew,
-		Summary: "A holder that is renewing writes times that are well off the API server's clock",
+		Summary: "A holder that is renewing writes times that differ a lot from the API server's clock",
 	}
 }
 
@@ -46,7 +46,7 @@ func checkClockSkew(p *pass) {
 			Subject:  subjectOf(e),
 			Message:  fmt.Sprintf("The clock of %s is about %s %s the API server's.", l.Who.Name(), election.Span(skew), direction),
 			Evidence: []string{fmt.Sprintf("%s has the renew time %s, but %s", l.Key(), moment(l.RenewTime), basis), w.evidence()},
-			Advice:   "client-go does not mind, but electors and alerts that compare the time with their own clock do. Fix time synchronization on the holder's machine:",
+			Advice:   "This does not affect client-go. It affects election libraries and alerts that compare the time with their own clock. Fix time synchronization on the holder's machine:",
 			Commands: []string{p.leader("describe", e)},
 		}
 		if l.Who.Node != "" {

@@ -41,7 +41,7 @@ func checkRBACDenied(p *pass) {
 		case len(denied) == 0:
 		case v.Election != nil && !p.needAllLocks(v.Lock.Namespace): // It may have moved on to another lock.
 		case v.Account.Name == "default" && wroteBefore(v, denied):
-			p.leaveOpen("%s: ServiceAccount %s may not write the lock, yet its pods did; they may use other credentials", vacancySubject(v), v.Account)
+			p.leaveOpen("%s: ServiceAccount %s is not allowed to write the lock, but its pods wrote it; they may use other credentials", vacancySubject(v), v.Account)
 		default:
 			p.report(p.denial(v, denied, basis))
 		}
@@ -69,7 +69,7 @@ func (p *pass) denial(v *election.Vacancy, denied []snapshot.Access, basis strin
 	namespace, role := v.Lock.Namespace, v.Account.Name+"-elects"
 	f := Finding{
 		Subject: vacancySubject(v),
-		Message: fmt.Sprintf("Nobody can lead: ServiceAccount %s may not %s %s in namespace %s.",
+		Message: fmt.Sprintf("Nobody can lead: ServiceAccount %s is not allowed to %s %s in namespace %s.",
 			v.Account, either(verbs), either(resources), namespace),
 		Evidence: slices.Concat(p.vacancyEvidence(v), []string{basis}, podLines(v.Pods, v.Primary())),
 		Advice:   "Grant the permissions now, and add them to the workload's manifests:",

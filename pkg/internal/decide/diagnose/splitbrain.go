@@ -44,7 +44,7 @@ func (p *pass) disagreement(e *election.Election) Finding {
 		p.doubt(second)
 		f.Severity = Warning
 		f.Message = fmt.Sprintf("The %s names %s and the %s names %s, but only one of them is known to be renewing.", first.Kind, first.Who.Name(), second.Kind, second.Who.Name())
-		f.Advice = "A replica that joins with both locks can cause this for one lease duration, without leading. See whether it lasts:"
+		f.Advice = "A new replica that uses both locks can cause this for one lease duration, without leading. Check whether it continues:"
 		f.Commands = []string{p.leader("watch", e)}
 		return f
 	}

@@ -99,9 +99,9 @@ func (p *pass) blockedFinding(hook webhookMatcher, v *election.Vacancy, trouble 
 	switch {
 	case hook.FailurePolicy != admissionv1.Ignore:
 	case hook.Timeout >= clientTimeout:
-		f.Evidence = append(f.Evidence, "Ignore does not help if calls hang: an elector gives up before the webhook times out")
+		f.Evidence = append(f.Evidence, "failurePolicy Ignore does not help if calls hang: the replica stops waiting before the webhook times out")
 	default:
-		f.Evidence = append(f.Evidence, "with Ignore and so short a timeout, it may not be the only cause")
+		f.Evidence = append(f.Evidence, "with failurePolicy Ignore and such a short timeout, the webhook may not be the only cause")
 		f.explains = nil
 	}
 	return f

@@ -32,7 +32,7 @@ func lockLine(l *election.Lock) string {
 	case l.Renewed.IsZero():
 		return fmt.Sprintf("%s names %s", l.Key(), holderName(l.Who))
 	}
-	return fmt.Sprintf("%s was last renewed %s, for %s, by %s", l.Key(), ago(l.Now, l.Renewed), election.Span(l.Length()), holderName(l.Who))
+	return fmt.Sprintf("%s was last renewed %s, with a lease duration of %s, by %s", l.Key(), ago(l.Now, l.Renewed), election.Span(l.Length()), holderName(l.Who))
 }
 
 func holderName(h election.Holder) string {

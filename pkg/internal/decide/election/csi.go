@@ -34,7 +34,7 @@ func (d *PodIndex) byStartTime(l lock.Lock, _ []string) (Holder, bool) {
 		return wait >= -clockError && wait <= connectTime
 	})
 	if len(startedThen) > 0 {
-		return d.oneOf(startedThen, evidence+" since the time in the identity")
+		return d.oneOf(startedThen, evidence+", and its container started at about the time in the identity")
 	}
 	// The container has restarted since, or it is that of another driver.
 	return d.oneOf(filter(pods, func(p *snapshot.Pod) bool {

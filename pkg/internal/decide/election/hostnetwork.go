@@ -89,7 +89,7 @@ func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) (kept []*snapshot.P
 	case known.HostProcess:
 		return nil, ""
 	case known.Driver != "":
-		return d.withSidecar(known, filter(pods, func(p *snapshot.Pod) bool { return local(p) || electsIn(p, l) })), "this runs an electing " + known.Program
+		return d.withSidecar(known, filter(pods, func(p *snapshot.Pod) bool { return local(p) || electsIn(p, l) })), "this one uses leader election in its " + known.Program
 	}
 	pods = filter(pods, func(p *snapshot.Pod) bool { return !electsOnlyElsewhere(p, l) })
 	// An ordinary pod is none of those that are known to be on the node for another reason.
@@ -110,7 +110,7 @@ func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) (kept []*snapshot.P
 		{"this is named like the lock's field manager", func(p *snapshot.Pod) bool { return d.runs(p, l.Manager) && (local(p) || sameName(p)) }},
 		{"this has election switched on, and is named like the lock", func(p *snapshot.Pod) bool { return electing(p) && sameName(p) }},
 		// A controller may elect without a flag, so its name counts as much as another's flag.
-		{"this has election switched on, or is named like the lock", func(p *snapshot.Pod) bool {
+		{"this one has leader election enabled, or has a name similar to the lock's", func(p *snapshot.Pod) bool {
 			return electing(p) && !d.flagsExplained(p, l, pods) || sameName(p) && p.Owner.Kind != snapshot.KindDaemonSet
 		}},
 		{"this is named like the lock", sameName},

@@ -65,7 +65,7 @@ func (l *Lock) Doubt() string {
 	case l.doubt == snapshot.FromTable:
 		return fmt.Sprintf("%s is from a table, which has no renew time; run kubectl get again with -o yaml", l.Key())
 	case l.Zoneless && l.Stamp.IsZero():
-		return fmt.Sprintf("%s has times without a zone, and no managedFields to date them by; dump it with --show-managed-fields", l.Key())
+		return fmt.Sprintf("%s has times without a zone, and no managedFields that show the real time; dump it with --show-managed-fields", l.Key())
 	case l.editedOrSlow():
 		return fmt.Sprintf("%s was written %s after its renew time: either somebody edited it, or its holder's clock is slow; %s",
 			l.Key(), Span(l.Stamp.Sub(l.RenewTime)), toSeeRenewals)

@@ -75,9 +75,9 @@ func (p *Plan) Times() (lines []string) {
 	case p.Method == Ask:
 		return []string{"a moment without a working leader", "this command takes as long as the leader needs to stop its work"}
 	case p.Method == Evict && p.Lock.Expires():
-		return []string{"about " + span(p.Lock.Length()+notice) + " without a working leader, once the pod has stopped", "this command takes that, plus the time that the pod needs to stop"}
+		return []string{"about " + span(p.Lock.Length()+notice) + " without a working leader, once the pod has stopped", "this command takes the same time, plus the time that the pod needs to stop"}
 	case p.Method == Evict:
-		return []string{"usually under 30s without a working leader, once the pod has stopped", "this command takes that, plus the time that the pod needs to stop"}
+		return []string{"usually under 30s without a working leader, once the pod has stopped", "this command takes the same time, plus the time that the pod needs to stop"}
 	}
 	e := p.Estimate()
 	if e.Leaderless > 0 {

@@ -55,7 +55,7 @@ func (p *Plan) Effect() string {
 	case known.WorksOnAfterLoss:
 		return "the leader loses the lock, and most likely keeps working"
 	case p.HoldsSide():
-		return "this side's leader will most likely exit and restart, and the other side leads alone until the hold ends"
+		return "this lock's holder will most likely exit and restart, and the other lock's holder is the only leader until --hold ends"
 	case known.Rejoins:
 		return "the leader stops its work and becomes a standby, so it may win again"
 	}
@@ -81,9 +81,9 @@ func (p *Plan) Meanwhile() string {
 	case kind == election.KindStaticPod:
 		return fmt.Sprintf("upgrade or remove the static pod %s on node %s, and any others that use %s", h.Name(), h.Node, p.Lock.Key())
 	case shared && h.Pod != nil && h.Pod.Owner.Kind == snapshot.KindReplicaSet:
-		return fmt.Sprintf("finish the rollout of %s, or scale this side's revision down: %s", h.Workload, scale(h.Pod.Owner))
+		return fmt.Sprintf("finish the rollout of %s, or scale down the revision that uses this lock: %s", h.Workload, scale(h.Pod.Owner))
 	case shared || kind == snapshot.KindDaemonSet:
 		return fmt.Sprintf("finish the rollout of %s, or remove its pods that use %s", h.Workload, p.Lock.Key())
 	}
-	return "scale this side's workload down: " + scale(h.Workload)
+	return "scale down the workload that uses this lock: " + scale(h.Workload)
 }

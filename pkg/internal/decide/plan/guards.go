@@ -67,7 +67,7 @@ func splitBrain(p *Plan, named lock.Kind) verdict {
 		if p.Hold > 0 || p.Method == Evict {
 			return verdict{}
 		}
-		return objection(warn, "this passes %s to a standby of its own side, and so does not end a split brain; --hold keeps the side vacant", p.Lock.Key())
+		return objection(warn, "this passes %s to a standby that uses the same lock, and so does not end a split brain; --hold stops every replica from taking that lock", p.Lock.Key())
 	}
 	var sides []string
 	live := p.Election.Live()
@@ -78,7 +78,7 @@ func splitBrain(p *Plan, named lock.Kind) verdict {
 	if p.Election.State != election.SplitBrain {
 		what = "its locks disagree"
 	}
-	return objection(forbid, "%s: %s. Name the side to stop, and keep it vacant while you scale its workload down: %s",
+	return objection(forbid, "%s: %s. Name the lock whose leader must stop, and keep it blocked while you scale that leader's workload down: %s",
 		what, strings.Join(sides, ", "), p.Kubectl.Line(p.Election.Namespace, "leader", "yield", live[len(live)-1].Key().String(), "--hold", "10m"))
 }
 
@@ -103,7 +103,7 @@ func IsNamed(h election.Holder, name string) bool {
 }
 
 func unsupportedOption(p *Plan) verdict {
-	reason := "its holder leads for as long as its pod lasts, and then the quickest standby takes over"
+	reason := "its holder leads until its pod ends, and then the first standby that tries takes the lock"
 	if p.Method == Prefer {
 		reason = "the API server chooses the successor of a coordinated Lease, and when"
 	}
@@ -147,7 +147,7 @@ func notRenewing(p *Plan) verdict {
 	case p.Lock.Status != election.LockExpired:
 		return verdict{}
 	case p.Method == Prefer && p.Lock.PreferredHolder != "":
-		return objection(forbid, "its leader was asked to step down, and the API server has chosen no other. To let it go on: %s",
+		return objection(forbid, "its leader was asked to step down, and the API server has chosen no other. To let the old leader keep leading: %s",
 			p.Kubectl.Line(p.Election.Namespace, "patch", p.Lock.Key().String(), "--type=merge", "-p", `{"spec":{"preferredHolder":null}}`))
 	case p.Election.Stale(p.Lock):
 		return objection(refuse, "%s is a leftover that nobody has renewed for %s; the leader holds %s", p.Lock.Key(), election.Span(age), p.Election.Primary().Key())

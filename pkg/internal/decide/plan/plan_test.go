@@ -93,7 +93,7 @@ func TestNewPlan(t *testing.T) {
 		"cautious":                       {objects: objects{lease("a")}, options: Options{Cautious: true}, want: "for 32s"},
 		"a multilock, by its other half": {objects: objects{lease("a"), configMap("a")}, named: lock.ConfigMap, want: "block lease/cart for 16s with a placeholder holder, so that the leader stops before a standby takes over$"},
 		"a multilock in a rollout":       {objects: objects{lease("a"), configMap("a"), replica("c", "0")}, want: "configmap/cart too"},
-		"--to on a multilock":            {objects: objects{lease("a"), configMap("a")}, options: Options{To: "b", Force: true}, want: "cannot work on a multilock"},
+		"--to on a multilock":            {objects: objects{lease("a"), configMap("a")}, options: Options{To: "b", Force: true}, want: "cannot work when the leader holds two locks"},
 		"--to, by a fixed suffix":        {objects: objects{lease("a-external-cert-manager-controller")}, options: Options{To: "b"}, want: "give it to b-external-cert-manager-controller"},
 		"--to, in full":                  {objects: objects{lease("a" + suffix)}, options: Options{To: "b" + suffix}, want: "give it to b" + suffix},
 		"Leases unreadable":              {objects: objects{configMap("a")}, unreadable: snapshot.Leases, want: "can give two leaders (--force"},

@@ -97,9 +97,9 @@ func newRemoval(e *election.Election, l *election.Lock, pods *election.PodIndex)
 		t.Term = usualTerm
 	}
 	if e.Stale(l) {
-		t.Why += fmt.Sprintf(", beside the live %s", e.Primary().Key())
+		t.Why += fmt.Sprintf(", while %s is in use", e.Primary().Key())
 	} else if standbys, _ := pods.Standbys(e, l); len(standbys) > 0 {
-		t.Warnings = append(t.Warnings, fmt.Sprintf("pod %s runs, and should have taken this lock; removing it may not help", standbys[0].Name()))
+		t.Warnings = append(t.Warnings, fmt.Sprintf("pod %s runs, and should have taken this lock; removing the lock may not help", standbys[0].Name()))
 	}
 	if owner := customOwner(e); owner != "" {
 		t.Warnings = append(t.Warnings, "it is owned by the custom resource "+owner+", whose operator may still need it")

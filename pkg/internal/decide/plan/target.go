@@ -23,7 +23,7 @@ func chooseTarget(p *Plan) verdict {
 		}
 		return verdict{}
 	case p.Method == Fence && len(p.otherHalves()) > 0:
-		return objection(forbid, "--to cannot work on a multilock: its two records cannot be written as one")
+		return objection(forbid, "--to cannot work when the leader holds two locks (a multilock): they cannot both be changed in one write")
 	}
 	standby, found := p.standbyNamed(p.To)
 	switch {

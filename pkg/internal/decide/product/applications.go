@@ -18,7 +18,7 @@ func applications() []Product {
 		Instead: "act on what owns it: drain the node, or restart the pod",
 		complete: func(p *Product, l lock.Lock) {
 			p.Name = l.Purpose
-			p.Untouchable = "it is not an election (" + l.Purpose + "), and a write can get its owner declared dead"
+			p.Untouchable = "it is not an election (" + l.Purpose + "), and after a write its owner may be treated as failed"
 		},
 	}, {
 		Name:        "Patroni",
@@ -51,7 +51,7 @@ func applications() []Product {
 		matches:         []match{{format: lock.FormatPekko}},
 		OnDemand:        true,
 		DefaultDuration: 120 * time.Second,
-		Untouchable:     "any write makes Pekko's next heartbeat fail, and its split-brain resolver and singletons rest on this lease",
+		Untouchable:     "any write makes Pekko's next heartbeat fail, and its split-brain resolver and singletons depend on this lease",
 		Instead:         "make the member leave its cluster, by deleting its pod or through Pekko Management",
 	}}
 }

@@ -1,11 +1,11 @@
 package product
 
 func network() []Product {
-	const serviceUnanswered = "the virtual IP goes unanswered until there is a new leader, and some releases never campaign again"
+	const serviceUnanswered = "the virtual IP is unreachable until there is a new leader, and some versions never try to lead again"
 	const stopKubeVIP = "stop kube-vip on that node, so that it releases the lock: delete its pod, or move the manifest of a static pod away"
 	return []Product{{
 		Name: "kube-vip", Program: "kube-vip", matches: named("plndr-cp-lock"), ControlPlane: true,
-		Hazard:  "the control plane's virtual IP goes unanswered until there is a new leader, which may cut this very connection",
+		Hazard:  "the control plane's virtual IP is unreachable until there is a new leader, so this command may lose its connection to the API server",
 		Instead: stopKubeVIP,
 	}, {
 		Name: "kube-vip", Program: "kube-vip", matches: named("plndr-svcs-lock"),

@@ -111,7 +111,7 @@ func withoutValues(err error) error {
 	var wrong *json.UnmarshalTypeError
 	if errors.As(err, &wrong) {
 		found, _, _ := strings.Cut(wrong.Value, " ")
-		return fmt.Errorf("%s cannot be this %s", fieldName(wrong.Field), found)
+		return fmt.Errorf("%s has the wrong type: found %s", fieldName(wrong.Field), found)
 	}
 	if errors.As(err, new(*time.ParseError)) {
 		return errors.New("one of its times is not like 2026-03-10T12:00:00Z")

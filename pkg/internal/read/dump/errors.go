@@ -43,7 +43,7 @@ const (
 	errRecording notDumpError = "this is a recording of watch, not a dump; draw it with: kubectl leader timeline FILE"
 	errLog       notDumpError = "this is a log, which does not show the locks; give it to kubectl leader doctor -f, or timeline -f"
 	errQuietLog  notDumpError = "this log has no lines of a leader election; try the container that elects, and kubectl logs --previous after a restart"
-	errReport    notDumpError = "this is a report of kubectl leader, which has verdicts but not the locks; " + howToDump
+	errReport    notDumpError = "this is a report of kubectl leader, which has results but not the lock objects; " + howToDump
 )
 
 // position is a place in a file's text. The column is 0 if it is not known.

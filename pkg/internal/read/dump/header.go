@@ -122,7 +122,7 @@ func (s *source) coverSaved() {
 		s.snap.Miss(gap.Resource, gap.Namespace, gap.Reason)
 	}
 	if s.list.items < h.Count {
-		s.warn("%s has only %d of the %d objects that were saved, so nothing is concluded from the absence of one", s.name, s.list.items, h.Count)
+		s.warn("%s has only %d of the %d objects that were saved, so a missing object is not treated as deleted", s.name, s.list.items, h.Count)
 		return
 	}
 	s.dumped.Insert(snapshot.Resources()...)

@@ -286,7 +286,7 @@ func TestRefusals(t *testing.T) {
 		{"describe", "Name:         cart\nNamespace:    shop\n", `-o yaml`},
 		{"a value that a mail wrapped", indent(strings.Replace(clean, "holderIdentity: ", "holderIdentity:\n", 1), "> "), `not valid YAML`},
 		{"archive", gzipped(strings.Repeat("\x00", 257) + "ustar\x0000"), `unpack it`},
-		{"report", `{"kind": "List", "items": [{"apiVersion": "kubectl-leader/v1", "kind": "Election"}]}`, `verdicts but not the locks`},
+		{"report", `{"kind": "List", "items": [{"apiVersion": "kubectl-leader/v1", "kind": "Election"}]}`, `results but not the lock objects`},
 		{"recording", `{"apiVersion": "kubectl-leader/v1", "kind": "Change"}`, `kubectl leader timeline`},
 		{"later snapshot", list("apiVersion: kubectl-leader/v1\nkind: Snapshot\nversion: 2\ntime: {}\n"), `later format.*upgrade`},
 		{"later snapshot API", list("apiVersion: kubectl-leader/v2\nkind: Snapshot\n"), `later format.*upgrade`},
@@ -385,7 +385,7 @@ func TestDamagedObjectsHideNoOthers(t *testing.T) {
 	for _, e := range election.Build(dump.Snapshot) {
 		said += fmt.Sprint(e.Notes)
 	}
-	if strings.Contains(said, "hunter2") || !strings.Contains(said, "spec.leaseDurationSeconds cannot be this string (standard input, line 3)") {
+	if strings.Contains(said, "hunter2") || !strings.Contains(said, "spec.leaseDurationSeconds has the wrong type: found string (standard input, line 3)") {
 		t.Errorf("want the field and its place, and no value: %s", said)
 	}
 }

@@ -48,7 +48,7 @@ func (c *collector) setTimes() {
 	}
 	switch early := c.snap.Now.Sub(c.in.At); {
 	case c.in.At.IsZero() && span > oneCommand:
-		c.conclude("the files seem to have been collected over %s, so a leader that stopped in that time may show as Held; if they are of one moment, give it with --at", span.Round(time.Minute))
+		c.conclude("the files seem to have been collected over %s, so a leader that stopped in that time may show as Held; if they were all dumped at the same time, give that time with --at", span.Round(time.Minute))
 	case c.in.At.IsZero():
 	case early > minSkew && len(renewals) > 0:
 		c.conclude("--at is before the files' own time, %s; they do not show who led earlier", c.snap.Now.Format(time.RFC3339))

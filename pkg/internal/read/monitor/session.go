@@ -194,7 +194,7 @@ func (s *session) sync(ctx context.Context, list *listing, watches map[cluster.Q
 	s.synced, s.traceAt = true, time.Now().Add(traceEvery)
 	s.apply(func(t *history.Tracker, now time.Time) (changes []history.Change) {
 		if !s.lostSince.IsZero() {
-			changes = append(changes, t.Notice(history.Sighted, now, "following again after "+election.FineSpan(now.Sub(s.lostSince))+"; the changes in that time come next"))
+			changes = append(changes, t.Notice(history.Sighted, now, "following again after "+election.FineSpan(now.Sub(s.lostSince))+"; the next lines show what changed in that time"))
 		}
 		s.connected, s.gaps, s.lostSince = true, gaps, time.Time{}
 		return slices.Concat(changes, t.Trace(list.traced, now), t.Sync(list.readings, func(key snapshot.LockKey) bool {

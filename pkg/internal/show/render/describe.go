@@ -100,7 +100,7 @@ func (f fields) lock(e *election.Election, l *election.Lock) {
 		f.add("  Transitions", Plain, transitions(l))
 	}
 	if l.OffersHandover() {
-		f.add("  Handover", Good, "the holder offers a cooperative yield, without a restart")
+		f.add("  Handover", Good, "the holder can pass the lock to a standby when yield asks, without a restart")
 	}
 }
 
@@ -135,7 +135,7 @@ func (f fields) events(d Description) {
 		lines = []string{unknown}
 	}
 	if n := len(d.Events); n > most {
-		lines, d.Events = []string{fmt.Sprintf("%d earlier ones, and", n-most)}, d.Events[n-most:]
+		lines, d.Events = []string{fmt.Sprintf("%d earlier Events are not shown", n-most)}, d.Events[n-most:]
 	} else if n > 0 {
 		lines = nil
 	}

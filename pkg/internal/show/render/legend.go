@@ -130,7 +130,7 @@ func (l legend) share() string {
 
 // summary has the figures as a sentence, where there is no table.
 func (l legend) summary() string {
-	return fmt.Sprintf("Handovers: %d. Longest gap: %s. Led: %s.", l.Handovers, l.longestGap(), l.share())
+	return fmt.Sprintf("Handovers: %d. Longest gap: %s. Time with one leader: %s.", l.Handovers, l.longestGap(), l.share())
 }
 
 // fullSpan keeps the seconds of a long time, since a bound must not be cut short.

@@ -59,11 +59,11 @@ func Yielded(w io.Writer, r *plan.Result, dryRun string) {
 	case plan.Planned:
 		Line(w, "%s yielded (%s)", name, dryRun)
 	case plan.Moved:
-		Line(w, "%s yielded in %s: %s leads now, after %s", name, took, placed(r.Successor), r.Plan.Leader().Name())
+		Line(w, "%s yielded in %s: %s leads now, instead of %s", name, took, placed(r.Successor), r.Plan.Leader().Name())
 	case plan.Started:
 		Line(w, "%s yielding: %s is stepping down; not waiting for a successor", name, r.Plan.Leader().Name())
 	case plan.Vacated:
-		Line(w, "%s was held vacant for %s, and nobody has taken it since", name, election.Span(r.Plan.Hold))
+		Line(w, "%s was blocked for %s, and nobody has taken it since", name, election.Span(r.Plan.Hold))
 	case plan.Refused, plan.Failed, plan.Unconfirmed, plan.Skipped:
 	}
 }
@@ -81,7 +81,7 @@ func YieldSummary(w io.Writer, palette Palette, results []*plan.Result) error {
 		}
 		switch {
 		case r.Plan != nil && r.Plan.Avoid.Has(r.Successor):
-			outcome = Cell{fmt.Sprintf("%s: in %s again", r.Outcome, r.Plan.Avoid), Bad}
+			outcome = Cell{fmt.Sprintf("%s: the new leader is also in %s", r.Outcome, r.Plan.Avoid), Bad}
 		case r.Err != nil:
 			outcome.Tone = Bad
 		case r.Outcome == plan.Skipped:

@@ -126,7 +126,7 @@ func TestElectorWithoutLeaseRights(t *testing.T) {
 	if err := old.Pods[0].Delete(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	awaitFinding(t, admin(t, env), "error rbac-denied cart").Exits(2).Says(`may not create, get or update leases`)
+	awaitFinding(t, admin(t, env), "error rbac-denied cart").Exits(2).Says(`is not allowed to create, get or update leases`)
 }
 
 func TestWebhookThatBlocksRenewals(t *testing.T) {

@@ -42,7 +42,7 @@ func setUpCooperative(t *testing.T, replicas int, drain func()) *stage {
 
 func TestACooperativeLeaderHandsOver(t *testing.T) {
 	s := setUpCooperative(t, 3, func() {})
-	s.Run("describe", "cart").Says("Handover: +the holder offers a cooperative yield", "which would ask the leader")
+	s.Run("describe", "cart").Says("Handover: +the holder can pass the lock", "which would ask the leader")
 	s.Run("yield", "cart", "--dry-run=server").Exits(0)
 	s.untouched()
 

@@ -160,7 +160,7 @@ func TestTheLockIsDeletedMidway(t *testing.T) {
 	if err := s.Client.CoordinationV1().Leases(s.Namespace).Delete(t.Context(), "cart", metav1.DeleteOptions{}); err != nil {
 		t.Fatal(err)
 	}
-	c.Exits(3).Says("deleted while it was blocked|hold was broken")
+	c.Exits(3).Says("deleted while it was blocked|block ended early")
 	if successor := s.moved(); s.lease().Holder != successor.Term.Identity {
 		t.Errorf("%s was deposed", successor.Name)
 	}

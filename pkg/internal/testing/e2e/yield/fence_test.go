@@ -183,7 +183,7 @@ func TestEndingASplitBrain(t *testing.T) {
 		return nil
 	})
 	old.Stop()
-	hold.Exits(0).Says("configmap/cart was held vacant")
+	hold.Exits(0).Says("configmap/cart was blocked")
 	if s.untouched(); len(old.Terms.All()) != 1 {
 		t.Errorf("the held side had the terms %v", old.Terms.All())
 	}

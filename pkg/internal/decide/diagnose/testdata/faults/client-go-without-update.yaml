@@ -1,6 +1,6 @@
 # client-go renews with update, and the role has only patch.
 # want: error rbac-denied shop/cart-lock
-# says: may not update
+# says: is not allowed to update
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata: {namespace: shop, name: cart-lock, creationTimestamp: "2026-02-08T12:00:00Z"}

@@ -1,7 +1,7 @@
 # A rule with resourceNames never allows create.
 # names: deploy/cart
 # want: error rbac-denied shop/deployment/cart
-# says: may not create leases
+# says: is not allowed to create leases
 apiVersion: v1
 kind: Pod
 metadata:

@@ -1,6 +1,6 @@
 # fabric8 renews with patch, and the role has only update.
 # want: error rbac-denied shop/cart-lock
-# says: may not patch
+# says: is not allowed to patch
 # says: --verb=get,create,patch
 apiVersion: coordination.k8s.io/v1
 kind: Lease
