@@ -11,6 +11,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -229,20 +230,6 @@ func (f *fence) confirmSilence(ctx context.Context) (silent bool, err error) {
 func (f *fence) record(duration time.Duration) lock.Record {
 	r := f.current.Record
 	r.Holder, r.Duration = f.placeholder, duration
-	r.RenewTime = later(f.clockBase.Add(time.Since(f.clockAt)), r.RenewTime.Add(time.Second))
+	r.RenewTime = snapshot.Latest(f.clockBase.Add(time.Since(f.clockAt)), r.RenewTime.Add(time.Second))
 	return r
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
-
-func earlier(a, b time.Time) time.Time {
-	if a.Before(b) {
-		return a
-	}
-	return b
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -14,7 +15,7 @@ import (
 var errFenceLost = errors.New("the placeholder holder is gone")
 
 // end is when the fence is to end.
-func (f *fence) end() time.Time { return later(f.began.Add(f.FenceLength(f.term)), f.safeAt) }
+func (f *fence) end() time.Time { return snapshot.Latest(f.began.Add(f.FenceLength(f.term)), f.safeAt) }
 
 // hold keeps the fence up until its end. It does so by rewriting it, never by a
 // long duration: older electors ignore that, and it would outlive this process.
@@ -26,7 +27,7 @@ func (f *fence) hold(ctx context.Context) error {
 	if f.Target != "" {
 		last = f.end()
 	}
-	next, limit := earlier(f.written.Add(f.term/2), last), f.writeLimit
+	next, limit := snapshot.Earliest(f.written.Add(f.term/2), last), f.writeLimit
 	for f.copyToOtherHalf(ctx); ; {
 		if !f.inPlace() {
 			return errFenceLost
@@ -53,7 +54,7 @@ func (f *fence) hold(ctx context.Context) error {
 			return nil
 		case err == nil:
 			f.written = sent
-			next = earlier(sent.Add(f.term/2), last)
+			next = snapshot.Earliest(sent.Add(f.term/2), last)
 		case !f.inPlace():
 		case permanent(err), time.Since(f.written) > 2*f.term+10*time.Second:
 			return f.writeFailure(err)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -31,7 +32,7 @@ func (f *fence) copyToOtherHalf(ctx context.Context) {
 			break
 		}
 		r := t.current.Record
-		r.Holder, r.Duration, r.RenewTime = f.placeholder, f.current.Duration, later(f.current.RenewTime, r.RenewTime.Add(time.Second))
+		r.Holder, r.Duration, r.RenewTime = f.placeholder, f.current.Duration, snapshot.Latest(f.current.RenewTime, r.RenewTime.Add(time.Second))
 		if err = t.rewrite(ctx, t.store.replace, r); err == nil {
 			return
 		}

@@ -167,7 +167,7 @@ func restartLoop(l *election.Lock) string {
 	status := electorStatus(pod, l)
 	last := status.Started
 	if status.LastExit != nil {
-		last = latest(last, status.LastExit.Finished)
+		last = snapshot.Latest(last, status.LastExit.Finished)
 	}
 	if status.Restarts < restartsAtLeast || pod.Created.IsZero() {
 		return ""

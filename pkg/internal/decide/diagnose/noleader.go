@@ -70,7 +70,7 @@ func (p *pass) runsOnReadyNode(pod *snapshot.Pod) bool {
 func (p *pass) checkUnready(e *election.Election) {
 	l := e.Primary()
 	pod := l.Who.Pod
-	if l.Who.Condition != election.Unready || l.Now.Sub(latest(pod.Created, pod.ReadySince)) <= startupGrace || pod.Terminating() {
+	if l.Who.Condition != election.Unready || l.Now.Sub(snapshot.Latest(pod.Created, pod.ReadySince)) <= startupGrace || pod.Terminating() {
 		return
 	}
 	standbys, _ := p.PodIndex.Standbys(e, l)

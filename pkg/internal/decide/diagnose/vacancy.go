@@ -66,10 +66,10 @@ func (p *pass) idlePods(v *election.Vacancy) []*snapshot.Pod {
 		since := pod.Created
 		status := electorStatus(pod, v.Primary())
 		if status.Restarts < crashLoop {
-			since = latest(since, status.Started, pod.ReadySince)
+			since = snapshot.Latest(since, status.Started, pod.ReadySince)
 		}
 		if pod.Unready && !since.IsZero() && status.Restarts < crashLoop {
-			since = latest(pod.Created, status.Started).Add(startupGrace)
+			since = snapshot.Latest(pod.Created, status.Started).Add(startupGrace)
 		}
 		return p.Snapshot.Nodes[pod.Node].NotReady() || !since.IsZero() && p.nowOf(v).Sub(since) <= takeover(v)
 	})
@@ -108,5 +108,3 @@ func restoredLine(l *election.Lock) string {
 	return fmt.Sprintf("its renew time, %s, is before the object was created, %s, so it was probably restored from a backup",
 		moment(l.RenewTime), moment(l.Object.GetCreationTimestamp().Time))
 }
-
-func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

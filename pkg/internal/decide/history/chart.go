@@ -136,9 +136,9 @@ func overlay(a, b []Span) []Span {
 	settled = min(settled, len(a)-1)
 	merged, a := a[:settled], slices.Clone(a[settled:])
 
-	for now := earlier(a[0].Start, b[0].Start); len(a)+len(b) > 0; {
+	for now := snapshot.Earliest(a[0].Start, b[0].Start); len(a)+len(b) > 0; {
 		next, other := at(a, now), at(b, now)
-		end := earlier(next.End, other.End)
+		end := snapshot.Earliest(next.End, other.End)
 		if priority(other.Phase) > priority(next.Phase) {
 			next = other
 		}

@@ -142,7 +142,7 @@ func (r *run) continues(e event) bool {
 }
 
 func (r *run) extend(t time.Time) {
-	r.start, r.end = earlier(r.start, t), later(r.end, t)
+	r.start, r.end = snapshot.Earliest(r.start, t), snapshot.Latest(r.end, t)
 }
 
 // add reports whether it kept e. A renewal shows only that the watch went on.
@@ -221,7 +221,7 @@ func (h *spanList) begin(s Span, at time.Time) {
 		if last.like(s) && s.lastLed.IsZero() {
 			return
 		}
-		s.Start = later(at, last.Start.Add(instant))
+		s.Start = snapshot.Latest(at, last.Start.Add(instant))
 		last.End = s.Start
 	}
 	h.spans = append(h.spans, s)
@@ -241,7 +241,7 @@ func (h *spanList) markNotRenewed(lastLed, now time.Time) {
 		if i < len(h.spans)-1 {
 			end = s.End
 		}
-		if from := later(lastLed, s.Start.Add(instant)); s.Phase == PhaseLed && from.Before(end) {
+		if from := snapshot.Latest(lastLed, s.Start.Add(instant)); s.Phase == PhaseLed && from.Before(end) {
 			h.spans[i].End = from
 			h.spans = slices.Insert(h.spans, i+1, Span{Phase: PhaseNotRenewed, Start: from, End: end, lastLed: lastLed})
 		}
@@ -251,20 +251,6 @@ func (h *spanList) markNotRenewed(lastLed, now time.Time) {
 
 func (h *spanList) close(end time.Time) []Span {
 	last := &h.spans[len(h.spans)-1]
-	last.End = later(end, last.Start.Add(instant))
+	last.End = snapshot.Latest(end, last.Start.Add(instant))
 	return h.spans
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

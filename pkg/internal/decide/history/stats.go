@@ -3,6 +3,8 @@ package history
 import (
 	"slices"
 	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
 // Stats sum a lane up.
@@ -89,7 +91,7 @@ func gapAt(spans []Span) Gap {
 	start, dated := first.Start, false
 	for _, s := range spans[:min(count+1, len(spans))] {
 		if !s.lastLed.IsZero() {
-			start, dated = earlier(start, s.lastLed), true
+			start, dated = snapshot.Earliest(start, s.lastLed), true
 		}
 		gap.MayBeShorter = gap.MayBeShorter || s.Phase == PhaseNotRenewed || s.Phase == PhaseYielding || s.Phase == PhaseDeleted
 	}

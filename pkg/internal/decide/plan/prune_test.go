@@ -28,7 +28,7 @@ func TestPrune(t *testing.T) {
 		// want matches the removals and their warnings, or the refusal.
 		want string
 	}{
-		"a leftover":            {objects{lease("a"), late{configMap("b")}}, "", "^configmap/cart: not renewed for 60m, .*lease/cart, 15s$"},
+		"a leftover":            {objects{lease("a"), late{configMap("b")}}, "", "^configmap/cart: not renewed for 60m, while lease/cart is in use, 15s$"},
 		"a released leftover":   {objects{lease("a"), configMap("")}, "", "^configmap/cart: released"},
 		"a multilock":           {objects{lease("a"), configMap("a")}, "", "^$"},
 		"an old Lease":          {objects{configMap("a"), late{lease("b")}}, "", "^$"},

@@ -117,32 +117,25 @@ func newestTime(obj snapshot.Object) time.Time {
 	newest := obj.GetCreationTimestamp().Time
 	for _, entry := range obj.GetManagedFields() {
 		if entry.Time != nil {
-			newest = later(newest, entry.Time.Time)
+			newest = snapshot.Latest(newest, entry.Time.Time)
 		}
 	}
 	switch o := obj.(type) {
 	case *corev1.Node:
 		for _, c := range o.Status.Conditions {
-			newest = later(newest, c.LastHeartbeatTime.Time)
+			newest = snapshot.Latest(newest, c.LastHeartbeatTime.Time)
 		}
 	case *corev1.Pod:
 		for _, c := range o.Status.Conditions {
-			newest = later(newest, c.LastTransitionTime.Time)
+			newest = snapshot.Latest(newest, c.LastTransitionTime.Time)
 		}
 		for _, c := range o.Status.ContainerStatuses {
 			if end := c.LastTerminationState.Terminated; end != nil {
-				newest = later(newest, end.FinishedAt.Time)
+				newest = snapshot.Latest(newest, end.FinishedAt.Time)
 			}
 		}
 	case *corev1.Event:
-		newest = later(newest, later(o.LastTimestamp.Time, o.EventTime.Time))
+		newest = snapshot.Latest(newest, snapshot.Latest(o.LastTimestamp.Time, o.EventTime.Time))
 	}
 	return newest.UTC()
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

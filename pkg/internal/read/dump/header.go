@@ -108,7 +108,7 @@ func (s *source) header(text []byte) error {
 	}
 	s.snap.Stamps = cmp.Or(s.snap.Stamps, h.Stamps)
 	s.dump.OnlyOf = append(s.dump.OnlyOf, h.Names...)
-	s.snap.Now = later(s.snap.Now, h.Time)
+	s.snap.Now = snapshot.Latest(s.snap.Now, h.Time)
 	if h.Clock == snapshot.LocalClock {
 		s.warn("%s was dated by the machine that took it, as the server sent no Date header; ages and expiry are only as right as that clock", s.name)
 	}

@@ -36,7 +36,7 @@ func inferStamps(snap *snapshot.Snapshot) snapshot.Stamps {
 		if l.Stamp.IsZero() || l.Zoneless || lock.IsPlaceholder(l.Holder) {
 			continue
 		}
-		inTerm := l.Stamp.Sub(later(l.AcquireTime, l.Object.GetCreationTimestamp().Time)) > rounding
+		inTerm := l.Stamp.Sub(snapshot.Latest(l.AcquireTime, l.Object.GetCreationTimestamp().Time)) > rounding
 		switch ahead := l.RenewTime.Sub(l.Stamp); {
 		case inTerm && ahead.Abs() <= rounding:
 			votes++

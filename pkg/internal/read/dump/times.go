@@ -39,7 +39,7 @@ func (c *collector) setTimes() {
 	}
 	alone = alone && c.snap.Now.IsZero()
 	for _, b := range c.batches {
-		c.snap.Now = later(c.snap.Now, b.at)
+		c.snap.Now = snapshot.Latest(c.snap.Now, b.at)
 	}
 	span := c.compareBatches()
 
@@ -123,10 +123,10 @@ func (c *collector) dateBatches(renewals []*write) {
 			b.at = b.other.at
 		}
 		if w := b.newest(); w != nil {
-			b.at = later(b.at, w.at)
+			b.at = snapshot.Latest(b.at, w.at)
 		}
 		if i, _ := slices.BinarySearchFunc(versioned, b.version+1, func(w *write, v int64) int { return cmp.Compare(w.version, v) }); i > 0 {
-			b.at = later(b.at, versioned[i-1].at)
+			b.at = snapshot.Latest(b.at, versioned[i-1].at)
 		}
 	}
 }
@@ -152,20 +152,20 @@ func (c *collector) followFileOrder() {
 	}
 	ends, reached := map[list]time.Time{}, map[*source]time.Time{}
 	for _, b := range c.batches {
-		ends[list{b.source, b.list}] = later(ends[list{b.source, b.list}], b.at)
+		ends[list{b.source, b.list}] = snapshot.Latest(ends[list{b.source, b.list}], b.at)
 	}
 	for _, b := range c.batches {
 		end, before := ends[list{b.source, b.list}], reached[b.source]
 		switch {
 		case b.stated:
 		case end.Sub(b.at) > oneCommand && (b.list > 0 || !b.confirmed()):
-			b.at = later(end, before)
+			b.at = snapshot.Latest(end, before)
 		case b.confirmed() && before.Sub(b.at) <= longestPause:
 			b.late = max(before.Sub(b.at), 0)
 		default:
-			b.at = later(b.at, before)
+			b.at = snapshot.Latest(b.at, before)
 		}
-		reached[b.source] = later(before, b.at)
+		reached[b.source] = snapshot.Latest(before, b.at)
 	}
 }
 
