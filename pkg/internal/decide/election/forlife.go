@@ -17,14 +17,15 @@ func (e *Election) isLookAlike() bool {
 		return false
 	}
 	pod, owner := l.Who.Pod, snapshot.Key{Namespace: e.Namespace, Name: l.Holder}
+	stem, _ := cutLast(l.Holder) // web-3-build owns web-3-ca.
 	runsOnce := pod != nil && (pod.RunsOnce || pod.Owner.Kind == "Job")
 	switch {
 	case lockname.Suggests(e.Name):
 		return runsOnce && pod.Finished() && !l.Who.awaited
 	case runsOnce, strings.HasPrefix(e.Name, l.Holder+"-"): // Replicas could not compete for that name.
 		return true
-	case l.Who.deleted: // The garbage collector has failed, which is worth a word in any case.
-		return false
+	case l.Who.Match == Vanished && !strings.HasPrefix(e.Name, stem+"-"):
+		return false // The garbage collector has failed, which is worth a word in any case.
 	case pod == nil:
 		return !keepsPodsRunning(l.Who.Workload) && !slices.ContainsFunc(PossibleOwners(owner), func(w snapshot.WorkloadRef) bool {
 			return w.Kind == snapshot.KindDeployment || w.Kind == snapshot.KindStatefulSet

@@ -65,8 +65,6 @@ type Holder struct {
 
 	// awaited is set if Pod has finished, and another like it runs.
 	awaited bool
-	// deleted is set if the cluster itself showed that the lock's owner is gone.
-	deleted bool
 }
 
 // Name returns the pod's name, or else the identity.
@@ -152,9 +150,7 @@ func (d *PodIndex) asOwnPod(l lock.Lock, _ []string) (Holder, bool) {
 	case !d.snap.Covers(snapshot.Pods, key.Namespace):
 		return Holder{}, false
 	case l.HolderUID != "":
-		h := d.vanished(key, "the pod that owns the lock does not exist")
-		h.deleted = d.snap.Extent(snapshot.Pods, key.Namespace) == snapshot.Whole
-		return h, true
+		return d.vanished(key, "the pod that owns the lock does not exist"), true
 	}
 	return d.asVanished(l, []string{l.Holder})
 }
