@@ -170,6 +170,9 @@ func (o *listOptions) printRows(elections []*election.Election) error {
 		for _, doubt := range e.Doubts() {
 			o.env.warn("%s: %s", e.Key, doubt)
 		}
+		if note := e.Primary().SteerNote(); note != "" && !o.output.noHeaders {
+			render.Line(o.env.ErrOut, "%s: %s", e.Key, note)
+		}
 	}
 	return nil
 }

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"io"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
+	"github.com/kubectl-leader/kubectl-leader/plugins/steering"
 )
 
 type yieldFlags struct {
@@ -15,6 +17,8 @@ type yieldFlags struct {
 	dryRun  dryRun
 	yes     bool
 	output  string
+
+	printPolicy bool
 }
 
 func newYieldCommand(env *environment) *cobra.Command {
@@ -31,6 +35,10 @@ starts. No leader works for about half the lease duration. A leader that is paus
 or that ignores the loss of its lock, is not stopped. If yield is interrupted or
 killed, there is nothing to clean up.
 
+Most controllers add a random part to their identity. To choose their successor,
+yield needs an admission policy, which an administrator installs once. Where that is
+in force, yield also keeps the old leader's pod from winning again.
+
 Exit status: 0 the leader moved; 1 refused, or the wrong pod leads; 3 it wrote,
 and could not confirm the result.
 
@@ -46,8 +54,15 @@ and could not confirm the result.
 			kubectl leader yield configmap/cart -n shop --hold 10m
 
 			# Move every leader off a node before maintenance
-			kubectl leader yield --node node-3 -A`),
+			kubectl leader yield --node node-3 -A
+
+			# Install the steering policy; then choose the successor, and shorten the vacancy
+			kubectl leader yield --print-policy | kubectl apply -f -
+			kubectl leader yield cart -n shop --to cart-6d5f7c9b4-m9q4z --fast`),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.printPolicy {
+				return f.printSteeringPolicy(env, args)
+			}
 			o, err := f.toOptions(env, args)
 			if err != nil {
 				return err
@@ -64,12 +79,22 @@ and could not confirm the result.
 	flags.StringVar(&f.options.To, "to", "", "The successor: a pod, the standby on a node, or an identity in full")
 	flags.DurationVar(&f.options.Hold, "hold", 0, "Block the lock for this long, so that no replica can take it")
 	flags.BoolVar(&f.options.Cautious, "cautious", false, "Block the lock for two lease durations, in case the leader's process is frozen for one lease duration")
+	flags.BoolVar(&f.options.Fast, "fast", false, "End the block as soon as the kubelet reports that the leader's container has exited; needs the steering policy")
+	flags.BoolVar(&f.printPolicy, "print-policy", false, "Print the steering policy, for kubectl apply, and do nothing else")
 	flags.BoolVar(&f.options.NoWait, "no-wait", false, "Do not wait for a successor")
 	flags.DurationVar(&f.options.Timeout, "timeout", 0, "How long to wait for a successor after the write, not counting a hold; 0 derives it from the lock's duration")
 	flags.StringArrayVar(&f.options.Avoid.Nodes, "node", nil, "Move every leader off this node; may be repeated")
 	flags.StringArrayVar(&f.options.Avoid.Zones, "zone", nil, "Move every leader out of this zone; may be repeated")
 	flags.StringVarP(&f.output, "output", "o", "", "Output format: json")
 	return cmd
+}
+
+func (f *yieldFlags) printSteeringPolicy(env *environment, args []string) error {
+	if len(args) > 0 || !f.options.Avoid.IsZero() || f.output != "" {
+		return usagef("--print-policy prints YAML for the whole cluster, and cannot go with a name, --node, --zone or --output")
+	}
+	_, err := io.WriteString(env.Out, steering.Policy())
+	return err
 }
 
 // maxHold keeps a typing mistake from stopping a controller for days.
@@ -89,6 +114,8 @@ func (f *yieldFlags) toOptions(env *environment, args []string) (*yieldOptions, 
 		return nil, usagef("--to, --expect and --hold are for named elections, not for --node or --zone")
 	case options.NoWait && (options.To != "" || options.Hold != 0 || options.Cautious):
 		return nil, usagef("--no-wait cannot go with --to, --hold or --cautious, which need this command to keep running")
+	case options.Fast && (options.NoWait || options.Hold != 0 || options.Cautious):
+		return nil, usagef("--fast cannot go with --no-wait, --hold or --cautious")
 	case options.Hold < 0, options.Hold > maxHold:
 		return nil, usagef("--hold must be between 0 and 24h")
 	case options.Timeout < 0:

@@ -38,6 +38,7 @@ func (o *yieldOptions) run(ctx context.Context) error {
 		return err
 	}
 	runner := &act.Runner{Client: o.client}
+	o.options.Policies = runner.Policies(ctx, plan.WouldSteer(answer, o.question, o.options))
 	selection, err := plan.Select(answer, o.question, o.options)
 	if err != nil {
 		return err

@@ -60,6 +60,9 @@ func (r *Runner) newAttempt(p *plan.Plan, t *batchState, progress func(Progress)
 	writer := r.writers[p.Lock]
 	writer.DryRun = dryRun
 	a := newAttempt(p, &clusterStore{LockWriter: writer, role: p.Lock.Role}, t, progress)
+	if p.EndsEarly {
+		a.podStatus = clusterPod{r, p.Leader().Pod}
+	}
 	if other := p.OtherHalf(); other != nil && r.writers[other].Client != nil {
 		half := *p
 		half.Lock = other

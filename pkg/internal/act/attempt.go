@@ -32,6 +32,9 @@ type attempt struct {
 	otherHalf *attempt
 	// pod is the leader's, as it was before the write; nil if it is not known.
 	pod *snapshot.Pod
+	// podStatus is set if the plan EndsEarly, and endedEarly once it has.
+	podStatus  podStatus
+	endedEarly bool
 	// writeLimit is how long a write may take.
 	writeLimit time.Duration
 

@@ -45,6 +45,9 @@ type fence struct {
 	renewals    renewals
 	roundTrip   time.Duration
 
+	// lastRenewal is the record that the placeholder replaced. If that was patched in, it
+	// may be an earlier one of the same term.
+	lastRenewal lock.Record
 	// renewedBy is the latest time at which the leader can have last renewed.
 	renewedBy time.Time
 	// began is when the fence was known to be written, and written when it last was
@@ -97,7 +100,9 @@ func (f *fence) begin(ctx context.Context) error {
 			how, f.patched = f.store.patchHolder, true
 			f.computeStopTimes(sent.Add(f.roundTrip))
 		}
-		failure = f.rewrite(ctx, how, f.record(f.safeDuration()))
+		f.lastRenewal = f.current.Record
+		to := f.record(f.safeDuration())
+		failure = f.put(ctx, how, to, to.Duration)
 		switch {
 		case f.inPlace():
 			// From now on a write that hangs must be given up in time for the next.

@@ -44,7 +44,7 @@ func (f *fence) hold(ctx context.Context) error {
 		if final {
 			to = f.finalRecord()
 		}
-		err := f.rewrite(ctx, f.store.replace, to)
+		err := f.put(ctx, f.store.replace, to, to.Duration)
 		if err == nil {
 			f.writeLimit = max(limit, min(2*time.Since(sent), longestWrite))
 			f.copyToOtherHalf(ctx)
@@ -109,6 +109,7 @@ func (f *fence) checkNoOverlap() error {
 // runFence returns the successor's identity, or "" if none is waited for.
 func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (successor string, err error) {
 	f := newFence(a, roundTrip)
+	defer f.endSteer(ctx)
 	a.report(0, "Measuring how often %s renews the lock", a.Leader().Name())
 	if err := f.begin(ctx); err != nil {
 		return "", err
@@ -120,6 +121,9 @@ func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (succes
 	}
 
 	held := f.hold(ctx)
+	if held == nil && a.EndsEarly {
+		held = f.releaseOnExit(ctx)
+	}
 	if held != nil && !errors.Is(held, errFenceLost) {
 		return "", held
 	}
@@ -135,6 +139,9 @@ func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (succes
 
 	period, _ := f.renewals.period(f.term)
 	deadline := f.end().Add(a.successorTimeout(period))
+	if a.Timeout == 0 {
+		deadline = deadline.Add(f.steerGrace())
+	}
 	switch {
 	case a.HoldsSide():
 		deadline = f.end().Add(period*9/2 + time.Second) // By then a standby has polled twice.

@@ -18,10 +18,15 @@ const (
 	statusLag = 2 * time.Second
 )
 
-// readPod returns nil if the pod does not exist.
+// readPod is getPod, also after an interrupt.
 func (r *Runner) readPod(ctx context.Context, key snapshot.Key) (*snapshot.Pod, error) {
 	ctx, cancel := finishing(ctx)
 	defer cancel()
+	return r.getPod(ctx, key)
+}
+
+// getPod returns nil if the pod does not exist.
+func (r *Runner) getPod(ctx context.Context, key snapshot.Key) (*snapshot.Pod, error) {
 	obj, origin, err := r.Client.Get(ctx, cluster.Query{Resource: snapshot.Pods, Namespace: key.Namespace}, key.Name)
 	if apierrors.IsNotFound(err) {
 		return nil, nil

@@ -61,7 +61,7 @@ func (r *Runner) run(ctx context.Context, a *attempt) *plan.Result {
 	}
 	err = cmp.Or(err, stillWorks)
 	result.Outcome, result.Err = a.conclude(ctx, successor, err)
-	result.Warnings = a.notes
+	result.Warnings, result.EndedEarly = a.notes, a.endedEarly
 	if a.wrote() {
 		if err := r.recordEvent(ctx, result, beganOnServer); err != nil {
 			result.Warnings = append(result.Warnings, "could not record an Event on the lock: "+cluster.Reason(err))
@@ -129,7 +129,7 @@ func (a *attempt) judge(successor election.Holder) error {
 	switch {
 	case likeness >= election.SamePod && !replaced:
 		return wrongSuccessorError{fmt.Errorf("the same pod, %s, won the election again; run it once more, or choose the successor with --to", old.Name())}
-	case a.To != "" && successor.Identity != a.Target && (a.Method != plan.Ask || !plan.IsNamed(successor, a.To)):
+	case a.To != "" && !a.IsTarget(successor):
 		return wrongSuccessorError{fmt.Errorf("%s did not take the lock, and %s leads instead", a.To, successor.Name())}
 	case likeness == election.SameHost:
 		a.notes = append(a.notes, fmt.Sprintf("the successor runs on the same host, %s, and may be the old leader restarted", election.Host(old.Identity)))
@@ -198,7 +198,7 @@ func (r *Runner) DryRun(ctx context.Context, p *plan.Plan) (err error) {
 			})
 		default:
 			f := newFence(a, 0)
-			err = a.rewrite(ctx, a.store.replace, f.record(f.term+time.Second))
+			err = f.put(ctx, a.store.replace, f.record(f.term+time.Second), 0)
 		}
 		if !apierrors.IsConflict(err) {
 			break

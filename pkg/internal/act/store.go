@@ -3,10 +3,12 @@ package act
 import (
 	"context"
 	"encoding/json"
+	"strings"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/steer"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -22,8 +24,8 @@ type store interface {
 	follow(ctx context.Context, changes chan<- lock.Lock)
 	// replace writes after, provided that the object is still exactly as in was.
 	replace(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error)
-	// patchHolder writes the holder, duration and renew time of after, provided that the
-	// UID and the holder are still those in was. Only canPatchHolder stores have it.
+	// patchHolder writes the holder, duration, renew time and steer of after, provided that
+	// the UID and the holder are still those in was. Only canPatchHolder stores have it.
 	patchHolder(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error)
 	canPatchHolder() bool
 }
@@ -88,20 +90,40 @@ func (s *clusterStore) patchHolder(ctx context.Context, was lock.Lock, after loc
 	if !isLease {
 		return lock.Lock{}, apierrors.NewBadRequest("only a Lease can be patched with a test of its holder")
 	}
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	patch, err := json.Marshal([]operation{
+	patch, err := json.Marshal(append([]operation{
 		{"test", "/metadata/uid", lease.UID},
 		{"test", "/spec/holderIdentity", was.Holder},
 		{"add", "/spec/holderIdentity", lease.Spec.HolderIdentity},
 		{"add", "/spec/leaseDurationSeconds", lease.Spec.LeaseDurationSeconds},
 		{"add", "/spec/renewTime", lease.Spec.RenewTime},
-	})
+	}, steerOperations(was.Object.GetAnnotations(), lease.Annotations)...))
 	if err != nil {
 		return lock.Lock{}, apierrors.NewBadRequest(err.Error())
 	}
 	return s.written(s.JSONPatch(ctx, patch))
+}
+
+// operation is one step of a JSON Patch.
+type operation struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value"`
+}
+
+// steerOperations replaces the steer in before with that in after, if any, and leaves
+// other annotations alone.
+func steerOperations(before, after map[string]string) (operations []operation) {
+	const path = "/metadata/annotations"
+	if len(before) == 0 && len(after) > 0 {
+		return []operation{{"test", path, nil}, {"add", path, after}}
+	}
+	for _, key := range steer.Keys() {
+		at := path + "/" + strings.ReplaceAll(key, "/", "~1")
+		if value, wanted := after[key]; wanted {
+			operations = append(operations, operation{"add", at, value})
+		} else if _, left := before[key]; left {
+			operations = append(operations, operation{"remove", at, nil})
+		}
+	}
+	return operations
 }

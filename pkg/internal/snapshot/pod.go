@@ -31,6 +31,8 @@ type Pod struct {
 	Reason   string // status.reason, such as Evicted
 	// VolumeClaim is the first PersistentVolumeClaim that it mounts, if any.
 	VolumeClaim string
+	// Debugged is set if it has ephemeral containers. It is not saved.
+	Debugged bool
 	// Ready and Unready are both false if the status does not say.
 	Ready, Unready bool
 	// ReadySince is when Ready last changed, to either value.
@@ -85,6 +87,7 @@ func (s *Snapshot) addPod(in *corev1.Pod, brief bool) {
 		IP:       in.Status.PodIP,
 		Phase:    in.Status.Phase,
 		Reason:   in.Status.Reason,
+		Debugged: len(in.Spec.EphemeralContainers) > 0,
 	}
 	if in.DeletionTimestamp != nil {
 		pod.Deadline = in.DeletionTimestamp.UTC()

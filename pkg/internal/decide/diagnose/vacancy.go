@@ -26,6 +26,9 @@ func takeover(v *election.Vacancy) time.Duration {
 		if term = v.Election.Primary().Length(); v.Election.State == election.Released {
 			term = min(max(term, usualTerm), longestWait) // Most electors take a released lock at once.
 		}
+		if v.Primary().SteerNote() != "" {
+			term *= 3 // A steer lasts for less than six lease durations.
+		}
 	}
 	return 2*term + 10*time.Second
 }

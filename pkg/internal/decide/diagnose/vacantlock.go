@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/steer"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -59,6 +60,8 @@ func (p *pass) whyVacant(v *election.Vacancy) string {
 	age, known := p.vacantFor(v.Election)
 	since := "Nobody has led for " + election.Span(age)
 	switch product := v.Primary().Product(); {
+	case v.Primary().SteerNote() != "":
+		return "Nobody leads now: " + v.Primary().SteerNote() + "."
 	case !known:
 		return "Nobody leads: the lock was released, and it does not say when."
 	case !p.overdue(v):
@@ -83,6 +86,9 @@ func whyYielding(e *election.Election) string {
 		if !lock.IsPlaceholder(other.Holder) {
 			return fmt.Sprintf("%s Meanwhile %s holds %s.", blocked, other.Who.Name(), other.Key())
 		}
+	}
+	if s, live := steer.Live(l.Lock, l.Now); live {
+		blocked += fmt.Sprintf(" It is handing the lock to %s; the steering policy denies it to others for another %s.", s.To, election.Span(s.Remaining(l.Now)))
 	}
 	return "Nobody leads: " + blocked
 }

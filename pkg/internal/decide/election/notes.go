@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/steer"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -46,7 +47,7 @@ func (e *Election) notes() []string {
 	}
 	notes := e.Doubts()
 	for _, l := range e.Locks {
-		notes = append(notes, e.staleNote(l), l.holderNote())
+		notes = append(notes, e.staleNote(l), l.holderNote(), l.SteerNote())
 	}
 	return slices.Compact(withoutBlanks(notes))
 }
@@ -113,6 +114,15 @@ func (l *Lock) clockNote() string {
 		return fmt.Sprintf("%s states no duration; its product's default of %s is assumed", l.Key(), Span(l.Length()))
 	}
 	return ""
+}
+
+// SteerNote says who alone may take a lock that yield steers, or returns "".
+func (l *Lock) SteerNote() string {
+	s, live := steer.Live(l.Lock, l.Now)
+	if !live {
+		return ""
+	}
+	return fmt.Sprintf("kubectl leader yield is handing %s to %s; the steering policy denies it to others for another %s", l.Key(), s.To, Span(s.Remaining(l.Now)))
 }
 
 func (l *Lock) holderNote() string {

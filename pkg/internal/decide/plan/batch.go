@@ -27,7 +27,7 @@ func Batches(plans []*Plan) []Batch {
 		// the time without a leader.
 		if slices.ContainsFunc(b, func(p *Plan) bool { return p.Method == Evict }) {
 			for _, p := range b {
-				p.Method, p.Target = Evict, ""
+				p.Method, p.Target, p.Steer, p.EndsEarly = Evict, "", nil, false
 			}
 		}
 	}

@@ -16,6 +16,9 @@ type Estimate struct {
 	Leaderless time.Duration
 	// Command is how long yield runs.
 	Command time.Duration
+	// DeadTarget is the most that NoWork can be if no pod that is steered to takes the
+	// lock, even if yield is killed.
+	DeadTarget time.Duration
 }
 
 // timings returns the leader's renew deadline and retry period, and how long its
@@ -41,6 +44,12 @@ func (p *Plan) timings() (deadline, period, notice time.Duration) {
 	return deadline, period, period * 3 / 2
 }
 
+// RetryPeriod is the leader's, as far as it is known without watching it.
+func (p *Plan) RetryPeriod() time.Duration {
+	_, period, _ := p.timings()
+	return period
+}
+
 // Estimate is zero where the time depends on how fast the leader's program stops.
 func (p *Plan) Estimate() (e Estimate) {
 	deadline, period, notice := p.timings()
@@ -53,7 +62,7 @@ func (p *Plan) Estimate() (e Estimate) {
 	case p.Method != Fence:
 		return e
 	case p.Lock.Status == election.LockExpired:
-		e.Command, measuring = block+notice, 0
+		e.Command, measuring, deadline = block+notice, 0, 0
 	case p.HoldsSide():
 		e.Command = measuring + block + 3*notice
 	default:
@@ -61,6 +70,13 @@ func (p *Plan) Estimate() (e Estimate) {
 		if deadline == 0 { // Such a successor does not renew at once.
 			e.Command += period
 		}
+		if early := time.Second + period; p.EndsEarly && early < e.NoWork { // The kubelet's report, and a poll.
+			e.Leaderless, e.Command, e.NoWork = e.Leaderless-e.NoWork+early, e.Command-e.NoWork+early, early
+		}
+	}
+	if len(p.Steer) > 0 {
+		// The lapse is rounded up twice, and then a standby has to poll.
+		e.DeadTarget = block - deadline + SteerGrace(period) + election.Truncation + period*11/5 + time.Second
 	}
 	if p.NoWait {
 		e.Command = measuring + time.Second
@@ -86,5 +102,9 @@ func (p *Plan) Times() (lines []string) {
 			`watch will show "no leader" for about ` + span(e.Leaderless) + ", because it counts from the last renewal",
 		}
 	}
-	return append(lines, "this command takes about "+span(e.Command))
+	lines = append(lines, "this command takes about "+span(e.Command))
+	if e.DeadTarget > 0 {
+		lines = append(lines, "if no chosen pod takes the lock, any pod may, after up to "+span(e.DeadTarget)+" without a working leader")
+	}
+	return lines
 }

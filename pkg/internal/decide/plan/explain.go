@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -20,6 +21,12 @@ func (p *Plan) Action() string {
 		return fmt.Sprintf("set spec.preferredHolder on %s, which asks the leader to step down", p.Lock.Key())
 	case p.Target != "":
 		return fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops, and then give it to %s", p.Lock.Key(), election.Span(p.FenceLength(term)), p.Target)
+	case len(p.Steer) > 0:
+		length := election.Span(p.FenceLength(term))
+		if p.EndsEarly {
+			length += ", or until the leader's container has exited,"
+		}
+		return fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops, and then let only %s take it", p.Lock.Key(), length, strings.Join(p.SteeredTo(), " or "))
 	case p.OtherHalf() != nil:
 		return fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops before a standby takes over; block %s too, in case a standby reads only that",
 			p.Lock.Key(), election.Span(p.FenceLength(term)), p.OtherHalf().Key())
@@ -56,6 +63,8 @@ func (p *Plan) Effect() string {
 		return "the leader loses the lock, and most likely keeps working"
 	case p.HoldsSide():
 		return "this lock's holder will most likely exit and restart, and the other lock's holder is the only leader until --hold ends"
+	case known.Rejoins && len(p.Steer) > 0:
+		return "the leader stops its work and becomes a standby"
 	case known.Rejoins:
 		return "the leader stops its work and becomes a standby, so it may win again"
 	}

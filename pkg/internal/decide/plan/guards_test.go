@@ -195,10 +195,10 @@ func TestEstimate(t *testing.T) {
 		options Options
 		want    Estimate
 	}{
-		"usual timings":     {replica("a", "1"), Options{}, Estimate{9 * s, 21 * s, 25 * s}},
-		"timings, by flags": {tight, Options{}, Estimate{8 * s, 26 * s, 34 * s}},
-		"a hold":            {replica("a", "1"), Options{Hold: time.Minute}, Estimate{53 * s, 65 * s, 69 * s}},
-		"not waiting":       {replica("a", "1"), Options{NoWait: true}, Estimate{9 * s, 21 * s, 7 * s}},
+		"usual timings":     {replica("a", "1"), Options{}, Estimate{9 * s, 21 * s, 25 * s, 0}},
+		"timings, by flags": {tight, Options{}, Estimate{8 * s, 26 * s, 34 * s, 0}},
+		"a hold":            {replica("a", "1"), Options{Hold: time.Minute}, Estimate{53 * s, 65 * s, 69 * s, 0}},
+		"not waiting":       {replica("a", "1"), Options{NoWait: true}, Estimate{9 * s, 21 * s, 7 * s, 0}},
 	} {
 		if got := must(planFor("", test.options, "", lease("a"), test.leader)).Estimate(); got != test.want {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)

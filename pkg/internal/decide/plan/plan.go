@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/steer"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -38,7 +39,9 @@ type Options struct {
 	Hold time.Duration
 	// Cautious holds for two terms, which outlasts a leader that is paused for one.
 	Cautious bool
-	Force    bool
+	// Fast ends a fence once the leader is proven to have exited.
+	Fast  bool
+	Force bool
 	// NoWait returns once the leader is sure to stop, without proof of a successor.
 	NoWait bool
 	// Timeout is how long to wait for a successor; zero derives it from the term.
@@ -47,6 +50,11 @@ type Options struct {
 	Avoid Area
 	// Kubectl writes the commands that are suggested.
 	Kubectl shell.Kubectl
+	// Policies has the Leases that WouldSteer returned.
+	Policies map[snapshot.LockKey]Policy
+
+	// assumePolicy is set while WouldSteer finds out where to look for the policy.
+	assumePolicy bool
 }
 
 // Plan is what will be done to one election.
@@ -63,12 +71,19 @@ type Plan struct {
 	StandbysKnown bool
 	// Target is the identity that is written for To.
 	Target string
+	// Steer has those whom the steering policy is to let take the lock. It is never set
+	// with Target.
+	Steer steer.Names
+	// EndsEarly is set if Fast can have an effect.
+	EndsEarly bool
 	// Warnings are what to know before agreeing, and include each refusal that
 	// Force overrode.
 	Warnings []string
 
 	pods     *election.PodIndex
 	doubtful map[snapshot.Key]bool
+	// unsteered says why a fence has no Steer.
+	unsteered string
 }
 
 // Leader returns the holder that is stepped down.
@@ -94,18 +109,26 @@ func (r *RefusalError) Error() string {
 // the user named, if any.
 func New(e *election.Election, pods *election.PodIndex, named lock.Kind, options Options) (*Plan, error) {
 	p := draft(e, pods, named, options)
+	if err := p.check(named); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// check runs the guards, which also complete the plan.
+func (p *Plan) check(named lock.Kind) error {
 	for _, guard := range guards(named) {
 		switch v := guard(p); {
 		case v.text == "":
 		case v.level == forbid, v.level == refuse && !p.Force:
-			return nil, &RefusalError{Election: e, Reason: v.text, Forcible: v.level == refuse}
+			return &RefusalError{Election: p.Election, Reason: v.text, Forcible: v.level == refuse}
 		case v.level == refuse:
 			p.Warnings = append(p.Warnings, v.text+" (overridden by --force)")
 		default:
 			p.Warnings = append(p.Warnings, v.text)
 		}
 	}
-	return p, nil
+	return nil
 }
 
 // draft returns a plan that no guard has checked.

@@ -31,6 +31,8 @@ type Result struct {
 	Successor election.Holder
 	// OldLeader is zero unless the leader was fenced, or evicted from a lock that expires.
 	OldLeader OldLeader
+	// EndedEarly is set if the fence was ended on proof that the leader had exited.
+	EndedEarly bool
 	// Err is set for Refused, Failed and Unconfirmed.
 	Err      error
 	Warnings []string

@@ -86,8 +86,8 @@ func noStandby(p *Plan) verdict {
 		return objection(refuse, "there is no standby outside %s", p.Avoid)
 	case p.To == "" && !slices.ContainsFunc(outside, func(h election.Holder) bool { return !p.Doubtful(h) }):
 		return objection(refuse, "there is no standby that is sure to take over: %s", p.whyDoubtful(outside[0]))
-	case p.Target == "" && p.Method != Ask && len(outside) < len(p.Standbys):
-		return objection(warn, "some standbys are in %s too, and one of them may win", p.Avoid)
+	case p.Target == "" && len(p.Steer) == 0 && p.Method != Ask && len(outside) < len(p.Standbys):
+		return objection(warn, "some standbys are in %s too, and one of them may win. Steering would prevent that, but %s", p.Avoid, cmp.Or(p.unsteered, "it needs a lock that can be blocked"))
 	}
 	return verdict{}
 }

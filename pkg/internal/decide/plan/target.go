@@ -12,13 +12,18 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// chooseTarget sets Target: for To, or to keep a standby in the avoided area from
-// winning.
+// chooseTarget sets Target or Steer: for To, or to keep the leader's pod and the
+// standbys in the avoided area from winning.
 func chooseTarget(p *Plan) verdict {
 	switch {
+	case p.To == "" && p.Method != Fence:
+		return verdict{}
 	case p.To == "":
+		if p.unsteered = p.steerAway(); p.unsteered == "" {
+			return verdict{}
+		}
 		i := slices.IndexFunc(p.Standbys, func(h election.Holder) bool { return p.Avoid.excludes(h) && p.dependable(h) })
-		if p.Method == Fence && i >= 0 && slices.ContainsFunc(p.Standbys, p.Avoid.Has) && len(p.otherHalves()) == 0 && !p.NoWait {
+		if i >= 0 && slices.ContainsFunc(p.Standbys, p.Avoid.Has) && len(p.otherHalves()) == 0 && !p.NoWait {
 			p.Target = p.identityOf(p.Standbys[i])
 		}
 		return verdict{}
@@ -58,10 +63,18 @@ func isOnNode(h election.Holder, node string) bool {
 }
 
 func (p *Plan) targetStandby(standby election.Holder) verdict {
-	if p.To = standby.Name(); p.Method == Fence {
-		if p.Target = p.identityOf(standby); p.Target == "" {
-			return objection(forbid, "the identity of %s cannot be known: it cannot be derived from the leader's, %s, and standbys do not publish theirs. "+
-				"Give it in full if the pod's log shows it, or leave out --to", p.To, p.Lock.Holder)
+	if p.To = standby.Name(); p.Method != Fence {
+		return p.checkTarget(standby)
+	}
+	// Writing the identity needs no policy, and saves the standby a poll.
+	identity := p.identityOf(standby)
+	if identity == "" || p.Fast {
+		p.unsteered = p.steerToStandby(standby)
+	}
+	if len(p.Steer) == 0 {
+		if p.Target = identity; identity == "" {
+			return objection(forbid, "the identity of %s cannot be known from the leader's, %s. Give it in full if the pod's log shows it, or leave out --to. "+
+				"Steering can choose a pod without its identity, but %s", p.To, p.Lock.Holder, p.unsteered)
 		}
 	}
 	return p.checkTarget(standby)
@@ -78,7 +91,7 @@ func (p *Plan) targetIdentity(identity string) verdict {
 			p.To, standbys, form, p.Lock.Holder)
 	}
 	if p.Method == Fence {
-		p.Target = identity
+		p.Target, p.unsteered = identity, "it needs the name of a pod or node in --to, not an identity"
 	}
 	pod := p.pods.Resolve(as).Pod
 	switch i := slices.IndexFunc(p.Standbys, func(h election.Holder) bool { return pod != nil && h.Pod == pod }); {

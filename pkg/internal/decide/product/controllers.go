@@ -50,5 +50,6 @@ func controllers() []Product {
 		Caveat:  "after Reloader loses the lock, it does not try to lead again until its container restarts",
 	}, {
 		Name: "Linkerd", matches: named("policy-controller-write"), RenewsBeforeExpiry: time.Second, Rejoins: true, Patches: true,
+		GivesUpWhenDenied: true, // It uses kubert.
 	}}
 }

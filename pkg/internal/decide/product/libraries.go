@@ -20,9 +20,12 @@ func libraries() []Product {
 		Name: "the fabric8 client", matches: []match{{format: lock.FormatFabric8}, {managers: []string{"fabric8-kubernetes-client", "fabric8"}}}, Library: true, Patches: true,
 	}, {
 		Name: "kubert", matches: []match{{managers: []string{"kubert"}}}, Library: true, Patches: true,
+		GivesUpWhenDenied: true, // Its task ends after three retries.
 	}, {
 		Name: "kube-leader-election", Library: true, Patches: true,
 		matches: []match{{when: func(l lock.Lock) bool { return l.Holder != "" && l.Manager == l.Holder }}},
+		// It returns the error to the program, which may exit.
+		GivesUpWhenDenied: true,
 	}, {
 		// Such as kube-coordinate. An apply is a patch.
 		Name: "a client that uses server-side apply", Library: true, Patches: true,

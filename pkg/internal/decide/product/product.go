@@ -98,6 +98,9 @@ type Product struct {
 	WorksOnAfterLoss bool
 	// Rejoins is set if a leader that loses the lock becomes a standby without a restart.
 	Rejoins bool
+	// GivesUpWhenDenied is set if a standby may stop trying to lead when the API server
+	// denies its write.
+	GivesUpWhenDenied bool
 	// Caveat, if set, is what to know before stepping the leader down.
 	Caveat string
 

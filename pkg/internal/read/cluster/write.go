@@ -12,6 +12,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
@@ -75,6 +76,18 @@ func (w *LockWriter) Swap(ctx context.Context, before, after lock.Object) (lock.
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
 	return w.send(ctx, w.rest().Patch(types.MergePatchType).Body(patch))
+}
+
+// Annotate sets one annotation of obj. Only an update has preconditions, so this is for
+// dry runs.
+func (w *LockWriter) Annotate(ctx context.Context, obj lock.Object, key, value string) error {
+	after, _ := obj.DeepCopyObject().(lock.Object)
+	after.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{key: value}))
+	if w.Patches {
+		after.SetResourceVersion("")
+	}
+	_, err := w.Swap(ctx, obj, after)
+	return err
 }
 
 // JSONPatch applies a patch, which has to carry its own preconditions.

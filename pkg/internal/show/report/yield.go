@@ -22,10 +22,14 @@ type Yield struct {
 	To       *Holder   `json:"to,omitempty"`
 	Standbys []Holder  `json:"standbys,omitzero"`
 	// DoubtfulStandbys has the pods among Standbys that led before, and have not restarted.
-	DoubtfulStandbys []string  `json:"doubtfulStandbys,omitempty"`
-	Estimate         Estimate  `json:"estimate,omitzero"`
-	OldLeader        OldLeader `json:"oldLeader,omitzero"`
-	Warnings         []string  `json:"warnings,omitempty"`
+	DoubtfulStandbys []string `json:"doubtfulStandbys,omitempty"`
+	// SteeredTo has the pods among Standbys that the steering policy lets take the lock.
+	SteeredTo []string `json:"steeredTo,omitempty"`
+	// EndedEarly is set if --fast ended the block.
+	EndedEarly bool      `json:"endedEarly,omitempty"`
+	Estimate   Estimate  `json:"estimate,omitzero"`
+	OldLeader  OldLeader `json:"oldLeader,omitzero"`
+	Warnings   []string  `json:"warnings,omitempty"`
 	// Error says why the outcome is Refused, Failed or Unconfirmed.
 	Error          string  `json:"error,omitempty"`
 	ElapsedSeconds float64 `json:"elapsedSeconds,omitempty"`
@@ -37,6 +41,8 @@ type Estimate struct {
 	NoWorkSeconds     float64 `json:"noWorkSeconds,omitempty"`
 	LeaderlessSeconds float64 `json:"leaderlessSeconds,omitempty"`
 	CommandSeconds    float64 `json:"commandSeconds,omitempty"`
+	// DeadTargetSeconds is the most that NoWorkSeconds can be if none of SteeredTo takes the lock.
+	DeadTargetSeconds float64 `json:"deadTargetSeconds,omitempty"`
 }
 
 // OldLeader is what became of the leader that was stepped down.
@@ -73,7 +79,8 @@ func NewYield(r *plan.Result) Yield {
 		}
 		seconds := func(d time.Duration) float64 { return d.Round(time.Second).Seconds() }
 		e := p.Estimate()
-		out.Estimate = Estimate{seconds(e.NoWork), seconds(e.Leaderless), seconds(e.Command)}
+		out.Estimate = Estimate{seconds(e.NoWork), seconds(e.Leaderless), seconds(e.Command), seconds(e.DeadTarget)}
+		out.SteeredTo, out.EndedEarly = p.SteeredTo(), r.EndedEarly
 	}
 	out.OldLeader = OldLeader(r.OldLeader)
 	if r.Successor.Identity != "" {

@@ -62,6 +62,9 @@ func (c candidate) run(ctx context.Context, container *Container) error {
 		return err
 	}
 
+	if c.StartUp > 0 && !sleep(ctx, c.StartUp) {
+		return nil
+	}
 	for {
 		err := c.campaign(ctx, container.Pod.Name, lock)
 		if c.Rejoin && errors.Is(err, errElectionLost) {

@@ -21,9 +21,12 @@ type Fault func(next http.Handler) http.Handler
 // Match selects requests.
 type Match func(*http.Request) bool
 
-// Writes matches requests that may change the named resource, such as "leases".
+// Writes matches requests that may change the named resource, such as "leases". A dry
+// run is not one.
 func Writes(resource string) Match {
-	return func(r *http.Request) bool { return r.Method != http.MethodGet && isFor(r, resource) }
+	return func(r *http.Request) bool {
+		return r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") && isFor(r, resource)
+	}
 }
 
 // Reads matches gets and lists of the named resource.

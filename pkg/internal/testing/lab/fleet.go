@@ -45,6 +45,8 @@ type FleetOptions struct {
 	IgnoreRecordDuration bool
 	// ClockOffset is added to the times that candidates write.
 	ClockOffset time.Duration
+	// StartUp passes before a candidate campaigns. See [UsualStartUp].
+	StartUp time.Duration
 	// Events makes candidates record "became leader" and "stopped leading".
 	// As with real ones, the latter is often lost in the exit.
 	Events bool

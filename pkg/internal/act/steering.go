@@ -1,0 +1,149 @@
+package act
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/steer"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+const probesAtOnce = 8
+
+// Policies finds out for which of the Leases the steering policy is in force. It makes
+// only dry runs, and needs no right but those that a fence does.
+func (r *Runner) Policies(ctx context.Context, leases []snapshot.LockKey) map[snapshot.LockKey]plan.Policy {
+	found := make([]plan.Policy, len(leases))
+	var probes errgroup.Group
+	probes.SetLimit(probesAtOnce)
+	for i, key := range leases {
+		probes.Go(func() error {
+			found[i] = r.probe(ctx, key)
+			return nil
+		})
+	}
+	_ = probes.Wait() // None fails.
+	policies := map[snapshot.LockKey]plan.Policy{}
+	for i, key := range leases {
+		policies[key] = found[i]
+	}
+	return policies
+}
+
+func (r *Runner) probe(ctx context.Context, key snapshot.LockKey) plan.Policy {
+	ctx, cancel := context.WithTimeout(ctx, longestWrite)
+	defer cancel()
+	s := &clusterStore{LockWriter: cluster.LockWriter{Client: r.Client, Key: key, DryRun: true}}
+	if !s.Authorize(ctx) {
+		return plan.Policy{Problem: fmt.Sprintf("permission is missing: you may not patch or update %s in namespace %s", key, key.Namespace)}
+	}
+	for tries := 1; ; tries++ {
+		current, err := s.read(ctx)
+		if err == nil && current.Object == nil {
+			return plan.Policy{Problem: key.String() + " was deleted"}
+		} else if err == nil {
+			err = s.Annotate(ctx, current.Object, steer.ProbeKey, "true")
+		}
+		switch {
+		case err == nil:
+			return plan.Policy{}
+		case apierrors.IsConflict(err) && tries < swapTries:
+		case !apierrors.IsForbidden(err) || !strings.Contains(err.Error(), steer.ProbeAnswer):
+			return plan.Policy{Problem: "the dry run that checks for its policy failed: " + cluster.Reason(err)}
+		case current.Stamp.IsZero():
+			return plan.Policy{Problem: key.String() + " has no managedFields, from which the policy takes the time"}
+		default:
+			return plan.Policy{InForce: true}
+		}
+	}
+}
+
+// put writes a record of the fence, with this run's steer and no other's. blocked is
+// how long standbys will still have to wait.
+func (f *fence) put(ctx context.Context, how writer, to lock.Record, blocked time.Duration) error {
+	after, err := f.current.Rewrite(to)
+	if err != nil {
+		return apierrors.NewBadRequest(err.Error())
+	}
+	if steer.Remove(after); len(f.Steer) > 0 {
+		// The time comes from the stamp of the last write, since that is the clock which
+		// the policy reads. A Date header may be a proxy's. The stamp is rounded down.
+		arrival := f.current.Stamp.Add(time.Second + time.Since(f.currentAt) + f.roundTrip)
+		until := arrival.Add(blocked + f.steerGrace())
+		steer.Steer{To: f.Steer, Until: until, Transitions: to.Transitions}.Set(after)
+	}
+	return f.write(ctx, how, after)
+}
+
+// steerGrace is how long the steer outlasts the fence.
+func (f *fence) steerGrace() time.Duration {
+	if len(f.Steer) == 0 {
+		return 0
+	}
+	if !f.renewals.known() {
+		return plan.SteerGrace(f.RetryPeriod())
+	}
+	_, period := f.renewals.period(f.term)
+	return plan.SteerGrace(period)
+}
+
+// steered reports whether the lock has this run's steer.
+func (f *fence) steered() bool {
+	s, found := steer.Of(f.current)
+	anothers := lock.IsPlaceholder(f.current.Holder) && !f.inPlace()
+	return found && f.sameObject() && !anothers && slices.Equal(s.To, f.Steer) && s.Transitions == f.lastRenewal.Transitions
+}
+
+// endSteer removes this run's steer, also after an interrupt. The record stays as it is,
+// so a fence that is still in place runs its course.
+func (f *fence) endSteer(ctx context.Context) {
+	if len(f.Steer) == 0 || !f.wrote() {
+		return
+	}
+	interrupted := ctx.Err() != nil
+	ctx, cancel := finishing(ctx)
+	defer cancel()
+	// The time at which the record last changed is still needed.
+	defer func(record lock.Record, since time.Time) {
+		if f.current.Record == record {
+			f.currentAt = since
+		}
+	}(f.current.Record, f.currentAt)
+
+	var err error
+	if interrupted || !f.steered() {
+		_ = f.refresh(ctx) // A write may have landed unseen. If this fails, the next is still a compare-and-swap.
+	}
+	for tries := 0; f.steered() && tries < maxTries && ctx.Err() == nil && !permanent(err); tries++ {
+		if f.mayCostARenewal() {
+			_, err = f.await(ctx, time.Now().Add(f.term)) // For the next renewal.
+			continue
+		}
+		after, _ := f.current.Object.DeepCopyObject().(lock.Object)
+		steer.Remove(after)
+		err = f.write(ctx, f.store.replace, after)
+	}
+	if f.steered() {
+		f.notes = append(f.notes, fmt.Sprintf("could not remove the steering annotations from %s; they lapse by themselves, and need no cleaning up", f.Lock.Key()))
+	}
+}
+
+// mayCostARenewal reports whether a write now could meet the new leader's next renewal,
+// at timings where a leader that misses one may lose the lock.
+func (f *fence) mayCostARenewal() bool {
+	_, period := f.renewals.period(f.term)
+	held := f.current.Holder != "" && !lock.IsPlaceholder(f.current.Holder)
+	tight := 2*period+time.Second+margin >= f.term
+	// An elector renews at once after it has taken the lock.
+	renewed := f.current.RenewTime.After(f.current.AcquireTime)
+	return held && tight && (!renewed || time.Since(f.currentAt)+2*f.roundTrip > period/2)
+}

@@ -1,0 +1,170 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/steer"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// Policy is what is known of the steering policy, for one Lease. The zero value is that
+// it is not installed.
+type Policy struct {
+	InForce bool
+	// Problem, if set, says why steering cannot be used.
+	Problem string
+}
+
+// SteerGrace is how long a steer has to outlast the fence. A standby may take 2.2 retry
+// periods to see the last write, and as long again to see that it has expired.
+func SteerGrace(period time.Duration) time.Duration { return 5 * period }
+
+// WouldSteer returns the Leases for which Select needs Options.Policies.
+func WouldSteer(answer *election.Answer, q election.Question, options Options) (leases []snapshot.LockKey) {
+	options.assumePolicy = true
+	for _, e := range answer.Elections {
+		if named, own, wanted := choose(e, answer, q, options); wanted {
+			// Even if a later guard refuses it: that refusal is then the one to show.
+			p := draft(e, answer.PodIndex, named, own)
+			if _ = p.check(named); len(p.Steer) > 0 {
+				leases = append(leases, p.Lock.Key())
+			}
+		}
+	}
+	return leases
+}
+
+// steerTo sets Steer, or returns why that is not possible. In that, "it" is steering.
+func (p *Plan) steerTo(names steer.Names) (obstacle string) {
+	switch known := p.Lock.Product(); {
+	case p.Lock.Kind != lock.Lease || len(p.otherHalves()) > 0:
+		return "it works only where the lock is a single Lease"
+	case known.GivesUpWhenDenied:
+		return "it denies the writes of other standbys, and with " + known.Name + " they may then stop trying to lead"
+	}
+	switch policy := p.Policies[p.Lock.Key()]; {
+	case policy.InForce || p.assumePolicy:
+		p.Steer = names
+		return ""
+	case policy.Problem != "":
+		return policy.Problem
+	}
+	return "its admission policy is not in force. On Kubernetes 1.30 or later, an administrator can install it with: kubectl leader yield --print-policy | " +
+		p.Kubectl.Line("", "apply", "-f", "-")
+}
+
+const noNamingRule = "it needs identities of the form NAME or NAME_ID, where NAME comes from a pod or its node"
+
+// steerToStandby is steerTo for one standby.
+func (p *Plan) steerToStandby(standby election.Holder) (obstacle string) {
+	name := p.steerName(standby)
+	if name == "" {
+		return noNamingRule
+	}
+	for _, other := range append([]election.Holder{p.Leader()}, p.Standbys...) {
+		if other.Pod != standby.Pod && p.steerName(other) == name {
+			return fmt.Sprintf("it cannot tell this pod from %s: both are named %s in the election", other.Name(), name)
+		}
+	}
+	return p.steerTo(steer.Names{name})
+}
+
+// mostChosen keeps the annotation and the plan short for a workload of many replicas.
+const mostChosen = 10
+
+// steerAway steers to the standbys outside the avoided area, and so away from the
+// leader's pod.
+func (p *Plan) steerAway() (obstacle string) {
+	old := p.steerName(p.Leader())
+	switch {
+	case p.NoWait:
+		return "it needs this command to keep running, so it cannot go with --no-wait"
+	case p.Side:
+		return "it is not used in a split brain"
+	case !p.StandbysKnown:
+		return "the standbys are not known"
+	case old == "":
+		return noNamingRule
+	}
+	var likely, others steer.Names
+	for _, h := range p.Standbys {
+		switch name := p.steerName(h); {
+		case name == "" || name == old || p.Avoid.Has(h) || likely.Admits(name) || others.Admits(name):
+		case p.dependable(h):
+			likely = append(likely, name)
+		default:
+			others = append(others, name)
+		}
+	}
+	if len(likely) == 0 {
+		return "there is no ready standby to steer to"
+	}
+	names := slices.Concat(likely, others)
+	return p.steerTo(names[:min(len(names), mostChosen)])
+}
+
+// SteeredTo returns the pods of the standbys that Steer admits.
+func (p *Plan) SteeredTo() (pods []string) {
+	for _, h := range p.Standbys {
+		if slices.Contains(p.Steer, p.steerName(h)) {
+			pods = append(pods, h.Name())
+		}
+	}
+	return pods
+}
+
+// steerName returns the identity of a replica without its random part, going by how the
+// leader's is made from its pod. It returns "" if there is no such rule, or if the policy
+// could not tell where the random part begins.
+func (p *Plan) steerName(replica election.Holder) string {
+	leader, host := p.Leader().Pod, election.Host(p.Lock.Holder)
+	name, _, cut := strings.Cut(p.Lock.Holder, "_")
+	at := strings.LastIndex(name, host)
+	if leader == nil || replica.Pod == nil || at < 0 || !cut && election.HasRandomPart(p.Lock.Lock) || strings.Contains(name, ",") {
+		return ""
+	}
+	own := hostLike(host, leader, replica.Pod)
+	if own == "" {
+		return ""
+	}
+	return name[:at] + own + name[at+len(host):]
+}
+
+// hostLike returns the host name that is to replica as host is to leader, or "".
+func hostLike(host string, leader, replica *snapshot.Pod) string {
+	short := func(node string) string { name, _, _ := strings.Cut(node, "."); return name }
+	dashed := func(node string) string { return strings.ReplaceAll(node, ".", "-") }
+	switch {
+	case host == leader.Name:
+		return replica.Name
+	case host == leader.Hostname:
+		return replica.Hostname
+	case !leader.HostNetwork || !replica.HostNetwork || replica.Node == "":
+		return ""
+	case host == leader.Node:
+		return replica.Node
+	case host == short(leader.Node):
+		return short(replica.Node)
+	case host == dashed(leader.Node):
+		return dashed(replica.Node)
+	case strings.HasPrefix(host, leader.Node+"."):
+		return replica.Node + strings.TrimPrefix(host, leader.Node)
+	}
+	return ""
+}
+
+// IsTarget reports whether a successor is the one that To asked for.
+func (p *Plan) IsTarget(successor election.Holder) bool {
+	switch {
+	case p.Method == Ask:
+		return IsNamed(successor, p.To)
+	case p.Target != "":
+		return successor.Identity == p.Target
+	}
+	return p.Steer.Admits(successor.Identity)
+}
