@@ -37,7 +37,7 @@ func addCompletions(cmd *cobra.Command, c completer) {
 	switch cmd.Name() {
 	case "ls", "describe", "watch", "wait", "yield", "prune", "doctor", "snapshot", "exporter":
 		cmd.ValidArgsFunction = c.names
-	case "who":
+	case "who", "logs":
 		cmd.ValidArgsFunction = firstOnly(c.names)
 	case "timeline":
 		cmd.ValidArgsFunction = completeFiles
@@ -82,7 +82,7 @@ func (c completer) forFlag(command, flag string) cobra.CompletionFunc {
 		case "snapshot":
 			return oneOf("json", "yaml")
 		case "timeline":
-			return oneOf("svg")
+			return oneOf("svg", "json")
 		}
 		return oneOf("json")
 	case "for":

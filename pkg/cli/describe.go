@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -22,7 +23,8 @@ func newDescribeCommand(env *environment) *cobra.Command {
 		Use:   "describe NAME...",
 		Short: "Show an election's locks, leader, standbys, events and findings",
 		Long: `Show an election in full: its locks, the pod, node and workload behind each holder
-and the evidence for that, its standbys, Events and findings, and how to move it.
+and the evidence for that, its standbys, last leaders, Events and findings, and how
+to move it.
 
 ` + nameHelp,
 		Example: examples(`
@@ -40,6 +42,7 @@ and the evidence for that, its standbys, Events and findings, and how to move it
 			return runDescribe(cmd.Context(), s)
 		},
 	}
+	flags.addAnyNamespace(cmd.Flags())
 	flags.addFiles(cmd.Flags())
 	return cmd
 }
@@ -50,16 +53,19 @@ func runDescribe(ctx context.Context, s *scope) error {
 		return err
 	}
 	// A healthy election is described quickly. For another, the cause is worth more.
-	if s.client != nil && slices.ContainsFunc(answer.Elections, (*election.Election).Troubled) {
+	past := history.NewPast(answer)
+	if s.client != nil && slices.ContainsFunc(answer.Elections, func(e *election.Election) bool { return e.Troubled() || len(past.Restarts(e)) > 0 }) {
 		if answer, err = s.ask(ctx, election.DepthEverything); err != nil {
 			return err
 		}
+		render.Gaps(s.env.ErrOut, s.env.palette(s.env.ErrOut), slices.DeleteFunc(slices.Clone(answer.Gaps), func(g snapshot.Gap) bool { return g.Resource != snapshot.PodLogs }))
 	}
+	stories := history.Stories(answer, nil)
 	kubectl := s.env.kubectl()
 	diagnosis := diagnose.Run(answer, diagnose.Options{Question: s.question, Kubectl: kubectl})
 	for i, e := range answer.Elections {
 		d := render.Description{
-			Election: e, Findings: diagnosis.About(e),
+			Election: e, Terms: stories[i].Terms, Findings: diagnosis.About(e),
 			Events: answer.PodIndex.Events(e), EventsKnown: answer.Snapshot.Covers(snapshot.Events, e.Namespace),
 			Doctor: kubectl.Line(e.Namespace, slices.Concat([]string{"leader", "doctor", e.Name}, s.sourceFlags())...),
 			Yield:  kubectl.Line(e.Namespace, "leader", "yield", e.Name),

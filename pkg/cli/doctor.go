@@ -42,6 +42,9 @@ Given a workload, it also checks the lock that its flags name, even if that does
 not exist. It watches a lock for up to 10s if it needs to know whether anybody
 renews it.
 
+It says why a leader stopped, from container statuses, Events and the electors' own
+log lines. It reads logs only after a restart, or if nobody leads. -f takes logs too.
+
 The exit status is 2 if a finding reaches --fail-on, whatever the output format.
 
 ` + nameHelp,
@@ -54,6 +57,9 @@ The exit status is 2 if a finding reaches --fail-on, whatever the output format.
 
 			# Measure how often the leader changes
 			kubectl leader doctor -n istio-system --observe 1m
+
+			# Find out from a saved log why a leader stopped
+			kubectl leader doctor -f manager.log
 
 			# Check a dump, and fail on warnings too
 			kubectl leader doctor -f dump.yaml --fail-on warning`),
@@ -203,7 +209,7 @@ func (o *doctorOptions) watch(ctx context.Context, result diagnose.Result) bool 
 }
 
 func (o *doctorOptions) print(answer *election.Answer, result diagnose.Result) error {
-	nothing, wide := len(answer.Elections)+len(result.Findings) == 0, o.output.format == "wide"
+	nothing, wide := result.Elections+len(result.Findings) == 0, o.output.format == "wide"
 	switch {
 	case nothing && len(result.Missing) > 0:
 		render.Unchecked(o.env.ErrOut, o.env.palette(o.env.ErrOut), result.Unchecked, wide)
@@ -213,7 +219,7 @@ func (o *doctorOptions) print(answer *election.Answer, result diagnose.Result) e
 		o.sayEmpty()
 		render.Unchecked(o.env.ErrOut, o.env.palette(o.env.ErrOut), result.Unchecked, wide)
 	default:
-		return render.Diagnosis(o.env.Out, o.env.palette(o.env.Out), result, len(answer.Elections), wide)
+		return render.Diagnosis(o.env.Out, o.env.palette(o.env.Out), result, wide)
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ type fileFlags struct {
 }
 
 func (f *scopeFlags) addFiles(flags *pflag.FlagSet) {
-	flags.StringArrayVarP(&f.files.paths, "filename", "f", nil, "Read this dump, folder of dumps or - (standard input), and not a cluster; may be repeated")
+	flags.StringArrayVarP(&f.files.paths, "filename", "f", nil, "Read this file, folder or - (standard input), and not a cluster; may be repeated")
 	flags.BoolVarP(&f.files.recursive, "recursive", "R", false, "Read the folders within those of -f too")
 	flags.StringVar(&f.files.at, "at", "", "Judge the files of -f as of this time, such as 2026-03-10T12:00:00Z, or now")
 }
@@ -120,6 +120,8 @@ func depthThatReads(r snapshot.Resource) election.Depth {
 		return election.DepthDetails
 	case snapshot.Events:
 		return election.DepthHistory
+	case snapshot.PodLogs:
+		return election.DepthLogs
 	default:
 		return election.DepthEverything
 	}

@@ -71,6 +71,7 @@ Exit status: 0 done; 1 could not do it, or refused; 2 doctor found something;
 		newListCommand(env),
 		newDescribeCommand(env),
 		newWhoCommand(env),
+		newLogsCommand(env),
 		newWatchCommand(env),
 		newWaitCommand(env),
 		newYieldCommand(env),

@@ -23,6 +23,8 @@ workload or pod that takes part in it (deploy/NAME, sts/NAME, ds/NAME, pod/NAME)
 // adds only the flags that it has use for.
 type scopeFlags struct {
 	allNamespaces bool
+	// namesAnywhere is set if names may be given with allNamespaces.
+	namesAnywhere bool
 	selector      string
 	chunkSize     int64
 	files         fileFlags
@@ -32,6 +34,12 @@ func newScopeFlags() scopeFlags { return scopeFlags{chunkSize: 500} }
 
 func (f *scopeFlags) addAllNamespaces(flags *pflag.FlagSet) {
 	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Look in all namespaces")
+}
+
+// addAnyNamespace adds -A to a command that takes names.
+func (f *scopeFlags) addAnyNamespace(flags *pflag.FlagSet) {
+	f.namesAnywhere = true
+	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Look for NAME in all namespaces")
 }
 
 func (f *scopeFlags) addSelector(flags *pflag.FlagSet) {
@@ -69,7 +77,7 @@ func (f *scopeFlags) toScope(env *environment, args []string) (*scope, error) {
 		return nil, err
 	}
 	switch {
-	case len(args) > 0 && f.allNamespaces && s.files == nil:
+	case len(args) > 0 && f.allNamespaces && s.files == nil && !f.namesAnywhere:
 		return nil, usageError{errors.New("an election cannot be retrieved by name across all namespaces; give -n instead of -A")}
 	case len(args) > 0 && f.selector != "":
 		return nil, usageError{errors.New("give either names or --selector")}

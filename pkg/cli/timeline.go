@@ -7,14 +7,19 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/recording"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 // The widths of a chart, in columns.
@@ -25,28 +30,39 @@ const (
 )
 
 type timelineFlags struct {
-	output string
-	width  int
+	scope     scopeFlags
+	output    string
+	width     int
+	since     time.Duration
+	elections []string
 }
 
 func newTimelineCommand(env *environment) *cobra.Command {
-	f := &timelineFlags{}
+	f := &timelineFlags{scope: newScopeFlags()}
 	cmd := &cobra.Command{
-		Use:   "timeline FILE...",
-		Short: "Draw who led when, from recordings of watch",
-		Long: `Draw recordings of watch --record or watch -o json: a lane for each election, with
-a letter for each holder. Gaps, split brains and unwatched times are marked.
-Below are the handovers, the longest gap, and the share of time with one leader.
+		Use:   "timeline [FILE...]",
+		Short: "Draw who led when, and why each term ended",
+		Long: `Draw a lane for each election, with a letter for each holder. Gaps, split brains
+and unknown times are marked. Below are the handovers, the longest gap, and the
+share of time with one leader.
 
-FILE may be - for standard input. Several files are merged by time. It needs no
-cluster, and draws every namespace unless -n is given.`,
+Without FILE, it rebuilds the recent past of the cluster, or of the dumps and logs of
+-f: from Events, acquire times, container statuses and log lines. It says why each
+term ended. What is inferred has a small letter or a comma.
+
+FILE is a recording of watch --record or watch -o json, or - for standard input.
+Several are merged by time. They need no cluster. For files of either kind, every
+namespace is drawn unless -n is given.`,
 		Example: examples(`
-			# Record an incident, and draw it afterwards
-			kubectl leader watch -A --record incident.jsonl
-			kubectl leader timeline incident.jsonl
+			# See what happened in the last two hours
+			kubectl leader timeline -A --since 2h
 
-			# Make a picture of one namespace for the post-mortem
-			kubectl leader timeline incident.jsonl -n shop -o svg > incident.svg`),
+			# Do the same from a dump and two logs
+			kubectl leader timeline -f dump.yaml -f cart-1.log -f cart-2.log
+
+			# Record an incident, and make a picture of one election
+			kubectl leader watch -A --record incident.jsonl
+			kubectl leader timeline incident.jsonl --election cart -o svg > incident.svg`),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o, err := f.toOptions(env, args)
 			if err != nil {
@@ -55,34 +71,61 @@ cluster, and draws every namespace unless -n is given.`,
 			return o.run(cmd.Context())
 		},
 	}
-	cmd.Flags().StringVarP(&f.output, "output", "o", "", "Output format: svg, for a picture")
+	f.scope.addAnyNamespace(cmd.Flags())
+	cmd.Flags().Lookup("all-namespaces").Usage = "Look in all namespaces"
+	f.scope.addFiles(cmd.Flags())
+	cmd.Flags().StringVarP(&f.output, "output", "o", "", "Output format: svg, for a picture, or json, for one Change a line")
 	cmd.Flags().IntVar(&f.width, "width", 0, "Columns to draw in (default: those of the terminal, else COLUMNS, else 100)")
+	cmd.Flags().DurationVar(&f.since, "since", 0, "Go back only this far, such as 2h (default: as far as anything happened, and at least an hour)")
+	cmd.Flags().StringSliceVar(&f.elections, "election", nil, "Draw only the elections with these names")
 	return cmd
 }
 
 type timelineOptions struct {
-	env       *environment
-	paths     []string
-	namespace string
-	svg       bool
-	width     int
+	env *environment
+	// Exactly one of paths and scope is set.
+	paths  []string
+	scope  *scope
+	filter history.Filter
+	since  time.Duration
+	output string
+	width  int
 }
 
-func (f *timelineFlags) toOptions(env *environment, paths []string) (*timelineOptions, error) {
+func (f *timelineFlags) toOptions(env *environment, paths []string) (o *timelineOptions, err error) {
 	switch {
-	case len(paths) == 0:
-		return nil, usagef("give a recording, or - for standard input; make one with: kubectl leader watch --record FILE")
-	case f.output != "" && f.output != "svg":
-		return nil, usagef("unknown output format %q: timeline has only svg", f.output)
-	case f.width != 0 && f.output == "svg":
-		return nil, usagef("--width is for text: a picture can be scaled")
+	case f.output != "" && f.output != "svg" && f.output != "json":
+		return nil, usagef("unknown output format %q: timeline has svg and json", f.output)
+	case f.width != 0 && f.output != "":
+		return nil, usagef("--width is for text, and not for -o %s", f.output)
 	case f.width != 0 && (f.width < leastWidth || f.width > mostWidth):
 		return nil, usagef("--width must be from %d to %d", leastWidth, mostWidth)
+	case f.since < 0:
+		return nil, usagef("--since must not be negative")
+	case len(paths) > 0 && (len(f.scope.files.paths) > 0 || f.scope.files.at != "" || f.since != 0):
+		return nil, usagef("a recording is drawn whole and alone: -f, --at and --since are for a past that was not recorded")
 	}
-	return &timelineOptions{
-		env: env, paths: paths, namespace: *env.config.Namespace, svg: f.output == "svg",
+	o = &timelineOptions{
+		env: env, paths: paths, since: f.since, output: f.output,
 		width: min(max(cmp.Or(f.width, env.columns(), defaultWidth), leastWidth), mostWidth),
-	}, nil
+	}
+	if !f.scope.allNamespaces {
+		o.filter.Namespace = *env.config.Namespace
+	}
+	for _, name := range f.elections {
+		ref, err := election.ParseRef(name)
+		if err != nil {
+			return nil, usagef("--election: %w", err)
+		}
+		if ref.WorkloadKind != "" && len(paths) > 0 {
+			return nil, usagef("--election %s: a recording has no workloads; give the election's name", name)
+		}
+		o.filter.Names = append(o.filter.Names, ref.Name)
+	}
+	if len(paths) == 0 {
+		o.scope, err = f.scope.toScope(env, f.elections)
+	}
+	return o, err
 }
 
 // columns returns the width of standard output, or 0 if that is not known.
@@ -92,13 +135,23 @@ func (e *environment) columns() int {
 }
 
 func (o *timelineOptions) run(ctx context.Context) error {
-	var recordings []*history.Recording
+	if o.scope != nil {
+		return o.drawPast(ctx)
+	}
+	var (
+		recordings []*history.Recording
+		changes    []history.Change
+	)
 	for _, path := range o.paths {
 		name := path
 		if path == "-" {
 			name = "standard input"
 		}
-		r, warnings, err := o.read(ctx, path)
+		r, warnings, err := o.read(ctx, path, func(c history.Change) {
+			if o.output == "json" && (c.Type.AboutWatch() || o.filter.Keeps(c.Election)) {
+				changes = append(changes, c)
+			}
+		})
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, withoutPath(err))
 		}
@@ -108,19 +161,19 @@ func (o *timelineOptions) run(ctx context.Context) error {
 		recordings = append(recordings, r)
 	}
 
-	switch chart := history.NewChart(recordings, o.namespace); {
-	case len(chart.Lanes) == 0 && o.namespace != "":
-		return fmt.Errorf("nothing to draw: no election in %s namespace was recorded; leave out -n to draw all", o.namespace)
-	case len(chart.Lanes) == 0:
-		return errors.New("nothing to draw: the watch saw no election; record with -n NAMESPACE or -A")
-	case o.svg:
-		return render.SVGChart(o.env.Out, chart)
-	default:
-		return render.TextChart(o.env.Out, o.env.palette(o.env.Out), chart, o.width)
+	switch chart := history.NewChart(recordings, o.filter); {
+	case len(chart.Lanes) > 0:
+		slices.SortStableFunc(changes, func(a, b history.Change) int { return a.Time.Compare(b.Time) })
+		return o.print(chart, changes)
+	case len(o.filter.Names) > 0:
+		return fmt.Errorf("nothing to draw: no election named %s was recorded; leave out --election and -n to draw all", strings.Join(o.filter.Names, " or "))
+	case o.filter.Namespace != "":
+		return fmt.Errorf("nothing to draw: no election in %s namespace was recorded; leave out -n to draw all", o.filter.Namespace)
 	}
+	return errors.New("nothing to draw: the watch saw no election; record with -n NAMESPACE or -A")
 }
 
-func (o *timelineOptions) read(ctx context.Context, path string) (*history.Recording, []string, error) {
+func (o *timelineOptions) read(ctx context.Context, path string, visit func(history.Change)) (*history.Recording, []string, error) {
 	in := o.env.In
 	if path != "-" {
 		f, err := os.Open(path)
@@ -134,7 +187,56 @@ func (o *timelineOptions) read(ctx context.Context, path string) (*history.Recor
 	if err != nil {
 		return nil, nil, err
 	}
-	return recording.Read(text)
+	return recording.Read(text, visit)
+}
+
+// drawPast draws what was not recorded.
+func (o *timelineOptions) drawPast(ctx context.Context) error {
+	answer, err := o.scope.read(ctx, election.DepthLogs)
+	if err != nil {
+		return err
+	}
+	o.filter.Namespace = o.scope.question.Namespace
+	stories := history.Stories(answer, o.filter.Keeps)
+	answer.Missing = slices.DeleteFunc(answer.Missing, func(err *election.NotFoundError) bool {
+		return slices.ContainsFunc(stories, func(s history.Story) bool { return s.Name == err.Ref.Name })
+	})
+	changes := history.Rebuild(stories, answer.Snapshot.Now)
+	switch {
+	case len(answer.Missing) > 0:
+		return missing(answer)
+	case len(stories) == 0:
+		o.scope.sayEmpty()
+		return nil
+	case len(changes) == 0:
+		render.Line(o.env.ErrOut, "Nothing that was read shows when anybody led.")
+		return nil
+	case o.since > 0:
+		changes = history.Since(changes, changes[len(changes)-1].Time.Add(-o.since))
+	case o.output != "json":
+		changes = history.Since(changes, history.Eventful(changes))
+	}
+
+	var past history.Recording
+	for _, c := range changes {
+		past.Add(c)
+	}
+	return o.print(history.NewChart([]*history.Recording{&past}, history.Filter{}), changes)
+}
+
+func (o *timelineOptions) print(chart history.Chart, changes []history.Change) error {
+	switch o.output {
+	case "svg":
+		return render.SVGChart(o.env.Out, chart)
+	case "json":
+		for _, c := range changes {
+			if err := render.JSONLine(o.env.Out, report.NewChange(c)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return render.TextChart(o.env.Out, o.env.palette(o.env.Out), chart, o.width)
 }
 
 // withoutPath returns the cause alone, for a message that names the file itself.

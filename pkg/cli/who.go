@@ -22,8 +22,11 @@ pod is known to lead.
 
 ` + nameHelp,
 		Example: examples(`
-			# Read the leader's log
-			kubectl logs -n shop $(kubectl leader who cart -n shop)
+			# Open a shell in the leader's pod
+			kubectl exec -it -n shop $(kubectl leader who cart -n shop) -- sh
+
+			# Look in all namespaces
+			kubectl leader who cart -A
 
 			# Give the workload's name; its lock may be in any namespace
 			kubectl leader who deploy/cert-manager -n cert-manager`),
@@ -36,6 +39,7 @@ pod is known to lead.
 			return runWho(cmd.Context(), s)
 		},
 	}
+	flags.addAnyNamespace(cmd.Flags())
 	flags.addFiles(cmd.Flags())
 	return cmd
 }
@@ -45,17 +49,18 @@ func runWho(ctx context.Context, s *scope) error {
 	if err != nil {
 		return err
 	}
-	var leader *election.Holder
-	for _, e := range answer.Elections {
-		if why := noSingleLeader(e); why != "" {
-			return fmt.Errorf("%s: %s; see: %s", e.Key, why, s.env.kubectl().Line(e.Namespace, "leader", "describe", e.Name))
-		}
-		if leader != nil && leader.PodKey != e.Leader().PodKey {
-			return fmt.Errorf("%s names elections that different pods lead: %s; name one", s.question.Refs[0], leadersOf(answer.Elections))
-		}
-		leader = e.Leader()
+	e, err := s.oneElection(answer)
+	if err != nil {
+		return err
 	}
-	if namespace := leader.PodKey.Namespace; s.question.Namespace != "" && namespace != s.question.Namespace {
+	leader, err := s.leaderOf(e)
+	if err != nil {
+		return err
+	}
+	switch namespace := leader.PodKey.Namespace; {
+	case s.question.Namespace == "" && s.files == nil:
+		render.Line(s.env.ErrOut, "The pod is in namespace %s.", namespace)
+	case s.question.Namespace != "" && namespace != s.question.Namespace:
 		s.env.warn("the pod is in another namespace: use -n %s", namespace)
 	}
 	if leader.Pod.Terminating() {
@@ -63,6 +68,34 @@ func runWho(ctx context.Context, s *scope) error {
 	}
 	render.Line(s.env.Out, "pod/%s", leader.PodKey.Name)
 	return nil
+}
+
+// oneElection returns the election that the name stands for. Several will do if one
+// pod leads them all.
+func (s *scope) oneElection(answer *election.Answer) (*election.Election, error) {
+	first := answer.Elections[0]
+	if !slices.ContainsFunc(answer.Elections[1:], func(e *election.Election) bool {
+		return noSingleLeader(first) != "" || noSingleLeader(e) != "" || e.Leader().PodKey != first.Leader().PodKey
+	}) {
+		return first, nil
+	}
+	var matches []string
+	for _, e := range answer.Elections {
+		leader := string(e.State)
+		if e.Leader() != nil {
+			leader = e.Leader().Name()
+		}
+		matches = append(matches, fmt.Sprintf("%s (%s)", e.Key, leader))
+	}
+	return nil, fmt.Errorf("%s matches elections that no one pod leads: %s; name one, with its namespace in -n", s.question.Refs[0], strings.Join(matches, ", "))
+}
+
+// leaderOf fails unless exactly one pod is known to lead.
+func (s *scope) leaderOf(e *election.Election) (*election.Holder, error) {
+	if why := noSingleLeader(e); why != "" {
+		return nil, fmt.Errorf("%s: %s; see: %s", e.Key, why, s.env.kubectl().Line(e.Namespace, "leader", "describe", e.Name))
+	}
+	return e.Leader(), nil
 }
 
 // noSingleLeader says why no one pod can be named as the leader, or returns "".
@@ -85,12 +118,4 @@ func noSingleLeader(e *election.Election) string {
 		return fmt.Sprintf("its holder, %s, is unresolved: %s", h.Identity, h.Evidence)
 	}
 	return ""
-}
-
-func leadersOf(elections []*election.Election) string {
-	var pairs []string
-	for _, e := range elections {
-		pairs = append(pairs, fmt.Sprintf("%s (%s)", e.Key, e.Primary().Who.Name()))
-	}
-	return strings.Join(pairs, ", ")
 }

@@ -33,6 +33,13 @@ rules:
     resources: [events]
     verbs: [list]
 
+  # Optional: why a leader stopped, and the command logs. THIS EXPOSES THE LOG OF
+  # EVERY POD, and logs can hold secrets. Without it, the other commands still work
+  # and say that they could not read logs.
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+
   # For doctor and snapshot: is a webhook in the way, and has it a backend?
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]

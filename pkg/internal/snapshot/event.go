@@ -26,9 +26,35 @@ type Event struct {
 	First, Last time.Time
 }
 
+// Announcement is what an Event says of an identity.
+type Announcement int
+
+// The announcements.
+const (
+	BecameLeader Announcement = iota + 1
+	StoppedLeading
+	Yielded
+)
+
+// Subject returns the identity that the Event is about, and what it says of it. Both
+// are zero for another message.
+func (e *Event) Subject() (identity string, says Announcement) {
+	if _, rest, found := strings.Cut(e.Message, " yielded the lock from "); found && e.Reason == ReasonYield {
+		identity, _, _ = strings.Cut(rest, " to ")
+		return identity, Yielded
+	}
+	if identity, found := strings.CutSuffix(e.Message, " stopped leading"); found {
+		return identity, StoppedLeading
+	}
+	if identity, found := strings.CutSuffix(e.Message, " became leader"); found {
+		return identity, BecameLeader
+	}
+	return "", 0
+}
+
 // Elected returns the identity that the Event announces as leader, or "".
 func (e *Event) Elected() string {
-	if identity, ok := strings.CutSuffix(e.Message, " became leader"); ok {
+	if identity, says := e.Subject(); says == BecameLeader {
 		return identity
 	}
 	return ""

@@ -36,6 +36,8 @@ const (
 	ClusterRoleBindings Resource = "clusterrolebindings"
 	// AccessReviews are asked for, never listed.
 	AccessReviews Resource = "subjectaccessreviews"
+	// PodLogs has no kind, and occurs only in a Gap.
+	PodLogs Resource = "pods/log"
 )
 
 // kinds is a constant table of the preferred version and kind of each Resource.

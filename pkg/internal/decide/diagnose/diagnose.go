@@ -10,8 +10,13 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
 // Options are what rules need besides the answer.
@@ -33,8 +38,9 @@ type Result struct {
 	Findings []Finding
 	// Ignored counts the findings that Options.Ignore left out.
 	Ignored int
-	// Undecided counts the elections of which it is not known whether anybody leads.
-	Undecided int
+	// Elections counts those that were checked, in locks or in logs, and Undecided those
+	// of which it is not known whether anybody leads.
+	Elections, Undecided int
 	// Unchecked includes the gaps of the snapshot.
 	Unchecked []Unchecked
 	// Doubts has the locks of which it matters whether they are still being renewed.
@@ -44,10 +50,19 @@ type Result struct {
 	Missing []*election.NotFoundError
 }
 
+// Distinct returns the findings, less those that only repeat another under an older code.
+func (r Result) Distinct() []Finding {
+	reported := sets.New[topic]()
+	for _, f := range r.Findings {
+		reported.Insert(topic{f.Subject, f.Code})
+	}
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return reported.Has(topic{f.Subject, f.repeats}) })
+}
+
 // About returns the findings that concern e or its workloads.
 func (r Result) About(e *election.Election) []Finding {
-	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool {
-		return f.Subject != subjectOf(e) && !slices.ContainsFunc(e.Locks, func(l *election.Lock) bool {
+	return slices.DeleteFunc(r.Distinct(), func(f Finding) bool {
+		return f.Subject != subjectOf(e) && !slices.Contains(f.affects, subjectOf(e)) && !slices.ContainsFunc(e.Locks, func(l *election.Lock) bool {
 			return !l.Who.Workload.IsZero() && f.Subject == workloadSubject(l.Who.Workload)
 		})
 	})
@@ -71,13 +86,18 @@ func Run(answer *election.Answer, options Options) Result {
 		p.rule.check(p)
 	}
 	findings := withoutExplained(p.findings)
-	result := Result{Missing: p.stillMissing(findings)}
+	result := Result{Missing: p.stillMissing(findings), Elections: len(answer.Elections) + len(p.logged)}
 
 	ignored := func(code Code) bool { return slices.Contains(options.Ignore, code) }
 	result.Findings = slices.DeleteFunc(findings, func(f Finding) bool { return ignored(f.Code) })
 	result.Ignored = len(findings) - len(result.Findings)
 	for _, e := range p.elections {
 		if e.State == election.Unknown {
+			result.Undecided++
+		}
+	}
+	for _, key := range p.logged {
+		if !slices.ContainsFunc(history.LastRuns(p.past.Runs(key)), func(r *electorlog.Run) bool { return r.Led && !r.Lost }) {
 			result.Undecided++
 		}
 	}
@@ -94,16 +114,19 @@ func Run(answer *election.Answer, options Options) Result {
 	return result
 }
 
+type topic struct {
+	Subject
+	Code
+}
+
 // withoutExplained reports each cause once.
 func withoutExplained(findings []Finding) []Finding {
-	type topic struct {
-		Subject
-		Code
-	}
 	explained := map[topic]bool{}
 	for _, f := range findings {
 		for _, code := range f.explains {
-			explained[topic{f.Subject, code}] = true
+			for _, subject := range append(f.affects, f.Subject) {
+				explained[topic{subject, code}] = true
+			}
 		}
 	}
 	return slices.DeleteFunc(findings, func(f Finding) bool { return explained[topic{f.Subject, f.Code}] })
@@ -113,9 +136,10 @@ func (p *pass) stillMissing(findings []Finding) []*election.NotFoundError {
 	return slices.DeleteFunc(slices.Clone(p.Missing), func(missing *election.NotFoundError) bool {
 		ref := missing.Ref
 		workloads := p.workloadIndex.WorkloadsOf([]election.Ref{ref}, missing.Namespace)
-		return slices.ContainsFunc(findings, func(f Finding) bool {
-			return f.Subject.Name == ref.Name && f.Subject.WorkloadKind == ref.WorkloadKind ||
-				len(workloads) > 0 && f.Subject == workloadSubject(workloads[0])
+		logged := slices.ContainsFunc(p.logged, func(key snapshot.Key) bool { return key.Name == ref.Name && ref.WorkloadKind == "" })
+		return logged || slices.ContainsFunc(findings, func(f Finding) bool {
+			return !f.lockless && (f.Subject.Name == ref.Name && f.Subject.WorkloadKind == ref.WorkloadKind ||
+				len(workloads) > 0 && f.Subject == workloadSubject(workloads[0]))
 		})
 	})
 }

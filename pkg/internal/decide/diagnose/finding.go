@@ -1,10 +1,12 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
 // Severity says how bad a finding is. A greater one is worse.
@@ -32,18 +34,22 @@ func ParseSeverity(text string) (Severity, error) {
 	return 0, fmt.Errorf("unknown severity %q: use info, warning or error", text)
 }
 
-// Subject is what a finding is about: an election or, where there is no lock, a
-// workload.
+// Subject is what a finding is about: an election, the whole cluster or, where there
+// is no lock, a workload. Its Key lacks what a log does not name.
 type Subject struct {
 	snapshot.Key
 	// WorkloadKind is empty for an election.
 	WorkloadKind string
+	Cluster      bool
 }
 
 // String returns NAMESPACE/NAME, or NAMESPACE/KIND/NAME for a workload.
 func (s Subject) String() string {
-	if s.WorkloadKind == "" {
-		return s.Key.String()
+	switch {
+	case s.Cluster:
+		return "in the cluster"
+	case s.WorkloadKind == "":
+		return strings.TrimPrefix(s.Namespace+"/"+cmp.Or(s.Name, "<unknown>"), "/")
 	}
 	return s.Namespace + "/" + strings.ToLower(s.WorkloadKind) + "/" + s.Name
 }
@@ -54,6 +60,8 @@ type Finding struct {
 	Subject  Subject
 	Code     Code
 	Severity Severity
+	// Cause is empty unless Evidence shows it.
+	Cause electorlog.Cause
 	// Message says in one sentence what is wrong.
 	Message string
 	// Evidence has the objects, fields and times that Message rests on.
@@ -64,4 +72,11 @@ type Finding struct {
 
 	// explains has the codes that would report the same cause for this Subject.
 	explains []Code
+	// affects has the elections that a finding about the cluster is about. explains is
+	// then for those.
+	affects []Subject
+	// repeats is the code under which the same is reported too, for text to show it once.
+	repeats Code
+	// lockless is set if the finding does not account for a name that matches no election.
+	lockless bool
 }

@@ -74,7 +74,7 @@ func (f fixture) question(t *testing.T) (q election.Question) {
 func read(t *testing.T, text string, after time.Duration) *snapshot.Snapshot {
 	t.Helper()
 	noon := time.Date(2026, time.March, 10, 12, 0, 0, 0, time.UTC)
-	dump, err := dump.Read(t.Context(), dump.Input{Paths: []string{"-"}, Stdin: strings.NewReader(text), At: noon.Add(after)})
+	dump, err := dump.Read(t.Context(), dump.Input{Paths: []string{"-"}, Stdin: strings.NewReader(text), Logs: true, At: noon.Add(after)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +87,7 @@ func run(snap *snapshot.Snapshot, q election.Question) diagnose.Result {
 
 func headlines(result diagnose.Result) (lines []string) {
 	for _, f := range result.Findings {
-		lines = append(lines, fmt.Sprint(f.Severity, " ", f.Code, " ", f.Subject))
+		lines = append(lines, strings.TrimSpace(fmt.Sprint(f.Severity, " ", f.Code, " ", f.Subject, " ", string(f.Cause))))
 	}
 	return lines
 }
@@ -137,7 +137,13 @@ func TestSavedSnapshotGivesSameFindings(t *testing.T) {
 			if err := json.NewEncoder(&saved).Encode(report.NewList(nil, items)); err != nil {
 				t.Fatal(err)
 			}
-			if got, want := run(read(t, saved.String(), 0), f.question(t)).Findings, run(snap, f.question(t)).Findings; !reflect.DeepEqual(got, want) {
+			got, want := run(read(t, saved.String(), 0), f.question(t)).Findings, run(snap, f.question(t)).Findings
+			if strings.Contains(f.text, "leaderelection.go") { // The lines are not saved.
+				for i := range min(len(got), len(want)) {
+					got[i].Evidence = want[i].Evidence
+				}
+			}
+			if !reflect.DeepEqual(got, want) || strings.Contains(saved.String(), "leaderelection.go") {
 				t.Errorf("got %+v\nwant %+v", got, want)
 			}
 		})

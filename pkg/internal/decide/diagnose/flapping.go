@@ -39,7 +39,7 @@ func checkFlapping(p *pass) {
 		if _, failed := p.Snapshot.Failure(snapshot.Events, e.Namespace); failed {
 			p.lack(snapshot.Events, e.Namespace)
 		}
-		f := Finding{Subject: subjectOf(e)}
+		f := Finding{Subject: subjectOf(e), explains: []Code{LostLease}}
 		var every time.Duration
 		for _, r := range []rate{p.seenHandovers(e), cmp.Or(p.announcedElections(e, recently, recentElections), p.announcedElections(e, time.Hour, hourlyElections)), countedTransitions(l)} {
 			f.Evidence, every = append(f.Evidence, r.evidence), cmp.Or(every, r.every)
@@ -65,6 +65,10 @@ func checkFlapping(p *pass) {
 		}
 		if f.Message != "" {
 			f.Evidence = append(f.Evidence, lockLine(l))
+			end, _ := lastEnd(p.endsOf(e), func(end history.End) bool {
+				return end.Cause != "" && (end.Led || end.Pod == l.Who.PodKey) && l.Now.Sub(end.At) <= history.Lately
+			})
+			p.setCauseOfEnd(&f, e.Key, end)
 			p.report(f)
 		}
 	}

@@ -52,7 +52,7 @@ func (p *pass) checkVacant(v *election.Vacancy) {
 			Subject: subjectOf(e), Message: fmt.Sprintf("Nobody has led for %s, and the cluster does not work without %s.", election.Span(age), known.Name),
 			Evidence: append(p.vacancyEvidence(v), "no pod of it is seen to run on a ready node"),
 			Advice:   "Check the control plane nodes. If a provider manages them, contact the provider. To check the API server:",
-			Commands: []string{p.Kubectl.Line("", "get", "--raw", "/readyz?verbose")},
+			Commands: []string{p.readyz()},
 		}
 		if !p.Snapshot.Covers(snapshot.Leases, "") && age > longDead {
 			f.Evidence = append(f.Evidence, "not all namespaces were read; on OpenShift this Lease is a leftover, and the real one is in another namespace")
@@ -83,15 +83,17 @@ func (p *pass) checkUnready(e *election.Election) {
 	})
 }
 
-// checkMissingLock reports only a workload that the user asked about, and whose lock
-// is known by name. Otherwise the lock may be one that cannot be traced to it.
+// checkMissingLock reports a workload that the user asked about, and whose lock is known
+// by name. never-elected says the same, but programs rely on this code.
 func (p *pass) checkMissingLock(v *election.Vacancy) {
 	if len(p.Question.Refs) == 0 || v.Lock.Name == "" || !v.Certain || !p.need(snapshot.Pods, v.Workload.Namespace) {
 		return
 	}
 	unread := slices.ContainsFunc(v.Kinds, func(kind lock.Kind) bool { return !p.need(snapshot.ResourceOf(kind), v.Lock.Namespace) })
 	if idlePods := p.idlePods(v); len(idlePods) > 0 && !unread {
-		p.report(p.idleFinding(v, idlePods, fmt.Sprintf("Nobody leads: the pods run, but have not created the lock %s.", v.Lock)))
+		f := p.idleFinding(v, idlePods, fmt.Sprintf("Nobody leads: the pods run, but have not created the lock %s.", v.Lock))
+		f.repeats = NeverElected
+		p.report(f)
 	}
 }
 
@@ -112,5 +114,9 @@ func (p *pass) idleFinding(v *election.Vacancy, idlePods []*snapshot.Pod, messag
 	default:
 		f.Commands = append(f.Commands, restart...)
 	}
+	if v.Election != nil {
+		f.explains = []Code{NeverElected}
+	}
+	p.setCauseOfVacancy(&f, v)
 	return f
 }

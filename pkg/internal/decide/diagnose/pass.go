@@ -7,7 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
 // pass is what a rule sees, and where it reports.
@@ -19,6 +21,11 @@ type pass struct {
 	elections []*election.Election
 	workloads []snapshot.WorkloadRef
 	vacancies []*election.Vacancy
+	past      *history.Past
+	// logged has the locks that were asked about, and of which only logs tell.
+	logged []snapshot.Key
+	// ends is filled by endsOf.
+	ends map[*election.Election][]history.End
 	// before is the workloadIndex of Earlier, or nil.
 	before *election.WorkloadIndex
 
@@ -34,7 +41,7 @@ type doubt struct {
 }
 
 func newPass(answer *election.Answer, options Options) *pass {
-	p := &pass{Answer: answer, Options: options, workloadIndex: answer.Workloads()}
+	p := &pass{Answer: answer, Options: options, workloadIndex: answer.Workloads(), past: history.NewPast(answer), ends: map[*election.Election][]history.End{}}
 	if options.Earlier != nil {
 		p.before = options.Earlier.Workloads()
 	}
@@ -45,7 +52,36 @@ func newPass(answer *election.Answer, options Options) *pass {
 	p.vacancies = slices.DeleteFunc(p.workloadIndex.Vacancies(p.elections, p.workloads, len(refs) > 0), func(v *election.Vacancy) bool {
 		return v.Election != nil && v.Election.Primary().Source == election.SourceHolder && p.watch(v.Election.Primary()).renewed
 	})
+	p.logged = slices.DeleteFunc(slices.Clone(p.past.LoggedLocks()), func(key snapshot.Key) bool {
+		return p.workloadIndex.Election(key) != nil || !p.asksAbout(key)
+	})
 	return p
+}
+
+// asksAbout reports whether the question covers a lock that a log names: by its name, or
+// by the pod that wrote the log.
+func (p *pass) asksAbout(key snapshot.Key) bool {
+	q := p.Question
+	if len(q.Refs) == 0 && (q.Namespace == "" || key.Namespace == "" || key.Namespace == q.Namespace) {
+		return true
+	}
+	if slices.ContainsFunc(q.Refs, func(ref election.Ref) bool { return ref.WorkloadKind == "" && ref.Name == key.Name }) {
+		return q.Namespace == "" || key.Namespace == "" || key.Namespace == q.Namespace
+	}
+	return slices.ContainsFunc(p.past.Runs(key), func(r *electorlog.Run) bool {
+		pod := p.podOf(r.Pod, key)
+		if pod == nil {
+			return false
+		}
+		w, _ := p.PodIndex.WorkloadOf(pod)
+		return slices.Contains(p.workloads, w)
+	})
+}
+
+// podOf returns the pod that a log names, or nil. Without a namespace, it is looked for
+// in that of its lock.
+func (p *pass) podOf(pod, lock snapshot.Key) *snapshot.Pod {
+	return p.Snapshot.Pods[snapshot.Key{Namespace: cmp.Or(pod.Namespace, lock.Namespace), Name: pod.Name}]
 }
 
 // report adds a finding of the current rule, by default at the rule's severity.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -43,7 +44,7 @@ func checkRBACDenied(p *pass) {
 		case v.Account.Name == "default" && wroteBefore(v, denied):
 			p.leaveOpen("%s: ServiceAccount %s is not allowed to write the lock, but its pods wrote it; they may use other credentials", vacancySubject(v), v.Account)
 		default:
-			p.report(p.denial(v, denied, basis))
+			p.report(p.confirmCause(p.denial(v, denied, basis), v, electorlog.Forbidden))
 		}
 	}
 }
@@ -77,7 +78,7 @@ func (p *pass) denial(v *election.Vacancy, denied []snapshot.Access, basis strin
 			p.Kubectl.Line(namespace, "create", "role", role, "--verb=get,create,"+strings.Join(v.RenewVerbs(), ","), "--resource="+strings.Join(resources, ",")),
 			p.Kubectl.Line(namespace, "create", "rolebinding", role, "--role="+role, "--serviceaccount="+v.Account.Namespace+":"+v.Account.Name),
 		},
-		explains: []Code{NoLeader, StuckLock},
+		explains: []Code{NoLeader, NeverElected, StuckLock},
 	}
 	if wroteBefore(v, denied) {
 		f.Evidence = append(f.Evidence, "the pods already ran when it was last written, so the permissions were taken away, unless they use other credentials")

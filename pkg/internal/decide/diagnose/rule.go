@@ -24,6 +24,9 @@ const (
 	AbandonedLock    Code = "abandoned-lock"
 	FragilePlacement Code = "fragile-placement"
 	VacantLock       Code = "vacant-lock"
+	NeverElected     Code = "never-elected"
+	LostLease        Code = "lost-lease"
+	APIStall         Code = "api-stall"
 )
 
 // Rule looks for one kind of fault.
@@ -41,8 +44,8 @@ type Rule struct {
 // rule come first.
 func Rules() []Rule {
 	return []Rule{
-		splitBrain(), renamedLock(), sharedIdentity(), rbacDenied(), webhookInPath(), stuckLock(), rolloutDeadlock(), noLeader(),
-		zombieLeader(), sharedLock(), flapping(), clockSkew(), unreadableLock(),
+		splitBrain(), renamedLock(), sharedIdentity(), rbacDenied(), webhookInPath(), stuckLock(), rolloutDeadlock(), neverElected(), noLeader(),
+		apiStall(), zombieLeader(), sharedLock(), flapping(), lostLease(), clockSkew(), unreadableLock(),
 		duplicateInstall(), electionDisabled(), leftoverLock(), abandonedLock(), vacantLock(), fragilePlacement(),
 	}
 }

@@ -5,14 +5,16 @@ import (
 	"slices"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 func splitBrain() Rule {
 	return Rule{
 		Code: SplitBrain, Severity: Error, check: checkSplitBrain,
-		Summary: "Two locks of one name are renewed by different holders; a warning if only one is seen to renew",
+		Summary: "Two locks of one name are renewed by different holders, or two logs show a leader at once; a warning if only one is seen to renew",
 	}
 }
 
@@ -23,8 +25,34 @@ func checkSplitBrain(p *pass) {
 		}
 		if e.State == election.SplitBrain || e.State == election.Disputed {
 			p.report(p.disagreement(e))
+		} else {
+			p.checkLoggedTerms(e.Key)
 		}
 	}
+	for _, key := range p.logged {
+		p.checkLoggedTerms(key)
+	}
+}
+
+// checkLoggedTerms reports two logs that show a leader at the same time. Of a cluster's
+// logs only the ends are read, and its locks are better evidence.
+func (p *pass) checkLoggedTerms(key snapshot.Key) {
+	overlap := history.LongestOverlap(p.past.Runs(key))
+	if overlap.Length == 0 || p.Snapshot.Live {
+		return
+	}
+	p.report(Finding{
+		Subject: Subject{Key: key},
+		Message: fmt.Sprintf("There were two leaders for %s, from %s on.", election.Span(overlap.Length), moment(overlap.Second.Acquired)),
+		Evidence: append(lines([]*electorlog.Run{overlap.First, overlap.Second}, func(r *electorlog.Run) string {
+			if r.Lost {
+				return fmt.Sprintf("%s: it took the lock at %s, and lost it at %s", r.Writer(), moment(r.Acquired), moment(r.Until))
+			}
+			return fmt.Sprintf("%s: it took the lock at %s, and had not lost it by %s", r.Writer(), moment(r.Acquired), moment(r.Until))
+		}), "this holds if both logs are from one cluster, and their clocks and time zones agree"),
+		Advice:   "Check what both did in that time. Usual causes are replicas that use different kinds of lock or share an identity, a deleted lock, and a paused leader. To check the locks:",
+		Commands: []string{p.Kubectl.Line(key.Namespace, "leader", "doctor")},
+	})
 }
 
 func (p *pass) disagreement(e *election.Election) Finding {

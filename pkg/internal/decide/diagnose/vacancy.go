@@ -94,7 +94,7 @@ func lockName(v *election.Vacancy) string {
 	if v.Lock.Name == "" {
 		return "a lock in namespace " + v.Lock.Namespace
 	}
-	return v.Lock.String()
+	return "the lock " + v.Lock.String()
 }
 
 // restored reports whether a record is older than its object.

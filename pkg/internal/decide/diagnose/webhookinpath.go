@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
 const (
@@ -57,7 +58,7 @@ func (p *pass) checkWebhook(hook webhookMatcher) {
 			p.leaveOpen("%s: nobody renews it, and whether webhook %s answers is not known", vacancySubject(v), hook.Name)
 		case trouble != "":
 			blocked[v.Election] = true
-			p.report(p.blockedFinding(hook, v, trouble))
+			p.report(p.confirmCause(p.blockedFinding(hook, v, trouble), v, electorlog.AdmissionDenied, electorlog.Timeout))
 		}
 	}
 	exposed := slices.DeleteFunc(slices.Clone(p.elections), func(e *election.Election) bool { return blocked[e] || !hook.renews(e) })
@@ -94,7 +95,7 @@ func (p *pass) blockedFinding(hook webhookMatcher, v *election.Vacancy, trouble 
 		Evidence: slices.Concat(p.vacancyEvidence(v), hook.evidence(v.Lock.Namespace), []string{trouble}),
 		Advice:   "Start the webhook's pods again. If they need this controller to start, exclude locks from the webhook's rules:",
 		Commands: []string{p.Kubectl.Line(hook.Service.Namespace, "get", "pods"), p.Kubectl.Line("", "edit", hook.Config.String())},
-		explains: []Code{NoLeader, AbandonedLock},
+		explains: []Code{NoLeader, NeverElected, AbandonedLock},
 	}
 	switch {
 	case hook.FailurePolicy != admissionv1.Ignore:

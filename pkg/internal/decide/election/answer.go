@@ -19,6 +19,9 @@ const (
 	DepthDetails
 	// DepthHistory adds the Events about the locks.
 	DepthHistory
+	// DepthLogs adds the logs of the electors that restarted lately, or do not take a
+	// vacant lock.
+	DepthLogs
 	// DepthEverything adds all that the rules of doctor read.
 	DepthEverything
 )

@@ -17,6 +17,8 @@ type Vacancy struct {
 	// Election is nil if the lock does not exist.
 	Election *Election
 	Intent
+	// KindsKnown is set if flags give the Kinds of a lock that does not exist.
+	KindsKnown bool
 	// Workload is zero if none is known to use the lock.
 	Workload snapshot.WorkloadRef
 	// Pods are the running pods that would take the lock.
@@ -123,7 +125,7 @@ func (r *WorkloadIndex) Vacancies(elections []*Election, workloads []snapshot.Wo
 			case covered.Has(w) || intent.Lock.Name == "" && r.untraced[namespace]:
 				continue
 			}
-			v := &Vacancy{Intent: intent}
+			v := &Vacancy{Intent: intent, KindsKnown: len(intent.Kinds) > 0}
 			if len(v.Kinds) == 0 {
 				v.Kinds = []lock.Kind{lock.Lease}
 			}

@@ -3,7 +3,11 @@ package election
 import (
 	"maps"
 	"slices"
+	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -15,16 +19,18 @@ type WorkloadIndex struct {
 	held      map[snapshot.WorkloadRef][]*Lock
 	// untraced has the namespaces with a live lock that any workload might hold.
 	untraced map[string]bool
+	// byNamespace has the elections in order.
+	byNamespace map[string][]*Election
 }
 
 // NewWorkloadIndex takes all the elections of the directory's snapshot.
 func NewWorkloadIndex(d *PodIndex, all []*Election) *WorkloadIndex {
-	r := &WorkloadIndex{PodIndex: d, elections: map[snapshot.Key]*Election{}, held: map[snapshot.WorkloadRef][]*Lock{}, untraced: map[string]bool{}}
+	r := &WorkloadIndex{PodIndex: d, elections: map[snapshot.Key]*Election{}, held: map[snapshot.WorkloadRef][]*Lock{}, untraced: map[string]bool{}, byNamespace: map[string][]*Election{}}
 	for _, e := range all {
 		if e.State == Heartbeat {
 			continue
 		}
-		r.elections[e.Key] = e
+		r.elections[e.Key], r.byNamespace[e.Namespace] = e, append(r.byNamespace[e.Namespace], e)
 		for _, l := range e.Live() {
 			if w := l.Who.Workload; !w.IsZero() {
 				r.held[w] = append(r.held[w], l)
@@ -41,6 +47,27 @@ func (r *WorkloadIndex) Election(key snapshot.Key) *Election { return r.election
 
 // HeldBy returns the live locks of a workload's pods.
 func (r *WorkloadIndex) HeldBy(w snapshot.WorkloadRef) []*Lock { return r.held[w] }
+
+// PossibleLock returns an election that may be the missing lock of v, or nil. A program
+// may add to the name that its flags give. Without a name, a lock may be its own if
+// it leads to no workload, or to one that runs the same program.
+func (r *WorkloadIndex) PossibleLock(v *Vacancy) *Election {
+	program := product.Repository(Elector(v.Pods[0], nil).Image)
+	for _, e := range slices.Concat(r.byNamespace[v.Lock.Namespace], r.byNamespace[metav1.NamespaceSystem]) {
+		l := e.Primary()
+		switch unclaimed := l.Who.Pod == nil && !l.Product().Essential && len(r.Workloads(e)) == 0; {
+		case v.Lock.Name != "":
+			if strings.Contains(e.Name, v.Lock.Name) && l.Who.Pod == nil {
+				return e
+			}
+		case unclaimed && (e.Namespace == v.Lock.Namespace || !l.Product().ControlPlane):
+			return e
+		case l.Who.Pod != nil && product.Repository(Elector(l.Who.Pod, l).Image) == program:
+			return e
+		}
+	}
+	return nil
+}
 
 // Electors returns the pods of a workload that run, and are not kept out of
 // elections by a flag.

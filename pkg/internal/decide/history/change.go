@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
 // ChangeType says what happened.
@@ -26,6 +27,8 @@ const (
 	Stuck      ChangeType = "Stuck"
 	Unknown    ChangeType = "Unknown"
 	Deleted    ChangeType = "Deleted"
+	// Ended is the end of a term in a rebuilt past. A watch does not write it.
+	Ended ChangeType = "Ended"
 )
 
 // The changes to the watch itself, which name no election.
@@ -42,6 +45,8 @@ const (
 type Change struct {
 	// Election is zero for a change to the watch itself.
 	Election snapshot.Key `json:"-"`
+	// Context is set by a watch of several clusters.
+	Context string `json:"context,omitempty"`
 	// Time is when the change was seen, by the server's clock.
 	Time time.Time  `json:"time"`
 	Type ChangeType `json:"type"`
@@ -63,6 +68,12 @@ type Change struct {
 	LeaderlessSeconds *float64 `json:"leaderlessSeconds,omitempty"`
 	// Missed marks a change that happened at some time between Blind and Sighted.
 	Missed bool `json:"missed,omitempty"`
+	// Sources and Inferred are set in a rebuilt past. Inferred marks a state that no
+	// source shows, but that follows from the times before and after it.
+	Sources  []Source `json:"sources,omitempty"`
+	Inferred bool     `json:"inferred,omitempty"`
+	// Cause is why the term of From ended, if the sources show that.
+	Cause electorlog.Cause `json:"cause,omitempty"`
 	// NotChecked is set for Unreadable.
 	NotChecked []Unread `json:"notChecked,omitempty"`
 	Message    string   `json:"message"`

@@ -1,8 +1,10 @@
 package history
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -22,6 +24,7 @@ const (
 	PhaseUnrecorded              // no watch was running
 	PhaseBlind                   // the watch had no connection, or was suspended
 	PhaseDisputed                // two holders, not both renewing
+	PhaseEnded                   // between the end of one term and the next, in a rebuilt past
 	PhaseNotRenewed              // between a holder's last renewal and the end of its term
 	PhaseDeleted                 // there was no lock
 	PhaseYielding                // blocked by yield, or asked to step down
@@ -40,6 +43,9 @@ type Span struct {
 	// Holders are the identities that were PhaseSplitBrain or PhaseDisputed.
 	Holders []string
 
+	// Inferred is as in Change.
+	Inferred bool
+
 	// former, if known, is the last identity that led before Start.
 	former string
 	// lastLed, if known, is the last sign of a leader before Start.
@@ -52,13 +58,17 @@ type Span struct {
 func (s Span) Length() time.Duration { return s.End.Sub(s.Start) }
 
 func (s Span) like(other Span) bool {
-	return s.Phase == other.Phase && s.Holder == other.Holder && slices.Equal(s.Holders, other.Holders)
+	return s.Phase == other.Phase && s.Holder == other.Holder && s.Inferred == other.Inferred && slices.Equal(s.Holders, other.Holders)
 }
 
 // Lane is the history of one election.
 type Lane struct {
+	// Context is empty unless the watch was of several clusters.
+	Context string
 	snapshot.Key
 	Pods Pods
+	// Ends has the changes that tell how terms ended, in a rebuilt past.
+	Ends []Change
 
 	runs []*run
 }
@@ -81,23 +91,43 @@ type Chart struct {
 	Unfinished bool
 	// Unread has the kinds of lock that some watch could not follow.
 	Unread []Unread
+	// Rebuilt is set if the changes were not watched, and Inferred if any is inferred.
+	Rebuilt, Inferred bool
 }
 
-// NewChart merges recordings, of one namespace or, if that is empty, of all.
-// Where they overlap, one fills in what another missed.
-func NewChart(recordings []*Recording, namespace string) Chart {
-	var runs []*run
+// laneKey tells apart the elections of several clusters.
+type laneKey struct {
+	context string
+	snapshot.Key
+}
+
+// Filter picks elections. A field that is empty picks all.
+type Filter struct {
+	Namespace string
+	Names     []string
+}
+
+// Keeps reports whether f picks an election. The name of an object picks all its roles.
+func (f Filter) Keeps(key snapshot.Key) bool {
+	object, _, _ := strings.Cut(key.Name, ":")
+	return agree(f.Namespace, key.Namespace) && (len(f.Names) == 0 || slices.Contains(f.Names, key.Name) || slices.Contains(f.Names, object))
+}
+
+// NewChart merges recordings. Where they overlap, one fills in what another missed.
+func NewChart(recordings []*Recording, filter Filter) Chart {
+	var (
+		chart Chart
+		runs  []*run
+	)
 	for _, r := range recordings {
-		runs = append(runs, r.runs...)
+		runs, chart.Rebuilt, chart.Inferred = append(runs, r.runs...), chart.Rebuilt || r.rebuilt, chart.Inferred || r.inferred
 	}
 	slices.SortStableFunc(runs, func(a, b *run) int { return a.start.Compare(b.start) })
 
-	var chart Chart
-	lanes, unread := map[snapshot.Key][]*run{}, sets.New[Unread]()
-	wanted := func(in string) bool { return namespace == "" || in == namespace }
+	lanes, unread := map[laneKey][]*run{}, sets.New[Unread]()
 	for _, r := range runs {
 		for _, u := range r.unread {
-			if (u.Namespace == "" || wanted(u.Namespace)) && !unread.Has(u) {
+			if agree(u.Namespace, filter.Namespace) && !unread.Has(u) {
 				unread.Insert(u)
 				chart.Unread = append(chart.Unread, u)
 			}
@@ -105,8 +135,9 @@ func NewChart(recordings []*Recording, namespace string) Chart {
 		drawn := false
 		for key, events := range r.events {
 			slices.SortFunc(events, compareEvents)
-			if wanted(key.Namespace) && slices.ContainsFunc(events, func(e event) bool { return !e.kind.AboutWatch() }) {
-				lanes[key], drawn = append(lanes[key], r), true
+			if filter.Keeps(key) && slices.ContainsFunc(events, func(e event) bool { return !e.kind.AboutWatch() }) {
+				lane := laneKey{r.context, key}
+				lanes[lane], drawn = append(lanes[lane], r), true
 			}
 		}
 		if drawn && chart.Start.IsZero() {
@@ -116,10 +147,13 @@ func NewChart(recordings []*Recording, namespace string) Chart {
 			chart.End, chart.Unfinished = r.end, !r.stopped
 		}
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(lanes), election.CompareKeys) {
-		lane := Lane{Key: key, Pods: Pods{}, runs: lanes[key]}
+	for _, key := range slices.SortedFunc(maps.Keys(lanes), func(a, b laneKey) int {
+		return cmp.Or(cmp.Compare(a.context, b.context), election.CompareKeys(a.Key, b.Key))
+	}) {
+		lane := Lane{Context: key.context, Key: key.Key, Pods: Pods{}, runs: lanes[key]}
 		for _, r := range recordings {
 			maps.Copy(lane.Pods, r.pods[key])
+			lane.Ends = append(lane.Ends, r.ends[key]...)
 		}
 		chart.Lanes = append(chart.Lanes, lane)
 	}

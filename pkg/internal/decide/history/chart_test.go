@@ -65,7 +65,7 @@ func chartOf(t *testing.T, files ...string) history.Chart {
 	for _, text := range files {
 		recordings = append(recordings, recorded(t, text))
 	}
-	return history.NewChart(recordings, "")
+	return history.NewChart(recordings, history.Filter{})
 }
 
 // spansOf gives each span as its holder or phase, and its length in seconds.

@@ -62,7 +62,7 @@ func TestRunningCount(t *testing.T) {
 			if got, want := count.at(at(100)), (Counts{test.handovers, time.Duration(test.leaderless) * time.Second}); got != want {
 				t.Errorf("counts: %+v, want %+v", got, want)
 			}
-			if got := NewChart([]*Recording{&recording}, "").Lanes[0].Stats().Handovers; got != test.handovers {
+			if got := NewChart([]*Recording{&recording}, Filter{}).Lanes[0].Stats().Handovers; got != test.handovers {
 				t.Errorf("a timeline counts %d handovers, want %d", got, test.handovers)
 			}
 		})

@@ -149,6 +149,11 @@ func (p *Past) Ends(e *election.Election) []End {
 	return p.complete(key, ends, time.Time{})
 }
 
+// EndOf returns the last exit of a container, which must have one.
+func (p *Past) EndOf(pod *snapshot.Pod, container snapshot.Container) End {
+	return p.endOfContainer(pod, pod.StatusOf(container), p.RunsIn(pod, container))
+}
+
 // LoggedEnds is Ends for one of LoggedLocks whose object was not read.
 func (p *Past) LoggedEnds(key snapshot.Key) []End { return p.complete(key, nil, time.Time{}) }
 
@@ -167,8 +172,10 @@ func (p *Past) complete(key snapshot.Key, ends []End, blocked time.Time) []End {
 		}
 	}
 	for i := range ends {
-		// A yield makes no request fail, except by a conflict.
-		if end := &ends[i]; end.Led && (end.Cause == "" || end.Cause == electorlog.Conflict || end.Cause == electorlog.Crash) && p.yielded(key, end.At, blocked) {
+		// A yield makes a request conflict, and the deadline may cut the last one short. Some
+		// programs then panic to stop.
+		ofYield := []electorlog.Cause{"", electorlog.Conflict, electorlog.Timeout, electorlog.ClientThrottled, electorlog.Crash}
+		if end := &ends[i]; end.Led && slices.Contains(ofYield, end.Cause) && p.yielded(key, end.At, blocked) {
 			end.Yielded, end.Cause = true, ""
 		}
 	}
@@ -176,13 +183,12 @@ func (p *Past) complete(key snapshot.Key, ends []End, blocked time.Time) []End {
 	return ends
 }
 
-// yielded allows for the longest usual renew deadline, OpenShift's 107 s, and for an
-// Event that is written once the handover is over.
+// yielded reports whether a yield had begun shortly before a time. It allows for the
+// longest usual renew deadline, OpenShift's 107 s, and for a node's clock that is slow.
 func (p *Past) yielded(key snapshot.Key, at, blocked time.Time) bool {
-	const near = 2 * time.Minute
-	return !blocked.IsZero() && at.Sub(blocked).Abs() <= near || slices.ContainsFunc(p.yields[key], func(event *snapshot.Event) bool {
-		return at.Sub(event.First).Abs() <= near || at.Sub(event.Last).Abs() <= near
-	})
+	const deadline, slow = 2 * time.Minute, 5 * time.Second
+	follows := func(began time.Time) bool { return at.After(began.Add(-slow)) && at.Sub(began) <= deadline }
+	return follows(blocked) || slices.ContainsFunc(p.yields[key], func(event *snapshot.Event) bool { return follows(event.First) })
 }
 
 // ledUntil reports whether the times show that a container led when it ended.

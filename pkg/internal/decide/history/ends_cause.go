@@ -106,10 +106,7 @@ func (p *Past) fatalProbe(pod *snapshot.Pod, status snapshot.ContainerStatus) (f
 // with its source. A saved snapshot has no text, and so gives the cause alone.
 func Lines(r *electorlog.Run) (lines []string) {
 	add := func(at time.Time, text string) {
-		source := r.Source
-		if r.Process != "" {
-			source += ", " + r.Process
-		}
+		source := r.Writer()
 		if !at.IsZero() {
 			source += ", " + at.Format(time.RFC3339)
 		}

@@ -39,7 +39,7 @@ func eventOf(c Change) (e event, known bool) {
 	if s := c.LeaderlessSeconds; s != nil && *s >= 0 && *s < float64(e.time.Unix()) {
 		e.span.lastLed = e.time.Add(-time.Duration(*s * float64(time.Second)))
 	}
-	e.span.former = c.From
+	e.span.former, e.span.Inferred = c.From, c.Inferred
 	e.span.startUnseen = c.Missed || c.Type == Observed
 	return e, known
 }
@@ -66,6 +66,8 @@ func phaseOf(c Change) (phase Phase, known bool) {
 	switch named := []ChangeType{Observed, Elected, Renewed, Resolved, Unknown}; {
 	case c.Type == Deleted:
 		return PhaseDeleted, true
+	case c.Type == Ended && c.Inferred:
+		return PhaseEnded, true
 	case c.State == "" && !slices.Contains(named, c.Type):
 		return PhaseUnknown, false
 	case c.To != "" && (c.State == election.Held || c.State == "" && c.Type != Unknown):
@@ -74,51 +76,10 @@ func phaseOf(c Change) (phase Phase, known bool) {
 	return PhaseUnknown, true
 }
 
-// Recording is the changes of one file. The zero value is empty.
-type Recording struct {
-	runs []*run
-	kept int
-	pods map[snapshot.Key]Pods
-}
-
-// Add takes the next change, and reports whether its meaning is known.
-func (r *Recording) Add(c Change) (known bool) {
-	r.notePods(c)
-	e, known := eventOf(c)
-	if len(r.runs) == 0 || !r.runs[len(r.runs)-1].continues(e) {
-		r.runs = append(r.runs, newRun(e.time))
-	}
-	if current := r.runs[len(r.runs)-1]; c.Type == Unreadable {
-		current.unread = append(current.unread, c.NotChecked...)
-	} else if !known {
-		current.extend(e.time)
-	} else if current.add(e) {
-		r.kept++
-	}
-	return known
-}
-
-func (r *Recording) notePods(c Change) {
-	pods := append([]string{c.FromPod, c.ToPod}, c.HolderPods...)
-	for i, identity := range append([]string{c.From, c.To}, c.Holders...) {
-		if i >= len(pods) || pods[i] == "" {
-			continue
-		}
-		if r.pods == nil {
-			r.pods = map[snapshot.Key]Pods{}
-		}
-		if r.pods[c.Election] == nil {
-			r.pods[c.Election] = Pods{}
-		}
-		r.pods[c.Election][identity] = pods[i]
-	}
-}
-
-// Len returns the number of changes that are kept, which leaves out renewals.
-func (r *Recording) Len() int { return r.kept }
-
-// run is what one watch process wrote. Of the time outside it, it says nothing.
+// run is what one watch process wrote of one cluster. Of the time outside it, it says
+// nothing.
 type run struct {
+	context    string
 	start, end time.Time
 	// events has those of each election, and under the zero key those of the watch.
 	events map[snapshot.Key][]event
@@ -126,10 +87,6 @@ type run struct {
 	unread []Unread
 	// stopped is false if the watch was killed, or is still running.
 	stopped bool
-}
-
-func newRun(start time.Time) *run {
-	return &run{start: start, end: start, events: map[snapshot.Key][]event{}}
 }
 
 // continues reports whether e can belong to r. A watch writes Observed only as it

@@ -12,7 +12,7 @@ type Stats struct {
 	Counts
 	// LongestGap is nil if no gap was seen.
 	LongestGap *Gap
-	// Unmeasured is set if a handover shows nothing of the gap that went with it.
+	// Unmeasured is set if a handover, or the end of a term, shows nothing of the gap that went with it.
 	Unmeasured bool
 	// Led is the time with exactly one leader, and Known the time in which the
 	// state was known. That leaves out the time after the lock was deleted for good.
@@ -41,7 +41,7 @@ type Gap struct {
 }
 
 func (p Phase) leaderless() bool {
-	return slices.Contains([]Phase{PhaseNotRenewed, PhaseDeleted, PhaseYielding, PhaseStuck, PhaseExpired, PhaseReleased}, p)
+	return slices.Contains([]Phase{PhaseEnded, PhaseNotRenewed, PhaseDeleted, PhaseYielding, PhaseStuck, PhaseExpired, PhaseReleased}, p)
 }
 
 // Known reports whether the state of the election was.
@@ -50,7 +50,7 @@ func (p Phase) Known() bool { return p != PhaseUnknown && p != PhaseUnrecorded &
 // Stats returns the figures of the lane.
 func (l Lane) Stats() Stats {
 	spans := l.Spans()
-	stats := Stats{Totals: totals(spans)}
+	stats := Stats{Totals: totals(spans), Unmeasured: len(l.Ends) > 0}
 	for i, s := range slices.Backward(spans) {
 		if s.Phase == PhaseDeleted {
 			spans = spans[:i]
@@ -93,7 +93,7 @@ func gapAt(spans []Span) Gap {
 		if !s.lastLed.IsZero() {
 			start, dated = snapshot.Earliest(start, s.lastLed), true
 		}
-		gap.MayBeShorter = gap.MayBeShorter || s.Phase == PhaseNotRenewed || s.Phase == PhaseYielding || s.Phase == PhaseDeleted
+		gap.MayBeShorter = gap.MayBeShorter || s.Phase == PhaseNotRenewed || s.Phase == PhaseEnded || s.Phase == PhaseYielding || s.Phase == PhaseDeleted
 	}
 	if first.Phase == PhaseExpired && start.Before(first.Start) {
 		gap.MayBeShorter = true

@@ -50,3 +50,13 @@ func SettingOf(flag string) Setting {
 	}
 	return NoSetting
 }
+
+// EnableFlag returns the product's own flag that switches its election on, or "".
+func (p Product) EnableFlag() string {
+	for flag, setting := range p.flags {
+		if setting == Enabled {
+			return flag
+		}
+	}
+	return ""
+}

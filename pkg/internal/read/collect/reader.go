@@ -42,6 +42,9 @@ func LiveWithVersions(ctx context.Context, client *cluster.Client, q election.Qu
 	if q.Depth >= election.DepthEverything {
 		s.readEverything(ctx)
 	}
+	if q.Depth >= election.DepthLogs {
+		s.readLogs(ctx)
+	}
 	s.rereadOld(ctx)
 	if ctx.Err() != nil {
 		return nil, nil, context.Cause(ctx)

@@ -40,6 +40,7 @@ type header struct {
 	Gaps    []statedScope `json:"gaps,omitempty"`
 	// Objects has those of which there is something to say.
 	Objects []statedObject `json:"objects,omitempty"`
+	Causes  []statedCause  `json:"causes,omitempty"`
 }
 
 type statedScope struct {
@@ -105,6 +106,9 @@ func (s *source) header(text []byte) error {
 	s.list.saved = &saved{header: h, objects: map[objectKey]statedObject{}}
 	for _, o := range h.Objects {
 		s.list.saved.objects[objectKey{o.Resource, snapshot.Key{Namespace: o.Namespace, Name: o.Name}}] = o
+	}
+	for _, c := range h.Causes {
+		s.snap.Runs = append(s.snap.Runs, c.run())
 	}
 	s.snap.Stamps = cmp.Or(s.snap.Stamps, h.Stamps)
 	s.dump.OnlyOf = append(s.dump.OnlyOf, h.Names...)

@@ -25,7 +25,7 @@ type Subject struct {
 func Items(snap *snapshot.Snapshot, subject Subject) ([]json.RawMessage, error) {
 	objects := snap.Objects()
 	h := newHeader(snap)
-	h.Names, h.Count = subject.Names, len(objects)
+	h.Names, h.Count, h.Causes = subject.Names, len(objects), causesOf(snap)
 	items := make([]json.RawMessage, 1, 1+len(objects))
 	for _, obj := range objects {
 		if stated, needed := state(snap, obj, subject.Locks); needed {

@@ -27,8 +27,9 @@ const (
 // Read reads the output of watch -o json, as UTF-8. It skips, with a warning,
 // what a crash, a paste or a later release may have put there, but fails on a
 // change that is damaged otherwise: without it the history would be false.
-func Read(r io.Reader) (recording *history.Recording, warnings []string, err error) {
-	var d decoder
+// visit, if not nil, gets each change.
+func Read(r io.Reader, visit func(history.Change)) (recording *history.Recording, warnings []string, err error) {
+	d := decoder{visit: visit}
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, maxChangeBytes)
 	for lines.Scan() {
@@ -67,6 +68,7 @@ var (
 // decoder takes a recording line by line.
 type decoder struct {
 	recording history.Recording
+	visit     func(history.Change)
 	warnings  []string
 	number    int
 	// started is set once there has been a change.
@@ -204,6 +206,8 @@ func (d *decoder) change(c line) error {
 		return invalid(errors.New("it has no metadata.name"))
 	case d.recording.Len() > maxChanges:
 		return fmt.Errorf("over the limit of %d changes; split the file", maxChanges)
+	case d.visit != nil:
+		d.visit(c.Change)
 	}
 	return nil
 }

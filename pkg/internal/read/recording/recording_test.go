@@ -30,7 +30,7 @@ func handover() string {
 
 func read(t *testing.T, text string) (*history.Recording, string) {
 	t.Helper()
-	r, warnings, err := recording.Read(strings.NewReader(text))
+	r, warnings, err := recording.Read(strings.NewReader(text), nil)
 	if err != nil {
 		t.Fatalf("%v in:\n%s", err, text)
 	}
@@ -58,7 +58,7 @@ func TestUntidyRecordingsReadLikeTheCleanOne(t *testing.T) {
 		{"jq", indented.String(), ""},
 		{"jq -s", array.String(), ""},
 		{"jq -sc", compact, ""},
-		{"a new field", strings.ReplaceAll(clean, `"type"`, `"cause":{"a":[1]},"type"`), ""},
+		{"a new field", strings.ReplaceAll(clean, `"type"`, `"later":{"a":[1]},"type"`), ""},
 		{"a new type", strings.Replace(clean, "\n", "\n"+lineOf(5, "Pinged", ""), 1), "skipped line 2, which is of a type that this release does not know"},
 		{"standard error", "Warning: one\nWarning: two\n" + clean, "skipped line 1, which is not a Change, and 1 more like it"},
 		{"a last line cut off", clean + clean[:50], "skipped line 5, which is cut off"},
@@ -106,7 +106,7 @@ func TestWhatIsNoRecordingIsRefused(t *testing.T) {
 		{"an endless line", clean + strings.Repeat("x", 17<<20), "line 5: over the limit of 16 MiB"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			if _, _, err := recording.Read(strings.NewReader(test.text)); err == nil || !strings.Contains(err.Error(), test.message) {
+			if _, _, err := recording.Read(strings.NewReader(test.text), nil); err == nil || !strings.Contains(err.Error(), test.message) {
 				t.Errorf("error: %v, want %q", err, test.message)
 			}
 		})

@@ -35,6 +35,9 @@ func TextChart(w io.Writer, palette Palette, chart history.Chart, width int) err
 			c.paragraph(l.summary())
 		}
 		c.totals(l)
+		for _, end := range l.ends() {
+			Palette{Width: width}.Wrap(c.out, "  ", end)
+		}
 	}
 	if notes := caveats(chart, c.legends); len(notes) > 0 {
 		fmt.Fprintln(c.out)
@@ -113,7 +116,7 @@ func laneMarks(l legend, axis axis) []mark {
 	marks := slices.Repeat([]mark{phaseMark(history.PhaseUnrecorded)}, end)
 	for column, s := range shown[:end] {
 		if s != nil {
-			marks[column] = l.mark(s.Phase, s.Holder)
+			marks[column] = l.markOf(*s)
 		}
 	}
 	return marks

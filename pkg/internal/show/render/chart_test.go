@@ -33,7 +33,7 @@ func chartOfSteps(t *testing.T, name string, steps ...chartStep) history.Chart {
 		now = now.Add(s.after)
 		recording.Add(history.Change{Election: snapshot.Key{Namespace: "shop", Name: name}, Time: now, Type: s.kind, To: s.to})
 	}
-	return history.NewChart([]*history.Recording{recording}, "")
+	return history.NewChart([]*history.Recording{recording}, history.Filter{})
 }
 
 func drawChart(t *testing.T, chart history.Chart, width int) (text, svg string) {
@@ -123,7 +123,7 @@ func BenchmarkChartMemory(b *testing.B) {
 			}
 			var peak peakHeap
 			for b.Loop() {
-				if err := render.TextChart(&peak, render.Palette{}, history.NewChart([]*history.Recording{recording}, ""), 100); err != nil {
+				if err := render.TextChart(&peak, render.Palette{}, history.NewChart([]*history.Recording{recording}, history.Filter{}), 100); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -20,7 +22,9 @@ type Description struct {
 	StandbysKnown bool
 	Events        []*snapshot.Event
 	EventsKnown   bool
-	Findings      []diagnose.Finding
+	// Terms are those that the evidence shows, oldest first.
+	Terms    []*history.Term
+	Findings []diagnose.Finding
 	// Doctor is the command that checks more.
 	Doctor string
 	// Plan is how yield would move it with the command Yield. If it is nil, Refusal
@@ -49,6 +53,7 @@ func Describe(w io.Writer, palette Palette, d Description) error {
 		return f.out.Flush()
 	}
 
+	f.add("Last Leaders", Plain, termLines(d.Terms)...)
 	f.events(d)
 	if len(d.Findings) == 0 {
 		f.add("Findings", Plain, none+" in what was read; to check more: "+d.Doctor)
@@ -126,6 +131,28 @@ func (f fields) holder(h election.Holder) {
 	f.add("  Zone", Plain, h.Zone)
 	f.add("  Workload", Plain, h.Workload.String())
 	f.add("  Revision", Plain, h.Revision)
+}
+
+// termLines describes the last few terms before the present one, the latest first.
+func termLines(terms []*history.Term) (lines []string) {
+	const most = 5
+	for _, t := range slices.Backward(terms) {
+		if t.Current || len(lines) == most {
+			continue
+		}
+		line := t.Holder.Name()
+		if t.Began {
+			line += " from " + t.First.UTC().Format(time.RFC3339)
+		}
+		if t.Ended {
+			line += " until " + t.Last.UTC().Format(time.RFC3339)
+		}
+		if line += ": " + t.Outcome(); t.Inferred {
+			line += "; that it led is inferred from that time"
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 func (f fields) events(d Description) {

@@ -20,8 +20,12 @@ func Findings(w io.Writer, palette Palette, indent string, findings []diagnose.F
 		if i > 0 {
 			fmt.Fprintln(out)
 		}
+		subject := f.Subject.String()
+		if f.Cause != "" {
+			subject += " (cause: " + string(f.Cause) + ")"
+		}
 		fmt.Fprintf(out, "%s%s %s %s\n", indent, palette.Paint(toneOfSeverity(f.Severity), strings.ToUpper(f.Severity.String())),
-			palette.Paint(Strong, string(f.Code)), Text(f.Subject.String()))
+			palette.Paint(Strong, string(f.Code)), Text(subject))
 		palette.Wrap(out, indent+"  ", f.Message)
 		for _, evidence := range f.Evidence {
 			palette.Wrap(out, indent+"    - ", evidence)
@@ -82,18 +86,21 @@ func plainName(r snapshot.Resource) string {
 		return "RBAC"
 	case snapshot.ValidatingWebhooks, snapshot.MutatingWebhooks:
 		return "webhooks"
+	case snapshot.PodLogs:
+		return "logs"
 	}
 	return strings.TrimSuffix(r.GroupVersionKind().Kind, "s") + "s"
 }
 
 // Diagnosis writes the findings, their count, and what was not checked.
-func Diagnosis(w io.Writer, palette Palette, result diagnose.Result, elections int, wide bool) error {
-	out, examined := bufio.NewWriter(w), Count(elections, "election")
+func Diagnosis(w io.Writer, palette Palette, result diagnose.Result, wide bool) error {
+	out, examined := bufio.NewWriter(w), Count(result.Elections, "election")
+	result.Findings = result.Distinct()
 	if err := Findings(out, palette, "", result.Findings); err != nil {
 		return err
 	}
 	switch {
-	case elections == 0:
+	case result.Elections == 0:
 		fmt.Fprintf(out, "\n%s.\n", countBySeverity(result.Findings))
 	case len(result.Findings) > 0:
 		fmt.Fprintf(out, "\n%s in %s.\n", countBySeverity(result.Findings), examined)

@@ -17,7 +17,7 @@ func TestDiagnosisFitsTheTerminal(t *testing.T) {
 			Message: "Nobody has led for 3m: the lock is expired.", Evidence: []string{"pod cart-0 is Running, on node n1"}, Advice: "See:", Commands: []string{command},
 		}
 	}
-	result := diagnose.Result{
+	result := diagnose.Result{Elections: 2,
 		Findings: []diagnose.Finding{finding(diagnose.Error), finding(diagnose.Warning), finding(diagnose.Info)},
 		Unchecked: []diagnose.Unchecked{
 			{Resource: snapshot.Endpoints, Reason: snapshot.NotDumped}, {Resource: snapshot.Pods, Reason: "forbidden"},
@@ -29,7 +29,7 @@ func TestDiagnosisFitsTheTerminal(t *testing.T) {
 		30: "\n  Nobody has led for 3m: the\n  lock is expired.\n    - pod cart-0 is Running,\n      on node n1\n  See:\n    " + command + "\n",
 	} {
 		var out strings.Builder
-		if err := render.Diagnosis(&out, render.Palette{Width: width}, result, 2, false); err != nil || !strings.Contains(out.String(), want) {
+		if err := render.Diagnosis(&out, render.Palette{Width: width}, result, false); err != nil || !strings.Contains(out.String(), want) {
 			t.Errorf("at width %d: %v\n%s", width, err, &out)
 		}
 	}

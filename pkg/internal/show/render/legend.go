@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -26,10 +27,11 @@ type mark struct {
 
 func phaseMark(p history.Phase) mark {
 	return []mark{
-		history.PhaseUnknown:    {symbol: '#', meaning: "unknown: the lock did not show the state", tone: Faint, fill: "#dcdcdc"},
+		history.PhaseUnknown:    {symbol: '#', meaning: "unknown: nothing shows the state", tone: Faint, fill: "#dcdcdc"},
 		history.PhaseUnrecorded: {symbol: ' ', meaning: "(blank) not recorded", fill: "#ffffff"},
 		history.PhaseBlind:      {symbol: '?', meaning: "not watched: no connection, or watch was suspended", tone: Faint, fill: "#a8a8a8"},
 		history.PhaseDisputed:   {symbol: '~', meaning: "disputed: two holders, not both renewing", tone: Caution, fill: "#e8c3a8"},
+		history.PhaseEnded:      {symbol: ',', meaning: "no leader (inferred): between one term and the next", tone: Caution, fill: "#f8d0a0"},
 		history.PhaseNotRenewed: {symbol: '-', meaning: "not renewed: the leader may have stopped", tone: Caution, fill: "#fbe3a1"},
 		history.PhaseDeleted:    {symbol: '/', meaning: "no lock: it was deleted", tone: Caution, fill: "#c9b8a0"},
 		history.PhaseYielding:   {symbol: '>', meaning: "yielding: the leader was made to step down", tone: Caution, fill: "#f5d63d"},
@@ -80,6 +82,27 @@ func (l legend) mark(phase history.Phase, holder string) mark {
 	return phaseMark(phase)
 }
 
+// markOf returns the mark of a span. A term that is inferred has a small letter.
+func (l legend) markOf(s history.Span) mark {
+	m := l.mark(s.Phase, s.Holder)
+	if s.Inferred && s.Phase == history.PhaseLed {
+		m.symbol, m.meaning, m.hue, m.fill = m.symbol+'a'-'A', m.meaning+" (inferred)", 0, m.fill+"60"
+	}
+	return m
+}
+
+// ends returns a line for each of the last terms whose end is known.
+func (l legend) ends() (lines []string) {
+	const most = 20
+	if n := len(l.Ends) - most; n > 0 {
+		lines = append(lines, fmt.Sprintf("%s not shown here; -o json has all", Count(n, "earlier term")))
+	}
+	for _, c := range l.Ends[max(0, len(l.Ends)-most):] {
+		lines = append(lines, c.Time.UTC().Format(time.RFC3339)+"  "+c.Message)
+	}
+	return lines
+}
+
 // times returns the time of each of the Totals, padded to one width.
 func (l legend) times() []string {
 	times, width := make([]string, len(l.Totals)), 0
@@ -95,10 +118,11 @@ func (l legend) times() []string {
 
 // name leaves out a namespace that the recording did.
 func (l legend) name() string {
-	if l.Namespace == "" {
-		return l.Name
+	name := strings.TrimPrefix(l.Key.String(), "/")
+	if l.Context != "" {
+		return l.Context + ": " + name
 	}
-	return l.Namespace + "/" + l.Name
+	return name
 }
 
 func (l legend) longestGap() string {
@@ -163,6 +187,12 @@ func caveats(chart history.Chart, legends []legend) []string {
 			break
 		}
 		notes = append(notes, fmt.Sprintf("The watch could not read %.150s, so such locks and their split brains may be missing.", u))
+	}
+	if chart.Inferred {
+		notes = append(notes, "A small letter is inferred: the times before and after suggest that leader, but nothing shows it.")
+	}
+	if chart.Rebuilt {
+		notes = append(notes, "This was not watched, but rebuilt from locks, Events, container statuses and logs. Events are usually kept for an hour, so older terms may be missing.")
 	}
 	if chart.Unfinished {
 		notes = append(notes, "The recording does not say when the watch stopped, so the chart ends at its last line.")

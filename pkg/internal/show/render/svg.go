@@ -64,6 +64,9 @@ func (p *picture) draw(chart history.Chart, legends []legend) {
 				p.line(svgMargin+svgLine+6, "normal", strings.Repeat(" ", len(times[i])+4)+l.Pods.Name(holder))
 			}
 		}
+		for _, end := range l.ends() {
+			p.line(svgMargin, "normal", end)
+		}
 	}
 	p.y += svgLine / 2
 	for _, note := range caveats(chart, legends) {
@@ -87,7 +90,7 @@ func (p *picture) lane(l legend) {
 		return
 	}
 	for _, s := range slices.SortedStableFunc(slices.Values(p.visible(l.Spans())), func(a, b history.Span) int { return int(a.Phase - b.Phase) }) {
-		m := l.mark(s.Phase, s.Holder)
+		m := l.markOf(s)
 		from, to := p.axis.position(s.Start), p.axis.position(s.End)
 		p.box(svgMargin+from, max(to-from, svgNarrowest), svgLane, m,
 			fmt.Sprintf("%s, for %s: %s", s.Start.Round(time.Millisecond).Format(time.RFC3339Nano), fullSpan(s.Length()), m.meaning))

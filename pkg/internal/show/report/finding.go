@@ -7,18 +7,21 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
 // Finding is an item of doctor. Its metadata names the election or, where no lock
-// exists, the workload.
+// exists, the workload. It is empty for a finding about the whole cluster.
 type Finding struct {
 	Header
 	// WorkloadKind is present if the metadata names a workload.
 	WorkloadKind string        `json:"workloadKind,omitempty"`
 	Code         diagnose.Code `json:"code"`
 	Severity     string        `json:"severity"`
-	Message      string        `json:"message"`
-	Evidence     []string      `json:"evidence"`
+	// Cause is present only if Evidence shows it.
+	Cause    electorlog.Cause `json:"cause,omitempty"`
+	Message  string           `json:"message"`
+	Evidence []string         `json:"evidence"`
 	// Remedy is the advice followed by Commands, each on a line of its own.
 	Remedy   string   `json:"remedy"`
 	Commands []string `json:"commands,omitempty"`
@@ -30,7 +33,7 @@ func NewFindings(findings []diagnose.Finding) []Finding {
 	for _, f := range findings {
 		out = append(out, Finding{
 			Header: NewHeader("Finding", f.Subject.Key), WorkloadKind: f.Subject.WorkloadKind,
-			Code: f.Code, Severity: f.Severity.String(), Message: f.Message, Evidence: f.Evidence,
+			Code: f.Code, Severity: f.Severity.String(), Cause: f.Cause, Message: f.Message, Evidence: f.Evidence,
 			Remedy: strings.Join(slices.Concat([]string{f.Advice}, f.Commands), "\n"), Commands: f.Commands,
 		})
 	}

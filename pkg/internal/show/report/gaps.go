@@ -43,6 +43,8 @@ func consequence(r snapshot.Resource) string {
 		return "zones and the health of nodes are not known"
 	case snapshot.LeaseCandidates:
 		return "the standbys of coordinated elections are only inferred"
+	case snapshot.PodLogs:
+		return "why a leader stopped, or a replica cannot lead, may not be known"
 	case snapshot.Events:
 		return "the history of the locks is not known"
 	}

@@ -30,6 +30,12 @@ const (
 	Crash       Cause = "crash"
 )
 
+// Lasting reports whether a request that failed for this cause will fail again until
+// somebody changes the cluster.
+func (c Cause) Lasting() bool {
+	return c == Forbidden || c == AdmissionDenied || c == Unauthorized || c == NamespaceMissing
+}
+
 // strength says how much an error explains. Of the errors before a loss, the
 // last of the strongest is the cause.
 type strength int
@@ -65,6 +71,8 @@ func classify(err string) (Cause, strength) {
 		return false
 	}
 	switch {
+	case has("kubectl-leader-steer"): // A yield is handing the lock to another pod.
+		return "", noCause
 	case has("admission webhook", "failed calling webhook", "admissionpolicy", "exceeded quota"), otherAuthorizer.MatchString(err) && !has("rbac"):
 		return AdmissionDenied, specific
 	case missingNamespace.MatchString(err):

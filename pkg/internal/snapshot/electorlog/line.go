@@ -51,7 +51,8 @@ var (
 	lockInURL  = regexp.MustCompile(`/namespaces/([a-z0-9-]+)/(?:leases|configmaps|endpoints)/([\w.:-]+)`)
 	lockInErr  = regexp.MustCompile(`(?:leases\.coordination\.k8s\.io|configmaps|endpoints) "([\w.:-]+)"`)
 	klogCaller = regexp.MustCompile(`[IWEF]\d{4} [\d:.]+ +\d+ ([\w.-]+):\d+\] `)
-	userInfo   = regexp.MustCompile(`://[^/\s"]*@`)
+	// Of a URL, only the host and a path of the API are kept. A webhook's may have a secret.
+	urlParts = regexp.MustCompile(`://(?:[^/\s"]*@)?([^/?\s"\\]*(?:/apis?/[^?\s"\\]*)?)[^\s"\\]*`)
 )
 
 // parseLine returns false for a line that is not an elector's own.
@@ -106,7 +107,7 @@ func lockOfError(err string) (lock types.NamespacedName) {
 
 func summary(message string, l line) string {
 	if l.err != "" {
-		message += ": " + userInfo.ReplaceAllString(l.err, "://")
+		message += ": " + urlParts.ReplaceAllString(l.err, "://$1")
 	}
 	if len(message) > maxText {
 		message = message[:maxText] + "..."

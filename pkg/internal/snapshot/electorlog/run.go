@@ -6,6 +6,7 @@ package electorlog
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -40,8 +41,17 @@ type Run struct {
 	CauseText string
 	// LossText is the line that tells of the loss.
 	LossText string
+	// NeverSucceeded stands for OnlyFailed in a run that was saved without its counts.
+	NeverSucceeded bool
 
 	strength strength
+	// written is the first of the failures, if it shows that another had written or deleted
+	// the lock. otherSince is the time of the first after it with another cause.
+	written struct {
+		cause Cause
+		text  string
+	}
+	otherSince time.Time
 	// ended is set once later lines of the process say nothing of this run.
 	ended bool
 }
@@ -50,8 +60,30 @@ type Run struct {
 // retry period of 26 s is, with jitter, up to 57 s.
 const maxRetryGap = time.Minute
 
-// Failing reports whether the elector's requests still failed when the log ended.
-func (r *Run) Failing() bool { return r.Failures > 0 && r.Until.Sub(r.LastFailure) <= maxRetryGap }
+// Failing reports whether the elector's requests still failed when the log ended, and
+// for a cause that keeps it from leading. Candidates conflict in every election.
+func (r *Run) Failing() bool {
+	return !r.Lost && r.Cause != "" && r.Cause != Conflict && r.Until.Sub(r.LastFailure) <= maxRetryGap
+}
+
+// OnlyFailed reports whether the log shows nothing but failed attempts to take the
+// lock. A cause that may pass has to show itself several times: from the start, or
+// else for longer than a leader goes on without renewing.
+func (r *Run) OnlyFailed() bool {
+	const several, longestDeadline = 3, 2 * time.Minute
+	switch {
+	case r.Led || !r.Failing():
+		return false
+	case r.Cause.Lasting(), r.NeverSucceeded:
+		return true
+	case r.Attempted && r.FirstFailure.Sub(r.Started) <= maxRetryGap:
+		return r.Failures >= several
+	}
+	return r.Failures >= several && r.LastFailure.Sub(r.FirstFailure) > longestDeadline
+}
+
+// Writer names the log and the process in it.
+func (r *Run) Writer() string { return strings.TrimSuffix(r.Source+", "+r.Process, ", ") }
 
 // SetYear gives each time without a year, as klog's are, the latest year that
 // does not put it more than a day after near.
@@ -110,6 +142,10 @@ func (r *Run) apply(l line, at time.Time) {
 		if at.Sub(r.LastFailure) > maxRetryGap {
 			r.forgetFailures()
 		}
+		// The deadline cuts the last request short, whatever kept the elector from renewing.
+		if r.written.cause != "" && !at.IsZero() && at.Sub(r.otherSince) < time.Second && (r.Cause == Timeout || r.Cause == ClientThrottled) {
+			r.Cause, r.CauseText = r.written.cause, r.written.text
+		}
 		r.Led, r.Lost, r.LossText, r.Until, r.ended = true, true, l.text, at, true
 	case stopped:
 		r.reach(at)
@@ -134,6 +170,12 @@ func (r *Run) fail(l line, at time.Time) {
 		r.FirstFailure = at
 	}
 	r.LastFailure = at
+	switch written := cause == Conflict || cause == LockDeleted; {
+	case written && r.Failures == 1:
+		r.written.cause, r.written.text = cause, l.text
+	case !written && r.otherSince.IsZero():
+		r.otherSince = at
+	}
 	if strength >= r.strength {
 		r.Cause, r.CauseText, r.strength = cause, l.text, strength
 	}
@@ -142,4 +184,5 @@ func (r *Run) fail(l line, at time.Time) {
 func (r *Run) forgetFailures() {
 	r.Failures, r.FirstFailure, r.LastFailure = 0, time.Time{}, time.Time{}
 	r.Cause, r.CauseText, r.strength = "", "", noCause
+	r.written.cause, r.otherSince = "", time.Time{}
 }

@@ -30,11 +30,18 @@ func TestCases(t *testing.T) {
 				t.Fatal(err)
 			}
 			command := clitest.Plugin{T: t}.Run(strings.Fields(args)...)
-			var output any // As jq takes it.
-			if err := json.Unmarshal([]byte(command.Stdout()), &output); err != nil {
-				t.Fatalf("%v: %s", err, command)
+			var outputs []any // As jq takes them.
+			for decoder := json.NewDecoder(strings.NewReader(command.Stdout())); decoder.More() || len(outputs) == 0; {
+				outputs = append(outputs, nil)
+				if err := decoder.Decode(&outputs[len(outputs)-1]); err != nil {
+					t.Fatalf("%v: %s", err, command)
+				}
 			}
-			if got, _ := query.Run(output).Next(); got != true {
+			program, err := gojq.Compile(query, gojq.WithInputIter(gojq.NewIter(outputs[1:]...)))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got, _ := program.Run(outputs[0]).Next(); got != true {
 				t.Errorf("%s\nThe filter gives %v: %s", answer, got, command)
 			}
 		})

@@ -83,6 +83,7 @@ func TestReadIsEnough(t *testing.T) {
 	labtest.Eventually(t, func(context.Context) error { return plugin.Run("ls").Match("^vacant .*Expired") })
 	plugin.Run("ls", "-A", "-o", "wide").Exits(0).Says(leader.Name+".*"+leader.Node+" +zone-", "older +Endpoints").NeverSays(complaint)
 	plugin.Run("describe", "deploy/cart").Exits(0).Says(cart.Standbys()[0].Name, "became leader").NeverSays(complaint)
+	plugin.Run("logs", "cart").Exits(0).Says("acquired lease")
 	plugin.Run("who", "cart").Exits(0).Says("pod/" + leader.Name)
 	plugin.Run("doctor", "-A", "--observe=0", "--fail-on=never").Exits(0).Says("5 elections").NeverSays(complaint)
 	plugin.Run("snapshot", "-A").Exits(0).Says("kind: ValidatingWebhookConfiguration", "kind: Service$", "kind: Event").NeverSays(complaint)

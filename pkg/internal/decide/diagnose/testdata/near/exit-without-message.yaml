@@ -1,0 +1,30 @@
+# The leader exited with 1, and nothing says why.
+# quiet: lost-lease
+# unchecked: lost-lease
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {namespace: shop, name: cart, creationTimestamp: "2026-02-08T12:00:00Z"}
+spec: {holderIdentity: cart-6d5f8b9c7-x2k7q_5f0c2a9e-7b1d-4c3a-9e8f-1a2b3c4d5e6f, leaseDurationSeconds: 15, acquireTime: "2026-03-10T11:40:20.000000Z", renewTime: "2026-03-10T11:59:59.000000Z", leaseTransitions: 1}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-6d5f8b9c7-x2k7q
+  creationTimestamp: "2026-03-07T12:00:00Z"
+  labels: {pod-template-hash: "6d5f8b9c7"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-6d5f8b9c7, controller: true}]
+spec: {nodeName: node-1, containers: [{name: main, image: "cart:v1", args: ["--leader-elect"]}]}
+status:
+  phase: Running
+  containerStatuses:
+  - name: main
+    ready: true
+    restartCount: 1
+    state: {running: {startedAt: "2026-03-10T11:40:00Z"}}
+    lastState:
+      terminated:
+        exitCode: 1
+        reason: Error
+        startedAt: "2026-03-07T12:00:00Z"
+        finishedAt: "2026-03-10T11:40:00Z"

@@ -1,0 +1,82 @@
+package dump
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
+)
+
+// statedCause is all that a snapshot keeps of a log or a termination message: that an
+// elector lost its lock or fails to take it, when, and the cause. It has no text.
+type statedCause struct {
+	Namespace    string           `json:"namespace,omitempty"`
+	Name         string           `json:"name,omitempty"`
+	PodNamespace string           `json:"podNamespace,omitempty"`
+	Pod          string           `json:"pod,omitempty"`
+	Container    string           `json:"container,omitempty"`
+	Outcome      string           `json:"outcome"`
+	Cause        electorlog.Cause `json:"cause,omitempty"`
+	Time         time.Time        `json:"time,omitzero"`
+}
+
+// The values of Outcome.
+const (
+	outcomeLost       = "lost"
+	outcomeFailing    = "failing"
+	outcomeOnlyFailed = "onlyFailed"
+)
+
+// causesOf returns those of the logs and termination messages in snap, oldest first.
+func causesOf(snap *snapshot.Snapshot) (causes []statedCause) {
+	var runs []*electorlog.Run
+	note := func(more []electorlog.Run) {
+		for i := range more {
+			runs = append(runs, &more[i])
+		}
+	}
+	for _, pod := range snap.Pods {
+		for _, status := range pod.Statuses {
+			if status.LastExit != nil {
+				note(status.LastExit.Runs)
+			}
+		}
+	}
+	note(snap.Runs)
+
+	last := sets.New(history.LastRuns(runs)...)
+	for _, r := range runs {
+		c := statedCause{
+			Namespace: r.Lock.Namespace, Name: r.Lock.Name, PodNamespace: r.Pod.Namespace, Pod: r.Pod.Name, Container: r.Container,
+			Outcome: outcomeFailing, Cause: r.Cause, Time: r.LastFailure,
+		}
+		switch {
+		case r.Lost:
+			c.Outcome, c.Time = outcomeLost, r.Until
+		case !r.Failing() || !last.Has(r):
+			continue
+		case r.OnlyFailed():
+			c.Outcome = outcomeOnlyFailed
+		}
+		causes = append(causes, c)
+	}
+	slices.SortFunc(causes, func(a, b statedCause) int {
+		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.PodNamespace, b.PodNamespace), cmp.Compare(a.Pod, b.Pod), cmp.Compare(a.Name, b.Name))
+	})
+	return causes
+}
+
+// run returns a run that gives the same findings.
+func (c statedCause) run() electorlog.Run {
+	lost := c.Outcome == outcomeLost
+	return electorlog.Run{
+		Lock: snapshot.Key{Namespace: c.Namespace, Name: c.Name}, Source: "the snapshot", Process: c.Pod,
+		Pod: snapshot.Key{Namespace: c.PodNamespace, Name: c.Pod}, Container: c.Container,
+		Led: lost, Lost: lost, NeverSucceeded: c.Outcome == outcomeOnlyFailed, Cause: c.Cause, Until: c.Time, LastFailure: c.Time,
+	}
+}
