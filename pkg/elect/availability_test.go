@@ -18,6 +18,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
@@ -154,9 +156,40 @@ func TestAdmissionThatDropsAnnotations(t *testing.T) {
 		t.Errorf("%d writes, want at most %d", got, most)
 	}
 	a.stop(t)
-	if holder := e.lease().Holder; holder != "" || strings.Count(a.log(), "annotations were changed") != 1 {
-		t.Errorf("the holder is %q, and the log:\n%s", holder, a.log())
+	if l := e.lease(); l.Holder != "" || len(l.Object.GetLabels()) > 0 || strings.Count(a.log(), "annotations were changed") != 1 {
+		t.Errorf("the Lease is %v, and the log:\n%s", l.Object, a.log())
 	}
+}
+
+func TestWithoutAnnotationsAReleaseByAnotherIsWaitedOut(t *testing.T) {
+	e := newElection(t)
+	e.dropAnnotations()
+	// It learns of nothing, and so works until its deadline.
+	proxy := e.Proxy()
+	e.lead(spec{pod: "a", options: shortTimings(), config: proxy.Config})
+	proxy.Stop()
+
+	// What client-go's elector does as it gives up a lock that it believes it holds.
+	stock := &resourcelock.LeaseLock{LeaseMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: lockName}, Client: e.Client.CoordinationV1()}
+	before := time.Now()
+	check(t, retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		old, _, err := stock.Get(t.Context())
+		check(t, err)
+		return stock.Update(t.Context(), resourcelock.LeaderElectionRecord{
+			LeaseDurationSeconds: 1, AcquireTime: metav1.Now(), RenewTime: metav1.Now(), LeaderTransitions: old.LeaderTransitions,
+		})
+	}))
+	e.start(spec{pod: "b", options: shortTimings()})
+	if waited := e.await("b").Start.Sub(before); waited < shortTimings().LeaseDuration {
+		t.Errorf("b began after only %s", waited)
+	}
+}
+
+func TestADualLockWithSlowLeaseWritesHasALeader(t *testing.T) {
+	e := newElection(t)
+	// A request times out after 3s at first, and two renewals fit into the deadline.
+	options := elect.Options{Name: lockName, Lock: elect.ConfigMapAndLease, LeaseDuration: 12 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 4 * time.Second}
+	e.lead(spec{pod: "a", options: options, config: e.Proxy(lab.When(lab.Writes("leases"), lab.Delay(3500*time.Millisecond))).Config})
 }
 
 func TestRollingBackToLeaderForLife(t *testing.T) {

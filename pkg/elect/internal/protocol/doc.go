@@ -16,7 +16,8 @@
 //     That wait starts after the version arrived, and so after the holder's
 //     round started.
 //  3. A replica gives an object up only while it is free for itself and the work
-//     has returned.
+//     has returned. It then removes its offer and its label, which a release by
+//     anybody else leaves in place.
 //
 // The one write that cannot be conditional is the creation of a missing object.
 //

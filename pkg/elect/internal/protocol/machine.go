@@ -83,8 +83,9 @@ type Machine struct {
 	round   *round
 	pending *pending
 	retryAt time.Time
-	// lastTook is how long the latest request took.
-	lastTook time.Duration
+	// offerDropped says that admission has removed this replica's offer, so that its
+	// claims need the heldLabel.
+	offerDropped bool
 	// slowUntil is until when this replica lets the others claim first, because it
 	// was too slow to keep a term. steppingAside marks the release that follows.
 	slowUntil     time.Time

@@ -152,8 +152,9 @@ func (n *node) send(request Request) {
 		})
 	}
 	answer(request.Timeout, Failed, nil)
-	slow := w.slow[n.pod]
-	if request.Verb == Get && slow.writesOnly {
+	s, slow := n.slots[request.Index], w.slow[n.pod]
+	outdated := request.Verb == Update && w.objects[s] != nil && Version(request.Object) != Version(w.objects[s])
+	if request.Verb == Get && slow.writesOnly || s != leaseSlot && slow.leaseOnly || outdated && slow.fastConflicts {
 		slow = slowness{}
 	}
 	if request.Verb != Get {
@@ -166,7 +167,6 @@ func (n *node) send(request Request) {
 		return
 	}
 	w.after(w.latency()+max(slow.request, w.stalledUntil-w.now), func() {
-		s := n.slots[request.Index]
 		if current := w.objects[s]; w.bug.blindWrites && request.Verb == Update && current != nil {
 			request.Object.SetResourceVersion(current.GetResourceVersion())
 		}

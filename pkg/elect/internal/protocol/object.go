@@ -21,6 +21,8 @@ type objectState struct {
 	// holderDuration is the lease duration that the latest holder may rely
 	// on, or zero. The record's own may come from an edit.
 	holderDuration time.Duration
+	// acquired is the first record seen of the latest term.
+	acquired lock.Record
 
 	// own says that the record is one that this replica wrote, unedited. Being
 	// named is not enough: whoever did that may have displaced a working leader.
@@ -45,6 +47,8 @@ type objectState struct {
 	receivedAt time.Time
 	// probeAt, unless zero, is when to check by a read that the watch still works.
 	probeAt time.Time
+
+	readTook, writeTook time.Duration
 }
 
 // see takes in the newest version of the object.
@@ -60,6 +64,9 @@ func (p *objectState) see(now time.Time, next Observation, c Config) {
 
 	if next.Status == Unsupported {
 		p.probeAt = now.Add(c.LeaseDuration)
+	}
+	if !next.sameTerm(previous) {
+		p.acquired = next.Record
 	}
 	if !previous.sameRecord(next) {
 		p.updateFreeAt(now, previous, c)
@@ -109,21 +116,35 @@ func (p *objectState) updateFreeAt(now time.Time, previous Observation, c Config
 	}
 }
 
-// plausibleLeases is how many times its own LeaseDuration a standby takes for
-// another elector's without having seen a renewal.
-const plausibleLeases = 4
-
-// learnDuration notes the record's duration if a leader may rely on it. A much
-// longer one that nobody has renewed with is taken for an edit, and counts only
-// while it stays in the record.
+// learnDuration notes the record's duration if a leader may rely on it, which is
+// so after an acquisition or a renewal. The duration of an edit counts only while
+// it stays in the record.
 func (p *objectState) learnDuration(previous Observation, c Config) {
+	if p.Status != Held || p.Holder == c.Identity || lock.IsPlaceholder(p.Holder) || p.OfferedBy() != "" && !p.OffersHandover() {
+		return
+	}
+	// An elector keeps its identity and its duration for the whole of a term.
+	asAcquired := p.Holder == p.acquired.Holder && p.Duration == p.acquired.Duration
+	renewed := p.sameTerm(previous) && p.Holder == previous.Holder && p.RenewTime.After(previous.RenewTime)
+	plausible := p.Duration <= c.longestPlausibleLease()
 	switch {
-	case p.Status != Held, p.Holder == c.Identity, lock.IsPlaceholder(p.Holder):
-	case p.Holder == previous.Holder && p.Duration == previous.Duration && p.RenewTime.After(previous.RenewTime):
+	case renewed && asAcquired:
 		p.holderDuration = p.Duration
-	case p.Duration <= plausibleLeases*c.LeaseDuration:
+	case !plausible:
+	case renewed && p.Holder == p.acquired.Holder && p.Duration == previous.Duration:
+		p.holderDuration = p.Duration // It was the first record seen that had been edited.
+	case renewed, asAcquired:
 		p.holderDuration = max(p.holderDuration, p.Duration)
 	}
+}
+
+// lastTook returns how long the latest read or write took. Each has its own, since
+// a slow disk or webhook delays only writes, and perhaps only this object's.
+func (p *objectState) lastTook(verb Verb) *time.Duration {
+	if verb == Get {
+		return &p.readTook
+	}
+	return &p.writeTook
 }
 
 // markFree notes that no other replica works.

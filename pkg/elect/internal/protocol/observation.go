@@ -58,9 +58,8 @@ func Classify(obj lock.Object) Observation {
 		s.Status = Unsupported
 	case s.Holder != "":
 		s.Status = Held
-	case s.Duration <= time.Second && s.OfferedBy() == "":
-		// If the offer is still there, the holder did not release. A client-go
-		// leader that has lost the lock clears whoever holds it.
+	case s.Duration <= time.Second && !s.unreleased():
+		// A client-go leader that has lost the lock clears whoever holds it.
 		s.Status = Released
 	default:
 		s.Status = Blanked
@@ -103,6 +102,13 @@ func (s Observation) sameRecord(other Observation) bool {
 	return s.Status == other.Status && s.uid() == other.uid() && s.Holder == other.Holder &&
 		s.Duration == other.Duration && s.Transitions == other.Transitions &&
 		s.RenewTime.Equal(other.RenewTime) && s.AcquireTime.Equal(other.AcquireTime)
+}
+
+// sameTerm reports whether no elector has acquired the lock since an earlier version.
+// One that does creates the object, counts a transition, or makes its offer.
+func (s Observation) sameTerm(earlier Observation) bool {
+	return s.Object != nil && earlier.Object != nil && s.uid() == earlier.uid() &&
+		s.Transitions == earlier.Transitions && (s.OfferedBy() == "" || s.OfferedBy() == earlier.OfferedBy())
 }
 
 func (s Observation) uid() types.UID {

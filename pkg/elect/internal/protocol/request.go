@@ -56,8 +56,12 @@ type pending struct {
 // Answer takes in the result of the latest Request.
 func (m *Machine) Answer(now time.Time, outcome Outcome, obj lock.Object) {
 	request := m.pending
-	m.pending, m.lastTook = nil, now.Sub(request.sent)
+	m.pending = nil
 	p := m.objects[request.Index]
+	// A refusal may be fast although a request that succeeds is slow.
+	if took, last := now.Sub(request.sent), p.lastTook(request.Verb); outcome == OK || took > *last {
+		*last = took
+	}
 	newerSeen := p.version != request.base
 
 	switch outcome {
@@ -120,12 +124,12 @@ func (m *Machine) backOff(since time.Time) {
 
 func (m *Machine) send(now time.Time, request Request) {
 	// A server that is slow for everybody must still get a leader.
-	request.Timeout = m.config.RequestTimeout()
-	request.Timeout = 2 * min(max(m.lastTook, request.Timeout/2), request.Timeout)
+	p, usual := m.objects[request.Index], m.config.RequestTimeout()
+	request.Timeout = max(usual, 2*min(*p.lastTook(request.Verb), usual))
 	if m.phase == Releasing {
 		request.Timeout = min(request.Timeout, m.giveUp.Sub(now))
 	}
-	m.pending = &pending{Request: request, sent: now, base: m.objects[request.Index].version}
+	m.pending = &pending{Request: request, sent: now, base: p.version}
 	m.ready.Request = &request
 }
 
@@ -137,6 +141,9 @@ func (m *Machine) write(now time.Time, index int, record lock.Record, request lo
 	obj, err := p.With(record, p.blank)
 	if err == nil {
 		obj, err = Classify(obj).WithHandover(mine, request)
+	}
+	if err == nil {
+		setHeldLabel(obj, record, mine && m.offerDropped)
 	}
 	m.store(now, index, obj, err)
 	if mine && err == nil {

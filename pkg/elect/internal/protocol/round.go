@@ -52,6 +52,9 @@ func nextTransition(n int) int {
 
 // confirm counts a write that has landed towards the round, if there is one.
 func (m *Machine) confirm(write *pending, obj lock.Object) {
+	if write.claim != (claim{}) && !m.offerDropped && !Classify(obj).OffersHandover() {
+		m.offerDropped, m.round = true, nil // Start again, so that no term begins without the label.
+	}
 	if m.round != nil && !write.confirmed {
 		m.round.next++
 		m.round.version = Version(obj)

@@ -43,10 +43,10 @@ func simulate(seed uint64, planted bug) (tally, error) {
 		w.runClientGo()
 	}
 	if w.IntN(8) == 0 {
-		w.admit = dropAnnotations // Without them, a forged release looks real.
+		w.admit = dropAnnotations
 	}
 	for range 2 + w.IntN(8) {
-		w.after(w.upTo(w.faultsEnd), func() { w.disturb(!clientGo && w.admit == nil) })
+		w.after(w.upTo(w.faultsEnd), func() { w.disturb(!clientGo) })
 	}
 	for _, i := range w.Perm(3)[:max(0, w.IntN(5)-2)] {
 		w.after(w.upTo(w.faultsEnd), func() { w.slow[string(rune('a'+i))] = w.randomSlowness() })
@@ -118,6 +118,13 @@ func TestSimulationCatchesPlantedBugs(t *testing.T) {
 		"a dead predecessor's name is enough": {freeIf(func(m *Machine, p *objectState) bool {
 			return slices.Contains(m.config.Predecessors, p.Holder)
 		}), "two leaders"},
+		"the label is not written": {bug{mutate: func(m *Machine, _ time.Time) {
+			for _, p := range m.objects {
+				if p.Object != nil {
+					delete(p.Object.GetLabels(), heldLabel)
+				}
+			}
+		}}, "two leaders"},
 		"a slow replica never steps aside": {eachObject(func(_ *Machine, p *objectState, _ time.Time) {
 			p.unrenewedSince = time.Time{}
 		}), "nobody leads"},

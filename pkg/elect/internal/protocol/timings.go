@@ -44,6 +44,12 @@ func (t Timings) RequestTimeout() time.Duration {
 	return (t.RenewDeadline - t.RetryPeriod) / 2
 }
 
+// longestPlausibleLease is the longest duration that a standby takes for another
+// elector's without having seen a renewal. OpenShift's is 137s, or 270s on one node.
+func (t Timings) longestPlausibleLease() time.Duration {
+	return max(4*t.LeaseDuration, 5*time.Minute)
+}
+
 // probeDelay is how long a watching standby accepts silence before it reads the
 // lock, when the record is free after wait. A renewal is overdue by then, and
 // there is still time to replace a dead connection.

@@ -44,6 +44,8 @@ type world struct {
 	objects [2]lock.Object
 	version uint64
 	nodes   []*node
+	// slots are the objects of a steadyWorld's lock.
+	slots []slot
 	// deletedUntil keeps replicas from starting while a deletion could fool
 	// them, which the package does not claim to survive.
 	deletedUntil time.Duration
@@ -81,6 +83,11 @@ type slowness struct {
 	request, answer, event time.Duration
 	// writesOnly spares reads, as when etcd's disk is slow.
 	writesOnly bool
+	// leaseOnly spares the ConfigMap, as when a webhook for Leases is slow.
+	leaseOnly bool
+	// fastConflicts refuses an outdated write at once, as the server does when only
+	// etcd's disk is slow.
+	fastConflicts bool
 }
 
 func newWorld(seed uint64) *world {
