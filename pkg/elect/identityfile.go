@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"syscall"
 
@@ -52,18 +53,16 @@ func (e *Elector) recordIdentity(logger klog.Logger) (predecessors []string, don
 		return nil, func() {}, nil
 	}
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	wrongPath := err != nil && !errors.Is(err, syscall.ENOSPC)
 	var f *identityFile
 	if err == nil {
 		if f, err = lockIdentityFile(file); err != nil {
 			_ = file.Close() // Nothing was written.
-			wrongPath = errors.Is(err, errNotIdentityFile)
 		} else {
 			err = f.write(append(f.predecessors, e.identity))
 		}
 	}
 	switch {
-	case wrongPath:
+	case isWrongPath(err):
 		return nil, nil, invalid(fmt.Errorf("IdentityFile is %q, but must be a file on a writable emptyDir: %w", path, err))
 	case err != nil:
 		logger.Error(err, "Cannot use IdentityFile, so a restarted leader waits for its old term to expire", "path", path)
@@ -81,9 +80,17 @@ func (e *Elector) recordIdentity(logger klog.Logger) (predecessors []string, don
 	}, nil
 }
 
+// isWrongPath tells an error of configuration from one that the node may cause,
+// such as a disk that is full or has become read-only.
+func isWrongPath(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EISDIR) || errors.Is(err, errNotIdentityFile)
+}
+
 func lockIdentityFile(file *os.File) (*identityFile, error) {
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, errors.Join(errNotIdentityFile, err)
+	if info, err := file.Stat(); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() {
+		return nil, errNotIdentityFile
 	}
 	id, err := flock(file)
 	if err != nil {

@@ -19,7 +19,7 @@ func (e *Elector) watchOverrun(t *term, logger klog.Logger) {
 	}
 
 	// The line is written ahead of the exit. Only after a pause of the process is
-	// there no time left for it, and then the exit waits a moment.
+	// there no time left for it, and then it is awaited for a moment.
 	logged, giveUp := make(chan struct{}), time.After(logTimeout)
 	go func() {
 		defer close(logged)
@@ -30,16 +30,19 @@ func (e *Elector) watchOverrun(t *term, logger klog.Logger) {
 			return
 		}
 	}
-	if e.options.OnOverrun != nil {
-		go logger.Error(errOverrun, "Leader overran its term")
-		e.options.OnOverrun()
-		return
-	}
 	select {
 	case <-logged:
 	case <-giveUp:
 	}
-	os.Exit(1)
+	switch {
+	case t.servedWithin(0):
+		logger.Info("The work has stopped after all, so this process goes on")
+	case e.options.OnOverrun != nil:
+		go logger.Error(errOverrun, "Leader overran its term")
+		e.options.OnOverrun()
+	default:
+		os.Exit(1)
+	}
 }
 
 func (e *Elector) logOverrun(logger klog.Logger, left time.Duration) {

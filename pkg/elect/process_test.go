@@ -113,7 +113,7 @@ func TestAWrongIdentityFileIsAnErrorAndIsLeftAlone(t *testing.T) {
 	dir := t.TempDir()
 	const content = `{"version":1,"replicas":3}`
 	check(t, os.WriteFile(dir+"/settings", []byte(content), 0o600))
-	for _, path := range []string{dir, dir + "/missing/identity", dir + "/settings", os.DevNull} {
+	for _, path := range []string{dir, dir + "/missing/identity", dir + "/settings", dir + "/settings/identity", os.DevNull} {
 		options := longTimings()
 		options.IdentityFile = path
 		if err := receive(t, "an error", e.start(spec{pod: "a", options: options}).result); err == nil || !strings.Contains(err.Error(), "option IdentityFile is") {
@@ -122,6 +122,18 @@ func TestAWrongIdentityFileIsAnErrorAndIsLeftAlone(t *testing.T) {
 	}
 	if text, err := os.ReadFile(dir + "/settings"); string(text) != content {
 		t.Errorf("the other file now holds %q: %v", text, err)
+	}
+}
+
+// A loop of links stands for a full quota, a read-only disk or an I/O error, none
+// of which a test can cause without privileges.
+func TestAnIdentityFileThatCannotBeOpenedCostsOnlyTheFastRestart(t *testing.T) {
+	e := newElection(t)
+	options := longTimings()
+	options.IdentityFile = filepath.Join(t.TempDir(), "identity")
+	check(t, os.Symlink(options.IdentityFile, options.IdentityFile))
+	if a := e.lead(spec{pod: "a", options: options}); !strings.Contains(a.log(), "Cannot use IdentityFile") {
+		t.Errorf("the log:\n%s", a.log())
 	}
 }
 
