@@ -13,8 +13,10 @@ type renewals struct {
 	// was learnt, on ours; zero if it was there from the start.
 	renewed, seen time.Time
 
-	intervals         int
-	shortest, longest time.Duration
+	intervals               int
+	shortest, longest, last time.Duration
+	// whole is set once one of the intervals is sure to have been a whole period.
+	whole bool
 	// bound is what no interval can have exceeded. It is above longest only for
 	// records that count whole seconds.
 	bound time.Duration
@@ -42,12 +44,14 @@ func (p *renewals) observe(renewed, now time.Time) {
 	}
 	p.longest = max(p.longest, interval)
 	p.intervals++
+	// An elector renews at once after it has acquired the lock, so one interval is not
+	// enough. Nor are two if the second is much shorter: a leader that restarts under the
+	// same identity renews early, and then at once again.
+	p.whole, p.last = p.whole || p.intervals >= 2 && interval >= p.last/2, interval
 	p.renewed, p.seen = renewed, now
 }
 
-// known takes two intervals, because an elector renews at once after it has
-// acquired the lock or restarted.
-func (p *renewals) known() bool { return p.intervals >= 2 }
+func (p *renewals) known() bool { return p.whole }
 
 // due returns the earliest time at which the next renewal is expected.
 func (p *renewals) due() time.Time { return p.seen.Add(p.shortest) }

@@ -75,7 +75,7 @@ func (e *simElector) try() bool {
 	}
 	to.Holder, to.Duration, to.RenewTime = e.identity, e.LeaseDuration, now.Add(e.skew)
 	e.link.travel()
-	_, err := e.server.swap(current, to)
+	_, err := e.server.swap(current, must(current.Rewrite(to)))
 	e.link.travel()
 	return err == nil
 }

@@ -3,6 +3,7 @@ package act
 import (
 	"context"
 	"errors"
+	"maps"
 	"math/rand/v2"
 	"strconv"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/steer"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -65,24 +67,36 @@ func (s *simServer) get() lock.Lock {
 	return s.current
 }
 
-// update writes what edit returns, if it agrees to. As on the real server, a write
-// that changes nothing is not stored.
-func (s *simServer) update(edit func(lock.Lock) (lock.Record, bool)) (lock.Lock, error) {
+// change writes what edit returns, unless that fails. As on the real server, a write that
+// changes nothing is not stored.
+func (s *simServer) change(edit func(lock.Lock) (lock.Object, error)) (lock.Lock, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	to, ok := edit(s.current)
-	if !ok {
-		return lock.Lock{}, apierrors.NewConflict(schema.GroupResource{}, "cart", errors.New("changed"))
+	obj, err := edit(s.current)
+	if err != nil {
+		return lock.Lock{}, err
 	}
-	if obj := must(s.current.Rewrite(to)); lock.Decode(obj)[0].Record != s.current.Record {
+	if lock.Decode(obj)[0].Record != s.current.Record || !maps.Equal(obj.GetAnnotations(), s.current.Object.GetAnnotations()) {
 		s.commit(obj)
 	}
 	return s.current, nil
 }
 
-func (s *simServer) swap(was lock.Lock, to lock.Record) (lock.Lock, error) {
-	return s.update(func(now lock.Lock) (lock.Record, bool) {
-		return to, now.Object.GetResourceVersion() == was.Object.GetResourceVersion()
+func conflict() error {
+	return apierrors.NewConflict(schema.GroupResource{}, "cart", errors.New("changed"))
+}
+
+// swap writes after if the lock is still as in was, and the steering policy allows it.
+func (s *simServer) swap(was lock.Lock, after lock.Object) (lock.Lock, error) {
+	return s.change(func(now lock.Lock) (lock.Object, error) {
+		holder := lock.Decode(after)[0].Holder
+		switch chosen, live := steer.Live(now, time.Now()); {
+		case now.Object.GetResourceVersion() != was.Object.GetResourceVersion():
+			return nil, conflict()
+		case live && holder != "" && !lock.IsPlaceholder(holder) && !chosen.To.Admits(holder):
+			return nil, apierrors.NewForbidden(schema.GroupResource{}, "cart", errors.New("steered"))
+		}
+		return after.DeepCopyObject().(lock.Object), nil
 	})
 }
 
@@ -165,7 +179,17 @@ func (s *simStore) send(ctx context.Context, write func() (lock.Lock, error)) (l
 }
 
 func (s *simStore) replace(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error) {
-	return s.send(ctx, func() (lock.Lock, error) { return s.swap(was, lock.Decode(after)[0].Record) })
+	return s.send(ctx, func() (lock.Lock, error) { return s.swap(was, after) })
+}
+
+func (s *simStore) patchSteerAway(ctx context.Context, _ lock.Lock, _ lock.Object) (lock.Lock, error) {
+	return s.send(ctx, func() (lock.Lock, error) {
+		return s.change(func(now lock.Lock) (lock.Object, error) {
+			obj := now.Object.DeepCopyObject().(lock.Object)
+			steer.Remove(obj)
+			return obj, nil
+		})
+	})
 }
 
 func (s *simStore) canPatchHolder() bool { return s.get().Kind == lock.Lease }
@@ -173,10 +197,15 @@ func (s *simStore) canPatchHolder() bool { return s.get().Kind == lock.Lease }
 func (s *simStore) patchHolder(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error) {
 	to := lock.Decode(after)[0]
 	return s.send(ctx, func() (lock.Lock, error) {
-		return s.update(func(now lock.Lock) (lock.Record, bool) {
+		return s.change(func(now lock.Lock) (lock.Object, error) {
+			if now.Holder != was.Holder {
+				return nil, conflict()
+			}
 			r := now.Record
 			r.Holder, r.Duration, r.RenewTime = to.Holder, to.Duration, to.RenewTime
-			return r, now.Holder == was.Holder
+			obj := must(now.Rewrite(r))
+			obj.SetAnnotations(maps.Clone(after.GetAnnotations()))
+			return obj, nil
 		})
 	})
 }

@@ -185,9 +185,10 @@ func TestSimulationCatchesThePlainFence(t *testing.T) {
 	for seed := range uint64(histories / 10) {
 		s := newScenario(seed)
 		_, overlaps := s.play(t, func(_ context.Context, store *simStore) {
-			must(store.update(func(l lock.Lock) (lock.Record, bool) {
-				l.Holder, l.RenewTime = lock.NewPlaceholder(l.Holder), l.RenewTime.Add(time.Second)
-				return l.Record, true
+			must(store.change(func(l lock.Lock) (lock.Object, error) {
+				r := l.Record
+				r.Holder, r.RenewTime = lock.NewPlaceholder(l.Holder), l.RenewTime.Add(time.Second)
+				return l.Rewrite(r)
 			}))
 		})
 		caught += len(overlaps)

@@ -130,20 +130,29 @@ func (f *fence) endSteer(ctx context.Context) {
 		}
 		after, _ := f.current.Object.DeepCopyObject().(lock.Object)
 		steer.Remove(after)
-		err = f.write(ctx, f.store.replace, after)
+		how := f.store.replace
+		if apierrors.IsConflict(err) && f.store.canPatchHolder() && !f.tight() {
+			how = f.store.patchSteerAway // The link may be too slow to write between two renewals.
+		}
+		err = f.write(ctx, how, after)
 	}
 	if f.steered() {
 		f.notes = append(f.notes, fmt.Sprintf("could not remove the steering annotations from %s; they lapse by themselves, and need no cleaning up", f.Lock.Key()))
 	}
 }
 
-// mayCostARenewal reports whether a write now could meet the new leader's next renewal,
-// at timings where a leader that misses one may lose the lock.
+// tight reports whether a leader that misses one renewal may lose the lock while it works.
+func (f *fence) tight() bool {
+	_, period := f.renewals.period(f.term)
+	return 2*period+time.Second+margin >= f.term
+}
+
+// mayCostARenewal reports whether a write now could meet a renewal that the new leader
+// must not miss.
 func (f *fence) mayCostARenewal() bool {
 	_, period := f.renewals.period(f.term)
 	held := f.current.Holder != "" && !lock.IsPlaceholder(f.current.Holder)
-	tight := 2*period+time.Second+margin >= f.term
 	// An elector renews at once after it has taken the lock.
 	renewed := f.current.RenewTime.After(f.current.AcquireTime)
-	return held && tight && (!renewed || time.Since(f.currentAt)+2*f.roundTrip > period/2)
+	return held && f.tight() && (!renewed || time.Since(f.currentAt)+2*f.roundTrip > period/2)
 }

@@ -27,6 +27,9 @@ type store interface {
 	// patchHolder writes the holder, duration, renew time and steer of after, provided that
 	// the UID and the holder are still those in was. Only canPatchHolder stores have it.
 	patchHolder(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error)
+	// patchSteerAway removes the steer that was has, provided that it is unchanged. Only
+	// canPatchHolder stores have it.
+	patchSteerAway(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error)
 	canPatchHolder() bool
 }
 
@@ -90,17 +93,35 @@ func (s *clusterStore) patchHolder(ctx context.Context, was lock.Lock, after loc
 	if !isLease {
 		return lock.Lock{}, apierrors.NewBadRequest("only a Lease can be patched with a test of its holder")
 	}
-	patch, err := json.Marshal(append([]operation{
+	return s.patch(ctx, append([]operation{
 		{"test", "/metadata/uid", lease.UID},
 		{"test", "/spec/holderIdentity", was.Holder},
 		{"add", "/spec/holderIdentity", lease.Spec.HolderIdentity},
 		{"add", "/spec/leaseDurationSeconds", lease.Spec.LeaseDurationSeconds},
 		{"add", "/spec/renewTime", lease.Spec.RenewTime},
 	}, steerOperations(was.Object.GetAnnotations(), lease.Annotations)...))
+}
+
+func (s *clusterStore) patchSteerAway(ctx context.Context, was lock.Lock, _ lock.Object) (lock.Lock, error) {
+	operations := []operation{{"test", "/metadata/uid", was.Object.GetUID()}}
+	for _, key := range steer.Keys() {
+		operations = append(operations, operation{"test", annotationPath(key), was.Object.GetAnnotations()[key]}, operation{"remove", annotationPath(key), nil})
+	}
+	return s.patch(ctx, operations)
+}
+
+func (s *clusterStore) patch(ctx context.Context, operations []operation) (lock.Lock, error) {
+	patch, err := json.Marshal(operations)
 	if err != nil {
 		return lock.Lock{}, apierrors.NewBadRequest(err.Error())
 	}
 	return s.written(s.JSONPatch(ctx, patch))
+}
+
+const annotationsPath = "/metadata/annotations"
+
+func annotationPath(key string) string {
+	return annotationsPath + "/" + strings.ReplaceAll(key, "/", "~1")
 }
 
 // operation is one step of a JSON Patch.
@@ -113,12 +134,11 @@ type operation struct {
 // steerOperations replaces the steer in before with that in after, if any, and leaves
 // other annotations alone.
 func steerOperations(before, after map[string]string) (operations []operation) {
-	const path = "/metadata/annotations"
 	if len(before) == 0 && len(after) > 0 {
-		return []operation{{"test", path, nil}, {"add", path, after}}
+		return []operation{{"test", annotationsPath, nil}, {"add", annotationsPath, after}}
 	}
 	for _, key := range steer.Keys() {
-		at := path + "/" + strings.ReplaceAll(key, "/", "~1")
+		at := annotationPath(key)
 		if value, wanted := after[key]; wanted {
 			operations = append(operations, operation{"add", at, value})
 		} else if _, left := before[key]; left {

@@ -43,8 +43,9 @@ func TestKilledOrInterruptedAtEachStep(t *testing.T) {
 	for _, signal := range []string{"killed", "interrupted"} {
 		for _, step := range []string{"timing", "fenced", "holding", "handed over"} {
 			t.Run(signal+" "+step, func(t *testing.T) {
+				t.Parallel() // Before the build, which would hold up every later test.
 				plugin := must(binary())
-				s := setUp(t, lab.FleetOptions{Identity: lab.PodName, Timings: tight()})
+				s := setUpIn(t, suite.Env(t), lab.FleetOptions{Identity: lab.PodName, Timings: tight()})
 				s.Binary = plugin
 				flags, await := []string{"--hold=1h"}, "^Blocked"
 				switch step {
