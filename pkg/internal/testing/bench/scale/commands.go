@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -34,25 +35,13 @@ func (b bench) start(ctx context.Context, line, kubeconfig string) *exec.Cmd {
 	return cmd
 }
 
-// timeCommands runs the commands in turn, so that noise falls on all alike. A first
-// round warms the caches, kubectl's of discovery too.
-func (b bench) timeCommands(ctx context.Context, runs int) error {
-	one := appName(0) + "-" + namespaceName(7) + " -n " + namespaceName(7)
-	all, single := &command{line: "kubectl get leases -A"}, &command{line: "kubectl get lease " + one}
-	commands := []*command{
-		all,
-		{line: "kubectl leader ls -A", peer: all},
-		{line: "kubectl leader ls -A -o wide", peer: all},
-		{line: "kubectl leader doctor -A", peer: all},
-		single,
-		{line: "kubectl leader ls -n " + namespaceName(7), peer: single},
-		{line: "kubectl leader who " + one, peer: single},
-		{line: "kubectl leader describe " + one, peer: single},
-	}
+// takeTurns runs the commands in turn, so that noise falls on all alike. A first round
+// warms the caches, kubectl's of discovery too.
+func (b bench) takeTurns(ctx context.Context, commands []*command, kubeconfig string, runs int) error {
 	for round := range runs + 1 {
 		for _, c := range commands {
 			began := time.Now()
-			if err := b.start(ctx, c.line, b.Kubeconfig).Run(); err != nil {
+			if err := b.start(ctx, c.line, kubeconfig).Run(); err != nil {
 				return fmt.Errorf("%s: %w", c.line, err)
 			}
 			if round > 0 {
@@ -60,18 +49,47 @@ func (b bench) timeCommands(ctx context.Context, runs int) error {
 			}
 		}
 	}
+	return nil
+}
+
+// figures returns the command, its median time, and the ratio of that to its peer's.
+func (c *command) figures() []string {
+	median := quantile(c.times, 0.5)
+	return []string{c.line, median.Round(time.Millisecond).String(), fmt.Sprintf("%.2f", median.Seconds()/quantile(cmp.Or(c.peer, c).times, 0.5).Seconds())}
+}
+
+func (b bench) timeCommands(ctx context.Context, s settings) error {
+	one := appName(0) + "-" + namespaceName(7) + " -n " + namespaceName(7)
+	all, single := &command{line: "kubectl get leases -A"}, &command{line: "kubectl get lease " + one}
+	if b.largePods {
+		all.line = "kubectl get leases,pods -A"
+	}
+	commands := []*command{
+		all,
+		{line: "kubectl leader ls -A", peer: all},
+		{line: "kubectl leader ls -A -o wide", peer: all},
+		{line: "kubectl leader ls -A -o json", peer: all},
+		{line: "kubectl leader doctor -A", peer: all},
+	}
+	if !b.largePods {
+		commands = append(commands,
+			single,
+			&command{line: "kubectl leader ls -n " + namespaceName(7), peer: single},
+			&command{line: "kubectl leader who " + one, peer: single},
+			&command{line: "kubectl leader describe " + one, peer: single},
+		)
+	}
+	if err := b.takeTurns(ctx, commands, b.Kubeconfig, s.runs); err != nil {
+		return err
+	}
 
 	table := [][]render.Cell{render.Cells("COMMAND", "MEDIAN", "RATIO", "MEMORY", "REQUESTS", "RECEIVED")}
 	for _, c := range commands {
-		ratio := "1"
-		if c.peer != nil {
-			ratio = fmt.Sprintf("%.2f", quantile(c.times, 0.5).Seconds()/quantile(c.peer.times, 0.5).Seconds())
-		}
 		cost, err := b.cost(ctx, c.line)
 		if err != nil {
 			return err
 		}
-		table = append(table, render.Cells(append([]string{c.line, quantile(c.times, 0.5).Round(time.Millisecond).String(), ratio}, cost...)...))
+		table = append(table, render.Cells(append(c.figures(), cost...)...))
 	}
 	return render.Table(os.Stdout, render.Palette{}, table)
 }

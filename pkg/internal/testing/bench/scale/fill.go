@@ -25,6 +25,7 @@ import (
 type size int
 
 const (
+	small size = 5
 	tenth size = 50
 	full  size = 500
 
@@ -110,7 +111,7 @@ func (b bench) addApp(ctx context.Context, namespace, app string, firstPod int, 
 	var pod *corev1.Pod
 	for i := range replicas {
 		var err error
-		pod, err = b.Client.CoreV1().Pods(namespace).Create(ctx, &corev1.Pod{
+		pod, err = b.Client.CoreV1().Pods(namespace).Create(ctx, b.enlarged(&corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{
 				GenerateName:    app + "-" + hash + "-",
 				Labels:          map[string]string{"app": app, appsv1.DefaultDeploymentUniqueLabelKey: hash},
@@ -121,7 +122,7 @@ func (b bench) addApp(ctx context.Context, namespace, app string, firstPod int, 
 				Env:            []corev1.EnvVar{{Name: "POD_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.name"}}}},
 				ReadinessProbe: &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/readyz", Port: intstr.FromInt32(8081)}}},
 			}}},
-		}, metav1.CreateOptions{})
+		}), metav1.CreateOptions{})
 		if err == nil && kind != "" {
 			pod.Status.Phase, pod.Status.Conditions = corev1.PodRunning, []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
 			_, err = b.Client.CoreV1().Pods(namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})

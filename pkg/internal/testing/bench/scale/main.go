@@ -17,19 +17,37 @@ type settings struct {
 	runs  int
 	watch time.Duration
 	keep  bool
+	only  string
+}
+
+// part is one cluster, and what is measured on it.
+type part struct {
+	name      string
+	size      size
+	largePods bool
+	measure   func(bench, context.Context, settings) error
 }
 
 func main() {
 	var s settings
 	flag.IntVar(&s.runs, "runs", 9, "timed runs of each command")
-	flag.DurationVar(&s.watch, "watch", time.Minute, "how long to load watch with renewals")
-	flag.BoolVar(&s.keep, "keep", false, "keep the full cluster until interrupted, for profiling")
+	flag.DurationVar(&s.watch, "watch", time.Minute, "how long to load watch with renewals; 0 to leave that out")
+	flag.BoolVar(&s.keep, "keep", false, "keep each cluster until interrupted, for profiling")
+	flag.StringVar(&s.only, "only", "", "run only this part: fleet, tenth, full or large-pods")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	for _, size := range []size{tenth, full} {
-		if err := run(ctx, size, s); err != nil {
+	for _, p := range []part{
+		{"fleet", small, false, bench.timeFleet},
+		{"tenth", tenth, false, bench.timeCommands},
+		{"full", full, false, bench.timeCommands},
+		{"large-pods", full, true, bench.timeCommands},
+	} {
+		if s.only != "" && s.only != p.name {
+			continue
+		}
+		if err := run(ctx, p, s); err != nil {
 			fmt.Fprintln(os.Stderr, "error:", err)
 			stop()
 			os.Exit(1) //nolint:gocritic // stop has just been called.
@@ -37,25 +55,31 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, size size, s settings) error {
+func run(ctx context.Context, p part, s settings) error {
 	cluster, err := lab.Start(ctx, lab.Options{Log: os.Stderr})
 	if err != nil {
 		return err
 	}
 	defer cluster.Stop()
-	b := bench{Cluster: cluster, size: size}
+	b := bench{Cluster: cluster, part: p}
 	if b.plugin, err = lab.BuildPlugin(ctx, cluster.Dir); err != nil {
 		return err
 	}
-	fmt.Printf("\n%s\n\n", size)
+
+	fmt.Printf("\n%s: %s\n", p.name, p.size)
 	if err := b.fill(ctx); err != nil {
 		return err
 	}
-	if err := b.timeCommands(ctx, s.runs); err != nil || size != full {
+	if err := b.describePods(ctx); err != nil {
 		return err
 	}
-	if err := b.loadWatch(ctx, s.watch); err != nil {
+	if err := p.measure(b, ctx, s); err != nil {
 		return err
+	}
+	if p.name == "full" && s.watch > 0 {
+		if err := b.loadWatch(ctx, s.watch); err != nil {
+			return err
+		}
 	}
 	if s.keep {
 		fmt.Println("export KUBECONFIG=" + cluster.Kubeconfig)
@@ -66,6 +90,6 @@ func run(ctx context.Context, size size, s settings) error {
 
 type bench struct {
 	*lab.Cluster
-	size   size
+	part
 	plugin string
 }
