@@ -59,6 +59,13 @@ func (c completer) forFlag(command, flag string) cobra.CompletionFunc {
 		return c.limited(c.namespaces)
 	case "context", "cluster", "user":
 		return c.kubeconfigEntries(flag)
+	case "contexts":
+		return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+			names, _ := c.kubeconfigEntries("context")(cmd, args, "")
+			return severalOf(names)(cmd, args, typed)
+		}
+	case "election":
+		return c.names
 	case "to":
 		return c.limited(c.standbys)
 	case "expect":
@@ -91,7 +98,7 @@ func (c completer) forFlag(command, flag string) cobra.CompletionFunc {
 		return oneOf(dryRunNone, dryRunClient, dryRunServer)
 	case "color":
 		return oneOf(colorAuto, colorAlways, colorNever)
-	case "filename", "record", "template", "kubeconfig", "cache-dir", "certificate-authority", "client-certificate", "client-key":
+	case "filename", "record", "template", "kubeconfig", "kuberc", "cache-dir", "certificate-authority", "client-certificate", "client-key":
 		return completeFiles
 	}
 	return cobra.NoFileCompletions

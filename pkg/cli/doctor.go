@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,8 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
@@ -52,6 +48,9 @@ The exit status is 2 if a finding reaches --fail-on, whatever the output format.
 			# Check every election
 			kubectl leader doctor -A
 
+			# Check every cluster in the kubeconfig
+			kubectl leader doctor -A --all-contexts
+
 			# Find out why a controller does nothing
 			kubectl leader doctor deploy/cert-manager -n cert-manager
 
@@ -77,6 +76,7 @@ The exit status is 2 if a finding reaches --fail-on, whatever the output format.
 	f.scope.addAllNamespaces(cmd.Flags())
 	f.scope.addFiles(cmd.Flags())
 	f.scope.addChunkSize(cmd.Flags())
+	f.scope.addContexts(cmd.Flags())
 	f.output.addFlags(cmd, "wide")
 	cmd.Flags().StringVar(&f.failOn, "fail-on", diagnose.Error.String(), "Exit with 2 on a finding of this severity or worse: info, warning, error or "+failNever)
 	cmd.Flags().StringSliceVar(&f.ignore, "ignore", nil, "Leave out findings with these codes")
@@ -107,7 +107,7 @@ func (f *doctorFlags) printRules(env *environment, args []string) error {
 }
 
 type doctorOptions struct {
-	*scope
+	*fleet
 	output output
 	// failOn is zero for never.
 	failOn diagnose.Severity
@@ -138,88 +138,9 @@ func (f *doctorFlags) toOptions(env *environment, args []string, observes bool) 
 	if observes {
 		o.observe = &f.observe
 	}
-	if o.scope, err = f.scope.toScope(env, args); err != nil {
-		return nil, err
-	}
-	if o.client == nil && f.observe > 0 {
+	if len(f.scope.files.paths) > 0 && f.observe > 0 {
 		return nil, usagef("--observe needs a cluster: files do not change")
 	}
-	return o, nil
-}
-
-func (o *doctorOptions) run(ctx context.Context) error {
-	answer, err := o.ask(ctx, election.DepthEverything) // Its gaps are part of the diagnosis.
-	if err != nil {
-		return err
-	}
-	if o.client != nil && o.question.Namespace != "" && len(answer.Elections) == 0 {
-		if err := collect.CheckNamespace(ctx, o.client, o.question.Namespace); err != nil {
-			return err
-		}
-	}
-	if !answer.Snapshot.Now.IsZero() {
-		render.Clock(o.env.ErrOut, o.env.palette(o.env.ErrOut), answer.Snapshot)
-	}
-	options := diagnose.Options{Question: o.question, Kubectl: o.env.kubectl(), Ignore: o.ignore}
-	result := diagnose.Run(answer, options)
-	if o.watch(ctx, result) {
-		// Everything is read again, since pods come and go as leaders change.
-		switch later, err := o.ask(ctx, election.DepthEverything); {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case err != nil:
-			o.env.warn("cannot read the cluster again, so the findings are from before watching: %v", err)
-		default:
-			options.Earlier, answer = answer, later
-			result = diagnose.Run(answer, options)
-		}
-	}
-
-	if err := o.print(answer, result); err != nil {
-		return err
-	}
-	if err := missing(&election.Answer{Missing: result.Missing}); err != nil {
-		return err
-	}
-	if len(result.Findings) > 0 && o.failOn != 0 && result.Findings[0].Severity >= o.failOn {
-		return statusError(exitFindings)
-	}
-	return nil
-}
-
-// watch lets time pass if that would show more, and reports whether it did.
-func (o *doctorOptions) watch(ctx context.Context, result diagnose.Result) bool {
-	progress := o.env.progress()
-	defer progress.Pause()
-	switch {
-	case o.observe != nil && *o.observe > 0:
-		progress.Step(fmt.Sprintf("Watching for %s...", *o.observe), *o.observe)
-		select {
-		case <-time.After(*o.observe):
-		case <-ctx.Done():
-		}
-	case o.observe == nil && len(result.Doubts) > 0:
-		limit := result.WatchTime()
-		progress.Step(fmt.Sprintf("Watching %s for up to %s, to see whether anybody renews...", render.Count(len(result.Doubts), "lock"), limit), limit)
-		collect.AwaitWrites(ctx, o.client, result.Doubts, limit)
-	default:
-		return false
-	}
-	return true
-}
-
-func (o *doctorOptions) print(answer *election.Answer, result diagnose.Result) error {
-	nothing, wide := result.Elections+len(result.Findings) == 0, o.output.format == "wide"
-	switch {
-	case nothing && len(result.Missing) > 0:
-		render.Unchecked(o.env.ErrOut, o.env.palette(o.env.ErrOut), result.Unchecked, wide)
-	case o.output.structured():
-		return printList(o.env.Out, o.output, report.NewDiagnosis(answer, result))
-	case nothing:
-		o.sayEmpty()
-		render.Unchecked(o.env.ErrOut, o.env.palette(o.env.ErrOut), result.Unchecked, wide)
-	default:
-		return render.Diagnosis(o.env.Out, o.env.palette(o.env.Out), result, wide)
-	}
-	return nil
+	o.fleet, err = f.scope.toFleet(env, args)
+	return o, err
 }

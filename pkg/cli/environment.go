@@ -28,6 +28,7 @@ type environment struct {
 	genericiooptions.IOStreams
 	config *genericclioptions.ConfigFlags
 	color  colorMode
+	kuberc string
 }
 
 func newEnvironment(streams genericiooptions.IOStreams) *environment {
@@ -36,6 +37,7 @@ func newEnvironment(streams genericiooptions.IOStreams) *environment {
 
 func (e *environment) addFlags(flags *pflag.FlagSet) {
 	e.config.AddFlags(flags)
+	flags.StringVar(&e.kuberc, "kuberc", "", "Path to the kuberc file, for its policy on credential plugins")
 	flags.VisitAll(func(f *pflag.Flag) { // The command "options" shows the rest.
 		f.Hidden = !slices.Contains([]string{"namespace", "context", "kubeconfig", "request-timeout"}, f.Name)
 	})
@@ -53,6 +55,11 @@ func (e *environment) connect() (*cluster.Client, error) {
 	// Without a kubeconfig, client-go would go on to try localhost:8080.
 	if config.Host == clientcmd.ClusterDefaults.Server && *e.config.APIServer == "" && !e.namesServer(config.Host) {
 		return nil, errNoCluster
+	}
+	if config.ExecProvider != nil {
+		if config.ExecProvider.PluginPolicy, err = e.pluginPolicy(); err != nil {
+			return nil, err
+		}
 	}
 	config.UserAgent = "kubectl-leader/" + buildVersion()
 	config.WarningHandlerWithContext = &serverWarnings{out: e.ErrOut, palette: e.palette(e.ErrOut)}
@@ -120,6 +127,7 @@ func (e *environment) kubectl() shell.Kubectl {
 		}
 	}
 	repeat("--kubeconfig", *e.config.KubeConfig)
+	repeat("--kuberc", e.kuberc)
 	repeat("--context", *e.config.Context)
 	repeat("--cluster", *e.config.ClusterName)
 	if server := *e.config.APIServer; !strings.Contains(server, "@") {

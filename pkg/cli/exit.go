@@ -65,6 +65,8 @@ type multiError []error
 
 func (l multiError) Error() string { return errors.Join(l...).Error() }
 
+func (l multiError) Unwrap() []error { return l }
+
 // printError writes a line for each failure.
 func printError(w io.Writer, err error) {
 	var list multiError

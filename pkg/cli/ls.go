@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
@@ -17,6 +19,8 @@ type listFlags struct {
 	all    bool
 	states []string
 	sortBy string
+	area   plan.Area
+	watch  bool
 }
 
 func newListCommand(env *environment) *cobra.Command {
@@ -48,6 +52,12 @@ or the time that a snapshot states, or else the newest renewal in each file.
 			# Show only those in trouble
 			kubectl leader ls -A --state SplitBrain,Expired,Stuck
 
+			# See what leads on a node, before a drain
+			kubectl leader ls -A --node node-3
+
+			# List those of all production clusters
+			kubectl leader ls -A --contexts 'prod-*'
+
 			# Add each leader's node, zone and workload
 			kubectl leader ls -n kube-system -o wide
 
@@ -61,6 +71,9 @@ or the time that a snapshot states, or else the newest renewal in each file.
 			if err != nil {
 				return err
 			}
+			if f.watch {
+				return untilInterrupted(cmd.Context(), o.watch)
+			}
 			return o.run(cmd.Context())
 		},
 	}
@@ -68,7 +81,11 @@ or the time that a snapshot states, or else the newest renewal in each file.
 	f.scope.addSelector(cmd.Flags())
 	f.scope.addChunkSize(cmd.Flags())
 	f.scope.addFiles(cmd.Flags())
+	f.scope.addContexts(cmd.Flags())
 	f.output.addFlags(cmd, "wide", "name")
+	cmd.Flags().StringSliceVar(&f.area.Nodes, "node", nil, "Keep elections whose leader is on one of these nodes")
+	cmd.Flags().StringSliceVar(&f.area.Zones, "zone", nil, "Keep elections whose leader is in one of these zones")
+	cmd.Flags().BoolVarP(&f.watch, "watch", "w", false, "After the list, print a new row when an election changes")
 	cmd.Flags().BoolVar(&f.all, "all", false, "Include heartbeats, and other Leases that are not elections")
 	cmd.Flags().StringSliceVar(&f.states, "state", nil, "Keep elections in these states, such as SplitBrain,Expired")
 	cmd.Flags().StringVar(&f.sortBy, "sort-by", "", "Sort by a JSONPath into an item of -o json, such as .leader.node")
@@ -76,14 +93,23 @@ or the time that a snapshot states, or else the newest renewal in each file.
 }
 
 type listOptions struct {
-	*scope
+	*fleet
 	output output
+	area   plan.Area
 	states []election.State
 	sortBy *render.Path
 }
 
 func (f *listFlags) toOptions(env *environment, args []string) (o *listOptions, err error) {
-	o = &listOptions{}
+	switch {
+	case f.watch && len(f.scope.files.paths) > 0:
+		return nil, usagef("--watch needs a cluster: files do not change")
+	case f.watch && (f.sortBy != "" || f.all):
+		return nil, usagef("--watch cannot be used with --sort-by or --all")
+	case slices.Contains(f.area.Nodes, "") || slices.Contains(f.area.Zones, "") || f.area.IsZero() && (f.area.Nodes != nil || f.area.Zones != nil):
+		return nil, usagef("--node and --zone need a name")
+	}
+	o = &listOptions{area: f.area}
 	if o.output, err = f.output.toOutput(); err != nil {
 		return nil, err
 	}
@@ -101,88 +127,69 @@ func (f *listFlags) toOptions(env *environment, args []string) (o *listOptions, 
 		}
 		o.sortBy = &path
 	}
-	if o.scope, err = f.scope.toScope(env, args); err != nil {
+	if o.fleet, err = f.scope.toFleet(env, args); err != nil {
 		return nil, err
 	}
-	o.question.Heartbeats = f.all || slices.Contains(o.states, election.Heartbeat)
+	for _, m := range o.members {
+		if m.scope != nil {
+			m.question.Heartbeats = f.all || slices.Contains(o.states, election.Heartbeat)
+		}
+	}
 	return o, nil
 }
 
-func (o *listOptions) run(ctx context.Context) error {
-	depth := election.DepthNames
-	if o.output.structured() || o.output.format == "wide" || o.sortBy != nil {
-		depth = election.DepthDetails
+func (o *listOptions) depth() election.Depth {
+	if o.output.structured() || o.output.format == "wide" || o.sortBy != nil || !o.area.IsZero() {
+		return election.DepthDetails
 	}
-	answer, err := o.read(ctx, depth)
+	return election.DepthNames
+}
+
+func (o *listOptions) run(ctx context.Context) error {
+	answers := make([]*election.Answer, len(o.members))
+	err := o.readEach(ctx, func(i int, m *member) error {
+		answer, err := m.read(ctx, o.depth())
+		if err != nil {
+			return err
+		}
+		if err := onlyElections(answer); err != nil && !m.question.Heartbeats {
+			return err
+		}
+		answers[i], m.missing = answer, answer.Missing
+		m.unknownPlaces = o.checkArea(ctx, m, answer)
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	if err := onlyElections(answer); err != nil && !o.question.Heartbeats {
-		return err
+
+	var rows []row
+	found, lists := 0, make([]report.List[report.Election], len(answers))
+	for i, answer := range answers {
+		if answer != nil {
+			rows, found = append(rows, o.rowsOf(o.members[i], answer)...), found+len(answer.Elections)
+			lists[i] = report.NewList[report.Election](answer, nil)
+		}
 	}
-	elections := slices.DeleteFunc(slices.Clone(answer.Elections), func(e *election.Election) bool {
-		return !o.selects(e) || len(o.states) > 0 && !slices.Contains(o.states, e.State)
-	})
-	reportOn := func(e *election.Election) report.Election { return report.NewElection(e, answer.PodIndex) }
 	if o.sortBy != nil {
-		if err := render.SortBy(elections, *o.sortBy, reportOn); err != nil {
+		if err := render.SortBy(rows, *o.sortBy, row.report); err != nil {
 			return err
 		}
 	}
 
+	failures := cmp.Or(o.failures(), o.unknownPlace())
 	switch {
-	case len(elections) == 0 && len(answer.Missing) > 0:
+	case len(rows) == 0 && failures != nil && !(o.several && o.output.structured()):
 	case o.output.structured():
-		items := make([]report.Election, len(elections))
-		for i, e := range elections {
-			items[i] = reportOn(e)
-		}
-		err = printList(o.env.Out, o.output, report.NewList(answer, items))
-	case len(answer.Elections) == 0:
+		list := mergeLists(o.fleet, lists)
+		list.Items = reportsOf(rows)
+		err = printList(o.env.Out, o.output, list)
+	case found == 0:
 		o.sayEmpty()
-	case len(elections) == 0:
-		render.Line(o.env.ErrOut, "No elections found that match, out of %d.", len(answer.Elections))
+	case len(rows) == 0:
+		render.Line(o.env.ErrOut, "No elections found that match, out of %d.", found)
 	default:
-		err = o.printRows(elections)
+		err = o.printRows(rows)
 	}
-	if err != nil {
-		return err
-	}
-	return missing(answer)
-}
-
-func (o *listOptions) printRows(elections []*election.Election) error {
-	if o.output.format == "name" {
-		return render.Names(o.env.Out, elections)
-	}
-	table := render.ElectionTable{
-		Palette: o.env.palette(o.env.Out), Wide: o.output.format == "wide", NoHeaders: o.output.noHeaders,
-		Namespaces: o.question.Namespace == "" || slices.ContainsFunc(elections, func(e *election.Election) bool { return e.Namespace != o.question.Namespace }),
-	}
-	if err := table.Write(o.env.Out, elections); err != nil {
-		return err
-	}
-	if i := slices.IndexFunc(elections, (*election.Election).Troubled); i >= 0 && !o.output.noHeaders {
-		render.Line(o.env.ErrOut, "Not every election is Held. To learn why: %s", o.doctorCommand(elections[i]))
-	}
-	// A row has no room for why something is not known.
-	for _, e := range elections {
-		for _, doubt := range e.Doubts() {
-			o.env.warn("%s: %s", e.Key, doubt)
-		}
-		if note := e.Primary().SteerNote(); note != "" && !o.output.noHeaders {
-			render.Line(o.env.ErrOut, "%s: %s", e.Key, note)
-		}
-	}
-	return nil
-}
-
-func (o *listOptions) doctorCommand(example *election.Election) string {
-	args, namespace := append([]string{"leader", "doctor"}, o.sourceFlags()...), example.Namespace
-	if o.question.Namespace == "" {
-		if namespace = ""; o.files == nil {
-			args = append(args, "-A")
-		}
-	}
-	return o.env.kubectl().Line(namespace, args...)
+	return cmp.Or(err, failures)
 }

@@ -89,16 +89,22 @@ func (f *outputFlags) toOutput() (output, error) {
 func (o output) structured() bool { return o.format == "json" || o.printer != nil || o.columns != nil }
 
 func printList[Item any](w io.Writer, o output, list report.List[Item]) error {
-	switch {
-	case o.columns != nil:
+	if o.columns != nil {
 		return render.CustomColumns(w, o.columns, o.noHeaders, list.Items)
-	case o.printer == nil:
-		return render.JSON(w, list)
-	case strings.HasSuffix(o.format, "yaml") && !strings.Contains(o.format, "="):
-		return render.YAML(w, o.printer, list)
 	}
-	if err := render.Template(w, o.printer, list); err != nil {
-		first, _, _ := strings.Cut(err.Error(), "\n") // The rest is a dump of the whole list.
+	return printObject(w, o, list)
+}
+
+// printObject is for the structured formats other than custom columns.
+func printObject[T any](w io.Writer, o output, object T) error {
+	switch {
+	case o.printer == nil:
+		return render.JSON(w, object)
+	case strings.HasSuffix(o.format, "yaml") && !strings.Contains(o.format, "="):
+		return render.YAML(w, o.printer, object)
+	}
+	if err := render.Template(w, o.printer, object); err != nil {
+		first, _, _ := strings.Cut(err.Error(), "\n") // The rest is a dump of the whole object.
 		return fmt.Errorf("-o %s: %.300s", o.format, first)
 	}
 	return nil

@@ -28,6 +28,7 @@ type scopeFlags struct {
 	selector      string
 	chunkSize     int64
 	files         fileFlags
+	contexts      contextFlags
 }
 
 func newScopeFlags() scopeFlags { return scopeFlags{chunkSize: 500} }

@@ -28,16 +28,18 @@ type waitOptions struct {
 	*scope
 	condition string
 	timeout   time.Duration
+	all       bool
 }
 
 func newWaitCommand(env *environment) *cobra.Command {
 	scope, o := newScopeFlags(), &waitOptions{}
 	cmd := &cobra.Command{
-		Use:   "wait NAME... --for=(leader|change)",
+		Use:   "wait (NAME... | --all | -l SELECTOR) --for=(leader|change)",
 		Short: "Wait until an election has a leader, or a new leader",
 		Long: `Wait until each election has exactly one leader (--for=leader), or until it has
 a different leader (--for=change). A restart of the same pod is not a change.
---for=leader also waits for a lock that does not exist yet.
+--for=leader also waits for a lock that does not exist yet. --all and -l take the
+elections that exist at the start.
 
 If the holder's pod is gone, terminating or not found, --for=leader waits until it
 sees a renewal. If the API server is down, wait keeps trying until --timeout.
@@ -47,12 +49,17 @@ sees a renewal. If the API server is down, wait keeps trying until --timeout.
 			# After a rollout, wait until the controller works again
 			kubectl leader wait deploy/cart -n shop --for=leader --timeout=2m
 
+			# After an upgrade, wait until everything has a leader again
+			kubectl leader wait --all -A --timeout=5m
+
 			# Wait for a failover
 			kubectl leader wait cart -n shop --for=change`),
-		Args: arguments(cobra.MinimumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if o.condition != forLeader && o.condition != forChange {
 				return usagef("unknown condition %q: use --for=leader or --for=change", o.condition)
+			}
+			if named := len(args) > 0; named == o.all && scope.selector == "" || named && o.all {
+				return usagef("give names, --all or --selector")
 			}
 			if o.scope, err = scope.toScope(env, args); err != nil {
 				return err
@@ -60,6 +67,9 @@ sees a renewal. If the API server is down, wait keeps trying until --timeout.
 			return o.run(cmd.Context())
 		},
 	}
+	scope.addAllNamespaces(cmd.Flags())
+	scope.addSelector(cmd.Flags())
+	cmd.Flags().BoolVar(&o.all, "all", false, "Wait for every election in the namespace, or with -A in the cluster")
 	cmd.Flags().StringVar(&o.condition, "for", forLeader, "What to wait for: leader or change")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", 30*time.Second, "How long to wait; 0 checks once, and a negative value waits for a week")
 	return cmd
@@ -81,12 +91,21 @@ func (o *waitOptions) run(ctx context.Context) error {
 		return err
 	}
 
+	elections, err := o.choose(answer)
+	if err != nil {
+		return err
+	}
+
 	pending := map[snapshot.Key]*history.Wait{}
 	meet := func(key snapshot.Key, leader string) {
 		delete(pending, key)
-		render.Line(o.env.Out, "%s condition met: %s leads", key.Name, leader)
+		name := key.Name
+		if o.question.Namespace == "" {
+			name = key.String()
+		}
+		render.Line(o.env.Out, "%s condition met: %s leads", name, leader)
 	}
-	for _, e := range answer.Elections {
+	for _, e := range elections {
 		w := history.WaitForChange(e)
 		if o.condition == forLeader {
 			w = history.WaitForLeader(e, o.timeout)
@@ -103,7 +122,10 @@ func (o *waitOptions) run(ctx context.Context) error {
 	}
 
 	var lost string
-	options := monitor.About(answer.Elections)
+	options := monitor.About(slices.DeleteFunc(elections, func(e *election.Election) bool { return pending[e.Key] == nil }))
+	if len(o.question.Refs) == 0 && len(options.Questions) > 1 {
+		options.Questions = []election.Question{o.question} // One set of watches, and not one for each namespace.
+	}
 	options.Renewals, options.Pods, options.Persist = true, true, true
 	options.OnChange = func(c history.Change) error {
 		switch w := pending[c.Election]; {
@@ -129,6 +151,24 @@ func (o *waitOptions) run(ctx context.Context) error {
 		return err
 	}
 	return o.timedOut(pending, lost)
+}
+
+// choose applies --all and --selector. Those leave out the locks that are taken only on
+// demand, and fail if some Leases could not be read: success would say too much.
+func (o *waitOptions) choose(answer *election.Answer) ([]*election.Election, error) {
+	if len(o.question.Refs) > 0 {
+		return answer.Elections, nil
+	}
+	for _, gap := range answer.Gaps {
+		if gap.Resource == snapshot.Leases || gap.Resource.HoldsLocks() && !gap.Forbidden() {
+			return nil, fmt.Errorf("cannot read all %s (%s), so not every election is known; give names, or a namespace that you may read", gap.Resource, gap.Reason)
+		}
+	}
+	elections := slices.DeleteFunc(slices.Clone(answer.Elections), func(e *election.Election) bool { return !o.selects(e) || e.Primary().Product().OnDemand })
+	if len(elections) == 0 {
+		return nil, errors.New("no elections found to wait for; check -n and --selector, or give -A")
+	}
+	return elections, nil
 }
 
 // find reads the elections. It tries again while the server is down and, for a

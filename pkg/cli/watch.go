@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
 	"slices"
 	"time"
 
@@ -12,9 +10,9 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -57,23 +55,15 @@ after reading it.
 	}
 	f.scope.addAllNamespaces(cmd.Flags())
 	f.scope.addSelector(cmd.Flags())
+	f.scope.addContexts(cmd.Flags())
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "Output format: json, for one Change a line")
 	cmd.Flags().StringVar(&f.record, "record", "", "Also append each Change to this file as JSON, for timeline")
 	cmd.Flags().BoolVar(&f.renewals, "renewals", false, "Also print a line for every renewal")
 	return cmd
 }
 
-// untilInterrupted runs a command for which an interrupt is the usual end.
-func untilInterrupted(ctx context.Context, run func(context.Context) error) error {
-	err := run(ctx)
-	if ctx.Err() != nil && (errors.Is(err, context.Cause(ctx)) || errors.Is(err, ctx.Err())) {
-		return nil
-	}
-	return err
-}
-
 type watchOptions struct {
-	*scope
+	*fleet
 	json     bool
 	record   string
 	renewals bool
@@ -86,15 +76,11 @@ func (f *watchFlags) toOptions(env *environment, args []string) (*watchOptions, 
 	case f.record == "-":
 		return nil, usagef("--record needs a file; for JSON on standard output, give -o json")
 	}
-	s, err := f.scope.toScope(env, args)
-	return &watchOptions{scope: s, json: f.output == "json", record: f.record, renewals: f.renewals}, err
+	fleet, err := f.scope.toFleet(env, args)
+	return &watchOptions{fleet: fleet, json: f.output == "json", record: f.record, renewals: f.renewals}, err
 }
 
 func (o *watchOptions) run(ctx context.Context) (err error) {
-	options, err := o.follow(ctx)
-	if err != nil {
-		return err
-	}
 	watching, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	stdout, out := newLineQueue(o.env.Out, o.record != "", fail), &watchOutput{}
@@ -102,9 +88,9 @@ func (o *watchOptions) run(ctx context.Context) (err error) {
 	if o.json {
 		out.json = stdout
 	} else {
-		out.log = &render.ChangeLog{
-			Out: stdout, Palette: o.env.palette(o.env.Out),
-			Namespaces: slices.ContainsFunc(options.Questions, func(q election.Question) bool { return q.Namespace == "" || q.Namespace != o.question.Namespace }),
+		out.log = &render.ChangeLog{Out: stdout, Palette: o.env.palette(o.env.Out), Namespaces: o.several}
+		for _, m := range o.members {
+			out.log.ContextWidth = max(out.log.ContextWidth, len(m.name))
 		}
 	}
 	if o.record != "" {
@@ -114,97 +100,39 @@ func (o *watchOptions) run(ctx context.Context) (err error) {
 		defer func() { err = cmp.Or(out.recorder.close(), err) }()
 	}
 
-	options.Renewals, options.Pods, options.OnChange = o.renewals, true, out.write
-	options.OnStart = func() error {
-		if o.warnOfLocalClock(); !slices.ContainsFunc(out.initial, func(c history.Change) bool { return !c.Type.AboutWatch() }) {
-			o.sayEmpty()
+	err = o.followEach(watching, func(m *member, options *monitor.Options) {
+		// The first changes are held back until all are there, so that they line up.
+		var initial []history.Change
+		started := false
+		namespaces := slices.ContainsFunc(options.Questions, func(q election.Question) bool { return q.Namespace == "" || q.Namespace != m.question.Namespace })
+		options.Renewals, options.Pods = o.renewals, true
+		options.OnChange = func(c history.Change) error {
+			if started {
+				return out.write(c.InContext(m.name))
+			}
+			if c.Type != history.Blind && c.Type != history.Sighted {
+				initial = append(initial, c.InContext(m.name))
+			}
+			return nil
 		}
-		return out.start()
-	}
-	err = monitor.New(o.client, options).Run(watching)
-	if watching.Err() != nil && out.started {
-		return cmp.Or(out.stop(o.client.Now().Truncate(time.Millisecond)), err)
+		options.OnStart = func() error {
+			if m.warnOfLocalClock(); !slices.ContainsFunc(initial, func(c history.Change) bool { return !c.Type.AboutWatch() }) {
+				m.sayEmpty()
+			}
+			started = true
+			return out.start(m, namespaces, initial)
+		}
+	}, func(m *member, err error) {
+		unread := history.Change{
+			Time: time.Now().UTC().Truncate(time.Millisecond), Type: history.Unreadable, Message: err.Error(),
+			NotChecked: []history.Unread{{Resource: snapshot.Leases, Reason: cluster.Reason(err)}},
+		}
+		if err := out.write(unread.InContext(m.name)); err != nil {
+			fail(err)
+		}
+	})
+	if watching.Err() != nil {
+		return cmp.Or(out.stop(), err)
 	}
 	return err
-}
-
-// watchOutput writes changes to the log or as JSON, and to the recorder if any.
-type watchOutput struct {
-	log      *render.ChangeLog
-	json     io.Writer
-	recorder *recorder
-
-	// initial has the first changes, which are held back until all are there, so
-	// that they line up.
-	initial []history.Change
-	started bool
-}
-
-func (w *watchOutput) write(c history.Change) error {
-	if !w.started {
-		w.initial = append(w.initial, c)
-		return nil
-	}
-	// The recording comes first, since a closed pipe ends the process.
-	if w.recorder != nil {
-		if err := w.recorder.write(c); err != nil {
-			return err
-		}
-	}
-	switch {
-	case w.json != nil:
-		return render.JSONLine(w.json, report.NewChange(c))
-	case c.Type == history.Stopped, c.Type == history.Unreadable:
-		return nil // The user has just stopped it, or was warned on standard error.
-	}
-	return w.log.Write(c)
-}
-
-func (w *watchOutput) start() error {
-	initial := w.initial
-	w.initial, w.started = nil, true
-	if w.log != nil {
-		w.log.Fit(initial...)
-	}
-	for _, c := range initial {
-		if err := w.write(c); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// stop tells a timeline up to when nothing else happened.
-func (w *watchOutput) stop(now time.Time) error {
-	return w.write(history.Change{Time: now, Type: history.Stopped, Message: "the watch was interrupted"})
-}
-
-// warnOfLocalClock is for after the first answer from the server. Looking names
-// up has warned already.
-func (s *scope) warnOfLocalClock() {
-	if len(s.question.Refs) == 0 {
-		render.Clock(s.env.ErrOut, s.env.palette(s.env.ErrOut), &snapshot.Snapshot{Evidence: snapshot.Evidence{Clock: s.client.Clock()}})
-	}
-}
-
-// follow returns the options with which a monitor follows the scope. Names are
-// looked up once, at the start.
-func (s *scope) follow(ctx context.Context) (monitor.Options, error) {
-	options := monitor.Options{Questions: []election.Question{s.question}}
-	options.Keep = s.selects
-	var told []snapshot.Gap
-	if len(s.question.Refs) > 0 {
-		answer, err := s.readAll(ctx, election.DepthNames)
-		if err == nil {
-			err = onlyElections(answer)
-		}
-		if err != nil {
-			return options, err
-		}
-		options, told = monitor.About(answer.Elections), answer.Snapshot.Gaps
-	}
-	options.OnGaps = func(gaps []snapshot.Gap) {
-		render.Gaps(s.env.ErrOut, s.env.palette(s.env.ErrOut), slices.DeleteFunc(gaps, func(g snapshot.Gap) bool { return slices.Contains(told, g) }))
-	}
-	return options, nil
 }

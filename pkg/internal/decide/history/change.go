@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -86,6 +87,8 @@ type Change struct {
 
 // Unread is a kind of lock that a watch cannot follow.
 type Unread struct {
+	// Context is as in Change.
+	Context  string            `json:"context,omitempty"`
 	Resource snapshot.Resource `json:"resource"`
 	// Namespace is empty for all.
 	Namespace string `json:"namespace,omitempty"`
@@ -93,7 +96,20 @@ type Unread struct {
 }
 
 func (u Unread) String() string {
-	return fmt.Sprintf("%s in %s (%s)", u.Resource, cmp.Or(u.Namespace, "all namespaces"), u.Reason)
+	where := cmp.Or(u.Namespace, "all namespaces")
+	if u.Context != "" {
+		where += " of context " + u.Context
+	}
+	return fmt.Sprintf("%s in %s (%s)", u.Resource, where, u.Reason)
+}
+
+// InContext returns c as a change in one of several clusters.
+func (c Change) InContext(name string) Change {
+	c.Context, c.NotChecked = name, slices.Clone(c.NotChecked)
+	for i := range c.NotChecked {
+		c.NotChecked[i].Context = name
+	}
+	return c
 }
 
 // Locks returns the locks of the election, as last read.

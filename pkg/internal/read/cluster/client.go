@@ -25,6 +25,7 @@ type Client struct {
 	// ChunkSize is the size of a page of a consistent list; 0 asks for no pages.
 	ChunkSize int64
 
+	config       *rest.Config
 	server       string
 	reads, watch *rest.RESTClient
 	transport    http.RoundTripper
@@ -43,7 +44,7 @@ func New(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{ChunkSize: 500, server: base.Redacted(), clock: &serverClock{}, slots: make(chan struct{}, concurrency)}
+	c := &Client{ChunkSize: 500, config: rest.CopyConfig(config), server: base.Redacted(), clock: &serverClock{}, slots: make(chan struct{}, concurrency)}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		next = &watchdog{next: next, probeURL: base.JoinPath("version").String(), onlyWatches: config.Timeout != 0}
 		return &dateTransport{next: next, clock: c.clock}

@@ -8,7 +8,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -35,25 +34,4 @@ func UnknownPlaces(ctx context.Context, client *cluster.Client, nodes, zones []s
 		}
 	}
 	return unknown
-}
-
-// Around returns the answer about locks that a watch has seen, with their holders
-// traced to the depth.
-func Around(ctx context.Context, client *cluster.Client, locks []*election.Lock, depth election.Depth) *election.Answer {
-	s := newReader(client, election.Question{Depth: depth, Heartbeats: true})
-	for _, l := range locks {
-		reading := s.snap.Locks[l.Key()]
-		reading.Locks, reading.At = append(reading.Locks, l.Lock), l.Now
-		if l.Source == election.SourceObserved {
-			reading.Observed = l.Renewed
-		}
-		s.snap.Locks[l.Key()] = reading
-	}
-	s.readStamps(ctx)
-	if len(locks) > fewHolders {
-		s.listPods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true})
-	}
-	s.traceHolders(ctx)
-	s.snap.Now, s.snap.Clock, s.snap.Live = client.Now(), client.Clock(), true
-	return s.answer()
 }

@@ -61,35 +61,6 @@ func LiveWithVersions(ctx context.Context, client *cluster.Client, q election.Qu
 	return a, s.versions, nil
 }
 
-// Trace returns the elections of these readings, with their holders traced.
-func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth election.Depth) []*election.Election {
-	s := readerOf(client, readings, depth)
-	if len(readings) > fewHolders && depth == election.DepthNames {
-		pods := &podFilter{ready: make(chan struct{})}
-		pods.fill(s.snap.Locks)
-		close(pods.ready)
-		s.listSomePods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true, Brief: true}, pods.wants)
-	}
-	s.traceHolders(ctx)
-	return s.answer().Elections
-}
-
-// TraceByName is Trace for holders that are named after a pod in the namespace of
-// their lock. It takes one request for each.
-func TraceByName(ctx context.Context, client *cluster.Client, readings []snapshot.Reading) []*election.Election {
-	s := readerOf(client, readings, election.DepthNames)
-	s.findByName(ctx)
-	return s.answer().Elections
-}
-
-func readerOf(client *cluster.Client, readings []snapshot.Reading, depth election.Depth) *reader {
-	s := newReader(client, election.Question{Depth: depth, Heartbeats: true})
-	for _, reading := range readings {
-		s.snap.Locks[snapshot.LockKeyOf(reading.Locks[0])] = reading
-	}
-	return s
-}
-
 // reader is one run of Live. Its steps follow one another; within a step,
 // requests run side by side and hold mu to store what they read.
 type reader struct {

@@ -16,6 +16,8 @@ type ChangeLog struct {
 	Out        io.Writer
 	Palette    Palette
 	Namespaces bool
+	// ContextWidth is that of a first column with the context; 0 for none.
+	ContextWidth int
 
 	nameWidth int
 }
@@ -53,7 +55,11 @@ func (l *ChangeLog) Write(c history.Change) error {
 	if c.Missed {
 		c.Message += " [while not watching]"
 	}
-	_, err := fmt.Fprintf(l.Out, "%s  %-*s  %s%s  %s\n",
+	context := ""
+	if l.ContextWidth > 0 {
+		context = fmt.Sprintf("%-*s  ", l.ContextWidth, Text(c.Context))
+	}
+	_, err := fmt.Fprintf(l.Out, "%s%s  %-*s  %s%s  %s\n", context,
 		c.Time.UTC().Format("2006-01-02T15:04:05.000Z"), l.nameWidth, Text(l.name(c)),
 		l.Palette.Paint(tone, label), strings.Repeat(" ", max(len(history.SplitBrain)-len(label), 0)), Text(c.Message))
 	return err

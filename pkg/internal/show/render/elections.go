@@ -1,10 +1,8 @@
 package render
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,30 +14,23 @@ import (
 
 // ElectionTable is the output of ls. Where an election's locks disagree, a cell
 // has a value for each, in the order of the column LOCK.
-type ElectionTable struct {
-	Palette                     Palette
-	Namespaces, Wide, NoHeaders bool
-}
+type ElectionTable struct{ Contexts, Namespaces, Wide bool }
 
-// Write writes a row for each election.
-func (t ElectionTable) Write(w io.Writer, elections []*election.Election) error {
-	rows := [][]Cell{t.columns(
-		"NAMESPACE",
+// Headers returns the first row.
+func (t ElectionTable) Headers() []Cell {
+	return t.columns(
+		"CONTEXT", "NAMESPACE",
 		Cells("NAME", "LOCK", "LEADER", "RENEWED", "TRANSITIONS", "STATE"),
 		func() []Cell { return Cells("NODE", "ZONE", "WORKLOAD", "HELD FOR", "DURATION", "IDENTITY") },
-	)}
-	if t.NoHeaders {
-		rows = nil
-	}
-	for _, e := range elections {
-		rows = append(rows, t.row(e))
-	}
-	return Table(w, t.Palette, rows)
+	)
 }
 
-func (t ElectionTable) columns(namespace string, cells []Cell, wide func() []Cell) []Cell {
+func (t ElectionTable) columns(context, namespace string, cells []Cell, wide func() []Cell) []Cell {
 	if t.Namespaces {
 		cells = slices.Insert(cells, 0, Cell{Text: namespace})
+	}
+	if t.Contexts {
+		cells = slices.Insert(cells, 0, Cell{Text: context})
 	}
 	if t.Wide {
 		cells = append(cells, wide()...)
@@ -47,7 +38,8 @@ func (t ElectionTable) columns(namespace string, cells []Cell, wide func() []Cel
 	return cells
 }
 
-func (t ElectionTable) row(e *election.Election) []Cell {
+// Row returns the row of an election.
+func (t ElectionTable) Row(context string, e *election.Election) []Cell {
 	shown := e.Locks
 	if !slices.ContainsFunc(shown, func(l *election.Lock) bool { return l.Holder != shown[0].Holder || l.Status != shown[0].Status }) {
 		shown = shown[:1]
@@ -60,7 +52,7 @@ func (t ElectionTable) row(e *election.Election) []Cell {
 		join(shown, transitions),
 	), Cell{string(e.State), ToneOf(e.State)})
 
-	return t.columns(e.Namespace, cells, func() []Cell {
+	return t.columns(context, e.Namespace, cells, func() []Cell {
 		detail := func(value func(*election.Lock) string) string {
 			return join(shown, func(l *election.Lock) string { return cmp.Or(value(l), blank(l)) })
 		}
@@ -201,15 +193,12 @@ func termLength(l *election.Lock) string {
 	return election.Span(l.Duration)
 }
 
-// Names writes each election's locks as kubectl's -o name does. They can be given
+// Names returns an election's locks as kubectl's -o name prints them. They can be given
 // back as NAMEs, and to kubectl.
-func Names(w io.Writer, elections []*election.Election) error {
-	out := bufio.NewWriter(w)
-	for _, e := range elections {
-		for _, l := range e.Locks {
-			kind := snapshot.ResourceOf(l.Kind).GroupVersionKind().GroupKind()
-			Line(out, "%s/%s", strings.ToLower(kind.String()), e.Name)
-		}
+func Names(e *election.Election) (names []string) {
+	for _, l := range e.Locks {
+		kind := snapshot.ResourceOf(l.Kind).GroupVersionKind().GroupKind()
+		names = append(names, strings.ToLower(kind.String())+"/"+e.Name)
 	}
-	return out.Flush()
+	return names
 }

@@ -12,7 +12,9 @@ import (
 // Election is an item of ls.
 type Election struct {
 	Header
-	State election.State `json:"state"`
+	// Context is present if several were read.
+	Context string         `json:"context,omitempty"`
+	State   election.State `json:"state"`
 	// Leader is present only in the state Held.
 	Leader *Holder `json:"leader,omitempty"`
 	Locks  []Lock  `json:"locks"`

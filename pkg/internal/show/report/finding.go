@@ -14,6 +14,8 @@ import (
 // exists, the workload. It is empty for a finding about the whole cluster.
 type Finding struct {
 	Header
+	// Context is present if several were read.
+	Context string `json:"context,omitempty"`
 	// WorkloadKind is present if the metadata names a workload.
 	WorkloadKind string        `json:"workloadKind,omitempty"`
 	Code         diagnose.Code `json:"code"`
@@ -41,9 +43,13 @@ func NewFindings(findings []diagnose.Finding) []Finding {
 }
 
 // NewDiagnosis returns the list that doctor prints.
-func NewDiagnosis(answer *election.Answer, result diagnose.Result) List[Finding] {
+// context is empty unless several were read.
+func NewDiagnosis(context string, answer *election.Answer, result diagnose.Result) List[Finding] {
 	list := NewList(answer, NewFindings(result.Findings))
 	list.NotChecked = NewUnchecked(result.Unchecked)
+	for i := range list.Items {
+		list.Items[i].Context = context
+	}
 	return list
 }
 

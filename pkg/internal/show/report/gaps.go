@@ -9,11 +9,18 @@ import (
 
 // NotChecked is something that could not be read, and what that leaves unknown.
 type NotChecked struct {
+	// Context is present if several were read.
+	Context  string            `json:"context,omitempty"`
 	Resource snapshot.Resource `json:"resource"`
 	// Namespace is empty for all.
 	Namespace   string `json:"namespace,omitempty"`
 	Reason      string `json:"reason"`
 	Consequence string `json:"consequence"`
+}
+
+// UnreadContext explains a cluster of which nothing could be read.
+func UnreadContext(name string, err error) NotChecked {
+	return NotChecked{Context: name, Resource: snapshot.Leases, Reason: err.Error(), Consequence: "nothing is known of this context"}
 }
 
 // Gaps explains gaps, in a fixed order.

@@ -56,3 +56,12 @@ func NewList[Item any](answer *election.Answer, items []Item) List[Item] {
 	}
 	return list
 }
+
+// Append adds the list of one of several contexts. Each has its own clock, so l gets no Time.
+func (l *List[Item]) Append(context string, other List[Item]) {
+	l.Items = append(l.Items, other.Items...)
+	for _, entry := range other.NotChecked {
+		entry.Context = context
+		l.NotChecked = append(l.NotChecked, entry)
+	}
+}

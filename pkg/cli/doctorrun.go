@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
+)
+
+// diagnosis is that of one member of a fleet.
+type diagnosis struct {
+	*member
+	answer *election.Answer
+	result diagnose.Result
+}
+
+// worst returns zero if there is no finding.
+func (d diagnosis) worst() diagnose.Severity {
+	if len(d.result.Findings) == 0 {
+		return 0
+	}
+	return d.result.Findings[0].Severity
+}
+
+func (o *doctorOptions) run(ctx context.Context) error {
+	diagnoses := make([]diagnosis, len(o.members))
+	err := o.readEach(ctx, func(i int, m *member) (err error) {
+		diagnoses[i], err = o.diagnose(ctx, m)
+		m.missing = diagnoses[i].result.Missing
+		return err
+	})
+	if err == nil {
+		err = o.print(diagnoses)
+	}
+	if err != nil {
+		return err
+	}
+
+	found := o.failOn != 0 && slices.ContainsFunc(diagnoses, func(d diagnosis) bool { return d.worst() >= o.failOn })
+	failures := o.failures()
+	if !found || failures != nil && !o.several {
+		return failures
+	}
+	if failures != nil {
+		printError(o.env.ErrOut, failures)
+	}
+	return statusError(exitFindings)
+}
+
+func (o *doctorOptions) diagnose(ctx context.Context, m *member) (diagnosis, error) {
+	answer, err := m.ask(ctx, election.DepthEverything) // Its gaps are part of the diagnosis.
+	if err != nil {
+		return diagnosis{}, err
+	}
+	if m.client != nil && m.question.Namespace != "" && len(answer.Elections) == 0 {
+		if err := collect.CheckNamespace(ctx, m.client, m.question.Namespace); err != nil {
+			return diagnosis{}, err
+		}
+	}
+	if !answer.Snapshot.Now.IsZero() {
+		render.Clock(m.env.ErrOut, m.env.palette(m.env.ErrOut), answer.Snapshot)
+	}
+	options := diagnose.Options{Question: m.question, Kubectl: m.env.kubectl(), Ignore: o.ignore}
+	result := diagnose.Run(answer, options)
+
+	if o.watch(ctx, m, result) {
+		// Everything is read again, since pods come and go as leaders change.
+		switch later, err := m.ask(ctx, election.DepthEverything); {
+		case ctx.Err() != nil:
+			return diagnosis{}, context.Cause(ctx)
+		case err != nil:
+			m.env.warn("cannot read the cluster again, so the findings are from before watching: %v", err)
+		default:
+			options.Earlier, answer = answer, later
+			result = diagnose.Run(answer, options)
+		}
+	}
+	return diagnosis{m, answer, result}, nil
+}
+
+// watch lets time pass if that would show more, and reports whether it did.
+func (o *doctorOptions) watch(ctx context.Context, m *member, result diagnose.Result) bool {
+	progress := m.env.progress()
+	defer progress.Pause()
+	switch {
+	case o.observe != nil && *o.observe > 0:
+		progress.Step(fmt.Sprintf("Watching for %s...", *o.observe), *o.observe)
+		_ = cluster.Sleep(ctx, *o.observe) // The next read notices an interrupt.
+	case o.observe == nil && len(result.Doubts) > 0:
+		limit := result.WatchTime()
+		progress.Step(fmt.Sprintf("Watching %s for up to %s, to see whether anybody renews...", render.Count(len(result.Doubts), "lock"), limit), limit)
+		collect.AwaitWrites(ctx, m.client, result.Doubts, limit)
+	default:
+		return false
+	}
+	return true
+}
+
+func (o *doctorOptions) print(diagnoses []diagnosis) error {
+	empty := func(d diagnosis) bool { return d.result.Elections+len(d.result.Findings) == 0 }
+	if first := diagnoses[0]; o.output.structured() && (o.several || !empty(first) || len(first.result.Missing) == 0) {
+		lists := make([]report.List[report.Finding], len(diagnoses))
+		for i, d := range diagnoses {
+			if d.answer != nil {
+				lists[i] = report.NewDiagnosis(d.name, d.answer, d.result)
+			}
+		}
+		return printList(o.env.Out, o.output, mergeLists(o.fleet, lists))
+	}
+
+	wide, palette, gap := o.output.format == "wide", o.env.palette(o.env.Out), ""
+	for _, d := range slices.SortedStableFunc(slices.Values(diagnoses), func(a, b diagnosis) int { return cmp.Compare(b.worst(), a.worst()) }) {
+		switch {
+		case d.answer == nil:
+			continue
+		case empty(d):
+			if len(d.result.Missing) == 0 {
+				d.sayEmpty()
+			}
+			render.Unchecked(d.env.ErrOut, d.env.palette(d.env.ErrOut), d.result.Unchecked, wide)
+			continue
+		case o.several:
+			fmt.Fprintln(o.env.Out, gap+palette.Paint(render.Strong, "CONTEXT "+d.name))
+			gap = "\n"
+		}
+		if err := render.Diagnosis(o.env.Out, palette, d.result, wide); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"bufio"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
+)
+
+// row is an election that ls shows.
+type row struct {
+	member   *member
+	election *election.Election
+	pods     *election.PodIndex
+}
+
+func (r row) report() report.Election {
+	item := report.NewElection(r.election, r.pods)
+	item.Context = r.member.name
+	return item
+}
+
+func reportsOf(rows []row) []report.Election {
+	items := make([]report.Election, len(rows))
+	for i, r := range rows {
+		items[i] = r.report()
+	}
+	return items
+}
+
+// rowsOf returns the elections of an answer that pass the flags.
+func (o *listOptions) rowsOf(m *member, answer *election.Answer) (rows []row) {
+	for _, e := range answer.Elections {
+		if m.selects(e) && (len(o.states) == 0 || slices.Contains(o.states, e.State)) && (o.area.IsZero() || len(o.area.Leaders(e)) > 0) {
+			rows = append(rows, row{m, e, answer.PodIndex})
+		}
+	}
+	return rows
+}
+
+func (o *listOptions) cells(rows []row, headers, namespaces bool) (cells [][]render.Cell) {
+	table := render.ElectionTable{Contexts: o.several, Namespaces: namespaces, Wide: o.output.format == "wide"}
+	if headers {
+		cells = append(cells, table.Headers())
+	}
+	for _, r := range rows {
+		cells = append(cells, table.Row(r.member.name, r.election))
+	}
+	return cells
+}
+
+func (o *listOptions) printRows(rows []row) error {
+	if o.output.format == "name" {
+		return o.printNames(rows)
+	}
+	namespaces := slices.ContainsFunc(rows, func(r row) bool {
+		return r.election.Namespace != r.member.question.Namespace || r.election.Namespace != rows[0].election.Namespace
+	})
+	if err := render.Table(o.env.Out, o.env.palette(o.env.Out), o.cells(rows, !o.output.noHeaders, namespaces)); err != nil {
+		return err
+	}
+
+	told := map[*member]bool{}
+	for _, r := range rows {
+		if r.election.Troubled() && !o.output.noHeaders && !told[r.member] {
+			told[r.member] = true
+			render.Line(r.member.env.ErrOut, "Not every election is Held. To learn why: %s", r.member.doctorCommand(r.election))
+		}
+	}
+	// A row has no room for why something is not known.
+	for _, r := range rows {
+		for _, doubt := range r.election.Doubts() {
+			r.member.env.warn("%s: %s", r.election.Key, doubt)
+		}
+	}
+	return nil
+}
+
+// printNames puts the context first if there are several, since a name alone would not
+// say where it is.
+func (o *listOptions) printNames(rows []row) error {
+	out := bufio.NewWriter(o.env.Out)
+	for _, r := range rows {
+		for _, name := range render.Names(r.election) {
+			render.Line(out, "%s", strings.TrimPrefix(r.member.name+" "+name, " "))
+		}
+	}
+	return out.Flush()
+}
+
+func (s *scope) doctorCommand(example *election.Election) string {
+	args, namespace := append([]string{"leader", "doctor"}, s.sourceFlags()...), example.Namespace
+	if s.question.Namespace == "" {
+		if namespace = ""; s.files == nil {
+			args = append(args, "-A")
+		}
+	}
+	return s.env.kubectl().Line(namespace, args...)
+}
