@@ -109,10 +109,13 @@ func (p *objectState) updateFreeAt(now time.Time, previous Observation, c Config
 	}
 	wait := max(p.Duration, p.workEndsBy.Sub(now))
 	p.freeAt, p.probeAt = now.Add(wait), now.Add(c.probeDelay(wait))
-	// A placeholder is there to move the lock. And a record that names this replica
-	// may be a claim of its own that admission has changed: it must not repeat it.
-	if p.replaced || len(p.claims) > 0 {
+	switch {
+	case p.replaced: // A placeholder is there to move the lock.
 		p.freeAt = p.freeAt.Add(c.headStart())
+	case len(p.claims) > 0:
+		// This may be a claim of its own that admission has changed. It is repeated only
+		// after all others have tried, even those that have stepped aside.
+		p.freeAt = p.freeAt.Add(c.headStart() + c.slowestPoll())
 	}
 }
 

@@ -76,7 +76,7 @@ func TestTermsNeverOverlapAndSomeoneLeadsAgain(t *testing.T) {
 // Each of these rare histories once ended without a leader.
 func TestRareHistories(t *testing.T) {
 	t.Parallel()
-	for _, seed := range []uint64{2656, 3008, 7546, 16355, 17945} {
+	for _, seed := range []uint64{2656, 3008, 5459, 7546, 16355, 17945} {
 		if _, err := simulate(seed, bug{}); err != nil {
 			t.Errorf("seed %d: %v", seed, err)
 		}
