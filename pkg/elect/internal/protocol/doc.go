@@ -20,11 +20,12 @@
 //     anybody else leaves in place.
 //
 // The one write that cannot be conditional is the creation of a missing object.
+// It does not count if another holder was seen while it was on its way.
 //
 // # Why there is a leader again
 //
 // Only a change of the record restarts a standby's wait, and the wait depends on
 // no duration but that in the record, the standby's own, and the last holder's.
-// A replica that changes the record without getting a renewed term stops after
+// A replica that changes the record without getting a lasting term stops after
 // one request timeout, releases, and lets the others claim first.
 package protocol

@@ -27,9 +27,9 @@ type objectState struct {
 	// own says that the record is one that this replica wrote, unedited. Being
 	// named is not enough: whoever did that may have displaced a working leader.
 	own bool
-	// unrenewedSince, unless zero, is when this replica first saw a claim of its
-	// own that no successful renewal has followed.
-	unrenewedSince time.Time
+	// claimedAt, unless zero, is when this replica first saw a claim of its
+	// own that no lasting term has followed.
+	claimedAt time.Time
 	// abandoned says that the record is a dead predecessor's, and is to be released.
 	abandoned bool
 	// claims are this replica's latest writes of itself, answered or not.
@@ -87,7 +87,7 @@ func (p *objectState) updateFreeAt(now time.Time, previous Observation, c Config
 		p.markOwn(now, !p.own || p.Transitions != previous.Transitions)
 		return
 	}
-	p.own, p.unrenewedSince = false, time.Time{}
+	p.own, p.claimedAt = false, time.Time{}
 	firstRead := previous.Status == 0
 
 	switch {
@@ -159,8 +159,8 @@ func (p *objectState) markFree(now time.Time) {
 func (p *objectState) markOwn(now time.Time, begins bool) {
 	p.markFree(now)
 	p.own = true
-	if begins && p.unrenewedSince.IsZero() {
-		p.unrenewedSince = now
+	if begins && p.claimedAt.IsZero() {
+		p.claimedAt = now
 	}
 }
 

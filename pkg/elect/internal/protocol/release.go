@@ -47,7 +47,7 @@ func (m *Machine) stepRelease(now time.Time) {
 			if p.own { // The release has failed, so the record must expire.
 				p.own, p.freeAt = false, now.Add(m.config.LeaseDuration)
 			}
-			p.claims, p.unrenewedSince = nil, time.Time{}
+			p.claims, p.claimedAt = nil, time.Time{}
 		}
 	}
 	m.handover, m.steppingAside = lock.Handover{}, false

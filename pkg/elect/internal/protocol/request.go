@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"slices"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -103,7 +104,13 @@ func (m *Machine) Answer(now time.Time, outcome Outcome, obj lock.Object) {
 // changed.
 func (m *Machine) written(now time.Time, request *pending, obj lock.Object) {
 	p, stored := m.objects[request.Index], Classify(obj)
-	if request.claim != (claim{}) && !p.own && p.Holder == m.config.Identity && p.sameRecord(stored) {
+	switch {
+	case request.claim == claim{}:
+	case !slices.Contains(p.claims, request.claim):
+		// Another holder has been seen since. A creation succeeds all the same if that
+		// holder's object has been deleted.
+		m.round = nil
+	case !p.own && p.Holder == m.config.Identity && p.sameRecord(stored):
 		p.markOwn(now, m.phase == Standby)
 	}
 	m.confirm(request, obj)

@@ -62,6 +62,10 @@ func (m *Machine) confirm(write *pending, obj lock.Object) {
 	write.confirmed = true
 }
 
+// lastingLeases is for how many lease durations a replica must keep the lock to
+// show that it is fast enough. One that is nearly too slow renews now and then.
+const lastingLeases = 2
+
 // finishRound begins or extends the term, if every object has been written. A
 // round that ends late neither revives a term nor begins one.
 func (m *Machine) finishRound(now time.Time) {
@@ -76,10 +80,10 @@ func (m *Machine) finishRound(now time.Time) {
 			return
 		}
 		m.phase, m.term = Leading, Term{Number: r.version}
-	} else {
-		m.slowUntil = time.Time{}
-		for _, p := range m.objects {
-			p.unrenewedSince = time.Time{}
+	}
+	for _, p := range m.objects {
+		if !p.claimedAt.IsZero() && now.Sub(p.claimedAt) >= lastingLeases*m.config.LeaseDuration {
+			p.claimedAt, m.slowUntil = time.Time{}, time.Time{}
 		}
 	}
 	m.term.ValidUntil, m.term.SafeUntil = validUntil, r.start.Add(m.config.safeDuration())

@@ -73,10 +73,10 @@ func TestTermsNeverOverlapAndSomeoneLeadsAgain(t *testing.T) {
 	}
 }
 
-// Each of these rare histories once ended without a leader.
+// Each of these rare histories once ended with two leaders or none.
 func TestRareHistories(t *testing.T) {
 	t.Parallel()
-	for _, seed := range []uint64{2656, 3008, 5459, 7546, 16355, 17945} {
+	for _, seed := range []uint64{2656, 3008, 5459, 7546, 16355, 17945, 21650, 22182, 34512} {
 		if _, err := simulate(seed, bug{}); err != nil {
 			t.Errorf("seed %d: %v", seed, err)
 		}
@@ -126,7 +126,7 @@ func TestSimulationCatchesPlantedBugs(t *testing.T) {
 			}
 		}}, "two leaders"},
 		"a slow replica never steps aside": {eachObject(func(_ *Machine, p *objectState, _ time.Time) {
-			p.unrenewedSince = time.Time{}
+			p.claimedAt = time.Time{}
 		}), "nobody leads"},
 		"an edit's duration is remembered": {eachObject(func(_ *Machine, p *objectState, _ time.Time) {
 			p.holderDuration = max(p.holderDuration, p.Duration)

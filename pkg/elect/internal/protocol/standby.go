@@ -26,7 +26,7 @@ func (m *Machine) stepStandby(now time.Time) {
 	}
 	m.round = nil
 	for _, p := range m.objects {
-		p.unrenewedSince = time.Time{} // It waits for another holder, and is not slow.
+		p.claimedAt = time.Time{} // It waits for another holder, and is not slow.
 	}
 	for i, p := range m.objects {
 		request := p.request
@@ -48,7 +48,7 @@ func (m *Machine) stepStandby(now time.Time) {
 const slowLeases = 20
 
 // campaign claims a lock that is free. Every claim that lands restarts the other
-// standbys' wait, so a replica whose claims do not lead to a renewed term must
+// standbys' wait, so a replica whose claims do not lead to a lasting term must
 // not keep making them.
 func (m *Machine) campaign(now time.Time) {
 	if m.round != nil {
@@ -58,7 +58,7 @@ func (m *Machine) campaign(now time.Time) {
 	var freeSince time.Time
 	mine := false
 	for _, p := range m.objects {
-		if !p.unrenewedSince.IsZero() && now.Sub(p.unrenewedSince) >= m.config.RequestTimeout() {
+		if !p.claimedAt.IsZero() && now.Sub(p.claimedAt) >= m.config.RequestTimeout() {
 			m.stepAside(now)
 			return
 		}
