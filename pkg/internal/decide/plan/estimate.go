@@ -75,8 +75,8 @@ func (p *Plan) Estimate() (e Estimate) {
 		}
 	}
 	if len(p.Steer) > 0 {
-		// The lapse is rounded up twice, and then a standby has to poll.
-		e.DeadTarget = block - deadline + SteerGrace(period) + election.Truncation + period*11/5 + time.Second
+		// The lapse is rounded up twice, and then a standby has to poll. The rest is slack.
+		e.DeadTarget = (block - deadline + SteerGrace(period) + election.Truncation + period*11/5).Truncate(time.Second) + 2*time.Second
 	}
 	if p.NoWait {
 		e.Command = measuring + time.Second

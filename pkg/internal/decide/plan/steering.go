@@ -124,15 +124,16 @@ func (p *Plan) SteeredTo() (pods []string) {
 func (p *Plan) steerName(replica election.Holder) string {
 	leader, host := p.Leader().Pod, election.Host(p.Lock.Holder)
 	name, _, cut := strings.Cut(p.Lock.Holder, "_")
-	at := strings.LastIndex(name, host)
-	if leader == nil || replica.Pod == nil || at < 0 || !cut && election.HasRandomPart(p.Lock.Lock) || strings.Contains(name, ",") {
+	if leader == nil || replica.Pod == nil || !cut && election.HasRandomPart(p.Lock.Lock) || strings.Contains(name, ",") {
 		return ""
 	}
 	own := hostLike(host, leader, replica.Pod)
-	if own == "" {
-		return ""
+	for at := range name { // A product's own prefix or suffix may contain the host's name too.
+		if rest, found := strings.CutPrefix(name[at:], host); found && own != "" && election.Host(name[:at]+own+rest) == own {
+			return name[:at] + own + rest
+		}
 	}
-	return name[:at] + own + name[at+len(host):]
+	return ""
 }
 
 // hostLike returns the host name that is to replica as host is to leader, or "".

@@ -77,11 +77,13 @@ func (b bench) measure(ctx context.Context, r row, elections int) (t tally, err 
 		return t, err
 	}
 
+	period := r.timings.RetryPeriod
+	spread := min(7*period, (15*time.Second).Truncate(period))
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	for i, fleet := range fleets {
 		group.Go(func() error {
-			sleep(ctx, r.timings.RetryPeriod*time.Duration(2*elections+7*i)/time.Duration(elections))
+			sleep(ctx, 2*period+spread*time.Duration(i)/time.Duration(elections))
 			leader, err := fleet.WaitForLeader(ctx)
 			if err != nil {
 				return err

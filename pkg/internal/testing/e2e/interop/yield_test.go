@@ -11,10 +11,15 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab/labtest"
 )
 
-// startWorkers runs two replicas of worker.py. A term lasts as long as the worker does.
 func startWorkers(t *testing.T) (*labtest.Env, *lab.Fleet, clitest.Plugin) {
 	t.Parallel()
-	python, env := program(t, "PYTHON", "a Python that has the package kubernetes"), suite.Env(t)
+	env := suite.Env(t)
+	return env, pythonWorkers(t, env), clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(env.Config)}
+}
+
+// pythonWorkers runs two replicas of worker.py. A term lasts as long as the worker does.
+func pythonWorkers(t *testing.T, env *labtest.Env) *lab.Fleet {
+	python := program(t, "PYTHON", "a Python that has the package kubernetes")
 	fleet := &lab.Fleet{Namespace: env.Namespace, Lock: "reports", Workload: "reports", Terms: new(lab.Terms)}
 	run := func(ctx context.Context, container *lab.Container) error {
 		output := &announcements{terms: fleet.Terms, pod: container.Pod.Name, end: func() {}}
@@ -22,7 +27,7 @@ func startWorkers(t *testing.T) (*labtest.Env, *lab.Fleet, clitest.Plugin) {
 		return lab.Process{Path: python, Args: []string{"testdata/worker.py", fleet.Lock}, Output: output}.Run(ctx, container)
 	}
 	fleet.Pods = env.Deployment(lab.DeploymentOptions{Name: fleet.Workload, Replicas: 2, Pod: lab.PodOptions{Program: run}}).Pods
-	return env, fleet, clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(env.Config)}
+	return fleet
 }
 
 func TestInteropPythonWorkerIsEvicted(t *testing.T) {

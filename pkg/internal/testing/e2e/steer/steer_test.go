@@ -1,6 +1,7 @@
 package steer_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/steer"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/clitest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
@@ -261,6 +263,40 @@ func TestADeadTargetIsExplainedAndLapses(t *testing.T) {
 	s.withinPlan(result(c).Estimate.DeadTargetSeconds)
 	s.clean()
 	s.Run("ls").NeverSays("handing")
+
+	log := must(s.Client.CoreV1().Pods(s.Namespace).GetLogs(s.leader.Name, &corev1.PodLogOptions{}).DoRaw(t.Context()))
+	if !bytes.Contains(log, []byte("handing this lock to "+dead.Name)) {
+		t.Errorf("%s has logged no denial:\n%s", s.leader.Name, log)
+	}
+	for _, command := range []string{"doctor", "describe"} {
+		s.Run(command, "cart").Exits(0).NeverSays("admission-denied")
+	}
+}
+
+// A leader that uses pkg/elect is fenced only if that is forced.
+func TestDeniedStandbysOfTheLibraryTryAgain(t *testing.T) {
+	env, timings := withPolicy(t), lab.FastTimings()
+	fleet := &lab.Fleet{Namespace: env.Namespace, Lock: "cart", Terms: new(lab.Terms)}
+	program := func(ctx context.Context, c *lab.Container) error {
+		elector, err := elect.New(c.Config, elect.Options{
+			Name: "cart", Namespace: env.Namespace, Pod: c.Pod.Name, OnOverrun: func() { t.Error("the work overran its term") },
+			LeaseDuration: timings.LeaseDuration, RenewDeadline: timings.RenewDeadline, RetryPeriod: timings.RetryPeriod,
+		})
+		if err != nil {
+			return err
+		}
+		return elector.Run(ctx, func(ctx context.Context) error {
+			defer fleet.Terms.Begin(c.Pod.Name, elector.Identity())()
+			<-ctx.Done()
+			return nil
+		})
+	}
+	fleet.Pods = env.Deployment(lab.DeploymentOptions{Name: "cart", Pod: lab.PodOptions{Program: program, RestartDelay: time.Hour}}).Pods
+	s := stageFor(t, env, fleet)
+	dead := fleet.Standbys()[0]
+	dead.Stop()
+	c := s.yield("--to", dead.Name, "--hold=1s", "--force", "-o", "json").Exits(1).Says("let only", "did not take the lock|won the election again")
+	s.withinPlan(result(c).Estimate.DeadTargetSeconds)
 }
 
 func TestAnInterruptRemovesTheSteer(t *testing.T) {

@@ -1,0 +1,154 @@
+package plan
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+func withPolicy(o Options, policy Policy) Options {
+	o.Policies = map[snapshot.LockKey]Policy{snapshot.LockKeyOf(lock.Decode(lease("a"))[0]): policy}
+	return o
+}
+
+func TestWhoIsSteeredTo(t *testing.T) {
+	type objects = []snapshot.Object
+	onNode := func(name, node string) *corev1.Pod {
+		return replica(name, "1", onHostNetwork, func(pod *corev1.Pod) { pod.Spec.NodeName = node })
+	}
+	unready := func(pod *corev1.Pod) { pod.Status.ContainerStatuses[1].Ready = false }
+	linkerd := lease("a" + suffix).(*coordinationv1.Lease)
+	linkerd.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "kubert", Time: &metav1.Time{Time: noon()}, FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:renewTime":{}}`)}}}
+	many := objects{lease("a" + suffix)}
+	for _, name := range strings.Split("cdefghijklmn", "") {
+		many = append(many, replica(name, "1"))
+	}
+	stock, toB := objects{lease("a" + suffix), replica("c", "1")}, Options{To: "b"}
+
+	for name, test := range map[string]struct {
+		objects objects
+		options Options
+		// want matches "steer NAMES;target IDENTITY", or the refusal.
+		want string
+	}{
+		"a pod":                    {stock, toB, "^steer b;target $"},
+		"the pod on a node":        {stock, Options{To: "node-c"}, "^steer c;"},
+		"away from the leader":     {stock, Options{}, "^steer b,c;"},
+		"out of an area":           {stock, Options{Avoid: Area{Nodes: []string{"node-a", "node-b"}}}, "^steer c;"},
+		"the ready ones first":     {append(stock, replica("b", "1", unready)), Options{}, "^steer c,b;"},
+		"no ready one":             {objects{lease("a" + suffix), replica("b", "1", unready)}, Options{}, "^steer ;"},
+		"very many":                {many, Options{}, "^steer b,c,d,e,f,g,h,i,j,k;"},
+		"not waiting":              {stock, Options{NoWait: true}, "^steer ;"},
+		"a known identity":         {objects{lease("a")}, toB, "^steer ;target b$"},
+		"a known identity, fast":   {objects{lease("a")}, Options{To: "b", Fast: true}, "^steer b;target $"},
+		"a fixed suffix":           {objects{lease("a-external-cert-manager-controller")}, Options{}, "^steer b-external-cert-manager-controller;"},
+		"a full identity, fast":    {stock, Options{To: "b" + suffix, Fast: true}, "needs the name of a pod or node"},
+		"named after nodes":        {objects{lease("cp-1" + suffix), onNode("a", "cp-1"), onNode("b", "cp-2")}, toB, "^steer cp-2;"},
+		"two on the target node":   {objects{lease("cp-1" + suffix), onNode("a", "cp-1"), onNode("b", "cp-2"), onNode("c", "cp-2")}, toB, "cannot tell this pod from c"},
+		"a UUID after a dash":      {objects{lease("a-" + suffix[1:])}, toB, "of the form NAME or NAME_ID"},
+		"an elector that gives up": {objects{linkerd}, toB, "with kubert they may then stop"},
+		"and plain yield on it":    {objects{linkerd}, Options{}, "^steer ;"},
+		"a ConfigMap":              {objects{configMap("a" + suffix)}, toB, "single Lease"},
+		"a multilock":              {append(stock, configMap("a"+suffix)), Options{}, "^steer ;"},
+		"a coordinated Lease":      {objects{coordinated("a" + suffix), candidate("b" + suffix)}, Options{}, "^steer ;"},
+	} {
+		var got string
+		if p, err := planFor("", withPolicy(test.options, Policy{InForce: true}), "", test.objects...); err != nil {
+			got = err.Error()
+		} else {
+			got = "steer " + strings.Join(p.Steer, ",") + ";target " + p.Target
+		}
+		if !regexp.MustCompile(test.want).MatchString(got) {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestThePolicyIsProbedOnlyWhereItWouldBeUsed(t *testing.T) {
+	for name, test := range map[string]struct {
+		lock    lock.Object
+		options Options
+		want    int
+	}{
+		"a Lease":          {lease("a" + suffix), Options{}, 1},
+		"a ConfigMap":      {configMap("a" + suffix), Options{}, 0},
+		"a known identity": {lease("a"), Options{To: "b"}, 0},
+		"a database":       {ownedBy(lease("a"), "postgresql.cnpg.io/v1", "Cluster"), Options{}, 0},
+	} {
+		q := election.Question{Namespace: "shop", Refs: []election.Ref{{Name: "cart"}}}
+		if got := WouldSteer(election.Ask(snapshotOf(test.lock), q), q, test.options); len(got) != test.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestSteeredEstimate(t *testing.T) {
+	const s = time.Second
+	sole := replica("a", "1", func(pod *corev1.Pod) { pod.Spec.Containers = pod.Spec.Containers[1:] })
+	for fast, want := range map[bool]Estimate{false: {9 * s, 21 * s, 25 * s, 24 * s}, true: {3 * s, 15 * s, 19 * s, 24 * s}} {
+		if got := must(planFor("", withPolicy(Options{Fast: fast}, Policy{InForce: true}), "", lease("a"+suffix), sole)).Estimate(); got != want {
+			t.Errorf("fast %t: got %v, want %v", fast, got, want)
+		}
+	}
+}
+
+func TestProvesExit(t *testing.T) {
+	type edit = func(*corev1.Pod)
+	// The term began an hour before noon, and was last renewed half a second after noon.
+	started, began := noon().Add(-2*time.Hour), noon().Add(-time.Hour)
+	last := lock.Record{AcquireTime: began.Add(time.Second / 2), RenewTime: noon().Add(time.Second / 2)}
+	elector := func(pod *corev1.Pod) { pod.Spec.Containers[1].Args = []string{"--leader-elect"} }
+	runningSince := func(at time.Time) edit {
+		return func(pod *corev1.Pod) {
+			status := &pod.Status.ContainerStatuses[1]
+			status.LastTerminationState.Terminated = status.State.Terminated
+			status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(at)}}
+		}
+	}
+	ended := func(container int, reason string, started time.Time, afterNoon time.Duration) edit {
+		return func(pod *corev1.Pod) {
+			pod.Status.ContainerStatuses[container].State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
+				Reason: reason, StartedAt: metav1.NewTime(started), FinishedAt: metav1.NewTime(noon().Add(afterNoon)),
+			}}
+		}
+	}
+	exited := ended(1, "Error", started, time.Second)
+
+	for name, test := range map[string]struct {
+		before, after []edit
+		want          bool
+	}{
+		"exited":                  {nil, []edit{exited}, true},
+		"restarted":               {nil, []edit{exited, runningSince(noon().Add(time.Second))}, true},
+		"still running":           {nil, nil, false},
+		"a tie with the renewal":  {nil, []edit{ended(1, "Error", started, 0)}, false},
+		"before the renewal":      {nil, []edit{ended(1, "Error", started, -time.Minute)}, false},
+		"a tie with the term":     {[]edit{runningSince(began)}, []edit{ended(1, "Error", began, time.Second)}, false},
+		"started during the term": {[]edit{runningSince(noon())}, []edit{ended(1, "Error", noon(), time.Second)}, false},
+		"another run":             {nil, []edit{ended(1, "Error", started.Add(time.Second), time.Second)}, false},
+		"a clock that went back":  {nil, []edit{exited, runningSince(noon().Add(-time.Minute))}, false},
+		"lost track of":           {nil, []edit{ended(1, "Unknown", started, time.Second)}, false},
+		"the sidecar":             {nil, []edit{ended(0, "Error", started, time.Second)}, false},
+		"another pod":             {nil, []edit{exited, func(pod *corev1.Pod) { pod.UID = "new" }}, false},
+		"an unknown container":    {[]edit{func(pod *corev1.Pod) { pod.Spec.Containers[0].Name = "worker" }}, []edit{exited}, false},
+		"a sidecar that elects":   {[]edit{func(pod *corev1.Pod) { pod.Spec.Containers[0].Args = []string{"--leader-elect"} }}, []edit{exited}, false},
+		"no flag shows which":     {[]edit{func(pod *corev1.Pod) { pod.Spec.Containers[1].Args = nil }}, []edit{exited}, false},
+		"a debug container":       {nil, []edit{exited, func(pod *corev1.Pod) { pod.Spec.EphemeralContainers = make([]corev1.EphemeralContainer, 1) }}, false},
+	} {
+		before := append([]edit{elector}, test.before...)
+		p := must(planFor("", Options{}, "", lease("a"+suffix), replica("a", "1", before...)))
+		after := snapshotOf(replica("a", "1", append(before, test.after...)...)).Pods[p.Leader().PodKey]
+		if got := p.ProvesExit(p.Leader().Pod, after, last); got != test.want || p.ProvesExit(p.Leader().Pod, nil, last) {
+			t.Errorf("%s: got %t, want %t", name, got, test.want)
+		}
+	}
+}
