@@ -27,6 +27,8 @@ archives:
         info: *plain
       - src: plugins/rbac/*.yaml
         info: *plain
+      - src: plugins/steering/*.yaml
+        info: *plain
 
 checksum:
   name_template: checksums.txt

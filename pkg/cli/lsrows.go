@@ -75,6 +75,9 @@ func (o *listOptions) printRows(rows []row) error {
 		for _, doubt := range r.election.Doubts() {
 			r.member.env.warn("%s: %s", r.election.Key, doubt)
 		}
+		if note := r.election.Primary().SteerNote(); note != "" && !o.output.noHeaders {
+			render.Line(r.member.env.ErrOut, "%s: %s", r.election.Key, note)
+		}
 	}
 	return nil
 }

@@ -59,6 +59,10 @@ func (c Change) message(pods Pods) string {
 		return "two leaders: " + strings.Join(sides, " and ")
 	case e.State == election.Held:
 		return pods.Name(c.To) + " leads"
+	case e.State == election.Released && first.SteerNote() != "": // By the leader, or by yield --fast.
+		return former + " has stopped; " + first.SteerNote()
+	case e.State == election.Expired && first.SteerNote() != "":
+		return "yield's placeholder holder has expired" + c.leaderless("; no leader") + "; " + first.SteerNote()
 	case e.State == election.Released:
 		return former + " released the lock" + c.leaderless("; no leader")
 	case e.State == election.Expired && lock.IsPlaceholder(first.Holder):

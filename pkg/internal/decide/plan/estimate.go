@@ -12,7 +12,7 @@ type Estimate struct {
 	// NoWork is from the end of the old leader's work to the start of the successor's.
 	NoWork time.Duration
 	// Leaderless is from the old leader's last renewal instead. That is all that the
-	// lock shows, and so what watch reports.
+	// lock shows, and so what watch reports. If the plan EndsEarly, it is from the release.
 	Leaderless time.Duration
 	// Command is how long yield runs.
 	Command time.Duration
@@ -70,8 +70,8 @@ func (p *Plan) Estimate() (e Estimate) {
 		if deadline == 0 { // Such a successor does not renew at once.
 			e.Command += period
 		}
-		if early := time.Second + period; p.EndsEarly && early < e.NoWork { // The kubelet's report, and a poll.
-			e.Leaderless, e.Command, e.NoWork = e.Leaderless-e.NoWork+early, e.Command-e.NoWork+early, early
+		if early := time.Second + period; p.EndsEarly { // The kubelet's report, and a poll.
+			e.Leaderless, e.Command, e.NoWork = period, e.Command-e.NoWork+early, early
 		}
 	}
 	if len(p.Steer) > 0 {
@@ -96,10 +96,14 @@ func (p *Plan) Times() (lines []string) {
 		return []string{"usually under 30s without a working leader, once the pod has stopped", "this command takes the same time, plus the time that the pod needs to stop"}
 	}
 	e := p.Estimate()
+	from := "the last renewal"
+	if p.EndsEarly {
+		from = "the end of the block"
+	}
 	if e.Leaderless > 0 {
 		lines = []string{
 			"about " + span(e.NoWork) + " without a working leader",
-			`watch will show "no leader" for about ` + span(e.Leaderless) + ", because it counts from the last renewal",
+			`watch will show "no leader" for about ` + span(e.Leaderless) + ", because it counts from " + from,
 		}
 	}
 	lines = append(lines, "this command takes about "+span(e.Command))
