@@ -21,12 +21,12 @@ func (p *Plan) Action() string {
 		return fmt.Sprintf("set spec.preferredHolder on %s, which asks the leader to step down", p.Lock.Key())
 	case p.Target != "":
 		return fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops, and then give it to %s", p.Lock.Key(), election.Span(p.FenceLength(term)), p.Target)
+	case p.EndsEarly:
+		return fmt.Sprintf("block %s with a placeholder holder until the leader's container has exited, or else for %s, and then let only %s take it",
+			p.Lock.Key(), election.Span(p.FenceLength(term)), strings.Join(p.SteeredTo(), " or "))
 	case len(p.Steer) > 0:
-		length := election.Span(p.FenceLength(term))
-		if p.EndsEarly {
-			length += ", or until the leader's container has exited,"
-		}
-		return fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops, and then let only %s take it", p.Lock.Key(), length, strings.Join(p.SteeredTo(), " or "))
+		return fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops, and then let only %s take it",
+			p.Lock.Key(), election.Span(p.FenceLength(term)), strings.Join(p.SteeredTo(), " or "))
 	case p.OtherHalf() != nil:
 		return fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops before a standby takes over; block %s too, in case a standby reads only that",
 			p.Lock.Key(), election.Span(p.FenceLength(term)), p.OtherHalf().Key())

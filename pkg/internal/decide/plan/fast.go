@@ -25,9 +25,11 @@ func fast(p *Plan) verdict {
 	case p.Method != Fence:
 		return objection(warn, "--fast has no effect, because the lock is not blocked")
 	case len(p.Steer) == 0 && p.Avoid.IsZero():
-		return objection(forbid, "--fast needs steering, so that the restarted leader does not win again, but %s", p.unsteered)
+		return objection(forbid, "--fast needs steering, so that the restarted leader does not win again. Steering cannot be used here: %s", p.unsteered)
 	case len(p.Steer) == 0:
-		return objection(warn, "--fast has no effect: it needs steering, but %s", p.unsteered)
+		return objection(warn, "--fast has no effect without steering. Steering cannot be used here: %s", p.unsteered)
+	case p.Lock.Product().IgnoresRelease:
+		return objection(warn, "--fast has no effect, because with %s a standby waits a whole lease duration after a release", p.Lock.Product().Name)
 	}
 	if obstacle := p.obstacleToProof(p.Leader().Pod, p.Lock.Record); obstacle != "" {
 		return objection(warn, "--fast has no effect, because the leader's exit cannot be proven: %s", obstacle)

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -20,14 +19,29 @@ func withPolicy(o Options, policy Policy) Options {
 	return o
 }
 
+func renewedBy(manager string) lock.Object {
+	obj := lease("a" + suffix)
+	obj.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: manager, Time: &metav1.Time{Time: noon()}, FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:renewTime":{}}`)}}})
+	return obj
+}
+
+func TestFastIsNotUsedWhereAReleaseWouldDelayTheSuccessor(t *testing.T) {
+	sole := replica("a", "1", func(pod *corev1.Pod) { pod.Spec.Containers = pod.Spec.Containers[1:] })
+	for manager, want := range map[string]bool{"cart": true, "Kubernetes Java Client": false} {
+		p := must(planFor("", withPolicy(Options{Fast: true}, Policy{InForce: true}), "", renewedBy(manager), sole))
+		if p.EndsEarly != want || (len(p.Warnings) == 0) != want || len(p.Steer) == 0 {
+			t.Errorf("%s: ends early %t, steer %v, warnings %q", manager, p.EndsEarly, p.Steer, p.Warnings)
+		}
+	}
+}
+
 func TestWhoIsSteeredTo(t *testing.T) {
 	type objects = []snapshot.Object
 	onNode := func(name, node string) *corev1.Pod {
 		return replica(name, "1", onHostNetwork, func(pod *corev1.Pod) { pod.Spec.NodeName = node })
 	}
 	unready := func(pod *corev1.Pod) { pod.Status.ContainerStatuses[1].Ready = false }
-	linkerd := lease("a" + suffix).(*coordinationv1.Lease)
-	linkerd.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "kubert", Time: &metav1.Time{Time: noon()}, FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:renewTime":{}}`)}}}
+	linkerd := renewedBy("kubert")
 	many := objects{lease("a" + suffix)}
 	for _, name := range strings.Split("cdefghijklmn", "") {
 		many = append(many, replica(name, "1"))

@@ -19,6 +19,8 @@ func libraries() []Product {
 	}, {
 		Name: "the fabric8 client", matches: []match{{format: lock.FormatFabric8}, {managers: []string{"fabric8-kubernetes-client", "fabric8"}}}, Library: true, Patches: true,
 	}, {
+		Name: "the Java client", matches: []match{{managers: []string{"Kubernetes Java Client"}}}, Library: true, IgnoresRelease: true,
+	}, {
 		Name: "kubert", matches: []match{{managers: []string{"kubert"}}}, Library: true, Patches: true,
 		GivesUpWhenDenied: true, // Its task ends after three retries.
 	}, {

@@ -101,6 +101,8 @@ type Product struct {
 	// GivesUpWhenDenied is set if a standby may stop trying to lead when the API server
 	// denies its write.
 	GivesUpWhenDenied bool
+	// IgnoresRelease is set if a standby waits a whole term also for an empty holder.
+	IgnoresRelease bool
 	// Caveat, if set, is what to know before stepping the leader down.
 	Caveat string
 

@@ -49,6 +49,7 @@
 - {want: the leader-elector sidecar, image: "registry.k8s.io/leader-elector:0.5"}
 - {want: Spring Cloud Kubernetes, lock: shop/leaders, format: spring}
 - {want: the fabric8 client, lock: shop/tax-lock, manager: fabric8-kubernetes-client}
+- {want: the Java client, lock: shop/tax-lock, manager: Kubernetes Java Client}
 - {want: kubert, lock: shop/policy-write, manager: kubert}
 - {want: kube-leader-election, lock: shop/cart, holder: cart-0, manager: cart-0}
 - {want: a client that uses server-side apply, lock: shop/cart, manager: cart, operation: Apply}
