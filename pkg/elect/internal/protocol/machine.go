@@ -86,9 +86,10 @@ type Machine struct {
 	// offerDropped says that admission has removed this replica's offer, so that its
 	// claims need the heldLabel.
 	offerDropped bool
-	// slowUntil is until when this replica lets the others claim first, because it
-	// was too slow to keep a term. steppingAside marks the release that follows.
+	// Until slowUntil this replica lets the others claim first, by slowDelay, because
+	// it was too slow to keep a term. steppingAside marks the release that follows.
 	slowUntil     time.Time
+	slowDelay     time.Duration
 	steppingAside bool
 
 	// ready collects the result of the next Step.

@@ -34,6 +34,8 @@ type objectState struct {
 	abandoned bool
 	// claims are this replica's latest writes of itself, answered or not.
 	claims []claim
+	// unconfirmed says that the record may be one of them that admission has changed.
+	unconfirmed bool
 	// replaced says that a placeholder holder has replaced this replica.
 	replaced bool
 
@@ -87,7 +89,7 @@ func (p *objectState) updateFreeAt(now time.Time, previous Observation, c Config
 		p.markOwn(now, !p.own || p.Transitions != previous.Transitions)
 		return
 	}
-	p.own, p.claimedAt = false, time.Time{}
+	p.own, p.unconfirmed, p.claimedAt = false, false, time.Time{}
 	firstRead := previous.Status == 0
 
 	switch {
@@ -109,13 +111,9 @@ func (p *objectState) updateFreeAt(now time.Time, previous Observation, c Config
 	}
 	wait := max(p.Duration, p.workEndsBy.Sub(now))
 	p.freeAt, p.probeAt = now.Add(wait), now.Add(c.probeDelay(wait))
-	switch {
-	case p.replaced: // A placeholder is there to move the lock.
+	// A placeholder is there to move the lock, and a claim must not be repeated.
+	if p.unconfirmed = len(p.claims) > 0; p.replaced || p.unconfirmed {
 		p.freeAt = p.freeAt.Add(c.headStart())
-	case len(p.claims) > 0:
-		// This may be a claim of its own that admission has changed. It is repeated only
-		// after all others have tried, even those that have stepped aside.
-		p.freeAt = p.freeAt.Add(c.headStart() + c.slowestPoll())
 	}
 }
 
@@ -158,7 +156,7 @@ func (p *objectState) markFree(now time.Time) {
 // markOwn notes that this replica wrote the record, to begin a term or to renew.
 func (p *objectState) markOwn(now time.Time, begins bool) {
 	p.markFree(now)
-	p.own = true
+	p.own, p.unconfirmed = true, false
 	if begins && p.claimedAt.IsZero() {
 		p.claimedAt = now
 	}

@@ -76,7 +76,7 @@ func TestTermsNeverOverlapAndSomeoneLeadsAgain(t *testing.T) {
 // Each of these rare histories once ended with two leaders or none.
 func TestRareHistories(t *testing.T) {
 	t.Parallel()
-	for _, seed := range []uint64{2656, 3008, 5459, 7546, 16355, 17945, 21650, 22182, 34512} {
+	for _, seed := range []uint64{2656, 3008, 5459, 7546, 16355, 17945, 18881, 21650, 22182, 22638, 34512} {
 		if _, err := simulate(seed, bug{}); err != nil {
 			t.Errorf("seed %d: %v", seed, err)
 		}

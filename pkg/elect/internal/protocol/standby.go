@@ -12,6 +12,10 @@ func (m *Machine) stepStandby(now time.Time) {
 		return
 	}
 	for i, p := range m.objects {
+		if p.unconfirmed {
+			p.unconfirmed = false
+			m.markSlow(now)
+		}
 		if p.abandoned {
 			// Released and not just taken, so that a replica in a crash loop has no
 			// advantage. If this write fails, the record is free all the same.
@@ -67,17 +71,28 @@ func (m *Machine) campaign(now time.Time) {
 			freeSince = p.freeAt
 		}
 	}
-	if mine || !now.Before(m.slowUntil) || m.due(now, freeSince.Add(m.config.headStart())) {
+	if mine || !now.Before(m.slowUntil) || m.due(now, freeSince.Add(m.slowDelay)) {
 		m.continueRound(now)
 	} else {
 		m.poll(now)
 	}
 }
 
-// stepAside releases the lock, and lets the others claim first for a while.
+// markSlow lets the others claim first for a while. The delay grows with each
+// failure, so that a replica that failed once goes before one that keeps failing.
+func (m *Machine) markSlow(now time.Time) {
+	if now.Before(m.slowUntil) {
+		m.slowDelay = min(m.slowDelay+m.config.slowestPoll(), 2*m.config.headStart())
+	} else {
+		m.slowDelay = m.config.headStart()
+	}
+	m.slowUntil = now.Add(slowLeases * m.config.LeaseDuration)
+}
+
+// stepAside releases a lock that this replica is too slow to keep.
 func (m *Machine) stepAside(now time.Time) {
-	m.slowUntil, m.steppingAside = now.Add(slowLeases*m.config.LeaseDuration), true
-	m.ready.SteppedAside = true
+	m.markSlow(now)
+	m.steppingAside, m.ready.SteppedAside = true, true
 	m.startRelease(now)
 	m.stepRelease(now)
 	m.due(now, m.retryAt)
