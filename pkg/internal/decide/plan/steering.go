@@ -29,9 +29,9 @@ func WouldSteer(answer *election.Answer, q election.Question, options Options) (
 	options.assumePolicy = true
 	for _, e := range answer.Elections {
 		if named, own, wanted := choose(e, answer, q, options); wanted {
-			// Even if a later guard refuses it: that refusal is then the one to show.
+			// With To or Fast, a missing policy would hide the refusal of a later guard.
 			p := draft(e, answer.PodIndex, named, own)
-			if _ = p.check(named); len(p.Steer) > 0 {
+			if err := p.check(named); len(p.Steer) > 0 && (err == nil || p.To != "" || p.Fast) {
 				leases = append(leases, p.Lock.Key())
 			}
 		}

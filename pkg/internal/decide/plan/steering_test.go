@@ -96,6 +96,7 @@ func TestThePolicyIsProbedOnlyWhereItWouldBeUsed(t *testing.T) {
 		"a Lease":          {lease("a" + suffix), Options{}, 1},
 		"a ConfigMap":      {configMap("a" + suffix), Options{}, 0},
 		"a known identity": {lease("a"), Options{To: "b"}, 0},
+		"a refusal":        {ownedBy(lease("a"), "db.example.com/v1", "Database"), Options{}, 0},
 		"a database":       {ownedBy(lease("a"), "postgresql.cnpg.io/v1", "Cluster"), Options{}, 0},
 	} {
 		q := election.Question{Namespace: "shop", Refs: []election.Ref{{Name: "cart"}}}

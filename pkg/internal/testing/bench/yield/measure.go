@@ -78,7 +78,7 @@ func (b bench) measure(ctx context.Context, r row, elections int) (t tally, err 
 	}
 
 	period := r.timings.RetryPeriod
-	spread := min(7*period, (15*time.Second).Truncate(period))
+	spread := min(7*period, (15 * time.Second).Truncate(period))
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	for i, fleet := range fleets {

@@ -36,7 +36,7 @@ import (
 func countWrites(writes *atomic.Int32) lab.Fault {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "reviews") {
+			if r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "reviews") && !r.URL.Query().Has("dryRun") {
 				writes.Add(1)
 			}
 			next.ServeHTTP(w, r)
