@@ -273,6 +273,16 @@ func TestADeadTargetIsExplainedAndLapses(t *testing.T) {
 	}
 }
 
+// A steer can last for longer than a takeover otherwise may.
+func TestAVacancyIsNoFaultUntilTheSteerLapses(t *testing.T) {
+	t.Parallel()
+	doctor := func(at string) *clitest.Command {
+		return clitest.Plugin{T: t}.Run("doctor", "-A", "-f", "testdata/vacant.yaml", "--at", at)
+	}
+	doctor("2026-03-10T12:00:28Z").Says("vacant-lock", "handing .* to cp-2.* for another 2s").NeverSays("ERROR no-leader")
+	doctor("2026-03-10T12:00:30Z").Says("ERROR no-leader").NeverSays("handing")
+}
+
 // A leader that uses pkg/elect is fenced only if that is forced.
 func TestDeniedStandbysOfTheLibraryTryAgain(t *testing.T) {
 	env, timings := withPolicy(t), lab.FastTimings()
