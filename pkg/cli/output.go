@@ -89,8 +89,11 @@ func (f *outputFlags) toOutput() (output, error) {
 func (o output) structured() bool { return o.format == "json" || o.printer != nil || o.columns != nil }
 
 func printList[Item any](w io.Writer, o output, list report.List[Item]) error {
-	if o.columns != nil {
+	switch {
+	case o.columns != nil:
 		return render.CustomColumns(w, o.columns, o.noHeaders, list.Items)
+	case o.printer == nil:
+		return render.JSONList(w, list)
 	}
 	return printObject(w, o, list)
 }

@@ -3,7 +3,8 @@
 #   Shift-E  describe the election     Shift-W  watch it, until Ctrl-C
 #   Shift-H  check it with doctor      Shift-Y  step its leader down
 #
-# Copy this file to ~/.config/k9s/plugins/leader.yaml. It needs env and sh.
+# Copy this file into ~/.config/k9s/plugins/ or, on macOS, into
+# ~/Library/Application Support/k9s/plugins/. It needs env and sh.
 #
 # k9s substitutes text, so names are passed as arguments and never become part of
 # the script. The script waits for Enter, as k9s would clear the screen at once.

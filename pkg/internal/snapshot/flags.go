@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
@@ -113,4 +114,11 @@ func checkedValue(setting product.Setting, value string) string {
 		return value
 	}
 	return unknownValue
+}
+
+// HasElectionFlags reports whether a Container made from in would have Flags or a Driver.
+func HasElectionFlags(in *corev1.Container) bool {
+	var c Container
+	c.readFlags(slices.Concat(in.Command, in.Args))
+	return len(c.Flags) > 0 || c.Driver != ""
 }

@@ -49,7 +49,7 @@ func newPass(answer *election.Answer, options Options) *pass {
 	refs := options.Question.Refs
 	p.workloads = p.workloadIndex.WorkloadsOf(refs, options.Question.Namespace)
 	// A lock that looks expired only by its holder's clock is not vacant.
-	p.vacancies = slices.DeleteFunc(p.workloadIndex.Vacancies(p.elections, p.workloads, len(refs) > 0), func(v *election.Vacancy) bool {
+	p.vacancies = slices.DeleteFunc(slices.Clone(answer.Vacancies()), func(v *election.Vacancy) bool {
 		return v.Election != nil && v.Election.Primary().Source == election.SourceHolder && p.watch(v.Election.Primary()).renewed
 	})
 	p.logged = slices.DeleteFunc(slices.Clone(p.past.LoggedLocks()), func(key snapshot.Key) bool {

@@ -1,7 +1,10 @@
 package election
 
 import (
+	"maps"
 	"slices"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -57,6 +60,10 @@ type Answer struct {
 	Gaps []snapshot.Gap
 	// All has every election that was read, asked for or not.
 	All []*Election
+
+	question  Question
+	workloads *WorkloadIndex
+	vacancies *[]*Vacancy
 }
 
 // Named returns the elections that one Ref of the question names.
@@ -65,8 +72,11 @@ func (a *Answer) Named(r Ref, namespace string) []*Election {
 }
 
 // Ask answers q from a snapshot alone.
-func Ask(snap *snapshot.Snapshot, q Question) *Answer {
-	a := &Answer{Snapshot: snap, PodIndex: NewPodIndex(snap), Gaps: snap.Gaps, All: Build(snap)}
+func Ask(snap *snapshot.Snapshot, q Question) *Answer { return NewPodIndex(snap).Ask(q) }
+
+// Ask answers q from the snapshot of d.
+func (d *PodIndex) Ask(q Question) *Answer {
+	a := &Answer{question: q, Snapshot: d.snap, PodIndex: d, Gaps: d.snap.Gaps, All: Judge(slices.Collect(maps.Values(d.snap.Locks)), d.Resolve)}
 	if len(q.Refs) == 0 {
 		a.Elections = slices.DeleteFunc(slices.Clone(a.All), func(e *Election) bool {
 			return q.Namespace != "" && e.Namespace != q.Namespace || e.State == Heartbeat && !q.Heartbeats
@@ -87,4 +97,18 @@ func Ask(snap *snapshot.Snapshot, q Question) *Answer {
 }
 
 // Workloads indexes all the elections that were read, asked for or not.
-func (a *Answer) Workloads() *WorkloadIndex { return NewWorkloadIndex(a.PodIndex, a.All) }
+func (a *Answer) Workloads() *WorkloadIndex {
+	if a.workloads == nil {
+		a.workloads = NewWorkloadIndex(a.PodIndex, a.All)
+	}
+	return a.workloads
+}
+
+// Vacancies returns those of the Elections, and of the workloads that were asked about.
+// The caller must not change them.
+func (a *Answer) Vacancies() []*Vacancy {
+	if q, index := a.question, a.Workloads(); a.vacancies == nil {
+		a.vacancies = ptr.To(index.vacancies(a.Elections, index.WorkloadsOf(q.Refs, q.Namespace), len(q.Refs) > 0))
+	}
+	return *a.vacancies
+}

@@ -5,7 +5,6 @@ package election
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -57,9 +56,7 @@ func (e *Election) Live() []*Lock {
 
 // Build returns the elections and heartbeats in s, by namespace and name, with
 // their holders matched to pods.
-func Build(s *snapshot.Snapshot) []*Election {
-	return Judge(slices.Collect(maps.Values(s.Locks)), NewPodIndex(s).Resolve)
-}
+func Build(s *snapshot.Snapshot) []*Election { return Ask(s, Question{}).All }
 
 // Judge is Build for some readings, with holders traced by resolve.
 func Judge(readings []snapshot.Reading, resolve func(lock.Lock) Holder) []*Election {

@@ -49,32 +49,25 @@ func (d *PodIndex) byFlags() map[snapshot.Key][]snapshot.WorkloadRef {
 		return d.claims
 	}
 	d.claims = map[snapshot.Key][]snapshot.WorkloadRef{}
-	type replicas struct {
-		snapshot.WorkloadRef
-		*snapshot.Template
-	}
-	seen := map[replicas]bool{}
-	claim := func(w snapshot.WorkloadRef, t *snapshot.Template) {
-		if w.IsZero() || seen[replicas{w, t}] {
-			return
+	for _, w := range d.allWorkloads() {
+		var last *snapshot.Template
+		claim := func(t *snapshot.Template) {
+			if t == last {
+				return
+			}
+			last = t
+			for _, key := range LocksNamedBy(t, w.Namespace) {
+				if known := d.claims[key]; len(known) == 0 || known[len(known)-1] != w {
+					d.claims[key] = append(known, w)
+				}
+			}
 		}
-		seen[replicas{w, t}] = true
-		for _, key := range LocksNamedBy(t, w.Namespace) {
-			d.claims[key] = append(d.claims[key], w)
+		if known := d.snap.Workloads[w]; known != nil {
+			claim(known.Template)
 		}
-	}
-	for _, w := range d.snap.Workloads {
-		if w.Owner.Kind != snapshot.KindDeployment {
-			claim(w.WorkloadRef, w.Template)
+		for _, p := range d.PodsOf(w) {
+			claim(p.Template)
 		}
-	}
-	for _, p := range d.snap.Pods {
-		w, _ := d.WorkloadOf(p)
-		claim(w, p.Template)
-	}
-	for key, workloads := range d.claims {
-		slices.SortFunc(workloads, compareWorkloads)
-		d.claims[key] = slices.Compact(workloads)
 	}
 	return d.claims
 }
@@ -115,5 +108,8 @@ func (d *PodIndex) workloadsOf(pods []*snapshot.Pod) (found []snapshot.WorkloadR
 }
 
 func compareWorkloads(a, b snapshot.WorkloadRef) int {
-	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+	if order := CompareKeys(snapshot.Key{Namespace: a.Namespace, Name: a.Name}, snapshot.Key{Namespace: b.Namespace, Name: b.Name}); order != 0 {
+		return order
+	}
+	return cmp.Compare(a.Kind, b.Kind)
 }

@@ -1,6 +1,7 @@
 package election
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,22 +16,35 @@ import (
 type PodIndex struct {
 	snap *snapshot.Snapshot
 
-	byProgram   podsBy[snapshot.Key]
-	byHost      podsBy[snapshot.Key]
-	byLooks     podsBy[snapshot.Key]
-	byPodName   podsBy[string]
-	byHostNode  podsBy[string]
-	byOwner     podsBy[snapshot.WorkloadRef]
-	byWorkload  podsBy[snapshot.WorkloadRef]
+	*podLookups
+
 	version     *string
 	locksByHost map[snapshot.Key][]lock.Lock
 	aliases     map[string][]string
 	events      map[snapshot.Key][]*snapshot.Event
-	claims      map[snapshot.Key][]snapshot.WorkloadRef
+}
+
+// podLookups depends on nothing but the snapshot's pods and workloads.
+type podLookups struct {
+	byProgram  podsBy[snapshot.Key]
+	byHost     podsBy[snapshot.Key]
+	byLooks    podsBy[snapshot.Key]
+	byPodName  podsBy[string]
+	byHostNode podsBy[string]
+	byOwner    podsBy[snapshot.WorkloadRef]
+	byWorkload podsBy[snapshot.WorkloadRef]
+	claims     map[snapshot.Key][]snapshot.WorkloadRef
+	workloads  []snapshot.WorkloadRef
 }
 
 // NewPodIndex is cheap.
-func NewPodIndex(s *snapshot.Snapshot) *PodIndex { return &PodIndex{snap: s} }
+func NewPodIndex(s *snapshot.Snapshot) *PodIndex {
+	return &PodIndex{snap: s, podLookups: &podLookups{}}
+}
+
+// Renewed returns an index for the snapshot after changes to anything but its pods and
+// workloads. It keeps what it can of d, which must not be used any more.
+func (d *PodIndex) Renewed() *PodIndex { return &PodIndex{snap: d.snap, podLookups: d.podLookups} }
 
 // Unreadable reports whether reading r in namespace was tried, and failed.
 func (d *PodIndex) Unreadable(r snapshot.Resource, namespace string) bool {
@@ -66,7 +80,10 @@ func (x *podsBy[K]) lookup(s *snapshot.Snapshot, key K, keysOf func(p *snapshot.
 			keysOf(p, add)
 		}
 	}
-	list := (*x)[key]
+	return (*x)[key].inOrder()
+}
+
+func (list *podList) inOrder() []*snapshot.Pod {
 	if list == nil {
 		return nil
 	}
@@ -143,10 +160,50 @@ func looksOf(p *snapshot.Pod) snapshot.Key {
 
 // PodsOf returns the pods of a workload, as WorkloadOf names it, in any phase.
 func (d *PodIndex) PodsOf(workload snapshot.WorkloadRef) []*snapshot.Pod {
-	return d.byWorkload.lookup(d.snap, workload, func(p *snapshot.Pod, add func(snapshot.WorkloadRef)) {
-		w, _ := d.WorkloadOf(p)
-		add(w)
-	})
+	if d.byWorkload == nil {
+		d.indexWorkloads()
+	}
+	return d.byWorkload[workload].inOrder()
+}
+
+// indexWorkloads finds the workload once for the pods of a ReplicaSet, which share their
+// Template with no others.
+func (d *PodIndex) indexWorkloads() {
+	d.byWorkload = make(podsBy[snapshot.WorkloadRef], len(d.snap.Pods)/3)
+	byTemplate := make(map[*snapshot.Template]*podList, len(d.snap.Pods)/3)
+	for _, p := range d.snap.Pods {
+		list := byTemplate[p.Template]
+		if list == nil {
+			w, _ := d.WorkloadOf(p)
+			if w.IsZero() {
+				continue
+			}
+			if list = d.byWorkload[w]; list == nil {
+				list = &podList{}
+				d.byWorkload[w] = list
+			}
+			if p.Owner.Kind == snapshot.KindReplicaSet {
+				byTemplate[p.Template] = list
+			}
+		}
+		list.pods = append(list.pods, p)
+	}
+}
+
+// allWorkloads returns, in order, the workloads that were read or have pods. A Deployment
+// stands for its ReplicaSets.
+func (d *PodIndex) allWorkloads() []snapshot.WorkloadRef {
+	if d.workloads == nil {
+		d.PodsOf(snapshot.WorkloadRef{})
+		d.workloads = slices.AppendSeq(make([]snapshot.WorkloadRef, 0, len(d.byWorkload)), maps.Keys(d.byWorkload))
+		for _, w := range d.snap.Workloads {
+			if w.Owner.Kind != snapshot.KindDeployment && d.byWorkload[w.WorkloadRef] == nil {
+				d.workloads = append(d.workloads, w.WorkloadRef)
+			}
+		}
+		slices.SortFunc(d.workloads, compareWorkloads)
+	}
+	return d.workloads
 }
 
 // nodeAliases maps every alias to its nodes. Nodes that were not read are still

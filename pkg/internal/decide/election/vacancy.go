@@ -87,10 +87,10 @@ func (v *Vacancy) Accesses() []snapshot.Access {
 	return accesses
 }
 
-// Vacancies returns those of the elections, and then those that the workloads
+// vacancies returns those of the elections, and then those that the workloads
 // should fill. Unless the user has named the workloads, their election must be
 // known to be switched on.
-func (r *WorkloadIndex) Vacancies(elections []*Election, workloads []snapshot.WorkloadRef, named bool) []*Vacancy {
+func (r *WorkloadIndex) vacancies(elections []*Election, workloads []snapshot.WorkloadRef, named bool) []*Vacancy {
 	var vacancies []*Vacancy
 	seen, covered := sets.New[*Election](), sets.New[snapshot.WorkloadRef]()
 	// released has, by namespace, the released locks that lead to no workload.

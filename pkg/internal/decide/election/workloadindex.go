@@ -1,7 +1,6 @@
 package election
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -83,25 +82,14 @@ func elects(p *snapshot.Pod) bool {
 // WorkloadsOf returns the workloads in namespace, or in all if that is empty, that
 // refs name; without refs, every one.
 func (r *WorkloadIndex) WorkloadsOf(refs []Ref, namespace string) []snapshot.WorkloadRef {
-	found := map[snapshot.WorkloadRef]bool{}
-	consider := func(w snapshot.WorkloadRef, aliases ...Ref) {
-		named := slices.ContainsFunc(refs, func(ref Ref) bool {
-			return ref == Ref{Name: w.Name, WorkloadKind: w.Kind} || slices.Contains(aliases, ref)
+	named := func(w snapshot.WorkloadRef) bool {
+		return slices.Contains(refs, Ref{Name: w.Name, WorkloadKind: w.Kind}) || slices.ContainsFunc(r.PodsOf(w), func(p *snapshot.Pod) bool {
+			return slices.Contains(refs, Ref{Name: p.Name, WorkloadKind: KindPod}) || slices.Contains(refs, Ref{Name: p.Owner.Name, WorkloadKind: p.Owner.Kind})
 		})
-		if !w.IsZero() && (namespace == "" || w.Namespace == namespace) && (named || len(refs) == 0) {
-			found[w] = true
-		}
 	}
-	for _, p := range r.snap.Pods {
-		w, _ := r.WorkloadOf(p)
-		consider(w, Ref{Name: p.Name, WorkloadKind: KindPod}, Ref{Name: p.Owner.Name, WorkloadKind: p.Owner.Kind})
-	}
-	for _, w := range r.snap.Workloads {
-		if w.Owner.Kind != snapshot.KindDeployment {
-			consider(w.WorkloadRef)
-		}
-	}
-	return slices.SortedFunc(maps.Keys(found), compareWorkloads)
+	return slices.DeleteFunc(slices.Clone(r.allWorkloads()), func(w snapshot.WorkloadRef) bool {
+		return namespace != "" && w.Namespace != namespace || len(refs) > 0 && !named(w)
+	})
 }
 
 // templateOf returns that of the workload's newest running pod or, if pods were not

@@ -1,5 +1,10 @@
 package product
 
+import (
+	"maps"
+	"slices"
+)
+
 // Setting is what a command-line flag sets.
 type Setting int
 
@@ -43,13 +48,17 @@ func SettingOf(flag string) Setting {
 	case "kubeconfig":
 		return Kubeconfig
 	}
-	for i := range table {
-		if setting, found := table[i].flags[flag]; found {
-			return setting
-		}
-	}
-	return NoSetting
+	return ownFlags[flag]
 }
+
+// ownFlags is a constant table of the flags of all products.
+var ownFlags = func() map[string]Setting {
+	flags := map[string]Setting{}
+	for _, p := range slices.Backward(table) {
+		maps.Copy(flags, p.flags)
+	}
+	return flags
+}()
 
 // EnableFlag returns the product's own flag that switches its election on, or "".
 func (p Product) EnableFlag() string {

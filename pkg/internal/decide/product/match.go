@@ -91,6 +91,9 @@ func anyOf(list []string, fits func(string) bool) bool {
 
 // cutPattern returns the part of text that the * in pattern stands for.
 func cutPattern(text, pattern string) (middle string, fits bool) {
+	if pattern != "" && text != "" && pattern[0] != '*' && pattern[0] != text[0] {
+		return "", false // Nearly all end here, and this is called for each lock and product.
+	}
 	prefix, suffix, wild := strings.Cut(pattern, "*")
 	rest, ok := strings.CutPrefix(text, prefix)
 	if !wild || !ok {

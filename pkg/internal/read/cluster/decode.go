@@ -39,7 +39,7 @@ func decodeObject(q Query, body []byte) (snapshot.Object, error) {
 		if err := envelope.Unmarshal(wrapped); err != nil {
 			return nil, err
 		}
-		return decodeProtobuf(q, envelope.Raw)
+		return decodeProtobuf(q, envelope.Raw, nil)
 	}
 	obj, err := q.newObject()
 	if err != nil {
@@ -51,15 +51,21 @@ func decodeObject(q Query, body []byte) (snapshot.Object, error) {
 	return obj, nil
 }
 
-func decodeProtobuf(q Query, message []byte) (snapshot.Object, error) {
-	obj, err := q.newObject()
-	if err != nil {
-		return nil, err
+// decodeProtobuf uses obj again, if that is not nil.
+func decodeProtobuf(q Query, message []byte, obj snapshot.Object) (_ snapshot.Object, err error) {
+	if obj == nil {
+		if obj, err = q.newObject(); err != nil {
+			return nil, err
+		}
 	}
-	target, ok := obj.(interface{ Unmarshal([]byte) error })
+	target, ok := obj.(interface {
+		Reset()
+		Unmarshal([]byte) error
+	})
 	if !ok {
 		return nil, fmt.Errorf("%T cannot be read from protobuf", obj)
 	}
+	target.Reset()
 	return obj, target.Unmarshal(message)
 }
 
@@ -87,7 +93,11 @@ func decodeList(q Query, body io.Reader, wanted Filter, visit func(snapshot.Obje
 // decodeProtobufList reads a runtime.Unknown whose field 2 is a list, whose own
 // field 1 is its metadata and field 2 each item.
 func decodeProtobufList(q Query, r *bufio.Reader, wanted Filter, visit func(snapshot.Object)) (meta listMeta, err error) {
-	var buffer []byte
+	var (
+		buffer, trimmed []byte
+		obj             snapshot.Object
+	)
+	kept := fieldsToKeep(q.Resource)
 	number, remaining, _, err := readFieldHeader(r)
 	for ; err == nil && number != 2; number, remaining, _, err = readFieldHeader(r) {
 		if buffer, err = readBytes(r, buffer, remaining); err != nil {
@@ -112,7 +122,12 @@ func decodeProtobufList(q Query, r *bufio.Reader, wanted Filter, visit func(snap
 			if wanted != nil && !wanted(peekKey(buffer)) {
 				continue
 			}
-			obj, err := decodeProtobuf(q, buffer)
+			if kept == nil {
+				obj, err = decodeProtobuf(q, buffer, nil)
+			} else {
+				trimmed = kept.trim(trimmed[:0], buffer)
+				obj, err = decodeProtobuf(q, trimmed, obj)
+			}
 			if err != nil {
 				return meta, err
 			}

@@ -41,7 +41,8 @@ type Listing struct {
 }
 
 // Visitor receives the items of a list. It may get an item twice, if the list
-// had to start over.
+// had to start over. A pod or a node may have only the fields that a snapshot
+// keeps, and is valid only during the call.
 type Visitor func(obj snapshot.Object, from snapshot.Origin)
 
 // List reads every object that q selects.

@@ -31,17 +31,11 @@ func (s *reader) readEverything(ctx context.Context) {
 	s.confirm(ctx, s.answer().All)
 	s.findStrayWorkloads(ctx)
 
-	vacancies := s.vacancies()
+	vacancies := s.answer().Vacancies()
 	together(
 		func() { s.readAccess(ctx, vacancies) },
 		func() { s.readWebhookSurroundings(ctx, vacancies) },
 	)
-}
-
-func (s *reader) vacancies() []*election.Vacancy {
-	a := s.answer()
-	workloadIndex := a.Workloads()
-	return workloadIndex.Vacancies(a.Elections, workloadIndex.WorkloadsOf(s.q.Refs, s.q.Namespace), len(s.q.Refs) > 0)
 }
 
 // namespacesInPlay returns those of the question, its elections and their
@@ -98,7 +92,7 @@ func (s *reader) findMovedLocks(ctx context.Context) {
 		return
 	}
 	var queries []cluster.Query
-	for _, v := range s.vacancies() {
+	for _, v := range s.answer().Vacancies() {
 		if l := v.Primary(); l != nil && l.Product().Essential && len(v.Pods) == 0 {
 			for _, kind := range snapshot.LockKinds() {
 				q := LockQuery(kind, "")
@@ -128,7 +122,7 @@ func CheckNamespace(ctx context.Context, client *cluster.Client, namespace strin
 // findStrayWorkloads reads all pods if a vacant lock that leads to no workload is
 // in a namespace where others keep their locks.
 func (s *reader) findStrayWorkloads(ctx context.Context) {
-	if s.podsIn("") == untried && slices.ContainsFunc(s.vacancies(), func(v *election.Vacancy) bool {
+	if s.podsIn("") == untried && slices.ContainsFunc(s.answer().Vacancies(), func(v *election.Vacancy) bool {
 		return v.Workload.IsZero() && v.Lock.Namespace == metav1.NamespaceSystem
 	}) {
 		s.listPods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -25,6 +26,10 @@ func (s *reader) add(obj snapshot.Object, from snapshot.Origin) {
 		if from.Brief && lock.NeedsData(obj) {
 			s.needData = append(s.needData, snapshot.KeyOf(obj))
 			return
+		}
+		switch obj.(type) {
+		case *corev1.Pod, *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *appsv1.DaemonSet:
+			s.podIndex = nil
 		}
 		before := len(s.snap.Locks)
 		if s.snap.Add(obj, from); len(s.snap.Locks) > before && obj.GetNamespace() != corev1.NamespaceNodeLease {
@@ -53,7 +58,12 @@ func (s *reader) record(r snapshot.Resource, namespace string, err error) {
 	if r.HoldsLocks() && len(s.lockNames()) > 0 {
 		extent = snapshot.Named
 	}
-	s.update(func() { s.snap.Record(snapshot.Scope{Resource: r, Namespace: namespace}, extent) })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// An answer has no copy of this, and only tracing holders asks for it.
+	if s.snap.Record(snapshot.Scope{Resource: r, Namespace: namespace}, extent); r == snapshot.Pods || r == snapshot.Nodes {
+		s.latest = nil
+	}
 }
 
 // list adds all that q selects.

@@ -20,7 +20,7 @@ import (
 // Each step asks only about the holders that the earlier ones left untraced.
 func (s *reader) traceHolders(ctx context.Context) {
 	for _, step := range []func(context.Context){
-		s.findByName, s.findSiblings, s.findByAddress, s.findByProgram, s.findOwners, s.findNodes, s.findElsewhere, s.findNodeAliases, s.findOnNodes, s.readDetails,
+		s.completePods, s.findByName, s.findSiblings, s.findByAddress, s.findByProgram, s.findOwners, s.findNodes, s.findElsewhere, s.findNodeAliases, s.findOnNodes, s.readDetails,
 	} {
 		step(ctx)
 	}

@@ -37,7 +37,7 @@ func (s *reader) readLocksAndPods(ctx context.Context) error {
 			s.completeLocks(ctx)
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			if s.q.Depth == election.DepthNames && len(s.refused) == 0 {
+			if s.q.Depth >= election.DepthNames && len(s.refused) == 0 {
 				pods.fill(s.snap.Locks)
 			}
 		},
@@ -48,6 +48,8 @@ func (s *reader) readLocksAndPods(ctx context.Context) error {
 				s.readPods(ctx, s.q.Namespace)
 			case s.q.Depth == election.DepthNames && !s.q.NamesWorkloads():
 				s.findHoldersAnywhere(ctx, pods)
+			case len(s.q.Refs) == 0 && !s.q.Heartbeats:
+				s.listUsefulPods(ctx, pods)
 			default:
 				s.listPods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true})
 			}

@@ -85,7 +85,7 @@ func (s *reader) logsWanted() (requests []logRequest, killed []*snapshot.Pod) {
 	}
 	past := history.NewPast(s.answer())
 	var restarts []history.Restart
-	for _, v := range s.vacancies() {
+	for _, v := range s.answer().Vacancies() {
 		for _, pod := range v.Pods[:min(len(v.Pods), podsPerLock)] {
 			container := election.Elector(pod, v.Primary())
 			want(logRequest{pod: pod, container: container.Name})

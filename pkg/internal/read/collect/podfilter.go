@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // podFilter picks, by name alone, the pods of a cluster that can tell who a holder is.
@@ -21,17 +22,24 @@ type podFilter struct {
 	// owners has the workloads that could have made those pods. Their other pods
 	// show that a missing one is gone.
 	owners sets.Set[snapshot.Key]
+	// unclear has the namespaces of the locks whose holder is not named like a workload's pod.
+	unclear sets.Set[string]
 }
 
 func (f *podFilter) fill(readings map[snapshot.LockKey]snapshot.Reading) {
-	f.hosts, f.owners = sets.New[string](), sets.New[snapshot.Key]()
+	f.hosts, f.owners, f.unclear = sets.New[string](), sets.New[snapshot.Key](), sets.New[string]()
 	for key, reading := range readings {
 		for _, l := range reading.Locks {
+			plain := false
 			for _, host := range election.Hosts(l) {
 				f.hosts.Insert(host)
 				for _, w := range election.PossibleOwners(snapshot.Key{Namespace: key.Namespace, Name: host}) {
 					f.owners.Insert(snapshot.Key{Namespace: w.Namespace, Name: w.Name})
+					plain = plain || w.Kind != snapshot.KindReplicaSet
 				}
+			}
+			if l.Format != lock.FormatHeartbeat && (!plain || !l.Expires()) {
+				f.unclear.Insert(key.Namespace)
 			}
 		}
 	}

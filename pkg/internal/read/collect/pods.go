@@ -24,6 +24,7 @@ const (
 	untried    podListing = iota
 	unlisted              // too many, or not allowed: they are asked for one by one
 	briefly               // all that matter, but only their metadata
+	useful                // whole, but only those that listUsefulPods keeps
 	fromCache             // all, whole
 	consistent            // all, whole and up to date
 )
@@ -85,7 +86,9 @@ func (s *reader) listSomePods(ctx context.Context, q cluster.Query, wanted clust
 func (s *reader) readReplicas(ctx context.Context, workloads sets.Set[snapshot.WorkloadRef]) {
 	byNamespace := map[string][]snapshot.WorkloadRef{}
 	for w := range workloads {
-		byNamespace[w.Namespace] = append(byNamespace[w.Namespace], w)
+		if !s.hasAllPodsOf(w) {
+			byNamespace[w.Namespace] = append(byNamespace[w.Namespace], w)
+		}
 	}
 	each(sets.List(sets.KeySet(byNamespace)), func(namespace string) {
 		if s.podsIn(namespace) == untried {

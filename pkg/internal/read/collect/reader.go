@@ -5,6 +5,7 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -26,8 +27,14 @@ func LiveWithVersions(ctx context.Context, client *cluster.Client, q election.Qu
 		q.Depth = max(q.Depth, election.DepthNames)
 	}
 	s := newReader(client, q)
+	answer, err := s.read(ctx)
+	return answer, s.versions, err
+}
+
+func (s *reader) read(ctx context.Context) (*election.Answer, error) {
+	q := s.q
 	if err := s.readLocksAndPods(ctx); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if q.NamesWorkloads() {
 		s.findLocksOfWorkloads(ctx)
@@ -38,6 +45,7 @@ func LiveWithVersions(ctx context.Context, client *cluster.Client, q election.Qu
 	}
 	if q.Depth >= election.DepthHistory {
 		s.readEvents(ctx, s.answer().Elections)
+		s.completePods(ctx) // The Events may name the pods of other workloads.
 	}
 	if q.Depth >= election.DepthEverything {
 		s.readEverything(ctx)
@@ -47,18 +55,18 @@ func LiveWithVersions(ctx context.Context, client *cluster.Client, q election.Qu
 	}
 	s.rereadOld(ctx)
 	if ctx.Err() != nil {
-		return nil, nil, context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	}
 
 	a := s.answer()
 	if len(a.Elections) == 0 && s.leasesUnread != nil {
-		return nil, nil, s.leasesUnread
+		return nil, s.leasesUnread
 	}
 	if len(a.Missing) > 0 && q.Depth > election.DepthLocks {
 		s.suggest(ctx, a.Missing)
 	}
-	s.snap.Now, s.snap.Clock, s.snap.Live = client.Now(), client.Clock(), true
-	return a, s.versions, nil
+	s.snap.Now, s.snap.Clock, s.snap.Live = s.client.Now(), s.client.Clock(), true
+	return a, nil
 }
 
 // reader is one run of Live. Its steps follow one another; within a step,
@@ -70,10 +78,16 @@ type reader struct {
 	mu   sync.Mutex
 	snap *snapshot.Snapshot
 	// latest is the answer for snap as it stands, or nil.
-	latest   *election.Answer
+	latest *election.Answer
+	// podIndex is that of the last answer, or nil if pods or workloads have changed since.
+	podIndex *election.PodIndex
 	versions map[cluster.Query]string
 	// pods says how completely each namespace's pods were listed; "" stands for all.
 	pods map[string]podListing
+	// manyPods is the constant of that name, except in tests.
+	manyPods int
+	// usefulFor is set if listUsefulPods has left pods out.
+	usefulFor *podFilter
 	// manyLocks is closed once lockCount has passed fewHolders.
 	manyLocks chan struct{}
 	lockCount int
@@ -86,7 +100,7 @@ type reader struct {
 
 func newReader(client *cluster.Client, q election.Question) *reader {
 	return &reader{
-		client: client, q: q, snap: snapshot.New(),
+		client: client, q: q, manyPods: manyPods, snap: snapshot.New(),
 		versions: map[cluster.Query]string{}, pods: map[string]podListing{}, manyLocks: make(chan struct{}),
 	}
 }
@@ -94,7 +108,8 @@ func newReader(client *cluster.Client, q election.Question) *reader {
 // answer must be called between steps, not during one.
 func (s *reader) answer() *election.Answer {
 	if s.latest == nil {
-		s.latest = election.Ask(s.snap, s.q)
+		s.podIndex = cmp.Or(s.podIndex, election.NewPodIndex(s.snap)).Renewed()
+		s.latest = s.podIndex.Ask(s.q)
 	}
 	return s.latest
 }

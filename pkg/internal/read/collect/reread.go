@@ -57,6 +57,7 @@ func (s *reader) rereadOld(ctx context.Context) {
 		})
 	}
 	if s.q.Depth >= election.DepthNames && len(s.held(func(l *election.Lock) bool { return !holders.Has(l.Holder) })) > 0 {
+		s.usefulFor = nil
 		clear(s.pods) // A new holder's pod may be newer than the lists of pods.
 		s.traceHolders(ctx)
 	}

@@ -1,6 +1,6 @@
 // Package fakeapi is an API server in memory, for unit tests of which requests are
 // made and of what follows from a fault. It answers gets, lists and watches in JSON,
-// and knows no selector but metadata.name. Everything else is tested in the lab.
+// and knows only the selectors of labels, metadata.name and spec.nodeName. Everything else is tested in the lab.
 package fakeapi
 
 import (
@@ -15,11 +15,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
@@ -33,6 +35,8 @@ import (
 type Server struct {
 	// Client reads from the server.
 	Client *cluster.Client
+	// Date, if set before the first request, is the server's time.
+	Date time.Time
 
 	mu sync.Mutex
 	// log has every write. An object's resourceVersion is its position, from 1.
@@ -115,7 +119,15 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Query().Has("watch") {
 		verb = "watch"
 	}
+	selector, _ := labels.Parse(r.URL.Query().Get("labelSelector")) // The plugin makes valid ones.
+	node, byNode := strings.CutPrefix(r.URL.Query().Get("fieldSelector"), "spec.nodeName=")
+	if !s.Date.IsZero() {
+		w.Header().Set("Date", s.Date.Format(http.TimeFormat))
+	}
 	selects := func(x write) bool {
+		if pod, ok := x.object.(*corev1.Pod); ok && byNode && pod.Spec.NodeName != node || !selector.Matches(labels.Set(x.object.GetLabels())) {
+			return false
+		}
 		return x.resource == resource && (namespace == "" || x.object.GetNamespace() == namespace) && (name == "" || x.object.GetName() == name)
 	}
 	s.mu.Lock()
