@@ -10,10 +10,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-func abandonedLock() Rule {
-	return Rule{Code: AbandonedLock, Severity: Info, check: checkAbandonedLock, Summary: "Nobody holds a lock, and no running pod needs it"}
-}
-
 func checkAbandonedLock(p *pass) {
 	for _, v := range p.vacancies {
 		if v.Election == nil || len(v.Pods) > 0 || !p.overdue(v) {

@@ -19,13 +19,6 @@ const (
 	stallWindow  = time.Minute
 )
 
-func apiStall() Rule {
-	return Rule{
-		Code: APIStall, Severity: Warning, check: checkAPIStall,
-		Summary: "Three or more unrelated leaders on different nodes lost their locks within a minute",
-	}
-}
-
 // stallCauses returns those that a stalled API server gives, the most telling first. A
 // client's rate limiter reports a request that has no time left as its own.
 func stallCauses() []electorlog.Cause {

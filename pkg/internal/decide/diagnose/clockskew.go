@@ -9,13 +9,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-func clockSkew() Rule {
-	return Rule{
-		Code: ClockSkew, Severity: Warning, check: checkClockSkew,
-		Summary: "A holder that is renewing writes times that differ a lot from the API server's clock",
-	}
-}
-
 // tolerance is half a term, within bounds: a slow request looks like a few seconds
 // of skew, and half a minute is too much for any clock.
 func tolerance(l *election.Lock) time.Duration {

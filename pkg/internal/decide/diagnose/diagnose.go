@@ -1,7 +1,7 @@
 // Package diagnose says what is wrong with elections, on what evidence, and what
 // to do next. It does no I/O and reads no clock.
 //
-// Each rule is a value in a file of its own. A rule never takes what was not read
+// Each rule is a function in a file of its own. A rule never takes what was not read
 // for evidence: it reports that it could not check.
 package diagnose
 

@@ -10,13 +10,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 )
 
-func duplicateInstall() Rule {
-	return Rule{
-		Code: DuplicateInstall, Severity: Info, check: checkDuplicateInstall,
-		Summary: "One program leads in several namespaces, with the same lock name",
-	}
-}
-
 func checkDuplicateInstall(p *pass) {
 	type install struct{ name, programs string }
 	var order []install

@@ -23,13 +23,6 @@ const (
 	restartsEvery   = 4 * time.Hour
 )
 
-func flapping() Rule {
-	return Rule{
-		Code: Flapping, Severity: Warning, check: checkFlapping,
-		Summary: "The leader changes often, or its container restarts often",
-	}
-}
-
 func checkFlapping(p *pass) {
 	for _, e := range p.elections {
 		l := e.Primary()

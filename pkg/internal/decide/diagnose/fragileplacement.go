@@ -8,10 +8,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-func fragilePlacement() Rule {
-	return Rule{Code: FragilePlacement, Severity: Info, check: checkFragilePlacement, Summary: "The leader and all its standbys share one node"}
-}
-
 func checkFragilePlacement(p *pass) {
 	for _, e := range p.onePerWorkload(func(l *election.Lock) bool { return l.Who.Node != "" }) {
 		l := e.Primary()

@@ -7,10 +7,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-func leftoverLock() Rule {
-	return Rule{Code: LeftoverLock, Severity: Info, check: checkLeftoverLock, Summary: "A ConfigMap or Endpoints lock has expired, and a Lease of the same name is held"}
-}
-
 func checkLeftoverLock(p *pass) {
 	for _, e := range p.elections {
 		for _, l := range e.Locks {

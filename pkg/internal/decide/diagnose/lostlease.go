@@ -15,13 +15,6 @@ import (
 // eventLife is how long the API server keeps an Event by default.
 const eventLife = time.Hour
 
-func lostLease() Rule {
-	return Rule{
-		Code: LostLease, Severity: Warning, check: checkLostLease,
-		Summary: "A leader lost its lock lately, too rarely for flapping; info if that was long ago",
-	}
-}
-
 // loss is the last term of an election that ended in trouble.
 type loss struct {
 	key snapshot.Key

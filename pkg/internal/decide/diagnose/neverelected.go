@@ -13,13 +13,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-func neverElected() Rule {
-	return Rule{
-		Code: NeverElected, Severity: Error, check: checkNeverElected,
-		Summary: "A workload has its election switched on and no lock, or its log shows only failed attempts",
-	}
-}
-
 func checkNeverElected(p *pass) {
 	// told has the locks that a finding about a workload stands for.
 	told := sets.New[snapshot.Key]()

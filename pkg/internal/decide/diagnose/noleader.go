@@ -10,13 +10,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-func noLeader() Rule {
-	return Rule{
-		Code: NoLeader, Severity: Error, check: checkNoLeader,
-		Summary: "Nobody has led for longer than a takeover needs, although the controller runs",
-	}
-}
-
 func checkNoLeader(p *pass) {
 	for _, e := range p.elections {
 		if e.State == election.Unknown && e.Primary().Err == nil {

@@ -11,13 +11,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-func rbacDenied() Rule {
-	return Rule{
-		Code: RBACDenied, Severity: Error, check: checkRBACDenied,
-		Summary: "The workload's ServiceAccount is not allowed to get, create or renew its lock",
-	}
-}
-
 func checkRBACDenied(p *pass) {
 	authorizer := newAuthorizer(p)
 	for _, v := range p.vacancies {

@@ -9,13 +9,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-func renamedLock() Rule {
-	return Rule{
-		Code: RenamedLock, Severity: Error, check: checkRenamedLock,
-		Summary: "Two revisions of one workload both lead, each with a different lock",
-	}
-}
-
 func checkRenamedLock(p *pass) {
 	for _, e := range p.onePerWorkload(func(l *election.Lock) bool { return l.Who.Revision != "" && isOnlyLeader(l) }) {
 		w := e.Primary().Who.Workload

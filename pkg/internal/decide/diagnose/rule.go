@@ -34,18 +34,36 @@ type Rule struct {
 	Code Code
 	// Severity is that of its findings, unless Summary names another.
 	Severity Severity
+	check    func(*pass)
 	// Summary says when it fires.
 	Summary string
-
-	check func(*pass)
 }
 
 // Rules returns every rule. Among findings of one severity, those of an earlier
 // rule come first.
 func Rules() []Rule {
 	return []Rule{
-		splitBrain(), renamedLock(), sharedIdentity(), rbacDenied(), webhookInPath(), stuckLock(), rolloutDeadlock(), neverElected(), noLeader(),
-		apiStall(), zombieLeader(), sharedLock(), flapping(), lostLease(), clockSkew(), unreadableLock(),
-		duplicateInstall(), electionDisabled(), leftoverLock(), abandonedLock(), vacantLock(), fragilePlacement(),
+		{SplitBrain, Error, checkSplitBrain, "Two locks of one name are renewed by different holders, or two logs show a leader at once; a warning if only one is seen to renew"},
+		{RenamedLock, Error, checkRenamedLock, "Two revisions of one workload both lead, each with a different lock"},
+		{SharedIdentity, Error, checkSharedIdentity, "Several running replicas have the same identity, so all of them lead"},
+		{RBACDenied, Error, checkRBACDenied, "The workload's ServiceAccount is not allowed to get, create or renew its lock"},
+		{WebhookInPath, Info, checkWebhookInPath, "An admission webhook matches the lock; an error once it has no ready backend and renewals have stopped"},
+		{StuckLock, Error, checkStuckLock, "A lock that never expires, or not for a long time, has a holder that is finished, evicted, gone or unreachable"},
+		{RolloutDeadlock, Error, checkRolloutDeadlock, "A new revision cannot become ready while the old one holds the lock"},
+		{NeverElected, Error, checkNeverElected, "A workload has its election switched on and no lock, or its log shows only failed attempts"},
+		{NoLeader, Error, checkNoLeader, "Nobody has led for longer than a takeover needs, although the controller runs"},
+		{APIStall, Warning, checkAPIStall, "Three or more unrelated leaders on different nodes lost their locks within a minute"},
+		{ZombieLeader, Warning, checkZombieLeader, "The leader still renews, although its pod is deleted or its node is not ready"},
+		{SharedLock, Warning, checkSharedLock, "Different workloads use one lock by mistake, so only one of them works"},
+		{Flapping, Warning, checkFlapping, "The leader changes often, or its container restarts often"},
+		{LostLease, Warning, checkLostLease, "A leader lost its lock lately, too rarely for flapping; info if that was long ago"},
+		{ClockSkew, Warning, checkClockSkew, "A holder that is renewing writes times that differ a lot from the API server's clock"},
+		{UnreadableLock, Warning, checkUnreadableLock, "A record cannot be decoded"},
+		{DuplicateInstall, Info, checkDuplicateInstall, "One program leads in several namespaces, with the same lock name"},
+		{ElectionDisabled, Info, checkElectionDisabled, "Several replicas run with the election switched off by a flag, or a named workload has no lock"},
+		{LeftoverLock, Info, checkLeftoverLock, "A ConfigMap or Endpoints lock has expired, and a Lease of the same name is held"},
+		{AbandonedLock, Info, checkAbandonedLock, "Nobody holds a lock, and no running pod needs it"},
+		{VacantLock, Info, checkVacantLock, "Nobody leads now, as during a takeover or a yield, and nothing shows a fault"},
+		{FragilePlacement, Info, checkFragilePlacement, "The leader and all its standbys share one node"},
 	}
 }

@@ -9,13 +9,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-func sharedIdentity() Rule {
-	return Rule{
-		Code: SharedIdentity, Severity: Error, check: checkSharedIdentity,
-		Summary: "Several running replicas have the same identity, so all of them lead",
-	}
-}
-
 func checkSharedIdentity(p *pass) {
 	for e, l := range p.leaders {
 		if election.HasRandomPart(l.Lock) || l.HolderHost != "" {

@@ -9,13 +9,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-func sharedLock() Rule {
-	return Rule{
-		Code: SharedLock, Severity: Warning, check: checkSharedLock,
-		Summary: "Different workloads use one lock by mistake, so only one of them works",
-	}
-}
-
 // competitor is a workload that competes for a lock.
 type competitor struct {
 	snapshot.WorkloadRef

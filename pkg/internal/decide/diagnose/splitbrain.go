@@ -11,13 +11,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-func splitBrain() Rule {
-	return Rule{
-		Code: SplitBrain, Severity: Error, check: checkSplitBrain,
-		Summary: "Two locks of one name are renewed by different holders, or two logs show a leader at once; a warning if only one is seen to renew",
-	}
-}
-
 func checkSplitBrain(p *pass) {
 	for _, e := range p.elections {
 		for _, kind := range snapshot.LockKinds() {

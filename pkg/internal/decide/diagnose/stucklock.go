@@ -19,13 +19,6 @@ const deletionGrace = time.Minute
 // longestWait is more than the lease duration of any known controller.
 const longestWait = 10 * time.Minute
 
-func stuckLock() Rule {
-	return Rule{
-		Code: StuckLock, Severity: Error, check: checkStuckLock,
-		Summary: "A lock that never expires, or not for a long time, has a holder that is finished, evicted, gone or unreachable",
-	}
-}
-
 func checkStuckLock(p *pass) {
 	for _, e := range p.elections {
 		for _, l := range e.Live() {

@@ -2,10 +2,6 @@ package diagnose
 
 import "fmt"
 
-func unreadableLock() Rule {
-	return Rule{Code: UnreadableLock, Severity: Warning, check: checkUnreadableLock, Summary: "A record cannot be decoded"}
-}
-
 func checkUnreadableLock(p *pass) {
 	for _, e := range p.elections {
 		for _, l := range e.Locks {

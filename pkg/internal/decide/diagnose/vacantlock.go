@@ -10,13 +10,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-func vacantLock() Rule {
-	return Rule{
-		Code: VacantLock, Severity: Info, check: checkVacantLock,
-		Summary: "Nobody leads now, as during a takeover or a yield, and nothing shows a fault",
-	}
-}
-
 // checkVacantLock makes sure that every election without a leader has a finding. It
 // must come after the rules that give a cause.
 func checkVacantLock(p *pass) {

@@ -23,13 +23,6 @@ const (
 	longDead = 24 * time.Hour
 )
 
-func webhookInPath() Rule {
-	return Rule{
-		Code: WebhookInPath, Severity: Info, check: checkWebhookInPath,
-		Summary: "An admission webhook matches the lock; an error once it has no ready backend and renewals have stopped",
-	}
-}
-
 func checkWebhookInPath(p *pass) {
 	if len(p.elections)+len(p.vacancies) == 0 {
 		return

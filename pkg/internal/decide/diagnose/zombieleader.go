@@ -11,13 +11,6 @@ import (
 // kill takes a moment, and clocks differ.
 const zombieGrace = 5 * time.Second
 
-func zombieLeader() Rule {
-	return Rule{
-		Code: ZombieLeader, Severity: Warning, check: checkZombieLeader,
-		Summary: "The leader still renews, although its pod is deleted or its node is not ready",
-	}
-}
-
 func checkZombieLeader(p *pass) {
 	for e, l := range p.leaders {
 		if l.Who.Pod != nil && l.Expires() {
