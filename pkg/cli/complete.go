@@ -40,25 +40,28 @@ func addCompletions(cmd *cobra.Command, c completer) {
 	case "who", "logs":
 		cmd.ValidArgsFunction = firstOnly(c.names)
 	case "timeline":
-		cmd.ValidArgsFunction = completeFiles
+		cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	default:
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
 		// This fails only for a flag that has a completer already.
-		_ = cmd.RegisterFlagCompletionFunc(f.Name, c.forFlag(cmd.Name(), f.Name))
+		_ = cmd.RegisterFlagCompletionFunc(f.Name, c.forFlag(f))
 	})
 	for _, sub := range cmd.Commands() {
 		addCompletions(sub, c)
 	}
 }
 
-func (c completer) forFlag(command, flag string) cobra.CompletionFunc {
-	switch flag {
+func (c completer) forFlag(flag *pflag.Flag) cobra.CompletionFunc {
+	if fixed, ok := flag.Value.(choice); ok {
+		return oneOf(fixed.words...)
+	}
+	switch flag.Name {
 	case "namespace":
 		return c.limited(c.namespaces)
 	case "context", "cluster", "user":
-		return c.kubeconfigEntries(flag)
+		return c.kubeconfigEntries(flag.Name)
 	case "contexts":
 		return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 			names, _ := c.kubeconfigEntries("context")(cmd, args, "")
@@ -77,35 +80,13 @@ func (c completer) forFlag(command, flag string) cobra.CompletionFunc {
 	case "state":
 		return severalOf(election.States())
 	case "ignore":
-		var codes []diagnose.Code
-		for _, rule := range diagnose.Rules() {
-			codes = append(codes, rule.Code)
-		}
-		return severalOf(codes)
+		return severalOf(findingCodes())
 	case "fail-on":
 		return oneOf(diagnose.Info.String(), diagnose.Warning.String(), diagnose.Error.String(), failNever)
-	case "output":
-		switch command { // Those that print a List register their own.
-		case "snapshot":
-			return oneOf("json", "yaml")
-		case "timeline":
-			return oneOf("svg", "json")
-		}
-		return oneOf("json")
-	case "for":
-		return oneOf(forLeader, forChange)
-	case "dry-run":
-		return oneOf(dryRunNone, dryRunClient, dryRunServer)
-	case "color":
-		return oneOf(colorAuto, colorAlways, colorNever)
 	case "filename", "record", "template", "kubeconfig", "kuberc", "cache-dir", "certificate-authority", "client-certificate", "client-key":
-		return completeFiles
+		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	}
 	return cobra.NoFileCompletions
-}
-
-func completeFiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	return nil, cobra.ShellCompDirectiveDefault
 }
 
 func firstOnly(complete cobra.CompletionFunc) cobra.CompletionFunc {
@@ -117,12 +98,8 @@ func firstOnly(complete cobra.CompletionFunc) cobra.CompletionFunc {
 	}
 }
 
-func oneOf[Value ~string](values ...Value) cobra.CompletionFunc {
+func oneOf(words ...string) cobra.CompletionFunc {
 	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		var words []string
-		for _, value := range values {
-			words = append(words, string(value))
-		}
 		return offer(words, typed)
 	}
 }

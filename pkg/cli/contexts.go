@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/cli-runtime/pkg/printers"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
@@ -47,7 +46,7 @@ func (f *scopeFlags) toFleet(env *environment, args []string) (*fleet, error) {
 		return nil, err
 	}
 
-	fl := &fleet{env: env, several: true, status: render.NewStatusLine(env.ErrOut, printers.IsTerminal(env.ErrOut), env.palette(env.ErrOut).Width)}
+	fl := &fleet{env: env, several: true, status: env.statusLine()}
 	first := map[string]string{}
 	for _, name := range names {
 		m := &member{name: name}

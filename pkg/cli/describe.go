@@ -34,13 +34,7 @@ to move it.
 			# Describe those of a workload, from a dump
 			kubectl leader describe deploy/cart -f incident.yaml`),
 		Args: arguments(cobra.MinimumNArgs(1)),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := flags.toScope(env, args)
-			if err != nil {
-				return err
-			}
-			return runDescribe(cmd.Context(), s)
-		},
+		RunE: flags.runE(env, runDescribe),
 	}
 	flags.addAnyNamespace(cmd.Flags())
 	flags.addFiles(cmd.Flags())

@@ -87,7 +87,7 @@ func (o *doctorOptions) diagnose(ctx context.Context, m *member) (diagnosis, err
 
 // watch lets time pass if that would show more, and reports whether it did.
 func (o *doctorOptions) watch(ctx context.Context, m *member, result diagnose.Result) bool {
-	progress := m.env.progress()
+	progress := render.NewProgress(m.env.statusLine())
 	defer progress.Pause()
 	switch {
 	case o.observe != nil && *o.observe > 0:

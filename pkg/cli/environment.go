@@ -1,14 +1,13 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
@@ -16,6 +15,8 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"k8s.io/client-go/rest"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
@@ -27,12 +28,12 @@ import (
 type environment struct {
 	genericiooptions.IOStreams
 	config *genericclioptions.ConfigFlags
-	color  colorMode
+	color  string
 	kuberc string
 }
 
 func newEnvironment(streams genericiooptions.IOStreams) *environment {
-	return &environment{IOStreams: streams, config: genericclioptions.NewConfigFlags(true), color: colorAuto}
+	return &environment{IOStreams: streams, config: genericclioptions.NewConfigFlags(true), color: "auto"}
 }
 
 func (e *environment) addFlags(flags *pflag.FlagSet) {
@@ -41,7 +42,7 @@ func (e *environment) addFlags(flags *pflag.FlagSet) {
 	flags.VisitAll(func(f *pflag.Flag) { // The command "options" shows the rest.
 		f.Hidden = !slices.Contains([]string{"namespace", "context", "kubeconfig", "request-timeout"}, f.Name)
 	})
-	flags.Var(&e.color, "color", "When to use colour: auto (on a terminal, unless NO_COLOR is set), always or never")
+	flags.Var(newChoice(&e.color, "auto", "always", "never"), "color", "When to use colour: auto (on a terminal, unless NO_COLOR is set), always or never")
 }
 
 var errNoCluster = errors.New("no cluster is configured: set KUBECONFIG, give --kubeconfig, or choose a context with: kubectl config use-context NAME")
@@ -62,7 +63,7 @@ func (e *environment) connect() (*cluster.Client, error) {
 		}
 	}
 	config.UserAgent = "kubectl-leader/" + buildVersion()
-	config.WarningHandlerWithContext = &serverWarnings{out: e.ErrOut, palette: e.palette(e.ErrOut)}
+	config.WarningHandler = serverWarnings{rest.NewWarningWriter(e.ErrOut, rest.WarningWriterOptions{Deduplicate: true, Color: e.palette(e.ErrOut).Enabled})}
 	client, err := cluster.New(config)
 	if err != nil {
 		return nil, kubeconfigError(err)
@@ -96,6 +97,13 @@ func (e *environment) namespace() (string, error) {
 	return namespace, nil
 }
 
+// contextName returns the context of --context, or else the current one; "" if there
+// is none.
+func (e *environment) contextName() string {
+	raw, _ := e.config.ToRawKubeConfigLoader().RawConfig() // connect has reported any error.
+	return cmp.Or(*e.config.Context, raw.CurrentContext)
+}
+
 // knownNamespaces returns those that the kubeconfig mentions for this cluster.
 func (e *environment) knownNamespaces() []string {
 	var namespaces []string
@@ -103,10 +111,7 @@ func (e *environment) knownNamespaces() []string {
 		namespaces = append(namespaces, current)
 	}
 	raw, _ := e.config.ToRawKubeConfigLoader().RawConfig()
-	current := raw.Contexts[raw.CurrentContext]
-	if *e.config.Context != "" {
-		current = raw.Contexts[*e.config.Context]
-	}
+	current := raw.Contexts[e.contextName()]
 	for _, c := range raw.Contexts {
 		if current != nil && c.Cluster == current.Cluster && c.Namespace != "" {
 			namespaces = append(namespaces, c.Namespace)
@@ -142,50 +147,31 @@ func (e *environment) kubectl() shell.Kubectl {
 }
 
 func (e *environment) palette(w io.Writer) render.Palette {
-	palette := render.Palette{Enabled: e.color == colorAlways || e.color == colorAuto && printers.AllowsColorOutput(underlying(w))}
+	palette := render.Palette{Enabled: e.color == "always" || e.color == "auto" && printers.AllowsColorOutput(underlying(w))}
 	if file, ok := underlying(w).(*os.File); ok {
 		palette.Width, _, _ = term.GetSize(int(file.Fd())) // It fails for a pipe, whose lines stay whole.
 	}
 	return palette
 }
 
+// statusLine is shown only on a terminal that can erase a line.
+func (e *environment) statusLine() *render.StatusLine {
+	if !printers.IsTerminal(e.ErrOut) || os.Getenv("TERM") == "dumb" {
+		return render.NewStatusLine(e.ErrOut, 0)
+	}
+	return render.NewStatusLine(e.ErrOut, cmp.Or(e.palette(e.ErrOut).Width, 80))
+}
+
 func (e *environment) warn(format string, args ...any) {
 	render.Warning(e.ErrOut, e.palette(e.ErrOut), format, args...)
 }
 
-type colorMode string
+// serverWarnings escapes the server's warnings.
+type serverWarnings struct{ rest.WarningHandler }
 
-const (
-	colorAuto   colorMode = "auto"
-	colorAlways colorMode = "always"
-	colorNever  colorMode = "never"
-)
-
-func (m *colorMode) String() string { return string(*m) }
-func (m *colorMode) Type() string   { return "when" }
-
-func (m *colorMode) Set(value string) error {
-	if *m = colorMode(value); *m != colorAuto && *m != colorAlways && *m != colorNever {
-		return errors.New("use auto, always or never")
-	}
-	return nil
-}
-
-// serverWarnings prints each of the server's warnings once.
-type serverWarnings struct {
-	out     io.Writer
-	palette render.Palette
-
-	mu   sync.Mutex
-	seen []string
-}
-
-func (s *serverWarnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (s serverWarnings) HandleWarningHeader(code int, agent, text string) {
 	// Endpoints are read for old electors' sake, which is not the user's doing.
-	if !slices.Contains(s.seen, text) && !strings.Contains(text, "v1 Endpoints is deprecated") {
-		s.seen = append(s.seen, text)
-		render.Warning(s.out, s.palette, "%s", text)
+	if !strings.Contains(text, "v1 Endpoints is deprecated") {
+		s.WarningHandler.HandleWarningHeader(code, agent, render.Text(text))
 	}
 }

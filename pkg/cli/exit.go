@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
@@ -60,20 +62,13 @@ func exitStatus(ctx context.Context, w io.Writer, cmd *cobra.Command, err, outEr
 	return exitFailed
 }
 
-// multiError is several failures of one command.
-type multiError []error
-
-func (l multiError) Error() string { return errors.Join(l...).Error() }
-
-func (l multiError) Unwrap() []error { return l }
-
 // printError writes a line for each failure.
 func printError(w io.Writer, err error) {
-	var list multiError
-	if !errors.As(err, &list) {
-		list = multiError{err}
+	errs := []error{err}
+	if several := utilerrors.Aggregate(nil); errors.As(err, &several) {
+		errs = several.Errors()
 	}
-	for _, err := range list {
+	for _, err := range errs {
 		render.Line(w, "error: %v", err)
 	}
 }

@@ -12,13 +12,13 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
-type exporterFlags struct {
-	scope  scopeFlags
+type exporterOptions struct {
+	*scope
 	listen string
 }
 
 func newExporterCommand(env *environment) *cobra.Command {
-	f := &exporterFlags{scope: newScopeFlags()}
+	scope, o := newScopeFlags(), &exporterOptions{}
 	cmd := &cobra.Command{
 		Use:   "exporter [NAME...]",
 		Short: "Serve the state of elections as Prometheus metrics",
@@ -35,31 +35,20 @@ While it cannot read from the API server, kubectl_leader_up is 0, /healthz answe
 
 			# In a pod, serve them to the cluster
 			kubectl leader exporter -A --listen :9877`),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			o, err := f.toOptions(env, args)
-			if err != nil {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if _, port, err := net.SplitHostPort(o.listen); err != nil || port == "" {
+				return usagef("--listen %q: give HOST:PORT, such as 127.0.0.1:9877", o.listen)
+			}
+			if o.scope, err = scope.toScope(env, args); err != nil {
 				return err
 			}
 			return untilInterrupted(cmd.Context(), o.run)
 		},
 	}
-	f.scope.addAllNamespaces(cmd.Flags())
-	f.scope.addSelector(cmd.Flags())
-	cmd.Flags().StringVar(&f.listen, "listen", "127.0.0.1:9877", "Address to serve on, as HOST:PORT; no host means every interface, and port 0 a free one")
+	scope.addAllNamespaces(cmd.Flags())
+	scope.addSelector(cmd.Flags())
+	cmd.Flags().StringVar(&o.listen, "listen", "127.0.0.1:9877", "Address to serve on, as HOST:PORT; no host means every interface, and port 0 a free one")
 	return cmd
-}
-
-type exporterOptions struct {
-	*scope
-	listen string
-}
-
-func (f *exporterFlags) toOptions(env *environment, args []string) (*exporterOptions, error) {
-	if _, port, err := net.SplitHostPort(f.listen); err != nil || port == "" {
-		return nil, usagef("--listen %q: give HOST:PORT, such as 127.0.0.1:9877", f.listen)
-	}
-	s, err := f.scope.toScope(env, args)
-	return &exporterOptions{scope: s, listen: f.listen}, err
 }
 
 func (o *exporterOptions) run(ctx context.Context) error {

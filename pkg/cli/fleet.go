@@ -11,6 +11,8 @@ import (
 	"golang.org/x/sync/semaphore"
 	"k8s.io/cli-runtime/pkg/printers"
 
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
@@ -112,7 +114,7 @@ func (f *fleet) login(ctx context.Context, m *member) error {
 // failures returns the errors of the contexts that could not be read, and of the
 // names that none has. It warns of a name that only some lack.
 func (f *fleet) failures() error {
-	var errs multiError
+	var errs []error
 	read, lacking := 0, map[election.Ref]int{}
 	for _, m := range f.members {
 		if m.err != nil {
@@ -136,10 +138,7 @@ func (f *fleet) failures() error {
 			}
 		}
 	}
-	if len(errs) == 0 {
-		return nil
-	}
-	return errs
+	return utilerrors.NewAggregate(errs)
 }
 
 // mergeLists returns the lists of the members, in their order, as one.

@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
 )
 
 // preference is what kuberc says about credential plugins. kubectl does not apply
@@ -37,9 +39,9 @@ func (e *environment) pluginPolicy() (policy clientcmdapi.PluginPolicy, err erro
 	p, err := readPreference(path)
 	switch {
 	case err != nil && given != "":
-		return policy, fmt.Errorf("cannot read the kuberc %s: %w; check --kuberc and KUBERC", path, withoutPath(err))
+		return policy, fmt.Errorf("cannot read the kuberc %s: %w; check --kuberc and KUBERC", path, dump.WithoutPath(err))
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		e.warn("cannot read the kuberc %s, so every credential plugin may run: %v", path, withoutPath(err))
+		e.warn("cannot read the kuberc %s, so every credential plugin may run: %v", path, dump.WithoutPath(err))
 	}
 	policy.PolicyType = p.Policy
 	if p.Allowlist != nil {

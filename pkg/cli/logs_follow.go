@@ -77,7 +77,7 @@ func (o *logsOptions) followChanges(ctx context.Context, group *errgroup.Group, 
 		}
 
 		stop()
-		e := collect.Around(ctx, o.client, c.Locks(), election.DepthDetails).Elections[0]
+		e := collect.Trace(ctx, o.client, collect.ReadingsOf(c.Locks()), election.DepthDetails).Elections[0]
 		request, first := o.request(), leader == "" && c.Type == history.Observed
 		if leader = c.To; e.Primary().Who.Pod == nil {
 			o.env.warn("%s leads, but its pod is not known; waiting for the next leader", c.To)

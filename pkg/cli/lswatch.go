@@ -85,7 +85,7 @@ func (w *rowWatch) printQueue(ctx context.Context, m *member, queue <-chan []his
 			}
 		}
 		if len(locks) > 0 {
-			answer := collect.Around(ctx, m.client, locks, w.depth())
+			answer := collect.Trace(ctx, m.client, collect.ReadingsOf(locks), w.depth())
 			kept := map[snapshot.Key]bool{}
 			for _, r := range w.rowsOf(m, answer) {
 				rows, last[r.election.Key], kept[r.election.Key] = append(rows, r), r, true

@@ -70,10 +70,8 @@ func (f *outputFlags) toOutput() (output, error) {
 			o.columns, err = render.ParseColumnsFile(string(text))
 		}
 	default:
-		for _, own := range f.own {
-			if o.format == own {
-				return o, nil
-			}
+		if slices.Contains(f.own, o.format) {
+			return o, nil
 		}
 		if o.printer, err = f.templates.ToPrinter(o.format); genericclioptions.IsNoCompatiblePrinterError(err) {
 			return o, usagef("unknown output format %q: use %s", o.format, f.formats())

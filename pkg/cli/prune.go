@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/printers"
 
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/act"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
@@ -17,8 +19,7 @@ import (
 
 type pruneOptions struct {
 	*scope
-	dryRun dryRun
-	yes    bool
+	writeFlags
 }
 
 func newPruneCommand(env *environment) *cobra.Command {
@@ -45,20 +46,15 @@ What was removed is printed as YAML that kubectl create restores.
 
 			# Remove the lock of an operator that was uninstalled
 			kubectl leader prune old-operator-lock -n shop`),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if o.scope, err = scope.toScope(env, args); err != nil {
-				return err
-			}
-			return o.run(cmd.Context())
-		},
+		RunE: scope.runE(env, o.run),
 	}
 	scope.addAllNamespaces(cmd.Flags())
-	o.dryRun.addFlag(cmd.Flags())
-	addYesFlag(cmd.Flags(), &o.yes)
+	o.addWriteFlags(cmd.Flags())
 	return cmd
 }
 
-func (o *pruneOptions) run(ctx context.Context) error {
+func (o *pruneOptions) run(ctx context.Context, s *scope) error {
+	o.scope = s
 	removals, err := o.plan(ctx)
 	if err != nil {
 		return err
@@ -100,7 +96,7 @@ func (o *pruneOptions) plan(ctx context.Context) ([]*act.Removal, error) {
 	}
 	targets, refusals := plan.Prune(answer, o.question)
 	if len(refusals) > 0 {
-		return nil, multiError(refusals)
+		return nil, utilerrors.NewAggregate(refusals)
 	}
 	removals := make([]*act.Removal, len(targets))
 	for i, target := range targets {
@@ -122,17 +118,17 @@ func (o *pruneOptions) runDry(ctx context.Context, removals []*act.Removal) erro
 		if r.Finalizers != "" {
 			verb = "marked for deletion"
 		}
-		render.Line(o.env.Out, "%s %s (%s)", r.Lock.Key(), verb, o.dryRun.suffix())
+		render.Line(o.env.Out, "%s %s (%s)", r.Lock.Key(), verb, o.dryRunSuffix())
 	}
 	return nil
 }
 
 // remove goes on past a lock that has to stay, and then reports each.
 func (o *pruneOptions) remove(ctx context.Context, removals []*act.Removal) error {
-	progress := o.env.progress()
+	progress := render.NewProgress(o.env.statusLine())
 	defer progress.Pause()
 	slices.SortStableFunc(removals, func(a, b *act.Removal) int { return a.Due.Compare(b.Due) })
-	var failures multiError
+	var failures []error
 	for _, r := range removals {
 		if wait := time.Until(r.Due); wait > time.Second {
 			progress.Step(fmt.Sprintf("Watching %s for %s, to be sure that nobody renews it", r.Lock.Key(), election.Span(wait.Round(time.Second))), wait)
@@ -154,10 +150,7 @@ func (o *pruneOptions) remove(ctx context.Context, removals []*act.Removal) erro
 			failures = append(failures, err)
 		}
 	}
-	if len(failures) > 0 {
-		return failures
-	}
-	return nil
+	return utilerrors.NewAggregate(failures)
 }
 
 func (o *pruneOptions) printBackup(r *act.Removal) error {

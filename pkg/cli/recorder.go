@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
@@ -53,5 +54,5 @@ func recordingError(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot record to %s: %w; give --record another file", path, withoutPath(err))
+	return fmt.Errorf("cannot record to %s: %w; give --record another file", path, dump.WithoutPath(err))
 }

@@ -58,7 +58,7 @@ func reference() string {
 		writeCommand(&b, cmd)
 	}
 	b.WriteString("\n## Global flags\n\nThey go after `kubectl leader`, as kubectl passes none on from before it.\n")
-	writeFlags(&b, root.PersistentFlags())
+	listFlagsOf(&b, root.PersistentFlags())
 	return b.String()
 }
 
@@ -73,10 +73,10 @@ func writeCommand(b *strings.Builder, cmd *cobra.Command) {
 		fmt.Fprintf(b, "Also called `%s`.\n\n", strings.Join(cmd.Aliases, "`, `"))
 	}
 	fmt.Fprintf(b, "```sh%s\n```\n", strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n"))
-	writeFlags(b, cmd.LocalFlags())
+	listFlagsOf(b, cmd.LocalFlags())
 }
 
-func writeFlags(b *strings.Builder, flags *pflag.FlagSet) {
+func listFlagsOf(b *strings.Builder, flags *pflag.FlagSet) {
 	if !flags.HasAvailableFlags() {
 		return
 	}

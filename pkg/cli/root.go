@@ -1,7 +1,7 @@
 // Package cli is the command line of kubectl leader.
 //
-// Each subcommand is one file: its flags hold what was typed, toOptions checks and
-// resolves that, and the options' run does the work.
+// Each subcommand has a file in which its flags are checked and resolved into options,
+// whose run does the work.
 package cli
 
 import (

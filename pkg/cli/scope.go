@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/labels"
+
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
@@ -105,6 +109,17 @@ func (f *scopeFlags) toScope(env *environment, args []string) (*scope, error) {
 	return s, err
 }
 
+// runE returns the RunE of a command that has nothing else to check.
+func (f *scopeFlags) runE(env *environment, run func(context.Context, *scope) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		s, err := f.toScope(env, args)
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), s)
+	}
+}
+
 // read answers the question, and warns of what the answer leaves out.
 func (s *scope) read(ctx context.Context, depth election.Depth) (*election.Answer, error) {
 	answer, err := s.ask(ctx, depth)
@@ -140,12 +155,7 @@ func (s *scope) readAll(ctx context.Context, depth election.Depth) (*election.An
 // selects applies --selector. That is not left to the server, which would hide the
 // unlabelled half of a split brain.
 func (s *scope) selects(e *election.Election) bool {
-	for _, l := range e.Locks {
-		if s.selector.Matches(labels.Set(l.Object.GetLabels())) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(e.Locks, func(l *election.Lock) bool { return s.selector.Matches(labels.Set(l.Object.GetLabels())) })
 }
 
 // sayEmpty says that there are no elections, and where else to look.
@@ -174,12 +184,9 @@ func onlyElections(answer *election.Answer) error {
 
 // missing returns an error for the names that matched nothing, or nil.
 func missing(answer *election.Answer) error {
-	var errs multiError
+	var errs []error
 	for _, err := range answer.Missing {
 		errs = append(errs, err)
 	}
-	if len(errs) == 0 {
-		return nil
-	}
-	return errs
+	return utilerrors.NewAggregate(errs)
 }

@@ -15,13 +15,8 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-type snapshotFlags struct {
-	scope  scopeFlags
-	format string
-}
-
 func newSnapshotCommand(env *environment) *cobra.Command {
-	f := &snapshotFlags{scope: newScopeFlags()}
+	flags, format := newScopeFlags(), "yaml"
 	cmd := &cobra.Command{
 		Use:   "snapshot [NAME...]",
 		Short: "Save the state of elections, to be read later with -f",
@@ -44,43 +39,22 @@ the lock records.
 			# Read it anywhere, without a cluster
 			kubectl leader doctor -f elections.yaml`),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o, err := f.toOptions(env, args)
+			s, err := flags.toScope(env, args)
 			if err != nil {
 				return err
 			}
-			return o.run(cmd.Context())
+			return runSnapshot(cmd.Context(), s, args, format)
 		},
 	}
-	f.scope.addAllNamespaces(cmd.Flags())
-	f.scope.addChunkSize(cmd.Flags())
-	cmd.Flags().StringVarP(&f.format, "output", "o", "yaml", "Output format: yaml or json")
+	flags.addAllNamespaces(cmd.Flags())
+	flags.addChunkSize(cmd.Flags())
+	cmd.Flags().VarP(newChoice(&format, "yaml", "json"), "output", "o", "Output format: yaml or json; to save it, add > FILE")
 	return cmd
 }
 
-type snapshotOptions struct {
-	*scope
-	names  []string
-	output output
-}
-
-func (f *snapshotFlags) toOptions(env *environment, args []string) (o *snapshotOptions, err error) {
-	o = &snapshotOptions{names: args, output: output{format: f.format}}
-	switch f.format {
-	case "yaml":
-		o.output.printer = &printers.YAMLPrinter{}
-	case "json":
-	default:
-		return nil, usagef("unknown output format %q: use yaml or json, and > FILE to save it", f.format)
-	}
-	if o.scope, err = f.scope.toScope(env, args); err != nil {
-		return nil, err
-	}
-	o.question.Heartbeats = true
-	return o, nil
-}
-
-func (o *snapshotOptions) run(ctx context.Context) error {
-	answer, err := o.read(ctx, election.DepthEverything)
+func runSnapshot(ctx context.Context, s *scope, names []string, format string) error {
+	s.question.Heartbeats = true
+	answer, err := s.read(ctx, election.DepthEverything)
 	if err != nil {
 		return err
 	}
@@ -91,7 +65,7 @@ func (o *snapshotOptions) run(ctx context.Context) error {
 	if err := missing(answer); err != nil {
 		return err
 	}
-	subject, elections := dump.Subject{Names: o.names, Locks: sets.New[snapshot.LockKey]()}, 0
+	subject, elections := dump.Subject{Names: names, Locks: sets.New[snapshot.LockKey]()}, 0
 	for _, e := range answer.Elections {
 		for _, l := range e.Locks {
 			subject.Locks.Insert(l.Key())
@@ -104,13 +78,17 @@ func (o *snapshotOptions) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := printList(o.env.Out, o.output, report.NewList(nil, items)); err != nil {
+	out := output{format: format}
+	if format == "yaml" {
+		out.printer = &printers.YAMLPrinter{}
+	}
+	if err := printList(s.env.Out, out, report.NewList(nil, items)); err != nil {
 		return err
 	}
-	if elections == 0 && len(o.names) == 0 {
-		o.sayEmpty()
+	if elections == 0 && len(names) == 0 {
+		s.sayEmpty()
 	} else {
-		render.Line(o.env.ErrOut, "Took a snapshot of %s. Read it with: kubectl leader ls -f FILE", render.Count(elections, "election"))
+		render.Line(s.env.ErrOut, "Took a snapshot of %s. Read it with: kubectl leader ls -f FILE", render.Count(elections, "election"))
 	}
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"sync"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
 )
 
 // checkedWriter is standard output. It keeps the first error, so that a failed write
@@ -23,7 +25,7 @@ func (w *checkedWriter) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.err == nil {
-		w.err = fmt.Errorf("cannot write to standard output: %w", withoutPath(err))
+		w.err = fmt.Errorf("cannot write to standard output: %w", dump.WithoutPath(err))
 	}
 	return n, w.err
 }

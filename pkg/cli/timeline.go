@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strconv"
@@ -29,16 +28,8 @@ const (
 	mostWidth    = 1000
 )
 
-type timelineFlags struct {
-	scope     scopeFlags
-	output    string
-	width     int
-	since     time.Duration
-	elections []string
-}
-
 func newTimelineCommand(env *environment) *cobra.Command {
-	f := &timelineFlags{scope: newScopeFlags()}
+	scope, o := newScopeFlags(), &timelineOptions{env: env}
 	cmd := &cobra.Command{
 		Use:   "timeline [FILE...]",
 		Short: "Draw who led when, and why each term ended",
@@ -64,68 +55,63 @@ namespace is drawn unless -n is given.`,
 			kubectl leader watch -A --record incident.jsonl
 			kubectl leader timeline incident.jsonl --election cart -o svg > incident.svg`),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o, err := f.toOptions(env, args)
-			if err != nil {
+			if err := o.complete(scope, args); err != nil {
 				return err
 			}
 			return o.run(cmd.Context())
 		},
 	}
-	f.scope.addAnyNamespace(cmd.Flags())
+	scope.addAnyNamespace(cmd.Flags())
 	cmd.Flags().Lookup("all-namespaces").Usage = "Look in all namespaces"
-	f.scope.addFiles(cmd.Flags())
-	cmd.Flags().StringVarP(&f.output, "output", "o", "", "Output format: svg, for a picture, or json, for one Change a line")
-	cmd.Flags().IntVar(&f.width, "width", 0, "Columns to draw in (default: those of the terminal, else COLUMNS, else 100)")
-	cmd.Flags().DurationVar(&f.since, "since", 0, "Go back only this far, such as 2h (default: as far as anything happened, and at least an hour)")
-	cmd.Flags().StringSliceVar(&f.elections, "election", nil, "Draw only the elections with these names")
+	scope.addFiles(cmd.Flags())
+	cmd.Flags().VarP(newChoice(&o.output, "svg", "json"), "output", "o", "Output format: svg, for a picture, or json, for one Change a line")
+	cmd.Flags().IntVar(&o.width, "width", 0, "Columns to draw in (default: those of the terminal, else COLUMNS, else 100)")
+	cmd.Flags().DurationVar(&o.since, "since", 0, "Go back only this far, such as 2h (default: as far as anything happened, and at least an hour)")
+	cmd.Flags().StringSliceVar(&o.elections, "election", nil, "Draw only the elections with these names")
 	return cmd
 }
 
 type timelineOptions struct {
 	env *environment
 	// Exactly one of paths and scope is set.
-	paths  []string
-	scope  *scope
-	filter history.Filter
-	since  time.Duration
-	output string
-	width  int
+	paths     []string
+	scope     *scope
+	filter    history.Filter
+	since     time.Duration
+	output    string
+	width     int
+	elections []string
 }
 
-func (f *timelineFlags) toOptions(env *environment, paths []string) (o *timelineOptions, err error) {
+func (o *timelineOptions) complete(scope scopeFlags, paths []string) (err error) {
 	switch {
-	case f.output != "" && f.output != "svg" && f.output != "json":
-		return nil, usagef("unknown output format %q: timeline has svg and json", f.output)
-	case f.width != 0 && f.output != "":
-		return nil, usagef("--width is for text, and not for -o %s", f.output)
-	case f.width != 0 && (f.width < leastWidth || f.width > mostWidth):
-		return nil, usagef("--width must be from %d to %d", leastWidth, mostWidth)
-	case f.since < 0:
-		return nil, usagef("--since must not be negative")
-	case len(paths) > 0 && (len(f.scope.files.paths) > 0 || f.scope.files.at != "" || f.since != 0):
-		return nil, usagef("a recording is drawn whole and alone: -f, --at and --since are for a past that was not recorded")
+	case o.width != 0 && o.output != "":
+		return usagef("--width is for text, and not for -o %s", o.output)
+	case o.width != 0 && (o.width < leastWidth || o.width > mostWidth):
+		return usagef("--width must be from %d to %d", leastWidth, mostWidth)
+	case o.since < 0:
+		return usagef("--since must not be negative")
+	case len(paths) > 0 && (len(scope.files.paths) > 0 || scope.files.at != "" || o.since != 0):
+		return usagef("a recording is drawn whole and alone: -f, --at and --since are for a past that was not recorded")
 	}
-	o = &timelineOptions{
-		env: env, paths: paths, since: f.since, output: f.output,
-		width: min(max(cmp.Or(f.width, env.columns(), defaultWidth), leastWidth), mostWidth),
+	o.paths, o.width = paths, min(max(cmp.Or(o.width, o.env.columns(), defaultWidth), leastWidth), mostWidth)
+	if !scope.allNamespaces {
+		o.filter.Namespace = *o.env.config.Namespace
 	}
-	if !f.scope.allNamespaces {
-		o.filter.Namespace = *env.config.Namespace
-	}
-	for _, name := range f.elections {
+	for _, name := range o.elections {
 		ref, err := election.ParseRef(name)
 		if err != nil {
-			return nil, usagef("--election: %w", err)
+			return usagef("--election: %w", err)
 		}
 		if ref.WorkloadKind != "" && len(paths) > 0 {
-			return nil, usagef("--election %s: a recording has no workloads; give the election's name", name)
+			return usagef("--election %s: a recording has no workloads; give the election's name", name)
 		}
 		o.filter.Names = append(o.filter.Names, ref.Name)
 	}
 	if len(paths) == 0 {
-		o.scope, err = f.scope.toScope(env, f.elections)
+		o.scope, err = scope.toScope(o.env, o.elections)
 	}
-	return o, err
+	return err
 }
 
 // columns returns the width of standard output, or 0 if that is not known.
@@ -153,7 +139,7 @@ func (o *timelineOptions) run(ctx context.Context) error {
 			}
 		})
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, withoutPath(err))
+			return fmt.Errorf("%s: %w", name, dump.WithoutPath(err))
 		}
 		for _, warning := range warnings {
 			o.env.warn("%s: %s", name, warning)
@@ -237,13 +223,4 @@ func (o *timelineOptions) print(chart history.Chart, changes []history.Change) e
 		return nil
 	}
 	return render.TextChart(o.env.Out, o.env.palette(o.env.Out), chart, o.width)
-}
-
-// withoutPath returns the cause alone, for a message that names the file itself.
-func withoutPath(err error) error {
-	var failure *fs.PathError
-	if errors.As(err, &failure) {
-		return failure.Err
-	}
-	return err
 }

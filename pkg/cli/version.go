@@ -37,16 +37,13 @@ func newVersionCommand(env *environment) *cobra.Command {
 				GoVersion string `json:"goVersion"`
 				Platform  string `json:"platform"`
 			}{buildVersion(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
-			switch format {
-			case "":
-				render.Line(env.Out, "kubectl-leader %s (%s, %s)", info.Version, info.GoVersion, info.Platform)
-				return nil
-			case "json":
+			if format == "json" {
 				return render.JSON(env.Out, info)
 			}
-			return usagef("unknown output format %q: version has only json", format)
+			render.Line(env.Out, "kubectl-leader %s (%s, %s)", info.Version, info.GoVersion, info.Platform)
+			return nil
 		},
 	}
-	cmd.Flags().StringVarP(&format, "output", "o", "", "Output format: json")
+	cmd.Flags().VarP(newChoice(&format, "json"), "output", "o", "Output format: json")
 	return cmd
 }

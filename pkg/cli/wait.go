@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
@@ -32,7 +34,7 @@ type waitOptions struct {
 }
 
 func newWaitCommand(env *environment) *cobra.Command {
-	scope, o := newScopeFlags(), &waitOptions{}
+	scope, o := newScopeFlags(), &waitOptions{condition: forLeader}
 	cmd := &cobra.Command{
 		Use:   "wait (NAME... | --all | -l SELECTOR) --for=(leader|change)",
 		Short: "Wait until an election has a leader, or a new leader",
@@ -55,9 +57,6 @@ sees a renewal. If the API server is down, wait keeps trying until --timeout.
 			# Wait for a failover
 			kubectl leader wait cart -n shop --for=change`),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if o.condition != forLeader && o.condition != forChange {
-				return usagef("unknown condition %q: use --for=leader or --for=change", o.condition)
-			}
 			if named := len(args) > 0; named == o.all && scope.selector == "" || named && o.all {
 				return usagef("give names, --all or --selector")
 			}
@@ -70,7 +69,7 @@ sees a renewal. If the API server is down, wait keeps trying until --timeout.
 	scope.addAllNamespaces(cmd.Flags())
 	scope.addSelector(cmd.Flags())
 	cmd.Flags().BoolVar(&o.all, "all", false, "Wait for every election in the namespace, or with -A in the cluster")
-	cmd.Flags().StringVar(&o.condition, "for", forLeader, "What to wait for: leader or change")
+	cmd.Flags().Var(newChoice(&o.condition, forLeader, forChange), "for", "What to wait for: leader or change")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", 30*time.Second, "How long to wait; 0 checks once, and a negative value waits for a week")
 	return cmd
 }
@@ -228,7 +227,7 @@ func readFailure(answer *election.Answer) error {
 }
 
 func (o *waitOptions) timedOut(pending map[snapshot.Key]*history.Wait, lost string) error {
-	var errs multiError
+	var errs []error
 	for _, key := range slices.SortedFunc(maps.Keys(pending), election.CompareKeys) {
 		why := pending[key].Why()
 		if lost != "" {
@@ -237,5 +236,5 @@ func (o *waitOptions) timedOut(pending map[snapshot.Key]*history.Wait, lost stri
 		errs = append(errs, fmt.Errorf("timed out after %s waiting for a %s of %s: %s; see: %s",
 			o.timeout, o.condition, key, why, o.env.kubectl().Line(key.Namespace, "leader", "describe", key.Name)))
 	}
-	return errs
+	return utilerrors.NewAggregate(errs)
 }

@@ -16,15 +16,14 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-type watchFlags struct {
-	scope    scopeFlags
-	output   string
-	record   string
-	renewals bool
+type watchOptions struct {
+	*fleet
+	output, record string
+	renewals       bool
 }
 
 func newWatchCommand(env *environment) *cobra.Command {
-	f := &watchFlags{scope: newScopeFlags()}
+	scope, o := newScopeFlags(), &watchOptions{}
 	cmd := &cobra.Command{
 		Use:   "watch [NAME...]",
 		Short: "Follow elections, and print a line for each change",
@@ -45,39 +44,23 @@ after reading it.
 
 			# Follow all, and keep a recording for kubectl leader timeline
 			kubectl leader watch -A --record incident.jsonl`),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			o, err := f.toOptions(env, args)
-			if err != nil {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if o.record == "-" {
+				return usagef("--record needs a file; for JSON on standard output, give -o json")
+			}
+			if o.fleet, err = scope.toFleet(env, args); err != nil {
 				return err
 			}
 			return untilInterrupted(cmd.Context(), o.run)
 		},
 	}
-	f.scope.addAllNamespaces(cmd.Flags())
-	f.scope.addSelector(cmd.Flags())
-	f.scope.addContexts(cmd.Flags())
-	cmd.Flags().StringVarP(&f.output, "output", "o", "", "Output format: json, for one Change a line")
-	cmd.Flags().StringVar(&f.record, "record", "", "Also append each Change to this file as JSON, for timeline")
-	cmd.Flags().BoolVar(&f.renewals, "renewals", false, "Also print a line for every renewal")
+	scope.addAllNamespaces(cmd.Flags())
+	scope.addSelector(cmd.Flags())
+	scope.addContexts(cmd.Flags())
+	cmd.Flags().VarP(newChoice(&o.output, "json"), "output", "o", "Output format: json, for one Change a line")
+	cmd.Flags().StringVar(&o.record, "record", "", "Also append each Change to this file as JSON, for timeline")
+	cmd.Flags().BoolVar(&o.renewals, "renewals", false, "Also print a line for every renewal")
 	return cmd
-}
-
-type watchOptions struct {
-	*fleet
-	json     bool
-	record   string
-	renewals bool
-}
-
-func (f *watchFlags) toOptions(env *environment, args []string) (*watchOptions, error) {
-	switch {
-	case f.output != "" && f.output != "json":
-		return nil, usagef("unknown output format %q: watch has only json", f.output)
-	case f.record == "-":
-		return nil, usagef("--record needs a file; for JSON on standard output, give -o json")
-	}
-	fleet, err := f.scope.toFleet(env, args)
-	return &watchOptions{fleet: fleet, json: f.output == "json", record: f.record, renewals: f.renewals}, err
 }
 
 func (o *watchOptions) run(ctx context.Context) (err error) {
@@ -85,7 +68,7 @@ func (o *watchOptions) run(ctx context.Context) (err error) {
 	defer fail(nil)
 	stdout, out := newLineQueue(o.env.Out, o.record != "", fail), &watchOutput{}
 	defer func() { err = cmp.Or(stdout.close(), err) }()
-	if o.json {
+	if o.output == "json" {
 		out.json = stdout
 	} else {
 		out.log = &render.ChangeLog{Out: stdout, Palette: o.env.palette(o.env.Out), Namespaces: o.several}

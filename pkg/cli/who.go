@@ -31,13 +31,7 @@ pod is known to lead.
 			# Give the workload's name; its lock may be in any namespace
 			kubectl leader who deploy/cert-manager -n cert-manager`),
 		Args: arguments(cobra.ExactArgs(1)),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := flags.toScope(env, args)
-			if err != nil {
-				return err
-			}
-			return runWho(cmd.Context(), s)
-		},
+		RunE: flags.runE(env, runWho),
 	}
 	flags.addAnyNamespace(cmd.Flags())
 	flags.addFiles(cmd.Flags())

@@ -7,22 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/plugins/steering"
 )
 
-type yieldFlags struct {
-	scope   scopeFlags
-	options plan.Options
-	dryRun  dryRun
-	yes     bool
-	output  string
-
-	printPolicy bool
-}
-
 func newYieldCommand(env *environment) *cobra.Command {
-	f := &yieldFlags{scope: newScopeFlags()}
+	scope, o, printPolicy := newScopeFlags(), &yieldOptions{}, false
 	cmd := &cobra.Command{
 		Use:     "yield (NAME... | --node NODE | --zone ZONE)",
 		Aliases: []string{"step-down"},
@@ -60,37 +49,35 @@ and could not confirm the result.
 			kubectl leader yield --print-policy | kubectl apply -f -
 			kubectl leader yield cart -n shop --to cart-6d5f7c9b4-m9q4z --fast`),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if f.printPolicy {
-				return f.printSteeringPolicy(env, args)
+			if printPolicy {
+				return o.printSteeringPolicy(env, args)
 			}
-			o, err := f.toOptions(env, args)
-			if err != nil {
+			if err := o.complete(env, scope, args); err != nil {
 				return err
 			}
 			return o.run(cmd.Context())
 		},
 	}
 	flags := cmd.Flags()
-	f.scope.addAllNamespaces(flags)
-	f.dryRun.addFlag(flags)
-	addYesFlag(flags, &f.yes)
-	flags.BoolVar(&f.options.Force, "force", false, "Continue where yield refuses and suggests --force, such as when there is no standby")
-	flags.StringVar(&f.options.Expect, "expect", "", "Refuse unless this pod or identity leads")
-	flags.StringVar(&f.options.To, "to", "", "The successor: a pod, the standby on a node, or an identity in full")
-	flags.DurationVar(&f.options.Hold, "hold", 0, "Block the lock for this long, so that no replica can take it")
-	flags.BoolVar(&f.options.Cautious, "cautious", false, "Block the lock for two lease durations, in case the leader's process is frozen for one lease duration")
-	flags.BoolVar(&f.options.Fast, "fast", false, "End the block as soon as the kubelet reports that the leader's container has exited; needs the steering policy")
-	flags.BoolVar(&f.printPolicy, "print-policy", false, "Print the steering policy, for kubectl apply, and do nothing else")
-	flags.BoolVar(&f.options.NoWait, "no-wait", false, "Do not wait for a successor")
-	flags.DurationVar(&f.options.Timeout, "timeout", 0, "How long to wait for a successor after the write, not counting a hold; 0 derives it from the lock's duration")
-	flags.StringArrayVar(&f.options.Avoid.Nodes, "node", nil, "Move every leader off this node; may be repeated")
-	flags.StringArrayVar(&f.options.Avoid.Zones, "zone", nil, "Move every leader out of this zone; may be repeated")
-	flags.StringVarP(&f.output, "output", "o", "", "Output format: json")
+	scope.addAllNamespaces(flags)
+	o.addWriteFlags(flags)
+	flags.BoolVar(&o.options.Force, "force", false, "Continue where yield refuses and suggests --force, such as when there is no standby")
+	flags.StringVar(&o.options.Expect, "expect", "", "Refuse unless this pod or identity leads")
+	flags.StringVar(&o.options.To, "to", "", "The successor: a pod, the standby on a node, or an identity in full")
+	flags.DurationVar(&o.options.Hold, "hold", 0, "Block the lock for this long, so that no replica can take it")
+	flags.BoolVar(&o.options.Cautious, "cautious", false, "Block the lock for two lease durations, in case the leader's process is frozen for one lease duration")
+	flags.BoolVar(&o.options.Fast, "fast", false, "End the block as soon as the kubelet reports that the leader's container has exited; needs the steering policy")
+	flags.BoolVar(&printPolicy, "print-policy", false, "Print the steering policy, for kubectl apply, and do nothing else")
+	flags.BoolVar(&o.options.NoWait, "no-wait", false, "Do not wait for a successor")
+	flags.DurationVar(&o.options.Timeout, "timeout", 0, "How long to wait for a successor after the write, not counting a hold; 0 derives it from the lock's duration")
+	flags.StringArrayVar(&o.options.Avoid.Nodes, "node", nil, "Move every leader off this node; may be repeated")
+	flags.StringArrayVar(&o.options.Avoid.Zones, "zone", nil, "Move every leader out of this zone; may be repeated")
+	flags.VarP(newChoice(&o.output, "json"), "output", "o", "Output format: json")
 	return cmd
 }
 
-func (f *yieldFlags) printSteeringPolicy(env *environment, args []string) error {
-	if len(args) > 0 || !f.options.Avoid.IsZero() || f.output != "" {
+func (o *yieldOptions) printSteeringPolicy(env *environment, args []string) error {
+	if len(args) > 0 || !o.options.Avoid.IsZero() || o.output != "" {
 		return usagef("--print-policy prints YAML for the whole cluster, and cannot go with a name, --node, --zone or --output")
 	}
 	_, err := io.WriteString(env.Out, steering.Policy())
@@ -100,31 +87,26 @@ func (f *yieldFlags) printSteeringPolicy(env *environment, args []string) error 
 // maxHold keeps a typing mistake from stopping a controller for days.
 const maxHold = 24 * time.Hour
 
-func (f *yieldFlags) toOptions(env *environment, args []string) (*yieldOptions, error) {
-	options := f.options
+func (o *yieldOptions) complete(env *environment, scope scopeFlags, args []string) (err error) {
+	options := o.options
 	byArea := !options.Avoid.IsZero()
 	switch {
-	case f.output != "" && f.output != "json":
-		return nil, usagef("unknown output format %q: yield has only json", f.output)
 	case byArea == (len(args) > 0):
-		return nil, usagef("give either the names of elections, or --node or --zone")
+		return usagef("give either the names of elections, or --node or --zone")
 	case slices.Contains(options.Avoid.Nodes, ""), slices.Contains(options.Avoid.Zones, ""):
-		return nil, usagef("--node and --zone need a name")
+		return usagef("--node and --zone need a name")
 	case byArea && (options.To != "" || options.Expect != "" || options.Hold != 0):
-		return nil, usagef("--to, --expect and --hold are for named elections, not for --node or --zone")
+		return usagef("--to, --expect and --hold are for named elections, not for --node or --zone")
 	case options.NoWait && (options.To != "" || options.Hold != 0 || options.Cautious):
-		return nil, usagef("--no-wait cannot go with --to, --hold or --cautious, which need this command to keep running")
+		return usagef("--no-wait cannot go with --to, --hold or --cautious, which need this command to keep running")
 	case options.Fast && (options.NoWait || options.Hold != 0 || options.Cautious):
-		return nil, usagef("--fast cannot go with --no-wait, --hold or --cautious")
+		return usagef("--fast cannot go with --no-wait, --hold or --cautious")
 	case options.Hold < 0, options.Hold > maxHold:
-		return nil, usagef("--hold must be between 0 and 24h")
+		return usagef("--hold must be between 0 and 24h")
 	case options.Timeout < 0:
-		return nil, usagef("--timeout must not be negative")
+		return usagef("--timeout must not be negative")
 	}
-	s, err := f.scope.toScope(env, args)
-	if err != nil {
-		return nil, err
-	}
-	options.Kubectl = env.kubectl()
-	return &yieldOptions{scope: s, options: options, dryRun: f.dryRun, yes: f.yes, json: f.output == "json"}, nil
+	o.options.Kubectl = env.kubectl()
+	o.scope, err = scope.toScope(env, args)
+	return err
 }

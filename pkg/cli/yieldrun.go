@@ -9,21 +9,21 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/act"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 type yieldOptions struct {
 	*scope
+	writeFlags
 	options plan.Options
-	dryRun  dryRun
-	yes     bool
-	json    bool
+	output  string
 }
 
 // text is where the plan and the results go: out of the way of JSON.
 func (o *yieldOptions) text() io.Writer {
-	if o.json {
+	if o.output == "json" {
 		return o.env.ErrOut
 	}
 	return o.env.Out
@@ -34,8 +34,8 @@ func (o *yieldOptions) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := act.VerifyArea(ctx, o.client, o.options.Avoid, answer.Elections); err != nil {
-		return err
+	if unknown := collect.UnknownPlaces(ctx, o.client, o.options.Avoid, answer.Elections); len(unknown) > 0 {
+		return errNoSuchPlace(unknown[0])
 	}
 	runner := &act.Runner{Client: o.client}
 	o.options.Policies = runner.Policies(ctx, plan.WouldSteer(answer, o.question, o.options))
@@ -44,7 +44,7 @@ func (o *yieldOptions) run(ctx context.Context) error {
 		return err
 	}
 	runner.Authorize(ctx, selection)
-	o.warnUnplaced(selection.Unplaced)
+	o.warnUnplaced(o.options.Avoid, selection.Unplaced)
 
 	results := selection.Refused
 	for _, refused := range results {
@@ -59,15 +59,17 @@ func (o *yieldOptions) run(ctx context.Context) error {
 			return err
 		}
 		results = append(done, results...)
+	} else if namespace := o.question.Namespace; len(results) == 0 && namespace != "" {
+		render.Line(o.env.ErrOut, "No election of namespace %s has its leader in %s.", namespace, o.options.Avoid)
 	} else if len(results) == 0 {
-		o.sayNoLeader()
+		render.Line(o.env.ErrOut, "No leader was found in %s.", o.options.Avoid)
 	}
-	return o.finish(answer, results, o.otherNamespaces(ctx))
+	return o.finish(answer, results, o.leadersElsewhere(ctx, o.options.Avoid, "yield"))
 }
 
 func (o *yieldOptions) carryOut(ctx context.Context, runner *act.Runner, batches []plan.Batch) ([]*plan.Result, error) {
 	plans := slices.Concat(batches...)
-	progress := o.env.progress()
+	progress := render.NewProgress(o.env.statusLine())
 	defer progress.Pause()
 	show := func(r *plan.Result) {
 		progress.Pause()
@@ -77,7 +79,7 @@ func (o *yieldOptions) carryOut(ctx context.Context, runner *act.Runner, batches
 		if r.Err != nil {
 			printError(o.env.ErrOut, r.Err)
 		} else {
-			render.Yielded(o.text(), r, o.dryRun.suffix())
+			render.Yielded(o.text(), r, o.dryRunSuffix())
 		}
 		render.OldLeader(o.text(), r.OldLeader)
 	}
@@ -114,7 +116,7 @@ func (o *yieldOptions) carryOut(ctx context.Context, runner *act.Runner, batches
 
 func (o *yieldOptions) finish(answer *election.Answer, results []*plan.Result, others []report.Metadata) (err error) {
 	switch {
-	case o.json:
+	case o.output == "json":
 		items := make([]report.Yield, len(results))
 		for i, r := range results {
 			items[i] = report.NewYield(r)

@@ -48,5 +48,5 @@ func lease(holder string) lock.Object {
 func planFor(obj lock.Object) *plan.Plan {
 	s := snapshot.New()
 	s.Add(obj, snapshot.Origin{At: time.Now()})
-	return must(plan.New(election.Build(s)[0], election.NewPodIndex(s), "", plan.Options{}))
+	return must(plan.New(election.Ask(s, election.Question{}).All[0], election.NewPodIndex(s), "", plan.Options{}))
 }

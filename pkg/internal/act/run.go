@@ -105,7 +105,7 @@ func (a *attempt) mayMove() bool {
 func (r *Runner) identify(ctx context.Context, l lock.Lock) election.Holder {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	return collect.Trace(ctx, r.Client, []snapshot.Reading{{Locks: []lock.Lock{l}, At: r.Client.Now()}}, election.DepthDetails)[0].Primary().Who
+	return collect.Trace(ctx, r.Client, []snapshot.Reading{{Locks: []lock.Lock{l}, At: r.Client.Now()}}, election.DepthDetails).Elections[0].Primary().Who
 }
 
 // wrongSuccessorError is a result that is known, but not the one asked for.

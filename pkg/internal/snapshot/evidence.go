@@ -1,8 +1,6 @@
 package snapshot
 
 import (
-	"maps"
-	"slices"
 	"time"
 )
 
@@ -100,13 +98,6 @@ func (e *Evidence) Miss(r Resource, namespace, reason string) {
 		e.missed = map[Scope]Gap{}
 	}
 	e.missed[gap.Scope], e.Gaps = gap, append(e.Gaps, gap)
-}
-
-// Clone returns a copy that can be changed apart from e.
-func (e *Evidence) Clone() Evidence {
-	c := *e
-	c.Covered, c.Gaps, c.missed, c.inferred = maps.Clone(e.Covered), slices.Clone(e.Gaps), maps.Clone(e.missed), maps.Clone(e.inferred)
-	return c
 }
 
 // Extent returns how much of r was read in namespace, or in all if that is empty.

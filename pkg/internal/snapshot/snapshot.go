@@ -101,8 +101,6 @@ func New() *Snapshot {
 type Origin struct {
 	// At is the time at which the object is known to have been as it is.
 	At time.Time
-	// Late is as in Reading.
-	Late time.Duration
 	// Brief is set if only the metadata was read.
 	Brief bool
 	// Cached is set if it came from the API server's cache, which may lag.
@@ -126,7 +124,7 @@ func (s *Snapshot) Add(obj Object, from Origin) {
 		s.addProbeFailure(o)
 	default:
 		if locks := lock.Decode(obj); len(locks) > 0 {
-			s.Locks[LockKeyOf(locks[0])] = Reading{Locks: locks, At: from.At, Late: from.Late, Stamps: s.Stamps, Cached: from.Cached}
+			s.Locks[LockKeyOf(locks[0])] = Reading{Locks: locks, At: from.At, Stamps: s.Stamps, Cached: from.Cached}
 		} else {
 			s.addSurroundings(obj, from.Brief)
 		}

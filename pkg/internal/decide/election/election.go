@@ -54,11 +54,8 @@ func (e *Election) Live() []*Lock {
 	return slices.DeleteFunc(slices.Clone(e.Locks), func(l *Lock) bool { return l.Status != LockLive })
 }
 
-// Build returns the elections and heartbeats in s, by namespace and name, with
-// their holders matched to pods.
-func Build(s *snapshot.Snapshot) []*Election { return Ask(s, Question{}).All }
-
-// Judge is Build for some readings, with holders traced by resolve.
+// Judge returns the elections and heartbeats of some readings, by namespace and name,
+// with their holders traced by resolve.
 func Judge(readings []snapshot.Reading, resolve func(lock.Lock) Holder) []*Election {
 	elections := group(readings)
 	for _, e := range elections {
@@ -96,10 +93,7 @@ func group(readings []snapshot.Reading) []*Election {
 		}
 	}
 	slices.SortFunc(elections, func(a, b *Election) int {
-		if order := CompareKeys(a.Key, b.Key); order != 0 {
-			return order
-		}
-		return cmp.Compare(a.Primary().Format, b.Primary().Format)
+		return cmp.Or(CompareKeys(a.Key, b.Key), cmp.Compare(a.Primary().Format, b.Primary().Format))
 	})
 	return elections
 }

@@ -50,9 +50,8 @@ type FormerLeader struct {
 // FormerLeaders returns them oldest first. The present leader may be among them.
 func (d *PodIndex) FormerLeaders(e *Election) (leaders []FormerLeader) {
 	for _, event := range d.Events(e) {
-		as := e.Primary().Lock
-		if as.Holder, as.HolderUID, as.HolderHost = event.Elected(), "", ""; as.Holder != "" {
-			leaders = append(leaders, FormerLeader{d.Resolve(as), event})
+		if identity := event.Elected(); identity != "" {
+			leaders = append(leaders, FormerLeader{d.ResolveOther(e.Primary().Lock, identity), event})
 		}
 	}
 	return leaders

@@ -103,6 +103,12 @@ func (d *PodIndex) Resolve(l lock.Lock) Holder {
 	return h
 }
 
+// ResolveOther traces another identity as if it held l.
+func (d *PodIndex) ResolveOther(l lock.Lock, identity string) Holder {
+	l.Holder, l.HolderUID, l.HolderHost = identity, "", ""
+	return d.Resolve(l)
+}
+
 func (d *PodIndex) trace(l lock.Lock) Holder {
 	fallback := Unchecked(l)
 	if fallback.Match != NotChecked {

@@ -101,7 +101,7 @@ func TestResolve(t *testing.T) {
 		{"net/gateway", "worker-2", "Ambiguous / "},
 		{"shop/x", "kubectl-leader-yield_1", "Placeholder / "},
 	} {
-		h := election.Build(cluster(test.lock, test.identity))[0].Primary().Who
+		h := election.Ask(cluster(test.lock, test.identity), election.Question{}).All[0].Primary().Who
 		if got := fmt.Sprintf("%s %s %s", h.Match, h.PodKey, h.Workload); got != test.want || h.Evidence == "" {
 			t.Errorf("%s held by %s: %q (%s), want %q", test.lock, test.identity, got, h.Evidence, test.want)
 		}
@@ -111,7 +111,7 @@ func TestResolve(t *testing.T) {
 func TestAPodThatWasNotReadIsNotGone(t *testing.T) {
 	s := cluster("shop/x", "cart-6c9d7f8b54-zzzzz")
 	s.Miss(snapshot.Pods, "shop", "forbidden")
-	if h := election.Build(s)[0].Primary().Who; h.Condition != election.Healthy || h.Match == election.Vanished {
+	if h := election.Ask(s, election.Question{}).All[0].Primary().Who; h.Condition != election.Healthy || h.Match == election.Vanished {
 		t.Errorf("holder %+v", h)
 	}
 }
@@ -125,7 +125,7 @@ func TestStandbys(t *testing.T) {
 		{"shop/x", "elsewhere", "false []"},
 	} {
 		s := cluster(test.lock, test.identity)
-		e := election.Build(s)[0]
+		e := election.Ask(s, election.Question{}).All[0]
 		standbys, known := election.NewPodIndex(s).Standbys(e, e.Primary())
 		var names []string
 		for _, h := range standbys {

@@ -28,7 +28,7 @@ func withoutRandomPart(identity string) string {
 	if i := strings.LastIndexByte(identity, '_'); i > 0 {
 		return identity[:i]
 	}
-	if i := len(identity) - uuidLength - 1; i > 0 && identity[i] == '-' && isUUID(identity[i+1:]) {
+	if i := len(identity) - uuidLength - 1; i > 0 && identity[i] == '-' && IsUUID(identity[i+1:]) {
 		return identity[:i]
 	}
 	return identity
@@ -38,7 +38,7 @@ func withoutRandomPart(identity string) string {
 // as a node, best first. It is empty if the identity cannot be such a name.
 func Hosts(l lock.Lock) []string {
 	known := product.Of(l)
-	if l.Holder == "" || lock.IsPlaceholder(l.Holder) || isUUID(l.Holder) || known.Remote || !known.StartedAt.IsZero() {
+	if l.Holder == "" || lock.IsPlaceholder(l.Holder) || IsUUID(l.Holder) || known.Remote || !known.StartedAt.IsZero() {
 		return nil
 	}
 	hosts := []string{l.Holder, Host(l.Holder)}
@@ -55,7 +55,7 @@ func Hosts(l lock.Lock) []string {
 // next. Two processes with the same identity both lead.
 func HasRandomPart(l lock.Lock) bool {
 	known := product.Of(l)
-	return isUUID(l.Holder) || known.RandomSuffix > 0 || !known.StartedAt.IsZero() || withoutRandomPart(l.Holder) != l.Holder
+	return IsUUID(l.Holder) || known.RandomSuffix > 0 || !known.StartedAt.IsZero() || withoutRandomPart(l.Holder) != l.Holder
 }
 
 // Likeness says how far two holders are known to be the same. A greater one says more.
@@ -99,7 +99,8 @@ func SameHolder(a, b *Lock) bool {
 
 const uuidLength = 36
 
-func isUUID(s string) bool { return len(s) == uuidLength && uuid.Validate(s) == nil }
+// IsUUID accepts only the usual form, with dashes.
+func IsUUID(s string) bool { return len(s) == uuidLength && uuid.Validate(s) == nil }
 
 func isHostName(s string) bool {
 	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"

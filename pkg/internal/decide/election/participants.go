@@ -108,8 +108,5 @@ func (d *PodIndex) workloadsOf(pods []*snapshot.Pod) (found []snapshot.WorkloadR
 }
 
 func compareWorkloads(a, b snapshot.WorkloadRef) int {
-	if order := CompareKeys(snapshot.Key{Namespace: a.Namespace, Name: a.Name}, snapshot.Key{Namespace: b.Namespace, Name: b.Name}); order != 0 {
-		return order
-	}
-	return cmp.Compare(a.Kind, b.Kind)
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 }

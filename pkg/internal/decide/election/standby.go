@@ -49,9 +49,7 @@ func (d *PodIndex) candidates(l *Lock) (standbys []Holder, found bool) {
 		found = true
 		silent := c.Pinged.After(c.Renewed) && l.Now.Sub(c.Pinged) > pingGrace || l.Now.Sub(c.Renewed) > candidateLife
 		if c.Name != l.Holder && !silent {
-			as := l.Lock
-			as.Holder = c.Name
-			standbys = append(standbys, d.Resolve(as))
+			standbys = append(standbys, d.ResolveOther(l.Lock, c.Name))
 		}
 	}
 	slices.SortFunc(standbys, func(a, b Holder) int { return strings.Compare(a.Identity, b.Identity) })

@@ -106,7 +106,7 @@ func TestState(t *testing.T) {
 		"for life and by Lease, one pod":  {objects{forLife("cart"), held(lease, "a"+suffix, 50, 1)}, election.Held},
 		"for life and by Lease, two pods": {objects{forLife("cart"), held(lease, "b"+suffix, 50, 1)}, election.SplitBrain},
 	} {
-		elections := election.Build(take(test.objects...))
+		elections := election.Ask(take(test.objects...), election.Question{}).All
 		if e := elections[0]; len(elections) != 1 || e.State != test.want || (e.Leader() != nil) != (test.want == election.Held) {
 			t.Errorf("%s: %s with leader %v, want %s", name, e.State, e.Leader(), test.want)
 		} else if test.want == election.Unknown && len(e.Doubts()) == 0 {
@@ -119,7 +119,7 @@ func TestTheCacheProvesOnlyHeld(t *testing.T) {
 	for renewed, want := range map[int]election.State{1: election.Held, 60: election.Unknown} {
 		s := snapshot.New()
 		s.Add(held(lock.Lease, "a", 100, renewed), snapshot.Origin{At: now(), Cached: true})
-		if got := election.Build(s)[0].State; got != want {
+		if got := election.Ask(s, election.Question{}).All[0].State; got != want {
 			t.Errorf("renewed %d s ago: %s, want %s", renewed, got, want)
 		}
 	}
@@ -174,7 +174,7 @@ func TestTheServersTimeCountsOnlyWhereItFollowsRenewals(t *testing.T) {
 				s = take(obj, pod(test.pod))
 			}
 			s.SetStamps(test.stamps)
-			e := election.Build(s)[0]
+			e := election.Ask(s, election.Question{}).All[0]
 			if e.State != test.want || e.State == election.Unknown && len(e.Doubts()) == 0 {
 				t.Errorf("%s: %s (%q), want %s", name, e.State, e.Notes, test.want)
 			}
@@ -194,8 +194,12 @@ func TestASlowAnswerProvesNoTermThatMayHaveEndedSince(t *testing.T) {
 		want    election.State
 	}{{1, 5 * time.Second, election.Held}, {1, 35 * time.Second, election.Unknown}, {60, 35 * time.Second, election.Expired}} {
 		s := snapshot.New()
-		s.Add(held(lock.Lease, "a", 100, test.renewed), snapshot.Origin{At: now(), Late: test.late})
-		if got := election.Build(s)[0].State; got != test.want {
+		s.Add(held(lock.Lease, "a", 100, test.renewed), snapshot.Origin{At: now()})
+		for key, reading := range s.Locks {
+			reading.Late = test.late
+			s.Locks[key] = reading
+		}
+		if got := election.Ask(s, election.Question{}).All[0].State; got != test.want {
 			t.Errorf("%+v: %s", test, got)
 		}
 	}

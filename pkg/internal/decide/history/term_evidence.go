@@ -124,13 +124,12 @@ func (r rebuilder) fromEvents(key snapshot.Key, like lock.Lock) (begins []*Term,
 		if identity == "" || lock.IsPlaceholder(identity) {
 			continue
 		}
-		like.Holder, like.HolderUID, like.HolderHost = identity, "", ""
 		times := []time.Time{event.First}
 		if event.Count > 1 && kind != snapshot.Yielded {
 			times = append(times, event.Last)
 		}
 		for _, at := range slices.DeleteFunc(times, time.Time.IsZero) {
-			t := &Term{Holder: r.pods.Resolve(like), naming: byIdentity, First: at, Last: at, beginSources: []Source{FromEvent}}
+			t := &Term{Holder: r.pods.ResolveOther(like, identity), naming: byIdentity, First: at, Last: at, beginSources: []Source{FromEvent}}
 			if t.Began = kind == snapshot.BecameLeader; t.Began {
 				begins = append(begins, t)
 			} else {

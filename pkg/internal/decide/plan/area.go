@@ -23,12 +23,13 @@ func (a Area) Leaders(e *election.Election) []*election.Lock {
 	return slices.DeleteFunc(e.Live(), func(l *election.Lock) bool { return !a.Has(l.Who) })
 }
 
-// CanPlace reports whether it is known if h is in the area or not.
-func (a Area) CanPlace(h election.Holder) bool {
-	return h.Node != "" && (len(a.Zones) == 0 || h.Zone != "")
+// MayHave reports whether e has a leader of which it is not known if it is in the area.
+func (a Area) MayHave(e *election.Election) bool {
+	return e.State != election.Heartbeat && slices.ContainsFunc(e.Live(), func(l *election.Lock) bool {
+		h := l.Who
+		return h.Match != election.Placeholder && !a.Has(h) && (h.Node == "" || len(a.Zones) > 0 && h.Zone == "")
+	})
 }
-
-func (a Area) excludes(h election.Holder) bool { return !a.Has(h) }
 
 // Parts returns an area for each node and each zone.
 func (a Area) Parts() (parts []Area) {

@@ -145,7 +145,7 @@ func TestOnlyTheSamplesThatGuardMoreAreRefusedForIt(t *testing.T) {
 			t.Fatalf("%s: %v", file, err)
 		}
 		s := snapshotOf(decoded.(snapshot.Object))
-		if all := election.Build(s); len(all) > 0 && all[0].State != election.Heartbeat && draft(all[0], election.NewPodIndex(s), "", Options{}).guardsMore() {
+		if all := election.Ask(s, election.Question{}).All; len(all) > 0 && all[0].State != election.Heartbeat && draft(all[0], election.NewPodIndex(s), "", Options{}).guardsMore() {
 			guarded = append(guarded, strings.TrimSuffix(filepath.Base(file), ".yaml"))
 		}
 	}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -73,9 +72,5 @@ func (p *Plan) OldLeader(before, after *snapshot.Pod) OldLeader {
 // electorStatus returns the status of the container that takes part in the election;
 // zero if there is none.
 func (p *Plan) electorStatus(pod *snapshot.Pod) snapshot.ContainerStatus {
-	name := election.Elector(pod, p.Lock).Name
-	if i := slices.IndexFunc(pod.Statuses, func(s snapshot.ContainerStatus) bool { return s.Name == name }); i >= 0 {
-		return pod.Statuses[i]
-	}
-	return snapshot.ContainerStatus{}
+	return pod.StatusOf(election.Elector(pod, p.Lock))
 }

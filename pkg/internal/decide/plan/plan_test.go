@@ -71,7 +71,7 @@ func snapshotOf(objects ...snapshot.Object) *snapshot.Snapshot {
 func planFor(named lock.Kind, options Options, unreadable snapshot.Resource, objects ...snapshot.Object) (*Plan, error) {
 	s := snapshotOf(objects...)
 	s.Miss(unreadable, "shop", "forbidden")
-	return New(election.Build(s)[0], election.NewPodIndex(s), named, options)
+	return New(election.Ask(s, election.Question{}).All[0], election.NewPodIndex(s), named, options)
 }
 
 func TestNewPlan(t *testing.T) {

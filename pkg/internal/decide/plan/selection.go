@@ -30,9 +30,7 @@ func Select(answer *election.Answer, q election.Question, options Options) (*Sel
 	for _, e := range answer.Elections {
 		named, own, wanted := choose(e, answer, q, options)
 		if !wanted {
-			if s.partial && slices.ContainsFunc(e.Live(), func(l *election.Lock) bool {
-				return l.Who.Match != election.Placeholder && !options.Avoid.CanPlace(l.Who)
-			}) {
+			if s.partial && options.Avoid.MayHave(e) {
 				s.Unplaced = append(s.Unplaced, e.Key)
 			}
 			continue

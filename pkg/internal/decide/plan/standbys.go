@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -17,19 +16,6 @@ func EventMessage(user, from, to string, method Method) string {
 	return fmt.Sprintf("%s yielded the lock from %s to %s (method: %s)", user, from, to, method)
 }
 
-// formerLeader returns the identity that an Event shows as leader, and a time at
-// which its process was running.
-func formerLeader(event *snapshot.Event) (identity string, at time.Time) {
-	if _, rest, found := strings.Cut(event.Message, " yielded the lock from "); found && event.Reason == snapshot.ReasonYield {
-		identity, _, _ = strings.Cut(rest, " to ")
-		return identity, event.First
-	}
-	if identity, found := strings.CutSuffix(event.Message, " stopped leading"); found {
-		return identity, event.Last.Add(-election.Truncation) // It may restart within the same second.
-	}
-	return event.Elected(), event.Last
-}
-
 // findDoubtful returns the standbys that have led, and have not restarted since. Some
 // programs do not try to lead again after they lose the lock, and yet run on.
 func (p *Plan) findDoubtful() map[snapshot.Key]bool {
@@ -38,12 +24,16 @@ func (p *Plan) findDoubtful() map[snapshot.Key]bool {
 	}
 	led := map[snapshot.Key]time.Time{}
 	for _, event := range p.pods.Events(p.Election) {
-		former, at := p.Lock.Lock, time.Time{}
-		if former.Holder, at = formerLeader(event); former.Holder == "" {
-			continue
+		identity, says := event.Subject()
+		at := event.Last // Its process ran then.
+		switch says {
+		case snapshot.Yielded:
+			at = event.First
+		case snapshot.StoppedLeading:
+			at = at.Add(-election.Truncation) // It may restart within the same second.
+		case snapshot.BecameLeader:
 		}
-		former.HolderUID, former.HolderHost = "", ""
-		if h := p.pods.Resolve(former); h.Pod != nil && at.After(led[h.PodKey]) {
+		if h := p.pods.ResolveOther(p.Lock.Lock, identity); h.Pod != nil && at.After(led[h.PodKey]) {
 			led[h.PodKey] = at
 		}
 	}

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -22,7 +20,7 @@ func chooseTarget(p *Plan) verdict {
 		if p.unsteered = p.steerAway(); p.unsteered == "" {
 			return verdict{}
 		}
-		i := slices.IndexFunc(p.Standbys, func(h election.Holder) bool { return p.Avoid.excludes(h) && p.dependable(h) })
+		i := slices.IndexFunc(p.Standbys, func(h election.Holder) bool { return !p.Avoid.Has(h) && p.dependable(h) })
 		if i >= 0 && slices.ContainsFunc(p.Standbys, p.Avoid.Has) && len(p.otherHalves()) == 0 && !p.NoWait {
 			p.Target = p.identityOf(p.Standbys[i])
 		}
@@ -118,13 +116,12 @@ func (p *Plan) checkTarget(standby election.Holder) verdict {
 // identityForm returns the holder of l without what differs between replicas, such as
 // NAME_UUID.
 func identityForm(l lock.Lock) string {
-	isUUID := func(s string) bool { return uuid.Validate(s) == nil && len(s) == len(uuid.Nil.String()) }
 	prefix, suffix, _ := strings.Cut(l.Holder, election.Host(l.Holder))
 	random := product.Of(l).RandomSuffix
 	switch {
-	case isUUID(l.Holder):
+	case election.IsUUID(l.Holder):
 		return "UUID"
-	case len(suffix) > 1 && isUUID(suffix[1:]):
+	case len(suffix) > 1 && election.IsUUID(suffix[1:]):
 		return "NAME" + suffix[:1] + "UUID"
 	case len(suffix) > 1 && suffix[0] == '_':
 		return "NAME_ID"

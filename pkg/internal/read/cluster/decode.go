@@ -39,25 +39,17 @@ func decodeObject(q Query, body []byte) (snapshot.Object, error) {
 		if err := envelope.Unmarshal(wrapped); err != nil {
 			return nil, err
 		}
-		return decodeProtobuf(q, envelope.Raw, nil)
+		return decodeProtobuf(envelope.Raw, NewObject(q.Resource))
 	}
-	obj, err := q.newObject()
-	if err != nil {
-		return nil, err
-	}
+	obj := NewObject(q.Resource)
 	if err := json.Unmarshal(body, obj); err != nil {
 		return nil, fmt.Errorf("%w: %w", errNotKubernetes, err)
 	}
 	return obj, nil
 }
 
-// decodeProtobuf uses obj again, if that is not nil.
-func decodeProtobuf(q Query, message []byte, obj snapshot.Object) (_ snapshot.Object, err error) {
-	if obj == nil {
-		if obj, err = q.newObject(); err != nil {
-			return nil, err
-		}
-	}
+// decodeProtobuf overwrites obj.
+func decodeProtobuf(message []byte, obj snapshot.Object) (snapshot.Object, error) {
 	target, ok := obj.(interface {
 		Reset()
 		Unmarshal([]byte) error
@@ -93,11 +85,8 @@ func decodeList(q Query, body io.Reader, wanted Filter, visit func(snapshot.Obje
 // decodeProtobufList reads a runtime.Unknown whose field 2 is a list, whose own
 // field 1 is its metadata and field 2 each item.
 func decodeProtobufList(q Query, r *bufio.Reader, wanted Filter, visit func(snapshot.Object)) (meta listMeta, err error) {
-	var (
-		buffer, trimmed []byte
-		obj             snapshot.Object
-	)
-	kept := fieldsToKeep(q.Resource)
+	var buffer, trimmed []byte
+	obj, kept := NewObject(q.Resource), fieldsToKeep(q.Resource)
 	number, remaining, _, err := readFieldHeader(r)
 	for ; err == nil && number != 2; number, remaining, _, err = readFieldHeader(r) {
 		if buffer, err = readBytes(r, buffer, remaining); err != nil {
@@ -123,10 +112,10 @@ func decodeProtobufList(q Query, r *bufio.Reader, wanted Filter, visit func(snap
 				continue
 			}
 			if kept == nil {
-				obj, err = decodeProtobuf(q, buffer, nil)
+				obj, err = decodeProtobuf(buffer, NewObject(q.Resource))
 			} else {
 				trimmed = kept.trim(trimmed[:0], buffer)
-				obj, err = decodeProtobuf(q, trimmed, obj)
+				obj, err = decodeProtobuf(trimmed, obj)
 			}
 			if err != nil {
 				return meta, err
@@ -218,10 +207,7 @@ func decodeJSONItems(q Query, dec *json.Decoder, visit func(snapshot.Object)) er
 		return err
 	}
 	for dec.More() {
-		obj, err := q.newObject()
-		if err != nil {
-			return err
-		}
+		obj := NewObject(q.Resource)
 		if err := dec.Decode(obj); err != nil {
 			return err
 		}

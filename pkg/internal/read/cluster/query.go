@@ -1,11 +1,11 @@
 package cluster
 
 import (
-	"fmt"
-
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -27,17 +27,13 @@ type Query struct {
 	Cached bool
 }
 
-func (q Query) newObject() (snapshot.Object, error) {
-	gvk := q.Resource.GroupVersionKind()
-	obj, err := scheme.Scheme.New(gvk)
-	if err != nil {
-		return nil, err
+// NewObject returns an empty object of a resource.
+func NewObject(r snapshot.Resource) snapshot.Object {
+	obj, _ := scheme.Scheme.New(r.GroupVersionKind())
+	if obj, ok := obj.(snapshot.Object); ok {
+		return obj
 	}
-	typed, ok := obj.(snapshot.Object)
-	if !ok {
-		return nil, fmt.Errorf("%s has no metadata", gvk)
-	}
-	return typed, nil
+	return &metav1.PartialObjectMetadata{}
 }
 
 func (q Query) request(client *rest.RESTClient) *rest.Request {

@@ -17,7 +17,7 @@ type message interface {
 
 func snapshotOf(t testing.TB, r snapshot.Resource, encoded []byte) *snapshot.Snapshot {
 	t.Helper()
-	obj, err := decodeProtobuf(Query{Resource: r}, encoded, nil)
+	obj, err := decodeProtobuf(encoded, NewObject(r))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,7 +57,7 @@ func TestTrimmingChangesNoSnapshot(t *testing.T) {
 			if !reflect.DeepEqual(snapshotOf(t, r, fieldsToKeep(r).trim(nil, whole)), snapshotOf(t, r, whole)) {
 				t.Fatalf("seed %d: a snapshot takes a field of %s that fieldsToKeep leaves out", seed, r)
 			}
-			if _, err := decodeProtobuf(Query{Resource: r}, fieldsToKeep(r).trim(nil, whole[:len(whole)-1]), nil); err == nil {
+			if _, err := decodeProtobuf(fieldsToKeep(r).trim(nil, whole[:len(whole)-1]), NewObject(r)); err == nil {
 				t.Fatalf("seed %d: trimming hides that one of the %s is cut short", seed, r)
 			}
 		}
@@ -75,7 +75,7 @@ func BenchmarkDecodePod(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := decodeProtobuf(Query{Resource: snapshot.Pods}, prepare(), nil); err != nil {
+				if _, err := decodeProtobuf(prepare(), NewObject(snapshot.Pods)); err != nil {
 					b.Fatal(err)
 				}
 			}

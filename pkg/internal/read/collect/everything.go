@@ -57,16 +57,10 @@ func (s *reader) namespacesInPlay() []string {
 // readNeighbours reads the other locks and pods of these namespaces: the workload
 // may lead through another lock, and another workload may want this one.
 func (s *reader) readNeighbours(ctx context.Context, namespaces []string) {
-	each(namespaces, func(namespace string) {
-		together(
-			func() { s.readOtherLocks(ctx, namespace) },
-			func() {
-				if s.podsIn(namespace) < fromCache {
-					s.listPods(ctx, cluster.Query{Resource: snapshot.Pods, Namespace: namespace, Cached: true})
-				}
-			},
-		)
-	})
+	together(
+		func() { each(namespaces, func(namespace string) { s.readOtherLocks(ctx, namespace) }) },
+		func() { s.listPods(ctx, namespaces...) },
+	)
 }
 
 // readIntendedLocks follows flags that put a workload's lock in another namespace.
@@ -125,7 +119,7 @@ func (s *reader) findStrayWorkloads(ctx context.Context) {
 	if s.podsIn("") == untried && slices.ContainsFunc(s.answer().Vacancies(), func(v *election.Vacancy) bool {
 		return v.Workload.IsZero() && v.Lock.Namespace == metav1.NamespaceSystem
 	}) {
-		s.listPods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true})
+		s.listPods(ctx, "")
 	}
 }
 

@@ -53,7 +53,5 @@ func (s *reader) readBackends(ctx context.Context, service snapshot.Key) {
 	slices := cluster.Query{Resource: snapshot.EndpointSlices, Namespace: service.Namespace, Labels: labels.Set{discoveryv1.LabelServiceName: service.Name}.String()}
 	s.record(snapshot.EndpointSlices, service.Namespace, s.list(ctx, slices))
 	// Addresses outlive their pods when the controller manager is what has no leader.
-	if s.podsIn(service.Namespace) < fromCache {
-		s.listPods(ctx, cluster.Query{Resource: snapshot.Pods, Namespace: service.Namespace, Cached: true})
-	}
+	s.listPods(ctx, service.Namespace)
 }

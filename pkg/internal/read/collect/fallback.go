@@ -12,7 +12,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
-	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // recordList is record, except that a list that is forbidden across namespaces
@@ -77,7 +76,7 @@ func (s *reader) retryIn(ctx context.Context, q cluster.Query, namespaces []stri
 			readable = append(readable, namespace)
 			if q.Resource == snapshot.Pods {
 				s.pods[namespace] = listingOf(q)
-			} else if slices.Contains(snapshot.LockKinds(), lock.Kind(q.Resource.GroupVersionKind().Kind)) {
+			} else if q.Resource.HoldsLocks() {
 				s.versions[q] = listing.ResourceVersion
 			}
 		})

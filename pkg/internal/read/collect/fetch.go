@@ -2,7 +2,6 @@ package collect
 
 import (
 	"context"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -144,10 +143,9 @@ func (s *reader) fetchFew(ctx context.Context, q cluster.Query, keys sets.Set[sn
 }
 
 func namespacesOf(keys sets.Set[snapshot.Key]) []string {
-	var namespaces []string
+	namespaces := sets.New[string]()
 	for key := range keys {
-		namespaces = append(namespaces, key.Namespace)
+		namespaces.Insert(key.Namespace)
 	}
-	slices.Sort(namespaces)
-	return slices.Compact(namespaces)
+	return sets.List(namespaces)
 }

@@ -120,13 +120,9 @@ func (s *reader) findByAddress(ctx context.Context) {
 func (s *reader) findByProgram(ctx context.Context) {
 	namespaces := sets.New[string]()
 	for _, l := range s.held(func(l *election.Lock) bool { return !l.Product().StartedAt.IsZero() }) {
-		if namespace := l.Key().Namespace; s.podsIn(namespace) < fromCache {
-			namespaces.Insert(namespace)
-		}
+		namespaces.Insert(l.Key().Namespace)
 	}
-	each(namespaces.UnsortedList(), func(namespace string) {
-		s.listPods(ctx, cluster.Query{Resource: snapshot.Pods, Namespace: namespace, Cached: true})
-	})
+	s.listPods(ctx, namespaces.UnsortedList()...)
 }
 
 // findOwners looks for the workload of a holder whose pod is missing, or whose

@@ -51,7 +51,7 @@ func (s *reader) readLocksAndPods(ctx context.Context) error {
 			case len(s.q.Refs) == 0 && !s.q.Heartbeats:
 				s.listUsefulPods(ctx, pods)
 			default:
-				s.listPods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true})
+				s.listPods(ctx, "")
 			}
 		},
 	)

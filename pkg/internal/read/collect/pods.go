@@ -69,7 +69,14 @@ func (s *reader) readPods(ctx context.Context, namespace string) {
 	})
 }
 
-func (s *reader) listPods(ctx context.Context, q cluster.Query) { s.listSomePods(ctx, q, nil) }
+// listPods reads the pods of these namespaces, or of all for "", unless it has them.
+func (s *reader) listPods(ctx context.Context, namespaces ...string) {
+	each(namespaces, func(namespace string) {
+		if s.podsIn(namespace) < fromCache {
+			s.listSomePods(ctx, cluster.Query{Resource: snapshot.Pods, Namespace: namespace, Cached: true}, nil)
+		}
+	})
+}
 
 func (s *reader) listSomePods(ctx context.Context, q cluster.Query, wanted cluster.Filter) {
 	_, err := s.client.ListSome(ctx, q, wanted, s.add)
@@ -105,7 +112,7 @@ func (s *reader) readReplicas(ctx context.Context, workloads sets.Set[snapshot.W
 				q.Labels = s.selectorOf(ctx, w)
 			}
 			if q.Labels == "" {
-				s.listPods(ctx, all)
+				s.listPods(ctx, namespace)
 				return
 			}
 			queries = append(queries, q)

@@ -2,56 +2,59 @@ package collect
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// Around returns the answer about locks that a watch has seen, with their holders
-// traced to the depth.
-func Around(ctx context.Context, client *cluster.Client, locks []*election.Lock, depth election.Depth) *election.Answer {
-	s := newReader(client, election.Question{Depth: depth, Heartbeats: true})
+// ReadingsOf returns the readings in which a watch has seen these locks.
+func ReadingsOf(locks []*election.Lock) []snapshot.Reading {
+	readings := map[snapshot.LockKey]snapshot.Reading{}
 	for _, l := range locks {
-		reading := s.snap.Locks[l.Key()]
-		reading.Locks, reading.At = append(reading.Locks, l.Lock), l.Now
-		if l.Source == election.SourceObserved {
-			reading.Observed = l.Renewed
+		// One object may hold several elections, but only one holder of each.
+		r := readings[l.Key()]
+		if slices.ContainsFunc(r.Locks, func(other lock.Lock) bool { return other.Role == l.Role }) {
+			continue
 		}
-		s.snap.Locks[l.Key()] = reading
+		if r.Locks, r.At = append(r.Locks, l.Lock), l.Now; l.Source == election.SourceObserved {
+			r.Observed = l.Renewed
+		}
+		readings[l.Key()] = r
 	}
+	return slices.Collect(maps.Values(readings))
+}
+
+// Trace returns the answer about these readings, with their holders traced to the depth.
+func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth election.Depth) *election.Answer {
+	s := readerOf(client, readings, depth)
 	s.readStamps(ctx)
-	if len(locks) > fewHolders {
-		q := cluster.Query{Resource: snapshot.Pods, Cached: true}
-		if namespaces := namespacesOf(hostKeys(locks)); len(namespaces) == 1 {
+	if len(readings) > fewHolders {
+		q, wanted := cluster.Query{Resource: snapshot.Pods, Cached: true, Brief: depth == election.DepthNames}, cluster.Filter(nil)
+		if namespaces := namespacesOf(hostKeys(s.held(untraced))); len(namespaces) == 1 {
 			q.Namespace = namespaces[0]
 		}
-		s.listPods(ctx, q)
+		if pods := (&podFilter{ready: make(chan struct{})}); q.Brief {
+			pods.fill(s.snap.Locks)
+			close(pods.ready)
+			wanted = pods.wants
+		}
+		s.listSomePods(ctx, q, wanted)
 	}
 	s.traceHolders(ctx)
 	s.snap.Now, s.snap.Clock, s.snap.Live = client.Now(), client.Clock(), true
 	return s.answer()
 }
 
-// Trace returns the elections of these readings, with their holders traced.
-func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth election.Depth) []*election.Election {
-	s := readerOf(client, readings, depth)
-	if len(readings) > fewHolders && depth == election.DepthNames {
-		pods := &podFilter{ready: make(chan struct{})}
-		pods.fill(s.snap.Locks)
-		close(pods.ready)
-		s.listSomePods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true, Brief: true}, pods.wants)
-	}
-	s.traceHolders(ctx)
-	return s.answer().Elections
-}
-
 // TraceByName is Trace for holders that are named after a pod in the namespace of
 // their lock. It takes one request for each.
-func TraceByName(ctx context.Context, client *cluster.Client, readings []snapshot.Reading) []*election.Election {
-	s := readerOf(client, readings, election.DepthNames)
+func TraceByName(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth election.Depth) *election.Answer {
+	s := readerOf(client, readings, depth)
 	s.findByName(ctx)
-	return s.answer().Elections
+	return s.answer()
 }
 
 func readerOf(client *cluster.Client, readings []snapshot.Reading, depth election.Depth) *reader {

@@ -93,7 +93,5 @@ func (s *reader) completePods(ctx context.Context) {
 	if len(partial) > fewObjects {
 		partial = []string{""}
 	}
-	each(partial, func(namespace string) {
-		s.listPods(ctx, cluster.Query{Resource: snapshot.Pods, Namespace: namespace, Cached: true})
-	})
+	s.listPods(ctx, partial...)
 }

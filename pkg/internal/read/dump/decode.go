@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -52,20 +53,12 @@ func decode(r snapshot.Resource, t metav1.TypeMeta, text []byte) (snapshot.Objec
 		} `json:"metadata"`
 	}
 	_ = json.Unmarshal(text, &salvaged) // It goes on after a field of the wrong type.
-	obj = newObject(r)
+	obj = cluster.NewObject(r)
 	obj.SetName(salvaged.Metadata.Name)
 	obj.SetNamespace(salvaged.Metadata.Namespace)
 	obj.SetLabels(salvaged.Metadata.Labels)
 	obj.SetAnnotations(salvaged.Metadata.Annotations)
 	return obj, withoutValues(err)
-}
-
-func newObject(r snapshot.Resource) snapshot.Object {
-	obj, _ := scheme.Scheme.New(r.GroupVersionKind())
-	if obj, ok := obj.(snapshot.Object); ok {
-		return obj
-	}
-	return &metav1.PartialObjectMetadata{}
 }
 
 func unmarshal(r snapshot.Resource, t metav1.TypeMeta, text []byte) (snapshot.Object, error) {
@@ -74,7 +67,7 @@ func unmarshal(r snapshot.Resource, t metav1.TypeMeta, text []byte) (snapshot.Ob
 		err := json.Unmarshal(text, &event)
 		return coreEvent(&event), err
 	}
-	obj := newObject(r)
+	obj := cluster.NewObject(r)
 	return obj, json.Unmarshal(text, obj)
 }
 
@@ -111,17 +104,10 @@ func withoutValues(err error) error {
 	var wrong *json.UnmarshalTypeError
 	if errors.As(err, &wrong) {
 		found, _, _ := strings.Cut(wrong.Value, " ")
-		return fmt.Errorf("%s has the wrong type: found %s", fieldName(wrong.Field), found)
+		return fmt.Errorf("%s has the wrong type: found %s", cmp.Or(wrong.Field, "a field"), found)
 	}
 	if errors.As(err, new(*time.ParseError)) {
 		return errors.New("one of its times is not like 2026-03-10T12:00:00Z")
 	}
 	return errors.New("one of its values is malformed")
-}
-
-func fieldName(path string) string {
-	if path == "" {
-		return "a field"
-	}
-	return path
 }

@@ -101,7 +101,7 @@ func TestAListThatIsCutShortNeverPassesForWhole(t *testing.T) {
 func TestSavingChangesNoAnswer(t *testing.T) {
 	t.Parallel()
 	answer := func(snap *snapshot.Snapshot) (items []report.Election) {
-		for _, e := range election.Build(snap) {
+		for _, e := range election.Ask(snap, election.Question{}).All {
 			items = append(items, report.NewElection(e, election.NewPodIndex(snap)))
 		}
 		return items
@@ -140,7 +140,7 @@ func readAnything(t *testing.T, data []byte) {
 		}
 		return
 	}
-	for _, e := range election.Build(dump.Snapshot) {
+	for _, e := range election.Ask(dump.Snapshot, election.Question{}).All {
 		if e.Namespace == "" || e.Name == "" || e.State == "" {
 			t.Errorf("election %q has the state %q", e.Key, e.State)
 		}

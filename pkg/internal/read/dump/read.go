@@ -177,9 +177,13 @@ func hasDumpName(path string) bool {
 }
 
 func unreadable(path string, err error) error {
-	var pathErr *fs.PathError
-	if errors.As(err, &pathErr) {
-		err = pathErr.Err
+	return fmt.Errorf("cannot read %s: %w", path, WithoutPath(err))
+}
+
+// WithoutPath returns the cause alone, for a message that names the file itself.
+func WithoutPath(err error) error {
+	if failure := (*fs.PathError)(nil); errors.As(err, &failure) {
+		return failure.Err
 	}
-	return fmt.Errorf("cannot read %s: %w", path, err)
+	return err
 }

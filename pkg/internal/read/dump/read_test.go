@@ -166,7 +166,7 @@ func readFolder(t *testing.T, texts ...string) *dump.Dump {
 // verdicts returns such as "cart Held cart-0; tax Expired tax-0".
 func verdicts(dump *dump.Dump) string {
 	var rows []string
-	for _, e := range election.Build(dump.Snapshot) {
+	for _, e := range election.Ask(dump.Snapshot, election.Question{}).All {
 		rows = append(rows, strings.TrimSpace(fmt.Sprint(e.Name, " ", e.State, " ", e.Primary().Holder)))
 	}
 	return strings.Join(rows, "; ")
@@ -382,7 +382,7 @@ func TestDamagedObjectsHideNoOthers(t *testing.T) {
 		t.Error("pods are covered, although one is missing")
 	}
 	said := fmt.Sprint(dump.Warnings)
-	for _, e := range election.Build(dump.Snapshot) {
+	for _, e := range election.Ask(dump.Snapshot, election.Question{}).All {
 		said += fmt.Sprint(e.Notes)
 	}
 	if strings.Contains(said, "hunter2") || !strings.Contains(said, "spec.leaseDurationSeconds has the wrong type: found string (standard input, line 3)") {
@@ -410,7 +410,7 @@ func TestObjectWithoutNamespace(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := election.Build(dump.Snapshot)[0].Namespace; got != want {
+		if got := election.Ask(dump.Snapshot, election.Question{}).All[0].Namespace; got != want {
 			t.Errorf("with -n %q the namespace is %q, want %q", given, got, want)
 		}
 		wantWarning(t, dump, "taken to be in "+want)
@@ -458,7 +458,7 @@ func TestTables(t *testing.T) {
 			t.Parallel()
 			dump := read(t, test.text)
 			wantVerdicts(t, dump, test.want)
-			for _, e := range election.Build(dump.Snapshot) {
+			for _, e := range election.Ask(dump.Snapshot, election.Question{}).All {
 				if e.State == election.Unknown && (!strings.Contains(e.Notes[0], "-o yaml") || e.Primary().Counted) {
 					t.Errorf("%s: notes are %q, and counted is %t", e.Name, e.Notes, e.Primary().Counted)
 				}
@@ -527,7 +527,7 @@ deprecatedLastTimestamp: "2026-03-10T12:00:00Z"
 func TestDataBesideALockIsNotKept(t *testing.T) {
 	t.Parallel()
 	dump := read(t, configMapLock("cart", "cart-0", 0)+"data: {password: hunter2}\n")
-	if kept := fmt.Sprint(election.Build(dump.Snapshot)[0].Primary().Object); strings.Contains(kept, "hunter2") {
+	if kept := fmt.Sprint(election.Ask(dump.Snapshot, election.Question{}).All[0].Primary().Object); strings.Contains(kept, "hunter2") {
 		t.Errorf("kept %s", kept)
 	}
 }

@@ -23,7 +23,7 @@ func written(name string, age, skew time.Duration) string {
 
 func states(d *dump.Dump) string {
 	var rows []string
-	for _, e := range election.Build(d.Snapshot) {
+	for _, e := range election.Ask(d.Snapshot, election.Question{}).All {
 		rows = append(rows, e.Name+"="+string(e.State))
 		if e.State == election.Unknown && !strings.Contains(e.Notes[0], " --") {
 			rows = append(rows, "(names no flag)")

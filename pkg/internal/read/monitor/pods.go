@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -101,25 +100,19 @@ func (s *session) lookUpPods(ctx context.Context) {
 		return
 	}
 	s.lookingUp = true
-	readings, byName := map[snapshot.LockKey]snapshot.Reading{}, true
+	var locks []*election.Lock
+	trace := collect.TraceByName
 	for _, c := range s.waiting {
-		for _, l := range s.pods.missing(c) {
-			// One object may hold several elections, but only one holder of each.
-			if r := readings[l.Key()]; !slices.ContainsFunc(r.Locks, func(other lock.Lock) bool { return other.Role == l.Role }) {
-				readings[l.Key()] = snapshot.Reading{Locks: append(r.Locks, l.Lock), At: l.Now}
-				byName = byName && s.pods.of(c.Election).byName
-			}
+		missing := s.pods.missing(c)
+		if locks = append(locks, missing...); len(missing) > 0 && !s.pods.of(c.Election).byName {
+			trace = collect.Trace
 		}
 	}
+	readings := collect.ReadingsOf(locks)
 	s.workers.Go(func() {
 		limited, cancel := context.WithTimeout(ctx, traceEvery)
 		defer cancel()
-		var traced []*election.Election
-		if list := slices.Collect(maps.Values(readings)); byName {
-			traced = collect.TraceByName(limited, s.client, list)
-		} else {
-			traced = collect.Trace(limited, s.client, list, election.DepthNames)
-		}
+		traced := trace(limited, s.client, readings, election.DepthNames).Elections
 		s.do(ctx, func() error {
 			s.lookingUp = false
 			s.pods.learn(traced)

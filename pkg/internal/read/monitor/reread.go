@@ -76,7 +76,7 @@ func (s *session) traceIfDue(ctx context.Context) {
 		s.workers.Go(func() {
 			limited, cancel := context.WithTimeout(ctx, traceEvery)
 			defer cancel()
-			traced := collect.Trace(limited, s.client, tied, election.DepthNames)
+			traced := collect.Trace(limited, s.client, tied, election.DepthNames).Elections
 			s.do(ctx, func() error {
 				s.apply(func(t *history.Tracker, now time.Time) []history.Change { return t.Trace(traced, now) })
 				return nil

@@ -129,7 +129,7 @@ func (s *session) list(ctx context.Context) (*listing, error) {
 	for i := range tied {
 		tied[i].Cached = false // Only their holders are wanted.
 	}
-	list.traced = collect.Trace(ctx, s.client, tied, election.DepthNames)
+	list.traced = collect.Trace(ctx, s.client, tied, election.DepthNames).Elections
 	// The cache cannot prove a lock stuck. If this read fails, the tracker asks again.
 	stuck := sets.New[snapshot.LockKey]()
 	for _, e := range list.traced {

@@ -42,7 +42,7 @@ func TextChart(w io.Writer, palette Palette, chart history.Chart, width int) err
 	if notes := caveats(chart, c.legends); len(notes) > 0 {
 		fmt.Fprintln(c.out)
 		for _, note := range notes {
-			c.paragraph(Text(note))
+			c.paragraph(note)
 		}
 	}
 	return c.out.Flush()
@@ -194,18 +194,7 @@ func (c textChart) totals(l legend) {
 	}
 }
 
-// paragraph wraps text of our own.
-func (c textChart) paragraph(text string) {
-	for len(text) > c.width {
-		i := strings.LastIndexByte(text[:c.width+1], ' ')
-		if i < 0 {
-			break
-		}
-		fmt.Fprintln(c.out, text[:i])
-		text = text[i+1:]
-	}
-	fmt.Fprintln(c.out, text)
-}
+func (c textChart) paragraph(text string) { Palette{Width: c.width}.Wrap(c.out, "", text) }
 
 // abridge escapes text, and cuts its middle out if it is wider than width: names
 // tend to differ at their ends.

@@ -17,33 +17,28 @@ import (
 const indent = "    "
 
 // JSON writes v indented as kubectl does.
-func JSON[T any](w io.Writer, v T) error { return newJSONEncoder[T]("", indent).write(w, v) }
+func JSON[T any](w io.Writer, v T) error { return newJSONEncoder(w, "", indent).Encode(v) }
 
 // JSONLine writes v on one line, in one write.
-func JSONLine[T any](w io.Writer, v T) error { return newJSONEncoder[T]("", "").write(w, v) }
+func JSONLine[T any](w io.Writer, v T) error { return newJSONEncoder(w, "", "").Encode(v) }
 
-// jsonEncoder also escapes the unsafe characters that encoding/json leaves raw.
-// They occur only in strings, where that changes no value.
-type jsonEncoder[T any] struct {
-	encoder *json.Encoder
-	encoded bytes.Buffer
+func newJSONEncoder(w io.Writer, prefix, indent string) *json.Encoder {
+	encoder := json.NewEncoder(safeJSON{w})
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent(prefix, indent)
+	return encoder
 }
 
-func newJSONEncoder[T any](prefix, indent string) *jsonEncoder[T] {
-	e := &jsonEncoder[T]{}
-	e.encoder = json.NewEncoder(&e.encoded)
-	e.encoder.SetEscapeHTML(false)
-	e.encoder.SetIndent(prefix, indent)
-	return e
-}
+// safeJSON takes whole values, and escapes the unsafe characters that encoding/json leaves
+// raw. They occur only in strings, where that changes no value.
+type safeJSON struct{ io.Writer }
 
-// encode returns text that ends with a line break, and is valid until the next call.
-func (e *jsonEncoder[T]) encode(v T) (text []byte, err error) {
-	e.encoded.Reset()
-	if err := e.encoder.Encode(v); err != nil || !slices.ContainsFunc(e.encoded.Bytes(), func(b byte) bool { return b > '~' }) {
-		return e.encoded.Bytes(), err
+func (w safeJSON) Write(encoded []byte) (int, error) {
+	if !slices.ContainsFunc(encoded, func(b byte) bool { return b > '~' }) {
+		return w.Writer.Write(encoded)
 	}
-	for _, r := range e.encoded.String() {
+	var text []byte
+	for _, r := range string(encoded) {
 		if r <= '~' || !unsafe(r) {
 			text = utf8.AppendRune(text, r)
 			continue
@@ -52,15 +47,8 @@ func (e *jsonEncoder[T]) encode(v T) (text []byte, err error) {
 			text = fmt.Appendf(text, `\u%04x`, unit)
 		}
 	}
-	return text, nil
-}
-
-func (e *jsonEncoder[T]) write(w io.Writer, v T) error {
-	text, err := e.encode(v)
-	if err == nil {
-		_, err = w.Write(text)
-	}
-	return err
+	_, err := w.Writer.Write(text)
+	return len(encoded), err
 }
 
 // JSONList is JSON for a list, which it encodes one item at a time to save memory.
@@ -69,24 +57,20 @@ func JSONList[Item any](w io.Writer, list report.List[Item]) error {
 	if len(items) == 0 {
 		return JSON(w, list)
 	}
-	var head bytes.Buffer
+	var part bytes.Buffer
 	list.Items = items[:0]
-	if err := JSON(&head, list); err != nil {
+	if err := JSON(&part, list); err != nil {
 		return err
 	}
-
-	out := bufio.NewWriterSize(w, 64<<10)
-	fmt.Fprint(out, strings.TrimSuffix(head.String(), "]\n}\n")) // The items come last.
-	item := newJSONEncoder[*Item](indent+indent, indent)
+	out, item := bufio.NewWriterSize(w, 64<<10), newJSONEncoder(&part, indent+indent, indent)
+	before := strings.TrimSuffix(part.String(), "]\n}\n") // The items come last.
 	for i := range items {
-		text, err := item.encode(&items[i])
-		if err != nil {
+		part.Reset()
+		if err := item.Encode(&items[i]); err != nil {
 			return err
 		}
-		if i > 0 {
-			fmt.Fprint(out, ",")
-		}
-		fmt.Fprintf(out, "\n%s%s", indent+indent, text[:len(text)-1])
+		fmt.Fprintf(out, "%s\n%s%s", before, indent+indent, part.Bytes()[:part.Len()-1])
+		before = ","
 	}
 	fmt.Fprint(out, "\n"+indent+"]\n}\n")
 	return out.Flush()

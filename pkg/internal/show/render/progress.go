@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"sync"
 	"time"
@@ -11,55 +10,39 @@ import (
 // Progress shows the steps of something slow, a line for each. On a terminal it
 // also keeps a bar below them. It is safe for concurrent use.
 type Progress struct {
-	out      io.Writer
-	terminal bool
+	status *StatusLine
 
-	mu       sync.Mutex
-	began    time.Time
-	expected time.Duration
-	redraw   *time.Timer // nil while there is no bar
+	mu     sync.Mutex
+	redraw *time.Timer // nil while there is no bar
 }
 
-// NewProgress draws a bar only if w is a terminal.
-func NewProgress(w io.Writer, terminal bool) *Progress {
-	return &Progress{out: w, terminal: terminal}
-}
+// NewProgress writes through status.
+func NewProgress(status *StatusLine) *Progress { return &Progress{status: status} }
 
 // Step begins a step that is expected to take so long; zero if that is not known.
 func (p *Progress) Step(text string, expected time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.erase()
-	Line(p.out, "%s", text)
-	if p.terminal {
-		p.began, p.expected = time.Now(), expected
-		p.draw()
-	}
+	Line(p.status, "%s", text)
+	p.draw(time.Now(), expected)
 }
 
 // Pause removes the bar until the next Step, so that something else can be written.
 func (p *Progress) Pause() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.erase()
+	p.redraw = nil
+	p.status.Set("")
 }
 
-func (p *Progress) erase() {
-	if p.redraw != nil {
-		p.redraw.Stop()
-		p.redraw = nil
-		fmt.Fprint(p.out, "\r\x1b[K")
-	}
-}
-
-func (p *Progress) draw() {
-	fmt.Fprintf(p.out, "\r%s\x1b[K", bar(time.Since(p.began), p.expected))
+func (p *Progress) draw(began time.Time, expected time.Duration) {
+	p.status.Set(bar(time.Since(began), expected))
 	var timer *time.Timer
 	timer = time.AfterFunc(100*time.Millisecond, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if p.redraw == timer {
-			p.draw()
+			p.draw(began, expected)
 		}
 	})
 	p.redraw = timer

@@ -10,9 +10,8 @@ import (
 // StatusLine is a line that a terminal shows below what is written through it. It
 // is safe for concurrent use.
 type StatusLine struct {
-	out      io.Writer
-	terminal bool
-	width    int
+	out   io.Writer
+	width int
 
 	mu     sync.Mutex
 	text   string
@@ -21,10 +20,8 @@ type StatusLine struct {
 	shown bool
 }
 
-// NewStatusLine shows the line only if w is a terminal, of that width.
-func NewStatusLine(w io.Writer, terminal bool, width int) *StatusLine {
-	return &StatusLine{out: w, terminal: terminal && width > 1, width: width}
-}
+// NewStatusLine takes the width of the terminal. With zero, it shows no line.
+func NewStatusLine(w io.Writer, width int) *StatusLine { return &StatusLine{out: w, width: width} }
 
 // Set changes the line. An empty text removes it.
 func (s *StatusLine) Set(text string) { s.redraw(func() { s.text = Text(text) }) }
@@ -48,7 +45,7 @@ func (s *StatusLine) redraw(change func()) {
 		fmt.Fprint(s.out, "\r\x1b[K")
 	}
 	change()
-	if s.shown = s.terminal && !s.hidden && s.text != ""; s.shown {
+	if s.shown = s.width > 1 && !s.hidden && s.text != ""; s.shown {
 		fmt.Fprintf(s.out, "%.*s", s.width-1, s.text)
 	}
 }

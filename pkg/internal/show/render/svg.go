@@ -2,6 +2,7 @@ package render
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"html"
 	"io"
@@ -26,25 +27,21 @@ const (
 // SVGChart draws what TextChart does, as a picture that needs no other file and
 // has no script.
 func SVGChart(w io.Writer, chart history.Chart) error {
-	legends, out := newLegends(chart), bufio.NewWriter(w)
-	// The height comes first in the file, so a first pass measures it.
-	measured := picture{body: io.Discard, measuring: true}
-	measured.draw(chart, legends)
+	p, out := &picture{body: &bytes.Buffer{}}, bufio.NewWriter(w)
+	p.draw(chart, newLegends(chart)) // The height comes first in the file.
 	fmt.Fprintf(out, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img" xml:space="preserve"`+
-		` font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="12">`+"\n", svgWidth, measured.y+svgMargin)
+		` font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="12">`+"\n", svgWidth, p.y+svgMargin)
 	fmt.Fprintf(out, "<title>Leader elections, %s</title>\n", period(chart))
 	fmt.Fprintln(out, `<rect width="100%" height="100%" fill="#ffffff"/>`)
-	(&picture{body: out}).draw(chart, legends)
-	fmt.Fprintln(out, "</svg>")
+	fmt.Fprintf(out, "%s</svg>\n", p.body)
 	return out.Flush()
 }
 
 // picture is drawn from the top down.
 type picture struct {
-	body      io.Writer
-	measuring bool
-	axis      axis
-	y         int
+	body *bytes.Buffer
+	axis axis
+	y    int
 }
 
 func (p *picture) draw(chart history.Chart, legends []legend) {
@@ -85,10 +82,6 @@ func (p *picture) line(x int, weight, text string) {
 
 // lane draws the worst spans last, so that no neighbour covers a narrow one.
 func (p *picture) lane(l legend) {
-	if p.measuring {
-		p.y += svgLane + svgLine + 4
-		return
-	}
 	for _, s := range slices.SortedStableFunc(slices.Values(p.visible(l.Spans())), func(a, b history.Span) int { return int(a.Phase - b.Phase) }) {
 		m := l.markOf(s)
 		from, to := p.axis.position(s.Start), p.axis.position(s.End)

@@ -132,7 +132,7 @@ func TestWait(t *testing.T) {
 	early.Exits(0).Says("cart condition met: " + first.Name + " leads")
 	plugin.Run("wait", "cart", "--for=leader", "--timeout=0").Exits(0)
 	plugin.Run("wait", "cart", "--for=change", "--timeout=1s").Exits(1).Says("timed out after 1s waiting for a change")
-	plugin.Run("wait", "cart", "--for=ready").Exits(1).Says("unknown condition")
+	plugin.Run("wait", "cart", "--for=ready").Exits(1).Says("use leader or change")
 
 	var watching atomic.Bool
 	proxy := env.Proxy(lab.When(lab.Watches("leases"), func(next http.Handler) http.Handler {

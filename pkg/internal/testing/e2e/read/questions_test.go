@@ -29,7 +29,7 @@ func TestListByNodeAndZone(t *testing.T) {
 	plugin.Run("ls", "--node", here.Name).Exits(0).Says("^cart ", "in other namespaces.*"+other.Namespace+"/search", "ls -A --node="+here.Name).NeverSays("mail")
 	plugin.Run("ls", "-A", "--zone", here.Zone).Exits(0).Says(" cart ", " search ").NeverSays(" mail ")
 	plugin.Run("ls", "--node", here.Name, "--zone", there.Zone).Exits(0).Says("^cart ", "^mail ")
-	plugin.Run("ls", "--node", "typo").Exits(1).Says(`node "typo" not found`)
+	plugin.Run("ls", "--node", "typo").Exits(1).Says("node typo does not exist")
 	plugin.Run("ls", "--node=").Exits(1).Says("need a name")
 }
 

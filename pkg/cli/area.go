@@ -13,11 +13,12 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// What ls --node and --zone say besides their rows, so that none does not read as
-// "nothing leads there".
+// What --node and --zone say of the leaders that they leave out, so that an empty result
+// does not read as "nothing leads there".
 
 // checkArea warns of the leaders that may be in the area and are not listed. It returns
 // the parts of the area that the cluster does not have.
@@ -27,9 +28,7 @@ func (o *listOptions) checkArea(ctx context.Context, m *member, answer *election
 	}
 	var unplaced []snapshot.Key
 	for _, e := range answer.Elections {
-		if e.State == election.Unknown && o.area.Has(e.Primary().Who) || slices.ContainsFunc(e.Live(), func(l *election.Lock) bool {
-			return e.State != election.Heartbeat && !o.area.Has(l.Who) && !o.area.CanPlace(l.Who) && l.Who.Match != election.Placeholder
-		}) {
+		if e.State == election.Unknown && o.area.Has(e.Primary().Who) || o.area.MayHave(e) {
 			unplaced = append(unplaced, e.Key)
 		}
 	}
@@ -38,13 +37,7 @@ func (o *listOptions) checkArea(ctx context.Context, m *member, answer *election
 		return nil
 	}
 
-	var empty plan.Area
-	for _, part := range o.area.Parts() {
-		if !slices.ContainsFunc(answer.Elections, func(e *election.Election) bool { return len(part.Leaders(e)) > 0 }) {
-			empty.Nodes, empty.Zones = append(empty.Nodes, part.Nodes...), append(empty.Zones, part.Zones...)
-		}
-	}
-	unknown = collect.UnknownPlaces(ctx, m.client, empty.Nodes, empty.Zones)
+	unknown = collect.UnknownPlaces(ctx, m.client, o.area, answer.Elections)
 	if len(m.question.Refs) == 0 && len(unknown) < len(o.area.Parts()) {
 		m.leadersElsewhere(ctx, o.area, "ls")
 	}
@@ -55,10 +48,14 @@ func (o *listOptions) checkArea(ctx context.Context, m *member, answer *election
 func (o *listOptions) unknownPlace() error {
 	for _, place := range o.members[0].unknownPlaces {
 		if !slices.ContainsFunc(o.members, func(m *member) bool { return !slices.Contains(m.unknownPlaces, place) }) {
-			return fmt.Errorf("%s not found; list the nodes and their zones with: kubectl get nodes -L %s", place, corev1.LabelTopologyZone)
+			return errNoSuchPlace(place)
 		}
 	}
 	return nil
+}
+
+func errNoSuchPlace(place string) error {
+	return fmt.Errorf("%s does not exist; list the nodes and their zones with: kubectl get nodes -L %s", place, corev1.LabelTopologyZone)
 }
 
 func (s *scope) warnUnplaced(area plan.Area, unplaced []snapshot.Key) {
@@ -70,7 +67,7 @@ func (s *scope) warnUnplaced(area plan.Area, unplaced []snapshot.Key) {
 
 // leadersElsewhere warns of the elections that are led from the area, and that a command
 // left out for lack of -A. It returns them.
-func (s *scope) leadersElsewhere(ctx context.Context, area plan.Area, command string) (others []snapshot.Key) {
+func (s *scope) leadersElsewhere(ctx context.Context, area plan.Area, command string) (others []report.Metadata) {
 	if area.IsZero() || s.question.Namespace == "" || ctx.Err() != nil {
 		return nil
 	}
@@ -82,7 +79,7 @@ func (s *scope) leadersElsewhere(ctx context.Context, area plan.Area, command st
 	var names []string
 	for _, e := range answer.Elections {
 		if e.Namespace != s.question.Namespace && len(area.Leaders(e)) > 0 {
-			names, others = append(names, e.String()), append(others, e.Key)
+			names, others = append(names, e.String()), append(others, report.Metadata{Namespace: e.Namespace, Name: e.Name})
 		}
 	}
 	everywhere := func(command string) string {
