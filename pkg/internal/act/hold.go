@@ -114,6 +114,7 @@ func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (succes
 	if err := f.begin(ctx); err != nil {
 		return "", err
 	}
+	f.reviseDeadTarget()
 	if left := time.Until(f.end()); a.Hold > 0 {
 		a.report(left, "Blocked %s; no replica can take it for %s, or until this command is interrupted", a.Lock.Key(), span(left))
 	} else {

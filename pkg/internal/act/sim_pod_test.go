@@ -21,8 +21,11 @@ type simPod struct {
 	// elector is the pattern for each run. Its clock is the node's.
 	elector simElector
 	// stable keeps the identity across restarts.
-	stable                bool
-	startUp, restartDelay time.Duration
+	stable bool
+	// hidesTimings leaves them out of the flags, as a program does that sets them in its code.
+	hidesTimings bool
+	// The first run takes startUp to begin to elect, and each later one restartUp.
+	startUp, restartUp, restartDelay time.Duration
 	// A reader gets the status of lag ago, or of up to jitter before that. So it may
 	// get an earlier status after a later one.
 	lag, jitter time.Duration
@@ -40,7 +43,7 @@ type simStatus struct {
 
 func (p *simPod) run(ctx context.Context) {
 	status := corev1.ContainerStatus{Name: "app", Ready: true}
-	for ; ; status.RestartCount++ {
+	for startUp := p.startUp; ; startUp, status.RestartCount = p.restartUp, status.RestartCount+1 {
 		e := p.elector
 		if e.identity = p.name; !p.stable {
 			e.identity += fmt.Sprintf("_%d", status.RestartCount)
@@ -49,7 +52,7 @@ func (p *simPod) run(ctx context.Context) {
 		started := p.nodeTime()
 		status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: started}}
 		p.report(status, crash)
-		if cluster.Sleep(running, p.startUp) == nil {
+		if cluster.Sleep(running, startUp) == nil {
 			e.run(running)
 		}
 		crash()
@@ -89,6 +92,9 @@ func (p *simPod) object() *corev1.Pod {
 		known = len(p.history)
 	}
 	flags := []string{"--leader-elect-renew-deadline=" + p.elector.RenewDeadline.String(), "--leader-elect-retry-period=" + p.elector.RetryPeriod.String()}
+	if p.hidesTimings {
+		flags = nil
+	}
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: p.name, UID: types.UID(p.name), OwnerReferences: []metav1.OwnerReference{{Kind: "StatefulSet", Name: "cart"}}},
 		Spec:       corev1.PodSpec{NodeName: "node-" + p.name, Containers: []corev1.Container{{Name: "app", Args: flags}}},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -23,8 +24,8 @@ import (
 // restart. The first leader is in a.
 type steeredScenario struct {
 	scenario
-	stable, deadTarget                 bool
-	startUp, restartDelay, lag, jitter time.Duration
+	stable, deadTarget, hidesTimings              bool
+	startUp, restartUp, restartDelay, lag, jitter time.Duration
 	// crashAt is when pod a crashes, and killAt when the tool dies, counted from the
 	// start of yield; zero for never.
 	crashAt, killAt time.Duration
@@ -52,6 +53,11 @@ func newSteeredScenario(seed uint64) steeredScenario {
 	if oneIn(5) {
 		s.killAt = between(0, 3*term)
 	}
+	if s.restartUp, s.hidesTimings = s.startUp, oneIn(3); oneIn(4) {
+		// The leader is back under the same identity within a second, just before the fence.
+		s.stable, s.crashAt = true, between(s.timings.RetryPeriod, 4*s.timings.RetryPeriod+12*s.toolDelay)
+		s.restartUp, s.restartDelay = between(0, 200*time.Millisecond), between(0, 200*time.Millisecond)
+	}
 	if s.needsRewrite() {
 		s.killAfter, s.killAt = 0, 0
 	}
@@ -67,6 +73,19 @@ type outcome struct {
 	terms    []lab.Term
 	overlaps []lab.Overlap
 	leftOver bool
+	// blockedAt is when the placeholder was first written; zero for never.
+	blockedAt time.Time
+	// planned is the plan's DeadTarget, and stated the last that the user was told.
+	planned, stated time.Duration
+}
+
+// vacancy returns for how long nobody worked after the lock was blocked.
+func (o outcome) vacancy() (_ time.Duration, ended bool) {
+	next := slices.IndexFunc(o.terms, func(t lab.Term) bool { return t.Start.After(o.blockedAt) })
+	if next < 1 {
+		return 0, false
+	}
+	return o.terms[next].Start.Sub(snapshot.Latest(o.terms[next-1].End, o.blockedAt)), true
 }
 
 func (s steeredScenario) play(t *testing.T) (o outcome) {
@@ -83,7 +102,8 @@ func (s steeredScenario) play(t *testing.T) (o outcome) {
 		var pods []*simPod
 		for i, name := range []string{"a", "b", "c"} {
 			p := &simPod{
-				name: name, stable: s.stable, startUp: s.startUp, restartDelay: s.restartDelay, lag: s.lag, jitter: s.jitter, reader: newLink(uint64(8+i), s.toolDelay),
+				name: name, stable: s.stable, hidesTimings: s.hidesTimings, startUp: s.startUp, restartUp: s.restartUp, restartDelay: s.restartDelay,
+				lag: s.lag, jitter: s.jitter, reader: newLink(uint64(8+i), s.toolDelay),
 				elector: simElector{Timings: s.timings, server: server, link: newLink(uint64(2+i), s.electorDelay), ownDuration: s.ownDuration, skew: s.skew, terms: terms},
 			}
 			if name == "b" && s.deadTarget {
@@ -114,12 +134,13 @@ func (s steeredScenario) play(t *testing.T) (o outcome) {
 		first := len(terms.All()) - 1
 		o = s.yield(alive, mortalStore{store, alive}, pods)
 		kill()
-		for end := time.Now().Add(10 * term); o.attempt != nil && o.wrote() && time.Now().Before(end) && len(terms.All()) < first+2; {
+		for end := time.Now().Add(10 * term); time.Now().Before(end) && server.vacant(); {
 			time.Sleep(s.timings.RetryPeriod)
 		}
 		time.Sleep(2 * term) // For the steer's removal to show any harm.
 		o.terms, o.overlaps = terms.All()[first:], terms.Overlaps()
 		_, o.leftOver = steer.Of(server.get())
+		o.blockedAt = server.blocked()
 		stop()
 		running.Wait()
 		time.Sleep(2 * time.Minute) // For what is still on its way.
@@ -155,7 +176,12 @@ func (s steeredScenario) yield(ctx context.Context, store mortalStore, pods []*s
 	}
 
 	leader := pods[slices.IndexFunc(pods, func(pod *simPod) bool { return pod.name == p.Leader().Name() })]
-	o.attempt = newAttempt(p, store, &batchState{}, func(Progress) {})
+	o.planned, o.stated = p.Estimate().DeadTarget, p.Estimate().DeadTarget
+	o.attempt = newAttempt(p, store, &batchState{}, func(step Progress) {
+		if revised := p.Estimate().DeadTarget; strings.Contains(step.Text, "nobody leads for up to "+span(revised)) {
+			o.stated = revised
+		}
+	})
 	if o.podStatus = leader; s.report != nil {
 		o.podStatus = s.report(leader)
 	}
@@ -173,8 +199,8 @@ func TestSimulatedSteeringNeverGivesTwoLeaders(t *testing.T) {
 	for seed := range uint64(histories) {
 		s := newSteeredScenario(seed)
 		o := s.play(t)
-		quick := s.loss == 0 && s.toolDelay < 100*time.Millisecond && s.crashAt == 0
-		undisturbed := quick && s.killAfter == 0 && s.killAt == 0 && !s.deadTarget
+		undisturbed := s.loss == 0 && s.toolDelay < 100*time.Millisecond && s.crashAt == 0 && s.killAfter == 0 && s.killAt == 0 && !s.deadTarget
+		vacancy, ended := o.vacancy()
 		problem := ""
 		switch {
 		case len(o.overlaps) > 0:
@@ -183,10 +209,12 @@ func TestSimulatedSteeringNeverGivesTwoLeaders(t *testing.T) {
 			problem = "it failed"
 		case o.attempt == nil || !o.landed || len(o.Steer) == 0:
 			continue
-		case len(o.terms) < 2:
+		case !ended:
 			problem = "nobody leads again"
-		case quick && o.terms[1].Start.Sub(o.terms[0].End) > o.Estimate().DeadTarget:
-			problem = fmt.Sprintf("nobody led for longer than the plan's %s", o.Estimate().DeadTarget)
+		case s.loss == 0 && vacancy > o.stated:
+			problem = fmt.Sprintf("nobody led for %s, and yield said up to %s", vacancy, o.stated)
+		case undisturbed && !s.hidesTimings && o.stated != o.planned:
+			problem = "the plan was corrected for no reason"
 		case undisturbed && !o.Steer.Admits(o.successor):
 			problem = "a pod that was not chosen has won"
 		case undisturbed && len(o.terms) > 2:

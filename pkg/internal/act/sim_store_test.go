@@ -26,6 +26,8 @@ type simServer struct {
 	current  lock.Lock
 	version  int
 	watchers []chan simEvent
+	// blockedAt is when it first had a placeholder.
+	blockedAt time.Time
 }
 
 type simEvent struct {
@@ -56,6 +58,9 @@ func (s *simServer) commit(obj lock.Object) {
 	obj.SetResourceVersion(strconv.Itoa(s.version))
 	s.current = lock.Decode(obj)[0]
 	s.current.Stamp = time.Now().Truncate(time.Second)
+	if s.blockedAt.IsZero() && lock.IsPlaceholder(s.current.Holder) {
+		s.blockedAt = time.Now()
+	}
 	for _, w := range s.watchers {
 		w <- simEvent{s.current, time.Now()}
 	}
@@ -65,6 +70,17 @@ func (s *simServer) get() lock.Lock {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.current
+}
+
+func (s *simServer) blocked() time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.blockedAt
+}
+
+func (s *simServer) vacant() bool {
+	holder := s.get().Holder
+	return holder == "" || lock.IsPlaceholder(holder)
 }
 
 // change writes what edit returns, unless that fails. As on the real server, a write that

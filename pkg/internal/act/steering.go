@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/steer"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
@@ -89,11 +90,26 @@ func (f *fence) steerGrace() time.Duration {
 	if len(f.Steer) == 0 {
 		return 0
 	}
+	return plan.SteerGrace(f.retryPeriod())
+}
+
+// retryPeriod is the measured one, or else the plan's.
+func (f *fence) retryPeriod() time.Duration {
 	if !f.renewals.known() {
-		return plan.SteerGrace(f.RetryPeriod())
+		return f.RetryPeriod()
 	}
 	_, period := f.renewals.period(f.term)
-	return plan.SteerGrace(period)
+	return period
+}
+
+// reviseDeadTarget says so if the steer can cost more than the plan stated. The plan
+// was made before any renewal was timed.
+func (f *fence) reviseDeadTarget() {
+	planned := f.Estimate().DeadTarget
+	if f.ReviseDeadTarget(f.end().Sub(f.began)+2*f.roundTrip, f.retryPeriod()) {
+		f.report(0, "If no chosen pod takes the lock, nobody leads for up to %s, not %s as planned: renewals were up to %s apart, and a request takes %s",
+			span(f.Estimate().DeadTarget), span(planned), election.FineSpan(f.retryPeriod()), election.FineSpan(f.roundTrip))
+	}
 }
 
 // steered reports whether the lock has this run's steer.

@@ -17,7 +17,7 @@ type Estimate struct {
 	// Command is how long yield runs.
 	Command time.Duration
 	// DeadTarget is the most that NoWork can be if no pod that is steered to takes the
-	// lock, even if yield is killed.
+	// lock, even if yield is killed. It depends on the retry period: see ReviseDeadTarget.
 	DeadTarget time.Duration
 }
 
@@ -75,8 +75,7 @@ func (p *Plan) Estimate() (e Estimate) {
 		}
 	}
 	if len(p.Steer) > 0 {
-		// The lapse is rounded up twice, and then a standby has to poll. The rest is slack.
-		e.DeadTarget = (block - deadline + SteerGrace(period) + election.Truncation + period*11/5).Truncate(time.Second) + 2*time.Second
+		e.DeadTarget = max(withSlack(longestVacancy(block, period)), p.measuredDeadTarget)
 	}
 	if p.NoWait {
 		e.Command = measuring + time.Second
@@ -108,7 +107,8 @@ func (p *Plan) Times() (lines []string) {
 	}
 	lines = append(lines, "this command takes about "+span(e.Command))
 	if e.DeadTarget > 0 {
-		lines = append(lines, "if no chosen pod takes the lock, any pod may, after up to "+span(e.DeadTarget)+" without a working leader")
+		lines = append(lines, "if no chosen pod takes the lock, any pod may, after up to "+span(e.DeadTarget)+" without a working leader"+
+			" (for a retry period of "+election.FineSpan(p.RetryPeriod())+")")
 	}
 	return lines
 }

@@ -84,6 +84,8 @@ type Plan struct {
 	doubtful map[snapshot.Key]bool
 	// unsteered says why a fence has no Steer.
 	unsteered string
+	// measuredDeadTarget is set by ReviseDeadTarget.
+	measuredDeadTarget time.Duration
 }
 
 // Leader returns the holder that is stepped down.

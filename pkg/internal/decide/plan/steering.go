@@ -24,6 +24,26 @@ type Policy struct {
 // periods to see the last write, and as long again to see that it has expired.
 func SteerGrace(period time.Duration) time.Duration { return 5 * period }
 
+// longestVacancy is the most time from the start of a steered block until some standby
+// leads. All of it may be without a working leader, since the old one may stop at once.
+func longestVacancy(block, period time.Duration) time.Duration {
+	// A write that turns out to be the last may outlast the block by a second. The lapse is
+	// rounded up twice, and then a standby has to poll.
+	return block + time.Second + SteerGrace(period) + election.Truncation + period*11/5
+}
+
+func withSlack(d time.Duration) time.Duration { return d.Truncate(time.Second) + 2*time.Second }
+
+// ReviseDeadTarget takes the length of the block and the retry period as they were
+// measured. If Estimate.DeadTarget is too short for them, it raises that and returns true.
+func (p *Plan) ReviseDeadTarget(block, period time.Duration) (raised bool) {
+	vacancy := longestVacancy(block, period)
+	if raised = len(p.Steer) > 0 && vacancy > p.Estimate().DeadTarget; raised {
+		p.measuredDeadTarget = withSlack(vacancy)
+	}
+	return raised
+}
+
 // WouldSteer returns the Leases for which Select needs Options.Policies.
 func WouldSteer(answer *election.Answer, q election.Question, options Options) (leases []snapshot.LockKey) {
 	options.assumePolicy = true

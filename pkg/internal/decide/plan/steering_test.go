@@ -109,7 +109,7 @@ func TestThePolicyIsProbedOnlyWhereItWouldBeUsed(t *testing.T) {
 func TestSteeredEstimate(t *testing.T) {
 	const s = time.Second
 	sole := replica("a", "1", func(pod *corev1.Pod) { pod.Spec.Containers = pod.Spec.Containers[1:] })
-	for fast, want := range map[bool]Estimate{false: {9 * s, 21 * s, 25 * s, 24 * s}, true: {3 * s, 2 * s, 19 * s, 24 * s}} {
+	for fast, want := range map[bool]Estimate{false: {9 * s, 21 * s, 25 * s, 35 * s}, true: {3 * s, 2 * s, 19 * s, 35 * s}} {
 		if got := must(planFor("", withPolicy(Options{Fast: fast}, Policy{InForce: true}), "", lease("a"+suffix), sole)).Estimate(); got != want {
 			t.Errorf("fast %t: got %v, want %v", fast, got, want)
 		}
