@@ -51,7 +51,8 @@ func soleElector(pod *snapshot.Pod) (_ snapshot.Container, found bool) {
 // obstacleToProof says why pod does not show which run of a container holds the term, or
 // returns "".
 func (p *Plan) obstacleToProof(pod *snapshot.Pod, term lock.Record) string {
-	skew, _ := p.Lock.Skew()
+	// Not Lock.Skew, which is unknown if the last write may have been an edit.
+	behind := p.Lock.Stamp.Sub(p.Lock.RenewTime) > election.Truncation
 	switch leader := p.Leader(); {
 	case pod == nil || leader.Pod == nil || pod.UID == "" || pod.UID != leader.Pod.UID:
 		return "its pod was not found"
@@ -63,7 +64,7 @@ func (p *Plan) obstacleToProof(pod *snapshot.Pod, term lock.Record) string {
 		return "its node cannot be read"
 	case p.Lock.Zoneless || term.AcquireTime.IsZero() || term.RenewTime.Before(term.AcquireTime):
 		return "the lock does not say when its term began"
-	case skew < 0: // Then the exit of an earlier run could seem to come after this run's renewals.
+	case behind: // Then the exit of an earlier run could seem to come after this run's renewals.
 		return "its clock is behind the API server's, and may have been set back"
 	}
 	elector, found := soleElector(pod)

@@ -33,7 +33,7 @@ func objection(l level, format string, args ...any) verdict {
 func guards(named lock.Kind) []func(*Plan) verdict {
 	return []func(*Plan) verdict{
 		untouchable, harmInArea, undecided, alreadyYielding, func(p *Plan) verdict { return splitBrain(p, named) }, vacant, unexpectedLeader,
-		unsupportedOption, unevictable, chooseTarget, fast,
+		unsupportedOption, unevictable, chooseTarget, fast, unseenMultilock,
 		hazard, worksOnAfterLoss, unseenLease, stableCandidate, notRenewing, noStandby,
 		persistentVolume, caveat,
 	}

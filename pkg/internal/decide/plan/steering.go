@@ -78,6 +78,18 @@ func (p *Plan) steerTo(names steer.Names) (obstacle string) {
 		p.Kubectl.Line("", "apply", "-f", "-")
 }
 
+// unseenMultilock warns of what steering does to a multilock. A standby writes the other
+// half first. If its write to the Lease is then denied, the halves disagree, and every
+// standby waits another term.
+func unseenMultilock(p *Plan) verdict {
+	unreadable := func(r snapshot.Resource) bool { return p.pods.Unreadable(r, p.Election.Namespace) }
+	if len(p.Steer) == 0 || !unreadable(snapshot.ConfigMaps) && !unreadable(snapshot.Endpoints) {
+		return verdict{}
+	}
+	return objection(warn, "ConfigMaps or Endpoints could not be read; if the leader also holds one of this name (a multilock), "+
+		"steering may fail, and the time without a leader may be %s longer", election.Span(p.Lock.Length()))
+}
+
 const noNamingRule = "it needs identities of the form NAME or NAME_ID, where NAME comes from a pod or its node"
 
 // steerToStandby is steerTo for one standby.

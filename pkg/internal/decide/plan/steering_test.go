@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -31,6 +32,30 @@ func TestFastIsNotUsedWhereAReleaseWouldDelayTheSuccessor(t *testing.T) {
 		p := must(planFor("", withPolicy(Options{Fast: true}, Policy{InForce: true}), "", renewedBy(manager), sole))
 		if p.EndsEarly != want || (len(p.Warnings) == 0) != want || len(p.Steer) == 0 {
 			t.Errorf("%s: ends early %t, steer %v, warnings %q", manager, p.EndsEarly, p.Steer, p.Warnings)
+		}
+	}
+}
+
+func TestFastIsNotUsedWithASlowClock(t *testing.T) {
+	sole := replica("a", "1", func(pod *corev1.Pod) { pod.Spec.Containers = pod.Spec.Containers[1:] })
+	// Where the elector also wrote a label, its last write may have been an edit.
+	for _, fields := range []string{`{"f:spec":{"f:renewTime":{}}}`, `{"f:metadata":{"f:labels":{}},"f:spec":{"f:renewTime":{}}}`} {
+		obj := renewedBy("cart").(*coordinationv1.Lease)
+		obj.ManagedFields[0].FieldsV1.Raw, obj.Spec.RenewTime.Time = []byte(fields), noon().Add(-10*time.Second)
+		p := must(planFor("", withPolicy(Options{Fast: true}, Policy{InForce: true}), "", obj, sole))
+		if p.EndsEarly || !strings.Contains(strings.Join(p.Warnings, ""), "clock is behind") {
+			t.Errorf("%s: ends early %t, warnings %q", fields, p.EndsEarly, p.Warnings)
+		}
+	}
+}
+
+func TestSteeringWarnsIfAMultilockCannotBeRuledOut(t *testing.T) {
+	for unreadable, want := range map[snapshot.Resource]bool{snapshot.ConfigMaps: true, snapshot.Endpoints: true, snapshot.Events: false} {
+		for _, inForce := range []bool{true, false} {
+			p := must(planFor("", withPolicy(Options{}, Policy{InForce: inForce}), unreadable, lease("a"+suffix)))
+			if got := strings.Contains(strings.Join(p.Warnings, ""), "multilock"); got != (want && inForce) {
+				t.Errorf("%s unreadable, policy in force %t: warnings %q", unreadable, inForce, p.Warnings)
+			}
 		}
 	}
 }
