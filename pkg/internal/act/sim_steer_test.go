@@ -29,6 +29,8 @@ type steeredScenario struct {
 	// crashAt is when pod a crashes, and killAt when the tool dies, counted from the
 	// start of yield; zero for never.
 	crashAt, killAt time.Duration
+	// crashesAtPatch lets pod a crash while the fence is on its way as a patch.
+	crashesAtPatch bool
 	// report, if set, stands between yield and the status of the leader's pod.
 	report func(*simPod) podStatus
 }
@@ -57,6 +59,10 @@ func newSteeredScenario(seed uint64) steeredScenario {
 		// The leader is back under the same identity within a second, just before the fence.
 		s.stable, s.crashAt = true, between(s.timings.RetryPeriod, 4*s.timings.RetryPeriod+12*s.toolDelay)
 		s.restartUp, s.restartDelay = between(0, 200*time.Millisecond), between(0, 200*time.Millisecond)
+		if s.crashesAtPatch = oneIn(4); s.crashesAtPatch {
+			s.timings.RetryPeriod = term / 10
+			s.crashAt, s.toolDelay = 0, s.timings.RetryPeriod*2/3 // Just too slow for a compare-and-swap.
+		}
 	}
 	if s.needsRewrite() {
 		s.killAfter, s.killAt = 0, 0
@@ -132,7 +138,11 @@ func (s steeredScenario) play(t *testing.T) (o outcome) {
 			after(alive, s.killAt, kill)
 		}
 		first := len(terms.All()) - 1
-		o = s.yield(alive, mortalStore{store, alive}, pods)
+		beforePatch := func() {}
+		if s.crashesAtPatch {
+			beforePatch = pods[0].kill
+		}
+		o = s.yield(alive, mortalStore{store, alive, beforePatch}, pods)
 		kill()
 		for end := time.Now().Add(10 * term); time.Now().Before(end) && server.vacant(); {
 			time.Sleep(s.timings.RetryPeriod)
@@ -152,6 +162,13 @@ func (s steeredScenario) play(t *testing.T) (o outcome) {
 type mortalStore struct {
 	*simStore
 	alive context.Context
+	// beforePatch is called as a write is sent that no renewal can overtake.
+	beforePatch func()
+}
+
+func (s mortalStore) patchHolder(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error) {
+	s.beforePatch()
+	return s.simStore.patchHolder(ctx, was, after)
 }
 
 func (s mortalStore) replace(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error) {
