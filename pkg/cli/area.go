@@ -71,7 +71,7 @@ func (s *scope) leadersElsewhere(ctx context.Context, area plan.Area, command st
 	if area.IsZero() || s.question.Namespace == "" || ctx.Err() != nil {
 		return nil
 	}
-	answer, err := collect.Live(ctx, s.client, election.Question{Depth: election.DepthDetails, Fallback: s.env.knownNamespaces()})
+	answer, err := collect.Live(ctx, s.client, election.Question{Depth: election.DepthPlaces, Fallback: s.env.knownNamespaces()})
 	if err != nil {
 		s.env.warn("other namespaces could not be checked (%s), and may have leaders in %s", cluster.Reason(err), area)
 		return nil

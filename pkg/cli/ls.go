@@ -139,8 +139,11 @@ func (f *listFlags) toOptions(env *environment, args []string) (o *listOptions, 
 }
 
 func (o *listOptions) depth() election.Depth {
-	if o.output.structured() || o.output.format == "wide" || o.sortBy != nil || !o.area.IsZero() {
+	switch {
+	case o.output.structured(), o.sortBy != nil:
 		return election.DepthDetails
+	case o.output.format == "wide", !o.area.IsZero():
+		return election.DepthPlaces
 	}
 	return election.DepthNames
 }

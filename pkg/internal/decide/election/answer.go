@@ -18,7 +18,9 @@ const (
 	DepthLocks Depth = iota
 	// DepthNames finds each holder's pod, and all that a state depends on.
 	DepthNames
-	// DepthDetails adds nodes, zones and standbys.
+	// DepthPlaces adds each holder's node and zone.
+	DepthPlaces
+	// DepthDetails adds standbys.
 	DepthDetails
 	// DepthHistory adds the Events about the locks.
 	DepthHistory

@@ -50,6 +50,8 @@ type Lock struct {
 	Who Holder
 
 	doubt snapshot.Doubt
+	// ordinary is set if it is of no known product, which many rules ask.
+	ordinary bool
 }
 
 func newLock(in lock.Lock, r snapshot.Reading) *Lock {

@@ -13,7 +13,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// readDetails reads standbys and nodes. Below Details it reads only the nodes
+// readDetails reads standbys and nodes. Below DepthPlaces it reads only the nodes
 // that decide whether a lock is stuck.
 func (s *reader) readDetails(ctx context.Context) {
 	if s.q.Depth >= election.DepthDetails {
@@ -24,6 +24,12 @@ func (s *reader) readDetails(ctx context.Context) {
 			func() { s.readCandidates(ctx, coordinated) },
 			func() { s.readServerVersion(ctx, podless) },
 		)
+	} else if s.q.Depth == election.DepthPlaces {
+		brief := sets.New[snapshot.Key]()
+		for _, l := range s.held(func(l *election.Lock) bool { return l.Who.Pod != nil && l.Who.Pod.Brief }) {
+			brief.Insert(l.Who.PodKey)
+		}
+		s.fetchFew(ctx, cluster.Query{Resource: snapshot.Pods}, brief)
 	}
 	nodes := sets.New[snapshot.Key]()
 	want := func(name string) {
@@ -34,7 +40,7 @@ func (s *reader) readDetails(ctx context.Context) {
 	a := s.answer()
 	for _, e := range a.Elections {
 		for _, l := range e.Locks {
-			if e.State == election.Heartbeat || s.q.Depth < election.DepthDetails && l.Expires() {
+			if e.State == election.Heartbeat || s.q.Depth < election.DepthPlaces && l.Expires() {
 				continue
 			}
 			want(l.Who.Node)

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lockname"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -20,7 +21,7 @@ import (
 // Each step asks only about the holders that the earlier ones left untraced.
 func (s *reader) traceHolders(ctx context.Context) {
 	for _, step := range []func(context.Context){
-		s.completePods, s.findByName, s.findSiblings, s.findByAddress, s.findByProgram, s.findOwners, s.findNodes, s.findElsewhere, s.findNodeAliases, s.findOnNodes, s.readDetails,
+		s.completePods, s.findByName, s.findSiblings, s.findWaiting, s.findByAddress, s.findByProgram, s.findOwners, s.findNodes, s.findElsewhere, s.findNodeAliases, s.findOnNodes, s.readDetails,
 	} {
 		step(ctx)
 	}
@@ -68,7 +69,7 @@ func (s *reader) findByName(ctx context.Context) {
 		case consistent:
 			return false
 		case untried, unlisted:
-			return l.Who.PodKey.Namespace != namespace || l.Who.Pod == nil
+			return l.Who.PodKey.Namespace != namespace || l.Who.Pod == nil || s.pods[namespace] == untried && !l.Expires()
 		default:
 			return l.Status == election.LockLive && (l.Who.Match == election.Vanished || !l.Expires())
 		}
@@ -98,6 +99,15 @@ func (s *reader) findSiblings(ctx context.Context) {
 	if len(namespaces) <= fewObjects {
 		each(namespaces.UnsortedList(), func(namespace string) { s.readPods(ctx, namespace) })
 	}
+}
+
+// findWaiting reads the namespaces in which a finished pod holds a lock for life. Only a
+// pod like it that still runs tells such a lock from what a Job left behind.
+func (s *reader) findWaiting(ctx context.Context) {
+	s.listPods(ctx, namespacesOf(hostKeys(s.held(func(l *election.Lock) bool {
+		pod := l.Who.Pod
+		return !l.Expires() && pod != nil && pod.Finished() && (!pod.RunsOnce || lockname.Suggests(l.Name()))
+	})))...)
 }
 
 func (s *reader) findByAddress(ctx context.Context) {

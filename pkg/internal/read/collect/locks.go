@@ -46,10 +46,10 @@ func (s *reader) readLocksAndPods(ctx context.Context) error {
 			case s.q.Depth < election.DepthNames:
 			case s.q.Namespace != "":
 				s.readPods(ctx, s.q.Namespace)
-			case s.q.Depth == election.DepthNames && !s.q.NamesWorkloads():
-				s.findHoldersAnywhere(ctx, pods)
+			case s.q.Depth < election.DepthDetails && !s.q.NamesWorkloads():
+				together(func() { s.findHoldersAnywhere(ctx, pods) }, func() { s.listNodesEarly(ctx, pods) })
 			case len(s.q.Refs) == 0 && !s.q.Heartbeats:
-				s.listUsefulPods(ctx, pods)
+				together(func() { s.listUsefulPods(ctx, pods) }, func() { s.listNodesEarly(ctx, pods) })
 			default:
 				s.listPods(ctx, "")
 			}

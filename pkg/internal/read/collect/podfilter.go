@@ -24,19 +24,33 @@ type podFilter struct {
 	owners sets.Set[snapshot.Key]
 	// unclear has the namespaces of the locks whose holder is not named like a workload's pod.
 	unclear sets.Set[string]
+	// hashed has the holders that are named like a Deployment's pod, and hashes the
+	// revisions in those names. others counts the rest.
+	hashed sets.Set[snapshot.Key]
+	hashes sets.Set[string]
+	others int
 }
 
 func (f *podFilter) fill(readings map[snapshot.LockKey]snapshot.Reading) {
 	f.hosts, f.owners, f.unclear = sets.New[string](), sets.New[snapshot.Key](), sets.New[string]()
+	f.hashed, f.hashes = sets.New[snapshot.Key](), sets.New[string]()
 	for key, reading := range readings {
 		for _, l := range reading.Locks {
-			plain := false
+			plain, hashed := false, false
 			for _, host := range election.Hosts(l) {
 				f.hosts.Insert(host)
 				for _, w := range election.PossibleOwners(snapshot.Key{Namespace: key.Namespace, Name: host}) {
 					f.owners.Insert(snapshot.Key{Namespace: w.Namespace, Name: w.Name})
 					plain = plain || w.Kind != snapshot.KindReplicaSet
+					if w.Kind == snapshot.KindDeployment {
+						hashed = true
+						f.hashed.Insert(snapshot.Key{Namespace: key.Namespace, Name: host})
+						f.hashes.Insert(host[len(w.Name)+1 : strings.LastIndexByte(host, '-')])
+					}
 				}
+			}
+			if l.Format != lock.FormatHeartbeat && l.Holder != "" && !hashed {
+				f.others++
 			}
 			if l.Format != lock.FormatHeartbeat && (!plain || !l.Expires()) {
 				f.unclear.Insert(key.Namespace)

@@ -2,7 +2,12 @@ package collect
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -42,18 +47,66 @@ func (s *reader) podsIn(namespace string) podListing {
 	return max(s.pods[namespace], s.pods[""])
 }
 
-// findHoldersAnywhere lists all pods only if there are so many holders that asking
-// for each would cost more.
-func (s *reader) findHoldersAnywhere(ctx context.Context, pods *podFilter) {
+// hasManyLocks returns as soon as it is known whether asking for each holder would cost
+// more than a list.
+func (s *reader) hasManyLocks(pods *podFilter) bool {
 	select {
 	case <-pods.ready:
 	case <-s.manyLocks:
 	}
 	select {
 	case <-s.manyLocks:
-		s.listSomePods(ctx, cluster.Query{Resource: snapshot.Pods, Cached: true, Brief: true}, pods.wants)
+		return true
 	default:
+		return false
+	}
+}
+
+// findHoldersAnywhere lists all pods only if it cannot ask for the holders more cheaply.
+func (s *reader) findHoldersAnywhere(ctx context.Context, pods *podFilter) {
+	q := cluster.Query{Resource: snapshot.Pods, Cached: true, Brief: s.q.Depth == election.DepthNames}
+	switch {
+	case !s.hasManyLocks(pods):
 		s.readPods(ctx, "")
+	case s.listByRevision(ctx, q, pods):
+	case q.Brief:
+		s.listSomePods(ctx, q, pods.wants)
+	default:
+		s.listUsefulPods(ctx, pods)
+	}
+}
+
+// listByRevision asks for the pods of the holders' ReplicaSets, by the hash in their names.
+// It reports whether the holders that are left are few enough to be asked for by name.
+func (s *reader) listByRevision(ctx context.Context, q cluster.Query, pods *podFilter) bool {
+	const hashesAtOnce = 400 // Proxies may limit a URL to 8 KiB.
+	if <-pods.ready; pods.hosts == nil || pods.others > fewHolders {
+		return false
+	}
+	var failed atomic.Bool
+	each(slices.Collect(slices.Chunk(sets.List(pods.hashes), hashesAtOnce)), func(hashes []string) {
+		q := q
+		q.Labels = appsv1.DefaultDeploymentUniqueLabelKey + " in (" + strings.Join(hashes, ",") + ")"
+		if _, err := s.client.ListSome(ctx, q, pods.wants, s.add); err != nil {
+			failed.Store(true)
+		}
+	})
+	s.update(func() {
+		maps.DeleteFunc(pods.hashed, func(pod snapshot.Key, _ sets.Empty) bool { return s.snap.Pods[pod] != nil })
+	})
+	if failed.Load() || len(pods.hashed) > fewObjects {
+		return false
+	}
+	s.record(snapshot.Pods, "", nil)
+	s.update(func() { s.pods[""] = unlisted })
+	return true
+}
+
+// listNodesEarly reads the nodes of many holders while their pods are on their way. If
+// that fails, readDetails tries again and records the gap.
+func (s *reader) listNodesEarly(ctx context.Context, pods *podFilter) {
+	if s.q.Depth > election.DepthNames && s.hasManyLocks(pods) && s.list(ctx, cluster.Query{Resource: snapshot.Nodes, Cached: true}) == nil {
+		s.record(snapshot.Nodes, "", nil)
 	}
 }
 

@@ -3,8 +3,12 @@ package collect
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -23,7 +27,7 @@ func TestLeavingPodsOutChangesNoAnswer(t *testing.T) {
 		found, _ := filepath.Glob(pattern) // The pattern is valid.
 		paths = append(paths, found...)
 	}
-	filtered := 0
+	filtered, byRevision := 0, 0
 	for _, path := range paths {
 		read, err := dump.Read(t.Context(), dump.Input{Paths: []string{path}})
 		if err != nil || read.Snapshot.Now.IsZero() {
@@ -33,6 +37,11 @@ func TestLeavingPodsOutChangesNoAnswer(t *testing.T) {
 		server.Date = read.Snapshot.Now
 		for _, obj := range read.Snapshot.Objects() {
 			server.Put(snapshot.ResourceOf(obj.GetObjectKind().GroupVersionKind().Kind), obj)
+		}
+		for _, pod := range read.Snapshot.Pods {
+			if pod.Node != "" && read.Snapshot.Nodes[pod.Node] == nil {
+				server.Put(snapshot.Nodes, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: pod.Node}})
+			}
 		}
 		server.PutPod("unrelated", "pod")
 
@@ -53,6 +62,32 @@ func TestLeavingPodsOutChangesNoAnswer(t *testing.T) {
 				t.Errorf("%s at depth %d:\nwith all pods: %s\nwith some:     %s", path, depth, answers[0], answers[1])
 			}
 		}
+
+		// Tables need only the holders' pods, which are asked for by revision if they are many.
+		for depth, table := range map[election.Depth]render.ElectionTable{election.DepthNames: {}, election.DepthPlaces: {Wide: true}} {
+			var rows [2][]render.Cell
+			all, some := newReader(server.Client, election.Question{Depth: election.DepthDetails}), newReader(server.Client, election.Question{Depth: depth})
+			some.lockCount = fewHolders + 1
+			close(some.manyLocks)
+			for i, s := range []*reader{all, some} {
+				answer, err := s.read(t.Context())
+				if err != nil {
+					t.Fatalf("%s: %v", path, err)
+				}
+				for _, e := range answer.Elections {
+					rows[i] = append(rows[i], table.Row("", e)...)
+				}
+			}
+			if !slices.Equal(rows[0], rows[1]) {
+				t.Errorf("%s at depth %d:\nwith all pods: %v\nby revision:   %v", path, depth, rows[0], rows[1])
+			}
+			if some.pods[""] == unlisted {
+				byRevision++
+			}
+		}
+	}
+	if byRevision < 200 {
+		t.Errorf("pods were asked for by revision in only %d readings", byRevision)
 	}
 	if filtered < 200 {
 		t.Errorf("pods were left out in only %d readings", filtered)

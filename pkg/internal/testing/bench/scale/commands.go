@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -38,8 +39,11 @@ func (b bench) start(ctx context.Context, line, kubeconfig string) *exec.Cmd {
 // takeTurns runs the commands in turn, so that noise falls on all alike. A first round
 // warms the caches, kubectl's of discovery too.
 func (b bench) takeTurns(ctx context.Context, commands []*command, kubeconfig string, runs int) error {
+	random := rand.New(rand.NewPCG(1, 1))
 	for round := range runs + 1 {
-		for _, c := range commands {
+		// In a fixed order, the server's garbage collection falls on the same commands each time.
+		for _, i := range random.Perm(len(commands)) {
+			c := commands[i]
 			began := time.Now()
 			if err := b.start(ctx, c.line, kubeconfig).Run(); err != nil {
 				return fmt.Errorf("%s: %w", c.line, err)
