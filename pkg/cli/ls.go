@@ -181,8 +181,9 @@ func (o *listOptions) run(ctx context.Context) error {
 	}
 
 	failures := cmp.Or(o.failures(), o.unknownPlace())
+	listsFailures := o.several && o.output.structured()
 	switch {
-	case len(rows) == 0 && failures != nil && !(o.several && o.output.structured()):
+	case len(rows) == 0 && failures != nil && !listsFailures:
 	case o.output.structured():
 		list := mergeLists(o.fleet, lists)
 		list.Items = reportsOf(rows)

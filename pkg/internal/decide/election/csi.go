@@ -51,8 +51,8 @@ func (d *PodIndex) withSidecar(sidecar product.Product, pods []*snapshot.Pod) []
 			return on && sidecar.RunsIn(c.Name, c.Image)
 		})
 	})
-	pods, _ = prefer(pods, func(p *snapshot.Pod) bool { return driverOf(p) != "" })
-	pods, _ = prefer(pods, func(p *snapshot.Pod) bool { return d.namedAfterDriver(p, sidecar.Driver) })
+	pods = prefer(pods, func(p *snapshot.Pod) bool { return driverOf(p) != "" })
+	pods = prefer(pods, func(p *snapshot.Pod) bool { return d.namedAfterDriver(p, sidecar.Driver) })
 	return pods
 }
 

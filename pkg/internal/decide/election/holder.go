@@ -176,7 +176,7 @@ func (d *PodIndex) byAddress(l lock.Lock, _ []string) (Holder, bool) {
 	}
 	// Addresses are used again, so a pod that is newer than the last renewal is another.
 	pods := filter(d.withHost("", l.HolderHost), func(p *snapshot.Pod) bool { return existedAtRenewal(p, l) })
-	pods, _ = prefer(pods, func(p *snapshot.Pod) bool { return p.Namespace == namespace })
+	pods = prefer(pods, func(p *snapshot.Pod) bool { return p.Namespace == namespace })
 	return d.oneOf(pods, evidence)
 }
 

@@ -121,7 +121,7 @@ func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) (kept []*snapshot.P
 		}},
 	} {
 		if fitting := filter(pods, clue.fits); len(fitting) > 0 {
-			fitting, _ = prefer(fitting, local)
+			fitting = prefer(fitting, local)
 			return fitting, clue.text
 		}
 	}

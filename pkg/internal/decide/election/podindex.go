@@ -266,9 +266,9 @@ func filter(pods []*snapshot.Pod, keep func(*snapshot.Pod) bool) []*snapshot.Pod
 }
 
 // prefer returns the pods that fit or, if none does, all of them.
-func prefer(pods []*snapshot.Pod, fits func(*snapshot.Pod) bool) (kept []*snapshot.Pod, found bool) {
-	if kept = filter(pods, fits); len(kept) > 0 {
-		return kept, true
+func prefer(pods []*snapshot.Pod, fits func(*snapshot.Pod) bool) []*snapshot.Pod {
+	if kept := filter(pods, fits); len(kept) > 0 {
+		return kept
 	}
-	return pods, false
+	return pods
 }

@@ -34,11 +34,12 @@ func (r *Recording) Add(c Change) (known bool) {
 		current = &run{context: c.Context, start: e.time, end: e.time, events: map[snapshot.Key][]event{}}
 		r.runs, r.current[c.Context] = append(r.runs, current), current
 	}
-	if c.Type == Unreadable {
+	switch {
+	case c.Type == Unreadable:
 		current.unread = append(current.unread, c.NotChecked...)
-	} else if !known {
+	case !known:
 		current.extend(e.time)
-	} else if current.add(e) {
+	case current.add(e):
 		r.kept++
 	}
 	return known

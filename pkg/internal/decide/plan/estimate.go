@@ -62,7 +62,7 @@ func (p *Plan) Estimate() (e Estimate) {
 	case p.Method != Fence:
 		return e
 	case p.Lock.Status == election.LockExpired:
-		e.Command, measuring, deadline = block+notice, 0, 0
+		e.Command, measuring = block+notice, 0
 	case p.HoldsSide():
 		e.Command = measuring + block + 3*notice
 	default:

@@ -118,7 +118,7 @@ func (l legend) times() []string {
 
 // name leaves out a namespace that the recording did.
 func (l legend) name() string {
-	name := strings.TrimPrefix(l.Key.String(), "/")
+	name := strings.TrimPrefix(l.String(), "/")
 	if l.Context != "" {
 		return l.Context + ": " + name
 	}

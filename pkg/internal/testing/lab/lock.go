@@ -43,7 +43,6 @@ func newLock(kind LockKind, client kubernetes.Interface, meta metav1.ObjectMeta,
 }
 
 func newMultiLock(legacy, lease resourcelock.Interface) resourcelock.Interface {
-	//nolint:staticcheck // Deprecated, and the very code that old electors run.
 	return &resourcelock.MultiLock{Primary: legacy, Secondary: lease}
 }
 

@@ -24,7 +24,7 @@ import (
 
 func main() {
 	elections := flag.Int("elections", 40, "elections for each row")
-	only := flag.String("only", "", "run only the rows whose action begins with this")
+	only := flag.String("only", "", `run only the rows whose action begins with this; "policy" measures the steering policy`)
 	atOnce := flag.Int("parallel", 5, "rows that run at the same time; they mostly wait")
 	flag.Parse()
 	if err := run(*elections, *atOnce, *only); err != nil {
@@ -70,7 +70,7 @@ func run(elections, atOnce int, only string) error {
 			return err
 		}
 	}
-	if strings.HasPrefix("policy", only) {
+	if only == "" || only == "policy" {
 		return b.printPolicyCost(ctx)
 	}
 	return nil
