@@ -200,10 +200,11 @@ func isWaiting(gate <-chan struct{}) bool {
 
 // silenceLimit is how long a leader may go without renewing before it counts as
 // having stopped. A forced run need not be sure: a fence that is not timed is as
-// safe, only longer.
+// safe, only longer. It still waits for a retry period, so that a leader that renews
+// is blocked for no longer than the plan stated.
 func (f *fence) silenceLimit() time.Duration {
 	if f.Force && f.renewals.intervals == 0 {
-		return min(f.term/3+time.Second, longestPeriod(f.term), 30*time.Second)
+		return min(max(f.term/3, f.RetryPeriod())+time.Second, longestPeriod(f.term), 30*time.Second)
 	}
 	// Not all electors keep to client-go's limit: Linkerd renews after 29s of 30s.
 	return min(f.term, 90*time.Second) + margin + f.roundTrip

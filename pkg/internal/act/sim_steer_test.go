@@ -64,6 +64,7 @@ func newSteeredScenario(seed uint64) steeredScenario {
 			s.crashAt, s.toolDelay = 0, s.timings.RetryPeriod*2/3 // Just too slow for a compare-and-swap.
 		}
 	}
+	s.options.Force = oneIn(4)
 	if s.needsRewrite() {
 		s.killAfter, s.killAt = 0, 0
 	}
@@ -228,6 +229,8 @@ func TestSimulatedSteeringNeverGivesTwoLeaders(t *testing.T) {
 			continue
 		case !ended:
 			problem = "nobody leads again"
+		case s.options.Force && s.hidesTimings:
+			// The retry period may be neither measured nor known. docs/yield.md states this limit.
 		case s.loss == 0 && vacancy > o.stated:
 			problem = fmt.Sprintf("nobody led for %s, and yield said up to %s", vacancy, o.stated)
 		case undisturbed && !s.hidesTimings && o.stated != o.planned:

@@ -105,10 +105,10 @@ func (f *fence) retryPeriod() time.Duration {
 // reviseDeadTarget says so if the steer can cost more than the plan stated. The plan
 // was made before any renewal was timed.
 func (f *fence) reviseDeadTarget() {
-	planned := f.Estimate().DeadTarget
-	if f.ReviseDeadTarget(f.end().Sub(f.began)+2*f.roundTrip, f.retryPeriod()) {
-		f.report(0, "If no chosen pod takes the lock, nobody leads for up to %s, not %s as planned: renewals were up to %s apart, and a request takes %s",
-			span(f.Estimate().DeadTarget), span(planned), election.FineSpan(f.retryPeriod()), election.FineSpan(f.roundTrip))
+	planned, block := f.Estimate().DeadTarget, f.end().Sub(f.began)+2*f.roundTrip
+	if f.ReviseDeadTarget(block, f.retryPeriod()) {
+		f.report(0, "If no chosen pod takes the lock, nobody leads for up to %s, not %s as planned (for a block of %s and a retry period of %s)",
+			span(f.Estimate().DeadTarget), span(planned), span(block), election.FineSpan(f.retryPeriod()))
 	}
 }
 
