@@ -3,9 +3,8 @@ package cli
 import (
 	"errors"
 	"slices"
-	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 )
 
 // choice is the value of a flag that takes its default, or one of some words. Tab
@@ -14,17 +13,21 @@ type choice struct {
 	value *string
 	unset string
 	words []string
+	// advice follows the words in an error.
+	advice string
 }
 
 // newChoice takes the default from value.
-func newChoice(value *string, words ...string) pflag.Value { return choice{value, *value, words} }
+func newChoice(value *string, words ...string) choice {
+	return choice{value: value, unset: *value, words: words}
+}
 
 func (c choice) String() string { return *c.value }
 func (c choice) Type() string   { return "string" }
 
 func (c choice) Set(word string) error {
 	if *c.value = word; word != c.unset && !slices.Contains(c.words, word) {
-		return errors.New("use " + strings.Join(c.words, " or "))
+		return errors.New("use " + election.Series(c.words, "or") + c.advice)
 	}
 	return nil
 }

@@ -65,7 +65,7 @@ func exitStatus(ctx context.Context, w io.Writer, cmd *cobra.Command, err, outEr
 // printError writes a line for each failure.
 func printError(w io.Writer, err error) {
 	errs := []error{err}
-	if several := utilerrors.Aggregate(nil); errors.As(err, &several) {
+	if several, ok := err.(utilerrors.Aggregate); ok { //nolint:errorlint // Unwrapping would drop what the wrapper says.
 		errs = several.Errors()
 	}
 	for _, err := range errs {

@@ -48,7 +48,9 @@ the lock records.
 	}
 	flags.addAllNamespaces(cmd.Flags())
 	flags.addChunkSize(cmd.Flags())
-	cmd.Flags().VarP(newChoice(&format, "yaml", "json"), "output", "o", "Output format: yaml or json; to save it, add > FILE")
+	formats := newChoice(&format, "yaml", "json")
+	formats.advice = "; to save it, add > FILE"
+	cmd.Flags().VarP(formats, "output", "o", "Output format: yaml or json"+formats.advice)
 	return cmd
 }
 

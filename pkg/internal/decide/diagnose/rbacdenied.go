@@ -64,7 +64,7 @@ func (p *pass) denial(v *election.Vacancy, denied []snapshot.Access, basis strin
 	f := Finding{
 		Subject: vacancySubject(v),
 		Message: fmt.Sprintf("Nobody can lead: ServiceAccount %s is not allowed to %s %s in namespace %s.",
-			v.Account, either(verbs), either(resources), namespace),
+			v.Account, election.Series(verbs, "or"), election.Series(resources, "or"), namespace),
 		Evidence: slices.Concat(p.vacancyEvidence(v), []string{basis}, podLines(v.Pods, v.Primary())),
 		Advice:   "Grant the permissions now, and add them to the workload's manifests:",
 		Commands: []string{

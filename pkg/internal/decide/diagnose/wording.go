@@ -81,11 +81,6 @@ func lines[T any](items []T, describe func(T) string) []string {
 	return texts
 }
 
-// either returns such as "a, b or c".
-func either(words []string) string {
-	return strings.Replace(strings.Join(words, " or "), " or ", ", ", max(len(words)-2, 0))
-}
-
 func nodeLine(node *snapshot.Node, now time.Time) string {
 	text := fmt.Sprintf("node %s has the condition Ready=%s", node.Name, node.Ready)
 	if !node.ReadySince.IsZero() {

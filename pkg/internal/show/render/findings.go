@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -126,7 +127,7 @@ func countBySeverity(findings []diagnose.Finding) string {
 	parts := slices.DeleteFunc(
 		[]string{Count(counts[diagnose.Error], "error"), Count(counts[diagnose.Warning], "warning"), fmt.Sprint(counts[diagnose.Info], " info")},
 		func(part string) bool { return strings.HasPrefix(part, "0 ") })
-	return strings.Replace(strings.Join(parts, " and "), " and ", ", ", max(len(parts)-2, 0))
+	return election.Series(parts, "and")
 }
 
 // Rules writes a row for each rule.

@@ -138,7 +138,7 @@ func TestFixedWordsNeedNoCluster(t *testing.T) {
 	s.offers("ls -o cu", "custom-columns=", noSpace)
 	s.offers("watch -o ", "json", noFiles)
 	s.offers("snapshot -o ", "json", "yaml", noFiles)
-	s.offers("timeline -o ", "svg", noFiles)
+	s.offers("timeline -o ", "json", "svg", noFiles)
 	s.offers("timeline ", files)
 	s.offers("ls -f ", files)
 	s.offers("yield --hold ", noFiles)
