@@ -44,8 +44,8 @@ func Table(w io.Writer, palette Palette, rows [][]Cell) error {
 }
 
 // manyRows is where tablewriter gets too slow. BenchmarkTable shows it more than ten
-// times slower than padRows: about 80 ms for the 2,200 rows of ls -A, which takes
-// 501 ms in docs/performance.md.
+// times slower than padRows: about 80 ms for the 2,200 rows of ls -A in
+// docs/performance.md.
 const manyRows = 250
 
 // widestColumn has room for the longest name of an object. A wider cell is written
