@@ -176,7 +176,7 @@ func (c completer) namespaces(ctx context.Context, _ *cobra.Command, _ []string)
 // kubeconfigEntries completes --context, --cluster or --user.
 func (c completer) kubeconfigEntries(flag string) cobra.CompletionFunc {
 	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		raw, _ := c.env.config.ToRawKubeConfigLoader().RawConfig() // Empty, if it cannot be read.
+		raw, _ := c.env.kubeconfig().RawConfig() // Empty, if it cannot be read.
 		switch flag {
 		case "cluster":
 			return offer(slices.Collect(maps.Keys(raw.Clusters)), typed)

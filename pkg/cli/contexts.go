@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
@@ -37,7 +38,7 @@ func (f *scopeFlags) toFleet(env *environment, args []string) (*fleet, error) {
 	if err := f.checkContexts(env.config); err != nil {
 		return nil, err
 	}
-	raw, err := env.config.ToRawKubeConfigLoader().RawConfig()
+	raw, err := env.kubeconfig().RawConfig()
 	if err != nil {
 		return nil, kubeconfigError(err)
 	}
@@ -50,7 +51,7 @@ func (f *scopeFlags) toFleet(env *environment, args []string) (*fleet, error) {
 	first := map[string]string{}
 	for _, name := range names {
 		m := &member{name: name}
-		m.scope, m.err = f.toScope(env.inContext(name, fl.status), args)
+		m.scope, m.err = f.toScope(env.inContext(raw, name, fl.status), args)
 		if errors.As(m.err, new(usageError)) {
 			return nil, m.err
 		}
@@ -122,15 +123,36 @@ func sameAnswerKey(raw clientcmdapi.Config, name, namespace string) string {
 
 // inContext returns the environment for one of several contexts. Each line of its
 // standard error begins with the context's name.
-func (e *environment) inContext(name string, errOut io.Writer) *environment {
-	from, c := e.config, genericclioptions.NewConfigFlags(true)
-	c.Context = &name
-	c.KubeConfig, c.Namespace, c.Timeout, c.Insecure, c.DisableCompression = from.KubeConfig, from.Namespace, from.Timeout, from.Insecure, from.DisableCompression
-	c.Impersonate, c.ImpersonateUID, c.ImpersonateGroup, c.ImpersonateUserExtra = from.Impersonate, from.ImpersonateUID, from.ImpersonateGroup, from.ImpersonateUserExtra
-	c.WrapConfigFn = from.WrapConfigFn
+//
+// It uses the kubeconfig that is already loaded. ConfigFlags would load it again for
+// each context, which takes seconds for a few hundred.
+func (e *environment) inContext(raw clientcmdapi.Config, name string, errOut io.Writer) *environment {
+	flags := e.config
+	overrides := &clientcmd.ConfigOverrides{
+		ClusterDefaults: clientcmd.ClusterDefaults,
+		CurrentContext:  name,
+		Context:         clientcmdapi.Context{Namespace: *flags.Namespace},
+		ClusterInfo:     clientcmdapi.Cluster{InsecureSkipTLSVerify: *flags.Insecure, DisableCompression: *flags.DisableCompression},
+		Timeout:         *flags.Timeout,
+		AuthInfo: clientcmdapi.AuthInfo{
+			Impersonate: *flags.Impersonate, ImpersonateUID: *flags.ImpersonateUID, ImpersonateGroups: *flags.ImpersonateGroup,
+			ImpersonateUserExtra: map[string][]string{},
+		},
+	}
+	for _, extra := range *flags.ImpersonateUserExtra {
+		if key, value, ok := strings.Cut(extra, "="); ok {
+			overrides.AuthInfo.ImpersonateUserExtra[key] = append(overrides.AuthInfo.ImpersonateUserExtra[key], value)
+		}
+	}
+	// client-go writes a cluster's settings into the user's credential plugin, so
+	// contexts must not share a user.
+	if user := raw.Contexts[name].AuthInfo; raw.AuthInfos[user] != nil {
+		raw.AuthInfos = map[string]*clientcmdapi.AuthInfo{user: raw.AuthInfos[user].DeepCopy()}
+	}
 
 	inContext := *e
-	inContext.config, inContext.ErrOut = c, render.Prefixed(errOut, name+": ")
+	inContext.context, inContext.ErrOut = name, render.Prefixed(errOut, name+": ")
+	inContext.contextConfig = clientcmd.NewNonInteractiveClientConfig(raw, name, overrides, e.kubeconfig().ConfigAccess())
 	return &inContext
 }
 

@@ -14,9 +14,8 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/cli-runtime/pkg/printers"
-	"k8s.io/client-go/tools/clientcmd"
-
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
@@ -30,6 +29,9 @@ type environment struct {
 	config *genericclioptions.ConfigFlags
 	color  string
 	kuberc string
+	// context and contextConfig are set for one of several contexts.
+	context       string
+	contextConfig clientcmd.ClientConfig
 }
 
 func newEnvironment(streams genericiooptions.IOStreams) *environment {
@@ -47,11 +49,18 @@ func (e *environment) addFlags(flags *pflag.FlagSet) {
 
 var errNoCluster = errors.New("no cluster is configured: set KUBECONFIG, give --kubeconfig, or choose a context with: kubectl config use-context NAME")
 
+func (e *environment) kubeconfig() clientcmd.ClientConfig {
+	return cmp.Or(e.contextConfig, e.config.ToRawKubeConfigLoader())
+}
+
 // connect does not contact the server yet.
 func (e *environment) connect() (*cluster.Client, error) {
-	config, err := e.config.ToRESTConfig()
+	config, err := e.kubeconfig().ClientConfig()
 	if err != nil {
 		return nil, kubeconfigError(err)
+	}
+	if e.config.WrapConfigFn != nil {
+		config = e.config.WrapConfigFn(config)
 	}
 	// Without a kubeconfig, client-go would go on to try localhost:8080.
 	if config.Host == clientcmd.ClusterDefaults.Server && *e.config.APIServer == "" && !e.namesServer(config.Host) {
@@ -72,7 +81,7 @@ func (e *environment) connect() (*cluster.Client, error) {
 }
 
 func (e *environment) namesServer(server string) bool {
-	raw, _ := e.config.ToRawKubeConfigLoader().RawConfig()
+	raw, _ := e.kubeconfig().RawConfig()
 	for _, c := range raw.Clusters {
 		if c.Server == server {
 			return true
@@ -90,7 +99,7 @@ func kubeconfigError(err error) error {
 
 // namespace returns that of -n, or else of the context.
 func (e *environment) namespace() (string, error) {
-	namespace, _, err := e.config.ToRawKubeConfigLoader().Namespace()
+	namespace, _, err := e.kubeconfig().Namespace()
 	if err != nil {
 		return "", kubeconfigError(err)
 	}
@@ -100,8 +109,8 @@ func (e *environment) namespace() (string, error) {
 // contextName returns the context of --context, or else the current one; "" if there
 // is none.
 func (e *environment) contextName() string {
-	raw, _ := e.config.ToRawKubeConfigLoader().RawConfig() // connect has reported any error.
-	return cmp.Or(*e.config.Context, raw.CurrentContext)
+	raw, _ := e.kubeconfig().RawConfig() // connect has reported any error.
+	return cmp.Or(e.context, *e.config.Context, raw.CurrentContext)
 }
 
 // knownNamespaces returns those that the kubeconfig mentions for this cluster.
@@ -110,7 +119,7 @@ func (e *environment) knownNamespaces() []string {
 	if current, err := e.namespace(); err == nil {
 		namespaces = append(namespaces, current)
 	}
-	raw, _ := e.config.ToRawKubeConfigLoader().RawConfig()
+	raw, _ := e.kubeconfig().RawConfig()
 	current := raw.Contexts[e.contextName()]
 	for _, c := range raw.Contexts {
 		if current != nil && c.Cluster == current.Cluster && c.Namespace != "" {
@@ -133,7 +142,7 @@ func (e *environment) kubectl() shell.Kubectl {
 	}
 	repeat("--kubeconfig", *e.config.KubeConfig)
 	repeat("--kuberc", e.kuberc)
-	repeat("--context", *e.config.Context)
+	repeat("--context", cmp.Or(e.context, *e.config.Context))
 	repeat("--cluster", *e.config.ClusterName)
 	if server := *e.config.APIServer; !strings.Contains(server, "@") {
 		repeat("--server", server)

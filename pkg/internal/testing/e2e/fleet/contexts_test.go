@@ -48,6 +48,27 @@ func TestContextsAreReadSideBySide(t *testing.T) {
 	plugin.Run("ls", "--context", "prod-a", "-o", "json").Exits(0).NeverSays(`"context"`)
 }
 
+func TestGlobalFlagsApplyToEachContext(t *testing.T) {
+	t.Parallel()
+	env := suite.Env(t)
+	env.Leader(env.Fleet(steady("cart")))
+	onlyAsAudit := func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			h := r.Header
+			if h.Get("Impersonate-User") != "audit" || h.Get("Impersonate-Uid") != "7" || h.Get("Impersonate-Extra-Reason") != "a=b" || h.Get("Accept-Encoding") != "" {
+				t.Errorf("%s lacks what the flags ask for", r.URL)
+			}
+			next.ServeHTTP(w, r)
+		})
+	}
+	k := newKubeconfig(t)
+	k.add("a", env.Proxy(onlyAsAudit).Config, "elsewhere")
+	k.add("b", env.Proxy(onlyAsAudit).Config, "")
+	k.config.Clusters["b"].CertificateAuthorityData = nil
+	k.plugin().Run("ls", "--all-contexts", "-n", env.Namespace, "--insecure-skip-tls-verify", "--disable-compression",
+		"--as=audit", "--as-uid=7", "--as-group=system:masters", "--as-user-extra=reason=a=b").Exits(0).Says("^a +cart", "^b +cart")
+}
+
 func TestEachContextHasItsOwnClock(t *testing.T) {
 	t.Parallel()
 	env := suite.Env(t)

@@ -5,6 +5,7 @@ package fleet_test
 import (
 	"testing"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
@@ -61,4 +62,25 @@ func TestKubercDecidesWhichPluginsRun(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestSharedUserLogsInWithEachClustersSettings(t *testing.T) {
+	t.Parallel()
+	env := suite.Env(t)
+	env.Leader(env.Fleet(steady("cart")))
+	// The plugin takes the token from the settings of the cluster.
+	command := write(t, "login", `#!/bin/sh
+echo "$KUBERNETES_EXEC_INFO" | sed 's/"spec":.*"config":\({[^}]*}\).*/"status":\1}/'
+`)
+	k := newKubeconfig(t)
+	for name, token := range map[string]string{"a": env.Config.BearerToken, "b": "expired"} {
+		user := k.add(name, env.Proxy().Config, env.Namespace)
+		*user = loginWith(command, "")
+		user.Exec.ProvideClusterInfo = true
+		k.config.Contexts[name].AuthInfo = "a"
+		k.config.Clusters[name].Extensions = map[string]runtime.Object{
+			"client.authentication.k8s.io/exec": &runtime.Unknown{Raw: []byte(`{"token":"` + token + `"}`)},
+		}
+	}
+	k.plugin().Run("ls", "--all-contexts", "--kuberc=off").Exits(1).Says("^a +cart", "^error: context b: you must be logged in")
 }
