@@ -3,16 +3,19 @@
 package fleet_test
 
 import (
+	"os"
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// credentialPlugin prints the token. It fails if another runs at the same time.
+// credentialPlugin prints the token, and notes what it was asked. It fails if another runs at the same time.
 func credentialPlugin(t *testing.T, token string) string {
 	return write(t, "login", `#!/bin/sh
 mkdir "$0.running" || exit 1
+echo "$KUBERNETES_EXEC_INFO" >>"$0.runs"
 sleep 0.2
 rmdir "$0.running"
 echo '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"`+token+`"}}'
@@ -68,19 +71,25 @@ func TestSharedUserLogsInWithEachClustersSettings(t *testing.T) {
 	t.Parallel()
 	env := suite.Env(t)
 	env.Leader(env.Fleet(steady("cart")))
-	// The plugin takes the token from the settings of the cluster.
-	command := write(t, "login", `#!/bin/sh
-echo "$KUBERNETES_EXEC_INFO" | sed 's/"spec":.*"config":\({[^}]*}\).*/"status":\1}/'
-`)
-	k := newKubeconfig(t)
-	for name, token := range map[string]string{"a": env.Config.BearerToken, "b": "expired"} {
+	k, command := newKubeconfig(t), credentialPlugin(t, env.Config.BearerToken)
+	for _, name := range []string{"a", "b"} {
 		user := k.add(name, env.Proxy().Config, env.Namespace)
 		*user = loginWith(command, "")
 		user.Exec.ProvideClusterInfo = true
 		k.config.Contexts[name].AuthInfo = "a"
 		k.config.Clusters[name].Extensions = map[string]runtime.Object{
-			"client.authentication.k8s.io/exec": &runtime.Unknown{Raw: []byte(`{"token":"` + token + `"}`)},
+			"client.authentication.k8s.io/exec": &runtime.Unknown{Raw: []byte(`{"audience":"` + name + `"}`)},
 		}
 	}
-	k.plugin().Run("ls", "--all-contexts", "--kuberc=off").Exits(1).Says("^a +cart", "^error: context b: you must be logged in")
+	k.plugin().Run("ls", "--all-contexts", "--kuberc=off").Exits(0).Says("^a +cart", "^b +cart")
+
+	runs, err := os.ReadFile(command + ".runs")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"a", "b"} {
+		if got := strings.Count(string(runs), `"audience":"`+name+`"`); got != 1 {
+			t.Errorf("%d logins with the settings of cluster %s, want 1", got, name)
+		}
+	}
 }
