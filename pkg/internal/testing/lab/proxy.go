@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/client-go/rest"
 )
@@ -131,6 +132,9 @@ func (p *Proxy) Inject(fault Fault) (remove func()) {
 // alike, until resume is called. Nothing is closed, and not even HTTP/2 pings
 // are answered.
 func (p *Proxy) Silence() (resume func()) { return p.wire.silence() }
+
+// DelayConnections makes each new connection wait before its TLS handshake.
+func (p *Proxy) DelayConnections(d time.Duration) { p.wire.setup.Store(int64(d)) }
 
 // CutConnections closes all open connections. New ones are accepted.
 func (p *Proxy) CutConnections() { p.wire.cut() }

@@ -6,12 +6,15 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // wire is a listener whose connections can be counted, silenced and cut.
 type wire struct {
 	net.Listener
 	read, written atomic.Int64
+	// setup is how long a new connection waits, in nanoseconds.
+	setup atomic.Int64
 
 	mu       sync.Mutex
 	changed  *sync.Cond // signals a resumption or a closed connection
@@ -68,10 +71,12 @@ func (w *wire) pass(conn *wireConn) bool {
 
 type wireConn struct {
 	net.Conn
-	wire *wire
+	wire  *wire
+	setUp sync.Once
 }
 
 func (c *wireConn) Read(p []byte) (int, error) {
+	c.setUp.Do(func() { time.Sleep(time.Duration(c.wire.setup.Load())) })
 	// A silence may begin while Read is blocked, so it is checked afterwards.
 	n, err := c.Conn.Read(p)
 	if !c.wire.pass(c) {

@@ -19,7 +19,7 @@ const (
 	roundTrip = 100 * time.Millisecond
 )
 
-// timeFleet reaches one cluster through many addresses, each of which delays every request.
+// timeFleet reaches one cluster through many addresses, each of which is a round trip away.
 func (b bench) timeFleet(ctx context.Context, s settings) error {
 	config, err := clientcmd.LoadFromFile(b.Kubeconfig)
 	if err != nil {
@@ -33,6 +33,7 @@ func (b bench) timeFleet(ctx context.Context, s settings) error {
 		}
 		defer proxy.Stop()
 		proxy.Inject(lab.Delay(roundTrip))
+		proxy.DelayConnections(2 * roundTrip) // One for TCP, and one for TLS 1.3.
 		name, cluster := fmt.Sprint("far-", i), config.Clusters[direct.Cluster].DeepCopy()
 		cluster.Server = proxy.Config.Host
 		config.Clusters[name], config.Contexts[name] = cluster, &clientcmdapi.Context{Cluster: name, AuthInfo: direct.AuthInfo}
@@ -50,7 +51,7 @@ func (b bench) timeFleet(ctx context.Context, s settings) error {
 	if err := b.takeTurns(ctx, commands, path, s.runs); err != nil {
 		return err
 	}
-	fmt.Printf("%d contexts, with %s for each request\n", fleetSize, roundTrip)
+	fmt.Printf("%d contexts, with a round trip of %s\n", fleetSize, roundTrip)
 	table := [][]render.Cell{render.Cells("COMMAND", "MEDIAN", "RATIO")}
 	for _, c := range commands {
 		table = append(table, render.Cells(c.figures()...))
