@@ -57,7 +57,7 @@ func (s *source) readLog(text *bufio.Reader) error {
 	}
 	p := s.newLog(s.name)
 	pieces := bufio.NewWriterSize(p, 1<<20)
-	if _, err := pieces.ReadFrom(text); err != nil {
+	if _, err := pieces.ReadFrom(&unquoter{r: text}); err != nil {
 		return err
 	}
 	if err := pieces.Flush(); err != nil {

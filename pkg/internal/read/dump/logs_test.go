@@ -26,6 +26,9 @@ func TestLogs(t *testing.T) {
 		"rotated and packed":    {map[string]string{"a.log.1.gz": gzipped(lost), "a.log": quiet}, want},
 		"beside a dump":         {map[string]string{"a.log": lost, "a.yaml": leases}, want},
 		"pasted around a dump":  {map[string]string{"a.yaml": "$ kubectl logs cart-0\n" + lost + "$ kubectl get leases -o yaml\n" + leases}, want},
+		"quoted in a mail":      {map[string]string{"a.log": "> " + strings.ReplaceAll(lost, "\n", "\n> ")}, want},
+		"with no-break spaces":  {map[string]string{"a.log": quiet + strings.ReplaceAll(lost, " ", "\u00A0")}, want},
+		"with colours":          {map[string]string{"a.log": strings.ReplaceAll(lost, "shop/cart", "\x1b[1mshop/cart\x1b[0m")}, want},
 		"the kubelet's folders": {map[string]string{"shop_cart-0_0d1c4697-03cc-42a9-b751-9105f467afbd/manager/0.log": lost}, want + " shop/cart-0 manager"},
 		"must-gather":           {map[string]string{"namespaces/shop/pods/cart-0/manager/manager/logs/previous.log": lost}, want + " shop/cart-0 manager"},
 		"cluster-info dump": {
