@@ -147,7 +147,7 @@ func (f *Fleet) WaitForSuccessor(ctx context.Context, previous Leader) (Leader, 
 func (f *Fleet) waitFor(ctx context.Context, what string, match func(Term) bool) (Leader, error) {
 	term, err := f.Terms.Wait(ctx, func(term Term) bool { return f.Pods.Named(term.Pod) != nil && match(term) })
 	if err != nil {
-		return Leader{}, fmt.Errorf("wait for %s in %s/%s: %w%s", what, f.Namespace, f.Lock, err, f.Pods.describeExits())
+		return Leader{}, fmt.Errorf("wait for %s in %s/%s: %w%s", what, f.Namespace, f.Lock, err, f.Pods.DescribeExits())
 	}
 	return Leader{Pod: f.Pods.Named(term.Pod), Term: term}, nil
 }

@@ -259,9 +259,9 @@ func (pods Pods) Stop() {
 	}
 }
 
-// describeExits returns a line for each pod whose program has failed, to append
+// DescribeExits returns a line for each pod whose program has failed, to append
 // to an error that a crash loop may explain.
-func (pods Pods) describeExits() string {
+func (pods Pods) DescribeExits() string {
 	var text strings.Builder
 	for _, pod := range pods {
 		pod.mu.Lock()

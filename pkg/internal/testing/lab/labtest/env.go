@@ -34,7 +34,7 @@ func (e *Env) Fleet(options lab.FleetOptions) *lab.Fleet {
 	options.Namespace = cmp.Or(options.Namespace, e.Namespace)
 	fleet, err := e.StartFleet(e.t.Context(), options)
 	e.check(err)
-	e.t.Cleanup(fleet.Stop)
+	e.stopAtEnd(fleet.Pods)
 	return fleet
 }
 
@@ -45,7 +45,7 @@ func (e *Env) Component(options lab.ComponentOptions) *lab.Fleet {
 	options.Namespace = cmp.Or(options.Namespace, e.Namespace)
 	fleet, err := e.StartComponent(e.t.Context(), options)
 	e.check(err)
-	e.t.Cleanup(fleet.Stop)
+	e.stopAtEnd(fleet.Pods)
 	return fleet
 }
 
@@ -55,8 +55,19 @@ func (e *Env) Deployment(options lab.DeploymentOptions) lab.Revision {
 	options.Namespace = cmp.Or(options.Namespace, e.Namespace)
 	revision, err := e.RunDeployment(e.t.Context(), options)
 	e.check(err)
-	e.t.Cleanup(revision.Pods.Stop)
+	e.stopAtEnd(revision.Pods)
 	return revision
+}
+
+// stopAtEnd also tells a failed test which programs exited by themselves, since
+// their logs are removed with the cluster.
+func (e *Env) stopAtEnd(pods lab.Pods) {
+	e.t.Cleanup(func() {
+		pods.Stop()
+		if exits := pods.DescribeExits(); e.t.Failed() && exits != "" {
+			e.t.Log(exits)
+		}
+	})
 }
 
 // Leader waits until one of the fleet's pods leads.
