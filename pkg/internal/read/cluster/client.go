@@ -46,7 +46,7 @@ func New(config *rest.Config) (*Client, error) {
 	}
 	c := &Client{ChunkSize: 500, config: rest.CopyConfig(config), server: base.Redacted(), clock: &serverClock{}, slots: make(chan struct{}, concurrency)}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		next = &watchdog{next: next, probeURL: base.JoinPath("version").String(), onlyWatches: config.Timeout != 0}
+		next = &watchdog{next: newSharedConnection(next), probeURL: base.JoinPath("version").String(), onlyWatches: config.Timeout != 0}
 		return &dateTransport{next: next, clock: c.clock}
 	})
 
