@@ -61,7 +61,7 @@ func decodeProtobuf(message []byte, obj snapshot.Object) (snapshot.Object, error
 	return obj, target.Unmarshal(message)
 }
 
-func decodeList(q Query, body io.Reader, wanted Filter, visit func(snapshot.Object)) (meta listMeta, err error) {
+func decodeList(q Query, body io.Reader, wanted *selection, visit func(snapshot.Object)) (meta listMeta, err error) {
 	r := bufio.NewReaderSize(body, 64<<10)
 	magic, err := r.Peek(len(protobufMagic))
 	switch {
@@ -71,7 +71,7 @@ func decodeList(q Query, body io.Reader, wanted Filter, visit func(snapshot.Obje
 		meta, err = decodeProtobufList(q, r, wanted, visit)
 	default:
 		meta, err = decodeJSONList(q, json.NewDecoder(r), func(obj snapshot.Object) {
-			if wanted == nil || wanted(snapshot.KeyOf(obj)) {
+			if wanted.takes(obj) {
 				visit(obj)
 			}
 		})
@@ -84,7 +84,7 @@ func decodeList(q Query, body io.Reader, wanted Filter, visit func(snapshot.Obje
 
 // decodeProtobufList reads a runtime.Unknown whose field 2 is a list, whose own
 // field 1 is its metadata and field 2 each item.
-func decodeProtobufList(q Query, r *bufio.Reader, wanted Filter, visit func(snapshot.Object)) (meta listMeta, err error) {
+func decodeProtobufList(q Query, r *bufio.Reader, wanted *selection, visit func(snapshot.Object)) (meta listMeta, err error) {
 	var buffer, trimmed []byte
 	obj, kept := NewObject(q.Resource), fieldsToKeep(q.Resource)
 	number, remaining, _, err := readFieldHeader(r)
@@ -108,7 +108,7 @@ func decodeProtobufList(q Query, r *bufio.Reader, wanted Filter, visit func(snap
 				return meta, err
 			}
 		case 2:
-			if wanted != nil && !wanted(peekKey(buffer)) {
+			if !wanted.takesProtobuf(buffer) {
 				continue
 			}
 			if kept == nil {
@@ -127,27 +127,6 @@ func decodeProtobufList(q Query, r *bufio.Reader, wanted Filter, visit func(snap
 		_, err = io.Copy(io.Discard, r) // Lets the connection be used again.
 	}
 	return meta, err
-}
-
-// peekKey finds the name and namespace, fields 1 and 3 of the metadata.
-func peekKey(object []byte) snapshot.Key {
-	metadata := peekField(object, 1)
-	return snapshot.Key{Name: string(peekField(metadata, 1)), Namespace: string(peekField(metadata, 3))}
-}
-
-func peekField(message []byte, wanted protowire.Number) []byte {
-	for len(message) > 0 {
-		number, wireType, size := protowire.ConsumeField(message)
-		if size < 0 {
-			return nil
-		}
-		if number == wanted && wireType == protowire.BytesType {
-			value, _ := protowire.ConsumeBytes(message[protowire.SizeTag(number):])
-			return value
-		}
-		message = message[size:]
-	}
-	return nil
 }
 
 // readFieldHeader reads the tag and length of a length-delimited field.

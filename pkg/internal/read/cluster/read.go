@@ -50,11 +50,17 @@ func (c *Client) List(ctx context.Context, q Query, visit Visitor) (Listing, err
 	return c.ListSome(ctx, q, nil, visit)
 }
 
-// Filter says by an item's name whether it is worth decoding. Nil takes all.
-type Filter func(snapshot.Key) bool
-
 // ListSome is List for the items that are wanted.
 func (c *Client) ListSome(ctx context.Context, q Query, wanted Filter, visit Visitor) (Listing, error) {
+	return c.list(ctx, q, &selection{byName: wanted}, visit)
+}
+
+// ListPods is List for the pods that pass either filter.
+func (c *Client) ListPods(ctx context.Context, q Query, byName Filter, bySpec SpecFilter, visit Visitor) (Listing, error) {
+	return c.list(ctx, q, selectPods(byName, bySpec), visit)
+}
+
+func (c *Client) list(ctx context.Context, q Query, wanted *selection, visit Visitor) (Listing, error) {
 	page := pageRequest{limit: c.ChunkSize, wanted: wanted}
 	for {
 		meta, err := c.page(ctx, q, &page, visit)
@@ -72,14 +78,14 @@ func (c *Client) ListSome(ctx context.Context, q Query, wanted Filter, visit Vis
 // ListFirst reads no more than limit objects, never from the cache.
 func (c *Client) ListFirst(ctx context.Context, q Query, limit int64, visit Visitor) (Listing, error) {
 	q.Cached = false
-	meta, err := c.page(ctx, q, &pageRequest{limit: limit}, visit)
+	meta, err := c.page(ctx, q, &pageRequest{limit: limit, wanted: &selection{}}, visit)
 	return Listing{ResourceVersion: meta.ResourceVersion, Truncated: meta.Continue != ""}, c.failure("list", q, err)
 }
 
 type pageRequest struct {
 	limit  int64
 	token  string
-	wanted Filter
+	wanted *selection
 	// at is the time of the first page: later ones show that same moment.
 	at time.Time
 }

@@ -24,9 +24,8 @@ const manyPods = 2000
 func (s *reader) listUsefulPods(ctx context.Context, filter *podFilter) {
 	type program struct{ container, image string }
 	var (
-		seen     int
-		dropped  bool
-		products = map[program]bool{}
+		seen, kept int
+		products   = map[program]bool{}
 	)
 	elects := func(c corev1.Container) bool {
 		key := program{c.Name, c.Image}
@@ -35,22 +34,24 @@ func (s *reader) listUsefulPods(ctx context.Context, filter *podFilter) {
 		}
 		return products[key] || snapshot.HasElectionFlags(&c)
 	}
+	byName := func(pod snapshot.Key) bool {
+		seen++
+		return seen <= s.manyPods || filter.wants(pod) || filter.unclear.Has(pod.Namespace)
+	}
+	bySpec := func(spec *corev1.PodSpec) bool {
+		return spec.HostNetwork || slices.ContainsFunc(spec.Containers, elects) || slices.ContainsFunc(spec.InitContainers, elects)
+	}
 	q := cluster.Query{Resource: snapshot.Pods, Cached: true}
-	_, err := s.client.List(ctx, q, func(obj snapshot.Object, from snapshot.Origin) {
-		pod, _ := obj.(*corev1.Pod)
-		if seen++; seen <= s.manyPods || filter.wants(snapshot.KeyOf(pod)) || filter.unclear.Has(pod.Namespace) || pod.Spec.HostNetwork ||
-			slices.ContainsFunc(pod.Spec.Containers, elects) || slices.ContainsFunc(pod.Spec.InitContainers, elects) {
-			s.add(obj, from)
-		} else {
-			dropped = true
-		}
+	_, err := s.client.ListPods(ctx, q, byName, bySpec, func(obj snapshot.Object, from snapshot.Origin) {
+		kept++
+		s.add(obj, from)
 	})
 	s.recordList(q, err)
 	s.update(func() {
 		switch {
 		case err != nil:
 			s.pods[""] = unlisted
-		case !dropped:
+		case kept == seen:
 			s.pods[""] = fromCache
 		default:
 			s.pods[""], s.usefulFor = useful, filter
