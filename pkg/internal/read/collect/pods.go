@@ -22,6 +22,14 @@ import (
 // are all there are.
 const smallNamespace = 250
 
+const (
+	// hashesAtOnce keeps a URL within the 8 KiB that proxies may allow. The server goes
+	// through all its pods for each request, so fewer requests are cheaper.
+	hashesAtOnce = 560
+	// manyHashes bounds the work of the server, which compares each pod with each hash.
+	manyHashes = 8 * hashesAtOnce
+)
+
 // podListing says how much of a namespace's pods has been read.
 type podListing int
 
@@ -79,8 +87,7 @@ func (s *reader) findHoldersAnywhere(ctx context.Context, pods *podFilter) {
 // listByRevision asks for the pods of the holders' ReplicaSets, by the hash in their names.
 // It reports whether the holders that are left are few enough to be asked for by name.
 func (s *reader) listByRevision(ctx context.Context, q cluster.Query, pods *podFilter) bool {
-	const hashesAtOnce = 400 // Proxies may limit a URL to 8 KiB.
-	if <-pods.ready; pods.hosts == nil || pods.others > fewHolders {
+	if <-pods.ready; pods.hosts == nil || pods.others > fewHolders || len(pods.hashes) > manyHashes {
 		return false
 	}
 	var failed atomic.Bool

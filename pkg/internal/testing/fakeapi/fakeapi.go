@@ -101,6 +101,9 @@ func (s *Server) Requests() []string {
 	return slices.Sorted(slices.Values(s.requests))
 }
 
+// longestURL is what a proxy before an API server may allow.
+const longestURL = 8000
+
 var resourcePath = regexp.MustCompile(`^/(?:api|apis/[^/]+)/[^/]+(?:/namespaces/([^/]+))?/([^/]+)(?:/([^/]+))?$`)
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -134,6 +137,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.requests = append(s.requests, fmt.Sprintf("%s %s %s/%s", verb, resource, namespace, name))
 	log, failure := s.log, s.failing[resource]
 	s.mu.Unlock()
+	if len(r.RequestURI) > longestURL {
+		w.WriteHeader(http.StatusRequestURITooLong)
+		return
+	}
 
 	latest := map[snapshot.Key]snapshot.Object{}
 	for _, x := range log {
