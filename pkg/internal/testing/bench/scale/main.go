@@ -62,7 +62,7 @@ func run(ctx context.Context, p part, s settings) error {
 	}
 	defer cluster.Stop()
 	b := bench{Cluster: cluster, part: p}
-	if b.plugin, err = lab.BuildPlugin(ctx, cluster.Dir); err != nil {
+	if b.plugin, err = lab.BuildRelease(ctx, cluster.Dir); err != nil {
 		return err
 	}
 
