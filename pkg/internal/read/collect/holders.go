@@ -217,7 +217,9 @@ func (s *reader) findOnNodes(ctx context.Context) {
 	type search struct{ node, namespace string }
 	searches := sets.New[search]()
 	for _, l := range s.held(func(l *election.Lock) bool {
-		return l.Expires() && l.Who.Match != election.Vanished && !slices.Contains(election.Hosts(l.Lock), l.Who.PodKey.Name)
+		pod := l.Who.PodKey.Name
+		namedAfterPod := pod != "" && (pod == election.Host(l.Holder) || slices.Contains(election.Hosts(l.Lock), pod))
+		return l.Expires() && l.Who.Match != election.Vanished && !namedAfterPod
 	}) {
 		hosts := election.Hosts(l.Lock)
 		nodes := s.answer().PodIndex.NodesNamed(hosts)

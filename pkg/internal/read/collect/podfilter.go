@@ -32,8 +32,9 @@ type podFilter struct {
 }
 
 func (f *podFilter) fill(readings map[snapshot.LockKey]snapshot.Reading) {
-	f.hosts, f.owners, f.unclear = sets.New[string](), sets.New[snapshot.Key](), sets.New[string]()
-	f.hashed, f.hashes = sets.New[snapshot.Key](), sets.New[string]()
+	n := len(readings)
+	f.hosts, f.owners, f.unclear = make(sets.Set[string], n), make(sets.Set[snapshot.Key], 2*n), sets.New[string]()
+	f.hashed, f.hashes = make(sets.Set[snapshot.Key], n), make(sets.Set[string], n)
 	for key, reading := range readings {
 		for _, l := range reading.Locks {
 			plain, hashed := false, false
