@@ -21,11 +21,12 @@ const (
 )
 
 func flinkFormat() format {
-	f := fabric8Dialect().format(FormatFlink, func(obj Object, record jsonObject) bool {
-		return isFlinkLock(obj) && isFabric8(obj, record)
-	})
+	f := fabric8Dialect().format(FormatFlink, isFabric8)
 	decode := f.decode
 	f.decode = func(obj Object) []Lock {
+		if !isFlinkLock(obj) {
+			return nil
+		}
 		locks := decode(obj)
 		if cm, ok := obj.(*corev1.ConfigMap); ok && len(locks) > 0 {
 			locks[0].HolderHost = flinkHost(cm.Data)

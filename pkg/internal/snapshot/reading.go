@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -110,4 +112,9 @@ func (r Reading) LastRenewal(l lock.Lock) (at time.Time, byServer bool) {
 		return l.RenewTime.Add(-r.Skew), false
 	}
 	return l.LastRenewal(r.At)
+}
+
+// Readings returns those of all locks, in no order.
+func (s *Snapshot) Readings() []Reading {
+	return slices.AppendSeq(make([]Reading, 0, len(s.Locks)), maps.Values(s.Locks))
 }

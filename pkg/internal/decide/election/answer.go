@@ -1,7 +1,6 @@
 package election
 
 import (
-	"maps"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -78,7 +77,7 @@ func Ask(snap *snapshot.Snapshot, q Question) *Answer { return NewPodIndex(snap)
 
 // Ask answers q from the snapshot of d.
 func (d *PodIndex) Ask(q Question) *Answer {
-	a := &Answer{question: q, Snapshot: d.snap, PodIndex: d, Gaps: d.snap.Gaps, All: Judge(slices.Collect(maps.Values(d.snap.Locks)), d.Resolve)}
+	a := &Answer{question: q, Snapshot: d.snap, PodIndex: d, Gaps: d.snap.Gaps, All: Judge(d.snap.Readings(), d.Resolve)}
 	if len(q.Refs) == 0 {
 		a.Elections = slices.DeleteFunc(slices.Clone(a.All), func(e *Election) bool {
 			return q.Namespace != "" && e.Namespace != q.Namespace || e.State == Heartbeat && !q.Heartbeats

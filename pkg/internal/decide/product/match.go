@@ -53,7 +53,7 @@ func OfHolder(l lock.Lock, h Holder) Product {
 	name := l.Object.GetName()
 	for i := range table {
 		for j := range table[i].matches {
-			if !table[i].matches[j].fits(&l, name, h) {
+			if !table[i].matches[j].fits(&l, name, &h) {
 				continue
 			}
 			if table[i].complete == nil {
@@ -67,9 +67,9 @@ func OfHolder(l lock.Lock, h Holder) Product {
 	return Product{}
 }
 
-func (m *match) fits(l *lock.Lock, name string, h Holder) bool {
+func (m *match) fits(l *lock.Lock, name string, h *Holder) bool {
 	return (m.format == "" || m.format == l.Format) &&
-		anyOf(m.names, func(pattern string) bool { _, ok := cutPattern(name, pattern); return ok }) &&
+		(len(m.names) == 0 || fitsPattern(name, m.names)) &&
 		(m.namespace == "" || m.namespace == l.Object.GetNamespace()) &&
 		anyOf(m.versions, func(part string) bool { return strings.Contains(h.Version, part) }) &&
 		(m.nodeLabel == "" || slices.Contains(h.NodeLabels, m.nodeLabel)) &&
@@ -89,11 +89,20 @@ func anyOf(list []string, fits func(string) bool) bool {
 	return len(list) == 0 || slices.ContainsFunc(list, fits)
 }
 
+func fitsPattern(text string, patterns []string) bool {
+	for _, pattern := range patterns {
+		if pattern != "" && text != "" && pattern[0] != '*' && pattern[0] != text[0] {
+			continue // Nearly all end here, and this is called for each lock and product.
+		}
+		if _, fits := cutPattern(text, pattern); fits {
+			return true
+		}
+	}
+	return false
+}
+
 // cutPattern returns the part of text that the * in pattern stands for.
 func cutPattern(text, pattern string) (middle string, fits bool) {
-	if pattern != "" && text != "" && pattern[0] != '*' && pattern[0] != text[0] {
-		return "", false // Nearly all end here, and this is called for each lock and product.
-	}
 	prefix, suffix, wild := strings.Cut(pattern, "*")
 	rest, ok := strings.CutPrefix(text, prefix)
 	if !wild || !ok {

@@ -78,7 +78,7 @@ func TestEveryConditionOfAMatchMustFit(t *testing.T) {
 			Owners: []metav1.OwnerReference{{APIVersion: "db.example.com/v1", Kind: "Cluster"}},
 		}
 		edit(&f)
-		if l, h := f.lock(); m.fits(&l, l.Object.GetName(), h) != (name == "") {
+		if l, h := f.lock(); m.fits(&l, l.Object.GetName(), &h) != (name == "") {
 			t.Errorf("wrong answer after a change of %q", name)
 		}
 	}

@@ -3,8 +3,6 @@ package collect
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -136,7 +134,7 @@ func (s *reader) listLocks(ctx context.Context, q cluster.Query) (err error) {
 func (s *reader) completeLocks(ctx context.Context) {
 	s.readData(ctx)
 	s.readStamps(ctx)
-	s.confirm(ctx, election.Judge(slices.Collect(maps.Values(s.snap.Locks)), election.Unchecked))
+	s.confirm(ctx, election.Judge(s.snap.Readings(), election.Unchecked))
 }
 
 // readData reads the ConfigMaps that keep their record in their data. It never
