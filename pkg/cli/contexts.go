@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/sync/semaphore"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -47,7 +48,7 @@ func (f *scopeFlags) toFleet(env *environment, args []string) (*fleet, error) {
 		return nil, err
 	}
 
-	fl := &fleet{env: env, several: true, status: env.statusLine()}
+	fl := &fleet{env: env, several: true, status: env.statusLine(), prompting: semaphore.NewWeighted(1)}
 	first := map[string]string{}
 	for _, name := range names {
 		m := &member{name: name}
@@ -62,6 +63,9 @@ func (f *scopeFlags) toFleet(env *environment, args []string) (*fleet, error) {
 				continue
 			}
 			first[key] = name
+			if m.client.MayPrompt() {
+				m.client.TakeTurns(fl.prompting, fl.loginLimit(m))
+			}
 		}
 		fl.members = append(fl.members, m)
 	}

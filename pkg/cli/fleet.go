@@ -33,7 +33,7 @@ type fleet struct {
 	several bool
 	status  *render.StatusLine
 	// prompting is held while a credential plugin runs that may ask the user.
-	prompting sync.Mutex
+	prompting *semaphore.Weighted
 }
 
 // member is one scope of a fleet.
@@ -92,23 +92,30 @@ func (f *fleet) readEach(ctx context.Context, read func(i int, m *member) error)
 }
 
 // login runs the context's credential plugin, if it has one. Those that may prompt
-// take turns. A plugin cannot be stopped, so one that takes too long is left running.
+// take turns, now and later. A plugin cannot be stopped, so one that takes too long is
+// left running.
 func (f *fleet) login(ctx context.Context, m *member) error {
 	if m.client.MayPrompt() {
-		f.prompting.Lock()
-		defer f.prompting.Unlock()
+		if f.prompting.Acquire(ctx, 1) != nil {
+			return context.Cause(ctx)
+		}
+		defer f.prompting.Release(1)
 		defer f.status.Hide()()
 	}
-	limit := m.client.Timeout()
-	if limit == 0 && (!m.client.MayPrompt() || !printers.IsTerminal(f.env.In)) {
-		limit = unattendedLogin
-	}
-	if limit > 0 {
+	if limit := f.loginLimit(m); limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the credential plugin gave no answer in %s; log in, or wait longer with --request-timeout", limit))
 		defer cancel()
 	}
 	return m.client.Login(ctx)
+}
+
+// loginLimit returns how long the context's credential plugin may take; zero for no limit.
+func (f *fleet) loginLimit(m *member) time.Duration {
+	if m.client.Timeout() == 0 && (!m.client.MayPrompt() || !printers.IsTerminal(f.env.In)) {
+		return unattendedLogin
+	}
+	return m.client.Timeout()
 }
 
 // failures returns the errors of the contexts that could not be read, and of the

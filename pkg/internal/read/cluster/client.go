@@ -31,6 +31,7 @@ type Client struct {
 	transport    http.RoundTripper
 	clock        *serverClock
 	slots        chan struct{}
+	turns        turns
 }
 
 // New does not contact the server. Unless config has a Timeout, a request fails
@@ -47,14 +48,13 @@ func New(config *rest.Config) (*Client, error) {
 	c := &Client{ChunkSize: 500, config: rest.CopyConfig(config), server: base.Redacted(), clock: &serverClock{}, slots: make(chan struct{}, concurrency)}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		next = &watchdog{next: newSharedConnection(next), probeURL: base.JoinPath("version").String(), onlyWatches: config.Timeout != 0}
-		return &dateTransport{next: next, clock: c.clock}
+		return afterLogin{&dateTransport{next: next, clock: c.clock}}
 	})
 
-	bounded, err := rest.HTTPClientFor(config)
-	if err != nil {
+	if c.transport, err = c.turns.transportFor(config); err != nil {
 		return nil, err
 	}
-	c.transport = bounded.Transport
+	bounded := &http.Client{Transport: c.transport, Timeout: config.Timeout}
 	if c.Typed, err = kubernetes.NewForConfigAndClient(config, bounded); err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func New(config *rest.Config) (*Client, error) {
 		return nil, err
 	}
 	// --request-timeout must not cut watches.
-	c.watch, err = rest.UnversionedRESTClientForConfigAndClient(config, &http.Client{Transport: bounded.Transport})
+	c.watch, err = rest.UnversionedRESTClientForConfigAndClient(config, &http.Client{Transport: c.transport})
 	return c, err
 }
 

@@ -19,7 +19,8 @@ import (
 
 // Proxy stands before the API server, and passes everything on, credentials and
 // watches included, until it is told to misbehave. Like the server it speaks
-// HTTP/2 over TLS, with the same certificate.
+// HTTP/2 over TLS, with the same certificate. It asks for a client certificate, as
+// real servers do, but does not use it.
 type Proxy struct {
 	// Config is the admin's, through the proxy.
 	Config *rest.Config
@@ -61,7 +62,7 @@ func (c *Cluster) StartProxy() (*Proxy, error) {
 	p := &Proxy{wire: newWire(listener), upstream: upstream}
 	p.server = &http.Server{
 		Handler:   http.HandlerFunc(p.serve),
-		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}},
+		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}, ClientAuth: tls.RequestClientCert},
 		ErrorLog:  log.New(io.Discard, "", 0), // broken connections are the point
 	}
 	c.running.Go(func() { _ = p.server.ServeTLS(p.wire, "", "") })
