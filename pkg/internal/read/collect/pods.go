@@ -23,11 +23,11 @@ import (
 const smallNamespace = 250
 
 const (
-	// hashesAtOnce keeps a URL within the 8 KiB that proxies may allow. The server goes
-	// through all its pods for each request, so fewer requests are cheaper.
-	hashesAtOnce = 560
+	// hashesAtOnce keeps a URL under 15 KiB. The server goes through all its pods for each
+	// request, so fewer are cheaper. If a proxy refuses such a URL, all pods are listed.
+	hashesAtOnce = 1120
 	// manyHashes bounds the work of the server, which compares each pod with each hash.
-	manyHashes = 8 * hashesAtOnce
+	manyHashes = 4 * hashesAtOnce
 )
 
 // podListing says how much of a namespace's pods has been read.

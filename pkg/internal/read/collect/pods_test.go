@@ -19,10 +19,17 @@ import (
 
 func TestManyHoldersTakeFewListsOfPods(t *testing.T) {
 	t.Parallel()
-	for holders, want := range map[int]int{2 * hashesAtOnce: 2, 2*hashesAtOnce + 1: 3, manyHashes + 1: 1} {
+	for _, test := range []struct{ holders, longestURL, requests int }{
+		{holders: hashesAtOnce, longestURL: 15 << 10, requests: 1},
+		{holders: hashesAtOnce + 1, longestURL: 15 << 10, requests: 2},
+		{holders: manyHashes + 1, longestURL: 15 << 10, requests: 1},
+		{holders: 600, longestURL: 8 << 10, requests: 1},
+		{holders: hashesAtOnce, longestURL: 8 << 10, requests: 2}, // One is refused, and then all pods are listed.
+	} {
 		server := fakeapi.Start(t)
+		server.LongestURL = test.longestURL
 		server.Date = time.Now() // However slow the test is, no lock expires.
-		for i := range holders {
+		for i := range test.holders {
 			hash := rand.SafeEncodeString(fmt.Sprintf("%010d", i))
 			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
 				Namespace: "shop", Name: "cart-" + hash + "-bcdfg", Labels: map[string]string{appsv1.DefaultDeploymentUniqueLabelKey: hash},
@@ -35,8 +42,8 @@ func TestManyHoldersTakeFewListsOfPods(t *testing.T) {
 			t.Fatal(err)
 		}
 		requests := slices.DeleteFunc(server.Requests(), func(r string) bool { return !strings.Contains(r, " pods ") })
-		if len(requests) != want || len(s.snap.Pods) != holders {
-			t.Errorf("%d holders: read %d pods in %d requests, want %d requests", holders, len(s.snap.Pods), len(requests), want)
+		if len(requests) != test.requests || len(s.snap.Pods) != test.holders || len(s.snap.Gaps) > 0 {
+			t.Errorf("%+v: read %d pods in %d requests, with the gaps %v", test, len(s.snap.Pods), len(requests), s.snap.Gaps)
 		}
 	}
 }

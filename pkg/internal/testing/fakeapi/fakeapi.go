@@ -37,6 +37,8 @@ type Server struct {
 	Client *cluster.Client
 	// Date, if set before the first request, is the server's time.
 	Date time.Time
+	// LongestURL, if set before the first request, is a limit such as proxies have.
+	LongestURL int
 
 	mu sync.Mutex
 	// log has every write. An object's resourceVersion is its position, from 1.
@@ -101,9 +103,6 @@ func (s *Server) Requests() []string {
 	return slices.Sorted(slices.Values(s.requests))
 }
 
-// longestURL is what a proxy before an API server may allow.
-const longestURL = 8000
-
 var resourcePath = regexp.MustCompile(`^/(?:api|apis/[^/]+)/[^/]+(?:/namespaces/([^/]+))?/([^/]+)(?:/([^/]+))?$`)
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -137,7 +136,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.requests = append(s.requests, fmt.Sprintf("%s %s %s/%s", verb, resource, namespace, name))
 	log, failure := s.log, s.failing[resource]
 	s.mu.Unlock()
-	if len(r.RequestURI) > longestURL {
+	if s.LongestURL > 0 && len(r.RequestURI) > s.LongestURL {
 		w.WriteHeader(http.StatusRequestURITooLong)
 		return
 	}
