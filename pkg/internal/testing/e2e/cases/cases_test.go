@@ -4,6 +4,7 @@ package cases_test
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,7 +15,17 @@ import (
 
 func TestCases(t *testing.T) {
 	t.Chdir("../../../../../testdata/cases")
-	table, err := os.ReadFile("expected.tsv")
+	tables, err := filepath.Glob("*.tsv")
+	if err != nil || len(tables) == 0 {
+		t.Fatalf("no tables of cases: %v", err)
+	}
+	for _, table := range tables {
+		runTable(t, table)
+	}
+}
+
+func runTable(t *testing.T, path string) {
+	table, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
