@@ -18,8 +18,30 @@ import (
 // assetsVariable is also what controller-runtime's envtest reads.
 const assetsVariable = "KUBEBUILDER_ASSETS"
 
-// Binaries is a folder that holds etcd, kube-apiserver, kube-controller-manager
-// and kubectl.
+// program is a part of the control plane, and the Go package that it is built from.
+type program struct{ name, source string }
+
+// programs lists all that tests may run from the Binaries. A folder that the user gives
+// must have them all, and one that is built has no others, so tests pass with both or
+// with neither.
+func programs() []program {
+	return []program{
+		{"etcd", "go.etcd.io/etcd/server/v3"},
+		{"kube-apiserver", "k8s.io/kubernetes/cmd/kube-apiserver"},
+		{"kube-controller-manager", "k8s.io/kubernetes/cmd/kube-controller-manager"},
+		{"kube-scheduler", "k8s.io/kubernetes/cmd/kube-scheduler"},
+		{"kubectl", "k8s.io/kubernetes/cmd/kubectl"},
+	}
+}
+
+func programNames() (names []string) {
+	for _, p := range programs() {
+		names = append(names, p.name)
+	}
+	return names
+}
+
+// Binaries is a folder that holds etcd, kubectl and the programs of the control plane.
 type Binaries string
 
 // Path returns where the named program is, if the folder has it.
@@ -30,9 +52,9 @@ func (b Binaries) Path(program string) string {
 	return filepath.Join(string(b), program)
 }
 
-// require fails unless the folder has all the programs.
-func (b Binaries) require(programs ...string) error {
-	for _, program := range programs {
+// check fails unless the folder has all the programs.
+func (b Binaries) check() error {
+	for _, program := range programNames() {
 		if _, err := exec.LookPath(b.Path(program)); err != nil {
 			return fmt.Errorf("no %s in %s: set %s to a folder that has it, or unset it to build the control plane from source: %w",
 				program, b, assetsVariable, err)
@@ -51,14 +73,13 @@ func FindBinaries(ctx context.Context, log io.Writer) (Binaries, error) {
 		if err != nil {
 			return "", fmt.Errorf("resolve %s: %w", assetsVariable, err)
 		}
-		return Binaries(dir), Binaries(dir).require("etcd", "kube-apiserver")
+		return Binaries(dir), Binaries(dir).check()
 	}
 	binaries, err := pinnedBinaries(ctx, log)
 	if err != nil {
-		return "", fmt.Errorf("build the control plane (or set %s to a folder with etcd, kube-apiserver, kube-controller-manager and kubectl): %w",
-			assetsVariable, err)
+		return "", fmt.Errorf("build the control plane (or set %s to a folder with %s): %w", assetsVariable, strings.Join(programNames(), ", "), err)
 	}
-	return binaries, nil
+	return binaries, binaries.check()
 }
 
 func pinnedBinaries(ctx context.Context, log io.Writer) (Binaries, error) {
@@ -164,14 +185,9 @@ func buildModule(ctx context.Context, module string, out Binaries, log io.Writer
 	if err != nil {
 		return err
 	}
-	for _, program := range []struct{ name, pkg string }{
-		{"etcd", "go.etcd.io/etcd/server/v3"},
-		{"kube-apiserver", "k8s.io/kubernetes/cmd/kube-apiserver"},
-		{"kube-controller-manager", "k8s.io/kubernetes/cmd/kube-controller-manager"},
-		{"kubectl", "k8s.io/kubernetes/cmd/kubectl"},
-	} {
+	for _, program := range programs() {
 		fmt.Fprintln(log, "  compiling", program.name)
-		if _, err := goCommand("build", "-buildvcs=false", "-ldflags", linkerFlags(version), "-o", out.Path(program.name), program.pkg); err != nil {
+		if _, err := goCommand("build", "-buildvcs=false", "-ldflags", linkerFlags(version), "-o", out.Path(program.name), program.source); err != nil {
 			return err
 		}
 	}

@@ -54,6 +54,9 @@ type ComponentOptions struct {
 // disturb other pods; for those, see [Cluster.StartControllers].
 func (c *Cluster) StartComponent(ctx context.Context, options ComponentOptions) (*Fleet, error) {
 	options.Name = cmp.Or(options.Name, controllerManager)
+	if options.Binary == "" && !slices.Contains(programNames(), options.Name) {
+		return nil, fmt.Errorf("%s is not among the lab's programs: add it to them, or give its Binary", options.Name)
+	}
 	options.Binary = cmp.Or(options.Binary, c.Binaries.Path(options.Name))
 	options.Namespace = cmp.Or(options.Namespace, metav1.NamespaceSystem)
 	options.Lock = cmp.Or(options.Lock, options.Name)

@@ -19,9 +19,6 @@ import (
 // one workload, and replace deleted pods with ones that stay Pending. So give
 // them a cluster of their own.
 func (c *Cluster) StartControllers(ctx context.Context) error {
-	if err := c.Binaries.require(controllerManager); err != nil {
-		return err
-	}
 	configMaps := c.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem)
 	garbage, err := configMaps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
 		GenerateName:    "garbage-",
