@@ -13,8 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/utils/ptr"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
@@ -22,27 +20,17 @@ import (
 
 // The bounds of reading logs, which docs/findings.md states.
 const (
-	mostLogs   = 24
 	logsAtOnce = 6
-	// podsPerLock is how many replicas of one election are looked at.
-	podsPerLock = 3
 	// logLines has room for the goroutines that klog prints after a fatal error.
 	logLines   = 5000
 	logBytes   = 4 << 20
 	logTimeout = 10 * time.Second
 )
 
-// logRequest is for one run of a container.
-type logRequest struct {
-	pod       *snapshot.Pod
-	container string
-	previous  bool
-}
-
 // readLogs reads why electors restarted, or do not take a lock. Without either, it
 // sends no request.
 func (s *reader) readLogs(ctx context.Context) {
-	requests, killed := s.logsWanted()
+	requests, killed := logsWanted(s.answer())
 	if len(requests) > mostLogs {
 		s.miss(snapshot.PodLogs, "", fmt.Errorf("more than the limit of %d logs are needed; name an election to read its own", mostLogs))
 		requests = requests[:mostLogs]
@@ -73,50 +61,6 @@ func (s *reader) readLogs(ctx context.Context) {
 	})
 	_ = group.Wait() // The failures are gaps.
 	s.update(func() { s.snap.Runs = slices.Concat(runs...) })
-}
-
-// logsWanted returns the logs that matter, the most urgent first, and the pods whose
-// containers the kubelet may have stopped for a probe.
-func (s *reader) logsWanted() (requests []logRequest, killed []*snapshot.Pod) {
-	want := func(r logRequest) {
-		if !slices.Contains(requests[:min(len(requests), mostLogs)], r) {
-			requests = append(requests, r)
-		}
-	}
-	past := history.NewPast(s.answer())
-	var restarts []history.Restart
-	for _, v := range s.answer().Vacancies() {
-		for _, pod := range v.Pods[:min(len(v.Pods), podsPerLock)] {
-			container := election.Elector(pod, v.Primary())
-			want(logRequest{pod: pod, container: container.Name})
-			if status := pod.StatusOf(container); v.Election == nil && status.LastExit != nil {
-				restarts = append(restarts, history.Restart{Pod: pod, Status: status})
-			}
-		}
-	}
-	latestFirst := func(a, b history.Restart) int { return b.Status.LastExit.Finished.Compare(a.Status.LastExit.Finished) }
-	for _, e := range s.answer().Elections {
-		if e.State != election.Heartbeat {
-			own := slices.SortedStableFunc(slices.Values(past.Restarts(e)), latestFirst)
-			restarts = append(restarts, own[:min(len(own), podsPerLock)]...)
-		}
-	}
-	slices.SortStableFunc(restarts, latestFirst)
-
-	for _, r := range restarts {
-		// A container that has ended for good has no later run.
-		want(logRequest{r.Pod, r.Status.Name, !r.Status.Started.IsZero() || r.Status.Waiting != ""})
-		if exit := r.Status.LastExit; exit.Reason != "OOMKilled" && exit.Reason != "Unknown" && !slices.Contains(killed[:min(len(killed), mostLogs)], r.Pod) {
-			killed = append(killed, r.Pod)
-		}
-	}
-	// The present runs say least, and are left out without a word if there is no room.
-	for _, r := range restarts {
-		if len(requests) < mostLogs && !r.Status.Started.IsZero() {
-			want(logRequest{pod: r.Pod, container: r.Status.Name})
-		}
-	}
-	return requests, killed
 }
 
 func (s *reader) readLog(ctx context.Context, r logRequest) ([]electorlog.Run, error) {
