@@ -63,9 +63,6 @@ func (f *scopeFlags) toFleet(env *environment, args []string) (*fleet, error) {
 				continue
 			}
 			first[key] = name
-			if m.client.MayPrompt() {
-				m.client.TakeTurns(fl.prompting, fl.loginLimit(m))
-			}
 		}
 		fl.members = append(fl.members, m)
 	}

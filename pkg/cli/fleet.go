@@ -92,7 +92,7 @@ func (f *fleet) readEach(ctx context.Context, read func(i int, m *member) error)
 }
 
 // login runs the context's credential plugin, if it has one. Those that may prompt
-// take turns, now and later. A plugin cannot be stopped, so one that takes too long is
+// take turns. A plugin cannot be stopped, so one that takes too long is
 // left running.
 func (f *fleet) login(ctx context.Context, m *member) error {
 	if m.client.MayPrompt() {

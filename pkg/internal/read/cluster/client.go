@@ -31,7 +31,6 @@ type Client struct {
 	transport    http.RoundTripper
 	clock        *serverClock
 	slots        chan struct{}
-	turns        turns
 }
 
 // New does not contact the server. Unless config has a Timeout, a request fails
@@ -47,11 +46,11 @@ func New(config *rest.Config) (*Client, error) {
 	}
 	c := &Client{ChunkSize: 500, config: rest.CopyConfig(config), server: base.Redacted(), clock: &serverClock{}, slots: make(chan struct{}, concurrency)}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		next = &watchdog{next: newSharedConnection(next), probeURL: base.JoinPath("version").String(), onlyWatches: config.Timeout != 0}
-		return afterLogin{&dateTransport{next: next, clock: c.clock}}
+		next = &watchdog{next: next, probeURL: base.JoinPath("version").String(), onlyWatches: config.Timeout != 0}
+		return &dateTransport{next: next, clock: c.clock}
 	})
 
-	if c.transport, err = c.turns.transportFor(config); err != nil {
+	if c.transport, err = rest.TransportFor(config); err != nil {
 		return nil, err
 	}
 	bounded := &http.Client{Transport: c.transport, Timeout: config.Timeout}

@@ -23,7 +23,7 @@ func (c *Client) Login(ctx context.Context) error {
 	if c.config.ExecProvider == nil || ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	auth, err := rest.HTTPWrappersForConfig(c.config, unsent{&c.turns})
+	auth, err := rest.HTTPWrappersForConfig(c.config, unsent{})
 	if err != nil {
 		return err
 	}
@@ -45,9 +45,8 @@ func (c *Client) Login(ctx context.Context) error {
 }
 
 // unsent answers a request without sending it.
-type unsent struct{ turns *turns }
+type unsent struct{}
 
-func (u unsent) RoundTrip(req *http.Request) (*http.Response, error) {
-	u.turns.loggedIn(req)
+func (unsent) RoundTrip(*http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody}, nil
 }
