@@ -71,9 +71,13 @@ func (o *listOptions) printRows(rows []row) error {
 		}
 	}
 	// A row has no room for why something is not known.
-	for _, r := range rows {
-		for _, doubt := range r.election.Doubts() {
-			r.member.env.warn("%s: %s", r.election.Key, doubt)
+	var elections []*election.Election
+	for i, r := range rows {
+		if elections = append(elections, r.election); i == len(rows)-1 || rows[i+1].member != r.member {
+			for _, doubt := range election.AllDoubts(elections) {
+				r.member.env.warn("%s", doubt)
+			}
+			elections = nil
 		}
 		if note := r.election.Primary().SteerNote(); note != "" && !o.output.noHeaders {
 			render.Line(r.member.env.ErrOut, "%s: %s", r.election.Key, note)

@@ -38,8 +38,6 @@ type Reading struct {
 	// reason in Doubt. A lock that would expire within it is neither held nor expired.
 	Late  time.Duration
 	Doubt Doubt
-	// Skew is how far the holder's clock is ahead, where other objects show that.
-	Skew time.Duration
 	// Stamps is that of the Evidence.
 	Stamps Stamps
 	// Observed is when the last renewal was seen to happen, on the clock of At;
@@ -55,8 +53,7 @@ type Doubt int
 // The doubts.
 const (
 	SlowAnswer   Doubt = iota // the API server took long to answer
-	SlowDump                  // other parts of the files are newer
-	AloneInFiles              // no other renewal tells the time
+	Undated                   // the files do not show when it was read
 	WrittenLater              // its resourceVersion is newer than its renew time
 	FromTable                 // the files have only a row of kubectl get
 )
@@ -107,9 +104,6 @@ func (r Reading) LastRenewal(l lock.Lock) (at time.Time, byServer bool) {
 		return l.Stamp, true
 	case r.Stamps == StampsStay:
 		l.Stamp = time.Time{}
-	}
-	if r.Skew != 0 {
-		return l.RenewTime.Add(-r.Skew), false
 	}
 	return l.LastRenewal(r.At)
 }

@@ -51,9 +51,7 @@ func checkClockSkew(p *pass) {
 
 // measureSkew returns the least skew that the evidence allows.
 func (p *pass) measureSkew(l *election.Lock, nowIsSure bool) (skew time.Duration, basis string) {
-	if skew, known := l.Skew(); known && l.Source == election.SourceHolder {
-		return skew, "the resource versions of other Leases show that it was written at about " + moment(l.Renewed)
-	} else if known {
+	if skew, known := l.Skew(); known {
 		return skew, "the API server dated that write " + moment(l.Renewed)
 	}
 	basis = "it was read at " + moment(l.Now)

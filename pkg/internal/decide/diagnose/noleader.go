@@ -11,10 +11,13 @@ import (
 )
 
 func checkNoLeader(p *pass) {
+	unknown := slices.DeleteFunc(slices.Clone(p.elections), func(e *election.Election) bool {
+		return e.State != election.Unknown || e.Primary().Err != nil
+	})
+	for _, doubt := range election.AllDoubts(unknown) {
+		p.leaveOpen("%s", doubt)
+	}
 	for _, e := range p.elections {
-		if e.State == election.Unknown && e.Primary().Err == nil {
-			p.leaveOpen("%s: %s", subjectOf(e), strings.Join(e.Doubts(), "; "))
-		}
 		if e.State == election.Stuck {
 			p.checkUnready(e)
 		}

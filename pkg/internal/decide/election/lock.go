@@ -129,7 +129,7 @@ func (l *Lock) Deadline() (time.Time, bool) {
 // Age returns the time since the last renewal, and whether that is known. It is
 // never negative.
 func (l *Lock) Age() (time.Duration, bool) {
-	if l.Renewed.IsZero() || l.Now.IsZero() {
+	if l.Renewed.IsZero() || l.Now.IsZero() || l.undated() {
 		return 0, false
 	}
 	return max(l.Now.Sub(l.Renewed), 0), true

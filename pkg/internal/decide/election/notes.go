@@ -85,16 +85,44 @@ func (l *Lock) Doubt() string {
 		return fmt.Sprintf("%s names a holder but no renew time", l.Key())
 	case l.Length() == 0:
 		return fmt.Sprintf("%s names a holder but no duration", l.Key())
-	case l.Now.IsZero(), l.doubt == snapshot.AloneInFiles:
-		return fmt.Sprintf("%s was last renewed at %s, and nothing else in the files tells when they were dumped; give that time with --at",
+	case l.undated():
+		return fmt.Sprintf("%s was last renewed at %s, and the files do not show when it was read; give that time with --at",
 			l.Key(), l.Renewed.Format(time.RFC3339))
-	case l.doubt == snapshot.SlowDump:
-		return fmt.Sprintf("%s is %s older than other objects in the files: either it has expired, or it was dumped earlier; give the time of its dump with --at",
-			l.Key(), Span(l.Late))
 	case l.doubt == snapshot.WrittenLater:
 		return fmt.Sprintf("%s has an old renew time but a new resourceVersion: either somebody edited it, or its holder's clock is slow; dump it with --show-managed-fields", l.Key())
 	}
 	return fmt.Sprintf("the API server took %s to answer, and %s may have expired since; run the command again", Span(l.Late), l.Key())
+}
+
+// undated reports whether all that the lock lacks for a verdict is the time at which
+// it was read.
+func (l *Lock) undated() bool {
+	_, expires := l.Deadline()
+	return l.Status == LockUnknown && l.Err == nil && expires && (l.Now.IsZero() || l.doubt == snapshot.Undated)
+}
+
+// AllDoubts returns the Doubts of some elections, each after its election's name.
+// Those that --at would settle are one sentence, since a slow dump has many.
+func AllDoubts(elections []*Election) (doubts []string) {
+	var undated []string
+	for _, e := range elections {
+		own := e.Doubts()
+		for _, l := range e.Locks {
+			if l.undated() {
+				own = slices.DeleteFunc(own, func(doubt string) bool { return doubt == l.Doubt() })
+			}
+		}
+		if i := slices.IndexFunc(e.Locks, (*Lock).undated); i >= 0 && e.State == Unknown {
+			undated = append(undated, fmt.Sprintf("%s: %s", e.Key, e.Locks[i].Doubt()))
+		}
+		for _, doubt := range own {
+			doubts = append(doubts, fmt.Sprintf("%s: %s", e.Key, doubt))
+		}
+	}
+	if len(undated) > 1 {
+		return append(doubts, fmt.Sprintf("%d elections are Unknown, as the files do not show when their locks were read; if all were read at one time, give it with --at", len(undated)))
+	}
+	return append(doubts, undated...)
 }
 
 const toSeeRenewals = "kubectl leader watch --renewals shows whether it is being renewed"

@@ -116,7 +116,7 @@ func (e *Election) state() State {
 		return Yielding
 	case slices.ContainsFunc(live, (*Lock).stuck):
 		return Stuck
-	case slices.ContainsFunc(e.Locks, func(l *Lock) bool { return l.inDoubt() && !SameHolder(l, first) }):
+	case slices.ContainsFunc(e.Locks, func(l *Lock) bool { return l.inDoubt(first.Now) && !SameHolder(l, first) }):
 		return Unknown
 	}
 	return Held
@@ -150,7 +150,6 @@ func (l *Lock) stuck() bool {
 
 // inDoubt reports whether somebody may be leading through a lock that allows no
 // verdict.
-func (l *Lock) inDoubt() bool {
-	age, known := l.Age()
-	return l.Status == LockUnknown && (!known || age < abandonedAfter)
+func (l *Lock) inDoubt(now time.Time) bool {
+	return l.Status == LockUnknown && (l.Renewed.IsZero() || now.Sub(l.Renewed) < abandonedAfter)
 }

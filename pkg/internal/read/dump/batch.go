@@ -11,52 +11,29 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// batch is the objects that one request returned, and so one moment of a dump.
-// kubectl makes a request for each kind in a List.
+// batch is one answer of the API server, and so one moment of a dump. kubectl
+// makes a request for each kind in a List.
 type batch struct {
 	source *source
-	// list numbers the lists of the source from 1. It is 0 for objects outside one.
-	list int
 	// renewals has the last write to each lock and heartbeat, and other the newest
 	// time that any object shows.
 	renewals map[snapshot.Key]*write
 	other    write
 	// version is the resourceVersion of a list that states one.
 	version int64
-	// stated is set if at is from a saved snapshot.
-	stated bool
 
-	// The request was made at or after at, and perhaps as much as late after it.
-	at   time.Time
-	late time.Duration
+	// readAfter is a time before which the request cannot have been made.
+	readAfter time.Time
+	// disputed is set if one holder alone says that it was made later.
+	disputed bool
 }
 
 type batchKey struct {
 	// place is a file or a folder.
 	place string
-	list  int
+	// list numbers the lists of a file from 1. It is 0 for objects outside one.
+	list int
 	snapshot.Scope
-}
-
-// write is the last write to an object.
-type write struct {
-	key    snapshot.Key
-	holder string
-	// at is by the writer's clock, unless byServer is set. stamp is the time in
-	// managedFields.
-	at, stamp time.Time
-	byServer  bool
-	// version is the resourceVersion; 0 if not known.
-	version int64
-	// renewal is set if the object is a lock or a heartbeat.
-	renewal bool
-
-	// skew is how far the writer's clock is ahead, and writtenLater is set if it is
-	// behind or the object was edited.
-	skew         time.Duration
-	writtenLater bool
-	// confirmed is set if somebody else renewed at about the same time.
-	confirmed bool
 }
 
 // batchOf returns the batch of an object that is in a list or, if listed is
@@ -73,11 +50,11 @@ func (s *source) batchOf(scope snapshot.Scope, listed bool) *batch {
 	}
 	b := s.batchByKey[key]
 	if b == nil {
-		b = &batch{source: s, list: key.list, renewals: map[snapshot.Key]*write{}}
+		b = &batch{source: s, renewals: map[snapshot.Key]*write{}}
 		s.batchByKey[key], s.batches = b, append(s.batches, b)
 	}
 	if saved := s.list.saved; saved != nil {
-		b.at, b.stated = saved.Time, true
+		b.readAfter = saved.Time
 	}
 	return b
 }
@@ -86,21 +63,17 @@ func (s *source) batchOf(scope snapshot.Scope, listed bool) *batch {
 func (b *batch) add(obj snapshot.Object, locks []lock.Lock) *write {
 	version := parseVersion(obj.GetResourceVersion())
 	if at := newestTime(obj); at.After(b.other.at) {
-		b.other = write{key: snapshot.KeyOf(obj), at: at, version: version}
+		b.other = write{at: at, version: version}
 	}
 	if len(locks) == 0 {
 		return nil
 	}
-	l := locks[0]
-	w := &write{key: snapshot.KeyOf(obj), holder: l.Holder, at: l.RenewTime, stamp: l.Stamp, version: version, renewal: true}
-	if l.Zoneless || !l.Stamp.IsZero() && l.RenewTime.Sub(l.Stamp) <= rounding {
-		w.at, w.byServer = l.Stamp, true
-	}
+	w, key := renewalOf(locks[0]), snapshot.KeyOf(obj)
 	if w.at.IsZero() {
 		return nil
 	}
-	if known := b.renewals[w.key]; known == nil || w.at.After(known.at) {
-		b.renewals[w.key] = w
+	if known := b.renewals[key]; known == nil || !w.at.Before(known.at) {
+		b.renewals[key] = w
 	}
 	return w
 }

@@ -22,6 +22,8 @@ type collector struct {
 	in   Input
 	dump Dump
 	snap *snapshot.Snapshot
+	// bundles has one for each path so far.
+	bundles []*bundle
 	// batches are in the order of the input.
 	batches    []*batch
 	batchByKey map[batchKey]*batch

@@ -151,7 +151,9 @@ func (s *source) endList(e envelope, at position) error {
 	}
 	if resource, ours := resourceOf(implied); ours {
 		s.dumped.Insert(resource) // It may be empty.
-		if e.Metadata != nil {
+	}
+	if e.Metadata != nil && len(s.list.listing) == 1 { // Several kinds are several answers.
+		for resource := range s.list.listing {
 			s.batchOf(snapshot.Scope{Resource: resource}, true).version = parseVersion(e.Metadata.ResourceVersion)
 		}
 	}

@@ -4,7 +4,7 @@
 // Reading is a pipeline that holds one object at a time: bytes become text
 // (text.go, paste.go), text is cut into objects as JSON (scan.go, json.go,
 // yaml.go, printed.go), and these are decoded (document.go, decode.go) and merged
-// (collect.go). Last, each lock gets a time (batch.go, skew.go, times.go).
+// (collect.go). Last, each lock gets a time (batch.go, writes.go, times.go).
 //
 // A dump may hold secrets, so no error or warning quotes a value from one.
 package dump
@@ -63,6 +63,7 @@ func Read(ctx context.Context, in Input) (*Dump, error) {
 		if slices.Contains(in.Paths[:i], path) {
 			continue
 		}
+		c.bundles = append(c.bundles, &bundle{})
 		if err := c.readPath(ctx, path); err != nil {
 			return nil, err
 		}

@@ -147,23 +147,39 @@ func read(t testing.TB, text string) *dump.Dump {
 	return dump
 }
 
-// readFolder reads the texts as the files of one folder, in order.
-func readFolder(t *testing.T, texts ...string) *dump.Dump {
+func mustRead(t *testing.T, in dump.Input) *dump.Dump {
 	t.Helper()
-	dir := t.TempDir()
-	for i, text := range texts {
-		if err := os.WriteFile(filepath.Join(dir, fmt.Sprintf("%d.yaml", i)), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	dump, err := dump.Read(t.Context(), dump.Input{Paths: []string{dir}})
+	dump, err := dump.Read(t.Context(), in)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return dump
 }
 
-// verdicts returns such as "cart Held cart-0; tax Expired tax-0".
+// folderOf returns a new folder with texts at their paths.
+func folderOf(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for path, text := range files {
+		path = filepath.Join(dir, path)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+// readFolder reads the texts as the files of one folder, in order.
+func readFolder(t *testing.T, texts ...string) *dump.Dump {
+	t.Helper()
+	files := map[string]string{}
+	for i, text := range texts {
+		files[fmt.Sprintf("%d.yaml", i)] = text
+	}
+	return mustRead(t, dump.Input{Paths: []string{folderOf(t, files)}})
+}
+
+// verdicts returns such as "cart Unknown cart-0; tax Expired tax-0".
 func verdicts(dump *dump.Dump) string {
 	var rows []string
 	for _, e := range election.Ask(dump.Snapshot, election.Question{}).All {
@@ -237,8 +253,8 @@ func TestFormsReadLikeTheCleanFile(t *testing.T) {
 		"fences that touch":         "robin  10:01\nhere: ```" + strings.TrimSpace(clean) + "```\nsam  10:03\nlooks fine?\n",
 		"fences that touch JSON":    "```" + strings.TrimSpace(asJSON(clean)) + "```\n",
 		"no-break spaces":           replace("  ", "\u00a0\u00a0"),
-		"watch events": asJSON(event("ADDED", lease("cart", "old", time.Minute))) + asJSON(event("ADDED", tax)) + asJSON(event("ADDED", lease("gone", "g", time.Second))) +
-			asJSON(event("BOOKMARK", "kind: Lease\n")) + asJSON(event("DELETED", lease("gone", "g", time.Second))) + asJSON(event("MODIFIED", cart)),
+		"watch events": asJSON(event("ADDED", lease("cart", "old", time.Minute))) + asJSON(event("ADDED", tax)) + asJSON(event("ADDED", lease("gone", "g", time.Minute))) +
+			asJSON(event("BOOKMARK", "kind: Lease\n")) + asJSON(event("DELETED", lease("gone", "g", time.Minute))) + asJSON(event("MODIFIED", cart)),
 		"watch events in YAML":       event("ADDED", tax) + "---\n" + event("MODIFIED", cart),
 		"descriptions":               "$ kubectl describe leases\n" + description("cart", "cart-0", 0) + "\n\n" + description("tax", "tax-0", time.Hour),
 		"descriptions in a chat":     "```" + regexp.MustCompile(` +`).ReplaceAllString(description("cart", "cart-0", 0)+description("tax", "tax-0", time.Hour), " ") + "```\nthanks\n",
@@ -262,7 +278,7 @@ func TestFormsReadLikeTheCleanFile(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%v, in:\n%s", err, text)
 			}
-			wantVerdicts(t, dump, "cart Held cart-0; tax Expired tax-0")
+			wantVerdicts(t, dump, "cart Unknown cart-0; tax Expired tax-0")
 			wantWarning(t, dump, "")
 			if !dump.Snapshot.Now.Equal(noon()) {
 				t.Errorf("now is %s, want %s", dump.Snapshot.Now, noon())
@@ -423,7 +439,7 @@ func TestNewestCopyWins(t *testing.T) {
 		return strings.Replace(object, "  name:", "  "+field+"\n  name:", 1)
 	}
 	for name, test := range map[string]struct{ older, newer, want string }{
-		"by renewal": {lease("cart", "old", time.Hour), lease("cart", "new", 0), "cart Held new"},
+		"by renewal": {lease("cart", "old", time.Hour), lease("cart", "new", 0), "cart Unknown new"},
 		"by resourceVersion, not a fast clock": {
 			with(lease("cart", "old", 0), `resourceVersion: "99"`), with(lease("cart", "new", time.Hour), `resourceVersion: "100"`), "cart Unknown new",
 		},

@@ -15,7 +15,8 @@ import (
 // source is one file that is being read. It is the scanner's sink.
 type source struct {
 	*collector
-	name string
+	bundle *bundle
+	name   string
 	// foreign is set if the file does not begin like a dump.
 	foreign bool
 	// objects and lists count those of any kind.
@@ -42,7 +43,7 @@ type source struct {
 var kubectlFailure = regexp.MustCompile(`^(Error from server|error: )`)
 
 func (c *collector) newSource(name string) *source {
-	return &source{collector: c, name: name}
+	return &source{collector: c, bundle: c.bundles[len(c.bundles)-1], name: name}
 }
 
 func (s *source) readFile(ctx context.Context) error {

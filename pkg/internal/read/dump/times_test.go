@@ -2,8 +2,7 @@ package dump_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +17,7 @@ func versionAt(age time.Duration) int64 { return 1e9 - int64(20*age.Seconds()) }
 // written returns a Lease that was renewed age before noon, by a clock that is
 // ahead by skew. Its namespace is the first letter of its name.
 func written(name string, age, skew time.Duration) string {
-	return strings.Replace(lease(name, name, age-skew), "namespace: shop", fmt.Sprintf("namespace: %c\n  resourceVersion: \"%d\"", name[0], versionAt(age)), 1)
+	return strings.Replace(lease(name, name, age-skew), "namespace: shop", fmt.Sprintf("namespace: ns-%c\n  resourceVersion: \"%d\"", name[0], versionAt(age)), 1)
 }
 
 func states(d *dump.Dump) string {
@@ -51,69 +50,87 @@ func TestTimeOfFiles(t *testing.T) {
 	}
 
 	for name, test := range map[string]struct {
-		files         []string
-		want, warning string
+		files []string
+		at    time.Time
+		want  string
 	}{
-		"one list is one moment":        {[]string{list(at("a", 0), at("b", m), at("c", m))}, "a=Held b=Expired c=Expired", ""},
-		"alone":                         {[]string{at("a", h)}, "a=Unknown", ""},
-		"alone, as a multilock":         {[]string{list(lease("a", "x", h), configMapLock("a", "x", h))}, "a=Unknown", ""},
-		"a split brain is not alone":    {[]string{list(lease("a", "x", 0), configMapLock("a", "y", 0))}, "a=SplitBrain", ""},
-		"alone, a node an hour later":   {[]string{at("a", h) + "---\n" + node(0)}, "a=Expired", ""},
-		"alone, a node minutes later":   {[]string{list(at("a", 3*m), node(0))}, "a=Unknown", ""},
-		"kinds listed minutes apart":    {[]string{list(at("a1", 3*m), at("a2", 3*m), node(0))}, "a1=Held a2=Held", ""},
-		"no command takes an hour":      {[]string{list(at("a1", h), at("a2", h), node(0))}, "a1=Expired a2=Expired", ""},
-		"lists minutes apart":           {[]string{pair("a", 4*m) + pair("b", 0)}, "a1=Held a2=Held b1=Held b2=Held", ""},
-		"lone locks at a steady pace":   {[]string{list(at("a", 4*m)) + list(at("b", 2*m)) + list(at("c", 0))}, "a=Held b=Held c=Held", ""},
-		"a later list was read later":   {[]string{pair("a", 0) + list(at("b", 4*m))}, "a1=Held a2=Held b=Expired", ""},
-		"or the lists are out of order": {[]string{pair("a", 0) + pair("b", 4*m)}, "a1=Held a2=Held b1=Unknown b2=Unknown", ""},
-		"files an hour apart":           {[]string{pair("a", h), pair("b", 0)}, "a1=Held a2=Held b1=Held b2=Held", "collected over 1h"},
-		"one lock an hour earlier":      {[]string{at("a", h), pair("b", 0)}, "a=Unknown b1=Held b2=Held", ""},
-		"a quick dump, one hours old":   {[]string{at("a", 0), at("b", 3*h), at("c", s), at("d", 2*s)}, "a=Held b=Expired c=Held d=Held", ""},
-		"a quick dump, one minutes old": {[]string{at("a", 0), at("b", 3*m), at("c", s), at("d", 2*s)}, "a=Held b=Unknown c=Held d=Held", ""},
-		"two that stopped days ago":     {[]string{pair("a", 72*h), pair("b", 0)}, "a1=Expired a2=Expired b1=Held b2=Held", ""},
-		"a list's own version":          {[]string{typed(0, at("a", 3*m)), pair("b", s)}, "a=Expired b1=Held b2=Held", ""},
-		"a leftover in its own file":    {[]string{configMapLock("a", "old", h), list(lease("a", "a", 0), lease("b", "b", 0))}, "a=Held b=Held", ""},
+		"newer in the same answer":     {files: []string{list(at("b", m), at("c", m), at("a1", 0), at("a2", s))}, want: "a1=Held a2=Held b=Expired c=Expired"},
+		"the newest has no witness":    {files: []string{list(at("a", 0), at("b", m))}, want: "a=Unknown b=Expired"},
+		"earlier in the same file":     {files: []string{pair("a", 0) + pair("b", 4*m)}, want: "a1=Held a2=Held b1=Expired b2=Expired"},
+		"later in the same file":       {files: []string{at("a", h) + "---\n" + node(0)}, want: "a=Unknown"},
+		"a later kind of the list":     {files: []string{list(at("a1", 3*m), at("a2", 3*m), node(0))}, want: "a1=Held a2=Held"},
+		"a list's own version":         {files: []string{typed(0, at("a", 3*m)), pair("b", s)}, want: "a=Expired b1=Held b2=Held"},
+		"files over a day newer":       {files: []string{pair("a", 25*h), pair("b", 0)}, want: "a1=Expired a2=Expired b1=Held b2=Held"},
+		"files hours newer":            {files: []string{pair("a", 23*h), at("b", 3*h), pair("c", 0)}, want: "a1=Held a2=Held b=Unknown c1=Held c2=Held"},
+		"a witness in another file":    {files: []string{at("a", h), at("b", h+9*s), at("c", 0)}, want: "a=Held b=Held c=Unknown"},
+		"a steady pace proves nothing": {files: []string{list(at("a", 4*m)) + list(at("b", 2*m)) + list(at("c", 0))}, want: "a=Unknown b=Unknown c=Unknown"},
+		"--at":                         {files: []string{at("a", 0), pair("b", m)}, at: noon(), want: "a=Held b1=Expired b2=Expired"},
 
-		"a fast node":                {cluster(written("f1", 3*s, 95*s), written("f2", 5*s, 95*s)), healthy + "f1=Held f2=Held", "taken to be fast"},
-		"a fast node wrote last":     {cluster(written("f", 0, 40*s)), healthy + "f=Held", "taken to be fast"},
-		"two fast nodes":             {cluster(written("f", 3*s, h), written("g", 3*s, 5*m)), healthy + "f=Held g=Held", "f/f has a renew time (59m|1h)"},
-		"a fast node that stopped":   {cluster(written("f", m, 5*m)), healthy + "f=Expired", "taken to be fast"},
-		"a slow node":                {cluster(written("s1", 3*s, -95*s), written("s2", 5*s, -95*s)), healthy + "s1=Held s2=Held", ""},
-		"slow, or edited":            {cluster(written("s", 3*s, -95*s)), healthy + "s=Unknown", ""},
-		"edited after days":          {cluster(written("s", 3*s, -72*h)), healthy + "s=Expired", ""},
-		"many stopped, one survived": {cluster(at("z", -2*m)), "a1=Expired a2=Expired a3=Expired a4=Expired z=Held", ""},
-		"a fast clock without versions": {
-			[]string{list(lease("a", "a", 0), lease("b", "b", s), lease("c", "c", 2*s), lease("f", "f", -h))},
-			"a=Held b=Held c=Held f=Held", `shop/f has a renew time 1h0m0s after most others.*--at 2026-03-10T13:00:00Z`,
+		"alone":                      {files: []string{at("a", h)}, want: "a=Unknown"},
+		"alone, as a multilock":      {files: []string{list(lease("a", "x", h), configMapLock("a", "x", h))}, want: "a=Unknown"},
+		"two locks of one pod":       {files: []string{list(lease("a", "pod_1", h), lease("b", "pod_2", h))}, want: "a=Unknown b=Unknown"},
+		"a release is no witness":    {files: []string{list(lease("a", "a", h), lease("b", `""`, h))}, want: "a=Unknown b=Released"},
+		"nor is a lock that ran out": {files: []string{at("a", h), list(at("b", h), at("c1", 0), at("c2", 0))}, want: "a=Unknown b=Expired c1=Held c2=Held"},
+		"a split brain":              {files: []string{list(lease("a", "x", 0), configMapLock("a", "y", 0))}, want: "a=SplitBrain"},
+		"a leftover in its own file": {
+			files: []string{list(configMapLock("a", "old", h), configMapLock("c", "c", h)), list(lease("a", "a", 0), lease("b", "b", 0))}, want: "a=Held b=Held c=Held",
 		},
+
+		"a fast node":               {files: cluster(written("f1", 3*s, 95*s), written("f2", 5*s, 95*s)), want: healthy + "f1=Held f2=Held"},
+		"that also wrote last":      {files: cluster(written("f1", 0, 95*s), written("f2", 5*s, 95*s)), want: healthy + "f1=Held f2=Held"},
+		"beside one that stopped":   {files: cluster(at("b", m), written("f1", 3*s, h), written("f2", 5*s, h)), want: healthy + "b=Expired f1=Held f2=Held"},
+		"two fast nodes":            {files: cluster(written("f", 3*s, h), written("g", 3*s, 5*m)), want: healthy + "f=Unknown g=Unknown"},
+		"a time years ahead":        {files: cluster(written("f", h, 50000*h)), want: healthy + "f=Unknown"},
+		"a slow node":               {files: cluster(written("s1", 3*s, -95*s), written("s2", 5*s, -95*s)), want: healthy + "s1=Held s2=Held"},
+		"a slow node, with --at":    {files: cluster(written("s1", 3*s, -95*s), written("s2", 5*s, -95*s)), at: noon(), want: healthy + "s1=Unknown s2=Unknown"},
+		"slow, or edited":           {files: cluster(written("s", 3*s, -95*s)), want: healthy + "s=Unknown"},
+		"edited after days":         {files: cluster(written("s", 3*s, -72*h)), want: healthy + "s=Expired"},
+		"one fast, or many stopped": {files: cluster(at("z", -2*m)), want: "a1=Unknown a2=Unknown a3=Unknown a4=Unknown z=Unknown"},
+		"many stopped, two did not": {files: cluster(at("x", -2*m), at("z", -2*m)), want: "a1=Expired a2=Expired a3=Expired a4=Expired x=Held z=Held"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			d := readFolder(t, test.files...)
+			files := map[string]string{}
+			for i, text := range test.files {
+				files[fmt.Sprintf("%d.yaml", i)] = text
+			}
+			d := mustRead(t, dump.Input{Paths: []string{folderOf(t, files)}, At: test.at})
 			if got := states(d); got != test.want {
 				t.Errorf("got %s, want %s", got, test.want)
 			}
-			wantWarning(t, d, test.warning)
+			wantWarning(t, d, "")
 		})
+	}
+}
+
+// However slowly and unevenly a healthy cluster is collected, no lock has expired, and
+// one line names --at.
+func TestASlowDumpExpiresNothing(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(30) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		files, age := map[string]string{}, 20*time.Hour
+		for namespace := 'a'; namespace <= 'z'; namespace++ {
+			age -= time.Duration(random.ExpFloat64()*random.ExpFloat64()*float64(5*time.Minute)) + time.Second
+			var leases []string
+			for i := range 1 + random.IntN(3) {
+				leases = append(leases, written(fmt.Sprintf("%c%d", namespace, i), age+time.Duration(random.Int64N(int64(10*time.Second))), 0))
+			}
+			files[fmt.Sprintf("%d.yaml", random.IntN(1+int(seed)))] += list(leases...)
+		}
+		d := mustRead(t, dump.Input{Paths: []string{folderOf(t, files)}})
+		doubts := election.AllDoubts(election.Ask(d.Snapshot, election.Question{}).All)
+		if got := states(d); strings.Contains(got, "Expired") || !strings.Contains(got, "Held") || strings.Count(fmt.Sprint(doubts), "--at") != min(strings.Count(got, "Unknown"), 1) {
+			t.Errorf("seed %d: got %s, and %q", seed, got, doubts)
+		}
 	}
 }
 
 func TestAListThatWasSplitIntoFilesIsOneMoment(t *testing.T) {
 	t.Parallel()
-	dir := filepath.Join(t.TempDir(), "leases")
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		t.Fatal(err)
-	}
-	for name, age := range map[string]time.Duration{"a1": time.Minute, "a2": 0} {
-		if err := os.WriteFile(filepath.Join(dir, name+".yaml"), []byte(written(name, age, 0)), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	d, err := dump.Read(t.Context(), dump.Input{Paths: []string{dir}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got, want := states(d), "a1=Expired a2=Held"; got != want {
+	dir := folderOf(t, map[string]string{"leases/a1.yaml": written("a1", time.Minute, 0), "leases/a2.yaml": written("a2", 0, 0)})
+	d := mustRead(t, dump.Input{Paths: []string{dir}, Recursive: true})
+	if got, want := states(d), "a1=Expired a2=Unknown"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
