@@ -26,7 +26,7 @@ const reopenAfter = 2 * time.Second
 // followLeaders prints the log of each leader of e in turn, until ctx ends.
 func (o *logsOptions) followLeaders(ctx context.Context, e *election.Election) error {
 	if e.Leader() != nil {
-		if _, err := o.leaderOf(e); err != nil && e.Leader().Match != election.Vanished {
+		if _, err := o.leaderOf(e); err != nil {
 			return err
 		}
 	}
@@ -68,7 +68,8 @@ func (o *logsOptions) followChanges(ctx context.Context, group *errgroup.Group, 
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		if held.Store(c.State == election.Held); c.State != election.Held {
+		held.Store(c.To != "")
+		if c.To == "" {
 			render.Line(o.env.ErrOut, "%s: %s", c.Election, c.Message)
 			continue
 		}

@@ -31,7 +31,7 @@ func newListCommand(env *environment) *cobra.Command {
 		Short:   "List elections, with their leaders and states",
 		Long: `List elections: a row for the Lease, ConfigMap and Endpoints locks of each name.
 
-  Held        one holder, which renewed the lock in time
+  Held        one holder, whose term has not run out; marked if it has ended
   Released    the holder released it, and nobody has taken it
   Expired     the holder stopped renewing, and nobody has taken it
   Yielding    the leader is being made to step down

@@ -79,6 +79,9 @@ func (o *listOptions) printRows(rows []row) error {
 			}
 			elections = nil
 		}
+		if r.election.HolderEnded() {
+			r.member.env.warn("%s: %s", r.election.Key, r.election.Primary().HolderNote())
+		}
 		if note := r.election.Primary().SteerNote(); note != "" && !o.output.noHeaders {
 			render.Line(r.member.env.ErrOut, "%s: %s", r.election.Key, note)
 		}

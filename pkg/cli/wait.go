@@ -5,17 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -31,20 +34,24 @@ type waitOptions struct {
 	condition string
 	timeout   time.Duration
 	all       bool
+
+	// told has the elections that were reported as met, and have not lost their leader since.
+	told sets.Set[*history.Goal]
 }
 
 func newWaitCommand(env *environment) *cobra.Command {
-	scope, o := newScopeFlags(), &waitOptions{condition: forLeader}
+	scope, o := newScopeFlags(), &waitOptions{condition: forLeader, told: sets.New[*history.Goal]()}
 	cmd := &cobra.Command{
 		Use:   "wait (NAME... | --all | -l SELECTOR) --for=(leader|change)",
 		Short: "Wait until an election has a leader, or a new leader",
-		Long: `Wait until each election has exactly one leader (--for=leader), or until it has
-a different leader (--for=change). A restart of the same pod is not a change.
---for=leader also waits for a lock that does not exist yet. --all and -l take the
-elections that exist at the start.
+		Long: `Wait until all the elections have exactly one leader (--for=leader), or have a
+different leader (--for=change), at the same time. A restart of the same pod is
+not a change. --for=leader also waits for a lock that does not exist yet. --all
+and -l take the elections that exist at the start, but not abandoned locks.
 
-If the holder's pod is gone, terminating or not found, --for=leader waits until it
-sees a renewal. If the API server is down, wait keeps trying until --timeout.
+A lock outlives its holder, so --for=leader waits until it sees a renewal. If none
+is due within 15s, a holder whose container runs is enough. If the API server is
+down, wait keeps trying until --timeout.
 
 ` + nameHelp,
 		Example: examples(`
@@ -90,71 +97,138 @@ func (o *waitOptions) run(ctx context.Context) error {
 		return err
 	}
 
-	elections, err := o.choose(answer)
+	elections, err := o.choose(ctx, answer)
 	if err != nil {
 		return err
 	}
 
-	pending := map[snapshot.Key]*history.Wait{}
-	meet := func(key snapshot.Key, leader string) {
-		delete(pending, key)
-		name := key.Name
-		if o.question.Namespace == "" {
-			name = key.String()
-		}
-		render.Line(o.env.Out, "%s condition met: %s leads", name, leader)
+	wait, lost := history.NewWait(elections, o.condition == forChange, o.timeout), ""
+	o.tell(wait, wait.Goals...)
+	if !wait.Met() {
+		lost, err = o.follow(limited, wait, elections)
 	}
-	for _, e := range elections {
-		w := history.WaitForChange(e)
-		if o.condition == forLeader {
-			w = history.WaitForLeader(e, o.timeout)
-		}
-		if pending[e.Key] = w; w.Met() {
-			if w.Doubt != "" {
-				o.env.warn("%s: %s", e.Key, w.Doubt)
-			}
-			meet(e.Key, e.Leader().Name())
-		}
+	if err != nil && (limited.Err() == nil || ctx.Err() != nil) {
+		return err
 	}
-	if len(pending) == 0 {
-		return nil
-	}
+	return o.timedOut(wait, lost)
+}
 
-	var lost string
-	options := monitor.About(slices.DeleteFunc(elections, func(e *election.Election) bool { return pending[e.Key] == nil }))
+// follow applies changes to wait until it is met. lost is set if it cannot see them now.
+func (o *waitOptions) follow(ctx context.Context, wait *history.Wait, elections []*election.Election) (lost string, err error) {
+	options := monitor.About(elections)
 	if len(o.question.Refs) == 0 && len(options.Questions) > 1 {
 		options.Questions = []election.Question{o.question} // One set of watches, and not one for each namespace.
 	}
-	options.Renewals, options.Pods, options.Persist = true, true, true
-	options.OnChange = func(c history.Change) error {
-		switch w := pending[c.Election]; {
-		case c.Type == history.Blind:
-			lost = c.Message
-			o.env.warn("%s", c.Message)
-		case c.Type == history.Sighted:
-			lost = ""
-		case w != nil:
-			if w.Apply(c); w.Met() {
-				meet(c.Election, cmp.Or(c.ToPod, c.To))
-			}
+	started := false
+	check := func() error {
+		if !started || lost != "" {
+			return nil
 		}
-		if len(pending) == 0 {
+		if wait.NeedsPods() {
+			o.readPods(ctx, wait, options.Questions)
+			o.tell(wait, wait.Goals...)
+		}
+		if wait.Met() && ctx.Err() == nil {
 			return errSatisfied
 		}
 		return nil
 	}
-	switch err := monitor.New(o.client, options).Run(limited); {
-	case errors.Is(err, errSatisfied):
-		return nil
-	case limited.Err() == nil || ctx.Err() != nil:
-		return err
+	options.Renewals, options.Pods = true, true
+	options.OnStart = func() error {
+		started, lost = true, ""
+		return check()
 	}
-	return o.timedOut(pending, lost)
+	options.OnChange = func(c history.Change) error {
+		if g := wait.Apply(c); g != nil {
+			o.tell(wait, g)
+		}
+		switch c.Type {
+		case history.Blind:
+			lost = c.Message
+			o.env.warn("%s", c.Message)
+		case history.Sighted:
+			lost = ""
+			return nil // What was missed follows.
+		default:
+		}
+		return check()
+	}
+
+	err = monitor.New(o.client, options).Run(ctx)
+	if apierrors.IsForbidden(err) {
+		wait.WithoutRenewals()
+		if wait.Met() {
+			o.env.warn("cannot watch for renewals, so only the locks and pods were checked: %s", cluster.Reason(err))
+			o.tell(wait, wait.Goals...)
+			return "", nil
+		}
+	}
+	if !started && ctx.Err() == nil {
+		options.Persist = true
+		err = monitor.New(o.client, options).Run(ctx)
+	}
+	if errors.Is(err, errSatisfied) {
+		return "", nil
+	}
+	return lost, err
+}
+
+// readPods leaves it to the next change to try again.
+func (o *waitOptions) readPods(ctx context.Context, wait *history.Wait, questions []election.Question) {
+	for _, q := range questions {
+		q.Depth = election.DepthNames
+		if answer, err := collect.Live(ctx, o.client, q); err == nil {
+			wait.Trace(answer.Elections)
+		}
+	}
+}
+
+// tell prints a line when an election meets the condition, and when it stops doing so.
+func (o *waitOptions) tell(wait *history.Wait, goals ...*history.Goal) {
+	for _, g := range goals {
+		switch why := wait.Why(g); {
+		case why == "" && !o.told.Has(g):
+			if doubt := wait.Doubt(g); doubt != "" {
+				o.env.warn("%s: %s", g.Key, doubt)
+			}
+			name := g.Name
+			if o.question.Namespace == "" {
+				name = g.String()
+			}
+			render.Line(o.env.Out, "%s condition met: %s leads", name, g.Leader)
+			o.told.Insert(g)
+		case !g.Led() && o.told.Has(g):
+			o.env.warn("waiting for %s again: %s", g.Key, why)
+			o.told.Delete(g)
+		}
+	}
+}
+
+// timedOut returns an error for each election that does not meet the condition.
+// Those that met it, and only wait for the others, are left out.
+func (o *waitOptions) timedOut(wait *history.Wait, lost string) error {
+	goals := slices.DeleteFunc(slices.Clone(wait.Goals), o.told.Has)
+	if len(goals) == 0 {
+		goals = wait.Goals
+	}
+	var errs []error
+	for _, g := range goals {
+		why := wait.Why(g)
+		if lost != "" {
+			why = cmp.Or(why, "it was last seen with a leader") + "; after that: " + lost
+		}
+		if why != "" {
+			errs = append(errs, fmt.Errorf("timed out after %s waiting for a %s of %s: %s; see: %s",
+				o.timeout, o.condition, g.Key, why, o.env.kubectl().Line(g.Namespace, "leader", "describe", g.Name)))
+		}
+	}
+	return utilerrors.NewAggregate(errs)
 }
 
 // choose applies --all and --selector. Those leave out the locks that are taken only on
-// demand, and fail if some Leases could not be read: success would say too much.
-func (o *waitOptions) choose(answer *election.Answer) ([]*election.Election, error) {
+// demand or are abandoned, and fail if some Leases could not be read: success would say
+// too much.
+func (o *waitOptions) choose(ctx context.Context, answer *election.Answer) ([]*election.Election, error) {
 	if len(o.question.Refs) > 0 {
 		return answer.Elections, nil
 	}
@@ -164,10 +238,35 @@ func (o *waitOptions) choose(answer *election.Answer) ([]*election.Election, err
 		}
 	}
 	elections := slices.DeleteFunc(slices.Clone(answer.Elections), func(e *election.Election) bool { return !o.selects(e) || e.Primary().Product().OnDemand })
-	if len(elections) == 0 {
+	if elections = o.withoutAbandoned(ctx, elections); len(elections) == 0 {
 		return nil, errors.New("no elections found to wait for; check -n and --selector, or give -A")
 	}
 	return elections, nil
+}
+
+// withoutAbandoned asks doctor's rule. If that cannot be read, it leaves out nothing.
+func (o *waitOptions) withoutAbandoned(ctx context.Context, elections []*election.Election) []*election.Election {
+	if !slices.ContainsFunc(elections, (*election.Election).Troubled) {
+		return elections
+	}
+	if o.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, o.timeout)
+		defer cancel()
+	}
+	answer, err := o.ask(ctx, election.DepthEverything)
+	if err != nil {
+		o.env.warn("cannot tell which locks are abandoned: %v", err)
+		return elections
+	}
+	diagnosis := diagnose.Run(answer, diagnose.Options{Question: o.question})
+	return slices.DeleteFunc(elections, func(e *election.Election) bool {
+		f, unused := diagnosis.Unused(e)
+		if unused {
+			o.env.warn("not waiting for %s, which is abandoned. %s", e.Key, f.Message)
+		}
+		return unused
+	})
 }
 
 // find reads the elections. It tries again while the server is down and, for a
@@ -224,17 +323,4 @@ func readFailure(answer *election.Answer) error {
 		}
 	}
 	return nil
-}
-
-func (o *waitOptions) timedOut(pending map[snapshot.Key]*history.Wait, lost string) error {
-	var errs []error
-	for _, key := range slices.SortedFunc(maps.Keys(pending), election.CompareKeys) {
-		why := pending[key].Why()
-		if lost != "" {
-			why += "; after that: " + lost
-		}
-		errs = append(errs, fmt.Errorf("timed out after %s waiting for a %s of %s: %s; see: %s",
-			o.timeout, o.condition, key, why, o.env.kubectl().Line(key.Namespace, "leader", "describe", key.Name)))
-	}
-	return utilerrors.NewAggregate(errs)
 }

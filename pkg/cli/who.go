@@ -18,7 +18,8 @@ func newWhoCommand(env *environment) *cobra.Command {
 		Use:   "who NAME",
 		Short: "Print the leader's pod, for use in other commands",
 		Long: `Print the leader's pod as pod/NAME, and nothing else. It fails unless exactly one
-pod is known to lead.
+pod is known to lead. A holder whose container has ended since the last renewal
+does not lead, although its lock has not expired yet.
 
 ` + nameHelp,
 		Example: examples(`
@@ -57,8 +58,8 @@ func runWho(ctx context.Context, s *scope) error {
 	case s.question.Namespace != "" && namespace != s.question.Namespace:
 		s.env.warn("the pod is in another namespace: use -n %s", namespace)
 	}
-	if leader.Pod.Terminating() {
-		s.env.warn("the pod is terminating")
+	if trouble := leader.Trouble(); trouble != "" {
+		s.env.warn("%s", trouble)
 	}
 	render.Line(s.env.Out, "pod/%s", leader.PodKey.Name)
 	return nil
@@ -102,10 +103,10 @@ func noSingleLeader(e *election.Election) string {
 			holders = append(holders, render.HolderName(e, l))
 		}
 		return fmt.Sprintf("its state is %s, between %s", e.State, strings.Join(slices.Compact(holders), " and "))
+	case e.HolderEnded():
+		return "no leader is known: " + e.Primary().HolderNote()
 	case h == nil:
 		return fmt.Sprintf("no leader is known: its state is %s", e.State)
-	case h.Match == election.Vanished:
-		return fmt.Sprintf("its holder, pod %s, is gone", h.Name())
 	case h.Match == election.Ambiguous:
 		return fmt.Sprintf("its holder, %s, is ambiguous: %s", h.Identity, h.Evidence)
 	case h.Pod == nil:

@@ -64,7 +64,7 @@ type fence struct {
 
 func newFence(a *attempt, roundTrip time.Duration) *fence {
 	f := &fence{
-		attempt: a, placeholder: lock.NewPlaceholder(a.Lock.Holder), term: a.Lock.Length(), roundTrip: roundTrip,
+		attempt: a, placeholder: newPlaceholder(a.Plan), term: a.Lock.Length(), roundTrip: roundTrip,
 		renewals: renewals{renewed: a.current.RenewTime}, renewedBy: a.currentAt, clockBase: a.current.RenewTime, clockAt: a.currentAt,
 	}
 	if age, known := a.Lock.Age(); known && a.current.RenewTime.Equal(a.Lock.RenewTime) {
@@ -228,6 +228,15 @@ func (f *fence) confirmSilence(ctx context.Context) (silent bool, err error) {
 	}
 	return true, &plan.RefusalError{Election: f.Election, Forcible: true, Reason: fmt.Sprintf(
 		"the leader is not renewing: it last did %s ago, so a working standby takes over by itself %s", span(quiet), when)}
+}
+
+// newPlaceholder marks the block of one side of a split brain, so that readers can tell
+// that the other side leads on.
+func newPlaceholder(p *plan.Plan) string {
+	if p.Side {
+		return lock.NewPlaceholder(p.Lock.Holder) + election.SideSuffix
+	}
+	return lock.NewPlaceholder(p.Lock.Holder)
 }
 
 // record returns the placeholder's record. Its renew time is on the holder's

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -26,6 +27,7 @@ func checkAbandonedLock(p *pass) {
 				Evidence: []string{lockLine(e.Primary()), "in " + v.MovedTo.Key().Namespace + ", " + lockLine(v.MovedTo)},
 				Advice:   "It does no harm. The election in use is:",
 				Commands: []string{p.leader("describe", p.workloadIndex.Election(election.KeyOf(v.MovedTo.Lock)))},
+				unused:   true,
 			})
 			continue
 		}
@@ -45,6 +47,7 @@ func checkAbandonedLock(p *pass) {
 			Commands: []string{p.leader("prune", e)},
 		}
 		pods := slices.DeleteFunc(slices.Clone(p.workloadIndex.PodsOf(v.Workload)), (*snapshot.Pod).Finished)
+		f.unused = v.Elsewhere != nil || len(pods) == 0 && p.meantToBeGone(v, age)
 		switch {
 		case v.Elsewhere != nil:
 			f.Evidence = append(f.Evidence, fmt.Sprintf("%s runs, but holds %s", v.Workload, v.Elsewhere.Key()))
@@ -64,4 +67,27 @@ func checkAbandonedLock(p *pass) {
 		}
 		p.report(f)
 	}
+}
+
+// meantToBeGone reports whether a controller without pods was uninstalled or scaled to
+// zero, and is not just down.
+func (p *pass) meantToBeGone(v *election.Vacancy, vacantFor time.Duration) bool {
+	if !v.Workload.IsZero() {
+		w := p.Snapshot.Workloads[v.Workload]
+		return w != nil && !w.Brief && w.Replicas == 0 || w == nil && p.Snapshot.Covers(snapshot.ResourceOf(v.Workload.Kind), v.Workload.Namespace)
+	}
+	// Any other holder may run outside the cluster, where nothing shows whether it is meant to.
+	host := snapshot.Key{Namespace: v.Lock.Namespace, Name: election.Host(v.Primary().Holder)}
+	ofDeployment := slices.ContainsFunc(election.PossibleOwners(host), func(w snapshot.WorkloadRef) bool { return w.Kind == snapshot.KindDeployment })
+	return ofDeployment || vacantFor > longestWait
+}
+
+// Unused returns the finding that e is abandoned, if nothing is meant to take its lock
+// any more. A controller whose pods do not start has an abandoned lock too, but not this.
+func (r Result) Unused(e *election.Election) (Finding, bool) {
+	i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.unused && f.Subject == subjectOf(e) })
+	if i < 0 {
+		return Finding{}, false
+	}
+	return r.Findings[i], true
 }

@@ -32,6 +32,8 @@ type Options struct {
 	Ignore []Code
 }
 
+func (o Options) ignores(code Code) bool { return slices.Contains(o.Ignore, code) }
+
 // Result is a diagnosis.
 type Result struct {
 	// Findings has the worst first.
@@ -73,7 +75,7 @@ func (r Result) WatchTime() time.Duration {
 	const least, most = 3 * time.Second, 10 * time.Second
 	limit := least
 	for _, l := range r.Doubts {
-		limit = max(limit, renewalDue(l)+time.Second)
+		limit = max(limit, l.RenewsWithin()+time.Second)
 	}
 	return min(limit, most)
 }
@@ -85,12 +87,17 @@ func Run(answer *election.Answer, options Options) Result {
 	for _, p.rule = range Rules() {
 		p.rule.check(p)
 	}
-	findings := withoutExplained(p.findings)
-	result := Result{Missing: p.stillMissing(findings), Elections: len(answer.Elections) + len(p.logged)}
+	result := Result{Missing: p.stillMissing(p.findings), Elections: len(answer.Elections) + len(p.logged)}
 
-	ignored := func(code Code) bool { return slices.Contains(options.Ignore, code) }
-	result.Findings = slices.DeleteFunc(findings, func(f Finding) bool { return ignored(f.Code) })
-	result.Ignored = len(findings) - len(result.Findings)
+	// A finding that is ignored explains nothing: what it would explain is still there.
+	ignored := options.ignores
+	kept := slices.DeleteFunc(slices.Clone(p.findings), func(f Finding) bool { return ignored(f.Code) })
+	result.Findings = withoutExplained(kept)
+	for _, f := range withoutExplained(p.findings) {
+		if ignored(f.Code) {
+			result.Ignored++
+		}
+	}
 	for _, e := range p.elections {
 		if e.State == election.Unknown {
 			result.Undecided++

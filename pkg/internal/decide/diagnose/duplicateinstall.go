@@ -26,10 +26,10 @@ func checkDuplicateInstall(p *pass) {
 	}
 	for _, key := range order {
 		elections := installs[key]
-		first := elections[0].Leader()
+		first := elections[0].Primary().Who
 		// One workload that keeps a lock in each namespace is one installation.
 		other := slices.IndexFunc(elections, func(e *election.Election) bool {
-			return e.Leader().Pod != first.Pod && (first.Workload.IsZero() || e.Leader().Workload != first.Workload)
+			return e.Primary().Who.Pod != first.Pod && (first.Workload.IsZero() || e.Primary().Who.Workload != first.Workload)
 		})
 		image := product.Repository(election.Elector(first.Pod, elections[0].Primary()).Image)
 		if image == "" || other < 0 {

@@ -2,13 +2,11 @@ package diagnose
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
-	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 func checkSplitBrain(p *pass) {
@@ -49,9 +47,7 @@ func (p *pass) checkLoggedTerms(key snapshot.Key) {
 }
 
 func (p *pass) disagreement(e *election.Election) Finding {
-	live := slices.DeleteFunc(e.Live(), func(l *election.Lock) bool { return lock.IsPlaceholder(l.Holder) })
-	first := live[0]
-	second := live[slices.IndexFunc(live, func(l *election.Lock) bool { return !election.SameHolder(first, l) })]
+	first, second := e.Sides()
 	f := Finding{Subject: subjectOf(e), explains: []Code{RenamedLock, SharedLock}}
 	for _, l := range []*election.Lock{first, second} {
 		f.Evidence = append(f.Evidence, lockLine(l), p.watch(l).evidence())

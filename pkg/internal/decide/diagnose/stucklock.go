@@ -75,16 +75,15 @@ func (p *pass) checkOwner(e *election.Election, l *election.Lock) {
 // checkLongLease reports a lease that lasts so long after its holder has ended that
 // nobody can wait for it.
 func (p *pass) checkLongLease(e *election.Election, l *election.Lock) {
-	ended := holderEnded(l)
 	age, _ := l.Age()
 	standbys, _ := p.PodIndex.Standbys(e, l)
-	if ended == "" || age < deletionGrace || p.watch(l).renewed || len(standbys) == 0 && (l.Who.Pod == nil || !l.Who.Pod.Running()) {
+	if !l.Who.Ended() || age < deletionGrace || p.watch(l).renewed || len(standbys) == 0 && (l.Who.Pod == nil || !l.Who.Pod.Running()) {
 		return
 	}
 	p.doubt(l)
 	f := Finding{
 		Subject:  subjectOf(e),
-		Message:  fmt.Sprintf("Nobody leads: %s, and no standby can take the lock for another %s.", ended, election.Span(l.Remaining())),
+		Message:  fmt.Sprintf("Nobody leads: %s, and no standby can take the lock for another %s.", l.Who.Trouble(), election.Span(l.Remaining())),
 		Evidence: append([]string{lockLine(l)}, standbyLines(standbys)...),
 		Advice:   "Make sure that the old process has stopped, and give the controller a shorter lease duration.",
 		Commands: []string{p.leader("describe", e)},
@@ -97,17 +96,6 @@ func (p *pass) checkLongLease(e *election.Election, l *election.Lock) {
 		f.Commands = []string{p.Kubectl.Line(e.Namespace, "patch", l.Key().String(), "--type=merge", "-p", patch)}
 	}
 	p.report(f)
-}
-
-// holderEnded says how the process that holds l has ended, or returns "".
-func holderEnded(l *election.Lock) string {
-	switch h := l.Who; {
-	case h.Condition == election.Gone || h.Condition == election.Finished || h.Condition == election.Evicted:
-		return fmt.Sprintf("pod %s is %s", h.Name(), h.Condition)
-	case h.Pod != nil && l.Expires() && election.HasRandomPart(l.Lock) && electorStatus(h.Pod, l).Started.Sub(l.Renewed) > zombieGrace:
-		return fmt.Sprintf("pod %s has restarted since the last renewal, and so has a new identity", h.Name())
-	}
-	return ""
 }
 
 // mayStillRun does not offer the deletion for pasting: only a person can know that

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -15,7 +16,9 @@ import (
 func checkVacantLock(p *pass) {
 	reported := sets.New[Subject]()
 	for _, f := range p.findings {
-		if f.Severity == Error || f.Code == AbandonedLock || f.Code == ZombieLeader {
+		// To ignore a cause is not to ignore the missing leader.
+		ignoredCause := p.ignores(f.Code) && slices.Contains(f.explains, NoLeader)
+		if (f.Severity == Error || f.Code == AbandonedLock || f.Code == ZombieLeader) && !ignoredCause {
 			reported.Insert(f.Subject)
 		}
 	}
@@ -34,19 +37,27 @@ func checkVacantLock(p *pass) {
 	}
 	for _, e := range p.elections {
 		switch l := e.Primary(); {
-		case e.State == election.Yielding:
+		case e.State == election.Yielding && !e.HasHolder():
 			report(e, whyYielding(e))
 		case e.State == election.Stuck:
 			report(e, fmt.Sprintf("Nobody leads: pod %s is %s, and no other replica has taken the lock yet.", l.Who.Name(), l.Who.Condition))
-		case e.State == election.Held && holderEnded(l) != "" && !p.watch(l).renewed && !skewed(l):
-			report(e, fmt.Sprintf("Probably nobody leads: %s. A standby can take over in %s.", holderEnded(l), election.Span(l.Remaining())))
+		case e.HolderEnded() && !(l.Who.MayRunOn() && p.watch(l).renewed):
+			report(e, whyHolderEnded(l))
+		case e.Blocked() != nil:
+			report(e, fmt.Sprintf("%s leads through %s. %s. If replicas still use that lock when the block ends, there are two leaders again.", l.Who.Name(), l.Key(), e.BlockNote()))
 		}
 	}
 }
 
-// skewed reports whether the time of the last renewal cannot be compared with a pod's.
-func skewed(l *election.Lock) bool {
-	return l.Who.Condition == election.Healthy && l.Source == election.SourceHolder
+func whyHolderEnded(l *election.Lock) string {
+	verdict := "Nobody leads"
+	if l.Who.MayRunOn() {
+		verdict = "Probably nobody leads"
+	}
+	if !l.Expires() {
+		return fmt.Sprintf("%s: %s. The pod keeps the lock, and leads again when the container runs.", verdict, l.Who.Trouble())
+	}
+	return fmt.Sprintf("%s: %s. A standby can take over in %s.", verdict, l.Who.Trouble(), election.Span(l.Remaining()))
 }
 
 func (p *pass) whyVacant(v *election.Vacancy) string {
@@ -77,7 +88,7 @@ func whyYielding(e *election.Election) string {
 	blocked := fmt.Sprintf("kubectl leader yield blocks %s, for another %s unless it renews the block.", l.Key(), election.Span(l.Remaining()))
 	for _, other := range e.Live() {
 		if !lock.IsPlaceholder(other.Holder) {
-			return fmt.Sprintf("%s Meanwhile %s holds %s.", blocked, other.Who.Name(), other.Key())
+			return fmt.Sprintf("%s Meanwhile %s holds %s, but is not seen to renew it.", blocked, other.Who.Name(), other.Key())
 		}
 	}
 	if s, live := steer.Live(l.Lock, l.Now); live {

@@ -29,18 +29,9 @@ func (p *pass) watch(l *election.Lock) watched {
 	w.span = l.Now.Sub(w.was.Now)
 	if l.Holder != "" && l.Holder == w.was.Holder && l.Expires() {
 		w.renewed = !l.RenewTime.Equal(w.was.RenewTime)
-		w.stalled = !w.renewed && w.span >= renewalDue(l)
+		w.stalled = !w.renewed && w.span >= l.RenewsWithin()
 	}
 	return w
-}
-
-// renewalDue returns the time within which a working holder renews. The record
-// does not say, but most electors renew at least twice in a lease duration.
-func renewalDue(l *election.Lock) time.Duration {
-	if early := l.Product().RenewsBeforeExpiry; early > 0 {
-		return l.Length() - early
-	}
-	return l.Length() / 2
 }
 
 // evidence is "" if watching showed nothing.

@@ -28,13 +28,19 @@ type Election struct {
 // Primary returns the lock that says most about the state.
 func (e *Election) Primary() *Lock { return e.Locks[0] }
 
-// Leader returns the holder if the state is Held, and nil otherwise.
+// Leader returns the one holder that leads, or nil. All commands ask this.
 func (e *Election) Leader() *Holder {
-	if e.State != Held {
+	if !e.HasHolder() || e.Primary().Who.Ended() {
 		return nil
 	}
 	return &e.Primary().Who
 }
+
+// HasHolder reports whether the locks give the election to one holder, that of Primary.
+func (e *Election) HasHolder() bool { return e.State == Held || e.Blocked() != nil }
+
+// HolderEnded reports whether they give it to a process that has ended.
+func (e *Election) HolderEnded() bool { return e.HasHolder() && e.Primary().Who.Ended() }
 
 // Troubled reports whether e is an election that does not simply have one leader.
 func (e *Election) Troubled() bool { return e.State != Held && e.State != Heartbeat }

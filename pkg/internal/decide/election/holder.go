@@ -27,20 +27,6 @@ const (
 	Placeholder Match = "Placeholder" // nobody: yield wrote it
 )
 
-// Condition is what is wrong with a holder's pod.
-type Condition string
-
-// The conditions. Their names are part of the JSON output.
-const (
-	Healthy     Condition = "" // or not known
-	Terminating Condition = "terminating"
-	Gone        Condition = "gone"
-	Finished    Condition = "finished"
-	Evicted     Condition = "evicted"
-	Unreachable Condition = "unreachable" // its node is not ready
-	Unready     Condition = "unready"     // in a format whose holder leads only while it is ready
-)
-
 // Holder is an identity, and the pod or node that has it. What is not known is zero.
 type Holder struct {
 	Identity string
@@ -48,6 +34,8 @@ type Holder struct {
 	// Evidence says what Match rests on.
 	Evidence  string
 	Condition Condition
+	// Stopped is the container that the Condition is about, if it is about one.
+	Stopped snapshot.ContainerStatus
 
 	// PodKey is set if Match is Resolved or Vanished, and Pod if it is Resolved.
 	PodKey snapshot.Key

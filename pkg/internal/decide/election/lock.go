@@ -141,6 +141,15 @@ func (l *Lock) Remaining() time.Duration {
 	return max(l.Length()-age, 0)
 }
 
+// RenewsWithin returns the time within which a working holder renews. The record does
+// not say, but most electors renew at least twice in a lease duration.
+func (l *Lock) RenewsWithin() time.Duration {
+	if early := l.Product().RenewsBeforeExpiry; early > 0 {
+		return l.Length() - early
+	}
+	return l.Length() / 2
+}
+
 // Skew returns how far the holder's clock was ahead of the server's at the last
 // renewal, and whether that can be told. For a zoneless record it includes the
 // zone. Differences that truncation explains count as none.

@@ -56,8 +56,9 @@ func (e *Election) notes() []string {
 	}
 	notes := e.Doubts()
 	for _, l := range e.Locks {
-		notes = append(notes, e.staleNote(l), l.holderNote(), l.SteerNote())
+		notes = append(notes, e.staleNote(l), l.HolderNote(), l.SteerNote())
 	}
+	notes = append(notes, e.BlockNote())
 	return slices.Compact(withoutBlanks(notes))
 }
 
@@ -162,7 +163,17 @@ func (l *Lock) SteerNote() string {
 	return fmt.Sprintf("kubectl leader yield is handing %s to %s; the steering policy denies it to others for another %s", l.Key(), s.To, Span(s.Remaining(l.Now)))
 }
 
-func (l *Lock) holderNote() string {
+// BlockNote says which side of a split brain yield blocks, or returns "".
+func (e *Election) BlockNote() string {
+	l := e.Blocked()
+	if l == nil {
+		return ""
+	}
+	return fmt.Sprintf("kubectl leader yield blocks %s, whose leader has to step down, for another %s unless it renews the block", l.Key(), Span(l.Remaining()))
+}
+
+// HolderNote says what is wrong with the holder of a live lock, or returns "".
+func (l *Lock) HolderNote() string {
 	switch h := l.Who; {
 	case l.Status != LockLive || lock.IsPlaceholder(l.Holder):
 		return ""
@@ -171,10 +182,10 @@ func (l *Lock) holderNote() string {
 	case h.Condition == Healthy:
 		return ""
 	case !l.Expires() && l.Format != lock.FormatLeaderForLife:
-		return fmt.Sprintf("pod %s is %s, and no other replica has taken %s", h.Name(), h.Condition, l.Key())
+		return fmt.Sprintf("%s, and no other replica has taken %s", h.Trouble(), l.Key())
 	case !l.Expires():
-		return fmt.Sprintf("pod %s is %s, and %s never expires", h.Name(), h.Condition, l.Key())
+		return fmt.Sprintf("%s, and %s never expires", h.Trouble(), l.Key())
 	default:
-		return fmt.Sprintf("pod %s is %s; unless it renews, a standby can take over in %s", h.Name(), h.Condition, Span(l.Remaining()))
+		return fmt.Sprintf("%s; unless it renews, a standby can take over in %s", h.Trouble(), Span(l.Remaining()))
 	}
 }

@@ -32,7 +32,7 @@ func (d *PodIndex) Workloads(e *Election) []snapshot.WorkloadRef {
 	for _, w := range d.WorkloadsByFlags(e) {
 		add(w)
 	}
-	if len(found) == 0 && e.Leader() == nil {
+	if len(found) == 0 && e.State != Held {
 		return d.WorkloadsByName(e)
 	}
 	return found

@@ -51,10 +51,12 @@ const abandonedAfter = 10 * time.Minute
 func (e *Election) decide() {
 	for _, l := range e.Locks {
 		l.settleByHolder()
+		l.checkProcess()
 	}
 	if len(e.Locks) > 1 {
 		e.endOutlivedTerms()
 		slices.SortFunc(e.Locks, compareLocks)
+		e.putOtherSideFirst()
 	}
 	e.State = e.state()
 	if e.Troubled() && slices.ContainsFunc(e.Locks, func(l *Lock) bool { return l.Cached }) {
@@ -95,6 +97,35 @@ func compareLocks(a, b *Lock) int {
 	return cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind))
 }
 
+// SideSuffix ends a placeholder that blocks one side of a split brain.
+const SideSuffix = "-side"
+
+// putOtherSideFirst lets a lock speak for the election if yield blocks only the other
+// side of a split brain. The unblocked half of a multilock is no such lock: it has the
+// acquire time that the placeholder kept, and is not renewed any more.
+func (e *Election) putOtherSideFirst() {
+	blocked := e.Primary()
+	if blocked.Status != LockLive || !lock.IsPlaceholder(blocked.Holder) {
+		return
+	}
+	i := slices.IndexFunc(e.Locks, func(l *Lock) bool {
+		separate := strings.HasSuffix(blocked.Holder, SideSuffix) || l.Acquired().Sub(blocked.Acquired()).Abs() > Truncation || l.Renewed.Sub(blocked.Renewed) >= time.Second
+		return l.Status == LockLive && l.mayLead() && separate && l.renewedSince(blocked.Acquired())
+	})
+	if i > 0 {
+		e.Locks[0], e.Locks[i] = e.Locks[i], e.Locks[0]
+	}
+}
+
+// Blocked returns the lock that yield blocks while another side leads, or nil. The
+// Primary lock is then that other side's.
+func (e *Election) Blocked() *Lock {
+	if e.State != Yielding || e.Primary().yielding() {
+		return nil
+	}
+	return e.Locks[slices.IndexFunc(e.Locks, (*Lock).yielding)]
+}
+
 func (e *Election) state() State {
 	first := e.Primary()
 	switch {
@@ -108,11 +139,11 @@ func (e *Election) state() State {
 		return Unknown
 	}
 	live := e.Live()
-	if state, found := disagreement(live); found {
+	if state, _, _ := disagreement(live); state != "" {
 		return state
 	}
 	switch {
-	case first.yielding():
+	case slices.ContainsFunc(live, (*Lock).yielding):
 		return Yielding
 	case slices.ContainsFunc(live, (*Lock).stuck):
 		return Stuck
@@ -122,20 +153,27 @@ func (e *Election) state() State {
 	return Held
 }
 
-// disagreement compares the live locks that have a working holder.
-func disagreement(live []*Lock) (state State, found bool) {
+// Sides returns the two locks that make the state SplitBrain or Disputed.
+func (e *Election) Sides() (first, second *Lock) {
+	_, first, second = disagreement(e.Live())
+	return first, second
+}
+
+// disagreement compares the live locks that have a working holder. It returns the two
+// that disagree most, or nothing.
+func disagreement(live []*Lock) (state State, first, second *Lock) {
 	for i, a := range live {
 		for _, b := range live[i+1:] {
-			if SameHolder(a, b) || !a.mayLead() || !b.mayLead() {
-				continue
+			switch {
+			case SameHolder(a, b) || !a.mayLead() || !b.mayLead():
+			case a.renewedSince(b.Acquired()) && b.renewedSince(a.Acquired()):
+				return SplitBrain, a, b
+			case state == "":
+				state, first, second = Disputed, a, b
 			}
-			if a.renewedSince(b.Acquired()) && b.renewedSince(a.Acquired()) {
-				return SplitBrain, true
-			}
-			state, found = Disputed, true
 		}
 	}
-	return state, found
+	return state, first, second
 }
 
 func (l *Lock) yielding() bool {
@@ -144,8 +182,9 @@ func (l *Lock) yielding() bool {
 
 func (l *Lock) mayLead() bool { return !lock.IsPlaceholder(l.Holder) && !l.stuck() }
 
+// stuck is false for a container that has exited: the kubelet starts it again.
 func (l *Lock) stuck() bool {
-	return !l.Expires() && l.Who.Condition != Healthy && l.Who.Condition != Terminating
+	return !l.Expires() && slices.Contains([]Condition{Gone, Finished, Evicted, Unreachable, Unready}, l.Who.Condition)
 }
 
 // inDoubt reports whether somebody may be leading through a lock that allows no

@@ -87,6 +87,7 @@ func TestState(t *testing.T) {
 		"a fence that fell":               {objects{held(lease, fence, 100, 30)}, election.Expired},
 		"a multilock":                     {objects{held(lease, "a", 100, 1), held(cm, "a", 100, 1)}, election.Held},
 		"a multilock, half fenced":        {objects{held(lease, "a", 100, 1), held(cm, fence, 100, 1)}, election.Yielding},
+		"a multilock, its Lease fenced":   {objects{held(lease, fence, 100, 1), held(cm, "a", 100, 1)}, election.Yielding},
 		"a split brain":                   {objects{held(lease, "a", 100, 1), held(cm, "b", 50, 2)}, election.SplitBrain},
 		"a split brain, one clock off":    {objects{held(lease, "a", 100, 1), stamped(held(cm, "b", 3650, 3602), 2)}, election.SplitBrain},
 		"taken, but never renewed":        {objects{held(lease, "a", 100, 1), held(cm, "b", 5, 5)}, election.Disputed},

@@ -28,7 +28,7 @@ const (
 	Stuck      ChangeType = "Stuck"
 	Unknown    ChangeType = "Unknown"
 	Deleted    ChangeType = "Deleted"
-	// Ended is the end of a term in a rebuilt past. A watch does not write it.
+	// Ended is the end of a term. A watch writes it when the holder's pod shows that.
 	Ended ChangeType = "Ended"
 )
 
@@ -59,6 +59,8 @@ type Change struct {
 	// FromPod and ToPod are the names of their pods, where known.
 	FromPod string `json:"fromPod,omitempty"`
 	ToPod   string `json:"toPod,omitempty"`
+	// Condition says how From has ended, if its lock is still Held.
+	Condition election.Condition `json:"condition,omitempty"`
 	// Holders has the identities of a SplitBrain or Disputed election.
 	Holders []string `json:"holders,omitempty"`
 	// HolderPods has the pod of each of those, or "" where it is not known.

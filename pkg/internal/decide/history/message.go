@@ -42,7 +42,7 @@ func (c Change) message(pods Pods) string {
 		return "the lock is gone; " + former + " may go on working"
 	case c.Type == Deleted:
 		return "the lock is gone"
-	case c.Type == Resolved && c.To == "":
+	case c.Type == Resolved && (c.To == "" || e.Blocked() != nil):
 		return "the locks no longer disagree"
 	case c.Type == Resolved:
 		return "only " + pods.Name(c.To) + " leads now"
@@ -57,8 +57,12 @@ func (c Change) message(pods Pods) string {
 			return strings.Join(sides, " and ") + ", but they are not both renewing"
 		}
 		return "two leaders: " + strings.Join(sides, " and ")
-	case e.State == election.Held:
+	case e.Leader() != nil && e.Blocked() != nil && c.Type != Renewed:
+		return pods.Name(c.To) + " leads; " + e.BlockNote()
+	case e.Leader() != nil:
 		return pods.Name(c.To) + " leads"
+	case e.HolderEnded():
+		return first.HolderNote()
 	case e.State == election.Released && first.SteerNote() != "": // By the leader, or by yield --fast.
 		return former + " has stopped; " + first.SteerNote()
 	case e.State == election.Expired && first.SteerNote() != "":

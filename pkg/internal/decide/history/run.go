@@ -55,6 +55,9 @@ func phaseOf(c Change) (phase Phase, known bool) {
 	case election.Expired:
 		return PhaseExpired, true
 	case election.Yielding:
+		if c.To != "" {
+			return PhaseLed, true
+		}
 		return PhaseYielding, true
 	case election.SplitBrain:
 		return PhaseSplitBrain, true

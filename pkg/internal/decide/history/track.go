@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -36,6 +37,9 @@ type track struct {
 	// released is set if that sign was a release, which ends a term for certain.
 	released bool
 
+	// period is the longer of the last two times between renewals, and lastPeriod the later.
+	period, lastPeriod time.Duration
+
 	count runningCount
 	// deletedAt is set while the election has no lock.
 	deletedAt time.Time
@@ -43,7 +47,23 @@ type track struct {
 
 func (t *track) hasUnreported() bool { return t.current != t.reported }
 
+// renewsEvery returns how often the holder renews, or what is usual until that is seen.
+func (t *track) renewsEvery() time.Duration {
+	return min(cmp.Or(t.period, t.current.Primary().Length()/5), t.current.Primary().RenewsWithin())
+}
+
+func (t *track) noteRenewal(l *election.Lock) {
+	if t.current == nil {
+		return
+	}
+	was := t.current.Primary()
+	if gap := l.RenewTime.Sub(was.RenewTime); was.Holder == l.Holder && gap > 0 && !was.RenewTime.Equal(was.AcquireTime) {
+		t.period, t.lastPeriod = max(gap, t.lastPeriod), gap
+	}
+}
+
 func (t *track) advance(e *election.Election, how arrival, renewals bool, now time.Time) []Change {
+	t.noteRenewal(e.Primary())
 	t.current = e
 	if e.State != election.Disputed {
 		t.disputedSince = time.Time{}
@@ -54,7 +74,7 @@ func (t *track) advance(e *election.Election, how arrival, renewals bool, now ti
 	if how == seen && was != nil && !disagrees(was) && e.State == election.Disputed && now.Sub(t.disputedSince) < disputeGrace {
 		return nil
 	}
-	if e.State != election.Held && (how != seen || was == nil) {
+	if e.Leader() == nil && (how != seen || was == nil) {
 		t.noteLeader(e)
 	}
 	if e.State == election.Released && (was == nil || was.State != election.Released) {
@@ -89,7 +109,9 @@ func (t *track) noteLeader(e *election.Election) {
 
 func changeTypes(was, is *election.Election, how arrival, renewals bool) []ChangeType {
 	own := ChangeType(is.State)
-	if is.State == election.Held {
+	if is.HolderEnded() {
+		own = Ended
+	} else if is.State == election.Held || was != nil && was.Blocked() != nil && is.Blocked() != nil {
 		own = Elected
 	}
 	switch {
@@ -102,7 +124,9 @@ func changeTypes(was, is *election.Election, how arrival, renewals bool) []Chang
 			return []ChangeType{Resolved}
 		}
 		return []ChangeType{Resolved, own}
-	case was.State != is.State, !slices.Equal(holders(was), holders(is)), retaken(was, is):
+	case was.Blocked() != nil && is.State == election.Held && was.HolderEnded() == is.HolderEnded() && slices.Equal(holders(was), holders(is)):
+		return []ChangeType{Resolved}
+	case was.State != is.State, was.HolderEnded() != is.HolderEnded(), !slices.Equal(holders(was), holders(is)), retaken(was, is):
 		return []ChangeType{own}
 	case renewals && is.Primary().Status == election.LockLive && slices.ContainsFunc(is.Live(), func(l *election.Lock) bool {
 		old := was.LockOf(l.Kind)
@@ -141,6 +165,9 @@ func (t *track) change(kind ChangeType, how arrival, now time.Time) Change {
 	c := Change{Election: e.Key, Time: now, Type: kind, State: e.State, Missed: how == missed, after: e, released: t.released}
 	if leader := e.Leader(); leader != nil {
 		c.To = leader.Identity
+	}
+	if e.HolderEnded() {
+		c.Condition = e.Primary().Who.Condition
 	}
 	if kind != Renewed && (kind != Resolved || t.leader != c.To) {
 		c.From = t.leader

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -29,7 +28,7 @@ type Tracker struct {
 	tracks map[snapshot.Key][]*track
 	// deleted has the elections that lost their lock within keepDeleted.
 	deleted map[snapshot.Key]*track
-	holders map[holderKey]election.Holder
+	holders map[holderKey]tracedHolder
 	synced  bool
 }
 
@@ -45,18 +44,12 @@ type Options struct {
 	Renewals bool
 }
 
-type holderKey struct {
-	namespace, identity string
-	uid                 types.UID
-}
-
-func holderKeyOf(l lock.Lock) holderKey {
-	return holderKey{l.Object.GetNamespace(), l.Holder, l.HolderUID}
-}
-
 // NewTracker returns a Tracker whose first Sync reports the state of things.
 func NewTracker(options Options) *Tracker {
-	return &Tracker{options: options, readings: map[snapshot.LockKey]snapshot.Reading{}, tracks: map[snapshot.Key][]*track{}, deleted: map[snapshot.Key]*track{}}
+	return &Tracker{
+		options: options, readings: map[snapshot.LockKey]snapshot.Reading{}, holders: map[holderKey]tracedHolder{},
+		tracks: map[snapshot.Key][]*track{}, deleted: map[snapshot.Key]*track{},
+	}
 }
 
 // Sync replaces the readings in the scopes that were listed.
@@ -149,6 +142,7 @@ func (t *Tracker) Due(now time.Time) sets.Set[snapshot.LockKey] {
 // Tick reports the disputes that have by now lasted long enough to be real.
 func (t *Tracker) Tick(now time.Time) []Change {
 	maps.DeleteFunc(t.deleted, func(_ snapshot.Key, old *track) bool { return now.Sub(old.deletedAt) > keepDeleted })
+	maps.DeleteFunc(t.holders, func(key holderKey, _ tracedHolder) bool { return t.tracks[key.Key] == nil })
 	names := sets.New[snapshot.Key]()
 	for name, tracks := range t.tracks {
 		if slices.ContainsFunc(tracks, (*track).hasUnreported) {
@@ -170,43 +164,6 @@ func (t *Tracker) Notice(kind ChangeType, now time.Time, message string) Change 
 		track.count.apply(c)
 	}
 	return c
-}
-
-// TiedToPods returns the readings whose state depends on their holders' pods.
-func (t *Tracker) TiedToPods() []snapshot.Reading {
-	var tied []snapshot.Reading
-	for _, reading := range t.readings {
-		if !reading.Locks[0].Expires() {
-			tied = append(tied, reading)
-		}
-	}
-	return tied
-}
-
-// Trace takes the holders of the locks that are TiedToPods.
-func (t *Tracker) Trace(elections []*election.Election, now time.Time) []Change {
-	holders, names := map[holderKey]election.Holder{}, sets.New[snapshot.Key]()
-	for _, e := range elections {
-		for _, l := range e.Locks {
-			key := holderKeyOf(l.Lock)
-			if holders[key] = l.Who; l.Who.Match == election.NotChecked && t.holders[key].Match != "" {
-				holders[key] = t.holders[key] // A failed read changes nothing.
-			}
-			names.Insert(l.Key().Key)
-		}
-	}
-	t.holders = holders
-	if !t.synced {
-		return nil
-	}
-	return t.reviewAll(names, seen, now)
-}
-
-func (t *Tracker) resolve(l lock.Lock) election.Holder {
-	if h, traced := t.holders[holderKeyOf(l)]; traced {
-		return h
-	}
-	return election.Unchecked(l)
 }
 
 func (t *Tracker) reviewAll(names sets.Set[snapshot.Key], how arrival, now time.Time) []Change {
@@ -290,5 +247,5 @@ func (t *Tracker) Statuses(now time.Time) []Status {
 // Vacant reports whether the election is known to have no leader.
 func (s Status) Vacant() bool {
 	phase, _ := phaseOf(Change{State: s.State})
-	return phase.leaderless()
+	return phase.leaderless() && s.Leader() == nil || s.HolderEnded() && !s.Primary().Who.MayRunOn()
 }

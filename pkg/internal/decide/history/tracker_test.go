@@ -30,7 +30,11 @@ func TestTracker(t *testing.T) {
 		"a deletion":                 {"2 delete Lease, 3 write Lease b", "Deleted a>, Elected a>b 3s"},
 		"a multilock's handover":     {"1 write ConfigMap a, 1 write Lease a, 3 write ConfigMap b, 3 write Lease b, 9 tick", "Elected a>b 2s"},
 		"a newcomer's dispute":       {"2 write ConfigMap b, 4 tick, 16 write Lease a, 18 reread", "Disputed a>, Resolved >a"},
-		"a split brain":              {"2 write ConfigMap b, 4 write Lease a, 4 write ConfigMap b, 6 delete ConfigMap", "Disputed a>, SplitBrain a>, Resolved >a"},
+		"a hold on one side": {"2 write ConfigMap b, 4 write Lease a, 4 write ConfigMap b, 6 write ConfigMap fence, 16 write Lease a, 22 reread",
+			"Disputed a>, SplitBrain a>, Resolved >a, Yielding a>a, Resolved >a"},
+		"a pod that shows the exit": {"2 write Lease a, 4 write Lease a, 6 exit, 8 exit, 20 reread, 21 write Lease b", "Ended a>, Expired a> 16s, Elected a>b 17s"},
+		"a renewal after that":      {"2 write Lease a, 4 write Lease a, 8 exit, 9 write Lease a", "Ended a>, Elected a>a 5s"},
+		"a split brain":             {"2 write ConfigMap b, 4 write Lease a, 4 write ConfigMap b, 6 delete ConfigMap", "Disputed a>, SplitBrain a>, Resolved >a"},
 	} {
 		p := &player{tracker: NewTracker(Options{}), objects: map[lock.Kind]lock.Object{}}
 		p.write(lock.Lease, "a", p.at(-100))
@@ -72,7 +76,7 @@ func (p *player) write(kind lock.Kind, holder string, now time.Time) lock.Object
 	meta := metav1.ObjectMeta{Namespace: "shop", Name: "cart", ResourceVersion: strconv.Itoa(p.version)}
 	empty := map[lock.Kind]lock.Object{lock.Lease: &coordinationv1.Lease{ObjectMeta: meta}, lock.ConfigMap: &corev1.ConfigMap{ObjectMeta: meta}}
 	record := lock.Record{Holder: strings.NewReplacer("-", "", "fence", "kubectl-leader-yield_1").Replace(holder), Duration: 15 * time.Second, AcquireTime: now, RenewTime: now}
-	if old := lock.Decode(p.objects[kind]); len(old) > 0 && old[0].Holder == holder {
+	if old := lock.Decode(p.objects[kind]); len(old) > 0 && (old[0].Holder == holder || holder == "fence") {
 		record.AcquireTime = old[0].AcquireTime
 	}
 	p.objects[kind], _ = lock.Init(empty[kind], record)
@@ -83,6 +87,14 @@ func (p *player) play(step []string) (changes []Change) {
 	second, _ := strconv.Atoi(step[0])
 	now, kind := p.at(second), lock.Kind(step[2])
 	switch step[1] {
+	case "exit": // The holder's pod shows it, but is read only if its renewal is late.
+		for _, l := range p.tracker.Late(now, 1) {
+			exited := func(lock.Lock) election.Holder {
+				return election.Holder{Identity: l.Holder, Condition: election.Evicted}
+			}
+			changes = p.tracker.Trace(election.Judge([]snapshot.Reading{{Locks: []lock.Lock{l.Lock}, At: now}}, exited), now)
+		}
+		return changes
 	case "write":
 		p.write(kind, step[3], now)
 		fallthrough

@@ -3,77 +3,159 @@ package history
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// longestAwaitedTerm is the longest lease duration for which a renewal is waited for,
-// if nothing is known against the holder.
-const longestAwaitedTerm = 5 * time.Minute
+const (
+	// soon is the longest wait for a renewal of a holder whose pod is in order.
+	soon = 15 * time.Second
+	// longestAwaitedTerm is the longest lease duration for which a renewal is waited
+	// for, if the holder's pod is not known.
+	longestAwaitedTerm = 5 * time.Minute
+)
 
-// Wait decides whether one election has met the condition of the command wait.
+// Wait decides when some elections all have a leader, or all have a new one, at once.
+//
+// A lock outlives its holder, the kubelet reports an exit a moment late, and nothing
+// reports a paused process. So a leader has to be seen to write its lock. Its pod counts
+// instead only if no renewal is due soon.
 type Wait struct {
-	// Doubt says why the holder at the start is not known to be alive, or is "".
-	Doubt string
+	Goals []*Goal
 
+	byKey     map[snapshot.Key]*Goal
 	forChange bool
-	before    election.Holder
-	state     election.State
-	met       bool
+	timeout   time.Duration
+	// round begins anew whenever an election gets a leader. Only signs of life from one
+	// round show that all led at once.
+	round int
 }
 
-// WaitForChange is met when another pod leads than holds the lock of e.
-func WaitForChange(e *election.Election) *Wait {
-	return &Wait{forChange: true, before: e.Primary().Who, state: e.State}
+// Goal is one election of a Wait.
+type Goal struct {
+	snapshot.Key
+	// Leader names the holder that was seen last.
+	Leader string
+
+	// before is the holder at the start, and now the election as last seen; nil if deleted.
+	before election.Holder
+	now    *election.Election
+	// pod is the name of the holder's pod, if that is known.
+	pod string
+	// wrote and traced are the last rounds in which the holder was seen to write, and its
+	// pod was looked for.
+	wrote, traced int
 }
 
-// WaitForLeader is met by a sign of life: a holder whose pod is in order, or one that
-// is seen to take or renew the lock. A holder that was not traced to a pod also
-// counts, with a Doubt, if no renewal can be expected before the timeout.
-func WaitForLeader(e *election.Election, timeout time.Duration) *Wait {
-	l := e.Primary()
-	w := &Wait{before: l.Who, state: e.State}
-	switch h := l.Who; {
-	case e.State != election.Held:
-	case h.Condition != election.Healthy:
-		w.Doubt = fmt.Sprintf("pod %s holds the lock but is %s, and was not seen to renew it", h.Name(), h.Condition)
-	case h.Pod != nil && l.Expires() && h.Pod.Created.Sub(l.Renewed) > election.Truncation && l.Source != election.SourceHolder:
-		w.Doubt = fmt.Sprintf("pod %s was created after the last renewal, so an earlier pod of that name took the lock", h.Name())
-	case h.Pod == nil:
-		w.Doubt = fmt.Sprintf("%s holds the lock, but was not seen to renew it, and its pod is not known", h.Identity)
-		w.met = timeout == 0 || !l.Expires() || l.Length() > max(timeout, longestAwaitedTerm)
-	default:
-		w.met = true
+// NewWait takes elections whose holders were traced. With forChange it is met when other
+// pods lead than hold their locks now.
+func NewWait(elections []*election.Election, forChange bool, timeout time.Duration) *Wait {
+	w := &Wait{byKey: map[snapshot.Key]*Goal{}, forChange: forChange, timeout: timeout, round: 1}
+	for _, e := range elections {
+		w.byKey[e.Key] = &Goal{Key: e.Key, before: e.Primary().Who}
+		w.Goals = append(w.Goals, w.byKey[e.Key])
 	}
+	w.Trace(elections)
 	return w
 }
 
-// Apply takes a change of the election. Renewals have to be among them.
-func (w *Wait) Apply(c Change) {
-	if w.state = c.State; c.State != election.Held {
-		return
+// WithoutRenewals makes w go by pods alone, for a user who may not watch.
+func (w *Wait) WithoutRenewals() { w.timeout = 0 }
+
+// Apply takes a change, and returns the Goal that it is about, or nil. Renewals have to
+// be among the changes.
+func (w *Wait) Apply(c Change) *Goal {
+	g := w.byKey[c.Election]
+	switch {
+	case c.Type == Blind:
+		w.round++
+	case g == nil, c.Type == Observed && g.unchanged(c.after):
+	case c.Type == Deleted:
+		g.now = nil
+	default:
+		if !g.Led() && c.To != "" {
+			w.round++
+		}
+		g.now, g.Leader, g.pod, g.wrote, g.traced = c.after, cmp.Or(c.ToPod, c.To), c.ToPod, 0, 0
+		if (c.Type == Elected || c.Type == Renewed) && !c.Missed {
+			g.wrote = w.round
+		}
 	}
-	likeness := election.Compare(w.before, election.Holder{Identity: c.To})
-	if w.forChange {
-		w.met = likeness < election.SamePod && (c.ToPod == "" || c.ToPod != w.before.PodKey.Name)
-		return
-	}
-	// A record that is found after a loss of connection may be that of a dead holder.
-	wrote := c.Type == Elected || c.Type == Renewed || likeness != election.SameIdentity || w.Doubt == ""
-	w.met = wrote && (!c.Missed || likeness != election.SameIdentity && !c.after.Primary().Expires())
+	return g
 }
 
-// Met reports whether the condition holds.
-func (w *Wait) Met() bool { return w.met }
+func (g *Goal) unchanged(e *election.Election) bool {
+	return g.now != nil && g.now.State == e.State && g.now.Primary().Holder == e.Primary().Holder && g.now.Primary().RenewTime.Equal(e.Primary().RenewTime)
+}
 
-// Why says why the condition is not met.
-func (w *Wait) Why() string {
-	switch {
-	case w.state == "":
-		return "its lock was deleted"
-	case w.state == election.Held && !w.forChange:
-		return cmp.Or(w.Doubt, "its holder was not seen to renew the lock")
+// Led reports whether the election had a leader when it was last seen.
+func (g *Goal) Led() bool { return g.now != nil && g.now.Leader() != nil }
+
+// NeedsPods reports whether all that is missing is a fresh look at the holders' pods.
+// Trace takes the result.
+func (w *Wait) NeedsPods() bool {
+	return !w.Met() && !slices.ContainsFunc(w.Goals, func(g *Goal) bool {
+		podCounts := g.Led() && g.traced != w.round && !w.forChange && !w.renewsSoon(g.now.Primary())
+		return !podCounts && w.Why(g) != ""
+	})
+}
+
+// Trace takes elections that were just read, with their holders' pods.
+func (w *Wait) Trace(elections []*election.Election) {
+	for _, e := range elections {
+		g, h := w.byKey[e.Key], e.Primary().Who
+		if g == nil {
+			continue
+		}
+		if g.now != nil && g.now.Primary().Holder != h.Identity {
+			g.wrote = 0
+		}
+		g.now, g.Leader, g.pod, g.traced = e, h.Name(), h.PodKey.Name, w.round
 	}
-	return "it was last seen " + string(w.state)
+}
+
+// Met reports whether the condition holds for all.
+func (w *Wait) Met() bool {
+	return !slices.ContainsFunc(w.Goals, func(g *Goal) bool { return w.Why(g) != "" })
+}
+
+// Why says why g does not meet the condition, or returns "".
+func (w *Wait) Why(g *Goal) string {
+	if g.now == nil {
+		return "its lock was deleted"
+	}
+	l := g.now.Primary()
+	h := l.Who
+	switch {
+	case !g.now.HasHolder():
+		return "it was last seen " + string(g.now.State)
+	case w.forChange && (election.Compare(g.before, election.Holder{Identity: h.Identity}) >= election.SamePod || g.pod != "" && g.pod == g.before.PodKey.Name):
+		return g.before.Name() + " still holds the lock"
+	case h.Ended():
+		return h.Trouble() + ", and its lock was not seen to be renewed or taken"
+	case w.forChange, g.wrote == w.round:
+		return ""
+	case h.Condition != election.Healthy:
+		return h.Trouble() + ", and was not seen to renew the lock"
+	case w.renewsSoon(l), g.traced != w.round:
+		return g.Leader + " holds the lock, but was not seen to renew it"
+	case h.Pod == nil && w.timeout > 0 && l.Expires() && l.Length() <= max(w.timeout, longestAwaitedTerm):
+		return w.Doubt(g)
+	}
+	return ""
+}
+
+// Doubt says why the leader of g is not known to be alive, or returns "".
+func (w *Wait) Doubt(g *Goal) string {
+	if w.forChange || !g.Led() || g.wrote == w.round || g.now.Leader().Pod != nil {
+		return ""
+	}
+	return fmt.Sprintf("%s holds the lock, but was not seen to renew it, and its pod is not known", g.now.Leader().Identity)
+}
+
+func (w *Wait) renewsSoon(l *election.Lock) bool {
+	return w.timeout > 0 && l.Expires() && min(l.RenewsWithin(), l.Remaining()) <= min(w.timeout, soon)
 }

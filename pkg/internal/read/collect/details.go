@@ -24,7 +24,7 @@ func (s *reader) readDetails(ctx context.Context) {
 			func() { s.readCandidates(ctx, coordinated) },
 			func() { s.readServerVersion(ctx, podless) },
 		)
-	} else if s.q.Depth == election.DepthPlaces {
+	} else {
 		brief := sets.New[snapshot.Key]()
 		for _, l := range s.held(func(l *election.Lock) bool { return l.Who.Pod != nil && l.Who.Pod.Brief }) {
 			brief.Insert(l.Who.PodKey)

@@ -75,7 +75,7 @@ func (s *reader) retryIn(ctx context.Context, q cluster.Query, namespaces []stri
 		s.update(func() {
 			readable = append(readable, namespace)
 			if q.Resource == snapshot.Pods {
-				s.pods[namespace] = listingOf(q)
+				s.pods[namespace] = fromCache
 			} else if q.Resource.HoldsLocks() {
 				s.versions[q] = listing.ResourceVersion
 			}

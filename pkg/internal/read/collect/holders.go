@@ -163,7 +163,7 @@ func (s *reader) findOwners(ctx context.Context) {
 		}
 	}
 	each(sets.List(sets.KeySet(wanted)), func(r snapshot.Resource) {
-		s.fetch(ctx, cluster.Query{Resource: r, Brief: true, Cached: true}, wanted[r], fewObjects, s.add)
+		s.fetch(ctx, cluster.Query{Resource: r, Brief: s.q.Depth < election.DepthEverything, Cached: true}, wanted[r], fewObjects, s.add)
 	})
 }
 

@@ -36,18 +36,11 @@ type podListing int
 const (
 	untried    podListing = iota
 	unlisted              // too many, or not allowed: they are asked for one by one
-	briefly               // all that matter, but only their metadata
+	holders               // those that can tell who a holder is
 	useful                // whole, but only those that listUsefulPods keeps
 	fromCache             // all, whole
 	consistent            // all, whole and up to date
 )
-
-func listingOf(q cluster.Query) podListing {
-	if q.Brief {
-		return briefly
-	}
-	return fromCache
-}
 
 func (s *reader) podsIn(namespace string) podListing {
 	s.mu.Lock()
@@ -72,12 +65,12 @@ func (s *reader) hasManyLocks(pods *podFilter) bool {
 
 // findHoldersAnywhere lists all pods only if it cannot ask for the holders more cheaply.
 func (s *reader) findHoldersAnywhere(ctx context.Context, pods *podFilter) {
-	q := cluster.Query{Resource: snapshot.Pods, Cached: true, Brief: s.q.Depth == election.DepthNames}
+	q := cluster.Query{Resource: snapshot.Pods, Cached: true}
 	switch {
 	case !s.hasManyLocks(pods):
 		s.readPods(ctx, "")
 	case s.listByRevision(ctx, q, pods):
-	case q.Brief:
+	case s.q.Depth == election.DepthNames:
 		s.listSomePods(ctx, q, pods.wants)
 	default:
 		s.listUsefulPods(ctx, pods)
@@ -142,8 +135,13 @@ func (s *reader) listSomePods(ctx context.Context, q cluster.Query, wanted clust
 	_, err := s.client.ListSome(ctx, q, wanted, s.add)
 	s.recordList(q, err)
 	s.update(func() {
-		if s.pods[q.Namespace] = listingOf(q); err != nil {
+		switch {
+		case err != nil:
 			s.pods[q.Namespace] = unlisted
+		case wanted != nil:
+			s.pods[q.Namespace] = holders
+		default:
+			s.pods[q.Namespace] = fromCache
 		}
 	})
 }

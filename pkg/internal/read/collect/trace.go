@@ -33,11 +33,11 @@ func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Read
 	s := readerOf(client, readings, depth)
 	s.readStamps(ctx)
 	if len(readings) > fewHolders {
-		q, wanted := cluster.Query{Resource: snapshot.Pods, Cached: true, Brief: depth == election.DepthNames}, cluster.Filter(nil)
+		q, wanted := cluster.Query{Resource: snapshot.Pods, Cached: true}, cluster.Filter(nil)
 		if namespaces := namespacesOf(hostKeys(s.held(untraced))); len(namespaces) == 1 {
 			q.Namespace = namespaces[0]
 		}
-		if pods := (&podFilter{ready: make(chan struct{})}); q.Brief {
+		if pods := (&podFilter{ready: make(chan struct{})}); depth == election.DepthNames {
 			pods.fill(s.snap.Locks)
 			close(pods.ready)
 			wanted = pods.wants

@@ -43,7 +43,7 @@ func (s *reader) findLocksOfWorkloads(ctx context.Context) {
 	s.findOwnersOfNamed(ctx)
 
 	if len(s.answer().Missing) > 0 {
-		s.readEvents(ctx, slices.DeleteFunc(slices.Clone(s.answer().All), func(e *election.Election) bool { return e.Leader() != nil || e.State == election.Heartbeat }))
+		s.readEvents(ctx, slices.DeleteFunc(slices.Clone(s.answer().All), func(e *election.Election) bool { return !e.Troubled() }))
 	}
 	if len(s.answer().Missing) > 0 {
 		s.searchLocks(ctx, []string{""})

@@ -18,6 +18,9 @@ const (
 	watchLag = 2 * time.Second
 	// traceEvery is how often the pods behind locks without expiry are read.
 	traceEvery = 10 * time.Second
+	// mostLate is how many holders are looked for in a second because their renewals are
+	// late. If more are, the trouble is the API server's, which needs no more load.
+	mostLate = 16
 )
 
 // rereadDue reads the locks whose terms have run out as far as the watch shows.
@@ -65,22 +68,35 @@ func (s *session) rereadDue(ctx context.Context) {
 	})
 }
 
-// traceIfDue looks at the holders of locks without expiry. When such a holder
-// dies, nothing is written to its lock.
+// traceIfDue looks at the holders that may have died, since that writes nothing to a
+// lock: those of locks without expiry, and those that are late with a renewal.
 func (s *session) traceIfDue(ctx context.Context) {
-	if time.Now().Before(s.traceAt) {
+	now := time.Now()
+	if now.After(s.traceTiedAt) {
+		s.traceTiedAt = now.Add(traceEvery)
+		s.trace(ctx, s.tracker.TiedToPods(), func() {})
+	}
+	if s.tracingLate || now.Before(s.traceLateAt) {
 		return
 	}
-	s.traceAt = time.Now().Add(traceEvery)
-	if tied := s.tracker.TiedToPods(); len(tied) > 0 {
-		s.workers.Go(func() {
-			limited, cancel := context.WithTimeout(ctx, traceEvery)
-			defer cancel()
-			traced := collect.Trace(limited, s.client, tied, election.DepthNames).Elections
-			s.do(ctx, func() error {
-				s.apply(func(t *history.Tracker, now time.Time) []history.Change { return t.Trace(traced, now) })
-				return nil
-			})
-		})
+	late := s.tracker.Late(s.now, mostLate)
+	s.traceLateAt = now.Add(max(time.Second/4, time.Second*time.Duration(len(late))/mostLate))
+	s.tracingLate = len(late) > 0
+	s.trace(ctx, collect.ReadingsOf(late), func() { s.tracingLate = false })
+}
+
+func (s *session) trace(ctx context.Context, readings []snapshot.Reading, done func()) {
+	if len(readings) == 0 {
+		return
 	}
+	s.workers.Go(func() {
+		limited, cancel := context.WithTimeout(ctx, traceEvery)
+		defer cancel()
+		traced := collect.Trace(limited, s.client, readings, election.DepthNames).Elections
+		s.do(ctx, func() error {
+			done()
+			s.apply(func(t *history.Tracker, now time.Time) []history.Change { return t.Trace(traced, now) })
+			return nil
+		})
+	})
 }

@@ -51,8 +51,10 @@ type session struct {
 	// awaited has the objects that a read found changed, with the time by which
 	// the watch has to have shown that too.
 	awaited map[snapshot.LockKey]time.Time
-	// traceAt is when next to look at the pods that locks are tied to.
-	traceAt time.Time
+	// traceTiedAt is when next to look at the pods that locks are tied to, and
+	// traceLateAt at those of holders that are late.
+	traceTiedAt, traceLateAt time.Time
+	tracingLate              bool
 }
 
 func (m *Monitor) runSession(ctx context.Context) error {
@@ -191,7 +193,7 @@ func (s *session) sync(ctx context.Context, list *listing, watches map[cluster.Q
 	}
 
 	gaps := slices.Concat(list.listed.Gaps, s.watched.Gaps)
-	s.synced, s.traceAt = true, time.Now().Add(traceEvery)
+	s.synced, s.traceTiedAt = true, time.Now().Add(traceEvery)
 	s.apply(func(t *history.Tracker, now time.Time) (changes []history.Change) {
 		if !s.lostSince.IsZero() {
 			changes = append(changes, t.Notice(history.Sighted, now, "following again after "+election.FineSpan(now.Sub(s.lostSince))+"; the next lines show what changed in that time"))

@@ -20,7 +20,7 @@ type collector struct {
 	all  []*prometheus.Desc
 
 	up, unreadable                          metric
-	state, holder                           metric
+	state, holder, ended                    metric
 	renewed, lastLed, duration, transitions metric
 	handovers, leaderless                   metric
 }
@@ -46,6 +46,7 @@ func newCollector(view func() monitor.View) *collector {
 	c.unreadable = define("unreadable", gauge, "A resource that the exporter cannot follow, in a namespace or, without one, across namespaces.", "resource", "namespace")
 	c.state = ofElection("state", gauge, "1 for the state of the election, and 0 for the others.", "state")
 	c.holder = ofElection("holder_info", gauge, "The identity in each lock of the election that is held now.", "kind", "holder")
+	c.ended = ofElection("holder_ended", gauge, "1 while the lock is still held, but its holder is known to have ended.", "condition")
 	c.renewed = ofElection("renew_timestamp_seconds", gauge, "When the lock was last renewed, by the API server's clock where that is known.")
 	c.lastLed = ofElection("leaderless_since_timestamp_seconds", gauge, "While there is no leader: when the lock was released, or else last renewed.")
 	c.duration = ofElection("lease_duration_seconds", gauge, "How long the lock stays valid after a renewal.")
@@ -89,6 +90,9 @@ func (c *collector) collectElection(out chan<- prometheus.Metric, s history.Stat
 		send(c.holder, 1, string(l.Kind), clip(l.Holder))
 	}
 	primary := s.Primary()
+	if s.HolderEnded() {
+		send(c.ended, 1, string(primary.Who.Condition))
+	}
 	if primary.Expires() && !primary.Renewed.IsZero() {
 		send(c.renewed, timestamp(primary.Renewed))
 	}

@@ -115,12 +115,12 @@ func (t ElectionTable) leader(e *election.Election, l *election.Lock) string {
 	return name
 }
 
-// mark says what is odd about a holder. Without Wide, pods' phases and nodes are
-// not always read, so it keeps to what always is.
+// mark says what is odd about a holder. Without Wide, nodes are not always read, so it
+// keeps to what always is.
 func (t ElectionTable) mark(l *election.Lock) string {
 	h := l.Who
 	condition := h.Condition
-	if !t.Wide && l.Expires() && h.Pod != nil {
+	if !t.Wide && l.Expires() && condition == election.Unreachable {
 		if condition = election.Healthy; h.Pod.Terminating() {
 			condition = election.Terminating
 		}

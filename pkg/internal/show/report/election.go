@@ -15,7 +15,8 @@ type Election struct {
 	// Context is present if several were read.
 	Context string         `json:"context,omitempty"`
 	State   election.State `json:"state"`
-	// Leader is present only in the state Held.
+	// Leader is present if the locks give the election to one holder. Its Condition says
+	// whether that has ended.
 	Leader *Holder `json:"leader,omitempty"`
 	Locks  []Lock  `json:"locks"`
 	// Standbys is absent if they are not known, and empty if there are none.
@@ -71,7 +72,7 @@ func NewElection(e *election.Election, pods *election.PodIndex) Election {
 	for _, l := range e.Locks {
 		out.Locks = append(out.Locks, newLock(e, l))
 	}
-	if e.State == election.Held {
+	if e.HasHolder() {
 		out.Leader = out.Locks[0].HeldBy
 	}
 	if standbys, known := pods.Standbys(e, e.Primary()); known {

@@ -10,10 +10,13 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/clitest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab/labtest"
 )
@@ -40,7 +43,7 @@ func TestWaitNeedsASignOfLife(t *testing.T) {
 			if err := env.Client.CoreV1().Pods(env.Namespace).Delete(t.Context(), "cart-0", metav1.DeleteOptions{}); err != nil {
 				t.Fatal(err)
 			}
-		}, "pod cart-0 holds the lock but is terminating"},
+		}, "pod cart-0 is terminating"},
 		"evicted": {func(t *testing.T, env *labtest.Env) {
 			putPod(t, env, "cart-0", func(p *corev1.Pod) { p.Status.Phase, p.Status.Reason = corev1.PodFailed, "Evicted" })
 		}, "is evicted"},
@@ -118,4 +121,63 @@ func TestALateRenewerIsNotCalledExpired(t *testing.T) {
 			t.Errorf("reported too early: %s", watch)
 		}
 	}
+}
+
+// A paused leader looks healthy in its lock and in its pod.
+func TestWaitDoesNotTrustALockThatIsNotRenewed(t *testing.T) {
+	env, plugin := setUp(t)
+	putPod(t, env, "cart-0")
+	putLease(t, env, "cart", "cart-0", lasting(10))
+	plugin.Run("wait", "cart", "--timeout=6s").Exits(1).Says("timed out after 6s").NeverSays("condition met")
+}
+
+func TestWaitGoesByPodsIfItMayNotWatch(t *testing.T) {
+	env, _ := setUp(t)
+	putPod(t, env, "cart-0")
+	user := env.User(rbacv1.PolicyRule{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"get", "list"}})
+	plugin := clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(user.Config)}
+	putLease(t, env, "cart", "cart-0", lasting(30))
+	plugin.Run("wait", "cart", "-n", env.Namespace).Exits(0).Says("cannot watch for renewals", "condition met: cart-0 leads")
+}
+
+func TestWaitForAllNeedsThemAtOnce(t *testing.T) {
+	env, plugin := setUp(t)
+	cart := env.Fleet(lab.FleetOptions{Lock: "cart", Replicas: 1, RestartDelay: time.Hour})
+	env.Leader(cart)
+	putLease(t, env, "mail", "", lasting(1))
+	putPod(t, env, "search-0")
+	putLease(t, env, "search", "search-0")
+	wait := plugin.Start("wait", "cart", "mail", "search", "--timeout=2m").Await("^cart condition met", "^search condition met")
+
+	cart.Stop()
+	wait.Await("waiting for " + env.Namespace + "/cart again")
+	mail := env.Leader(env.Fleet(lab.FleetOptions{Lock: "mail"}))
+	wait.Await("^mail condition met: " + mail.Name)
+
+	// Nothing is written to a long lease when its holder ends.
+	must(env.Client.CoreV1().Pods(env.Namespace).Patch(t.Context(), "search-0", types.MergePatchType, []byte(`{"status":{"phase":"Failed"}}`), metav1.PatchOptions{}, "status"))
+	second := env.Leader(env.Fleet(lab.FleetOptions{Lock: "cart", Workload: "cart-2"}))
+	wait.Await("^cart condition met: "+second.Name, "waiting for "+env.Namespace+"/search again: pod search-0 is finished")
+
+	renew(t, env, env.Namespace, "search")
+	wait.Exits(0)
+}
+
+func TestWaitForAllLeavesOutAbandonedLocks(t *testing.T) {
+	env, plugin := setUp(t)
+	longAgo := func(l *coordinationv1.Lease) {
+		at := metav1.NewMicroTime(time.Now().Add(-72 * time.Hour))
+		l.Spec.AcquireTime, l.Spec.RenewTime, l.Labels = &at, &at, map[string]string{"restored": "true"}
+	}
+	env.Leader(env.Fleet(lab.FleetOptions{Lock: "cart"}))
+	putLease(t, env, "uninstalled", "gone-6c9d7f8b54-x2k7q_1", lasting(15), longAgo)
+	plugin.Run("wait", "--all", "--timeout=1m").Exits(0).Says("not waiting for "+env.Namespace+"/uninstalled, which is abandoned", "^cart condition met")
+
+	// A controller whose pod does not start is down, and not uninstalled.
+	putPod(t, env, "mail-0", func(p *corev1.Pod) {
+		p.Status.Phase = corev1.PodPending
+		p.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "StatefulSet", Name: "mail", UID: "1", Controller: ptr.To(true)}}
+	})
+	putLease(t, env, "mail", "mail-0_1", lasting(15), longAgo)
+	plugin.Run("wait", "--all", "--timeout=5s").Exits(1).Says("timed out .*/mail: it was last seen Expired").NeverSays("/mail, which is abandoned")
 }

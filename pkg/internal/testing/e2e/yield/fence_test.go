@@ -182,8 +182,11 @@ func TestEndingASplitBrain(t *testing.T) {
 		}
 		return nil
 	})
+	s.Run("who", "cart").Exits(0).Says("^pod/" + s.leader.Name)
+	s.Run("wait", "cart").Exits(0).Says(s.leader.Name + " leads")
 	old.Stop()
 	hold.Exits(0).Says("configmap/cart was blocked")
+	watch.Await("only " + s.leader.Name + " leads now").NeverSays("no leader")
 	if s.untouched(); len(old.Terms.All()) != 1 {
 		t.Errorf("the held side had the terms %v", old.Terms.All())
 	}
