@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -18,7 +17,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -81,8 +79,6 @@ down, wait keeps trying until --timeout.
 	return cmd
 }
 
-var errSatisfied = errors.New("the condition is met")
-
 func (o *waitOptions) run(ctx context.Context) error {
 	if o.timeout < 0 {
 		o.timeout = 7 * 24 * time.Hour
@@ -97,94 +93,40 @@ func (o *waitOptions) run(ctx context.Context) error {
 		return err
 	}
 
-	elections, err := o.choose(ctx, answer)
+	elections, err := o.choose(answer)
 	if err != nil {
 		return err
 	}
 
-	wait, lost := history.NewWait(elections, o.condition == forChange, o.timeout), ""
-	o.tell(wait, wait.Goals...)
+	wait := history.NewWait(elections, o.condition == forChange, o.timeout)
+	waiter := &monitor.Waiter{
+		Client: o.client, Wait: wait, Question: o.question,
+		OnGoals: func(goals ...*history.Goal) { o.tell(wait, goals) },
+		OnAbandoned: func(g *history.Goal, f diagnose.Finding) {
+			o.env.warn("not waiting for %s, which is abandoned. %s", g.Key, f.Message)
+		},
+		Warn: func(message string) { o.env.warn("%s", message) },
+	}
+	o.tell(wait, wait.Goals)
+	if o.timeout == 0 {
+		waiter.DropAbandoned(ctx)
+	} else {
+		waiter.DropAbandoned(limited)
+	}
 	if !wait.Met() {
-		lost, err = o.follow(limited, wait, elections)
+		waiter.Run(limited, elections)
 	}
-	if err != nil && (limited.Err() == nil || ctx.Err() != nil) {
-		return err
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case len(wait.Goals) == 0:
+		return errors.New("no elections to wait for: all the locks are abandoned")
 	}
-	return o.timedOut(wait, lost)
-}
-
-// follow applies changes to wait until it is met. lost is set if it cannot see them now.
-func (o *waitOptions) follow(ctx context.Context, wait *history.Wait, elections []*election.Election) (lost string, err error) {
-	options := monitor.About(elections)
-	if len(o.question.Refs) == 0 && len(options.Questions) > 1 {
-		options.Questions = []election.Question{o.question} // One set of watches, and not one for each namespace.
-	}
-	started := false
-	check := func() error {
-		if !started || lost != "" {
-			return nil
-		}
-		if wait.NeedsPods() {
-			o.readPods(ctx, wait, options.Questions)
-			o.tell(wait, wait.Goals...)
-		}
-		if wait.Met() && ctx.Err() == nil {
-			return errSatisfied
-		}
-		return nil
-	}
-	options.Renewals, options.Pods = true, true
-	options.OnStart = func() error {
-		started, lost = true, ""
-		return check()
-	}
-	options.OnChange = func(c history.Change) error {
-		if g := wait.Apply(c); g != nil {
-			o.tell(wait, g)
-		}
-		switch c.Type {
-		case history.Blind:
-			lost = c.Message
-			o.env.warn("%s", c.Message)
-		case history.Sighted:
-			lost = ""
-			return nil // What was missed follows.
-		default:
-		}
-		return check()
-	}
-
-	err = monitor.New(o.client, options).Run(ctx)
-	if apierrors.IsForbidden(err) {
-		wait.WithoutRenewals()
-		if wait.Met() {
-			o.env.warn("cannot watch for renewals, so only the locks and pods were checked: %s", cluster.Reason(err))
-			o.tell(wait, wait.Goals...)
-			return "", nil
-		}
-	}
-	if !started && ctx.Err() == nil {
-		options.Persist = true
-		err = monitor.New(o.client, options).Run(ctx)
-	}
-	if errors.Is(err, errSatisfied) {
-		return "", nil
-	}
-	return lost, err
-}
-
-// readPods leaves it to the next change to try again.
-func (o *waitOptions) readPods(ctx context.Context, wait *history.Wait, questions []election.Question) {
-	for _, q := range questions {
-		q.Depth = election.DepthNames
-		if answer, err := collect.Live(ctx, o.client, q); err == nil {
-			wait.Trace(answer.Elections)
-		}
-	}
+	return o.timedOut(wait, waiter.Lost)
 }
 
 // tell prints a line when an election meets the condition, and when it stops doing so.
-func (o *waitOptions) tell(wait *history.Wait, goals ...*history.Goal) {
+func (o *waitOptions) tell(wait *history.Wait, goals []*history.Goal) {
 	for _, g := range goals {
 		switch why := wait.Why(g); {
 		case why == "" && !o.told.Has(g):
@@ -226,9 +168,8 @@ func (o *waitOptions) timedOut(wait *history.Wait, lost string) error {
 }
 
 // choose applies --all and --selector. Those leave out the locks that are taken only on
-// demand or are abandoned, and fail if some Leases could not be read: success would say
-// too much.
-func (o *waitOptions) choose(ctx context.Context, answer *election.Answer) ([]*election.Election, error) {
+// demand, and fail if some Leases could not be read: success would say too much.
+func (o *waitOptions) choose(answer *election.Answer) ([]*election.Election, error) {
 	if len(o.question.Refs) > 0 {
 		return answer.Elections, nil
 	}
@@ -238,35 +179,10 @@ func (o *waitOptions) choose(ctx context.Context, answer *election.Answer) ([]*e
 		}
 	}
 	elections := slices.DeleteFunc(slices.Clone(answer.Elections), func(e *election.Election) bool { return !o.selects(e) || e.Primary().Product().OnDemand })
-	if elections = o.withoutAbandoned(ctx, elections); len(elections) == 0 {
+	if len(elections) == 0 {
 		return nil, errors.New("no elections found to wait for; check -n and --selector, or give -A")
 	}
 	return elections, nil
-}
-
-// withoutAbandoned asks doctor's rule. If that cannot be read, it leaves out nothing.
-func (o *waitOptions) withoutAbandoned(ctx context.Context, elections []*election.Election) []*election.Election {
-	if !slices.ContainsFunc(elections, (*election.Election).Troubled) {
-		return elections
-	}
-	if o.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, o.timeout)
-		defer cancel()
-	}
-	answer, err := o.ask(ctx, election.DepthEverything)
-	if err != nil {
-		o.env.warn("cannot tell which locks are abandoned: %v", err)
-		return elections
-	}
-	diagnosis := diagnose.Run(answer, diagnose.Options{Question: o.question})
-	return slices.DeleteFunc(elections, func(e *election.Election) bool {
-		f, unused := diagnosis.Unused(e)
-		if unused {
-			o.env.warn("not waiting for %s, which is abandoned. %s", e.Key, f.Message)
-		}
-		return unused
-	})
 }
 
 // find reads the elections. It tries again while the server is down and, for a

@@ -82,10 +82,10 @@ func (p *pass) meantToBeGone(v *election.Vacancy, vacantFor time.Duration) bool 
 	return ofDeployment || vacantFor > longestWait
 }
 
-// Unused returns the finding that e is abandoned, if nothing is meant to take its lock
+// Unused returns the finding that an election is abandoned, if nothing is meant to take its lock
 // any more. A controller whose pods do not start has an abandoned lock too, but not this.
-func (r Result) Unused(e *election.Election) (Finding, bool) {
-	i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.unused && f.Subject == subjectOf(e) })
+func (r Result) Unused(key snapshot.Key) (Finding, bool) {
+	i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.unused && f.Subject == Subject{Key: key} })
 	if i < 0 {
 		return Finding{}, false
 	}

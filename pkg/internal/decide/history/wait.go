@@ -65,6 +65,12 @@ func NewWait(elections []*election.Election, forChange bool, timeout time.Durati
 // WithoutRenewals makes w go by pods alone, for a user who may not watch.
 func (w *Wait) WithoutRenewals() { w.timeout = 0 }
 
+// Drop stops waiting for g.
+func (w *Wait) Drop(g *Goal) {
+	delete(w.byKey, g.Key)
+	w.Goals = slices.DeleteFunc(w.Goals, func(other *Goal) bool { return other == g })
+}
+
 // Apply takes a change, and returns the Goal that it is about, or nil. Renewals have to
 // be among the changes.
 func (w *Wait) Apply(c Change) *Goal {
@@ -93,6 +99,11 @@ func (g *Goal) unchanged(e *election.Election) bool {
 
 // Led reports whether the election had a leader when it was last seen.
 func (g *Goal) Led() bool { return g.now != nil && g.now.Leader() != nil }
+
+// Vacant reports whether nobody held its lock then.
+func (g *Goal) Vacant() bool {
+	return g.now != nil && (g.now.State == election.Expired || g.now.State == election.Released)
+}
 
 // NeedsPods reports whether all that is missing is a fresh look at the holders' pods.
 // Trace takes the result.

@@ -167,10 +167,10 @@ func TestWaitForAllLeavesOutAbandonedLocks(t *testing.T) {
 	env, plugin := setUp(t)
 	longAgo := func(l *coordinationv1.Lease) {
 		at := metav1.NewMicroTime(time.Now().Add(-72 * time.Hour))
-		l.Spec.AcquireTime, l.Spec.RenewTime, l.Labels = &at, &at, map[string]string{"restored": "true"}
+		l.Spec.AcquireTime, l.Spec.RenewTime = &at, &at
 	}
 	env.Leader(env.Fleet(lab.FleetOptions{Lock: "cart"}))
-	putLease(t, env, "uninstalled", "gone-6c9d7f8b54-x2k7q_1", lasting(15), longAgo)
+	putLease(t, env, "uninstalled", "gone-6c9d7f8b54-x2k7q_1", lasting(1)) // It becomes abandoned during the wait.
 	plugin.Run("wait", "--all", "--timeout=1m").Exits(0).Says("not waiting for "+env.Namespace+"/uninstalled, which is abandoned", "^cart condition met")
 
 	// A controller whose pod does not start is down, and not uninstalled.
@@ -179,5 +179,7 @@ func TestWaitForAllLeavesOutAbandonedLocks(t *testing.T) {
 		p.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "StatefulSet", Name: "mail", UID: "1", Controller: ptr.To(true)}}
 	})
 	putLease(t, env, "mail", "mail-0_1", lasting(15), longAgo)
-	plugin.Run("wait", "--all", "--timeout=5s").Exits(1).Says("timed out .*/mail: it was last seen Expired").NeverSays("/mail, which is abandoned")
+	must(env.Client.CoordinationV1().Leases(env.Namespace).Patch(t.Context(), "mail", types.MergePatchType, []byte(`{"metadata":{"managedFields":[{}]}}`), metav1.PatchOptions{}))
+	plugin.Run("doctor", "mail").Says("abandoned-lock")
+	plugin.Run("wait", "--all", "--timeout=0").Exits(1).Says("/uninstalled, which is abandoned", "timed out .*/mail: it was last seen Expired").NeverSays("/mail, which is abandoned")
 }
