@@ -141,6 +141,7 @@ func (f *doctorFlags) toOptions(env *environment, args []string, observes bool) 
 	if len(f.scope.files.paths) > 0 && f.observe > 0 {
 		return nil, usagef("--observe needs a cluster: files do not change")
 	}
+	f.scope.files.listUnused = o.output.format == "wide"
 	o.fleet, err = f.scope.toFleet(env, args)
 	return o, err
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
 // fileFlags make a command answer from dumps, and not from a cluster.
@@ -19,10 +19,12 @@ type fileFlags struct {
 	paths     []string
 	recursive bool
 	at        string
+	// listUnused is set by -o wide.
+	listUnused bool
 }
 
 func (f *scopeFlags) addFiles(flags *pflag.FlagSet) {
-	flags.StringArrayVarP(&f.files.paths, "filename", "f", nil, "Read this file, folder or - (standard input), and not a cluster; may be repeated")
+	flags.StringArrayVarP(&f.files.paths, "filename", "f", nil, "Read this file, archive, folder or - (standard input), and not a cluster; may be repeated")
 	flags.BoolVarP(&f.files.recursive, "recursive", "R", false, "Read the folders within those of -f too")
 	flags.StringVar(&f.files.at, "at", "", "Judge the files of -f as of this time, such as 2026-03-10T12:00:00Z, or now")
 }
@@ -69,60 +71,33 @@ func parseMoment(text string) (time.Time, error) {
 	return time.Time{}, errors.New("not a time such as 2026-03-10T12:00:00Z")
 }
 
-// readFiles reads the files whole. depth only decides which gaps are worth a word.
 func (s *scope) readFiles(ctx context.Context, depth election.Depth) (*election.Answer, error) {
-	in := *s.files
-	in.Logs, in.Today = depth >= election.DepthHistory, time.Now()
+	in, q := *s.files, s.question
+	in.Logs, in.Today, q.Depth = depth >= election.DepthHistory, time.Now(), depth
 	dump, err := dump.Read(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range dump.Warnings {
+	s.sayFilesUsed(dump)
+	answer, limits, err := dump.Ask(q)
+	for _, warning := range slices.Concat(dump.Warnings, limits) {
 		s.env.warn("%s", warning)
 	}
-	answer := election.Ask(dump.Snapshot, s.question)
-
-	found := len(answer.Elections)
-	answer.Elections = slices.DeleteFunc(answer.Elections, func(e *election.Election) bool {
-		return !slices.ContainsFunc(e.Locks, func(l *election.Lock) bool { return !dump.Incidental.Has(l.Key()) })
-	})
-	named := len(s.question.Refs) > 0
-	switch {
-	case named && len(answer.Elections) < found:
-		return nil, errors.New("the snapshot covers other elections, and has too little data about this one; to list those that it covers, run ls without NAME")
-	case len(dump.OnlyOf) > 0 && (!named || len(answer.Missing) > 0):
-		s.env.warn("the snapshot was taken only of %s", strings.Join(dump.OnlyOf, ", "))
-	}
-	if dump.Snapshot.Dumped(snapshot.Pods) && slices.ContainsFunc(answer.Elections, hasVanishedHolder) {
-		s.env.warn("a holder counts as gone if the files have other pods of its namespace but not its own; that is wrong if they were filtered, or dumped at another time")
-	}
-
-	answer.Gaps = slices.DeleteFunc(slices.Clone(answer.Gaps), func(g snapshot.Gap) bool {
-		elsewhere := s.question.Namespace != "" && g.Namespace != "" && g.Namespace != s.question.Namespace
-		return depth < depthThatReads(g.Resource) || elsewhere && depthThatReads(g.Resource) == election.DepthLocks && !named
-	})
-	return answer, nil
+	return answer, err
 }
 
-func hasVanishedHolder(e *election.Election) bool {
-	return slices.ContainsFunc(e.Live(), func(l *election.Lock) bool { return l.Who.Match == election.Vanished })
-}
-
-// depthThatReads returns the least depth at which a cluster would have reported a
-// gap in r.
-func depthThatReads(r snapshot.Resource) election.Depth {
-	switch r {
-	case snapshot.Leases, snapshot.ConfigMaps, snapshot.Endpoints, snapshot.Namespaces:
-		return election.DepthLocks
-	case snapshot.Pods, snapshot.Nodes:
-		return election.DepthNames
-	case snapshot.LeaseCandidates:
-		return election.DepthDetails
-	case snapshot.Events:
-		return election.DepthHistory
-	case snapshot.PodLogs:
-		return election.DepthLogs
+// sayFilesUsed accounts for the files in folders and archives.
+func (s *scope) sayFilesUsed(d *dump.Dump) {
+	switch all := render.Count(d.Used+len(d.Unused), "file"); {
+	case len(d.Unused) == 0 && d.Used == 0:
+	case len(d.Unused) == 0:
+		render.Line(s.env.ErrOut, "Used %s.", all)
+	case !s.listUnused:
+		render.Line(s.env.ErrOut, "Used %d of %s. To list the others, run ls or doctor with -o wide.", d.Used, all)
 	default:
-		return election.DepthEverything
+		render.Line(s.env.ErrOut, "Used %d of %s. Passed over:", d.Used, all)
+		for _, f := range d.Unused {
+			render.Line(s.env.ErrOut, "  %s: %s", f.Name, f.Reason)
+		}
 	}
 }

@@ -127,6 +127,7 @@ func (f *listFlags) toOptions(env *environment, args []string) (o *listOptions, 
 		}
 		o.sortBy = &path
 	}
+	f.scope.files.listUnused = o.output.format == "wide"
 	if o.fleet, err = f.scope.toFleet(env, args); err != nil {
 		return nil, err
 	}

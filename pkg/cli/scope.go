@@ -63,10 +63,12 @@ type scope struct {
 	files    *dump.Input
 	question election.Question
 	selector labels.Selector
+	// listUnused names the files that were passed over.
+	listUnused bool
 }
 
 func (f *scopeFlags) toScope(env *environment, args []string) (*scope, error) {
-	s := &scope{env: env}
+	s := &scope{env: env, listUnused: f.files.listUnused}
 	for _, arg := range args {
 		ref, err := election.ParseRef(arg)
 		if err != nil {

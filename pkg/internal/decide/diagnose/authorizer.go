@@ -86,13 +86,15 @@ func (a authorizer) noneGrants(namespace string, otherRights []*snapshot.Binding
 	local, global := a.need(snapshot.RoleBindings, namespace), a.need(snapshot.ClusterRoleBindings, "")
 	basis := "no RoleBinding there and no ClusterRoleBinding grants it; authorizers other than RBAC were not asked"
 	if !local || !global {
-		// Files count if they have both kinds of binding and something of the lock's
+		// Files count if they list both kinds of binding and something of the lock's
 		// namespace, or the very binding that was meant to grant the lock.
 		both := global && a.Snapshot.Dumped(snapshot.RoleBindings) &&
 			slices.ContainsFunc(snapshot.Resources(), func(r snapshot.Resource) bool {
 				return a.Snapshot.Covered[snapshot.Scope{Resource: r, Namespace: namespace}] > snapshot.Unread
 			})
-		meant := a.Snapshot.Unlabelled && slices.ContainsFunc(otherRights, func(b *snapshot.Binding) bool { return b.Namespace != "" })
+		meant := a.Snapshot.Unlabelled && slices.ContainsFunc(otherRights, func(b *snapshot.Binding) bool {
+			return b.Namespace != "" && a.Snapshot.Covers(snapshot.RoleBindings, b.Namespace)
+		})
 		if !both && !meant {
 			return ""
 		}

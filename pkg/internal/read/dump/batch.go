@@ -22,6 +22,8 @@ type batch struct {
 	// version is the resourceVersion of a list that states one.
 	version int64
 
+	// begun is when the bundle that it is in was begun, if that is stated.
+	begun time.Time
 	// readAfter is a time before which the request cannot have been made.
 	readAfter time.Time
 	// disputed is set if one holder alone says that it was made later.

@@ -19,11 +19,15 @@ const maxWarnings = 10
 
 // collector merges the objects of all files into one snapshot.
 type collector struct {
-	in   Input
-	dump Dump
-	snap *snapshot.Snapshot
-	// bundles has one for each path so far.
-	bundles []*bundle
+	in     Input
+	dump   Dump
+	snap   *snapshot.Snapshot
+	stated statedTimes
+	// dumps counts the files in folders and archives that have objects or an elector's
+	// lines, or are damaged.
+	dumps int
+	// nullStrings is set once the files are known to have "null" for an empty value.
+	nullStrings bool
 	// batches are in the order of the input.
 	batches    []*batch
 	batchByKey map[batchKey]*batch
@@ -67,12 +71,13 @@ func (v version) compare(other version) int {
 		}
 		return cmp.Compare(a, b)
 	}
-	return cmp.Or(known(v.created, other.created), known(v.resourceVersion, other.resourceVersion), known(v.renewed, other.renewed), known(v.saved, other.saved))
+	return cmp.Or(known(v.created, other.created), known(v.resourceVersion, other.resourceVersion), known(v.renewed, other.renewed), known(v.saved, other.saved),
+		cmp.Compare(min(v.resourceVersion, 1), min(other.resourceVersion, 1))) // A manifest gives way to the object that was made of it.
 }
 
 func newCollector(in Input) *collector {
 	return &collector{
-		in: in, snap: snapshot.New(), dump: Dump{Incidental: sets.New[snapshot.LockKey]()},
+		in: in, stated: statedTimes{}, snap: snapshot.New(), dump: Dump{Incidental: sets.New[snapshot.LockKey]()},
 		versions: map[objectKey]version{}, origins: map[snapshot.LockKey]origin{}, batchByKey: map[batchKey]*batch{},
 		dumped: sets.New[snapshot.Resource](), repeated: sets.New[snapshot.LockKey](),
 	}
@@ -105,7 +110,8 @@ func (s *source) object(t metav1.TypeMeta, text []byte, at position, from *listi
 	if !ours {
 		return nil
 	}
-	obj, err := decode(resource, t, text)
+	s.relevant = true
+	obj, err := decode(resource, t, s.restoreNulls(text))
 	scope := s.place(resource, obj, from)
 	locks := lock.Decode(obj)
 	switch {
@@ -206,6 +212,7 @@ func (c *collector) finish() *Dump {
 	if len(c.repeated) > 0 {
 		c.conclude("the files have several versions of %s; the newest is used", nameLocks(c.repeated.UnsortedList()))
 	}
+	c.releaseNullHolders()
 	c.missAbsentKinds()
 	c.setTimes()
 	for i := range c.snap.Runs {

@@ -1,9 +1,11 @@
 package dump
 
 import (
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump/layout"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -43,16 +45,19 @@ func (s *source) coverList() {
 }
 
 // coverLoose covers only the namespaces in which a kind occurs. A file of
-// nothing but one pod says nothing of the other pods.
+// one object says nothing of the others, except that collectors split lists of locks so.
 func (s *source) coverLoose() {
 	for r, namespaces := range s.loose {
-		if r != snapshot.Pods || s.objects > 1 {
+		if r.HoldsLocks() || s.objects > 1 {
 			s.cover(r, namespaces)
 		}
 	}
 }
 
 func (s *source) cover(r snapshot.Resource, namespaces sets.Set[string]) {
+	if s.origin.Content == layout.Objects && r.GroupVersionKind().Group == rbacv1.GroupName {
+		return // Collectors take only some roles and bindings.
+	}
 	for namespace := range namespaces {
 		s.snap.Record(snapshot.Scope{Resource: r, Namespace: namespace}, snapshot.Inferred)
 	}

@@ -30,6 +30,8 @@ type envelope struct {
 		ResourceVersion string `json:"resourceVersion"`
 	} `json:"metadata"`
 	Items []json.RawMessage `json:"items"`
+	// SelfLink is set only for what fromInternal takes.
+	SelfLink string `json:"selfLink"`
 	// Type and Object are those of a watch event.
 	Type   watch.EventType `json:"type"`
 	Object json.RawMessage `json:"object"`
@@ -62,6 +64,9 @@ func (s *source) typedItem(text []byte, at position, implied metav1.TypeMeta) er
 	e := openEnvelope(text)
 	if e.Kind == "" {
 		e.TypeMeta = metav1.TypeMeta{APIVersion: cmp.Or(e.APIVersion, implied.APIVersion), Kind: implied.Kind}
+	}
+	if e.Kind == "" && e.Metadata == nil && e.SelfLink != "" {
+		e.TypeMeta, text = fromInternal(text, e.SelfLink)
 	}
 	switch {
 	case e.Kind == "" && e.Metadata == nil:
@@ -100,6 +105,8 @@ func (s *source) document(text []byte, doc shape) error {
 		return s.endList(e, doc.start)
 	case e.Kind == "Table" && strings.HasPrefix(e.APIVersion, metav1.GroupName):
 		return errTable
+	case e.Kind == "" && e.Metadata != nil && s.impliedType().Kind != "":
+		return s.object(s.impliedType(), text, doc.start, &s.loose)
 	case e.Kind == "" && e.APIVersion != "" && !s.foreign:
 		return errNoKind
 	case e.Kind == "" || isHeader(e.TypeMeta):
@@ -136,6 +143,9 @@ func (s *source) endList(e envelope, at position) error {
 		return err
 	}
 	implied := e.itemType()
+	if implied.Kind == "" {
+		implied = s.impliedType()
+	}
 	err := s.list.kindless.drain(func(text []byte, at position) error {
 		if implied.Kind == "" {
 			return at.wrap(errNoKind)
@@ -151,6 +161,10 @@ func (s *source) endList(e envelope, at position) error {
 	}
 	if resource, ours := resourceOf(implied); ours {
 		s.dumped.Insert(resource) // It may be empty.
+		s.relevant = true
+		if s.list.items == 0 && s.origin.Scope.Resource == resource && s.origin.Scope.Namespace != "" {
+			s.list.add(s.origin.Scope)
+		}
 	}
 	if e.Metadata != nil && len(s.list.listing) == 1 { // Several kinds are several answers.
 		for resource := range s.list.listing {
@@ -160,7 +174,7 @@ func (s *source) endList(e envelope, at position) error {
 	switch {
 	case s.list.saved != nil:
 		s.coverSaved()
-	case e.Metadata != nil && e.Metadata.Continue != "":
+	case e.Metadata != nil && e.Metadata.Continue != "" && e.Metadata.Continue != nullString:
 		s.miss(s.list.listing, "the dump has only one page of the list")
 	default:
 		s.coverList()

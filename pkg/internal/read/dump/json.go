@@ -76,7 +76,7 @@ func (j *jsonReader) members(rest map[string]json.RawMessage) (listed bool, err 
 			return false, err
 		}
 		name, _ := key.(string)
-		if name == "items" {
+		if name == "items" || name == "Items" && rest["selfLink"] != nil { // See fromInternal.
 			listed, err = j.itemsIfArray()
 		} else {
 			var value json.RawMessage

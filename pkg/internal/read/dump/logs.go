@@ -3,7 +3,6 @@ package dump
 import (
 	"bufio"
 	"bytes"
-	"path/filepath"
 	"regexp"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -13,16 +12,8 @@ import (
 var (
 	// dumpLine is a line that a dump has, and a log does not.
 	dumpLine = regexp.MustCompile("(?m)^[> `-]*(apiVersion:|kind:|\\{\\s*$|\\[?\\{\\s*\"(apiVersion|kind|items|type)\"|(NAMESPACE|NAME) +[A-Z]{2}|Name:  )")
-	logName  = regexp.MustCompile(`(?i)(\.log(\.[\d-]+)?|logs?\.txt)(\.gz)?$`)
-
-	// The paths of the kubelet, of its links, and of must-gather, and the heading in
-	// kubectl cluster-info dump.
-	podPaths = []*regexp.Regexp{
-		regexp.MustCompile(`(?:^|/)(?P<namespace>[a-z0-9-]+)_(?P<pod>[a-z0-9.-]+)_[0-9a-f-]{32,36}/(?P<container>[^/]+)/\d+\.log`),
-		regexp.MustCompile(`(?:^|/)(?P<pod>[a-z0-9.-]+)_(?P<namespace>[a-z0-9-]+)_(?P<container>[^/]+)-[0-9a-f]{64}\.log`),
-		regexp.MustCompile(`(?:^|/)namespaces/(?P<namespace>[^/]+)/pods/(?P<pod>[^/]+)/(?P<container>[^/]+)/`),
-		regexp.MustCompile(`START logs for container (?P<container>\S+) of pod (?P<namespace>[^/]+)/(?P<pod>\S+)`),
-	}
+	// logHeading is that of kubectl cluster-info dump.
+	logHeading = regexp.MustCompile(`START logs for container (\S+) of pod ([^/]+)/(\S+)`)
 )
 
 // isLog goes by the beginning of a file.
@@ -40,12 +31,9 @@ func isLog(head []byte) bool {
 
 // newLog returns a parser for a log, whose path or heading may name its pod.
 func (s *source) newLog(origin string) *electorlog.Parser {
-	p := &electorlog.Parser{Source: s.name}
-	for _, path := range podPaths {
-		if match := path.FindStringSubmatch(filepath.ToSlash(origin)); match != nil {
-			p.Pod = snapshot.Key{Namespace: match[path.SubexpIndex("namespace")], Name: match[path.SubexpIndex("pod")]}
-			p.Container = match[path.SubexpIndex("container")]
-		}
+	p := &electorlog.Parser{Source: s.name, Pod: s.origin.Pod, Container: s.origin.Container}
+	if match := logHeading.FindStringSubmatch(origin); match != nil {
+		p.Pod, p.Container = snapshot.Key{Namespace: match[2], Name: match[3]}, match[1]
 	}
 	return p
 }

@@ -47,6 +47,7 @@ func tableRow(columns, cells []string) (lease *coordinationv1.Lease, deleted boo
 // row keeps a Lease of a table, unless the files have the whole object.
 func (s *source) row(lease *coordinationv1.Lease, deleted bool) {
 	s.objects++
+	s.relevant = true
 	s.snap.Unlabelled = true
 	s.place(snapshot.Leases, lease, &s.loose)
 	key := snapshot.LockKey{Kind: lock.Lease, Key: snapshot.KeyOf(lease)}

@@ -1,10 +1,11 @@
 // Package dump reads dumps of a cluster into a snapshot, and saves a snapshot as
 // one such dump.
 //
-// Reading is a pipeline that holds one object at a time: bytes become text
-// (text.go, paste.go), text is cut into objects as JSON (scan.go, json.go,
-// yaml.go, printed.go), and these are decoded (document.go, decode.go) and merged
-// (collect.go). Last, each lock gets a time (batch.go, writes.go, times.go).
+// Reading is a pipeline that holds one object at a time: files are found (files.go,
+// archive.go, layout), bytes become text (unpack.go, paste.go), text is cut into
+// objects as JSON (scan.go, json.go, yaml.go, printed.go), and these are decoded
+// (document.go, repair.go, decode.go) and merged (collect.go). Last, each lock gets a
+// time (batch.go, writes.go, times.go).
 //
 // A dump may hold secrets, so no error or warning quotes a value from one.
 package dump
@@ -14,9 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -28,7 +27,7 @@ import (
 
 // Input says what to read.
 type Input struct {
-	// Paths are files and folders. "-" stands for Stdin.
+	// Paths are files, archives and folders. "-" stands for Stdin.
 	Paths []string
 	// Recursive includes the folders within folders.
 	Recursive bool
@@ -51,19 +50,22 @@ type Dump struct {
 	// Incidental has the locks that a saved snapshot came across, but was not
 	// taken of. Their holders were not traced, so they allow no answer.
 	Incidental sets.Set[snapshot.LockKey]
+	// Used counts the files in folders and archives that added to the Snapshot, and
+	// Unused has the others.
+	Used   int
+	Unused []Unused
 	// Warnings are sentences on what was left out or assumed.
 	Warnings []string
 }
 
 // Read reads all of the input. A file that was named must be a whole dump. In a
-// folder, other files are passed over, and a damaged dump is a warning and a gap.
+// folder or an archive, other files are passed over, and a damaged dump is a warning and a gap.
 func Read(ctx context.Context, in Input) (*Dump, error) {
 	c := newCollector(in)
 	for i, path := range in.Paths {
 		if slices.Contains(in.Paths[:i], path) {
 			continue
 		}
-		c.bundles = append(c.bundles, &bundle{})
 		if err := c.readPath(ctx, path); err != nil {
 			return nil, err
 		}
@@ -85,7 +87,7 @@ func (c *collector) readPath(ctx context.Context, path string) error {
 	case err != nil:
 		return unreadable(path, err)
 	case !info.IsDir():
-		err := c.newSource(path).readFile(ctx)
+		err := c.readFromDisk(file{name: path, budget: &budget{ctx: ctx}})
 		if errors.Is(err, errQuietLog) && len(c.in.Paths) > 1 {
 			c.quietLog = err
 			c.warn("%v", err)
@@ -94,97 +96,24 @@ func (c *collector) readPath(ctx context.Context, path string) error {
 		return err
 	}
 
-	found, err := c.readFolder(ctx, path)
-	switch {
+	before := c.dumps
+	switch unopened, err := c.readFolder(ctx, path, path); {
 	case err != nil:
 		return err
-	case found.dumps == 0 && found.unopened > 0:
+	case c.dumps == before && unopened:
 		return fmt.Errorf("%s has no dump at its top; add -R to read the folders in it", path)
-	case found.dumps == 0 && c.in.Logs:
-		return fmt.Errorf("%s has no .yaml or .json file with Kubernetes objects, and no .log file with lines of a leader election; %s", path, howToDump)
-	case found.dumps == 0:
-		return fmt.Errorf("%s has no .yaml or .json file with Kubernetes objects; %s", path, howToDump)
-	case found.unopened > 0:
+	case c.dumps == before:
+		return c.nothingIn(path)
+	case unopened:
 		c.warn("the folders in %s were not read; add -R to read them", path)
 	}
 	return nil
 }
 
-// readStdin goes through a pipe, since a read from a terminal cannot be interrupted.
-func (c *collector) readStdin(ctx context.Context) error {
-	r, w := io.Pipe()
-	defer r.CloseWithError(nil)
-	defer context.AfterFunc(ctx, func() { w.CloseWithError(context.Cause(ctx)) })()
-	stdin := c.in.Stdin
-	go func() {
-		_, err := io.Copy(w, stdin)
-		w.CloseWithError(err)
-	}()
-	return c.newSource("standard input").read(ctx, r)
-}
-
-// contents counts what a folder holds.
-type contents struct{ dumps, unopened int }
-
-// readFolder follows links to files, but not to folders, which could loop.
-func (c *collector) readFolder(ctx context.Context, dir string) (found contents, err error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return found, unreadable(dir, err)
+// nothingIn is the error for a folder or an archive without a file of use.
+func (c *collector) nothingIn(name string) error {
+	if c.in.Logs {
+		return fmt.Errorf("%s has no .yaml or .json file with Kubernetes objects, and no .log file with lines of a leader election; %s", name, howToDump)
 	}
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		switch {
-		case strings.HasPrefix(entry.Name(), "."):
-		case entry.IsDir() && !c.in.Recursive:
-			found.unopened++
-		case entry.IsDir():
-			within, err := c.readFolder(ctx, path)
-			if err != nil {
-				c.warn("%v", err)
-			}
-			found.dumps += within.dumps
-		case (hasDumpName(path) || c.in.Logs && logName.MatchString(path)) && c.readFound(ctx, path):
-			found.dumps++
-		}
-		if ctx.Err() != nil {
-			return found, context.Cause(ctx)
-		}
-	}
-	return found, nil
-}
-
-// readFound reads a file that nobody named, and reports whether it is a dump.
-func (c *collector) readFound(ctx context.Context, path string) bool {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return false // A pipe would block.
-	}
-	s := c.newSource(path)
-	err := s.readFile(ctx)
-	switch {
-	case err == nil:
-	case errors.As(err, new(notDumpError)), s.foreign && s.objects == 0:
-		return false
-	default:
-		c.warn("%v; the rest of this file is left out", err)
-		s.abandon()
-	}
-	return true
-}
-
-func hasDumpName(path string) bool {
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
-	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonl", ".ndjson"}, extension)
-}
-
-func unreadable(path string, err error) error {
-	return fmt.Errorf("cannot read %s: %w", path, WithoutPath(err))
-}
-
-// WithoutPath returns the cause alone, for a message that names the file itself.
-func WithoutPath(err error) error {
-	if failure := (*fs.PathError)(nil); errors.As(err, &failure) {
-		return failure.Err
-	}
-	return err
+	return fmt.Errorf("%s has no .yaml or .json file with Kubernetes objects; %s", name, howToDump)
 }

@@ -301,7 +301,7 @@ func TestRefusals(t *testing.T) {
 		{"table", "$ kubectl get pods\nNAME   READY   AGE\ncart   1/1   3d\n", `-o yaml`},
 		{"describe", "Name:         cart\nNamespace:    shop\n", `-o yaml`},
 		{"a value that a mail wrapped", indent(strings.Replace(clean, "holderIdentity: ", "holderIdentity:\n", 1), "> "), `not valid YAML`},
-		{"archive", gzipped(strings.Repeat("\x00", 257) + "ustar\x0000"), `unpack it`},
+		{"archive", "7z\xbc\xaf\x27\x1c", `unpack this one first`},
 		{"report", `{"kind": "List", "items": [{"apiVersion": "kubectl-leader/v1", "kind": "Election"}]}`, `results but not the lock objects`},
 		{"recording", `{"apiVersion": "kubectl-leader/v1", "kind": "Change"}`, `kubectl leader timeline`},
 		{"later snapshot", list("apiVersion: kubectl-leader/v1\nkind: Snapshot\nversion: 2\ntime: {}\n"), `later format.*upgrade`},

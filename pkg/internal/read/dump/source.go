@@ -6,17 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump/layout"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
 // source is one file that is being read. It is the scanner's sink.
 type source struct {
 	*collector
-	bundle *bundle
-	name   string
+	name string
+	// origin is what its path says.
+	origin layout.File
+	// namedLog is set if it was found where a bundle keeps logs.
+	namedLog bool
+	// relevant is set once it has a kind that a snapshot holds.
+	relevant bool
 	// foreign is set if the file does not begin like a dump.
 	foreign bool
 	// objects and lists count those of any kind.
@@ -42,22 +47,6 @@ type source struct {
 
 var kubectlFailure = regexp.MustCompile(`^(Error from server|error: )`)
 
-func (c *collector) newSource(name string) *source {
-	return &source{collector: c, bundle: c.bundles[len(c.bundles)-1], name: name}
-}
-
-func (s *source) readFile(ctx context.Context) error {
-	f, err := os.Open(s.name)
-	if err != nil {
-		return unreadable(s.name, err)
-	}
-	defer func() { _ = f.Close() }() // It is only read.
-	if info, err := f.Stat(); err == nil && info.Size() > maxFileSize {
-		return fmt.Errorf("%s: %w", s.name, errFileSize)
-	}
-	return s.read(ctx, f)
-}
-
 func (s *source) read(ctx context.Context, r io.Reader) error {
 	if err := s.readText(ctx, r); err != nil {
 		return fmt.Errorf("%s: %w", s.name, err)
@@ -71,7 +60,7 @@ func (s *source) readText(ctx context.Context, r io.Reader) error {
 		return err
 	}
 	head, err := text.Peek(bufferSize)
-	if isLog(head) {
+	if s.namedLog || isLog(head) {
 		return s.readLog(text)
 	}
 	s.foreign = !bytes.Contains(head, []byte("apiVersion")) && (err == nil || errors.Is(err, io.EOF))

@@ -104,8 +104,8 @@ func (c *collector) dateBatches(renewals []*write) {
 				b.readAfter = snapshot.Latest(b.readAfter, versioned[i-1].proves)
 			}
 		}
-		reached[b.source] = b.readAfter
-		c.snap.Now = snapshot.Latest(c.snap.Now, b.readAfter, b.source.bundle.start())
+		reached[b.source], b.begun = b.readAfter, c.stated.startOf(b.source.name)
+		c.snap.Now = snapshot.Latest(c.snap.Now, b.readAfter, b.begun)
 	}
 }
 
@@ -114,15 +114,17 @@ func (c *collector) readAfter(b *batch, w *write) time.Time {
 	if c.snap.Now.Sub(w.at) > day {
 		return c.snap.Now
 	}
-	return snapshot.Latest(w.at, b.readAfter, b.source.bundle.start())
+	return snapshot.Latest(w.at, b.readAfter, b.begun)
 }
 
 // confirmedRenewals returns those that are close to an independent one, or to a time
 // that a bundle states. One that had run out when it was read confirms nothing.
 func (c *collector) confirmedRenewals() map[*write]bool {
 	var fresh []*write
-	for _, stated := range c.statedTimes() {
-		fresh = append(fresh, &write{at: stated, writer: "the collector"})
+	for _, times := range c.stated {
+		for _, stated := range times {
+			fresh = append(fresh, &write{at: stated, writer: "the collector"})
+		}
 	}
 	for _, b := range c.batches {
 		for _, w := range b.renewals {
