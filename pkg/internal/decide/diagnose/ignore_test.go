@@ -1,0 +1,28 @@
+package diagnose_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+)
+
+func TestIgnoringACauseLeavesTheMissingLeader(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct{ ignore, want diagnose.Code }{
+		"faults/webhook-refuses-renewals": {diagnose.WebhookInPath, diagnose.NoLeader},
+		"faults/webhook-stalls-renewals":  {diagnose.WebhookInPath, diagnose.NoLeader},
+		"faults/rights-revoked":           {diagnose.RBACDenied, diagnose.NoLeader},
+	} {
+		f := load(t, name)
+		q := f.question(t)
+		result := diagnose.Run(election.Ask(read(t, f.text, 0), q), diagnose.Options{Question: q, Ignore: []diagnose.Code{test.ignore}})
+		reported := func(code diagnose.Code) bool {
+			return slices.ContainsFunc(result.Findings, func(f diagnose.Finding) bool { return f.Code == code })
+		}
+		if reported(test.ignore) || !reported(test.want) || result.Ignored == 0 {
+			t.Errorf("%s: got %q, and %d ignored; want %s", name, headlines(result), result.Ignored, test.want)
+		}
+	}
+}
