@@ -50,8 +50,15 @@ groups:
           description: "It has done so for over half an hour. Run: kubectl leader doctor {{ $labels.lease }} -n {{ $labels.namespace }}"
           runbook_url: https://github.com/kubectl-leader/kubectl-leader/blob/main/docs/findings.md#flapping
 
+      # An exporter is blind, or its scrapes fail, or its job has lost all its targets, or
+      # there is none at all. A pod that another has replaced is no fault. If other labels
+      # than job and cluster tell your exporters apart, add them in all three places.
       - alert: LeaderExporterBlind
-        expr: kubectl_leader_up == 0 or absent(kubectl_leader_up)
+        expr: |
+          kubectl_leader_up == 0
+          or (up == 0 and last_over_time(kubectl_leader_up[1d]))
+          or on (job, cluster) (group by (job, cluster) (last_over_time(kubectl_leader_up[1d])) unless on (job, cluster) kubectl_leader_up)
+          or on () absent(kubectl_leader_up)
         for: 5m
         labels:
           severity: warning

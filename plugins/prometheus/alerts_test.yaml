@@ -107,7 +107,7 @@ tests:
         eval_time: 11m
         exp_alerts:
           - exp_labels: {severity: warning}
-            exp_annotations:
+            exp_annotations: &blind
               summary: Leader elections are not being watched
               description: The exporter cannot see the cluster, or is not being scraped, so no other alert on elections can fire. Read its log.
               runbook_url: https://github.com/kubectl-leader/kubectl-leader/blob/main/docs/exporter.md#when-it-cannot-see
@@ -129,6 +129,33 @@ tests:
               summary: Leader elections are not being watched
               description: The exporter cannot see the cluster, or is not being scraped, so no other alert on elections can fire. Read its log.
               runbook_url: https://github.com/kubectl-leader/kubectl-leader/blob/main/docs/exporter.md#when-it-cannot-see
+
+  - name: one of several is dead, but not one that was replaced, nor another program
+    interval: 1m
+    input_series:
+      - {series: 'kubectl_leader_up{job="leader", cluster="a", instance="well"}', values: 1x20}
+      - {series: 'up{job="leader", cluster="a", instance="well"}', values: 1x20}
+      - {series: 'kubectl_leader_up{job="leader", cluster="a", instance="replaced"}', values: 1 1 stale}
+      - {series: 'up{job="leader", cluster="a", instance="replaced"}', values: 1 1 0 stale}
+      - {series: 'kubectl_leader_up{job="leader", cluster="a", instance="dead"}', values: 1 1 stale}
+      - {series: 'up{job="leader", cluster="a", instance="dead"}', values: 1 1 0x18}
+      - {series: 'kubectl_leader_up{job="leader", cluster="b", instance="gone"}', values: 1 1 stale}
+      - {series: 'kubectl_leader_up{job="leader", cluster="c", instance="only"}', values: 1 1 stale}
+      - {series: 'up{job="leader", cluster="c", instance="only"}', values: 1 1 0x18}
+      - {series: 'up{job="leader", cluster="a", instance="another-program"}', values: 0x20}
+    alert_rule_test:
+      - alertname: LeaderExporterBlind
+        eval_time: 4m
+        exp_alerts: []
+      - alertname: LeaderExporterBlind
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: leader, cluster: a, instance: dead}
+            exp_annotations: *blind
+          - exp_labels: {severity: warning, job: leader, cluster: b}
+            exp_annotations: *blind
+          - exp_labels: {severity: warning, job: leader, cluster: c, instance: only}
+            exp_annotations: *blind
 
   - name: a kind that cannot be read
     interval: 1m
