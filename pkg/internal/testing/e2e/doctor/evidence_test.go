@@ -106,7 +106,7 @@ func TestHoldersWithoutAPodName(t *testing.T) {
 
 func TestSchedulerThatLeadsInAnotherNamespace(t *testing.T) {
 	t.Parallel()
-	env := suite.Env(t)
+	env := labtest.Private(t, lab.Options{}) // It writes to kube-system.
 	// Without managedFields, the server does not date the Lease as new.
 	putLease(t, env, metav1.NamespaceSystem, "kube-scheduler", "bootstrap_1", 30*24*time.Hour)
 	if _, err := env.Client.CoordinationV1().Leases(metav1.NamespaceSystem).Patch(t.Context(), "kube-scheduler", types.MergePatchType,

@@ -50,14 +50,16 @@ func TestElectionsAmongNodeHeartbeats(t *testing.T) {
 func TestAWorkloadsFlinkLockInAnotherNamespace(t *testing.T) {
 	env, plugin := setUp(t)
 	other := suite.Env(t)
-	const pod = "flink-elsewhere-0"
+	// The holder is looked for in all namespaces, so its name must be unlike any other test's.
+	workload := "flink-" + env.Namespace
+	pod := workload + "-0"
 	putPod(t, env, pod, func(p *corev1.Pod) {
-		p.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "StatefulSet", Name: "flink-elsewhere", UID: "1", Controller: ptr.To(true)}}
+		p.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "StatefulSet", Name: workload, UID: "1", Controller: ptr.To(true)}}
 	})
 	now := time.Now().UTC().Format(metav1.RFC3339Micro)
 	putConfigMap(t, other, corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
 		Name: "job-cluster-config-map", Labels: map[string]string{"type": "flink-native-kubernetes"},
 		Annotations: map[string]string{annotation: fmt.Sprintf(`{"holderIdentity":%q,"leaseDuration":3600.0,"acquireTime":%q,"renewTime":%[2]q,"leaderTransitions":0}`, pod, now)},
 	}})
-	eventually(t, plugin, []string{"ls", "sts/flink-elsewhere"}, "^"+other.Namespace+" +job-cluster-config-map .* Held$")
+	eventually(t, plugin, []string{"ls", "sts/" + workload}, "^"+other.Namespace+" +job-cluster-config-map .* Held$")
 }

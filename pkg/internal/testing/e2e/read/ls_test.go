@@ -1,6 +1,7 @@
 package read_test
 
 import (
+	"crypto/rand"
 	"regexp"
 	"strings"
 	"testing"
@@ -106,10 +107,13 @@ func TestListOutputs(t *testing.T) {
 
 func TestListSuggestsNearNames(t *testing.T) {
 	env, plugin := setUp(t)
-	putLease(t, env, "inventory-lock", "x")
-	plugin.Run("ls", "inventroy-lock").Exits(1).Says(`"inventroy-lock" not found .*did you mean inventory-lock\?`)
-	plugin.Run("ls", "inventory-lock", "-n", "default").Exits(1).Says("did you mean inventory-lock -n " + env.Namespace)
-	plugin.Run("ls", "inventory-lock", "zzzzzz").Exits(1).Says("^inventory-lock .* Held$", `"zzzzzz" not found`)
+	// Names are suggested from all namespaces, so this one must be unlike any other test's.
+	id := strings.ToLower(rand.Text())
+	name := "inventory-" + id
+	putLease(t, env, name, "x")
+	plugin.Run("ls", "inventroy-"+id).Exits(1).Says(`"inventroy-` + id + `" not found .*did you mean ` + name + `\?`)
+	eventually(t, plugin, []string{"ls", name, "-n", "default"}, "did you mean "+name+" -n "+env.Namespace).Exits(1)
+	plugin.Run("ls", name, "zzzzzz").Exits(1).Says("^"+name+" .* Held$", `"zzzzzz" not found`)
 }
 
 func TestOneBadRecordHidesNothing(t *testing.T) {

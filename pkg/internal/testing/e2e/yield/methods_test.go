@@ -55,7 +55,7 @@ func putSample(t *testing.T, env *labtest.Env, name string) lock.Object {
 
 func TestProductsThatAreRefused(t *testing.T) {
 	t.Parallel()
-	env := suite.Env(t)
+	env := labtest.Private(t, lab.Options{}) // It writes to kube-system.
 	plugin := readOnly(t, env)
 	for sample, reason := range map[string]string{
 		"patroni-configmap": "kubectl exec -it pod/users-db-1 -n .* -- patronictl switchover users-db", "flink": "JobManager",
