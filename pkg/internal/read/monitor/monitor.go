@@ -63,8 +63,10 @@ type Monitor struct {
 	// now is the time of the step that is running, by the server's clock.
 	now       time.Time
 	lostSince time.Time
-	told      map[snapshot.Scope]bool
-	pods      podNames
+	// neededUser is set if the last Blind was for a cause that waiting does not fix.
+	neededUser bool
+	told       map[snapshot.Scope]bool
+	pods       podNames
 
 	mu      sync.Mutex // Run holds it to change what follows, and others to read that.
 	tracker *history.Tracker
@@ -138,19 +140,23 @@ func (m *Monitor) Run(ctx context.Context) error {
 	}
 }
 
-// reportLost dates the change at the last step that ran, which is before any pause.
+// reportLost dates the change at the last step that ran, which is before any pause. It
+// reports again only when the cause becomes one that waiting does not fix: a server that
+// rejects a token also closes the connection, so the first error may be about that.
 func (m *Monitor) reportLost(cause error) error {
-	if !m.lostSince.IsZero() {
+	needsUser := cluster.NeedsUser(cause)
+	if !m.lostSince.IsZero() && (m.neededUser || !needsUser) {
 		return nil
 	}
+	m.neededUser = needsUser
 	message := "cannot read from the API server, and will keep trying: " + cluster.Reason(cause)
 	if errors.Is(cause, errPaused) {
 		message = cause.Error()
-	} else if cluster.NeedsUser(cause) {
+	} else if needsUser {
 		message = "cannot read from the API server, and will keep trying: " + cause.Error()
 	}
 	m.mu.Lock()
-	m.connected, m.lostSince = false, m.now
+	m.connected, m.lostSince = false, cmp.Or(m.lostSince, m.now)
 	c := m.tracker.Notice(history.Blind, m.now, message)
 	m.mu.Unlock()
 	return m.options.OnChange(c)
