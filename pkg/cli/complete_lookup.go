@@ -24,7 +24,7 @@ const completionTimeout = 3 * time.Second
 // files or the kubeconfig. What it cannot read it leaves out, and says nothing.
 type completer struct{ env *environment }
 
-// newCompleter shares env's flags, but keeps off the terminal, which is the shell's.
+// newCompleter keeps env off the terminal, which is the shell's.
 func newCompleter(env *environment) completer {
 	env.config.WrapConfigFn = func(config *rest.Config) *rest.Config {
 		if config.ExecProvider != nil {
@@ -32,9 +32,9 @@ func newCompleter(env *environment) completer {
 		}
 		return config
 	}
-	quiet := *env
-	quiet.IOStreams = genericiooptions.IOStreams{In: strings.NewReader(""), Out: io.Discard, ErrOut: io.Discard}
-	return completer{&quiet}
+	env.IOStreams = genericiooptions.IOStreams{In: strings.NewReader(""), Out: io.Discard, ErrOut: io.Discard}
+	env.status = env.newStatusLine()
+	return completer{env}
 }
 
 // lookup returns candidates, given the command and its arguments so far.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -48,21 +47,22 @@ func (f *scopeFlags) toFleet(env *environment, args []string) (*fleet, error) {
 		return nil, err
 	}
 
-	fl := &fleet{env: env, several: true, status: env.statusLine(), prompting: semaphore.NewWeighted(1)}
-	first := map[string]string{}
+	fl := &fleet{env: env, several: true, prompting: semaphore.NewWeighted(1)}
+	first := map[string]*member{}
 	for _, name := range names {
 		m := &member{name: name}
-		m.scope, m.err = f.toScope(env.inContext(raw, name, fl.status), args)
+		m.scope, m.err = f.toScope(env.inContext(raw, name), args)
 		if errors.As(m.err, new(usageError)) {
 			return nil, m.err
 		}
 		if m.err == nil {
 			key := sameAnswerKey(raw, name, m.question.Namespace)
 			if other, seen := first[key]; seen {
-				render.Line(env.ErrOut, "Context %s has the same server and user as %s, and is not read again.", name, other)
+				render.Line(env.ErrOut, "Context %s has the same server and user as %s, and is not read again.", name, other.name)
+				other.question.Fallback = append(other.question.Fallback, m.question.Fallback...)
 				continue
 			}
-			first[key] = name
+			first[key] = m
 		}
 		fl.members = append(fl.members, m)
 	}
@@ -111,15 +111,21 @@ func (f *contextFlags) choose(contexts []string) ([]string, error) {
 	return slices.Compact(chosen), nil
 }
 
-// sameAnswerKey is equal for contexts that would give the same answer. It holds
+// sameAnswerKey is equal for contexts that would give the same answer. Every setting of
+// the cluster and the user counts, since any may be what makes one of them fail. It holds
 // credentials, and must not be shown.
 func sameAnswerKey(raw clientcmdapi.Config, name, namespace string) string {
-	cluster, user := raw.Clusters[raw.Contexts[name].Cluster], raw.AuthInfos[raw.Contexts[name].AuthInfo]
+	context := raw.Contexts[name]
+	cluster := raw.Clusters[context.Cluster].DeepCopy()
 	if cluster == nil {
 		return name
 	}
-	credentials, _ := json.Marshal(user) // It has only strings and bytes.
-	return fmt.Sprintf("%q", []string{strings.TrimSuffix(cluster.Server, "/"), cluster.ProxyURL, cluster.TLSServerName, namespace, string(credentials)})
+	cluster.Server = strings.TrimSuffix(cluster.Server, "/")
+	settings, err := json.Marshal([]any{cluster, raw.AuthInfos[context.AuthInfo], namespace})
+	if err != nil {
+		return name
+	}
+	return string(settings)
 }
 
 // inContext returns the environment for one of several contexts. Each line of its
@@ -127,7 +133,7 @@ func sameAnswerKey(raw clientcmdapi.Config, name, namespace string) string {
 //
 // It uses the kubeconfig that is already loaded. ConfigFlags would load it again for
 // each context, which takes seconds for a few hundred.
-func (e *environment) inContext(raw clientcmdapi.Config, name string, errOut io.Writer) *environment {
+func (e *environment) inContext(raw clientcmdapi.Config, name string) *environment {
 	flags := e.config
 	overrides := &clientcmd.ConfigOverrides{
 		ClusterDefaults: clientcmd.ClusterDefaults,
@@ -152,7 +158,8 @@ func (e *environment) inContext(raw clientcmdapi.Config, name string, errOut io.
 	}
 
 	inContext := *e
-	inContext.context, inContext.ErrOut = name, render.Prefixed(errOut, name+": ")
+	inContext.context, inContext.ErrOut = name, render.Prefixed(e.status, name+": ")
+	inContext.status = inContext.newStatusLine()
 	inContext.contextConfig = clientcmd.NewNonInteractiveClientConfig(raw, name, overrides, e.kubeconfig().ConfigAccess())
 	return &inContext
 }

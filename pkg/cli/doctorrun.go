@@ -55,11 +55,12 @@ func (o *doctorOptions) run(ctx context.Context) error {
 }
 
 func (o *doctorOptions) diagnose(ctx context.Context, m *member) (diagnosis, error) {
-	answer, err := m.ask(ctx, election.DepthEverything) // Its gaps are part of the diagnosis.
+	answer, err := o.ask(ctx, m) // Its gaps are part of the diagnosis.
 	if err != nil {
 		return diagnosis{}, err
 	}
-	if m.client != nil && m.question.Namespace != "" && len(answer.Elections) == 0 {
+	stalled := answer.Snapshot.Stall != nil && len(answer.Elections) == 0
+	if m.client != nil && m.question.Namespace != "" && len(answer.Elections) == 0 && !stalled {
 		if err := collect.CheckNamespace(ctx, m.client, m.question.Namespace); err != nil {
 			return diagnosis{}, err
 		}
@@ -70,9 +71,9 @@ func (o *doctorOptions) diagnose(ctx context.Context, m *member) (diagnosis, err
 	options := diagnose.Options{Question: m.question, Kubectl: m.env.kubectl(), Ignore: o.ignore}
 	result := diagnose.Run(answer, options)
 
-	if o.watch(ctx, m, result) {
+	if !stalled && o.watch(ctx, m, result) {
 		// Everything is read again, since pods come and go as leaders change.
-		switch later, err := m.ask(ctx, election.DepthEverything); {
+		switch later, err := o.ask(ctx, m); {
 		case ctx.Err() != nil:
 			return diagnosis{}, context.Cause(ctx)
 		case err != nil:
@@ -85,9 +86,19 @@ func (o *doctorOptions) diagnose(ctx context.Context, m *member) (diagnosis, err
 	return diagnosis{m, answer, result}, nil
 }
 
+// ask takes a stalled API server for a finding, unless that finding is ignored.
+func (o *doctorOptions) ask(ctx context.Context, m *member) (*election.Answer, error) {
+	if m.client == nil || slices.Contains(o.ignore, diagnose.APIUnavailable) {
+		return m.ask(ctx, election.DepthEverything)
+	}
+	q := m.question
+	q.Depth = election.DepthEverything
+	return collect.LiveOrStall(ctx, m.client, q)
+}
+
 // watch lets time pass if that would show more, and reports whether it did.
 func (o *doctorOptions) watch(ctx context.Context, m *member, result diagnose.Result) bool {
-	progress := render.NewProgress(m.env.statusLine())
+	progress := render.NewProgress(m.env.status)
 	defer progress.Pause()
 	switch {
 	case o.observe != nil && *o.observe > 0:

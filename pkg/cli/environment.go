@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -29,18 +31,27 @@ type environment struct {
 	config *genericclioptions.ConfigFlags
 	color  string
 	kuberc string
+	// proxyURL is kubectl's --proxy-url, which cli-runtime has only from 0.37 on.
+	proxyURL string
+	// status writes to ErrOut, and keeps a line of progress below that on a terminal.
+	status *render.StatusLine
 	// context and contextConfig are set for one of several contexts.
 	context       string
 	contextConfig clientcmd.ClientConfig
 }
 
 func newEnvironment(streams genericiooptions.IOStreams) *environment {
-	return &environment{IOStreams: streams, config: genericclioptions.NewConfigFlags(true), color: "auto"}
+	e := &environment{IOStreams: streams, config: genericclioptions.NewConfigFlags(true), color: "auto"}
+	e.status = e.newStatusLine()
+	return e
 }
 
 func (e *environment) addFlags(flags *pflag.FlagSet) {
 	e.config.AddFlags(flags)
 	flags.StringVar(&e.kuberc, "kuberc", "", "Path to the kuberc file, for its policy on credential plugins")
+	if flags.Lookup("proxy-url") == nil {
+		flags.StringVar(&e.proxyURL, "proxy-url", "", "Proxy URL to use for requests to the API server")
+	}
 	flags.VisitAll(func(f *pflag.Flag) { // The command "options" shows the rest.
 		f.Hidden = !slices.Contains([]string{"namespace", "context", "kubeconfig", "request-timeout"}, f.Name)
 	})
@@ -62,6 +73,13 @@ func (e *environment) connect() (*cluster.Client, error) {
 	if e.config.WrapConfigFn != nil {
 		config = e.config.WrapConfigFn(config)
 	}
+	if e.proxyURL != "" {
+		proxy, err := url.Parse(e.proxyURL)
+		if err != nil || !slices.Contains([]string{"http", "https", "socks5"}, proxy.Scheme) {
+			return nil, errors.New("--proxy-url " + badProxy)
+		}
+		config.Proxy = http.ProxyURL(proxy)
+	}
 	// Without a kubeconfig, client-go would go on to try localhost:8080.
 	if config.Host == clientcmd.ClusterDefaults.Server && *e.config.APIServer == "" && !e.namesServer(config.Host) {
 		return nil, errNoCluster
@@ -77,6 +95,7 @@ func (e *environment) connect() (*cluster.Client, error) {
 	if err != nil {
 		return nil, kubeconfigError(err)
 	}
+	client.OnWait = func(line string) { render.Line(e.status, "%s", line) }
 	return client, nil
 }
 
@@ -90,9 +109,15 @@ func (e *environment) namesServer(server string) bool {
 	return false
 }
 
+// badProxy does not quote the address, which may have a password. Client-go's error does.
+const badProxy = "must be a URL that begins with http://, https:// or socks5://"
+
 func kubeconfigError(err error) error {
 	if clientcmd.IsEmptyConfig(err) {
 		return errNoCluster
+	}
+	if strings.Contains(err.Error(), "invalid 'proxy-url'") {
+		err = errors.New("the cluster's proxy-url " + badProxy)
 	}
 	return fmt.Errorf("cannot use the kubeconfig: %w; check --kubeconfig, KUBECONFIG and --context", err)
 }
@@ -144,9 +169,7 @@ func (e *environment) kubectl() shell.Kubectl {
 	repeat("--kuberc", e.kuberc)
 	repeat("--context", cmp.Or(e.context, *e.config.Context))
 	repeat("--cluster", *e.config.ClusterName)
-	if server := *e.config.APIServer; !strings.Contains(server, "@") {
-		repeat("--server", server)
-	}
+	repeat("--server", cluster.Address(*e.config.APIServer))
 	repeat("--user", *e.config.AuthInfoName)
 	repeat("--as", *e.config.Impersonate)
 	repeat("--as-uid", *e.config.ImpersonateUID)
@@ -163,8 +186,8 @@ func (e *environment) palette(w io.Writer) render.Palette {
 	return palette
 }
 
-// statusLine is shown only on a terminal that can erase a line.
-func (e *environment) statusLine() *render.StatusLine {
+// newStatusLine is shown only on a terminal that can erase a line.
+func (e *environment) newStatusLine() *render.StatusLine {
 	if !printers.IsTerminal(e.ErrOut) || os.Getenv("TERM") == "dumb" {
 		return render.NewStatusLine(e.ErrOut, 0)
 	}

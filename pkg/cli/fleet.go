@@ -14,7 +14,6 @@ import (
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
@@ -31,7 +30,6 @@ type fleet struct {
 	members []*member
 	// several is set by --contexts and --all-contexts, even if they give only one.
 	several bool
-	status  *render.StatusLine
 	// prompting is held while a credential plugin runs that may ask the user.
 	prompting *semaphore.Weighted
 }
@@ -65,13 +63,13 @@ func (f *fleet) readEach(ctx context.Context, read func(i int, m *member) error)
 		mu.Lock()
 		defer mu.Unlock()
 		waiting = slices.DeleteFunc(waiting, func(name string) bool { return name == m.name })
-		f.status.Set(fmt.Sprintf("Read %d of %d contexts; waiting for %s", len(f.members)-len(waiting), len(f.members), strings.Join(waiting, ", ")))
+		f.env.status.Set(fmt.Sprintf("Read %d of %d contexts; waiting for %s", len(f.members)-len(waiting), len(f.members), strings.Join(waiting, ", ")))
 	}
 	for _, m := range f.members {
 		waiting = append(waiting, m.name)
 	}
 	done(&member{})
-	defer f.status.Set("")
+	defer f.env.status.Set("")
 	for i, m := range f.members {
 		group.Go(func() {
 			defer done(m)
@@ -100,7 +98,7 @@ func (f *fleet) login(ctx context.Context, m *member) error {
 			return context.Cause(ctx)
 		}
 		defer f.prompting.Release(1)
-		defer f.status.Hide()()
+		defer f.env.status.Hide()()
 	}
 	if limit := f.loginLimit(m); limit > 0 {
 		var cancel context.CancelFunc

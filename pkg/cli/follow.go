@@ -98,7 +98,7 @@ func (f *fleet) followEach(ctx context.Context, connect func(*member, *monitor.O
 				m.env.warn("%v", err)
 			default:
 				failed.Store(true)
-				if printError(f.status, contextError{m.name, err}); unread != nil {
+				if printError(f.env.status, contextError{m.name, err}); unread != nil {
 					unread(m, err)
 				}
 			}

@@ -157,7 +157,7 @@ func (o *logsOptions) printFormer(ctx context.Context, story history.Story) erro
 
 // print writes the lines of a log that are newer than those printed so far.
 func (o *logsOptions) print(ctx context.Context, source *logSource, request corev1.PodLogOptions) error {
-	request.Container, request.Timestamps = source.container, true
+	request.Container = source.container
 	log, err := o.client.Log(ctx, source.pod.Namespace, source.pod.Name, request)
 	if err != nil {
 		return err
@@ -165,7 +165,7 @@ func (o *logsOptions) print(ctx context.Context, source *logSource, request core
 	defer log.Close()
 	source.after, err = render.Log(o.env.Out, log, source.after, o.timestamps)
 	if err != nil {
-		return fmt.Errorf("the log of %s is cut short: %w", source, err)
+		return fmt.Errorf("cannot read the log of %s to its end: %w", source, err)
 	}
 	return nil
 }

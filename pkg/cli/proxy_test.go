@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -21,16 +22,19 @@ func TestProxyURL(t *testing.T) {
 		http.Error(w, "no", http.StatusUnauthorized)
 	}))
 	defer proxy.Close()
-	run := func(address string) string {
+	run := func(address string, command ...string) string {
+		asked.Store(false)
 		var out bytes.Buffer
-		Run(t.Context(), []string{"kubectl-leader", "ls", "--kubeconfig", os.DevNull, "--server", "http://" + server, "--proxy-url", address},
+		Run(t.Context(), slices.Concat([]string{"kubectl-leader"}, command[:1], []string{"--kubeconfig", os.DevNull, "--server", "http://" + server, "--proxy-url", address}, command[1:]),
 			genericiooptions.IOStreams{Out: &out, ErrOut: &out})
 		return out.String()
 	}
-	if out := run(proxy.URL); !asked.Load() {
-		t.Errorf("the proxy was not asked for %s: %s", server, out)
+	for _, command := range [][]string{{"ls"}, {"__complete", "who", ""}, {"__complete", "ls", "-n", ""}} {
+		if out := run(proxy.URL, command...); !asked.Load() {
+			t.Errorf("%s did not ask the proxy for %s: %s", command, server, out)
+		}
 	}
-	if out := run("ftp://user:hunter2@127.0.0.1"); !strings.Contains(out, "--proxy-url must begin") || strings.Contains(out, "hunter2") {
+	if out := run("ftp://user:hunter2@127.0.0.1", "ls"); !strings.Contains(out, "--proxy-url must be a URL") || strings.Contains(out, "hunter2") {
 		t.Errorf("want the cause and no password: %s", out)
 	}
 }

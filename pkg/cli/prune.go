@@ -125,7 +125,7 @@ func (o *pruneOptions) runDry(ctx context.Context, removals []*act.Removal) erro
 
 // remove goes on past a lock that has to stay, and then reports each.
 func (o *pruneOptions) remove(ctx context.Context, removals []*act.Removal) error {
-	progress := render.NewProgress(o.env.statusLine())
+	progress := render.NewProgress(o.env.status)
 	defer progress.Pause()
 	slices.SortStableFunc(removals, func(a, b *act.Removal) int { return a.Due.Compare(b.Due) })
 	var failures []error

@@ -61,7 +61,6 @@ Exit status: 0 done; 1 could not do it, or refused; 2 doctor found something;
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 
 	env.addFlags(root.PersistentFlags())
-	addProxyURL(root.PersistentFlags(), env.config)
 	logging := flag.NewFlagSet("", flag.ContinueOnError)
 	klog.InitFlags(logging)
 	root.PersistentFlags().AddGoFlag(logging.Lookup("v"))

@@ -69,7 +69,7 @@ func (o *yieldOptions) run(ctx context.Context) error {
 
 func (o *yieldOptions) carryOut(ctx context.Context, runner *act.Runner, batches []plan.Batch) ([]*plan.Result, error) {
 	plans := slices.Concat(batches...)
-	progress := render.NewProgress(o.env.statusLine())
+	progress := render.NewProgress(o.env.status)
 	defer progress.Pause()
 	show := func(r *plan.Result) {
 		progress.Pause()

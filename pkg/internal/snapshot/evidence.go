@@ -18,6 +18,8 @@ type Evidence struct {
 	Live bool
 	// Unlabelled is set if the source has dumps that do not say what they cover.
 	Unlabelled bool
+	// Stall is nil unless one held the reading up.
+	Stall *Stall
 
 	Covered map[Scope]Extent
 	// Gaps has the reads that failed, in order. Only Miss adds to it.

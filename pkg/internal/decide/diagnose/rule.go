@@ -27,6 +27,7 @@ const (
 	NeverElected     Code = "never-elected"
 	LostLease        Code = "lost-lease"
 	APIStall         Code = "api-stall"
+	APIUnavailable   Code = "api-unavailable"
 )
 
 // Rule looks for one kind of fault.
@@ -43,6 +44,7 @@ type Rule struct {
 // rule come first.
 func Rules() []Rule {
 	return []Rule{
+		{APIUnavailable, Error, checkAPIUnavailable, "The API server leaves requests unanswered now, and does not say that etcd works; a warning if every election still had a leader"},
 		{SplitBrain, Error, checkSplitBrain, "Two locks of one name are renewed by different holders, or two logs show a leader at once; a warning if only one is seen to renew"},
 		{RenamedLock, Error, checkRenamedLock, "Two revisions of one workload both lead, each with a different lock"},
 		{SharedIdentity, Error, checkSharedIdentity, "Several running replicas have the same identity, so all of them lead"},

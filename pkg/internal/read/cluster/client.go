@@ -4,12 +4,15 @@
 package cluster
 
 import (
+	"errors"
 	"net/http"
+	"strings"
 	"time"
 
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -24,6 +27,9 @@ type Client struct {
 	Typed kubernetes.Interface
 	// ChunkSize is the size of a page of a consistent list; 0 asks for no pages.
 	ChunkSize int64
+	// OnWait, if set before the first request, is told in a line what a slow request waits
+	// for, and what the server says of etcd. It may be called from any goroutine.
+	OnWait func(line string)
 
 	config       *rest.Config
 	server       string
@@ -41,17 +47,25 @@ func New(config *rest.Config) (*Client, error) {
 	config.QPS, config.RateLimiter = -1, nil
 	config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
 	base, _, err := rest.DefaultServerUrlFor(config)
-	if err != nil {
-		return nil, err
+	if err != nil { // It would quote the URL, credentials and all.
+		return nil, errors.New("the server's address is neither a URL nor HOST:PORT")
 	}
-	c := &Client{ChunkSize: 500, config: rest.CopyConfig(config), server: base.Redacted(), clock: &serverClock{}, slots: make(chan struct{}, concurrency)}
+	c := &Client{ChunkSize: 500, config: rest.CopyConfig(config), server: Address(base.String()), clock: &serverClock{}, slots: make(chan struct{}, concurrency)}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		next = &watchdog{next: next, probeURL: base.JoinPath("version").String(), onlyWatches: config.Timeout != 0}
-		return &dateTransport{next: next, clock: c.clock}
+		root := strings.TrimSuffix(c.server, "/")
+		guard := &watchdog{next: next, client: c, version: probe{url: root + "/version"}, readyz: probe{url: root + "/readyz" + readyzQuery}}
+		return &dateTransport{next: guard, clock: c.clock}
 	})
-
 	if c.transport, err = rest.TransportFor(config); err != nil {
 		return nil, err
+	}
+
+	// Errors and logs quote the URLs of requests, so those must have no credentials. A user
+	// goes in a header, as net/http would put it. Client-go never sends the query.
+	config.Host = c.server
+	if base.User != nil {
+		password, _ := base.User.Password()
+		c.transport = transport.NewBasicAuthRoundTripper(base.User.Username(), password, c.transport)
 	}
 	bounded := &http.Client{Transport: c.transport, Timeout: config.Timeout}
 	if c.Typed, err = kubernetes.NewForConfigAndClient(config, bounded); err != nil {

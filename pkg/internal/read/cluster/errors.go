@@ -101,6 +101,7 @@ func Reason(err error) string {
 	var (
 		own     *Error
 		request *url.Error
+		stalled *StallError
 	)
 	if errors.As(err, &own) {
 		err = own.err
@@ -110,6 +111,8 @@ func Reason(err error) string {
 		return "forbidden"
 	case apierrors.IsUnauthorized(err):
 		return "the credentials were rejected (Unauthorized)"
+	case errors.As(err, &stalled):
+		return "no answer, and " + stalled.Verdict()
 	case errors.As(err, &request):
 		return request.Err.Error()
 	}

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 )
 
-// Server returns the API server's address, without a password.
+// Server returns the API server's address, without credentials.
 func (c *Client) Server() string { return c.server }
 
 // Version returns the API server's version, such as v1.33.1+k3s1.

@@ -5,18 +5,21 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"sync"
+	"strings"
+	"sync/atomic"
 	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
+// What happens as a request waits for the server.
 const (
-	// probeAfter is how long a request may go without progress before the server is
-	// asked for a sign of life, and probeTimeout how long it has to give one.
-	probeAfter   = 2 * time.Second
-	probeTimeout = 4 * time.Second
-	// stallLimit is how long a request may go without progress on a live server.
-	// It is the API server's own default limit.
-	stallLimit = time.Minute
+	// After probeAfter the server is asked for a sign of life, and about etcd.
+	probeAfter = 1500 * time.Millisecond
+	// After tellAfter the user is told.
+	tellAfter = 3 * time.Second
+	// After longestWait the request is given up. That is the API server's own limit.
+	longestWait = time.Minute
 )
 
 // silenceError reports a request that was given up.
@@ -24,112 +27,125 @@ type silenceError struct{ waited time.Duration }
 
 func (e silenceError) Error() string { return fmt.Sprintf("no answer for %s", e.waited) }
 
-// watchdog tells a silent server from a slow one, which no single timeout can.
-// It sits below authentication, so that a login in a browser is not timed.
+// watchdog tells a silent server from a slow one, which no single timeout can, and says
+// what a slow request waits for. It sits below authentication, so that a login in a
+// browser is not timed.
 type watchdog struct {
-	next     http.RoundTripper
-	probeURL string
-	// onlyWatches is set if other requests have a timeout of the user's.
-	onlyWatches bool
-
-	mu      sync.Mutex // held during a probe, so that requests share it
-	checked time.Time
-	alive   bool
+	next            http.RoundTripper
+	client          *Client
+	version, readyz probe
+	// toldWait and toldWhy keep a long outage from filling the screen.
+	toldWait, toldWhy oncePerMinute
 }
 
 func (w *watchdog) WrappedRoundTripper() http.RoundTripper { return w.next }
 
 func (w *watchdog) RoundTrip(req *http.Request) (*http.Response, error) {
-	watching := req.URL.Query().Has("watch") || req.URL.Query().Has("follow")
-	if w.onlyWatches && !watching {
-		return w.next.RoundTrip(req)
-	}
 	ctx, cancel := context.WithCancelCause(req.Context())
-	progress := make(chan struct{}, 1)
-	guarded, stopGuard := context.WithCancel(ctx)
-	go w.guard(guarded, req, progress, cancel)
+	r := &guarded{Request: req.WithContext(ctx), cancel: cancel, stream: req.URL.Query().Has("watch") || req.URL.Query().Has("follow")}
+	guarding, stopGuard := context.WithCancel(ctx)
+	go func() {
+		for Sleep(guarding, time.Second/4) == nil {
+			w.check(r)
+		}
+	}()
 
-	resp, err := w.next.RoundTrip(req.WithContext(ctx))
-	if err != nil {
-		err = causeOr(ctx, err)
-	}
-	if watching {
+	done := r.wait()
+	resp, err := w.next.RoundTrip(r.Request)
+	done()
+	if r.stream {
 		stopGuard() // A quiet watch, or followed log, is normal.
 	}
-	release := func() { stopGuard(); cancel(nil) }
+	r.release = func() { stopGuard(); cancel(nil) }
 	if err != nil {
-		release()
-		return nil, err
+		defer r.release()
+		return nil, r.explain(err)
 	}
-	resp.Body = &guardedBody{ReadCloser: resp.Body, progress: progress, explain: func(err error) error { return causeOr(ctx, err) }, release: release}
+	r.answer, resp.Body = resp.Body, r
 	return resp, nil
 }
 
-func (w *watchdog) guard(ctx context.Context, req *http.Request, progress <-chan struct{}, giveUp context.CancelCauseFunc) {
-	for last := time.Now(); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-progress:
-			last = time.Now()
-		case <-time.After(probeAfter):
-			failed := time.Since(last) > stallLimit || !w.serverLives(req)
-			if failed && len(progress) == 0 && ctx.Err() == nil {
-				giveUp(silenceError{time.Since(last).Round(time.Second)})
-			}
-		}
+// check acts on how long a request has waited.
+func (w *watchdog) check(r *guarded) {
+	since := r.waitingSince.Load()
+	if since == nil || time.Since(*since) < probeAfter {
+		return
+	}
+	waited := time.Since(*since).Truncate(time.Second)
+	// Any answer is a sign of life, even a refusal.
+	version, readyz := w.version.after(*since, w.next, r.Request), w.readyz.after(*since, w.next, r.Request)
+	silent := version != nil && version.err != nil
+	// --request-timeout replaces these limits, but does not apply to streams.
+	if (silent || waited > longestWait) && (r.stream || w.client.Timeout() == 0) {
+		r.cancel(silenceError{waited})
+		return
+	}
+	if waited < tellAfter {
+		return
+	}
+
+	stall := snapshot.Stall{Request: r.Method + " " + r.URL.Path, Seconds: int(waited.Seconds())}
+	w.tell(&w.toldWait, fmt.Sprintf("Waiting for %s: no answer in %s to %s", w.client.server, waited, stall.Request))
+	if version == nil || silent || readyz == nil {
+		return
+	}
+	stall.EtcdFails, stall.Readyz = readyz.onEtcd()
+	if stall.Readyz == "" {
+		return
+	}
+	w.tell(&w.toldWhy, "The API server is up, but its "+stall.Verdict())
+	// Without a word on etcd, only what electors need counts: other lists may be large.
+	if stall.EtcdFails || waited >= StallLimit && strings.Contains(r.URL.Path, "/coordination.k8s.io/") {
+		reportStall(r.Context(), &StallError{Stall: stall, server: w.client.server})
 	}
 }
 
-// serverLives takes any answer for a sign of life, even a refusal.
-func (w *watchdog) serverLives(like *http.Request) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if time.Since(w.checked) < probeAfter {
-		return w.alive
+func (w *watchdog) tell(told *oncePerMinute, line string) {
+	if w.client.OnWait != nil && told.due() {
+		w.client.OnWait(line)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
-	defer cancel()
-	w.alive = false
-	if probe, err := http.NewRequestWithContext(ctx, http.MethodGet, w.probeURL, http.NoBody); err == nil {
-		probe.Header = like.Header.Clone()
-		probe.Header.Set("Accept", "*/*")
-		if resp, err := w.next.RoundTrip(probe); err == nil {
-			w.alive = true
-			_ = resp.Body.Close()
-		}
-	}
-	w.checked = time.Now()
-	return w.alive
 }
 
-func causeOr(ctx context.Context, err error) error {
-	if ctx.Err() != nil && err != io.EOF { //nolint:errorlint // io.EOF is returned bare, by contract.
-		return context.Cause(ctx)
+type oncePerMinute struct{ last atomic.Pointer[time.Time] }
+
+func (o *oncePerMinute) due() bool {
+	last, now := o.last.Load(), time.Now()
+	return (last == nil || now.Sub(*last) > time.Minute) && o.last.CompareAndSwap(last, &now)
+}
+
+// guarded is a request under the watchdog, and then the body of its answer.
+type guarded struct {
+	*http.Request
+	// stream is set for a watch or a followed log.
+	stream  bool
+	cancel  context.CancelCauseFunc
+	release func()
+	answer  io.ReadCloser
+	// waitingSince is nil while it is the caller's turn: a pager that stops reading
+	// is no silence of the server's.
+	waitingSince atomic.Pointer[time.Time]
+}
+
+func (r *guarded) wait() (done func()) {
+	now := time.Now()
+	r.waitingSince.Store(&now)
+	return func() { r.waitingSince.Store(nil) }
+}
+
+func (r *guarded) explain(err error) error {
+	if err != nil && r.Context().Err() != nil && err != io.EOF { //nolint:errorlint // io.EOF is returned bare, by contract.
+		return context.Cause(r.Context())
 	}
 	return err
 }
 
-type guardedBody struct {
-	io.ReadCloser
-	progress chan<- struct{}
-	explain  func(error) error
-	release  func()
+func (r *guarded) Read(p []byte) (int, error) {
+	defer r.wait()()
+	n, err := r.answer.Read(p)
+	return n, r.explain(err)
 }
 
-func (b *guardedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	select {
-	case b.progress <- struct{}{}:
-	default:
-	}
-	if err != nil {
-		err = b.explain(err)
-	}
-	return n, err
-}
-
-func (b *guardedBody) Close() error {
-	defer b.release()
-	return b.ReadCloser.Close()
+func (r *guarded) Close() error {
+	defer r.release()
+	return r.answer.Close()
 }

@@ -11,20 +11,22 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
-// The bounds of reading logs, which docs/findings.md states.
+// The bounds of reading logs, which docs/causes.md states.
 const (
 	logsAtOnce = 6
 	// logLines has room for the goroutines that klog prints after a fatal error.
 	logLines   = 5000
-	logBytes   = 4 << 20
 	logTimeout = 10 * time.Second
+	// A log whose lines do not arrive within longLogTimeout is asked for its last fewLogLines.
+	// A bound in bytes would cut off the end, which is what says why a leader stopped.
+	fewLogLines    = 100
+	longLogTimeout = 4 * time.Second
 )
 
 // readLogs reads why electors restarted, or do not take a lock. Without either, it
@@ -47,7 +49,7 @@ func (s *reader) readLogs(ctx context.Context) {
 	for i, r := range requests {
 		group.Go(func() error {
 			var err error
-			runs[i], err = s.readLog(ctx, r)
+			runs[i], err = s.readLogEnd(ctx, r)
 			// The kubelet answers so for a container that has not started, or whose log it has removed.
 			if !apierrors.IsBadRequest(err) && !apierrors.IsNotFound(err) {
 				s.miss(snapshot.PodLogs, r.pod.Namespace, err)
@@ -63,10 +65,20 @@ func (s *reader) readLogs(ctx context.Context) {
 	s.update(func() { s.snap.Runs = slices.Concat(runs...) })
 }
 
-func (s *reader) readLog(ctx context.Context, r logRequest) ([]electorlog.Run, error) {
-	log, err := s.client.Log(ctx, r.pod.Namespace, r.pod.Name, corev1.PodLogOptions{
-		Container: r.container, Previous: r.previous, Timestamps: true, TailLines: ptr.To[int64](logLines), LimitBytes: ptr.To[int64](logBytes),
-	})
+// readLogEnd reads as much of the end of a log as there is time for.
+func (s *reader) readLogEnd(ctx context.Context, r logRequest) ([]electorlog.Run, error) {
+	long, cancel := context.WithTimeout(ctx, longLogTimeout)
+	defer cancel()
+	runs, err := s.readLog(long, r, logLines)
+	if err != nil && long.Err() != nil {
+		return s.readLog(ctx, r, fewLogLines)
+	}
+	return runs, err
+}
+
+// readLog returns nothing of a log that is cut short: a leader's would seem not to show a loss.
+func (s *reader) readLog(ctx context.Context, r logRequest, lines int64) ([]electorlog.Run, error) {
+	log, err := s.client.Log(ctx, r.pod.Namespace, r.pod.Name, corev1.PodLogOptions{Container: r.container, Previous: r.previous, TailLines: &lines})
 	if err != nil {
 		return nil, err
 	}
@@ -76,16 +88,15 @@ func (s *reader) readLog(ctx context.Context, r logRequest) ([]electorlog.Run, e
 	if r.previous {
 		parser.Source = "the previous log of pod " + r.pod.Name
 	}
-	size, err := io.Copy(parser, io.LimitReader(log, logBytes))
-	if err == nil && size == logBytes {
-		err = fmt.Errorf("the last %d lines of one are more than %d MiB", logLines, logBytes>>20)
+	if _, err := io.Copy(parser, log); err != nil {
+		return nil, err
 	}
 	runs := parser.Runs()
 	for i := range runs {
 		// A candidate that is running and logs no more errors has none.
-		if status := r.pod.StatusOf(snapshot.Container{Name: r.container}); err == nil && !r.previous && !status.Started.IsZero() && !runs[i].Led {
+		if status := r.pod.StatusOf(snapshot.Container{Name: r.container}); !r.previous && !status.Started.IsZero() && !runs[i].Led {
 			runs[i].Until = snapshot.Latest(runs[i].Until, s.client.Now())
 		}
 	}
-	return runs, err
+	return runs, nil
 }

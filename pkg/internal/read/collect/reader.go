@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
@@ -23,11 +24,9 @@ func Live(ctx context.Context, client *cluster.Client, q election.Question) (*el
 // LiveWithVersions also returns the resourceVersion of each list of locks, to
 // watch from.
 func LiveWithVersions(ctx context.Context, client *cluster.Client, q election.Question) (*election.Answer, map[cluster.Query]string, error) {
-	if q.NamesWorkloads() {
-		q.Depth = max(q.Depth, election.DepthNames)
-	}
 	s := newReader(client, q)
-	answer, err := s.read(ctx)
+	// --request-timeout replaces the limit.
+	answer, err := s.readUnlessStalled(ctx, func(stall time.Duration) bool { return stall >= cluster.StallLimit && client.Timeout() == 0 })
 	return answer, s.versions, err
 }
 
@@ -99,6 +98,9 @@ type reader struct {
 }
 
 func newReader(client *cluster.Client, q election.Question) *reader {
+	if q.NamesWorkloads() {
+		q.Depth = max(q.Depth, election.DepthNames)
+	}
 	return &reader{
 		client: client, q: q, manyPods: manyPods, snap: snapshot.New(),
 		versions: map[cluster.Query]string{}, pods: map[string]podListing{}, manyLocks: make(chan struct{}),

@@ -32,6 +32,7 @@ type header struct {
 	Time    time.Time       `json:"time"`
 	Clock   snapshot.Clock  `json:"clock"`
 	Stamps  snapshot.Stamps `json:"stamps,omitempty"`
+	Stall   *snapshot.Stall `json:"stall,omitempty"`
 	// Names are the arguments that it was limited to.
 	Names []string `json:"names,omitempty"`
 	// Count is the number of items that follow.
@@ -111,6 +112,7 @@ func (s *source) header(text []byte) error {
 		s.snap.Runs = append(s.snap.Runs, c.run())
 	}
 	s.snap.Stamps = cmp.Or(s.snap.Stamps, h.Stamps)
+	s.snap.Stall = cmp.Or(s.snap.Stall, h.Stall)
 	s.dump.OnlyOf = append(s.dump.OnlyOf, h.Names...)
 	s.snap.Now = snapshot.Latest(s.snap.Now, h.Time)
 	if h.Clock == snapshot.LocalClock {

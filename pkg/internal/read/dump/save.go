@@ -43,7 +43,7 @@ func Items(snap *snapshot.Snapshot, subject Subject) ([]json.RawMessage, error) 
 }
 
 func newHeader(snap *snapshot.Snapshot) header {
-	h := header{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: headerKind}, Version: formatVersion, Time: snap.Now.UTC(), Clock: snap.Clock, Stamps: snap.Stamps}
+	h := header{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: headerKind}, Version: formatVersion, Time: snap.Now.UTC(), Clock: snap.Clock, Stamps: snap.Stamps, Stall: snap.Stall}
 	h.Metadata.Name = "snapshot"
 	for scope, extent := range snap.Covered {
 		if extent > snapshot.Unread {

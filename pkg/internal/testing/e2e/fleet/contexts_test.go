@@ -48,6 +48,23 @@ func TestContextsAreReadSideBySide(t *testing.T) {
 	plugin.Run("ls", "--context", "prod-a", "-o", "json").Exits(0).NeverSays(`"context"`)
 }
 
+func TestAWorkingContextIsNoDuplicateOfABrokenOne(t *testing.T) {
+	t.Parallel()
+	env := suite.Env(t)
+	env.Leader(env.Fleet(steady("cart")))
+	k := newKubeconfig(t)
+	for _, name := range []string{"a-without-ca", "b-with-a-lost-ca", "c-insecure", "d"} {
+		k.add(name, env.Config, env.Namespace)
+	}
+	for name, cluster := range k.config.Clusters {
+		if name != "d" {
+			cluster.CertificateAuthorityData, cluster.InsecureSkipTLSVerify = nil, name == "c-insecure"
+		}
+	}
+	k.config.Clusters["b-with-a-lost-ca"].CertificateAuthority = filepath.Join(t.TempDir(), "ca.crt")
+	k.plugin().Run("ls", "--all-contexts").Exits(1).Says("context a-without-ca: cannot trust", "context b-with-a-lost-ca: ", "^c-insecure +cart", "^d +cart").NeverSays("not read again")
+}
+
 func TestGlobalFlagsApplyToEachContext(t *testing.T) {
 	t.Parallel()
 	env := suite.Env(t)

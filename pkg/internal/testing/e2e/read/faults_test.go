@@ -112,7 +112,7 @@ func TestAServerThatCannotBeUsedGivesOneMessage(t *testing.T) {
 				config := rest.CopyConfig(proxy.Config)
 				test.spoil(proxy, config)
 				c := clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(config)}.Run(strings.Fields(args)...).Exits(1).Says("^error: .*" + test.want).NeverSays("expired-secret")
-				if strings.Count(c.Stderr(), "\n") != 1 || c.Stdout() != "" {
+				if strings.Count(c.Stderr(), "\n")-strings.Count(c.Stderr(), "Waiting for ") != 1 || c.Stdout() != "" {
 					t.Errorf("more than one line: %s", c)
 				}
 			})
