@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -21,14 +20,6 @@ type diagnosis struct {
 	result diagnose.Result
 }
 
-// worst returns zero if there is no finding.
-func (d diagnosis) worst() diagnose.Severity {
-	if len(d.result.Findings) == 0 {
-		return 0
-	}
-	return d.result.Findings[0].Severity
-}
-
 func (o *doctorOptions) run(ctx context.Context) error {
 	diagnoses := make([]diagnosis, len(o.members))
 	err := o.readEach(ctx, func(i int, m *member) (err error) {
@@ -43,7 +34,7 @@ func (o *doctorOptions) run(ctx context.Context) error {
 		return err
 	}
 
-	found := o.failOn != 0 && slices.ContainsFunc(diagnoses, func(d diagnosis) bool { return d.worst() >= o.failOn })
+	found := o.failOn != 0 && slices.ContainsFunc(diagnoses, func(d diagnosis) bool { return d.result.Worst() >= o.failOn })
 	failures := o.failures()
 	if !found || failures != nil && !o.several {
 		return failures
@@ -126,24 +117,21 @@ func (o *doctorOptions) print(diagnoses []diagnosis) error {
 		return printList(o.env.Out, o.output, mergeLists(o.fleet, lists))
 	}
 
-	wide, palette, gap := o.output.format == "wide", o.env.palette(o.env.Out), ""
-	for _, d := range slices.SortedStableFunc(slices.Values(diagnoses), func(a, b diagnosis) int { return cmp.Compare(b.worst(), a.worst()) }) {
+	wide, palette := o.output.format == "wide", o.env.palette(o.env.Out)
+	var shown []render.ContextDiagnosis
+	for _, d := range diagnoses {
 		switch {
 		case d.answer == nil:
-			continue
 		case empty(d):
 			if len(d.result.Missing) == 0 {
 				d.sayEmpty()
 			}
 			render.Unchecked(d.env.ErrOut, d.env.palette(d.env.ErrOut), d.result.Unchecked, wide)
-			continue
 		case o.several:
-			fmt.Fprintln(o.env.Out, gap+palette.Paint(render.Strong, "CONTEXT "+d.name))
-			gap = "\n"
-		}
-		if err := render.Diagnosis(o.env.Out, palette, d.result, wide); err != nil {
-			return err
+			shown = append(shown, render.ContextDiagnosis{Context: d.name, Result: d.result})
+		default:
+			return render.Diagnosis(o.env.Out, palette, d.result, wide)
 		}
 	}
-	return nil
+	return render.Diagnoses(o.env.Out, palette, shown, wide)
 }

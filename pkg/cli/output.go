@@ -87,11 +87,8 @@ func (f *outputFlags) toOutput() (output, error) {
 func (o output) structured() bool { return o.format == "json" || o.printer != nil || o.columns != nil }
 
 func printList[Item any](w io.Writer, o output, list report.List[Item]) error {
-	switch {
-	case o.columns != nil:
+	if o.columns != nil {
 		return render.CustomColumns(w, o.columns, o.noHeaders, list.Items)
-	case o.printer == nil:
-		return render.JSONList(w, list)
 	}
 	return printObject(w, o, list)
 }

@@ -82,3 +82,11 @@ type Finding struct {
 	// lockless is set if the finding does not account for a name that matches no election.
 	lockless bool
 }
+
+// Worst returns the highest severity of the findings, or zero if there is none.
+func (r Result) Worst() Severity {
+	if len(r.Findings) == 0 {
+		return 0
+	}
+	return r.Findings[0].Severity
+}

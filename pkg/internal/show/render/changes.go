@@ -7,7 +7,16 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/olekukonko/tablewriter/pkg/twwidth"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+)
+
+const (
+	// wideTerminal is the width from which a line has room for the date.
+	wideTerminal = 120
+	// leastMessageRoom is the width below which a message moves to a line of its own.
+	leastMessageRoom = 36
 )
 
 // ChangeLog writes the lines of watch as they come. A table would have to know
@@ -55,12 +64,28 @@ func (l *ChangeLog) Write(c history.Change) error {
 	if c.Missed {
 		c.Message += " [while not watching]"
 	}
-	context := ""
+	context, clock := "", "2006-01-02T15:04:05.000Z"
 	if l.ContextWidth > 0 {
 		context = fmt.Sprintf("%-*s  ", l.ContextWidth, Text(c.Context))
 	}
-	_, err := fmt.Fprintf(l.Out, "%s%s  %-*s  %s%s  %s\n", context,
-		c.Time.UTC().Format("2006-01-02T15:04:05.000Z"), l.nameWidth, Text(l.name(c)),
-		l.Palette.Paint(tone, label), strings.Repeat(" ", max(len(history.SplitBrain)-len(label), 0)), Text(c.Message))
+	width := l.Palette.Width
+	if width > 0 && width < wideTerminal {
+		clock = "15:04:05.0"
+	}
+	name, nameWidth := Text(l.name(c)), l.nameWidth
+	if width > 0 {
+		nameWidth = min(nameWidth, max(width-len(context+clock+string(history.SplitBrain))-4, narrowestColumn))
+		name = abridge(name, nameWidth)
+	}
+	head := fmt.Sprintf("%s%s  %-*s  %s", context, c.Time.UTC().Format(clock), nameWidth, name, l.Palette.Paint(tone, label))
+	padded := head + strings.Repeat(" ", max(len(history.SplitBrain)-len(label), 0)+2)
+
+	var line strings.Builder
+	if room := width - twwidth.Width(padded); width > 0 && room < leastMessageRoom && twwidth.Width(Text(c.Message)) > room {
+		line.WriteString(head + "\n")
+		padded = "    "
+	}
+	l.Palette.Wrap(&line, padded, c.Message)
+	_, err := io.WriteString(l.Out, line.String())
 	return err
 }

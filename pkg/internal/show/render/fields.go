@@ -27,7 +27,7 @@ func (f fields) add(label string, tone Tone, values ...string) {
 	label += ":"
 	for _, value := range values {
 		if value != "" {
-			fmt.Fprintf(f.out, "%-*s %s\n", f.column-1, label, f.palette.Paint(tone, value))
+			f.palette.wrap(f.out, fmt.Sprintf("%-*s ", f.column-1, label), tone, value)
 			label = ""
 		}
 	}

@@ -1,31 +1,24 @@
 package render
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
-
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
-const indent = "    "
-
 // JSON writes v indented as kubectl does.
-func JSON[T any](w io.Writer, v T) error { return newJSONEncoder(w, "", indent).Encode(v) }
+func JSON[T any](w io.Writer, v T) error { return newJSONEncoder(w, "    ").Encode(v) }
 
 // JSONLine writes v on one line, in one write.
-func JSONLine[T any](w io.Writer, v T) error { return newJSONEncoder(w, "", "").Encode(v) }
+func JSONLine[T any](w io.Writer, v T) error { return newJSONEncoder(w, "").Encode(v) }
 
-func newJSONEncoder(w io.Writer, prefix, indent string) *json.Encoder {
+func newJSONEncoder(w io.Writer, indent string) *json.Encoder {
 	encoder := json.NewEncoder(safeJSON{w})
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent(prefix, indent)
+	encoder.SetIndent("", indent)
 	return encoder
 }
 
@@ -49,29 +42,4 @@ func (w safeJSON) Write(encoded []byte) (int, error) {
 	}
 	_, err := w.Writer.Write(text)
 	return len(encoded), err
-}
-
-// JSONList is JSON for a list, which it encodes one item at a time to save memory.
-func JSONList[Item any](w io.Writer, list report.List[Item]) error {
-	items := list.Items
-	if len(items) == 0 {
-		return JSON(w, list)
-	}
-	var part bytes.Buffer
-	list.Items = items[:0]
-	if err := JSON(&part, list); err != nil {
-		return err
-	}
-	out, item := bufio.NewWriterSize(w, 64<<10), newJSONEncoder(&part, indent+indent, indent)
-	before := strings.TrimSuffix(part.String(), "]\n}\n") // The items come last.
-	for i := range items {
-		part.Reset()
-		if err := item.Encode(&items[i]); err != nil {
-			return err
-		}
-		fmt.Fprintf(out, "%s\n%s%s", before, indent+indent, part.Bytes()[:part.Len()-1])
-		before = ","
-	}
-	fmt.Fprint(out, "\n"+indent+"]\n}\n")
-	return out.Flush()
 }

@@ -1,11 +1,10 @@
 package render
 
 import (
-	"bufio"
 	"bytes"
 	"io"
 	"slices"
-	"unicode/utf8"
+	"strings"
 
 	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
@@ -13,7 +12,14 @@ import (
 	"github.com/olekukonko/tablewriter/tw"
 )
 
-const columnGap = "   "
+const (
+	columnGap = "   "
+	// widestColumn has room for the longest name of an object. A wider cell is written
+	// whole, but the other rows are not padded to it.
+	widestColumn = 300
+	// narrowestColumn is as far as a column is narrowed to fit a terminal.
+	narrowestColumn = 12
+)
 
 // Cell is text from anywhere, and its tone.
 type Cell struct {
@@ -33,64 +39,154 @@ func Cells(texts ...string) []Cell {
 // Table writes rows of equal length as kubectl does. The headers, if any, are
 // the first row.
 func Table(w io.Writer, palette Palette, rows [][]Cell) error {
-	// The buffer keeps the first write error, which tablewriter would discard.
-	out := bufio.NewWriterSize(w, 32<<10)
-	if len(rows) > manyRows || slices.ContainsFunc(rows, hasWideCell) {
-		padRows(out, palette, rows)
-	} else if err := writeRows(out, palette, rows); err != nil {
+	return (&TableStream{Out: w, Palette: palette}).Write(rows)
+}
+
+// TableStream writes one table in one or more parts, as kubectl get -w does. A column
+// is as wide as its widest cell so far.
+//
+// On a terminal the rows fit its width: a cell goes on in the next line, and a word that
+// is too long for its column loses its middle.
+type TableStream struct {
+	Out     io.Writer
+	Palette Palette
+	// Spare has the columns to leave out, in order, if the first part does not fit.
+	Spare []int
+	// NarrowFirst has the columns that are narrowed before the others.
+	NarrowFirst []int
+	// Shortened is set once a column was left out, or a word cut.
+	Shortened bool
+
+	// columns has those that are shown, and widths what each column would need.
+	columns, widths []int
+}
+
+// Write writes more rows.
+func (t *TableStream) Write(rows [][]Cell) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	t.measure(rows)
+	widths, gap := t.fit()
+
+	// tablewriter would pad every row to a huge cell, so it gets a mark in its place.
+	const mark = "\x00"
+	var huge []string
+	texts := make([][]string, len(rows))
+	for i, row := range rows {
+		for _, column := range t.columns {
+			text := t.paint(row[column], widths[column])
+			if t.limit(Text(row[column].Text)) == 0 {
+				huge, text = append(huge, text), mark
+			}
+			if i == 0 { // An earlier part may have had a wider cell.
+				first, _, _ := strings.Cut(text, "\n")
+				text = first + strings.Repeat(" ", max(widths[column]-twwidth.Width(first), 0)) + text[len(first):]
+			}
+			texts[i] = append(texts[i], text)
+		}
+	}
+	padded, err := align(texts, gap)
+	if err != nil {
 		return err
 	}
-	return out.Flush()
-}
-
-// manyRows is where tablewriter gets too slow. BenchmarkTable shows it more than ten
-// times slower than padRows: about 80 ms for the 2,200 rows of ls -A in
-// docs/performance.md.
-const manyRows = 250
-
-// widestColumn has room for the longest name of an object. A wider cell is written
-// whole, but the other rows are not padded to it.
-const widestColumn = 300
-
-func hasWideCell(row []Cell) bool {
-	return slices.ContainsFunc(row, func(c Cell) bool { return len(Text(c.Text)) > widestColumn })
-}
-
-// padRows writes the same as writeRows, many times faster.
-func padRows(out *bufio.Writer, palette Palette, rows [][]Cell) {
-	width := func(c Cell) int {
-		text := Text(c.Text)
-		if len(text) == utf8.RuneCountInString(text) {
-			return len(text)
+	var out strings.Builder
+	for line := range strings.Lines(padded) {
+		for i, part := range strings.Split(strings.TrimRight(line, " \n"), mark) {
+			if i > 0 {
+				part, huge = huge[0]+part, huge[1:]
+			}
+			out.WriteString(part)
 		}
-		return twwidth.Width(text)
+		out.WriteByte('\n')
 	}
-	widths := make([]int, len(rows[0]))
+	_, err = io.WriteString(t.Out, out.String())
+	return err
+}
+
+func (t *TableStream) measure(rows [][]Cell) {
+	first := t.widths == nil
+	if first {
+		t.widths = make([]int, len(rows[0]))
+	}
 	for _, row := range rows {
 		for i, cell := range row {
-			if w := width(cell); w <= widestColumn {
-				widths[i] = max(widths[i], w)
+			// A cell is no wider than it is long, which is quicker to tell.
+			if text := Text(cell.Text); len(text) > t.widths[i] {
+				t.widths[i] = max(t.widths[i], min(twwidth.Width(text), t.limit(text)))
 			}
 		}
 	}
-	var line []byte
-	for _, row := range rows {
-		line = line[:0]
-		for i, cell := range row {
-			line = append(line, palette.Paint(cell.Tone, cell.Text)...)
-			for range max(widths[i]-width(cell), 0) + len(columnGap) {
-				line = append(line, ' ')
-			}
+	if !first {
+		return
+	}
+	for i := range t.widths {
+		t.columns = append(t.columns, i)
+	}
+	for _, spare := range t.Spare {
+		if t.excess(t.widths, columnGap[1:]) > 0 {
+			t.columns, t.Shortened = slices.DeleteFunc(t.columns, func(column int) bool { return column == spare }), true
 		}
-		_, _ = trimmed{out}.Write(append(line, '\n')) // Flush reports any error.
 	}
 }
 
-func writeRows(out *bufio.Writer, palette Palette, rows [][]Cell) error {
-	table := tablewriter.NewTable(trimmed{out},
+// limit returns how wide text may make its column.
+func (t *TableStream) limit(text string) int {
+	if t.Palette.Width == 0 && len(text) > widestColumn {
+		return 0
+	}
+	return widestColumn
+}
+
+// excess returns by how much a row would be wider than the terminal.
+func (t *TableStream) excess(widths []int, gap string) int {
+	if t.Palette.Width == 0 {
+		return 0
+	}
+	total := len(gap) * (len(t.columns) - 1)
+	for _, column := range t.columns {
+		total += widths[column]
+	}
+	return total - t.Palette.Width
+}
+
+// fit narrows the gaps, and then again and again the widest column.
+func (t *TableStream) fit() (widths []int, gap string) {
+	if widths, gap = slices.Clone(t.widths), columnGap; t.excess(widths, gap) > 0 {
+		gap = gap[1:]
+	}
+	narrow := func(columns []int, floor int) {
+		for len(columns) > 0 && t.excess(widths, gap) > 0 {
+			widest := slices.MaxFunc(columns, func(a, b int) int { return widths[a] - widths[b] })
+			if widths[widest] <= floor {
+				return
+			}
+			widths[widest]--
+		}
+	}
+	narrow(t.NarrowFirst, narrowestColumn*3/2)
+	narrow(t.columns, narrowestColumn)
+	return widths, gap
+}
+
+func (t *TableStream) paint(cell Cell, width int) string {
+	if t.Palette.Width == 0 {
+		return t.Palette.Paint(cell.Tone, cell.Text)
+	}
+	lines := fill(cellWord.FindAllString(Text(cell.Text), -1), width, width)
+	for i, line := range lines {
+		short := abridge(line, width)
+		lines[i], t.Shortened = t.Palette.Paint(cell.Tone, short), t.Shortened || short != line
+	}
+	return strings.Join(lines, "\n")
+}
+
+func align(rows [][]string, gap string) (string, error) {
+	var out bytes.Buffer
+	table := tablewriter.NewTable(&out,
 		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
 			Borders:  tw.BorderNone,
-			Symbols:  tw.NewSymbolCustom("kubectl").WithColumn(columnGap),
+			Symbols:  tw.NewSymbolCustom("kubectl").WithColumn(gap),
 			Settings: tw.Settings{Lines: tw.LinesNone, Separators: tw.Separators{BetweenColumns: tw.On, BetweenRows: tw.Off}},
 		})),
 		tablewriter.WithPadding(tw.PaddingNone),
@@ -98,26 +194,9 @@ func writeRows(out *bufio.Writer, palette Palette, rows [][]Cell) error {
 		tablewriter.WithRowAlignment(tw.AlignLeft),
 		tablewriter.WithTrimSpace(tw.Off),
 	)
-	for _, row := range rows {
-		texts := make([]string, len(row))
-		for i, cell := range row {
-			texts[i] = palette.Paint(cell.Tone, cell.Text)
-		}
-		if err := table.Append(texts); err != nil {
-			return err
-		}
+	if err := table.Bulk(rows); err != nil {
+		return "", err
 	}
-	return table.Render()
-}
-
-// trimmed drops the padding of the last column. It is written a line at a time.
-type trimmed struct{ w *bufio.Writer }
-
-func (t trimmed) Write(p []byte) (int, error) {
-	line, complete := bytes.CutSuffix(p, []byte("\n"))
-	if !complete {
-		return t.w.Write(p)
-	}
-	_, _ = t.w.Write(bytes.TrimRight(line, " ")) // The next call repeats any error.
-	return len(p), t.w.WriteByte('\n')
+	err := table.Render()
+	return out.String(), err
 }

@@ -13,7 +13,7 @@ import (
 
 // Warning writes one warning as kubectl does.
 func Warning(w io.Writer, palette Palette, format string, args ...any) {
-	fmt.Fprintln(w, palette.Paint(Caution, "Warning:"), Text(fmt.Sprintf(format, args...)))
+	palette.Wrap(w, palette.Paint(Caution, "Warning:")+" ", fmt.Sprintf(format, args...))
 }
 
 // Gaps writes a warning for what could not be read, with like gaps on one line.
