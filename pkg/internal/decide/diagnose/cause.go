@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -30,17 +29,6 @@ func (p *pass) setCause(f *Finding, cause electorlog.Cause, evidence []string, c
 
 func (p *pass) setCauseOfEnd(f *Finding, key snapshot.Key, end history.End) {
 	p.setCause(f, end.Cause, end.Evidence, culprit{key, end.Pod, end.Container})
-}
-
-func (p *pass) setCauseOfRun(f *Finding, r *electorlog.Run) {
-	p.setCause(f, r.Cause, append(history.Lines(r), failuresLine(r)), culprit{r.Lock, r.Pod, r.Container})
-}
-
-func failuresLine(r *electorlog.Run) string {
-	if r.Failures < 2 || r.FirstFailure.IsZero() {
-		return ""
-	}
-	return fmt.Sprintf("%d requests for the lock failed one after the other, from %s on", r.Failures, moment(r.FirstFailure))
 }
 
 // endsOf returns how the terms of e ended, oldest first.
@@ -108,51 +96,9 @@ func (p *pass) setCauseOfVacancy(f *Finding, v *election.Vacancy) {
 func (p *pass) confirmCause(f Finding, v *election.Vacancy, causes ...electorlog.Cause) Finding {
 	if r := p.failingRun(v); r != nil && slices.Contains(causes, r.Cause) {
 		f.Cause, f.Evidence = r.Cause, append(f.Evidence, history.Lines(r)...)
+		f.explainFailures(r)
 	}
 	return f
-}
-
-func (p *pass) remedy(cause electorlog.Cause, c culprit) (advice string, commands []string) {
-	namespace := c.lock.Namespace
-	pods := p.Kubectl.Line(cmp.Or(c.pod.Namespace, namespace), "get", "pods", "-o", "wide")
-	describe, lock := pods, p.Kubectl.Line(namespace, "get", "leases", "-o", "yaml", "--show-managed-fields")
-	if c.pod.Name != "" {
-		c.pod.Namespace = cmp.Or(c.pod.Namespace, namespace)
-		describe = p.onPod("describe", c.pod)
-	}
-	if c.lock.Name != "" {
-		lock = p.Kubectl.Line(namespace, "get", "lease/"+c.lock.Name, "-o", "yaml", "--show-managed-fields")
-	}
-
-	switch cause {
-	case electorlog.OOMKilled:
-		return "The container ran out of memory. A leader needs more than a standby, so raise the memory limit:", []string{describe}
-	case electorlog.ProbeFailed:
-		return "The kubelet stopped the container because its probe failed. Find out why it does not answer, or give the probe more time:", []string{describe}
-	case electorlog.Crash:
-		return "The program crashed; the election is not at fault. The end of its log has the error:", []string{p.previousLog(c)}
-	case electorlog.Forbidden:
-		return "RBAC denies the request. Give the ServiceAccount in the error get, create and update on the lock:", []string{p.Kubectl.Line(namespace, "get", "roles,rolebindings", "-o", "wide")}
-	case electorlog.AdmissionDenied:
-		return "Admission control denies the write, so more RBAC rights do not help. Exclude the lock from the webhook, policy or quota in the error, or move the lock to the workload's own namespace:",
-			[]string{p.Kubectl.Line("", "get", "validatingwebhookconfigurations,mutatingwebhookconfigurations")}
-	case electorlog.Unauthorized:
-		return "The API server rejects the credentials. They have expired, or the ServiceAccount was deleted. Renew them, or restart the pod to give it a new token:", []string{describe}
-	case electorlog.NamespaceMissing:
-		return "The namespace of the lock does not exist, or is being deleted. Create it, or set the workload's flag for the election namespace to its own:", []string{p.Kubectl.Line("", "get", "namespaces")}
-	case electorlog.ClientThrottled:
-		return "The program's own rate limiter held the renewal back. Give the election a client of its own, or raise the client's QPS and burst:", []string{describe}
-	case electorlog.Etcd:
-		return "etcd did not answer the API server. Check its leader changes and disk latency, or contact your provider:", []string{p.readyz()}
-	case electorlog.Timeout:
-		return "Requests for the lock timed out. If other leaders lost theirs too, check the API server and its webhooks. If not, check this pod's CPU limit and network, or give it a longer renew deadline:", []string{p.readyz(), describe}
-	case electorlog.Unreachable:
-		return "The pod could not connect to the API server. Check whether that restarted, and then the load balancer and the node's network:", []string{p.readyz(), describe}
-	case electorlog.LockDeleted:
-		return "The lock was deleted while it was in use, which can give two leaders. Find who deleted it in the audit log; GitOps pruning and clean-up jobs are common causes:", []string{lock}
-	default:
-		return "Somebody else wrote the lock: another replica, a person, a tool that syncs manifests, or kubectl leader yield. See who writes it:", []string{lock}
-	}
 }
 
 func (p *pass) readyz() string { return p.Kubectl.Line("", "get", "--raw", "/readyz?verbose") }

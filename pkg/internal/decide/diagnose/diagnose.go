@@ -10,8 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
@@ -52,18 +50,9 @@ type Result struct {
 	Missing []*election.NotFoundError
 }
 
-// Distinct returns the findings, less those that only repeat another under an older code.
-func (r Result) Distinct() []Finding {
-	reported := sets.New[topic]()
-	for _, f := range r.Findings {
-		reported.Insert(topic{f.Subject, f.Code})
-	}
-	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return reported.Has(topic{f.Subject, f.repeats}) })
-}
-
 // About returns the findings that concern e or its workloads.
 func (r Result) About(e *election.Election) []Finding {
-	return slices.DeleteFunc(r.Distinct(), func(f Finding) bool {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool {
 		return f.Subject != subjectOf(e) && !slices.Contains(f.affects, subjectOf(e)) && !slices.ContainsFunc(e.Locks, func(l *election.Lock) bool {
 			return !l.Who.Workload.IsZero() && f.Subject == workloadSubject(l.Who.Workload)
 		})

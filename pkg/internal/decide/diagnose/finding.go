@@ -75,8 +75,6 @@ type Finding struct {
 	// affects has the elections that a finding about the cluster is about. explains is
 	// then for those.
 	affects []Subject
-	// repeats is the code under which the same is reported too, for text to show it once.
-	repeats Code
 	// unused is set if nothing is meant to take the lock any more.
 	unused bool
 	// lockless is set if the finding does not account for a name that matches no election.

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -25,12 +24,9 @@ func checkNeverElected(p *pass) {
 		}
 	}
 	for _, key := range p.logged {
-		if !told.Has(key) {
-			p.checkAttempts(key, nil)
+		if r := p.neverElectedRun(key); r != nil && !told.Has(key) {
+			p.report(p.attemptsFinding(key, r))
 		}
-	}
-	for _, e := range p.elections {
-		p.checkAttempts(e.Key, e)
 	}
 }
 
@@ -38,7 +34,9 @@ func checkNeverElected(p *pass) {
 func (p *pass) checkLockless(v *election.Vacancy) bool {
 	runs, pods := p.runsOf(v), p.idlePods(v)
 	message := fmt.Sprintf("Nobody leads: the pods run with the election switched on, but have not created %s.", lockName(v))
-	switch i := slices.IndexFunc(runs, (*electorlog.Run).OnlyFailed); {
+	// The lock does not exist, so the start of the log need not be there.
+	i := slices.IndexFunc(runs, func(r *electorlog.Run) bool { return r.OnlyFailed() || r.Failing() && !r.Led && r.Cause.Lasting() })
+	switch {
 	case len(v.Pods) == 0:
 		return false
 	case i >= 0 && runs[i].Lock.Name != "":
@@ -80,35 +78,25 @@ func (p *pass) lockIsMissing(v *election.Vacancy, runs []*electorlog.Run) bool {
 	return true
 }
 
-// checkAttempts reports a lock for which a log shows only failed attempts. e is nil if
-// the lock was not read.
-func (p *pass) checkAttempts(key snapshot.Key, e *election.Election) {
-	runs := history.LastRuns(p.past.Runs(key))
-	i := slices.IndexFunc(runs, func(r *electorlog.Run) bool { return r.OnlyFailed() && !p.overtaken(r, e) })
-	if i < 0 {
-		return
+// neverElectedRun returns a run that shows only failed attempts from its start, for a lock
+// that was not read and of which no log shows a leader. Otherwise it returns nil.
+func (p *pass) neverElectedRun(key snapshot.Key) *electorlog.Run {
+	if slices.ContainsFunc(p.past.Runs(key), func(r *electorlog.Run) bool { return key.Name != "" && (r.Led || r.Holder != "") }) {
+		return nil
 	}
-	r, f := runs[i], Finding{Subject: Subject{Key: key}, Message: "This replica cannot lead: its log shows only failed attempts to take the lock."}
-	if r.Pod.Name != "" {
-		f.Message = fmt.Sprintf("Pod %s cannot lead: its log shows only failed attempts to take the lock.", r.Pod.Name)
+	for _, r := range p.failingRuns(key, nil) {
+		if r.OnlyFailed() && !serverWasStarting(r) {
+			return r
+		}
 	}
-	if e != nil {
-		f.Evidence = []string{lockLine(e.Primary())}
-	}
-	if e != nil && e.State == election.Held || slices.ContainsFunc(runs, func(other *electorlog.Run) bool {
-		return other.Led && !other.Lost && other.Until.After(r.FirstFailure)
-	}) {
-		f.Severity, f.Message = Warning, f.Message+" Another replica leads."
-	}
-	p.setCauseOfRun(&f, r)
-	p.report(f)
+	return nil
 }
 
-// overtaken reports whether the lock shows that the failures in a log have ended.
-func (p *pass) overtaken(r *electorlog.Run, e *election.Election) bool {
-	if e == nil || e.State != election.Held {
-		return false
+func (p *pass) attemptsFinding(key snapshot.Key, r *electorlog.Run) Finding {
+	f := Finding{Subject: Subject{Key: key}, Message: replicaName(r) + " cannot lead: its log shows only failed attempts to take the lock."}
+	if r.Cause == electorlog.InvalidConfig {
+		f.Message = replicaName(r) + " cannot lead: the settings of its election are not valid."
 	}
-	l := e.Primary()
-	return l.Acquired().After(r.LastFailure) || r.Pod.Name != "" && r.Pod.Name == l.Who.PodKey.Name || !r.Cause.Lasting() && l.Now.Sub(r.LastFailure) > recently
+	p.setCauseOfRun(&f, r)
+	return f
 }

@@ -23,11 +23,7 @@ func checkNoLeader(p *pass) {
 		}
 	}
 	for _, v := range p.vacancies {
-		switch {
-		case v.Elsewhere != nil || v.MovedTo != nil:
-		case v.Election == nil:
-			p.checkMissingLock(v)
-		default:
+		if v.Election != nil && v.Elsewhere == nil && v.MovedTo == nil {
 			p.checkVacant(v)
 		}
 	}
@@ -79,20 +75,6 @@ func (p *pass) checkUnready(e *election.Election) {
 	})
 }
 
-// checkMissingLock reports a workload that the user asked about, and whose lock is known
-// by name. never-elected says the same, but programs rely on this code.
-func (p *pass) checkMissingLock(v *election.Vacancy) {
-	if len(p.Question.Refs) == 0 || v.Lock.Name == "" || !v.Certain || !p.need(snapshot.Pods, v.Workload.Namespace) {
-		return
-	}
-	unread := slices.ContainsFunc(v.Kinds, func(kind lock.Kind) bool { return !p.need(snapshot.ResourceOf(kind), v.Lock.Namespace) })
-	if idlePods := p.idlePods(v); len(idlePods) > 0 && !unread {
-		f := p.idleFinding(v, idlePods, fmt.Sprintf("Nobody leads: the pods run, but have not created the lock %s.", v.Lock))
-		f.repeats = NeverElected
-		p.report(f)
-	}
-}
-
 func (p *pass) idleFinding(v *election.Vacancy, idlePods []*snapshot.Pod, message string) Finding {
 	f := Finding{
 		Subject: vacancySubject(v), Message: message, Evidence: append(p.vacancyEvidence(v), podLines(idlePods, v.Primary())...),
@@ -109,9 +91,6 @@ func (p *pass) idleFinding(v *election.Vacancy, idlePods []*snapshot.Pod, messag
 		f.Advice = "The logs say whether the pods fail to take the lock or have stopped trying:"
 	default:
 		f.Commands = append(f.Commands, restart...)
-	}
-	if v.Election != nil {
-		f.explains = []Code{NeverElected}
 	}
 	p.setCauseOfVacancy(&f, v)
 	return f

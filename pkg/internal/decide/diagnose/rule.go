@@ -25,6 +25,7 @@ const (
 	FragilePlacement Code = "fragile-placement"
 	VacantLock       Code = "vacant-lock"
 	NeverElected     Code = "never-elected"
+	RequestsFailing  Code = "requests-failing"
 	LostLease        Code = "lost-lease"
 	APIStall         Code = "api-stall"
 	APIUnavailable   Code = "api-unavailable"
@@ -52,13 +53,14 @@ func Rules() []Rule {
 		{WebhookInPath, Info, checkWebhookInPath, "An admission webhook matches the lock; an error once it has no ready backend and renewals have stopped"},
 		{StuckLock, Error, checkStuckLock, "A lock that never expires, or not for a long time, has a holder that is finished, evicted, gone or unreachable"},
 		{RolloutDeadlock, Error, checkRolloutDeadlock, "A new revision cannot become ready while the old one holds the lock"},
-		{NeverElected, Error, checkNeverElected, "A workload has its election switched on and no lock, or its log shows only failed attempts"},
+		{NeverElected, Error, checkNeverElected, "A workload has its election switched on and no lock, or its log shows only failed attempts from its start"},
 		{NoLeader, Error, checkNoLeader, "Nobody has led for longer than a takeover needs, although the controller runs"},
 		{APIStall, Warning, checkAPIStall, "Three or more unrelated leaders on different nodes lost their locks within a minute"},
 		{ZombieLeader, Warning, checkZombieLeader, "The leader still renews, although its pod is deleted or its node is not ready"},
 		{SharedLock, Warning, checkSharedLock, "Different workloads use one lock by mistake, so only one of them works"},
 		{Flapping, Warning, checkFlapping, "The leader changes often, or its container restarts often"},
 		{LostLease, Warning, checkLostLease, "A leader lost its lock lately, too rarely for flapping; info if that was long ago"},
+		{RequestsFailing, Warning, checkRequestsFailing, "A replica's log ends in failed requests for the lock"},
 		{ClockSkew, Warning, checkClockSkew, "A holder that is renewing writes times that differ a lot from the API server's clock"},
 		{UnreadableLock, Warning, checkUnreadableLock, "A record cannot be decoded"},
 		{DuplicateInstall, Info, checkDuplicateInstall, "One program leads in several namespaces, with the same lock name"},

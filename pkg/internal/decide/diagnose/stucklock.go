@@ -30,6 +30,7 @@ func checkStuckLock(p *pass) {
 		}
 	}
 	p.checkOwnerless()
+	p.checkWaitingLogs()
 }
 
 func (p *pass) checkOwner(e *election.Election, l *election.Lock) {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -41,6 +42,9 @@ type collector struct {
 	repeated sets.Set[snapshot.LockKey]
 	// withoutNamespace counts the objects without a namespace.
 	withoutNamespace int
+	// logs has the parser of each log by its Stream, and logOrder has them as they came.
+	logs     map[string]*electorlog.Parser
+	logOrder []*electorlog.Parser
 	// quietLog is the error for a named log without lines of an election.
 	quietLog error
 	// hiddenWarnings counts the warnings beyond maxWarnings.
@@ -78,6 +82,7 @@ func (v version) compare(other version) int {
 func newCollector(in Input) *collector {
 	return &collector{
 		in: in, stated: statedTimes{}, snap: snapshot.New(), dump: Dump{Incidental: sets.New[snapshot.LockKey]()},
+		logs:     map[string]*electorlog.Parser{},
 		versions: map[objectKey]version{}, origins: map[snapshot.LockKey]origin{}, batchByKey: map[batchKey]*batch{},
 		dumped: sets.New[snapshot.Resource](), repeated: sets.New[snapshot.LockKey](),
 	}
@@ -215,9 +220,7 @@ func (c *collector) finish() *Dump {
 	c.releaseNullHolders()
 	c.missAbsentKinds()
 	c.setTimes()
-	for i := range c.snap.Runs {
-		c.snap.Runs[i].SetYear(cmp.Or(c.snap.Now, c.in.Today))
-	}
+	c.dateLogs()
 	c.dump.Snapshot = c.snap
 	dump := c.dump // A copy, so that the rest of c can be freed.
 	return &dump

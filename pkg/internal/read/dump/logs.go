@@ -3,26 +3,45 @@ package dump
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"fmt"
+	"io"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog/dialect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog/unwrap"
 )
 
 var (
-	// dumpLine is a line that a dump has, and a log does not.
+	// dumpLine is a line that a dump has, and a log only if it prints an object.
 	dumpLine = regexp.MustCompile("(?m)^[> `-]*(apiVersion:|kind:|\\{\\s*$|\\[?\\{\\s*\"(apiVersion|kind|items|type)\"|(NAMESPACE|NAME) +[A-Z]{2}|Name:  )")
 	// logHeading is that of kubectl cluster-info dump.
 	logHeading = regexp.MustCompile(`START logs for container (\S+) of pod ([^/]+)/(\S+)`)
+	// pastedDump shows that the objects beside a log are what kubectl printed.
+	pastedDump = regexp.MustCompile(`(?m)\b(kubectl|oc|k) (\S+ ){0,4}(get|describe) |^[> -]*"?(items"?:|kind"?: "?(List|Lease)\b)| HOLDER |holderIdentity\\?"?:|Holder Identity:|^==== START logs`)
 )
 
 // isLog goes by the beginning of a file.
 func isLog(head []byte) bool {
-	if bytes.HasPrefix(head, logsStart) || dumpLine.Match(head) {
+	if bytes.HasPrefix(head, logsStart) {
 		return false
 	}
-	for line := range bytes.Lines(head) {
-		if electorlog.HasTime(line) {
+	if exportOf(head) != nil {
+		return true
+	}
+	if at := dumpLine.FindIndex(head); at != nil {
+		return !pastedDump.Match(head) && hasLogLine(head[:at[0]], unwrap.HasTime)
+	}
+	return hasLogLine(head, unwrap.HasTime) || hasLogLine(head, dialect.Mentions)
+}
+
+func hasLogLine(text []byte, is func(line []byte) bool) bool {
+	for line := range bytes.Lines(text) {
+		if is(unquote(line)) {
 			return true
 		}
 	}
@@ -30,9 +49,9 @@ func isLog(head []byte) bool {
 }
 
 // newLog returns a parser for a log, whose path or heading may name its pod.
-func (s *source) newLog(origin string) *electorlog.Parser {
+func (s *source) newLog(heading string) *electorlog.Parser {
 	p := &electorlog.Parser{Source: s.name, Pod: s.origin.Pod, Container: s.origin.Container}
-	if match := logHeading.FindStringSubmatch(origin); match != nil {
+	if match := logHeading.FindStringSubmatch(heading); match != nil {
 		p.Pod, p.Container = snapshot.Key{Namespace: match[2], Name: match[3]}, match[1]
 	}
 	return p
@@ -43,25 +62,79 @@ func (s *source) readLog(text *bufio.Reader) error {
 	if !s.in.Logs {
 		return errLog
 	}
-	p := s.newLog(s.name)
-	pieces := bufio.NewWriterSize(p, 1<<20)
-	if _, err := pieces.ReadFrom(&unquoter{r: text}); err != nil {
-		return err
+	p := s.sharedLog()
+	err := writeLog(p, text)
+	if found := p.EndFile(); err == nil && !found {
+		return fmt.Errorf("%w. The electors that are known are %s", errQuietLog, strings.Join(dialect.Names(), ", "))
 	}
-	if err := pieces.Flush(); err != nil {
-		return err
-	}
-	if !s.endLog(p) {
-		return errQuietLog
-	}
-	return nil
+	return cmp.Or(err, p.Err())
 }
 
-// endLog keeps the runs of a log, and reports whether there are any.
-func (s *source) endLog(p *electorlog.Parser) bool {
-	runs := p.Runs()
-	if s.in.Logs {
-		s.snap.Runs = append(s.snap.Runs, runs...)
+// sharedLog returns the parser that the files of one log share: those of one container, or
+// those that were rotated from one name.
+func (s *source) sharedLog() *electorlog.Parser {
+	stream := cmp.Or(s.origin.Stream, s.name)
+	if pod := s.origin.Pod; pod.Name != "" && s.origin.Container != "" {
+		which := "logs"
+		if s.origin.Previous {
+			which = "previous logs"
+		}
+		stream = fmt.Sprintf("the %s of container %s in pod %s", which, s.origin.Container, strings.TrimPrefix(pod.String(), "/"))
 	}
-	return s.in.Logs && len(runs) > 0
+	p := s.logs[stream]
+	if p == nil {
+		p = s.newLog("")
+		s.logs[stream], s.logOrder = p, append(s.logOrder, p)
+	} else {
+		p.Source = stream
+	}
+	return p
+}
+
+func writeLog(p *electorlog.Parser, text *bufio.Reader) error {
+	head, _ := text.Peek(bufferSize) // A failure comes again with the next read.
+	read := exportOf(head)
+	if read == nil {
+		_, err := io.Copy(p, &unquoter{r: text})
+		return err
+	}
+	entries, err := readExport(read, text)
+	for _, e := range entries {
+		if err := p.Add(e.writer, e.at, e.message); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// endLog keeps the runs of a log.
+func (c *collector) endLog(p *electorlog.Parser) {
+	c.snap.Runs = append(c.snap.Runs, p.Runs()...)
+	if err := p.Err(); err != nil {
+		c.warn("%s: %v; the rest of it is left out", p.Source, err)
+	}
+}
+
+// endLogs is called once every file is read.
+func (c *collector) endLogs() {
+	for _, p := range c.logOrder {
+		c.endLog(p)
+	}
+}
+
+// dateLogs gives years to the times that have none, and says what is assumed.
+func (c *collector) dateLogs() {
+	var assumed []string
+	for i := range c.snap.Runs {
+		c.snap.Runs[i].SetYear(cmp.Or(c.snap.Now, c.in.At, c.in.Today))
+	}
+	if i := slices.IndexFunc(c.snap.Runs, func(r electorlog.Run) bool { return r.YearAssumed && !r.Until.IsZero() }); i >= 0 {
+		assumed = append(assumed, fmt.Sprintf("without a year are taken to be from %d", c.snap.Runs[i].Until.Year()))
+	}
+	if slices.ContainsFunc(c.snap.Runs, func(r electorlog.Run) bool { return r.ZoneAssumed }) {
+		assumed = append(assumed, "without a zone are taken as UTC")
+	}
+	if len(assumed) > 0 {
+		c.conclude("log times %s; kubectl logs --timestamps gives full times", strings.Join(assumed, ", and those "))
+	}
 }

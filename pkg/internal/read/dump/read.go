@@ -70,6 +70,7 @@ func Read(ctx context.Context, in Input) (*Dump, error) {
 			return nil, err
 		}
 	}
+	c.endLogs()
 	if c.quietLog != nil && len(c.snap.Runs) == 0 && len(c.dumped) == 0 {
 		return nil, c.quietLog
 	}

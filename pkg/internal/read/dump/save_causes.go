@@ -22,7 +22,10 @@ type statedCause struct {
 	Container    string           `json:"container,omitempty"`
 	Outcome      string           `json:"outcome"`
 	Cause        electorlog.Cause `json:"cause,omitempty"`
-	Time         time.Time        `json:"time,omitzero"`
+	// Failures and User are those of an electorlog.Run.
+	Failures int       `json:"failures,omitempty"`
+	User     string    `json:"user,omitempty"`
+	Time     time.Time `json:"time,omitzero"`
 }
 
 // The values of Outcome.
@@ -53,7 +56,7 @@ func causesOf(snap *snapshot.Snapshot) (causes []statedCause) {
 	for _, r := range runs {
 		c := statedCause{
 			Namespace: r.Lock.Namespace, Name: r.Lock.Name, PodNamespace: r.Pod.Namespace, Pod: r.Pod.Name, Container: r.Container,
-			Outcome: outcomeFailing, Cause: r.Cause, Time: r.LastFailure,
+			Outcome: outcomeFailing, Cause: r.Cause, Failures: r.Failures, User: r.User, Time: r.LastFailure,
 		}
 		switch {
 		case r.Lost:
@@ -78,5 +81,6 @@ func (c statedCause) run() electorlog.Run {
 		Lock: snapshot.Key{Namespace: c.Namespace, Name: c.Name}, Source: "the snapshot", Process: c.Pod,
 		Pod: snapshot.Key{Namespace: c.PodNamespace, Name: c.Pod}, Container: c.Container,
 		Led: lost, Lost: lost, NeverSucceeded: c.Outcome == outcomeOnlyFailed, Cause: c.Cause, Until: c.Time, LastFailure: c.Time,
+		Failures: c.Failures, User: c.User,
 	}
 }

@@ -66,9 +66,10 @@ func (s *source) readText(ctx context.Context, r io.Reader) error {
 	s.foreign = !bytes.Contains(head, []byte("apiVersion")) && (err == nil || errors.Is(err, io.EOF))
 
 	runs := len(s.snap.Runs)
-	s.log = s.newLog(s.name)
+	s.log = s.newLog("")
 	err = scan(text, s)
-	switch s.endLog(s.log); {
+	s.endLog(s.log)
+	switch {
 	case err != nil:
 		return err
 	case s.objects+s.lists > 0, len(s.snap.Runs) > runs:

@@ -96,7 +96,6 @@ func plainName(r snapshot.Resource) string {
 // Diagnosis writes the findings, their count, and what was not checked.
 func Diagnosis(w io.Writer, palette Palette, result diagnose.Result, wide bool) error {
 	out, examined := bufio.NewWriter(w), Count(result.Elections, "election")
-	result.Findings = result.Distinct()
 	if err := Findings(out, palette, "", result.Findings); err != nil {
 		return err
 	}

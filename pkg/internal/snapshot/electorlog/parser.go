@@ -1,39 +1,55 @@
 package electorlog
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog/dialect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog/unwrap"
 )
 
-const (
-	// maxLine is how much of a line is looked at.
-	maxLine = 16 << 10
-	// maxRuns bounds the memory for one log, and maxLocks the time for one line.
-	maxRuns, maxLocks = 20_000, 200
+// maxHeld is how many lines of an elector wait to be put in order. Past it, they are judged
+// in the order in which they come.
+const maxHeld = 20_000
+
+// The errors for a log that is past a limit.
+var (
+	ErrTooManyRuns = errors.New("the log has more than the limit of 20,000 starts of an elector, or 200 locks in one process; give a part of it, as with tail")
+	ErrUnsorted    = errors.New("the log is newest first, and has more than the limit of 20,000 lines of an elector; reverse it, as with tac")
 )
 
-// ErrTooManyRuns says that a log is past the limit.
-var ErrTooManyRuns = errors.New("the log has more than the limit of 20,000 starts of an elector, or 200 locks in one process; give a part of it, as with tail")
-
-// Parser takes a log in pieces of any size; large ones are faster. Set the fields that are known, write
-// the log, and call Runs.
+// Parser takes a log in pieces of any size. Set the fields that are known, write the log,
+// and call Runs.
 type Parser struct {
 	// Source, Pod and Container are as in Run.
 	Source    string
 	Pod       types.NamespacedName
 	Container string
 
-	runs []*Run
-	// current has the latest run of each lock, by process.
-	current map[string][]*Run
-	// partial is the start of a line that has not ended yet.
-	partial []byte
-	err     error
+	lines unwrap.Lines
+	// file is the one being read, and files has the earlier ones. held counts their statements.
+	file  file
+	files []file
+	held  int
+	judge judge
+	err   error
+}
+
+// file is what waits to be judged of one file of a log.
+type file struct {
+	entries  []entry
+	calendar unwrap.Calendar
+}
+
+// entry is a record. Of one that is not an elector's, only the writer and the time are kept.
+type entry struct {
+	writer unwrap.Writer
+	at     unwrap.Time
+	said   *statement
 }
 
 // Parse returns the runs in a short log, such as a termination message.
@@ -43,137 +59,163 @@ func Parse(text string) []Run {
 	return p.Runs()
 }
 
-// Write fails only with ErrTooManyRuns.
+// Write fails only for a log that is past a limit.
 func (p *Parser) Write(text []byte) (int, error) {
-	size := len(text)
-	if len(p.partial) > 0 {
-		rest, after, ended := bytes.Cut(text, []byte("\n"))
-		if p.hold(rest); !ended {
-			return size, p.err
-		}
-		p.lines(p.partial)
-		p.partial, text = p.partial[:0], after
-	}
-	end := bytes.LastIndexByte(text, '\n') + 1
-	p.lines(text[:end])
-	p.hold(text[end:])
-	return size, p.err
+	n, _ := p.unwrapper().Write(text)
+	return n, p.err
 }
 
-func (p *Parser) hold(text []byte) {
-	p.partial = append(p.partial, text[:min(len(text), maxLine-len(p.partial))]...)
+// Add is Write for an entry of an export, which states its writer and time apart from its text.
+func (p *Parser) Add(w unwrap.Writer, at unwrap.Time, text string) error {
+	p.unwrapper().Add(w, at, text)
+	return p.err
+}
+
+func (p *Parser) unwrapper() *unwrap.Lines {
+	if p.lines.Emit == nil {
+		p.lines.Wanted, p.lines.Emit = dialect.Mentions, p.record
+	}
+	return &p.lines
+}
+
+// EndFile ends one of the rotated files of a log, which may come in any order. It reports
+// whether the log has lines of an election so far.
+func (p *Parser) EndFile() bool {
+	p.unwrapper().Flush()
+	p.file.putInOrder()
+	p.files, p.file = append(p.files, p.file), file{}
+	return len(p.judge.runs) > 0 || slices.ContainsFunc(p.files, func(f file) bool {
+		return slices.ContainsFunc(f.entries, func(e entry) bool { return e.said != nil && e.said.beginsRun() })
+	})
 }
 
 // Runs ends the log, and returns its runs in the order in which they began.
 func (p *Parser) Runs() []Run {
-	p.lines(p.partial)
-	p.partial = nil
-	runs := make([]Run, len(p.runs))
-	for i, r := range p.runs {
-		runs[i] = *r
+	p.EndFile()
+	p.judgeFiles()
+	runs := p.judge.finish()
+	for i := range runs {
+		r := &runs[i]
+		r.Source = p.Source
+		if r.Pod.Name == "" || r.Pod.Name == p.Pod.Name {
+			r.Pod = types.NamespacedName{Namespace: cmp.Or(r.Pod.Namespace, p.Pod.Namespace), Name: p.Pod.Name}
+			r.Container = cmp.Or(r.Container, p.Container)
+		}
 	}
 	return runs
 }
 
-// lines takes whole lines.
-func (p *Parser) lines(text []byte) {
-	for line := range linesWithPhrases(text) {
-		if p.err == nil {
-			p.line(line[:min(len(line), maxLine)])
-		}
-	}
-	p.noteLastLines(text)
-}
+// Err returns the error of a log that is past a limit. Runs then has only its first part.
+func (p *Parser) Err() error { return p.err }
 
-func (p *Parser) line(raw []byte) {
-	text := unwrap(raw)
-	l, ok := parseLine(text)
-	if !ok {
+func (p *Parser) record(r unwrap.Record) {
+	e := entry{r.Writer, r.Time, recognise(r)}
+	if p.err != nil || e.said == nil && e.at.At.IsZero() {
 		return
 	}
-	at := timeOf(text)
-	for _, r := range p.runsFor(string(replicaOf(raw)), l) {
-		r.apply(l, at)
+	p.file.entries = append(p.file.entries, e)
+	if e.said != nil {
+		p.held++
 	}
+	const entriesPerStatement = 4
+	if p.held <= maxHeld && len(p.file.entries) <= entriesPerStatement*maxHeld {
+		return
+	}
+	if p.file.putInOrder() {
+		p.err = ErrUnsorted
+		return
+	}
+	p.files, p.file.entries = append(p.files, p.file), nil
+	p.judgeFiles()
 }
 
-// runsFor returns the runs that a line is about, and begins one if need be.
-func (p *Parser) runsFor(process string, l line) []*Run {
-	agree := func(a, b string) bool { return a == "" || b == "" || a == b }
-	var fitting []*Run
-	for _, r := range p.current[process] {
-		if agree(r.Lock.Name, l.lock.Name) && agree(r.Lock.Namespace, l.lock.Namespace) {
-			fitting = append(fitting, r)
+// putInOrder completes the times, and reports whether it had to reverse the entries.
+func (f *file) putInOrder() (reversed bool) {
+	var times []*unwrap.Time
+	for i := range f.entries {
+		if at := &f.entries[i].at; !at.At.IsZero() {
+			times = append(times, at)
 		}
 	}
-	switch {
-	case len(fitting) == 0 && l.kind == stopped:
-		return nil
-	case len(fitting) == 0:
-		return p.begin(process, l.lock)
-	case l.lock.Namespace == "" && l.kind == lost && len(fitting) > 1:
-		return nil // The loss of any one lock ends the process.
-	case l.lock.Namespace == "":
-		return fitting
+	f.calendar.Complete(times)
+	if reversed = unwrap.NewestFirst(times); reversed {
+		slices.Reverse(f.entries)
 	}
-	r := fitting[0]
-	if l.kind == attempting && r.Led && !r.ended {
-		// It has restarted, so the lines before this one may be of either process.
-		r.Until = cmp.Or(r.LastFailure, r.Acquired)
-	}
-	if l.kind == attempting || l.kind == acquired && r.Led || l.kind == requestFailed && r.Lost {
-		r.ended = true
-		p.current[process] = slices.DeleteFunc(p.current[process], func(other *Run) bool { return other == r })
-		return p.begin(process, l.lock)
-	}
-	r.Lock = cloneName(l.lock)
-	return fitting[:1]
+	return reversed
 }
 
-func (p *Parser) begin(process string, lock types.NamespacedName) []*Run {
-	if len(p.runs) == maxRuns || len(p.current[process]) == maxLocks {
-		p.err = ErrTooManyRuns
-		return nil
+func (f file) start() unwrap.Time {
+	if i := slices.IndexFunc(f.entries, func(e entry) bool { return !e.at.At.IsZero() }); i >= 0 {
+		return f.entries[i].at
 	}
-	r := &Run{Lock: cloneName(lock), Source: p.Source, Process: process, Pod: p.Pod, Container: p.Container}
-	if name, ok := strings.CutPrefix(process, "pod/"); ok {
-		r.Pod.Name, r.Container, _ = strings.Cut(name, "/")
-	}
-	if p.current == nil {
-		p.current = map[string][]*Run{}
-	}
-	p.runs, p.current[process] = append(p.runs, r), append(p.current[process], r)
-	return []*Run{r}
+	return unwrap.Time{}
 }
 
-// cloneName frees the line that a name is a part of.
-func cloneName(name types.NamespacedName) types.NamespacedName {
-	return types.NamespacedName{Namespace: strings.Clone(name.Namespace), Name: strings.Clone(name.Name)}
+// isCopyOf reports whether a bundle has one file in two places.
+func (f file) isCopyOf(other file) bool {
+	return slices.EqualFunc(f.entries, other.entries, func(a, b entry) bool { return a.at == b.at && !a.at.At.IsZero() })
 }
 
-// noteLastLines extends each run to the last dated line of its process.
-func (p *Parser) noteLastLines(text []byte) {
-	// A stack trace has no times, and looking for one is slow.
-	const maxUndated = 50
-	tries := map[string]int{}
-	for left := len(p.current); left > 0 && len(text) > 0; {
-		start := bytes.LastIndexByte(text[:len(text)-1], '\n') + 1
-		line := text[start:min(len(text), start+maxLine)]
-		text = text[:start]
-		process := replicaOf(line)
-		runs := p.current[string(process)]
-		if runs == nil || tries[string(process)] >= maxUndated {
+func (p *Parser) judgeFiles() {
+	slices.SortStableFunc(p.files, func(a, b file) int { return a.start().At.Compare(b.start().At) })
+	p.judge.pod = p.Pod.Name
+	for _, f := range slices.CompactFunc(p.files, file.isCopyOf) {
+		p.judge.beginFile()
+		for _, e := range f.entries {
+			if p.err == nil {
+				p.err = p.judge.take(e)
+			}
+		}
+	}
+	p.files, p.held = nil, 0
+}
+
+// statement is a dialect's, with its cause and without what may not be kept.
+type statement struct {
+	dialect.Message
+	logsLoss         bool
+	lock             types.NamespacedName
+	holder, identity string
+	cause            Cause
+	user, text       string
+	// inLimiter is set for a request that failed before it was sent.
+	inLimiter bool
+}
+
+// recognise returns nil for a record that is not an elector's. It joins the lines after
+// the record only as far as they give a message, or a cause to its error.
+func recognise(r unwrap.Record) (first *statement) {
+	for reading := range r.Readings() {
+		s, ok := dialect.Recognise(reading)
+		if !ok {
 			continue
 		}
-		n := tries[string(process)] + 1
-		if at := timeOf(unwrap(line)); !at.IsZero() {
-			for _, r := range runs {
-				r.reach(at)
-			}
-			n = maxUndated
+		said := newStatement(s)
+		if !said.Event.IsFailure() || said.cause != "" {
+			return said
 		}
-		if tries[string(process)] = n; n == maxUndated {
-			left--
-		}
+		first = cmp.Or(first, said)
 	}
+	return first
+}
+
+func newStatement(s dialect.Statement) *statement {
+	said := &statement{
+		Message: s.Message, logsLoss: s.LogsLoss, holder: strings.Clone(s.Holder), identity: strings.Clone(s.Identity), text: quote(s),
+		lock: types.NamespacedName{Namespace: strings.Clone(s.Lock.Namespace), Name: strings.Clone(s.Lock.Name)},
+	}
+	switch canceled := strings.Contains(s.Error, "context canceled"); {
+	case strings.Contains(s.Error, "kubectl-leader-steer"): // A yield is handing the lock to another pod.
+		said.Event = dialect.Mentioned
+	case canceled && s.Event == dialect.Lost:
+		said.Event = dialect.Stopped
+	case canceled:
+		said.Event = dialect.ShuttingDown
+	case s.Event.IsFailure():
+		said.cause, said.user = classify(s.Error), userOf(s.Error)
+		said.inLimiter = strings.Contains(s.Error, "rate limiter Wait")
+	case s.Event == dialect.Lost && classify(s.Error) != Timeout: // Each loss ends in a timeout.
+		said.cause = classify(s.Error)
+	}
+	return said
 }

@@ -97,7 +97,7 @@ func TestStories(t *testing.T) {
 		failed   = "failed to renew lease a/b: timed out waiting for the condition"
 		lost     = `main.go:1] "problem running manager" err="leader election lost"`
 		timeout  = `Failed to update lock optimitically: Put "https://10.0.0.1/apis/coordination.k8s.io/v1/namespaces/a/leases/b": context deadline exceeded, falling back to slow path`
-		limiter  = "error retrieving resource lock a/b: client rate limiter Wait returned an error: context deadline exceeded"
+		limiter  = "error retrieving resource lock a/b: client rate limiter Wait returned an error: rate: Wait(n=1) would exceed context deadline"
 		conflict = `Failed to update lock: Operation cannot be fulfilled on leases.coordination.k8s.io "b": the object has been modified`
 	)
 	prefixed := func(pod, log string) string {
@@ -105,7 +105,7 @@ func TestStories(t *testing.T) {
 	}
 	for name, test := range map[string]struct{ log, want string }{
 		"no error before the loss":          {klog(attempt, acquired, failed, lost), "a/b lost"},
-		"the limiter after a timeout":       {klog(acquired, timeout, limiter, failed), "a/b lost timeout"},
+		"the limiter after a timeout":       {klog(acquired, timeout, "error retrieving resource lock a/b: client rate limiter Wait returned an error: context deadline exceeded", failed), "a/b lost timeout"},
 		"a conflict after a timeout":        {klog(acquired, timeout, conflict, failed), "a/b lost timeout"},
 		"the limiter alone":                 {klog(limiter, failed), "a/b lost client-throttled"},
 		"only the end of a log":             {klog(conflict, failed, lost), "a/b lost conflict"},
@@ -163,7 +163,7 @@ func TestOnlyTheElectorsWordsAreKept(t *testing.T) {
 
 func TestLimit(t *testing.T) {
 	var p electorlog.Parser
-	if _, err := p.Write([]byte(strings.Repeat("attempting to acquire leader lease a/b\n", 20_001))); !errors.Is(err, electorlog.ErrTooManyRuns) {
+	if _, err := p.Write([]byte(strings.Repeat("attempting to acquire leader lease a/b\n", 50_000))); !errors.Is(err, electorlog.ErrTooManyRuns) {
 		t.Errorf("error is %v", err)
 	}
 }

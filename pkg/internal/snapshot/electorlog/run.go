@@ -1,5 +1,8 @@
-// Package electorlog finds in a log what a client-go elector did: when it led, when
-// it lost its lock, and why. It does no I/O and reads no clock.
+// Package electorlog finds in a log what an elector did: when it led, when it lost its
+// lock, and why. It does no I/O and reads no clock.
+//
+// It works in three steps. Package unwrap turns text into records, package dialect
+// recognises those of electors, and judge.go and tracker.go make runs of them.
 //
 // A log may hold secrets, so only the elector's own messages and errors are kept.
 package electorlog
@@ -10,6 +13,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog/unwrap"
 )
 
 // Run is what one process logged about one lock, up to the end of one term. A
@@ -22,82 +27,130 @@ type Run struct {
 	// Pod and Container are set as far as the log or its name show them.
 	Pod       types.NamespacedName
 	Container string
+	// Identity is that of the process, and Holder that of the last other leader that it
+	// named. Few electors log them.
+	Identity, Holder string
 
 	// Attempted is set if the log has the start of the run, so that a process
 	// that is not known to have led did not.
 	Attempted, Led, Lost bool
-	Started, Acquired    time.Time
+	// Recovering is set if the process began this run after a loss, without a restart.
+	Recovering bool
+	// Stopped is set if the term ended in a shutdown or a release, and Crashed if it was
+	// Lost in a panic.
+	Stopped, Crashed  bool
+	Started, Acquired time.Time
 	// Until is the time of the loss or, without one, the last time at which the
 	// process is known to have been as Led says.
 	Until time.Time
+	// LastLine is the time of the last line of any kind that is known to be of this process,
+	// before its next run.
+	LastLine time.Time
+	// YearAssumed and ZoneAssumed are set if no line shows these for the times.
+	YearAssumed, ZoneAssumed bool
 
 	// Failures counts the last requests that failed one after the other, from
 	// FirstFailure to LastFailure.
 	Failures                  int
 	FirstFailure, LastFailure time.Time
 	// Cause is that of those failures, and CauseText the elector's line that shows
-	// it. If Lost is set, the failures came just before the loss.
+	// it, or has an error of no known cause. If Lost is set, the failures came with the loss.
 	Cause     Cause
 	CauseText string
+	// User is the one that the API server denied in that line.
+	User string
 	// LossText is the line that tells of the loss.
 	LossText string
-	// NeverSucceeded stands for OnlyFailed in a run that was saved without its counts.
+	// NeverSucceeded is set if OnlyFailed is known without the counts: the elector refused its
+	// settings, or the run was saved so.
 	NeverSucceeded bool
 
-	strength strength
-	// written is the first of the failures, if it shows that another had written or deleted
-	// the lock. otherSince is the time of the first after it with another cause.
-	written struct {
-		cause Cause
-		text  string
-	}
-	otherSince time.Time
-	// ended is set once later lines of the process say nothing of this run.
-	ended bool
+	// Waiting is what a leader-for-life candidate has waited for since WaitingSince.
+	Waiting      Wait
+	WaitingSince time.Time
+
+	// longestGap is the longest time between two of the failures.
+	longestGap time.Duration
+	// failsToCreate is set if the last of them shows that the lock does not exist.
+	failsToCreate bool
+	// logEnd is the latest time in the whole log.
+	logEnd time.Time
 }
 
-// maxRetryGap is the longest time between two tries of an elector. OpenShift's
-// retry period of 26 s is, with jitter, up to 57 s.
-const maxRetryGap = time.Minute
+// Wait is what keeps a candidate from a lock that never expires.
+type Wait int
 
-// Failing reports whether the elector's requests still failed when the log ended, and
-// for a cause that keeps it from leading. Candidates conflict in every election.
+// The things to wait for.
+const (
+	NotWaiting Wait = iota
+	// ForOwner is usual: another pod leads, or did.
+	ForOwner
+	// ForDeletedOwner lasts until the owner's pod is gone.
+	ForDeletedOwner
+	// ForNoOwner never ends, since nothing deletes a lock that has no owner.
+	ForNoOwner
+)
+
+const (
+	// maxRetryGap is the longest time between two tries of an elector. OpenShift's retry
+	// period of 26 s is, with jitter, up to 57 s, and Spring's is a minute.
+	maxRetryGap = 70 * time.Second
+	// longestDeadline is more than any known leader goes on without renewing.
+	longestDeadline = 2 * time.Minute
+	// several is how many failures show that a fault does not pass by itself.
+	several = 3
+)
+
+// Failing reports whether the elector's requests still failed when the log ended, whatever
+// the error. Candidates conflict in every election, and a leader outlasts one failure.
 func (r *Run) Failing() bool {
-	return !r.Lost && r.Cause != "" && r.Cause != Conflict && r.Until.Sub(r.LastFailure) <= maxRetryGap
+	if r.Lost || r.Stopped || r.Failures == 0 && r.Cause == "" || r.Cause == Conflict || r.Led && r.Failures == 1 {
+		return false
+	}
+	// An elector logs each try that fails, so silence means success.
+	silence := maxRetryGap
+	if r.Failures >= several && r.longestGap > 0 && r.Cause != Timeout && r.Cause != Unreachable {
+		silence = min(silence, max(3*r.longestGap, 10*time.Second))
+	}
+	return r.LastFailure.IsZero() || r.Until.Sub(r.LastFailure) <= silence
 }
 
-// OnlyFailed reports whether the log shows nothing but failed attempts to take the
-// lock. A cause that may pass has to show itself several times: from the start, or
-// else for longer than a leader goes on without renewing.
+// FailedOften reports whether the failures are too many to be those of a server that starts.
+func (r *Run) FailedOften() bool {
+	uncounted := r.NeverSucceeded && r.Failures == 0
+	return r.Failures >= several || uncounted
+}
+
+// OnlyFailed reports whether the log shows that the elector has never had its lock: its
+// attempts have failed from its start, or the lock has still to be created. A cause that
+// may pass has to show itself several times.
 func (r *Run) OnlyFailed() bool {
-	const several, longestDeadline = 3, 2 * time.Minute
+	const firstAnswer = 40 * time.Second // A connection times out after 30 s.
 	switch {
-	case r.Led || !r.Failing():
+	case r.Led || r.Recovering || r.Holder != "" || !r.Failing():
 		return false
-	case r.Cause.Lasting(), r.NeverSucceeded:
+	case r.NeverSucceeded:
 		return true
-	case r.Attempted && r.FirstFailure.Sub(r.Started) <= maxRetryGap:
-		return r.Failures >= several
 	}
-	return r.Failures >= several && r.LastFailure.Sub(r.FirstFailure) > longestDeadline
+	fromStart := r.Attempted && r.FirstFailure.Sub(r.Started) <= firstAnswer
+	return (fromStart || r.failsToCreate) && (r.Cause.Lasting() || r.FailedOften())
 }
 
 // Writer names the log and the process in it.
 func (r *Run) Writer() string { return strings.TrimSuffix(r.Source+", "+r.Process, ", ") }
 
-// SetYear gives each time without a year, as klog's are, the latest year that
-// does not put it more than a day after near.
+// SetYear gives times without a year, as klog's are, the latest years that do not put the
+// end of their log more than a day after near.
 func (r *Run) SetYear(near time.Time) {
-	for _, t := range r.times() {
-		if t.IsZero() || t.Year() > 1970 {
-			continue
-		}
-		years := near.Year() + 1 - t.Year()
-		for t.AddDate(years, 0, 0).Sub(near) > 24*time.Hour {
-			years--
-		}
-		*t = t.AddDate(years, 0, 0)
+	end := cmp.Or(r.logEnd, r.Until)
+	if !unwrap.NoYear(end) {
+		return
 	}
+	years := near.Year() + 1 - end.Year()
+	for end.AddDate(years, 0, 0).Sub(near) > 24*time.Hour {
+		years--
+	}
+	r.move(func(t time.Time) time.Time { return t.AddDate(years, 0, 0) })
 }
 
 // EndAt dates the run of a container that ended at a known time. klog writes local
@@ -107,82 +160,19 @@ func (r *Run) EndAt(finished time.Time) {
 	if finished.IsZero() {
 		return
 	}
-	yearless := r.Until.Year() < 1970
 	r.SetYear(finished)
-	r.Until = cmp.Or(r.Until, finished)
+	r.Until, r.YearAssumed = cmp.Or(r.Until, finished), false
 	off := finished.Sub(r.Until)
-	if zone := off.Round(zoneStep); yearless && zone.Abs() <= farthestZone && (off-zone).Abs() <= shutdown {
-		for _, t := range r.times() {
-			if !t.IsZero() {
-				*t = t.Add(zone)
-			}
+	if zone := off.Round(zoneStep); r.ZoneAssumed && zone.Abs() <= farthestZone && (off-zone).Abs() <= shutdown {
+		r.move(func(t time.Time) time.Time { return t.Add(zone) })
+		r.ZoneAssumed = false
+	}
+}
+
+func (r *Run) move(to func(time.Time) time.Time) {
+	for _, t := range []*time.Time{&r.Started, &r.Acquired, &r.Until, &r.LastLine, &r.FirstFailure, &r.LastFailure, &r.WaitingSince, &r.logEnd} {
+		if !t.IsZero() {
+			*t = to(*t)
 		}
 	}
-}
-
-func (r *Run) times() []*time.Time {
-	return []*time.Time{&r.Started, &r.Acquired, &r.Until, &r.FirstFailure, &r.LastFailure}
-}
-
-func (r *Run) apply(l line, at time.Time) {
-	switch l.kind {
-	case attempting:
-		r.Attempted, r.Started = true, at
-	case acquired:
-		r.Led, r.Acquired = true, at
-		r.forgetFailures()
-	case requestFailed:
-		r.fail(l, at)
-	case renewalFailed, lost:
-		// client-go also tells a standby that stops that it has lost.
-		if r.Lost || l.kind == lost && (r.ended || r.Attempted && !r.Led) {
-			r.ended = true
-			return
-		}
-		if at.Sub(r.LastFailure) > maxRetryGap {
-			r.forgetFailures()
-		}
-		// The deadline cuts the last request short, whatever kept the elector from renewing.
-		if r.written.cause != "" && !at.IsZero() && at.Sub(r.otherSince) < time.Second && (r.Cause == Timeout || r.Cause == ClientThrottled) {
-			r.Cause, r.CauseText = r.written.cause, r.written.text
-		}
-		r.Led, r.Lost, r.LossText, r.Until, r.ended = true, true, l.text, at, true
-	case stopped:
-		r.reach(at)
-		r.ended = r.ended || r.Led || !r.Attempted
-	}
-	r.reach(at)
-}
-
-// reach notes that the process was still running at a time.
-func (r *Run) reach(at time.Time) {
-	if !r.ended && at.After(r.Until) {
-		r.Until = at
-	}
-}
-
-func (r *Run) fail(l line, at time.Time) {
-	cause, strength := classify(l.err)
-	if at.Sub(r.LastFailure) > maxRetryGap {
-		r.forgetFailures()
-	}
-	if r.Failures++; r.Failures == 1 {
-		r.FirstFailure = at
-	}
-	r.LastFailure = at
-	switch written := cause == Conflict || cause == LockDeleted; {
-	case written && r.Failures == 1:
-		r.written.cause, r.written.text = cause, l.text
-	case !written && r.otherSince.IsZero():
-		r.otherSince = at
-	}
-	if strength >= r.strength {
-		r.Cause, r.CauseText, r.strength = cause, l.text, strength
-	}
-}
-
-func (r *Run) forgetFailures() {
-	r.Failures, r.FirstFailure, r.LastFailure = 0, time.Time{}, time.Time{}
-	r.Cause, r.CauseText, r.strength = "", "", noCause
-	r.written.cause, r.otherSince = "", time.Time{}
 }

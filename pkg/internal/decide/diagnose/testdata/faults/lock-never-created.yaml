@@ -1,7 +1,6 @@
 # The pods run, and the lock that their flags name does not exist.
 # names: deploy/cart
 # want: error never-elected shop/deployment/cart
-# want: error no-leader shop/deployment/cart
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata: {namespace: shop, name: other, creationTimestamp: "2026-02-08T12:00:00Z"}

@@ -1,0 +1,176 @@
+package dump
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+)
+
+// This file reads what log stores export: Loki, Grafana, Kibana, CloudWatch, Datadog and
+// Google Cloud. logentry.go knows their fields.
+
+// maxExportSize is lower than the limit for a log, since an export is held to be sorted.
+const maxExportSize = 128 << 20
+
+var errExportSize = fmt.Errorf("the export is larger than the limit of %d MiB; export a shorter time, or only the lines with lease, lock or leader", maxExportSize>>20)
+
+var (
+	// exportStart is JSON that does not begin as Kubernetes objects do.
+	exportStart = regexp.MustCompile(`^\s*(?:\[\s*)?\{\s*"([^"]*)"`)
+	objectKeys  = []string{"apiVersion", "kind", "items", "metadata", "type"}
+	// storeKey is a key that only a log store writes.
+	storeKey   = regexp.MustCompile(`"(textPayload|jsonPayload|_source|@message|logStreamName|resultType|pod_name|kubernetes\.pod\.name)"|"line"\s*:\s*"\d*[^"\d]|"kubernetes"\s*:\s*\{`)
+	messageKey = regexp.MustCompile(`"(message|msg|log)"\s*:\s*"`)
+)
+
+// exportReader passes on the entries of an export.
+type exportReader func(r io.Reader, add func(logEntry)) error
+
+// exportOf returns the reader for a file that begins so, or nil if it is no export.
+func exportOf(head []byte) exportReader {
+	start := exportStart.FindSubmatch(head)
+	first := bytes.TrimSpace(firstLine(bytes.TrimSpace(head)))
+	switch {
+	case start == nil:
+		return csvExportOf(head)
+	case slices.Contains(objectKeys, string(start[1])):
+	case first[0] == '{' && json.Valid(first):
+		// Programs log lines of JSON too, and those stream.
+		if storeKey.Match(first) || len(entriesOfLine(first)) > 1 {
+			return readJSONLines
+		}
+	case first[0] == '{' && len(first) > 1 && bytes.Count(head, []byte("\n{")) > 0: // A log whose first line is cut.
+	case storeKey.Match(head), messageKey.Match(head) && !bytes.Contains(head, []byte(`"apiVersion"`)):
+		return readJSONExport
+	}
+	return nil
+}
+
+// readExport returns the entries oldest first.
+func readExport(read exportReader, r io.Reader) (entries []logEntry, err error) {
+	size := 0
+	limited := &meter{r: r, count: func(n int) error {
+		size += n
+		if size > maxExportSize {
+			return errExportSize
+		}
+		return nil
+	}}
+	if err := read(limited, func(e logEntry) { entries = append(entries, e) }); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(entries, func(e logEntry) bool { return e.at.At.IsZero() }) {
+		return entries, nil // The times in the messages will show the order.
+	}
+	if len(entries) > 1 && entries[0].at.At.After(entries[len(entries)-1].at.At) {
+		slices.Reverse(entries) // Entries of one instant are newest first too.
+	}
+	slices.SortStableFunc(entries, func(a, b logEntry) int { return a.at.At.Compare(b.at.At) })
+	return entries, nil
+}
+
+func readJSONLines(r io.Reader, add func(logEntry)) error {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, maxObjectSize)
+	for lines.Scan() {
+		for _, e := range entriesOfLine(lines.Bytes()) {
+			add(e)
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return errObjectSize
+	}
+	return lines.Err()
+}
+
+// entriesOfLine returns none for a line that is not JSON, such as a prompt.
+func entriesOfLine(line []byte) (entries []logEntry) {
+	_ = readJSONExport(bytes.NewReader(line), func(e logEntry) { entries = append(entries, e) })
+	return entries
+}
+
+// readJSONExport takes documents one after the other, and an array an element at a time.
+func readJSONExport(r io.Reader, add func(logEntry)) error {
+	text := bufio.NewReader(r)
+	head, _ := text.Peek(lookahead) // A failure comes again with the next read.
+	decoder := json.NewDecoder(text)
+	decoder.UseNumber()
+	inArray := bytes.HasPrefix(bytes.TrimSpace(head), []byte("["))
+	if inArray {
+		_, _ = decoder.Token() // It is the bracket.
+	}
+	for decoder.More() {
+		var value any
+		if err := decoder.Decode(&value); err != nil {
+			return damagedExport(err, decoder.InputOffset())
+		}
+		findEntries(value, add)
+	}
+	if _, err := decoder.Token(); err != nil && (inArray || !errors.Is(err, io.EOF)) {
+		return damagedExport(err, decoder.InputOffset())
+	}
+	return nil
+}
+
+func damagedExport(err error, offset int64) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.As(err, new(*json.SyntaxError)) {
+		return fmt.Errorf("the JSON of this export is damaged or cut short after byte %d; export it again", offset)
+	}
+	return err
+}
+
+// csvExportOf looks for a heading with a column of messages. Spreadsheets put a title or
+// "sep=" above it.
+func csvExportOf(head []byte) exportReader {
+	const mostAbove, longestName = 5, 100
+	above := 0
+	for i, line := range slices.Collect(bytes.Lines(head[:min(len(head), 8<<10)])) {
+		for _, separator := range ",;\t" {
+			columns, err := newCSVReader(bytes.NewReader(line), separator).Read()
+			named := err == nil && !slices.ContainsFunc(columns, func(name string) bool { return len(name) > longestName })
+			if named && len(columns) > 1 && slices.ContainsFunc(columns, isMessageColumn) {
+				return func(r io.Reader, add func(logEntry)) error { return readCSV(r, above, separator, add) }
+			}
+		}
+		if above += len(line); i == mostAbove {
+			break
+		}
+	}
+	return nil
+}
+
+func newCSVReader(r io.Reader, separator rune) *csv.Reader {
+	rows := csv.NewReader(r)
+	rows.Comma, rows.FieldsPerRecord, rows.LazyQuotes, rows.TrimLeadingSpace = separator, -1, true, separator != '\t'
+	return rows
+}
+
+// readCSV takes a table whose heading is some bytes into r.
+func readCSV(r io.Reader, above int, separator rune, add func(logEntry)) error {
+	if _, err := io.CopyN(io.Discard, r, int64(above)); err != nil {
+		return err
+	}
+	rows := newCSVReader(r, separator)
+	columns, err := rows.Read()
+	for err == nil {
+		var row []string
+		row, err = rows.Read()
+		var fields entryFields
+		for i, value := range row[:min(len(row), len(columns))] {
+			fields.add(columns[i], value)
+		}
+		if e, ok := fields.entry(); ok {
+			add(e)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}

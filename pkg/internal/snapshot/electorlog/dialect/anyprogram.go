@@ -1,0 +1,24 @@
+package dialect
+
+// anyProgram is what programs and their runtimes say around any elector.
+func anyProgram() Dialect {
+	return Dialect{Messages: []Message{
+		{LastWord, "leaderelection lost for {name}"},
+		{LastWord, "leaderelection lost"},
+		{LastWord, "leader election lost"},
+		{LastWord, "lost leader election"},
+		{LastWord, "leader election ended, exiting"},
+		{Stopped, "stopped leading"},
+		{ShuttingDown, "received SIGTERM"},
+		{ShuttingDown, "got SIGTERM"},
+		{ShuttingDown, "SIGTERM received"},
+		{ShuttingDown, "received signal 15"},
+		{ShuttingDown, "received shutdown signal"},
+		{ShuttingDown, "requested to terminate, exiting"},
+		{ShuttingDown, "Shutdown started"},
+		{Crashed, "panic: "},
+		{Crashed, "fatal error: "},
+		{Crashed, `Exception in thread "main"`},
+		{ThreadCrashed, "thread '{}'{} panicked at"},
+	}}
+}

@@ -1,0 +1,10 @@
+package dialect
+
+// kubeOps is what KubeOps adds to the C# client, which logs nothing.
+func kubeOps() Dialect {
+	return Dialect{Name: "KubeOps", Messages: []Message{
+		{Renewed, "This instance started leading"}, // Once for each watcher.
+		{LastWord, "This instance stopped leading"},
+		{ShuttingDown, "Application is shutting down"},
+	}}
+}

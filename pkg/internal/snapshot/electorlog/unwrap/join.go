@@ -1,0 +1,123 @@
+package unwrap
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	// colour also matches what is left of a code whose escape character a paste has changed.
+	colour = regexp.MustCompile(`(?:\x1b|\x{FFFD}|␛|\^\[|\\u001b)\[[\d;]*m`)
+	// frame is a line of a stack trace that names a function or a file.
+	frame = regexp.MustCompile(`^(?:at \S+ ?\(|\.\.\. \d+ |\S+\.go:\d+|\S+\(.*\)$|[\w./-]+\.[\w(*).]+$)`)
+)
+
+// HasTime reports whether a line begins as those of logs do.
+func HasTime(line []byte) bool {
+	prefixTime, _, text := cutWriter(trimLine(line), func([]byte) bool { return false })
+	outer, rest := rawLine{text: text, prefixTime: prefixTime}.open()
+	r, _ := parse(rest)
+	return !better(outer, r.Time).At.IsZero()
+}
+
+// open returns the time that a tool gave the line, and what the program wrote.
+func (l rawLine) open() (Time, string) {
+	text := string(l.text)
+	if strings.Contains(text, "m") && strings.Contains(text, "[") {
+		text = colour.ReplaceAllString(text, "")
+	}
+	at, text := cutRuntime(text)
+	if len(l.prefixTime) > 0 {
+		at = better(at, ParseTime(string(l.prefixTime)))
+	}
+	return better(at, l.at), text
+}
+
+// joiner makes records of the lines of one writer.
+type joiner struct {
+	writer Writer
+	emit   func(Record)
+
+	// record is open if text, its own line or lines, is not empty.
+	record Record
+	text   string
+	outer  Time
+	// following counts the lines after text.
+	following int
+	// inBlock is set within a value of several lines, which klog puts between < and >.
+	inBlock bool
+	// width is the length of the longest line, atWidth counts the lines of that length, and
+	// lastWidth is the length of the last line.
+	width, atWidth, lastWidth int
+}
+
+// join takes the next line, and reports whether it is done with the lines before it.
+func (j *joiner) join(line rawLine, wanted bool) (done bool) {
+	const mostLoose, longestTrace = 4, 300
+	outer, text := line.open()
+	cut := j.measure(len(line.text))
+	r, headed := parse(text)
+	trimmed := strings.TrimSpace(text)
+	switch {
+	case j.inBlock && strings.HasPrefix(text, "\t"):
+		j.extend(" " + trimmed)
+	case j.text == "", headed, wanted && !cut:
+		j.end()
+		j.record, j.text, j.outer, j.inBlock = r, text, outer, strings.HasSuffix(text, "=<")
+		return true
+	case cut && j.following == 0:
+		j.extend(text)
+	case j.following == 0 && openQuote(j.text):
+		j.extend(" " + trimmed)
+	case j.record.noteException(trimmed), frame.MatchString(trimmed):
+		j.following++
+	case !outer.At.IsZero() && outer != j.outer && !strings.HasPrefix(text, "\t") && len(j.record.Exceptions) == 0:
+		// The runtime dated it, so it was not wrapped.
+		j.end()
+		j.record, j.text, j.outer = r, text, outer
+		return true
+	default:
+		if j.following++; j.following <= mostLoose {
+			j.record.Loose = append(j.record.Loose, trimmed)
+		}
+	}
+	return j.following > longestTrace || len(j.text) >= maxLine
+}
+
+// measure notes the length of a line, and reports whether a terminal cut the line before it.
+func (j *joiner) measure(width int) (cut bool) {
+	const narrowest = 80
+	if width > j.width {
+		j.width, j.atWidth = width, 0
+	}
+	if width == j.width {
+		j.atWidth++
+	}
+	cut = j.lastWidth == j.width && (j.width == narrowest || j.width > narrowest && j.atWidth > 1)
+	j.lastWidth = width
+	return cut
+}
+
+func (j *joiner) extend(text string) {
+	if len(j.text) < maxLine {
+		j.text, j.record = j.text+text, Record{}
+	}
+}
+
+// end emits the open record.
+func (j *joiner) end() {
+	if j.text == "" {
+		return
+	}
+	r := j.record
+	if r.Message == "" { // It was extended.
+		r, _ = parse(j.text)
+		r.Exceptions, r.Loose = append(r.Exceptions, j.record.Exceptions...), j.record.Loose
+	}
+	r.Writer, r.Time = j.writer, better(r.Time, j.outer)
+	if j.outer.stated() == r.Time.stated() && !j.outer.NoZone {
+		r.Time = j.outer // The runtime's clock is that of the kubelet's times.
+	}
+	j.record, j.text, j.following, j.inBlock = Record{}, "", 0, false
+	j.emit(r)
+}
