@@ -11,21 +11,7 @@ import (
 )
 
 func checkDuplicateInstall(p *pass) {
-	type install struct{ name, programs string }
-	var order []install
-	installs := map[install][]*election.Election{}
-	for e, l := range p.leaders {
-		if l.Who.Pod == nil {
-			continue
-		}
-		key := install{e.Name, programsOf(l.Who)}
-		if installs[key] == nil {
-			order = append(order, key)
-		}
-		installs[key] = append(installs[key], e)
-	}
-	for _, key := range order {
-		elections := installs[key]
+	for _, elections := range p.installs() {
 		first := elections[0].Primary().Who
 		// One workload that keeps a lock in each namespace is one installation.
 		other := slices.IndexFunc(elections, func(e *election.Election) bool {
@@ -45,6 +31,51 @@ func checkDuplicateInstall(p *pass) {
 			Commands: []string{p.leader("describe", elections[0]), p.leader("describe", elections[other])},
 		})
 	}
+}
+
+// installs groups the elections of one name whose leaders run the same programs: in any
+// version, or from the very same images.
+func (p *pass) installs() (groups [][]*election.Election) {
+	type sign struct{ name, programs string }
+	groupOf := map[sign]int{}
+	for e, l := range p.leaders {
+		if l.Who.Pod == nil {
+			continue
+		}
+		signs, group := []sign{{e.Name, programsOf(l.Who)}}, len(groups)
+		if digests := digestsOf(l.Who); digests != "" {
+			signs = append(signs, sign{e.Name, digests})
+		}
+		for _, s := range signs {
+			if known, found := groupOf[s]; found {
+				group = min(group, known)
+			}
+		}
+		if group == len(groups) {
+			groups = append(groups, nil)
+		}
+		groups[group] = append(groups[group], e)
+		for _, s := range signs {
+			groupOf[s] = group
+		}
+	}
+	return groups
+}
+
+// digestsOf returns those of a holder's programs, or "" unless each has one.
+func digestsOf(h election.Holder) string {
+	var digests []string
+	for _, c := range h.Pod.Containers {
+		switch _, digest, found := strings.Cut(c.Image, "@"); {
+		case product.IsSidecar(c.Name):
+		case !found:
+			return ""
+		default:
+			digests = append(digests, digest)
+		}
+	}
+	slices.Sort(digests)
+	return strings.Join(digests, " ")
 }
 
 // versionInTag is the end of an image's tag, from where it gives a version.
