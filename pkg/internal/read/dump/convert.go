@@ -24,6 +24,7 @@ type yamlConverter struct {
 }
 
 var (
+	errNotYAML       = errors.New("this is not valid YAML")
 	errUnknownAnchor = errors.New("a YAML alias has no anchor before it")
 	// The parser's messages with a line are fixed texts. Others may quote a value.
 	yamlProblem = regexp.MustCompile(`^yaml: line (\d+): (.*)`)
@@ -90,5 +91,5 @@ func yamlError(err error, e *excerpt) error {
 		line, _ = strconv.Atoi(match[1])
 		problem = " (" + match[2] + ")"
 	}
-	return e.position(line).wrap(fmt.Errorf("this is not valid YAML%s; if the file was cut short or edited, dump it again", problem))
+	return e.position(line).wrap(fmt.Errorf("%w%s; if the file was cut short or edited, dump it again", errNotYAML, problem))
 }

@@ -194,6 +194,8 @@ func (c *collector) readPlain(f file, content io.Reader) error {
 	switch {
 	case err != nil && s.foreign && s.objects == 0 && s.origin.Content != layout.Objects:
 		return errNoObjects
+	case errors.Is(err, errNoKind) && s.objects == 0:
+		return errNoObjects
 	case err != nil:
 		s.abandon()
 		return err

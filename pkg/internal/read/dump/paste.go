@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"regexp"
+	"slices"
 )
 
 const (
@@ -15,7 +16,8 @@ const (
 
 var (
 	// fenceLine is a code fence with at most the name of a language.
-	fenceLine = regexp.MustCompile("^\\s*```\\w*\\s*$")
+	fenceLine = regexp.MustCompile("^\\s*```+\\w*\\s*$")
+	firstKey  = regexp.MustCompile(`^(apiVersion|kind): `)
 	colorCode = regexp.MustCompile(`\x1b\[[\d;]*m`)
 )
 
@@ -26,7 +28,9 @@ type unquoter struct {
 	// rest is what is left of a line, and midLine is set if the line goes on.
 	rest    []byte
 	midLine bool
-	err     error
+	// fenced is set within a fenced block.
+	fenced bool
+	err    error
 }
 
 func (u *unquoter) Read(p []byte) (n int, err error) {
@@ -53,7 +57,7 @@ func (u *unquoter) nextLine() {
 		u.err = nil
 	}
 	if first {
-		u.rest = unquote(u.rest)
+		u.rest = u.unfence(unquote(u.rest))
 	}
 }
 
@@ -68,15 +72,31 @@ func unquote(line []byte) []byte {
 	if bytes.Contains(line, []byte(noBreakSpace)) {
 		line = bytes.ReplaceAll(line, []byte(noBreakSpace), []byte(" "))
 	}
-	if !bytes.Contains(line, []byte(codeFence)) || fenceLine.Match(line) {
+	return line
+}
+
+// unfence removes a fence that touches the first or the last line of a dump. A
+// separator takes its place, so that the sentences around it stay apart.
+func (u *unquoter) unfence(line []byte) []byte {
+	const separator = "--- "
+	if !bytes.Contains(line, []byte(codeFence)) {
 		return line
 	}
-	// A fence touches the first or the last line of the dump.
-	if text, closes := bytes.CutSuffix(bytes.TrimRight(line, " \r\n"), []byte(codeFence)); closes {
-		line = append(bytes.Clone(text), '\n')
+	if fenceLine.Match(line) {
+		u.fenced = u.fenced != (indentOf(line) == 0) // An indented one may be in a string.
+		return line
 	}
-	if before, text, opens := bytes.Cut(line, []byte(codeFence)); opens && (len(before) == 0 || bytes.HasPrefix(text, []byte("apiVersion:"))) {
-		line = text
+	text, closes := bytes.CutSuffix(bytes.TrimRight(line, " \r\n"), []byte(codeFence))
+	if closes {
+		line = slices.Concat(text, []byte("\n"))
+	}
+	switch before, text, found := bytes.Cut(line, []byte(codeFence)); {
+	case found && indentOf(line) == 0 && firstKey.Match(text):
+		line, u.fenced = slices.Concat([]byte(separator), text), !closes
+	case found && len(before) == 0:
+		line, u.fenced = text, !closes
+	case !found && closes && u.fenced:
+		line, u.fenced = append(line, separator...), false
 	}
 	return line
 }

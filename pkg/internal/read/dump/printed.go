@@ -22,17 +22,43 @@ var (
 	describeHeading = regexp.MustCompile(`^\s*Name:\s+[\w.-]+\s*$`)
 	describeField   = regexp.MustCompile(`^\s*([A-Z][A-Za-z ]*):\s*(.*?)\s*$`)
 	labelPair       = regexp.MustCompile(`^\s*([\w./-]+)=([\w.-]*)\s*$`)
-	ageCell         = regexp.MustCompile(`^((\d+[ydhms])+|<unknown>|<invalid>)$`)
+	ageCell         = regexp.MustCompile(`^((\d+[ydhms])+|<unknown>|<invalid>)($|[^\w-])`)
+	nameCell        = regexp.MustCompile(`^[a-z0-9][a-z0-9./:-]*$`)
+	gapAfterCell    = regexp.MustCompile(`^\s*\S+(\t|\s\s)`)
 )
 
-// tableRow returns the Lease in a row of kubectl get leases, if cells is one.
-func tableRow(columns, cells []string) (lease *coordinationv1.Lease, deleted bool) {
-	holder := slices.Index(columns, "HOLDER")
-	age := len(cells) - len(columns) + holder + 1 // A holder is any number of words.
-	if holder < 1 || columns[holder-1] != "NAME" || age < holder || age >= len(cells) || !ageCell.MatchString(cells[age]) {
+// table is the heading of kubectl get.
+type table struct {
+	columns []string
+	// holder is the index of that column, or 0 if the table is not of Leases.
+	holder int
+	// aligned is set if the gaps between the columns were kept.
+	aligned bool
+}
+
+func tableOf(heading string) table {
+	t := table{columns: strings.Fields(heading), aligned: gapAfterCell.MatchString(heading)}
+	if name := slices.Index(t.columns, "NAME"); slices.Index(t.columns, "HOLDER") == name+1 {
+		t.holder = name + 1
+	}
+	return t
+}
+
+// row returns the Lease in a line, if it is a row and not a sentence. A remark may
+// follow the row.
+func (t table) row(line string) (lease *coordinationv1.Lease, deleted bool) {
+	columns, cells, holder := t.columns, strings.Fields(line), t.holder
+	if len(cells) <= holder || t.aligned && !gapAfterCell.MatchString(line) || !nameCell.MatchString(cells[holder-1]) {
+		return nil, false
+	}
+	age := holder + slices.IndexFunc(cells[holder:], ageCell.MatchString) // A holder is any number of words.
+	if age < holder {
 		return nil, false
 	}
 	name, identity := cells[holder-1], strings.Join(cells[holder:age], " ")
+	if more := len(cells)-age > len(columns)-holder-1; more && !t.aligned && !strings.ContainsAny(identity, "-_.") {
+		return nil, false // Such as "stuck for 5m now".
+	}
 	lease = &coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{HolderIdentity: &identity}}
 	lease.Name = name[strings.LastIndexByte(name, '/')+1:]
 	if i := slices.Index(columns[:holder], "NAMESPACE"); i >= 0 {

@@ -287,6 +287,31 @@ func TestFormsReadLikeTheCleanFile(t *testing.T) {
 	}
 }
 
+func TestSentencesAroundFencedBlocksLoseNothing(t *testing.T) {
+	t.Parallel()
+	fences := map[string]func(string) string{
+		"plain":    func(text string) string { return "```yaml\n" + text + "```\n" },
+		"touching": func(text string) string { return "```" + strings.TrimSpace(text) + "```\n" },
+		"indented": func(text string) string { return indent("```\n"+text+"```\n", "  ") },
+		"tildes":   func(text string) string { return "~~~\n" + text + "~~~\n" },
+		"Jira":     func(text string) string { return "{code:yaml}\n" + text + "{code}\n" },
+	}
+	cart := lease("cart", "cart-0", 0)
+	tax := configMapLock("tax", "tax-0", 0) + "data:\n  README: |\n    Run ```this```\n    ```\n    or this\n    ```\n    end: here\n"
+	for name, fence := range fences {
+		for _, sentence := range []string{
+			"And the other one:", "note: this is odd: look", `also: "quoted`, "- first: a thing\n- second", "{not json} ok", "Name: Robin",
+			"update:\n\nit broke: again", "kind: of odd, no?", "Thanks.\n  foo: bar", "@sam: look", "* one", "",
+		} {
+			sentence += "\n"
+			d, err := tryReading(t, strings.NewReader(sentence+fence(cart)+sentence+fence(tax)+sentence))
+			if err != nil || verdicts(d) != "cart Held cart-0; tax Held tax-0" {
+				t.Errorf("%s fences, %q: the error is %v, or a lock is missing", name, sentence, err)
+			}
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	t.Parallel()
 	clean := list(lease("cart", "cart-0", 0), lease("tax", "tax-0", 0))
@@ -317,8 +342,8 @@ func TestRefusals(t *testing.T) {
 		{"no kind", list("metadata: {name: x}\n"), `line 3: this object has no kind`},
 		{"deep JSON", `{"a":` + strings.Repeat("[", 1e5), `limit of 10,000 levels`},
 		{"very deep YAML", "a: " + strings.Repeat("[", 1e5), `limit of 10,000 levels`},
-		{"alias of itself", "a: &a [*a]\n", `not valid YAML`},
-		{"merge of itself", "a: &a {<<: *a}\n", `not valid YAML`},
+		{"alias of itself", "data: &a [*a]\n", `not valid YAML`},
+		{"merge of itself", "data: &a {<<: *a}\n", `not valid YAML`},
 		{"aliases", laughs, `aliases stand for more than the limit`},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -467,8 +492,13 @@ func TestTables(t *testing.T) {
 		},
 		"cut, in color": {"\x1b[1mNAME HOLDER AGE\x1b[0m\ncart \x1b[32mcart-0\x1b[0m 3d\n...\ntax tax-0 3d\n", "cart Unknown cart-0; tax Unknown tax-0"},
 		"with labels":   {"> NAME   HOLDER   AGE   LABELS\r\n> cart   cart-0   3d    app=cart\r\n", "cart Unknown cart-0"},
-		"several kinds": {"NAME HOLDER AGE\nlease.coordination.k8s.io/cart cart-0 3d\n\nNAME READY AGE\npod/cart-0 1/1 3d\n", "cart Unknown cart-0"},
-		"watch events":  {"EVENT NAME HOLDER AGE\nADDED cart a 3d\nADDED tax a 3d\nMODIFIED cart b 3d\nDELETED tax a 3d", "cart Unknown b"},
+		"with remarks": {
+			"NAME   HOLDER   AGE\ncart   cart-0   3d   <- stuck for 5m\nit has been 5m\ntax             3d, odd\nfee    a b      2d (was 1d)\n",
+			"cart Unknown cart-0; fee Unknown a b; tax Released",
+		},
+		"with remarks, in a chat": {"NAME HOLDER AGE\ncart cart-0 3d this one\nstuck for 5m now\nSince 5m\n", "cart Unknown cart-0"},
+		"several kinds":           {"NAME HOLDER AGE\nlease.coordination.k8s.io/cart cart-0 3d\n\nNAME READY AGE\npod/cart-0 1/1 3d\n", "cart Unknown cart-0"},
+		"watch events":            {"EVENT NAME HOLDER AGE\nADDED cart a 3d\nADDED tax a 3d\nMODIFIED cart b 3d\nDELETED tax a 3d", "cart Unknown b"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"slices"
-	"strings"
 )
 
 // shape is what the scanner knows of a document.
@@ -29,9 +27,9 @@ type scanner struct {
 	// at is the position of the next byte.
 	at     position
 	buffer []byte
-	// columns are those of the last heading of kubectl get.
-	columns []string
-	yaml    yamlConverter
+	// table is that of the last heading of kubectl get.
+	table table
+	yaml  yamlConverter
 }
 
 // lookahead is enough of a line to tell what it is.
@@ -39,10 +37,12 @@ const lookahead = 512
 
 var (
 	jsonStart = regexp.MustCompile(`^[ \t]*(\{\s*("|\}|$)|\[\s*(\{\s*("|\}|$)|\]|$))`)
-	yamlStart = regexp.MustCompile(`^ *(\{|- +\S+:(\s|$)|-\s*$|["']?[a-z][\w./-]*["']?:(\s|$))`)
+	yamlStart = regexp.MustCompile(`^ *(\{\s*($|#|["']?\w+["']?:\s)|- +\S+:(\s|$)|-\s*$|["']?[a-z][\w./-]*["']?:(\s|$))`)
+	// sentence looks like YAML, but no object begins with a value of several words.
+	sentence = regexp.MustCompile(`^ *(- +)?[\w./-]+: +[^\s{[#&!]\S* +[^\s#]`)
 	// chatter is what gets copied along with a dump: prompts, with or without a
 	// command, Markdown's fences, and what kubectl prints to standard error.
-	chatter = regexp.MustCompile("^(```|Warning: |[Ee]rror( from server.*?)?: |No resources found|[IWE]\\d{4} |" +
+	chatter = regexp.MustCompile("^(```|~~~|Warning: |[Ee]rror( from server.*?)?: |No resources found|[IWE]\\d{4} |" +
 		`[$%❯➜](\s|$)|(\(\S+\) )?(PS |[A-Z]:\\|\[?[\w.-]+@[\w.-]+|\w*sh-\d).*[$#%>](\s|$)|(kubectl|oc) )`)
 	// Between these, kubectl cluster-info dump prints the logs of a container.
 	logsStart, logsEnd = []byte("==== START logs for container "), []byte("==== END logs for container ")
@@ -71,7 +71,7 @@ func (s *scanner) scanNext() error {
 		_, err = s.readLine()
 		return err
 	case isSeparator(line):
-		s.consume(line[:len("---")])
+		s.consume(line[:min(len(line), len("--- "))])
 		return nil
 	case jsonStart.Match(ahead):
 		return s.jsonDocument()
@@ -80,17 +80,17 @@ func (s *scanner) scanNext() error {
 	case describeHeading.Match(line):
 		return s.description()
 	case tableHeading.Match(line):
-		s.columns = strings.Fields(string(line))
-		s.sink.sawPrinted = s.sink.sawPrinted || !slices.Contains(s.columns, "HOLDER")
-	case yamlStart.Match(line) && !chatter.Match(line):
+		s.table = tableOf(string(line))
+		s.sink.sawPrinted = s.sink.sawPrinted || s.table.holder == 0
+	case yamlStart.Match(line) && !chatter.Match(line) && !sentence.Match(line):
 		return s.yamlDocument(indentOf(line))
 	}
 	s.sink.remark(line, s.at)
 	if line, err = s.readLine(); err == nil && s.sink.in.Logs {
 		_, err = s.sink.log.Write(line)
 	}
-	if s.columns != nil {
-		if lease, deleted := tableRow(s.columns, strings.Fields(string(line))); lease != nil {
+	if s.table.holder > 0 {
+		if lease, deleted := s.table.row(string(line)); lease != nil {
 			s.sink.row(lease, deleted)
 		}
 	}
@@ -116,7 +116,7 @@ func (s *scanner) description() error {
 	for {
 		ahead, err := s.peek()
 		next := firstLine(ahead)
-		if err != nil || len(lines) > 0 && (len(bytes.TrimSpace(next)) == 0 || chatter.Match(next) || jsonStart.Match(ahead) ||
+		if err != nil || len(lines) > 0 && (len(bytes.TrimSpace(next)) == 0 || chatter.Match(next) || fenceLine.Match(next) || isSeparator(next) || jsonStart.Match(ahead) ||
 			indentOf(next) <= indentOf([]byte(lines[0])) && (describeHeading.Match(next) || bytes.HasPrefix(next, []byte("apiVersion:")))) {
 			break
 		}

@@ -56,6 +56,9 @@ func (s *scanner) yamlDocument(margin int) error {
 			}
 			break
 		}
+		if fenceLine.Match(line) && !isObject(keys) {
+			break
+		}
 		var key string
 		if indentOf(line) == 0 {
 			if match := topKey.FindSubmatch(line); match != nil {
@@ -84,10 +87,17 @@ func (s *scanner) yamlDocument(margin int) error {
 		doc.end.line--
 	}
 	text, err := s.yaml.document(&rest)
-	if err != nil {
+	if errors.Is(err, errNotYAML) && !isObject(keys) && !bytes.Contains(rest.text, []byte("apiVersion")) {
+		s.sink.sawText = true // It was a sentence with a colon.
+		return nil
+	} else if err != nil {
 		return err
 	}
 	return doc.start.wrap(s.sink.document(text, doc))
+}
+
+func isObject(keys sets.Set[string]) bool {
+	return keys.HasAny("apiVersion", "kind", "metadata", "spec", "data", "items", "object")
 }
 
 func endsYAML(line []byte) bool {

@@ -14,7 +14,7 @@ import (
 )
 
 // layouts is a constant list. The first that knows a path counts.
-var layouts = []*layout{&mustGather, &insights, &troubleshoot, &kubelet, &rancher, &clusterInfo}
+var layouts = []*layout{&insights, &mustGather, &troubleshoot, &kubelet, &rancher, &clusterInfo}
 
 // layout has patterns of paths, less any .gz and the suffix of a rotated log.
 type layout struct {
