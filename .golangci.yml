@@ -50,7 +50,7 @@ linters:
             - pkg: github.com/kubectl-leader/kubectl-leader/pkg/internal/act
             - pkg: github.com/kubectl-leader/kubectl-leader/pkg/internal/show/exporter
         nothing-ships-test-code:
-          files: ["$all", "!$test", "!**/pkg/internal/testing/**"]
+          files: ["$all", "!$test", "!**/pkg/internal/testing/**", "!**/example-operator/internal/replica/**"]
           deny:
             - pkg: github.com/kubectl-leader/kubectl-leader/pkg/internal/testing
     forbidigo:

@@ -22,6 +22,9 @@ TESTFLAGS ?= -p 1 -parallel 8 -timeout 20m
 UNIT_PACKAGES = ./cmd/... ./pkg/cli/... ./pkg/lock/... ./pkg/elect/internal/... \
 	$(addprefix ./pkg/internal/,$(addsuffix /...,snapshot read decide act show testing/e2e/cases testing/e2e/promises))
 
+# The tests on real nodes. NODEFLAGS are for the first package.
+NODE_PACKAGES = ./pkg/internal/testing/e2e/nodes $(if $(NODEFLAGS),,./pkg/internal/testing/lab/nodelab)
+
 # What needs controller-runtime is a module of its own. It is checked along with
 # ./..., and left out if PACKAGES names less.
 OPERATOR      = pkg/elect/example-operator
@@ -31,9 +34,9 @@ GOLANGCI_LINT_VERSION = 2.12.2
 GOLANGCI_LINT ?= $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 
 # Every build tag in the project, so that no file escapes the linters.
-BUILD_TAGS = interop,release
+BUILD_TAGS = interop,nodes,release
 
-.PHONY: build install control-plane demo sandbox test test-unit test-newest interop lint cross docs release-check
+.PHONY: build install control-plane demo sandbox test test-unit test-newest test-nodes interop lint cross docs release-check
 .PHONY: bench-yield bench-elect bench-scale bench-files help
 
 build: ## Build bin/kubectl-leader
@@ -67,6 +70,10 @@ test-unit: ## Run the tests that need no control plane, in under a minute
 
 test-newest: control-plane ## Test the libraries with the newest Kubernetes and controller-runtime
 	$(GO) -C $(OPERATOR) test -modfile=newest.mod -vet=off $(TESTFLAGS) ./... github.com/kubectl-leader/kubectl-leader/pkg/elect
+
+test-nodes: ## Test on real kubelets, as root; see CONTRIBUTING.md for NODEFLAGS
+	NODE_TOOLS=$${NODE_TOOLS:-$$(.ci/node-tools)} && export NODE_TOOLS && \
+		$(GO) test -tags nodes -count=1 -p 1 -parallel 16 -timeout 2h -v $(NODE_PACKAGES) $(NODEFLAGS)
 
 interop: ## Test against other people's electors, the last release and promtool; see CONTRIBUTING.md
 	GO='$(GO)' .ci/interop

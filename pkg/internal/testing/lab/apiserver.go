@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -60,7 +61,7 @@ func (c *Cluster) RestartAPIServer(ctx context.Context) error {
 func (c *Cluster) placeAPIServer(ctx context.Context, port int) error {
 	c.port = port
 	c.Config = &rest.Config{
-		Host:            "https://" + loopbackAddress(port),
+		Host:            "https://" + net.JoinHostPort(c.host(), strconv.Itoa(port)),
 		BearerToken:     c.credentials.adminToken,
 		TLSClientConfig: rest.TLSClientConfig{CAData: c.credentials.servingCert},
 		QPS:             -1,
@@ -73,11 +74,13 @@ func (c *Cluster) placeAPIServer(ctx context.Context, port int) error {
 	return c.StartAPIServer(ctx)
 }
 
+func (c *Cluster) host() string { return cmp.Or(c.options.ServiceIP, loopback) }
+
 func (c *Cluster) apiServerArgs() []string {
 	args := []string{
 		"--etcd-servers=" + c.etcdURL,
-		"--bind-address=" + loopback,
-		"--advertise-address=" + loopback,
+		"--bind-address=" + c.host(),
+		"--advertise-address=" + c.host(),
 		"--secure-port=" + strconv.Itoa(c.port),
 		"--tls-cert-file=" + c.credentials.certFile,
 		"--tls-private-key-file=" + c.credentials.keyFile,
@@ -91,8 +94,10 @@ func (c *Cluster) apiServerArgs() []string {
 		"--endpoint-reconciler-type=none",
 		// Nodes have names that do not resolve.
 		"--kubelet-preferred-address-types=InternalIP",
-		// These two wait for controllers that the lab does not run.
-		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+	}
+	if c.options.ServiceIP == "" {
+		// These two wait for controllers that run only with real nodes.
+		args = append(args, "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition")
 	}
 	if c.options.Coordinated {
 		args = append(args, coordinatedGate, "--runtime-config=coordination.k8s.io/v1beta1=true")

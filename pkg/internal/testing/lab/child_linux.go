@@ -23,11 +23,12 @@ func childCommand(spec childSpec) *exec.Cmd {
 	return boundCommand(spec.path, spec.args...)
 }
 
-// boundCommand dies with this process. It has a process group of its own, so
-// that Ctrl-C reaches only this process, which then stops things in order.
+// boundCommand dies with this process. It has a session of its own, so that
+// Ctrl-C reaches only this process, which then stops things in order. Linux also
+// shares the CPU by session, so a test's many clients cannot starve its server.
 func boundCommand(path string, args ...string) *exec.Cmd {
 	cmd := exec.Command(path, args...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setsid: true}
 	return cmd
 }
 

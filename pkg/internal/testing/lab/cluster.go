@@ -27,6 +27,10 @@ type Options struct {
 	APIServerFlags []string
 	// Coordinated turns on coordinated leader election.
 	Coordinated bool
+	// ServiceIP is for package nodelab, which brings real nodes. The API server
+	// listens there on port 443, as the Service "kubernetes", and the lab
+	// plays no kubelet.
+	ServiceIP string
 }
 
 // Cluster is a control plane on loopback. Its methods may be called
@@ -86,20 +90,28 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	if err := c.makeDir(); err != nil {
 		return fmt.Errorf("make the lab's folder: %w", err)
 	}
-	if c.credentials, err = writeCredentials(c.Dir); err != nil {
-		return err
-	}
-	if err := c.startKubelet(); err != nil {
+	if c.credentials, err = writeCredentials(c.Dir, c.host()); err != nil {
 		return err
 	}
 	if err := onFreePort(func(port int) error { return c.startEtcd(ctx, port) }); err != nil {
 		return err
 	}
-	if err := onFreePort(func(port int) error { return c.placeAPIServer(ctx, port) }); err != nil {
+	if err := c.serve(ctx); err != nil {
 		return err
 	}
 	c.Kubeconfig = filepath.Join(c.Dir, "kubeconfig")
 	return writeKubeconfig(c.Kubeconfig, c.Config, "")
+}
+
+// serve starts the API server, and the kubelet if the lab plays one.
+func (c *Cluster) serve(ctx context.Context) error {
+	if c.options.ServiceIP != "" {
+		return c.placeAPIServer(ctx, 443)
+	}
+	if err := c.startKubelet(); err != nil {
+		return err
+	}
+	return onFreePort(func(port int) error { return c.placeAPIServer(ctx, port) })
 }
 
 func (c *Cluster) makeDir() (err error) {

@@ -20,8 +20,8 @@ type credentials struct {
 	certFile, keyFile, signingKeyFile, tokenFile string
 }
 
-func writeCredentials(dir string) (credentials, error) {
-	servingCert, servingKey, err := cert.GenerateSelfSignedCertKey(loopback, nil, nil)
+func writeCredentials(dir, host string) (credentials, error) {
+	servingCert, servingKey, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
 	if err != nil {
 		return credentials{}, fmt.Errorf("make the serving certificate: %w", err)
 	}

@@ -1,0 +1,114 @@
+package judge
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/e2e/nodes/truth"
+)
+
+// Finding is an item of doctor -o json.
+type Finding struct {
+	Code, Severity, Cause, Message string
+}
+
+// podName matches the pods of the scenes' Deployment.
+var podName = regexp.MustCompile(`\bcart-[a-z0-9]+-[a-z0-9]{5}`)
+
+// finding judges that such a fault exists. A code that is not listed here is of a
+// fault that no scene has.
+func (f facts) finding(finding Finding, span truth.Span) Verdict {
+	past, pod := truth.Until(span.To), podName.FindString(finding.Message)
+	switch finding.Code {
+	case "no-leader", "vacant-lock":
+		return f.nobodyLeads(span)
+	case "never-elected":
+		if finding.Severity == "error" {
+			return verdictOf(len(f.Workers(truth.Until(span.From))) == 0)
+		}
+		return verdictOf(f.someRun(pod, func(run truth.Run) bool { return run.Logged(truth.Failed, past) }))
+	case "requests-failing":
+		return verdictOf(f.someRun(pod, func(run truth.Run) bool { return run.Logged(truth.Failed, past) }))
+	case "rbac-denied":
+		return verdictOf(f.Had(truth.WithdrawRBAC, span.Widen(slack, 0))) // The authorizer has a cache.
+	case "api-unavailable":
+		timedOut := f.someRun("", func(run truth.Run) bool { return run.Logged(truth.Failed, span, truth.Timeout) })
+		return verdictOf(timedOut || f.Had(truth.StopEtcd, span.Widen(slack, 0)))
+	case "api-stall":
+		return verdictOf(f.Had(truth.StopEtcd, past))
+	case "lost-lease":
+		return verdictOf(f.mishaps(span.To) > 0 && len(f.termsEnded(pod, past)) > 0)
+	case "flapping":
+		return verdictOf(f.mishaps(span.To) >= 3)
+	case "split-brain":
+		return verdictOf(f.twoLed(past))
+	case "zombie-leader":
+		return verdictOf(f.someRun(pod, func(run truth.Run) bool {
+			return run.Logged(truth.Work, span) && f.NotReady(run.Node(), span.Widen(0, rounding))
+		}))
+	}
+	return False
+}
+
+func (f facts) someRun(pod string, fits func(truth.Run) bool) bool {
+	return slices.ContainsFunc(f.Runs, func(run truth.Run) bool { return (pod == "" || run.Pod == pod) && fits(run) })
+}
+
+// findingCause judges the cause that a finding gives: that of a term's end or, where the
+// finding is not about one, of what a replica suffers.
+func (f facts) findingCause(finding Finding, span truth.Span) Verdict {
+	past, pod := truth.Until(span.To), podName.FindString(finding.Message)
+	switch finding.Code {
+	case "lost-lease":
+		return f.cause(pod, finding.Cause, past)
+	case "flapping", "split-brain":
+		return f.cause("", finding.Cause, past)
+	}
+	suffers := f.someRun("", func(run truth.Run) bool {
+		return slices.Contains(f.causesOfFailures(run, past), finding.Cause) || finding.Cause == "crash" && run.Logged(truth.Crash, past)
+	})
+	return min(verdictOf(suffers), f.cause("", finding.Cause, past))
+}
+
+func (h *hearing) findings(findings []Finding) {
+	for _, finding := range findings {
+		h.say(h.finding(finding, h.Span), "%s: %s", finding.Code, finding.Message)
+		switch {
+		case finding.Cause != "":
+			h.say(h.findingCause(finding, h.Span), "the cause of %s is %s", finding.Code, finding.Cause)
+		case finding.Code == "lost-lease":
+			h.say(NotKnown, "the cause of %s", finding.Code)
+		}
+	}
+}
+
+func (h *hearing) doctor() {
+	list, ok := decode[List[Finding]](h, h.Stdout)
+	h.findings(list.Items)
+	if !ok || len(list.Items) > 0 {
+		return
+	}
+	// "No problems found" says at least that somebody leads.
+	verdict := h.leads("", h.Span)
+	if len(list.NotChecked) > 0 && verdict == False {
+		verdict = NotKnown
+	}
+	h.say(verdict, "no findings")
+}
+
+// outcome judges the words in which describe and timeline say how a term ended.
+func (h *hearing) outcome(pod, cause, text string, when truth.Span) {
+	if strings.Contains(text, "stepped down") {
+		h.say(h.cause(pod, yielded, when), "%s stepped down for yield", pod)
+		return
+	}
+	if strings.Contains(text, "lost the lock") {
+		h.say(h.cause(pod, lost, when), "%s lost the lock", pod)
+	}
+	if cause == "" {
+		h.say(NotKnown, "why %s stopped", pod)
+		return
+	}
+	h.say(h.cause(pod, cause, when), "%s stopped because of %s", pod, cause)
+}

@@ -1,0 +1,144 @@
+package judge
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/e2e/nodes/truth"
+)
+
+// slack is how far off a time in the past may be. Kubernetes keeps most in whole
+// seconds, and the plugin knows the server's clock to the second.
+const slack = 2 * time.Second
+
+// Beside the plugin's causes, the judge knows these ways for a term to end.
+const (
+	yielded = "yield"
+	lost    = "lost"
+)
+
+// causesOf returns all that helped to end the term. Of two faults close together,
+// either may be named.
+func (f facts) causesOf(term truth.Term) []string {
+	if !term.Stopped && !f.endedBy(term.Run, truth.Forever()) {
+		return nil
+	}
+	run, whole := term.Run, term.Widen(0, truth.Tick)
+	told := run.Logged(truth.Sigterm, whole)
+	crashed := run.Logged(truth.Crash, whole)
+	killed := !term.Stopped && slices.ContainsFunc(f.Faults, func(fault truth.Fault) bool {
+		return fault.Name == truth.Sigkill && fault.Pod == run.Pod && fault.Overlaps(truth.Span{From: term.From, To: f.nextStart(run)})
+	})
+
+	// Requests count from the last renewal on.
+	failing := truth.Span{From: f.lastRenewal(term), To: whole.To}
+	if told {
+		failing.To = run.First(truth.Sigterm) // A request that is cancelled then has not failed.
+	}
+	causes := f.causesOfFailures(run, failing)
+	for cause, applies := range map[string]bool{
+		"crash":        crashed,
+		"killed":       killed,
+		"probe-failed": run.Logged(truth.Sick, whole) && (told || !term.Stopped),
+		"timeout":      f.pausedIn(run, failing), // Its deadline passed while it stood still.
+		"lock-deleted": f.lockWas(failing, func(l truth.Lock) bool { return l.Missing && l.Seen.After(term.From) }),
+		"conflict":     f.lockWas(failing, func(l truth.Lock) bool { return l.Holder != "" && l.Pod != run.Pod && l.Seen.After(failing.From) }),
+		yielded:        f.lockWas(failing, func(l truth.Lock) bool { return (l.Blocked() || l.Asked) && l.Seen.After(term.From) }),
+		lost:           !told && !crashed && !killed,
+	} {
+		if applies {
+			causes = append(causes, cause)
+		}
+	}
+	slices.Sort(causes)
+	return slices.Compact(causes)
+}
+
+// causesOfFailures returns why the run's requests for the lock failed in the span.
+func (f facts) causesOfFailures(run truth.Run, span truth.Span) (causes []string) {
+	for detail, cause := range map[string]string{
+		"401": "unauthorized", "403": "forbidden", "409": "conflict", "504": "timeout",
+		truth.Timeout: "timeout", truth.NoConnection: "unreachable",
+	} {
+		if run.Logged(truth.Failed, span, detail) {
+			causes = append(causes, cause)
+		}
+	}
+	if f.Had(truth.StopEtcd, span) {
+		causes = append(causes, "etcd", "timeout")
+	}
+	return causes
+}
+
+func (f facts) pausedIn(run truth.Run, span truth.Span) bool {
+	return slices.ContainsFunc(f.Faults, func(fault truth.Fault) bool {
+		return fault.Name == truth.Pause && fault.Pod == run.Pod && fault.Overlaps(span)
+	})
+}
+
+// nextStart returns when the next run in the same pod started.
+func (f facts) nextStart(run truth.Run) time.Time {
+	for _, next := range f.Runs {
+		if next.Pod == run.Pod && next.Life().From.After(run.Life().From) {
+			return next.Life().From
+		}
+	}
+	return truth.Forever()
+}
+
+// lastRenewal returns when the term's holder began its last write that it saw succeed.
+func (f facts) lastRenewal(term truth.Term) time.Time {
+	last := term.From
+	for _, lock := range f.Locks() {
+		if lock.Pod == term.Run.Pod && lock.Written.After(last) && lock.Seen.Before(term.To) {
+			last = lock.Written
+		}
+	}
+	return last
+}
+
+// ending is all the time at which the term may be said to have ended: from its last
+// renewal until its process had stopped working, or had exited for that reason.
+func (f facts) ending(term truth.Term) truth.Span {
+	span := truth.Span{From: f.lastRenewal(term), To: term.To}
+	if life := term.Run.Life(); life.To.Sub(term.To) < 15*time.Second && f.endedBy(term.Run, truth.Forever()) {
+		span.To = f.ExitTime(term.Run)
+	}
+	return span.Widen(slack, slack)
+}
+
+// termsEnded returns the terms that ended within the span, of one pod or, for "", of any.
+func (f facts) termsEnded(pod string, span truth.Span) []truth.Term {
+	return slices.DeleteFunc(f.Terms(), func(term truth.Term) bool {
+		over := term.Stopped || f.endedBy(term.Run, truth.Forever()) || f.lockWas(truth.Span{From: term.From, To: span.To}, func(l truth.Lock) bool {
+			return l.Pod != term.Run.Pod && l.Seen.After(term.From)
+		})
+		return pod != "" && term.Run.Pod != pod || !over || !f.ending(term).Overlaps(span)
+	})
+}
+
+// cause judges "a term of this pod ended within the span, for this reason".
+func (f facts) cause(pod, cause string, span truth.Span) Verdict {
+	return verdictOf(slices.ContainsFunc(f.termsEnded(pod, span), func(term truth.Term) bool { return slices.Contains(f.causesOf(term), cause) }))
+}
+
+// mishaps counts the terms that had ended by then although nobody meant them to.
+func (f facts) mishaps(by time.Time) (count int) {
+	for _, term := range f.termsEnded("", truth.Until(by)) {
+		causes := f.causesOf(term)
+		has := func(cause string) bool { return slices.Contains(causes, cause) }
+		if has(lost) || has("crash") || has("killed") || has("probe-failed") {
+			count++
+		}
+	}
+	return count
+}
+
+// began judges "this pod took the lock within the span".
+func (f facts) began(pod string, span truth.Span) Verdict {
+	span = span.Widen(slack, slack)
+	tookLock := slices.ContainsFunc(f.Tenures(), func(locks []truth.Lock) bool {
+		return locks[0].Pod == pod && truth.Span{From: locks[0].Written, To: locks[0].Seen}.Overlaps(span)
+	})
+	return verdictOf(tookLock || slices.ContainsFunc(f.Terms(), func(t truth.Term) bool { return t.Run.Pod == pod && truth.At(t.From).Overlaps(span) }))
+}

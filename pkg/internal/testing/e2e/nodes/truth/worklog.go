@@ -1,0 +1,116 @@
+package truth
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Kind says what a replica logged.
+type Kind string
+
+// A replica logs Work or Idle at every Tick, and the rest as it happens.
+const (
+	Start   Kind = "start" // Detail is the node
+	Work    Kind = "work"
+	Idle    Kind = "idle"
+	Lead    Kind = "lead"    // a term begins
+	Stop    Kind = "stop"    // it was told that its term is over
+	Failed  Kind = "failed"  // a request for the lock; Detail is the HTTP status, Timeout or NoConnection
+	Sick    Kind = "sick"    // it failed a liveness probe
+	Sigterm Kind = "sigterm" // it was asked to exit
+	Crash   Kind = "crash"   // it is about to panic or fail, for a reason that is not the election
+)
+
+// The details of Failed, where no answer came.
+const (
+	Timeout      = "timeout"
+	NoConnection = "no connection"
+)
+
+// Tick is how often a replica logs that it is alive.
+const Tick = 100 * time.Millisecond
+
+// Order is a fault that only the replica itself can bring about. It is given by
+// making the file [Order.Path].
+type Order string
+
+// The first two hold for every run in the pod, until the file is removed.
+const (
+	Panic     Order = "panic"
+	Fail      Order = "fail"       // exit with status 1
+	FailProbe Order = "fail-probe" // for the rest of this run
+	FillDisk  Order = "fill-disk"  // write more to the emptyDir than its limit
+)
+
+// Path returns the file that gives the order to a pod whose work log is in dir.
+func (o Order) Path(dir, pod string) string { return filepath.Join(dir, pod+"."+string(o)) }
+
+// Entry is a line of a work log.
+type Entry struct {
+	At time.Time `json:"at"`
+	// Until is the time of the last tick, where a row of them was joined.
+	Until  time.Time `json:"until,omitzero"`
+	Kind   Kind      `json:"kind"`
+	Detail string    `json:"detail,omitempty"`
+}
+
+// LogPath returns the file for the work log of a run that starts now.
+func LogPath(dir, pod string, now time.Time) string {
+	return filepath.Join(dir, fmt.Sprintf("%s.%d.work", pod, now.UnixNano()))
+}
+
+// ReadRuns reads the work logs in dir, in the order in which the runs started.
+func ReadRuns(dir string) ([]Run, error) {
+	files, err := filepath.Glob(filepath.Join(dir, "*.work"))
+	if err != nil {
+		return nil, err
+	}
+	var runs []Run
+	for _, file := range files {
+		content, err := os.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		var run Run
+		run.Pod, _, _ = strings.Cut(filepath.Base(file), ".")
+		// The last line may be half written.
+		for line := range bytes.Lines(content[:bytes.LastIndexByte(content, '\n')+1]) {
+			var entry Entry
+			if err := json.Unmarshal(line, &entry); err != nil {
+				return nil, fmt.Errorf("%s: %w", file, err)
+			}
+			run.add(entry)
+		}
+		if len(run.Log) > 0 {
+			runs = append(runs, run)
+		}
+	}
+	slices.SortFunc(runs, func(a, b Run) int { return a.Life().From.Compare(b.Life().From) })
+	return runs, nil
+}
+
+// add joins ticks, unless the process stood still between them.
+func (r *Run) add(entry Entry) {
+	if n := len(r.Log); n > 0 && (entry.Kind == Work || entry.Kind == Idle) {
+		last := &r.Log[n-1]
+		if last.Kind == entry.Kind && entry.At.Sub(last.Span().To) <= 5*Tick {
+			last.Until = entry.At
+			return
+		}
+	}
+	r.Log = append(r.Log, entry)
+}
+
+// Span is the time of the entry, or of its row of ticks.
+func (e Entry) Span() Span {
+	if e.Until.IsZero() {
+		return At(e.At)
+	}
+	return Span{e.At, e.Until}
+}
