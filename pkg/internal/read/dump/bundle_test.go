@@ -43,6 +43,22 @@ func TestStatedTimes(t *testing.T) {
 	}
 }
 
+func TestAnArchiveInABundleMayBeOlder(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"timestamp": "2026-03-10 13:00:00 +0000 UTC\n", "earlier.tar": tarOf(t, twoLeases())}
+	eachWay(t, files, func(d *dump.Dump) { wantVerdicts(t, d, bothHeld) })
+}
+
+func TestErrorsOfKubectlMatterOnlyInADump(t *testing.T) {
+	t.Parallel()
+	const failures = "Error from server (Forbidden): no\nerror: no\n"
+	eachWay(t, map[string]string{"stderr.log": failures, "dump.yaml": failures + lease("cart", "x", 0)}, func(d *dump.Dump) {
+		if wantWarning(t, d, "dump.yaml: line 1 is an error from kubectl"); len(d.Warnings) != 1 {
+			t.Errorf("warnings are %q", d.Warnings)
+		}
+	})
+}
+
 func TestPodsWithoutAKind(t *testing.T) {
 	t.Parallel()
 	const pod = `{"metadata": {"name": "cart-0", "namespace": "shop"}, "spec": {"nodeName": "node-1", "hostNetwork": true, "containers": [{"name": "c"}]}}`

@@ -29,6 +29,8 @@ type source struct {
 	sawText        bool
 	// sawPrinted is set by a table or a description that is not of Leases.
 	sawPrinted bool
+	// failedAt is the line of the first error that kubectl printed, or 0.
+	failedAt int
 	// watching is set once there is a watch event.
 	watching bool
 	// deleting is set while the object of a DELETED event is read.
@@ -80,8 +82,11 @@ func (s *source) readText(ctx context.Context, r io.Reader) error {
 	default:
 		return errEmpty
 	}
-	if s.sawPrinted {
+	if s.sawPrinted && s.relevant {
 		s.warn("%s also has a table or a description that is not of Leases, which is left out; kubectl get needs -o yaml", s.name)
+	}
+	if s.failedAt > 0 && s.relevant {
+		s.warn("%s: line %d is an error from kubectl, so the dump may be incomplete", s.name, s.failedAt)
 	}
 	s.coverLoose()
 	return nil
@@ -89,7 +94,7 @@ func (s *source) readText(ctx context.Context, r io.Reader) error {
 
 func (s *source) remark(line []byte, at position) {
 	s.sawText = true
-	if kubectlFailure.Match(line) {
-		s.warn("%s: line %d is an error from kubectl, so the dump may be incomplete", s.name, at.line)
+	if s.failedAt == 0 && kubectlFailure.Match(line) {
+		s.failedAt = at.line
 	}
 }

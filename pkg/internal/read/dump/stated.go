@@ -30,11 +30,15 @@ func (s *source) readTimes(ctx context.Context, r io.Reader) error {
 	return nil
 }
 
-// startOf returns when the bundle with a file was begun, or zero.
+// startOf returns when the bundle with a file was begun, or zero. An archive in a bundle
+// may be older than it.
 func (t statedTimes) startOf(name string) (start time.Time) {
 	for dir := filepath.Dir(name); dir != name; name, dir = dir, filepath.Dir(dir) {
 		for _, stated := range t[dir] {
 			start = snapshot.Earliest(cmp.Or(start, stated), stated)
+		}
+		if len(t) == 0 || layout.Of(filepath.ToSlash(dir)).Content == layout.Archive {
+			break
 		}
 	}
 	return start

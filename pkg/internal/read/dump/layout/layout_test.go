@@ -56,7 +56,7 @@ func TestOtherFiles(t *testing.T) {
 		layout.Text:    {"a.YAML", "a.json.gz", "a.txt", "a.csv", "a.log.1", "a.log-20260310.xz", "a.log.2026-03-10", "shop/cart-0/logs.txt"},
 		layout.Archive: {"a.tgz", "a.tar.xz", "nodes/node-1.zip"},
 		layout.Times:   {"a/timestamp", "metadata.yaml"},
-		layout.Other:   {"a.html", "a.gz", "a.logo", "namespaces/shop/core/secrets.yaml", "nodes/node-1.zip/node-1/configs/a.yaml"},
+		layout.Other:   {"a.html", "a.gz", "a.logo", "insights-data/insights-operator/a.tar.gz", "namespaces/shop/core/secrets.yaml", "nodes/node-1.zip/node-1/configs/a.yaml"},
 	} {
 		for _, path := range paths {
 			if got := layout.Of(path).Content; got != want {

@@ -8,6 +8,7 @@ var mustGather = layout{
 		`(namespaces/[^/]+|cluster-scoped-resources)/([^/]+\.openshift\.io|apiextensions\.k8s\.io)/.*`,
 		`namespaces/[^/]+/core/secrets(\.yaml|/.*)`,
 		`(audit_logs|static-pods)/.*`,
+		`insights-data/insights-operator/[^/]+`, // Archives of earlier times, with pods that are since gone.
 	),
 	logs: paths(`namespaces/{namespace}/pods/{pod}/{container}/[^/]+/logs/(rotated/)?(?P<previous>previous)?[^/]*\.log`),
 	objects: paths(
