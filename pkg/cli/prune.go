@@ -2,17 +2,10 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/cli-runtime/pkg/printers"
-
-	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/act"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
@@ -55,114 +48,36 @@ What was removed is printed as YAML that kubectl create restores.
 
 func (o *pruneOptions) run(ctx context.Context, s *scope) error {
 	o.scope = s
-	removals, err := o.plan(ctx)
+	answer, err := o.readAll(ctx, plan.PruneDepth(o.question))
 	if err != nil {
 		return err
 	}
+	pruner, err := act.NewPruner(ctx, o.client, answer, o.question)
+	if err != nil {
+		return err
+	}
+	removals := pruner.Removals()
 	if len(removals) == 0 {
 		render.Line(o.env.ErrOut, "No leftover locks found. An abandoned lock is pruned only by name.")
 		return nil
 	}
-	// With nothing to restore, standard output is free for the plan.
 	out := o.env.ErrOut
-	if o.dryRun != dryRunNone {
+	if o.dryRun != dryRunNone { // With nothing to restore, standard output is free for the plan.
 		out = o.env.Out
 	}
-	render.Line(out, "Cluster: %s", o.clusterName())
-	planned := make([]plan.Removal, len(removals))
-	for i, r := range removals {
-		planned[i] = r.Removal
-	}
-	if err := render.Removals(out, o.env.palette(out), planned); err != nil {
+	if err := render.Removals(out, o.env.palette(out), o.clusterName(), removals); err != nil {
 		return err
 	}
 	if o.dryRun != dryRunNone {
-		return o.runDry(ctx, removals)
+		return pruner.DryRun(ctx, o.dryRun == dryRunServer, func(r plan.Removal) { render.WouldPrune(out, r, o.dryRunSuffix()) })
 	}
 	if err := o.env.confirm(ctx, o.yes, "Remove "+render.Count(len(removals), "lock")+"?"); err != nil {
 		return err
 	}
-	return o.remove(ctx, removals)
-}
-
-func (o *pruneOptions) plan(ctx context.Context) ([]*act.Removal, error) {
-	depth := election.DepthNames
-	if len(o.question.Refs) > 0 {
-		depth = election.DepthDetails
-	}
-	answer, err := o.readAll(ctx, depth)
-	if err != nil {
-		return nil, err
-	}
-	targets, refusals := plan.Prune(answer, o.question)
-	if len(refusals) > 0 {
-		return nil, utilerrors.NewAggregate(refusals)
-	}
-	removals := make([]*act.Removal, len(targets))
-	for i, target := range targets {
-		if removals[i], err = act.Observe(ctx, o.client, target); err != nil {
-			return nil, err
-		}
-	}
-	return removals, nil
-}
-
-func (o *pruneOptions) runDry(ctx context.Context, removals []*act.Removal) error {
-	for _, r := range removals {
-		if o.dryRun == dryRunServer {
-			if err := r.DryRun(ctx); err != nil {
-				return err
-			}
-		}
-		verb := "pruned"
-		if r.Finalizers != "" {
-			verb = "marked for deletion"
-		}
-		render.Line(o.env.Out, "%s %s (%s)", r.Lock.Key(), verb, o.dryRunSuffix())
-	}
-	return nil
-}
-
-// remove goes on past a lock that has to stay, and then reports each.
-func (o *pruneOptions) remove(ctx context.Context, removals []*act.Removal) error {
 	progress := render.NewProgress(o.env.status)
 	defer progress.Pause()
-	slices.SortStableFunc(removals, func(a, b *act.Removal) int { return a.Due.Compare(b.Due) })
-	var failures []error
-	for _, r := range removals {
-		if wait := time.Until(r.Due); wait > time.Second {
-			progress.Step(fmt.Sprintf("Watching %s for %s, to be sure that nobody renews it", r.Lock.Key(), election.Span(wait.Round(time.Second))), wait)
-		}
-		err := r.Await(ctx)
-		if progress.Pause(); err == nil {
-			// The backup comes first, so that a lost answer or a closed pipe cannot lose it.
-			if err := o.printBackup(r); err != nil {
-				return fmt.Errorf("cannot print the backup, so %s was left alone: %w", r.Lock.Key(), err)
-			}
-			err = r.Remove(ctx)
-		}
-		switch {
-		case err == nil:
-			render.Line(o.env.ErrOut, "%s pruned", r.Lock.Key())
-		case ctx.Err() != nil:
-			return err
-		default:
-			failures = append(failures, err)
-		}
-	}
-	return utilerrors.NewAggregate(failures)
-}
-
-func (o *pruneOptions) printBackup(r *act.Removal) error {
-	if !r.AnnotationOnly {
-		fmt.Fprintln(o.env.Out, "---")
-		return render.YAML(o.env.Out, &printers.YAMLPrinter{}, r.Manifest())
-	}
-	// The object is still there, and its data is not ours to print.
-	args := []string{"annotate", r.Lock.Key().String()}
-	for _, a := range r.Annotations() {
-		args = append(args, a.Key+"="+a.Value)
-	}
-	_, err := fmt.Fprintln(o.env.Out, "# To restore:", o.env.kubectl().Line(r.Election.Namespace, args...))
-	return err
+	return pruner.Run(ctx, progress.Step, func(r plan.Removal) error {
+		progress.Pause()
+		return render.Backup(o.env.Out, o.env.kubectl(), r)
+	})
 }

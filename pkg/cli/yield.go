@@ -2,8 +2,6 @@ package cli
 
 import (
 	"io"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -84,27 +82,9 @@ func (o *yieldOptions) printSteeringPolicy(env *environment, args []string) erro
 	return err
 }
 
-// maxHold keeps a typing mistake from stopping a controller for days.
-const maxHold = 24 * time.Hour
-
 func (o *yieldOptions) complete(env *environment, scope scopeFlags, args []string) (err error) {
-	options := o.options
-	byArea := !options.Avoid.IsZero()
-	switch {
-	case byArea == (len(args) > 0):
-		return usagef("give either the names of elections, or --node or --zone")
-	case slices.Contains(options.Avoid.Nodes, ""), slices.Contains(options.Avoid.Zones, ""):
-		return usagef("--node and --zone need a name")
-	case byArea && (options.To != "" || options.Expect != "" || options.Hold != 0):
-		return usagef("--to, --expect and --hold are for named elections, not for --node or --zone")
-	case options.NoWait && (options.To != "" || options.Hold != 0 || options.Cautious):
-		return usagef("--no-wait cannot go with --to, --hold or --cautious, which need this command to keep running")
-	case options.Fast && (options.NoWait || options.Hold != 0 || options.Cautious):
-		return usagef("--fast cannot go with --no-wait, --hold or --cautious")
-	case options.Hold < 0, options.Hold > maxHold:
-		return usagef("--hold must be between 0 and 24h")
-	case options.Timeout < 0:
-		return usagef("--timeout must not be negative")
+	if err := o.options.Validate(len(args) > 0); err != nil {
+		return usageError{err}
 	}
 	o.options.Kubectl = env.kubectl()
 	o.scope, err = scope.toScope(env, args)

@@ -4,18 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
-
-// Authorize refuses the plans that the user lacks a permission for. It has to be
-// called before any is run, also as a dry run.
-func (r *Runner) Authorize(ctx context.Context, s *plan.Selection) {
-	r.writers = map[*election.Lock]cluster.LockWriter{}
-	s.Restrict(func(p *plan.Plan) error { return r.authorize(ctx, p) })
-}
 
 // authorize settles how the plan's lock is written, or returns a *RefusalError if the
 // user lacks a permission.
@@ -56,7 +48,7 @@ func (r *Runner) authorizeOtherHalf(ctx context.Context, p *plan.Plan) error {
 }
 
 // newAttempt returns an attempt on the cluster, for a plan that was authorized.
-func (r *Runner) newAttempt(p *plan.Plan, t *batchState, progress func(Progress), dryRun bool) *attempt {
+func (r *Runner) newAttempt(p *plan.Plan, t *batchState, progress Progress, dryRun bool) *attempt {
 	writer := r.writers[p.Lock]
 	writer.DryRun = dryRun
 	a := newAttempt(p, &clusterStore{LockWriter: writer, role: p.Lock.Role}, t, progress)
@@ -66,7 +58,7 @@ func (r *Runner) newAttempt(p *plan.Plan, t *batchState, progress func(Progress)
 	if other := p.OtherHalf(); other != nil && r.writers[other].Client != nil {
 		half := *p
 		half.Lock = other
-		a.otherHalf = newAttempt(&half, &clusterStore{LockWriter: r.writers[other]}, t, func(Progress) {})
+		a.otherHalf = newAttempt(&half, &clusterStore{LockWriter: r.writers[other]}, t, quiet)
 	}
 	return a
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -124,6 +123,5 @@ func (a *attempt) askOrFence(ctx context.Context, roundTrip time.Duration) (succ
 		return "", undisturbedError{fmt.Errorf("%w; standbys that do not use pkg/elect cannot answer, and --force blocks the lock instead", err)}
 	}
 	a.report(0, "No handover (%v); blocking the lock instead", err)
-	a.Method = plan.Fence
 	return a.runFence(ctx, roundTrip)
 }

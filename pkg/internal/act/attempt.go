@@ -22,7 +22,7 @@ import (
 type attempt struct {
 	*plan.Plan
 	store    store
-	progress func(Progress)
+	progress Progress
 	// gate, if set, is told once that the attempt is ready to write, and returns a
 	// channel that is closed when it may.
 	gate func() <-chan struct{}
@@ -35,6 +35,9 @@ type attempt struct {
 	// podStatus is set if the plan EndsEarly, and endedEarly once it has.
 	podStatus  podStatus
 	endedEarly bool
+	// fenced and longest are for the Result.
+	fenced  bool
+	longest time.Duration
 	// writeLimit is how long a write may take.
 	writeLimit time.Duration
 
@@ -55,7 +58,7 @@ type attempt struct {
 // longestWrite is how long to wait for a write on which nothing else waits.
 const longestWrite = 15 * time.Second
 
-func newAttempt(p *plan.Plan, s store, t *batchState, progress func(Progress)) *attempt {
+func newAttempt(p *plan.Plan, s store, t *batchState, progress Progress) *attempt {
 	return &attempt{Plan: p, store: s, batchState: t, progress: progress, writeLimit: longestWrite}
 }
 
@@ -223,7 +226,7 @@ func (a *attempt) checkLeader() error {
 
 // report says what is being waited for, and for about how long.
 func (a *attempt) report(expected time.Duration, format string, args ...any) {
-	a.progress(Progress{Election: a.Election.Key, Text: fmt.Sprintf(format, args...), Expected: max(expected, 0)})
+	a.progress(fmt.Sprintf(format, args...), max(expected, 0))
 }
 
 func (a *attempt) writeFailure(err error) error {

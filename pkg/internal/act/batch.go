@@ -5,31 +5,32 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 )
 
 // Run carries out one batch after another, and stops at the first that goes wrong.
-// It returns a result for every plan, and passes each to done as it has it.
-func (r *Runner) Run(ctx context.Context, batches []plan.Batch, done func(*plan.Result)) []*plan.Result {
+// It returns a result for every plan.
+func (r *Runner) Run(ctx context.Context, s *plan.Selection) []*plan.Result {
 	var results []*plan.Result
 	stopped := false
-	for _, b := range batches {
+	for _, b := range s.Batches {
 		if stopped {
 			for _, p := range b {
 				results = append(results, &plan.Result{Election: p.Election, Plan: p, Outcome: plan.Skipped})
 			}
 			continue
 		}
-		for _, result := range r.runBatch(ctx, b) {
+		for _, result := range r.runBatch(ctx, b, len(s.Plans()) > 1) {
 			stopped = stopped || result.Err != nil
 			// That is no reason to stop: the election works, and the others can move.
 			if result.Err == nil && result.Plan.Avoid.Has(result.Successor) {
 				result.Outcome = plan.Failed
 				result.Err = fmt.Errorf("%s: the successor, %s, is in %s again", result.Election.Key, result.Successor.Name(), result.Plan.Avoid)
 			}
-			done(result)
+			r.Done(result)
 			results = append(results, result)
 		}
 	}
@@ -50,7 +51,7 @@ type batchState struct {
 
 // runBatch lets no fence go up until all are ready to, so that the process is
 // still there to be timed.
-func (r *Runner) runBatch(ctx context.Context, b plan.Batch) []*plan.Result {
+func (r *Runner) runBatch(ctx context.Context, b plan.Batch, several bool) []*plan.Result {
 	results := make([]*plan.Result, len(b))
 	var preparing, running sync.WaitGroup
 	open, t := make(chan struct{}), &batchState{size: len(b)}
@@ -60,6 +61,9 @@ func (r *Runner) runBatch(ctx context.Context, b plan.Batch) []*plan.Result {
 			ready := sync.OnceFunc(preparing.Done)
 			defer ready()
 			a := r.newAttempt(p, t, r.Progress, false)
+			if several {
+				a.progress = func(text string, expected time.Duration) { r.Progress(p.Election.String()+": "+text, expected) }
+			}
 			if p.Method == plan.Fence && len(b) > 1 && p.Lock.Status == election.LockLive {
 				a.gate = func() <-chan struct{} { ready(); return open }
 			} else {

@@ -41,7 +41,7 @@ func (r *Runner) recordEvent(ctx context.Context, result *plan.Result, began tim
 		},
 		Type:    kind,
 		Reason:  snapshot.ReasonYield,
-		Message: plan.EventMessage(user, l.Holder, to, result.Plan.Method),
+		Message: plan.EventMessage(user, l.Holder, to, result.Method()),
 		Source:  corev1.EventSource{Component: cluster.FieldManager},
 		Count:   1, FirstTimestamp: metav1.NewTime(began), LastTimestamp: now,
 	}, metav1.CreateOptions{})

@@ -109,12 +109,13 @@ func (f *fence) checkNoOverlap() error {
 // runFence returns the successor's identity, or "" if none is waited for.
 func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (successor string, err error) {
 	f := newFence(a, roundTrip)
+	a.fenced = true
 	defer f.endSteer(ctx)
 	a.report(0, "Measuring how often %s renews the lock", a.Leader().Name())
 	if err := f.begin(ctx); err != nil {
 		return "", err
 	}
-	f.reviseDeadTarget()
+	f.reviseLongest()
 	if left := time.Until(f.end()); a.Hold > 0 {
 		a.report(left, "Blocked %s; no replica can take it for %s, or until this command is interrupted", a.Lock.Key(), span(left))
 	} else {

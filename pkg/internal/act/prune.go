@@ -3,44 +3,108 @@ package act
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// Removal is a plan.Removal that has been read whole, and is under observation.
-type Removal struct {
-	plan.Removal
-	// Due is when it will have been unchanged for long enough.
-	Due time.Time
+// Pruner removes locks that it has seen unchanged for long enough.
+type Pruner struct{ removals []*removal }
 
-	object lock.Object
+// removal is a plan.Removal that is under observation.
+type removal struct {
+	plan.Removal
+	// due is when it will have been unchanged for long enough.
+	due    time.Time
 	writer cluster.LockWriter
 }
 
-// Observe reads the target, and checks that the user may remove it.
-func Observe(ctx context.Context, client *cluster.Client, t plan.Removal) (*Removal, error) {
+// NewPruner plans for an answer, and begins to observe the locks. It fails if any that
+// was named has to stay.
+func NewPruner(ctx context.Context, client *cluster.Client, answer *election.Answer, q election.Question) (*Pruner, error) {
+	targets, refusals := plan.Prune(answer, q)
+	if len(refusals) > 0 {
+		return nil, utilerrors.NewAggregate(refusals)
+	}
+	p := &Pruner{}
+	for _, target := range targets {
+		r, err := observe(ctx, client, target)
+		if err != nil {
+			return nil, err
+		}
+		p.removals = append(p.removals, r)
+	}
+	return p, nil
+}
+
+// Removals returns the plan.
+func (p *Pruner) Removals() (removals []plan.Removal) {
+	for _, r := range p.removals {
+		removals = append(removals, r.Removal)
+	}
+	return removals
+}
+
+// DryRun writes nothing. With onServer, the server checks each write.
+func (p *Pruner) DryRun(ctx context.Context, onServer bool, done func(plan.Removal)) error {
+	for _, r := range p.removals {
+		if onServer {
+			writer := r.writer
+			writer.DryRun = true
+			if err := r.write(ctx, writer); err != nil {
+				return err
+			}
+		}
+		done(r.Removal)
+	}
+	return nil
+}
+
+// Run goes on past a lock that has to stay, and then reports each. backUp comes before a
+// removal, so that a lost answer or a closed pipe cannot lose the lock.
+func (p *Pruner) Run(ctx context.Context, progress Progress, backUp func(plan.Removal) error) error {
+	slices.SortStableFunc(p.removals, func(a, b *removal) int { return a.due.Compare(b.due) })
+	var failures []error
+	for _, r := range p.removals {
+		if wait := time.Until(r.due); wait > time.Second {
+			progress(fmt.Sprintf("Watching %s for %s, to be sure that nobody renews it", r.Lock.Key(), span(wait)), wait)
+		}
+		err := r.await(ctx)
+		if err == nil {
+			if err := backUp(r.Removal); err != nil {
+				return fmt.Errorf("cannot print the backup, so %s was left alone: %w", r.Lock.Key(), err)
+			}
+			err = r.remove(ctx)
+		}
+		switch {
+		case err == nil:
+			progress(r.Lock.Key().String()+" pruned", 0)
+		case ctx.Err() != nil:
+			return err
+		default:
+			failures = append(failures, err)
+		}
+	}
+	return utilerrors.NewAggregate(failures)
+}
+
+// observe reads the target, and checks that the user may remove it.
+func observe(ctx context.Context, client *cluster.Client, t plan.Removal) (*removal, error) {
 	key := t.Lock.Key()
 	writer := cluster.LockWriter{Client: client, Key: key}
 	obj, err := read(ctx, writer)
 	if err != nil {
 		return nil, err
 	}
-	if t.AnnotationOnly = holdsMore(obj); !t.AnnotationOnly && len(obj.GetFinalizers()) > 0 {
-		t.Finalizers = strings.Join(obj.GetFinalizers(), ", ")
-		t.Warnings = append(t.Warnings, "it stays until these finalizers are removed: "+t.Finalizers)
-	}
-	r := &Removal{Removal: t, Due: time.Now().Add(t.Term), object: obj, writer: writer}
+	r := &removal{Removal: t.With(obj), due: time.Now().Add(t.Term), writer: writer}
 	switch {
 	case obj.GetResourceVersion() != t.Lock.Object.GetResourceVersion():
 		return nil, r.changed()
@@ -52,41 +116,31 @@ func Observe(ctx context.Context, client *cluster.Client, t plan.Removal) (*Remo
 	return r, nil
 }
 
-func holdsMore(obj lock.Object) bool {
-	switch o := obj.(type) {
-	case *corev1.ConfigMap:
-		return len(o.Data)+len(o.BinaryData) > 0
-	case *corev1.Endpoints: //nolint:staticcheck // Deprecated, but old electors still lock it.
-		return len(o.Subsets) > 0
-	}
-	return false
-}
-
-func (r *Removal) changed() error {
+func (r *removal) changed() error {
 	return fmt.Errorf("%s in namespace %s changed while it was being watched, so it may be in use; it was left alone", r.Lock.Key(), r.Election.Namespace)
 }
 
-// Await returns at Due, and fails if the lock has changed by then.
-func (r *Removal) Await(ctx context.Context) error {
-	if err := cluster.Sleep(ctx, time.Until(r.Due)); err != nil {
+// await returns when it is due, and fails if the lock has changed by then.
+func (r *removal) await(ctx context.Context) error {
+	if err := cluster.Sleep(ctx, time.Until(r.due)); err != nil {
 		return err
 	}
 	obj, err := read(ctx, r.writer)
-	if apierrors.IsNotFound(err) || err == nil && obj.GetResourceVersion() != r.object.GetResourceVersion() {
+	if apierrors.IsNotFound(err) || err == nil && obj.GetResourceVersion() != r.Object.GetResourceVersion() {
 		return r.changed()
 	}
 	return err
 }
 
-// Remove follows Await, and removes the lock if it still has not changed. It fails if
+// remove follows await, and removes the lock if it still has not changed. It fails if
 // finalizers keep the object.
-func (r *Removal) Remove(ctx context.Context) error {
+func (r *removal) remove(ctx context.Context) error {
 	if err := r.write(ctx, r.writer); err != nil || r.Finalizers == "" {
 		return err
 	}
 	// A controller that is running removes its finalizer within moments.
 	for deadline, backoff := time.Now().Add(2*time.Second), (cluster.Backoff{}); time.Now().Before(deadline) && backoff.Wait(ctx) == nil; {
-		if obj, err := read(ctx, r.writer); apierrors.IsNotFound(err) || err == nil && obj.GetUID() != r.object.GetUID() {
+		if obj, err := read(ctx, r.writer); apierrors.IsNotFound(err) || err == nil && obj.GetUID() != r.Object.GetUID() {
 			return nil
 		}
 	}
@@ -99,57 +153,18 @@ func read(ctx context.Context, w cluster.LockWriter) (lock.Object, error) {
 	return obj, err
 }
 
-// DryRun has the server check the write, and not make it.
-func (r *Removal) DryRun(ctx context.Context) error {
-	writer := r.writer
-	writer.DryRun = true
-	return r.write(ctx, writer)
-}
-
-func (r *Removal) write(ctx context.Context, writer cluster.LockWriter) (err error) {
+func (r *removal) write(ctx context.Context, writer cluster.LockWriter) (err error) {
 	if r.AnnotationOnly {
-		after := r.copy()
-		for _, a := range r.Annotations() {
-			delete(after.GetAnnotations(), a.Key)
+		after, _ := r.Object.DeepCopyObject().(lock.Object)
+		for key := range r.Annotations() {
+			delete(after.GetAnnotations(), key)
 		}
-		_, err = writer.Swap(ctx, r.object, after)
+		_, err = writer.Swap(ctx, r.Object, after)
 	} else {
-		err = writer.Delete(ctx, r.object)
+		err = writer.Delete(ctx, r.Object)
 	}
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return r.changed()
 	}
 	return writer.Client.Explain("remove "+r.Lock.Key().String(), err)
-}
-
-func (r *Removal) copy() lock.Object {
-	obj, _ := r.object.DeepCopyObject().(lock.Object)
-	return obj
-}
-
-// Annotation is a part of a lock's record.
-type Annotation struct{ Key, Value string }
-
-// Annotations returns those that make up the record, by key.
-func (r *Removal) Annotations() []Annotation {
-	record := lock.Trim(r.object).GetAnnotations()
-	var annotations []Annotation
-	for _, key := range slices.Sorted(maps.Keys(record)) {
-		annotations = append(annotations, Annotation{key, record[key]})
-	}
-	return annotations
-}
-
-// Manifest returns the object in a form that kubectl create takes.
-func (r *Removal) Manifest() lock.Object {
-	obj := r.copy()
-	obj.GetObjectKind().SetGroupVersionKind(snapshot.ResourceOf(r.Lock.Kind).GroupVersionKind())
-	obj.SetUID("")
-	obj.SetResourceVersion("")
-	obj.SetCreationTimestamp(metav1.Time{})
-	obj.SetDeletionTimestamp(nil)
-	obj.SetDeletionGracePeriodSeconds(nil)
-	obj.SetManagedFields(nil)
-	delete(obj.GetAnnotations(), corev1.LastAppliedConfigAnnotation) // It may show data that is gone.
-	return obj
 }

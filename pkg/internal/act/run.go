@@ -11,8 +11,6 @@ import (
 	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
@@ -24,19 +22,34 @@ import (
 // Runner carries plans out.
 type Runner struct {
 	Client *cluster.Client
-	// Progress is called at each step, perhaps from several goroutines.
-	Progress func(Progress)
+	// Progress may be called from several goroutines.
+	Progress Progress
+	// Done is told of each result as it comes.
+	Done func(*plan.Result)
 
-	// writers has one for each lock that Authorize found the user may write.
+	// writers has one for each lock that Plan found the user may write.
 	writers map[*election.Lock]cluster.LockWriter
 }
 
-// Progress is a step that has begun.
-type Progress struct {
-	Election snapshot.Key
-	Text     string
-	// Expected is about how long it takes; zero if that is not known.
-	Expected time.Duration
+// Progress is told of each step as it begins, and about how long that takes; zero if that
+// is not known.
+type Progress func(text string, expected time.Duration)
+
+func quiet(string, time.Duration) {}
+
+// Plan decides what to do about the elections of an answer. It makes only dry runs.
+func (r *Runner) Plan(ctx context.Context, answer *election.Answer, q election.Question, options plan.Options) (*plan.Selection, error) {
+	if unknown := collect.UnknownPlaces(ctx, r.Client, options.Avoid, answer.Elections); len(unknown) > 0 {
+		return nil, plan.NoSuchPlace(unknown[0])
+	}
+	options.Policies = r.policies(ctx, plan.WouldSteer(answer, q, options))
+	selection, err := plan.Select(answer, q, options)
+	if err != nil {
+		return nil, err
+	}
+	r.writers = map[*election.Lock]cluster.LockWriter{}
+	selection.Restrict(func(p *plan.Plan) error { return r.authorize(ctx, p) })
+	return selection, nil
 }
 
 func (r *Runner) run(ctx context.Context, a *attempt) *plan.Result {
@@ -61,7 +74,7 @@ func (r *Runner) run(ctx context.Context, a *attempt) *plan.Result {
 	}
 	err = cmp.Or(err, stillWorks)
 	result.Outcome, result.Err = a.conclude(ctx, successor, err)
-	result.Warnings, result.EndedEarly = a.notes, a.endedEarly
+	result.Warnings, result.EndedEarly, result.Fenced, result.Longest = a.notes, a.endedEarly, a.fenced, a.longest
 	if a.wrote() {
 		if err := r.recordEvent(ctx, result, beganOnServer); err != nil {
 			result.Warnings = append(result.Warnings, "could not record an Event on the lock: "+cluster.Reason(err))
@@ -176,36 +189,4 @@ func (a *attempt) leftBehind() string {
 		return fmt.Sprintf("; the block ends by itself in %s, and needs no cleaning up", span(left))
 	}
 	return "; the block has ended, so any standby may take the lock"
-}
-
-// DryRun has the server check the plan's first write, and not make it.
-func (r *Runner) DryRun(ctx context.Context, p *plan.Plan) (err error) {
-	a := r.newAttempt(p, &batchState{}, func(Progress) {}, true)
-	for range maxTries {
-		if err = a.refresh(ctx); err == nil {
-			err = a.checkLeader()
-		}
-		switch {
-		case err != nil:
-		case p.Method == plan.Evict:
-			err = a.evict(ctx, r.Client, true)
-		case p.Method == plan.Prefer:
-			err = a.rewrite(ctx, a.store.replace, a.preference())
-		case p.Method == plan.Ask:
-			err = a.annotate(ctx, func(l lock.Lock) (lock.Object, error) {
-				obj, _, err := l.RequestHandover(a.request())
-				return obj, err
-			})
-		default:
-			f := newFence(a, 0)
-			err = f.put(ctx, a.store.replace, f.record(f.term+time.Second), 0)
-		}
-		if !apierrors.IsConflict(err) {
-			break
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("%s: the server would not accept the write: %w", p.Election.Key, err)
-	}
-	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -82,7 +81,7 @@ type outcome struct {
 	leftOver bool
 	// blockedAt is when the placeholder was first written; zero for never.
 	blockedAt time.Time
-	// planned is the plan's DeadTarget, and stated the last that the user was told.
+	// planned is the plan's Longest, and stated the last that the user was told.
 	planned, stated time.Duration
 }
 
@@ -194,12 +193,7 @@ func (s steeredScenario) yield(ctx context.Context, store mortalStore, pods []*s
 	}
 
 	leader := pods[slices.IndexFunc(pods, func(pod *simPod) bool { return pod.name == p.Leader().Name() })]
-	o.planned, o.stated = p.Estimate().DeadTarget, p.Estimate().DeadTarget
-	o.attempt = newAttempt(p, store, &batchState{}, func(step Progress) {
-		if revised := p.Estimate().DeadTarget; strings.Contains(step.Text, "nobody leads for up to "+span(revised)) {
-			o.stated = revised
-		}
-	})
+	o.attempt = newAttempt(p, store, &batchState{}, quiet)
 	if o.podStatus = leader; s.report != nil {
 		o.podStatus = s.report(leader)
 	}
@@ -208,6 +202,7 @@ func (s steeredScenario) yield(ctx context.Context, store mortalStore, pods []*s
 	if o.err = err; err == nil {
 		o.successor, o.err = o.runFence(ctx, roundTrip)
 	}
+	o.planned, o.stated = p.Estimate().Longest, max(p.Estimate().Longest, o.longest)
 	return o
 }
 

@@ -123,7 +123,7 @@ func (s scenario) yield(ctx context.Context, store *simStore) (a *attempt, succe
 	current := store.get()
 	e := election.Judge([]snapshot.Reading{{Locks: []lock.Lock{current}, At: time.Now().Truncate(time.Second)}}, election.Unchecked)[0]
 	p := must(plan.New(e, election.NewPodIndex(snapshot.New()), "", s.options))
-	a = newAttempt(p, store, &batchState{}, func(Progress) {})
+	a = newAttempt(p, store, &batchState{}, quiet)
 	roundTrip, err := a.start(ctx)
 	if err == nil {
 		successor, err = a.runFence(ctx, roundTrip)

@@ -20,9 +20,9 @@ import (
 
 const probesAtOnce = 8
 
-// Policies finds out for which of the Leases the steering policy is in force. It makes
+// policies finds out for which of the Leases the steering policy is in force. It makes
 // only dry runs, and needs no right but those that a fence does.
-func (r *Runner) Policies(ctx context.Context, leases []snapshot.LockKey) map[snapshot.LockKey]plan.Policy {
+func (r *Runner) policies(ctx context.Context, leases []snapshot.LockKey) map[snapshot.LockKey]plan.Policy {
 	found := make([]plan.Policy, len(leases))
 	var probes errgroup.Group
 	probes.SetLimit(probesAtOnce)
@@ -102,13 +102,14 @@ func (f *fence) retryPeriod() time.Duration {
 	return period
 }
 
-// reviseDeadTarget says so if the steer can cost more than the plan stated. The plan
+// reviseLongest says so if the steer can cost more than the plan stated. The plan
 // was made before any renewal was timed.
-func (f *fence) reviseDeadTarget() {
-	planned, block := f.Estimate().DeadTarget, f.end().Sub(f.began)+2*f.roundTrip
-	if f.ReviseDeadTarget(block, f.retryPeriod()) {
+func (f *fence) reviseLongest() {
+	planned, block := f.Estimate().Longest, f.end().Sub(f.began)+2*f.roundTrip
+	if vacancy := plan.LongestVacancy(block, f.retryPeriod()); len(f.Steer) > 0 && vacancy > planned {
+		f.longest = plan.WithSlack(vacancy)
 		f.report(0, "If no chosen pod takes the lock, nobody leads for up to %s, not %s as planned (for a block of %s and a retry period of %s)",
-			span(f.Estimate().DeadTarget), span(planned), span(block), election.FineSpan(f.retryPeriod()))
+			span(f.longest), span(planned), span(block), election.FineSpan(f.retryPeriod()))
 	}
 }
 

@@ -1,8 +1,11 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 )
@@ -25,7 +28,10 @@ func (a Area) Leaders(e *election.Election) []*election.Lock {
 
 // MayHave reports whether e has a leader of which it is not known if it is in the area.
 func (a Area) MayHave(e *election.Election) bool {
-	return e.State != election.Heartbeat && slices.ContainsFunc(e.Live(), func(l *election.Lock) bool {
+	if e.State == election.Unknown && a.Has(e.Primary().Who) {
+		return true
+	}
+	return !a.IsZero() && e.State != election.Heartbeat && slices.ContainsFunc(e.Live(), func(l *election.Lock) bool {
 		h := l.Who
 		return h.Match != election.Placeholder && !a.Has(h) && (h.Node == "" || len(a.Zones) > 0 && h.Zone == "")
 	})
@@ -55,4 +61,9 @@ func (a Area) each(nodePrefix, zonePrefix string) (words []string) {
 		words = append(words, zonePrefix+zone)
 	}
 	return words
+}
+
+// NoSuchPlace returns the error for a part of an area that the cluster does not have.
+func NoSuchPlace(place string) error {
+	return fmt.Errorf("%s does not exist; list the nodes and their zones with: kubectl get nodes -L %s", place, corev1.LabelTopologyZone)
 }

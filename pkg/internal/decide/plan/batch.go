@@ -22,15 +22,6 @@ func Batches(plans []*Plan) []Batch {
 		}
 		batches[i] = append(batches[i], p)
 	}
-	for _, b := range batches {
-		// An eviction takes the pod's other locks with it. A fence would only add to
-		// the time without a leader.
-		if slices.ContainsFunc(b, func(p *Plan) bool { return p.Method == Evict }) {
-			for _, p := range b {
-				p.Method, p.Target, p.Steer, p.EndsEarly = Evict, "", nil, false
-			}
-		}
-	}
 	slices.SortStableFunc(batches, func(a, b Batch) int { return cmp.Compare(a.rank(), b.rank()) })
 	return batches
 }

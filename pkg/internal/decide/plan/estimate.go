@@ -9,16 +9,16 @@ import (
 
 // Estimate is how long a plan usually takes. A part that does not apply is zero.
 type Estimate struct {
-	// NoWork is from the end of the old leader's work to the start of the successor's.
-	NoWork time.Duration
-	// Leaderless is from the old leader's last renewal instead. That is all that the
+	// NoLeader is from the end of the old leader's work to the start of the successor's.
+	NoLeader time.Duration
+	// SinceRenewal is from the old leader's last renewal instead. That is all that the
 	// lock shows, and so what watch reports. If the plan EndsEarly, it is from the release.
-	Leaderless time.Duration
+	SinceRenewal time.Duration
 	// Command is how long yield runs.
 	Command time.Duration
-	// DeadTarget is the most that NoWork can be if no pod that is steered to takes the
-	// lock, even if yield is killed. It depends on the retry period: see ReviseDeadTarget.
-	DeadTarget time.Duration
+	// Longest is the most that NoLeader can be if no pod that is steered to takes the
+	// lock, even if yield is killed. It assumes the plan's RetryPeriod.
+	Longest time.Duration
 }
 
 // timings returns the leader's renew deadline and retry period, and how long its
@@ -57,8 +57,8 @@ func (p *Plan) Estimate() (e Estimate) {
 	switch {
 	case p.Method == Prefer:
 		const round = 5 * time.Second // The API server looks at an election this often.
-		e.Leaderless, measuring = p.Lock.Length()+round, 0
-		e.NoWork, e.Command = e.Leaderless-deadline-period, e.Leaderless
+		e.SinceRenewal, measuring = p.Lock.Length()+round, 0
+		e.NoLeader, e.Command = e.SinceRenewal-deadline-period, e.SinceRenewal
 	case p.Method != Fence:
 		return e
 	case p.Lock.Status == election.LockExpired:
@@ -66,16 +66,16 @@ func (p *Plan) Estimate() (e Estimate) {
 	case p.HoldsSide():
 		e.Command = measuring + block + 3*notice
 	default:
-		e = Estimate{NoWork: block - deadline + notice, Leaderless: period + block + notice, Command: measuring + block + notice}
+		e = Estimate{NoLeader: block - deadline + notice, SinceRenewal: period + block + notice, Command: measuring + block + notice}
 		if deadline == 0 { // Such a successor does not renew at once.
 			e.Command += period
 		}
 		if early := time.Second + period; p.EndsEarly { // The kubelet's report, and a poll.
-			e.Leaderless, e.Command, e.NoWork = period, e.Command-e.NoWork+early, early
+			e.SinceRenewal, e.Command, e.NoLeader = period, e.Command-e.NoLeader+early, early
 		}
 	}
 	if len(p.Steer) > 0 {
-		e.DeadTarget = max(withSlack(longestVacancy(block, period)), p.measuredDeadTarget)
+		e.Longest = WithSlack(LongestVacancy(block, period))
 	}
 	if p.NoWait {
 		e.Command = measuring + time.Second
@@ -83,32 +83,22 @@ func (p *Plan) Estimate() (e Estimate) {
 	return e
 }
 
-// Times says, in a few lines, how long nobody leads and how long the command takes.
-func (p *Plan) Times() (lines []string) {
+// Time says for how long nobody leads, or returns "" if the plan does not change that.
+func (p *Plan) Time() string {
 	span := func(d time.Duration) string { return election.Span(max(d.Round(time.Second), time.Second)) }
-	switch _, _, notice := p.timings(); {
+	_, _, notice := p.timings()
+	switch e := p.Estimate(); {
 	case p.Method == Ask:
-		return []string{"a moment without a working leader", "this command takes as long as the leader needs to stop its work"}
+		return "no leader for a moment"
 	case p.Method == Evict && p.Lock.Expires():
-		return []string{"about " + span(p.Lock.Length()+notice) + " without a working leader, once the pod has stopped", "this command takes the same time, plus the time that the pod needs to stop"}
+		return "no leader for about " + span(p.Lock.Length()+notice) + ", once the pod has stopped"
 	case p.Method == Evict:
-		return []string{"usually under 30s without a working leader, once the pod has stopped", "this command takes the same time, plus the time that the pod needs to stop"}
+		return "no leader for up to about 30s, once the pod has stopped"
+	case e.SinceRenewal == 0:
+		return ""
+	case e.Longest > 0:
+		return "no leader for about " + span(e.NoLeader) + " (at most " + span(e.Longest) + ")"
+	default:
+		return "no leader for about " + span(e.NoLeader)
 	}
-	e := p.Estimate()
-	from := "the last renewal"
-	if p.EndsEarly {
-		from = "the end of the block"
-	}
-	if e.Leaderless > 0 {
-		lines = []string{
-			"about " + span(e.NoWork) + " without a working leader",
-			`watch will show "no leader" for about ` + span(e.Leaderless) + ", because it counts from " + from,
-		}
-	}
-	lines = append(lines, "this command takes about "+span(e.Command))
-	if e.DeadTarget > 0 {
-		lines = append(lines, "if no chosen pod takes the lock, any pod may, after up to "+span(e.DeadTarget)+" without a working leader"+
-			" (for a retry period of "+election.FineSpan(p.RetryPeriod())+")")
-	}
-	return lines
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -12,36 +11,26 @@ import (
 
 // Action says what will be done.
 func (p *Plan) Action() string {
-	switch term := p.Lock.Length(); {
+	key, length := p.Lock.Key(), election.Span(p.FenceLength(p.Lock.Length()))
+	block := fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops", key, length)
+	steered := ", and then let only " + strings.Join(p.SteeredTo(), " or ") + " take it"
+	switch {
 	case p.Method == Ask:
-		return fmt.Sprintf("ask the leader to hand %s over to %s", p.Lock.Key(), cmp.Or(p.To, "a standby"))
+		return fmt.Sprintf("ask the leader to hand %s over to %s", key, cmp.Or(p.To, "a standby"))
 	case p.Method == Evict:
-		return fmt.Sprintf("evict pod %s; %s is not touched", p.Leader().Name(), p.Lock.Key())
+		return fmt.Sprintf("evict pod %s; %s is not touched", p.Leader().Name(), key)
 	case p.Method == Prefer:
-		return fmt.Sprintf("set spec.preferredHolder on %s, which asks the leader to step down", p.Lock.Key())
+		return fmt.Sprintf("set spec.preferredHolder on %s, which asks the leader to step down", key)
 	case p.Target != "":
-		return fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops, and then give it to %s", p.Lock.Key(), election.Span(p.FenceLength(term)), p.Target)
+		return block + ", and then give it to " + p.Target
 	case p.EndsEarly:
-		return fmt.Sprintf("block %s with a placeholder holder until the leader's container has exited, or else for %s, and then let only %s take it",
-			p.Lock.Key(), election.Span(p.FenceLength(term)), strings.Join(p.SteeredTo(), " or "))
+		return fmt.Sprintf("block %s with a placeholder holder until the leader's container has exited, or else for %s%s", key, length, steered)
 	case len(p.Steer) > 0:
-		return fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops, and then let only %s take it",
-			p.Lock.Key(), election.Span(p.FenceLength(term)), strings.Join(p.SteeredTo(), " or "))
+		return block + steered
 	case p.OtherHalf() != nil:
-		return fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops before a standby takes over; block %s too, in case a standby reads only that",
-			p.Lock.Key(), election.Span(p.FenceLength(term)), p.OtherHalf().Key())
-	default:
-		return fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops before a standby takes over", p.Lock.Key(), election.Span(p.FenceLength(term)))
+		return fmt.Sprintf("%s before a standby takes over; block %s too, in case a standby reads only that", block, p.OtherHalf().Key())
 	}
-}
-
-// FenceLength is the least time for which the lock is blocked.
-func (o Options) FenceLength(term time.Duration) time.Duration {
-	length := term + time.Second
-	if o.Cautious {
-		length *= 2
-	}
-	return max(length, o.Hold)
+	return block + " before a standby takes over"
 }
 
 // Effect says what will most likely come of it.

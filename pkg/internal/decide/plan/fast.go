@@ -17,25 +17,29 @@ import (
 // and the elector both use the node's clock. The kubelet's times are whole seconds,
 // rounded down, and a tie proves nothing.
 
-// fast sets EndsEarly.
-func fast(p *Plan) verdict {
+func notFast(p *Plan) verdict {
 	switch {
-	case !p.Fast, p.Method == Ask:
+	case !p.Fast, p.Method == Ask, p.EndsEarly:
 		return verdict{}
 	case p.Method != Fence:
 		return objection(warn, "--fast has no effect, because the lock is not blocked")
 	case len(p.Steer) == 0 && p.Avoid.IsZero():
 		return objection(forbid, "--fast needs steering, so that the restarted leader does not win again. Steering cannot be used here: %s", p.unsteered)
+	}
+	return objection(warn, "--fast has no effect, because %s", p.whyNotFast())
+}
+
+// whyNotFast says why a fence cannot end early, or returns "".
+func (p *Plan) whyNotFast() string {
+	switch obstacle := p.obstacleToProof(p.Leader().Pod, p.Lock.Record); {
 	case len(p.Steer) == 0:
-		return objection(warn, "--fast has no effect without steering. Steering cannot be used here: %s", p.unsteered)
+		return "steering cannot be used here: " + p.unsteered
 	case p.Lock.Product().IgnoresRelease:
-		return objection(warn, "--fast has no effect, because with %s a standby waits a whole lease duration after a release", p.Lock.Product().Name)
+		return "with " + p.Lock.Product().Name + " a standby waits a whole lease duration after a release"
+	case obstacle != "":
+		return "the leader's exit cannot be proven: " + obstacle
 	}
-	if obstacle := p.obstacleToProof(p.Leader().Pod, p.Lock.Record); obstacle != "" {
-		return objection(warn, "--fast has no effect, because the leader's exit cannot be proven: %s", obstacle)
-	}
-	p.EndsEarly = true
-	return verdict{}
+	return ""
 }
 
 // soleElector returns the container of pod that takes part in elections, if no other can.

@@ -28,15 +28,26 @@ func objection(l level, format string, args ...any) verdict {
 	return verdict{l, fmt.Sprintf(format, args...)}
 }
 
-// guards are in order: a refusal that --force cannot override comes before one
-// that it can, so that nobody tries --force for nothing.
-func guards(named lock.Kind) []func(*Plan) verdict {
-	return []func(*Plan) verdict{
-		untouchable, harmInArea, undecided, alreadyYielding, func(p *Plan) verdict { return splitBrain(p, named) }, vacant, unexpectedLeader,
-		unsupportedOption, unevictable, chooseTarget, fast, unseenMultilock,
+// check runs the guards, which change nothing. A refusal that --force cannot override
+// comes before one that it can, so that nobody tries --force for nothing.
+func (p *Plan) check() (warnings []string, refusal error) {
+	for _, guard := range []func(*Plan) verdict{
+		untouchable, harmInArea, undecided, alreadyYielding, splitBrain, vacant, unexpectedLeader,
+		unsupportedOption, unevictable, badTarget, notFast, unseenMultilock,
 		hazard, worksOnAfterLoss, unseenLease, stableCandidate, notRenewing, noStandby,
 		persistentVolume, caveat,
+	} {
+		switch v := guard(p); {
+		case v.text == "":
+		case v.level == forbid, v.level == refuse && !p.Force:
+			return nil, &RefusalError{Election: p.Election, Reason: v.text, Forcible: v.level == refuse}
+		case v.level == refuse:
+			warnings = append(warnings, v.text+" (overridden by --force)")
+		default:
+			warnings = append(warnings, v.text)
+		}
 	}
+	return warnings, nil
 }
 
 func undecided(p *Plan) verdict {
@@ -59,11 +70,11 @@ func alreadyYielding(p *Plan) verdict {
 	return verdict{}
 }
 
-func splitBrain(p *Plan, named lock.Kind) verdict {
+func splitBrain(p *Plan) verdict {
 	if !p.Side {
 		return verdict{}
 	}
-	if named != "" {
+	if p.named != "" {
 		if p.Hold > 0 || p.Method == Evict {
 			return verdict{}
 		}
@@ -108,12 +119,9 @@ func unsupportedOption(p *Plan) verdict {
 		reason = "the API server chooses the successor of a coordinated Lease, and when"
 	}
 	switch {
-	case p.Method == Fence:
-		return verdict{}
-	case p.Method == Ask && (p.Hold > 0 || p.Cautious):
-		p.Method = Fence
+	case p.Method == Fence && p.Lock.OffersHandover() && p.Lock.Status == election.LockLive:
 		return objection(refuse, "its leader can hand over directly; --hold and --cautious would block the lock instead, and the leader may restart")
-	case p.Method == Ask:
+	case p.Method == Fence, p.Method == Ask:
 		return verdict{}
 	case p.To != "":
 		return objection(forbid, "--to cannot work: %s", reason)

@@ -1,16 +1,13 @@
 // Package plan decides whether and how yield and prune may write. It does no I/O
-// and reads no clock; package act carries its plans out. docs/yield.md has the
+// and reads no clock; package act carries its plans out. docs/design/yield.md has the
 // reasoning and the limits.
 package plan
 
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/steer"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -29,35 +26,7 @@ const (
 	Evict Method = "evict"
 )
 
-// Options are the user's choices.
-type Options struct {
-	// To is the successor: a pod, a node, or an identity in full.
-	To string
-	// Expect is the pod or identity that has to be the leader.
-	Expect string
-	// Hold keeps the lock vacant for this long.
-	Hold time.Duration
-	// Cautious holds for two terms, which outlasts a leader that is paused for one.
-	Cautious bool
-	// Fast ends a fence once the leader is proven to have exited.
-	Fast  bool
-	Force bool
-	// NoWait returns once the leader is sure to stop, without proof of a successor.
-	NoWait bool
-	// Timeout is how long to wait for a successor; zero derives it from the term.
-	Timeout time.Duration
-	// Avoid, if set, is where the successor must not be.
-	Avoid Area
-	// Kubectl writes the commands that are suggested.
-	Kubectl shell.Kubectl
-	// Policies has the Leases that WouldSteer returned.
-	Policies map[snapshot.LockKey]Policy
-
-	// assumePolicy is set while WouldSteer finds out where to look for the policy.
-	assumePolicy bool
-}
-
-// Plan is what will be done to one election.
+// Plan is what will be done to one election. It does not change once it has been shown.
 type Plan struct {
 	Options
 	Election *election.Election
@@ -69,11 +38,7 @@ type Plan struct {
 
 	Standbys      []election.Holder
 	StandbysKnown bool
-	// Target is the identity that is written for To.
-	Target string
-	// Steer has those whom the steering policy is to let take the lock. It is never set
-	// with Target.
-	Steer steer.Names
+	Choice
 	// EndsEarly is set if Fast can have an effect.
 	EndsEarly bool
 	// Warnings are what to know before agreeing, and include each refusal that
@@ -82,10 +47,8 @@ type Plan struct {
 
 	pods     *election.PodIndex
 	doubtful map[snapshot.Key]bool
-	// unsteered says why a fence has no Steer.
-	unsteered string
-	// measuredDeadTarget is set by ReviseDeadTarget.
-	measuredDeadTarget time.Duration
+	// named is the kind of lock that the user named, if any.
+	named lock.Kind
 }
 
 // Leader returns the holder that is stepped down.
@@ -109,37 +72,25 @@ func (r *RefusalError) Error() string {
 
 // New returns the plan for e, or a *RefusalError. named is the kind of lock that
 // the user named, if any.
-func New(e *election.Election, pods *election.PodIndex, named lock.Kind, options Options) (*Plan, error) {
+func New(e *election.Election, pods *election.PodIndex, named lock.Kind, options Options) (_ *Plan, err error) {
 	p := draft(e, pods, named, options)
-	if err := p.check(named); err != nil {
+	if p.Warnings, err = p.check(); err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
-// check runs the guards, which also complete the plan.
-func (p *Plan) check(named lock.Kind) error {
-	for _, guard := range guards(named) {
-		switch v := guard(p); {
-		case v.text == "":
-		case v.level == forbid, v.level == refuse && !p.Force:
-			return &RefusalError{Election: p.Election, Reason: v.text, Forcible: v.level == refuse}
-		case v.level == refuse:
-			p.Warnings = append(p.Warnings, v.text+" (overridden by --force)")
-		default:
-			p.Warnings = append(p.Warnings, v.text)
-		}
-	}
-	return nil
-}
-
-// draft returns a plan that no guard has checked.
+// draft returns a whole plan, which no guard has checked.
 func draft(e *election.Election, pods *election.PodIndex, named lock.Kind, options Options) *Plan {
-	p := &Plan{Options: options, Election: e, Lock: chooseLock(e, named), pods: pods}
+	p := &Plan{Options: options, Election: e, Lock: chooseLock(e, named), pods: pods, named: named}
 	p.Method = methodFor(p.Lock, options)
 	p.Side = slices.ContainsFunc(e.Live(), func(l *election.Lock) bool { return !election.SameHolder(l, p.Lock) })
 	p.Standbys, p.StandbysKnown = pods.Standbys(e, p.Lock)
 	p.doubtful = p.findDoubtful()
+	if p.Choice = p.chooseSuccessor(); p.standby != nil {
+		p.To = p.standby.Name()
+	}
+	p.EndsEarly = p.Fast && p.Method == Fence && p.whyNotFast() == ""
 	return p
 }
 
@@ -161,14 +112,15 @@ func chooseLock(e *election.Election, named lock.Kind) *election.Lock {
 }
 
 func methodFor(l *election.Lock, o Options) Method {
+	live, blocks := l.Status == election.LockLive, o.Hold > 0 || o.Cautious
 	switch {
-	case !l.Expires():
+	case !l.Expires(), o.podIsEvicted:
 		return Evict
 	case l.Format == lock.FormatCoordinated:
 		return Prefer
-	case l.OffersHandover() && l.Status == election.LockLive:
+	case live && !blocks && l.OffersHandover():
 		return Ask
-	case l.Product().WorksOnAfterLoss && l.Status == election.LockLive && canEvict(l.Who) && o.To == "" && o.Hold == 0 && !o.Cautious:
+	case live && !blocks && l.Product().WorksOnAfterLoss && canEvict(l.Who) && o.To == "":
 		return Evict
 	}
 	return Fence

@@ -3,9 +3,14 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -26,11 +31,59 @@ type Removal struct {
 	Term time.Duration
 	// Warnings are what to know before agreeing.
 	Warnings []string
+
+	// The rest is set by With.
+
+	Object lock.Object
 	// AnnotationOnly is set if the object also holds data or addresses, and stays.
-	// Finalizers lists those that delay its deletion. Both are known only once the
-	// object has been read whole.
 	AnnotationOnly bool
-	Finalizers     string
+	// Finalizers lists those that delay its deletion.
+	Finalizers string
+}
+
+// With completes r from the whole object.
+func (r Removal) With(obj lock.Object) Removal {
+	r.Object, r.AnnotationOnly = obj, holdsMore(obj)
+	if !r.AnnotationOnly && len(obj.GetFinalizers()) > 0 {
+		r.Finalizers = strings.Join(obj.GetFinalizers(), ", ")
+		r.Warnings = append(r.Warnings, "it stays until these finalizers are removed: "+r.Finalizers)
+	}
+	return r
+}
+
+func holdsMore(obj lock.Object) bool {
+	switch o := obj.(type) {
+	case *corev1.ConfigMap:
+		return len(o.Data)+len(o.BinaryData) > 0
+	case *corev1.Endpoints: //nolint:staticcheck // Deprecated, but old electors still lock it.
+		return len(o.Subsets) > 0
+	}
+	return false
+}
+
+// Annotations returns those that make up the record.
+func (r Removal) Annotations() map[string]string { return lock.Trim(r.Object).GetAnnotations() }
+
+// Manifest returns the object in a form that kubectl create takes.
+func (r Removal) Manifest() lock.Object {
+	obj, _ := r.Object.DeepCopyObject().(lock.Object)
+	obj.GetObjectKind().SetGroupVersionKind(snapshot.ResourceOf(r.Lock.Kind).GroupVersionKind())
+	obj.SetUID("")
+	obj.SetResourceVersion("")
+	obj.SetCreationTimestamp(metav1.Time{})
+	obj.SetDeletionTimestamp(nil)
+	obj.SetDeletionGracePeriodSeconds(nil)
+	obj.SetManagedFields(nil)
+	delete(obj.GetAnnotations(), corev1.LastAppliedConfigAnnotation) // It may show data that is gone.
+	return obj
+}
+
+// PruneDepth is how far to read for Prune.
+func PruneDepth(q election.Question) election.Depth {
+	if len(q.Refs) > 0 {
+		return election.DepthDetails
+	}
+	return election.DepthNames
 }
 
 // Prune returns the leftovers of migrations or, if q names elections, their vacant

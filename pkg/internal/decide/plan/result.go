@@ -27,6 +27,10 @@ type Result struct {
 	// Plan is nil if none could be made.
 	Plan    *Plan
 	Outcome Outcome
+	// Fenced is set if the lock was to be blocked: by the plan, or since nobody answered a request.
+	Fenced bool
+	// Longest, if set, replaces that of the plan's Estimate, which was too short.
+	Longest time.Duration
 	// Successor is zero if none was seen.
 	Successor election.Holder
 	// OldLeader is zero unless the leader was fenced, or evicted from a lock that expires.
@@ -41,4 +45,26 @@ type Result struct {
 
 func refused(e *election.Election, refusal error) *Result {
 	return &Result{Election: e, Outcome: Refused, Err: refusal}
+}
+
+// Method returns the method that was used. There must be a Plan.
+func (r *Result) Method() Method {
+	if r.Fenced {
+		return Fence
+	}
+	return r.Plan.Method
+}
+
+// Overall returns Unconfirmed if any result is, or else Failed if any has an error, or
+// else Moved.
+func Overall(results []*Result) Outcome {
+	overall := Moved
+	for _, r := range results {
+		if r.Outcome == Unconfirmed {
+			return Unconfirmed
+		} else if r.Err != nil {
+			overall = Failed
+		}
+	}
+	return overall
 }

@@ -16,8 +16,6 @@ import (
 type Selection struct {
 	Batches []Batch
 	Refused []*Result
-	// Unplaced has the elections whose leader may or may not be in the area.
-	Unplaced []snapshot.Key
 
 	partial bool
 }
@@ -30,9 +28,6 @@ func Select(answer *election.Answer, q election.Question, options Options) (*Sel
 	for _, e := range answer.Elections {
 		named, own, wanted := choose(e, answer, q, options)
 		if !wanted {
-			if s.partial && options.Avoid.MayHave(e) {
-				s.Unplaced = append(s.Unplaced, e.Key)
-			}
 			continue
 		}
 		if p, err := New(e, answer.PodIndex, named, own); err != nil {
@@ -41,13 +36,41 @@ func Select(answer *election.Answer, q election.Question, options Options) (*Sel
 			plans = append(plans, p)
 		}
 	}
-	if s.partial && !answer.Snapshot.Covers(snapshot.Pods, q.Namespace) && len(plans)+len(s.Refused) == 0 && len(s.Unplaced) > 0 {
+	unplaced := slices.ContainsFunc(answer.Elections, options.Avoid.MayHave)
+	if s.partial && unplaced && len(plans)+len(s.Refused) == 0 && !answer.Snapshot.Covers(snapshot.Pods, q.Namespace) {
 		return nil, fmt.Errorf("cannot tell which leaders are in %s without reading pods", options.Avoid)
 	}
-	if s.set(plans); s.partial {
+	s.set(withEvictions(plans))
+	if s.partial {
 		s.spareGuardedLeaders(answer.PodIndex)
 	}
 	return s, nil
+}
+
+// withEvictions plans again for the other locks of each pod that is evicted. They go with
+// the pod, and a fence would only add to the time without a leader.
+func withEvictions(plans []*Plan) []*Plan {
+	for i, p := range plans {
+		evicts := func(other *Plan) bool { return other.Method == Evict && sameProcess(p.Leader(), other.Leader()) }
+		if p.Method != Evict && slices.ContainsFunc(plans, evicts) {
+			options := p.Options
+			options.podIsEvicted = true
+			plans[i] = draft(p.Election, p.pods, p.named, options)
+			plans[i].Warnings = p.Warnings
+		}
+	}
+	return plans
+}
+
+// Plans returns those of all batches, in order.
+func (s *Selection) Plans() []*Plan { return slices.Concat(s.Batches...) }
+
+// Question asks whether to go ahead. There must be a plan.
+func (s *Selection) Question() string {
+	if len(s.Batches) == 1 {
+		return fmt.Sprintf("Step down %s?", s.Batches[0][0].Leader().Name())
+	}
+	return fmt.Sprintf("Step down these %d leaders, one after another?", len(s.Batches))
 }
 
 // spareGuardedLeaders refuses to restart a leader that also holds a lock which was
@@ -118,7 +141,7 @@ func (s *Selection) set(plans []*Plan) {
 // Restrict refuses each plan for which check returns an error.
 func (s *Selection) Restrict(check func(*Plan) error) {
 	var allowed []*Plan
-	for _, p := range slices.Concat(s.Batches...) {
+	for _, p := range s.Plans() {
 		if err := check(p); err != nil {
 			s.Refused = append(s.Refused, refused(p.Election, err))
 		} else {

@@ -24,25 +24,16 @@ type Policy struct {
 // periods to see the last write, and as long again to see that it has expired.
 func SteerGrace(period time.Duration) time.Duration { return 5 * period }
 
-// longestVacancy is the most time from the start of a steered block until some standby
-// leads. All of it may be without a working leader, since the old one may stop at once.
-func longestVacancy(block, period time.Duration) time.Duration {
+// LongestVacancy is the most time from the start of a steered block until some standby
+// leads. All of it may be without a leader, since the old one may stop at once.
+func LongestVacancy(block, period time.Duration) time.Duration {
 	// A write that turns out to be the last may outlast the block by a second. The lapse is
 	// rounded up twice, and then a standby has to poll.
 	return block + time.Second + SteerGrace(period) + election.Truncation + period*11/5
 }
 
-func withSlack(d time.Duration) time.Duration { return d.Truncate(time.Second) + 2*time.Second }
-
-// ReviseDeadTarget takes the length of the block and the retry period as they were
-// measured. If Estimate.DeadTarget is too short for them, it raises that and returns true.
-func (p *Plan) ReviseDeadTarget(block, period time.Duration) (raised bool) {
-	vacancy := longestVacancy(block, period)
-	if raised = len(p.Steer) > 0 && vacancy > p.Estimate().DeadTarget; raised {
-		p.measuredDeadTarget = withSlack(vacancy)
-	}
-	return raised
-}
+// WithSlack rounds a time up before it is promised.
+func WithSlack(d time.Duration) time.Duration { return d.Truncate(time.Second) + 2*time.Second }
 
 // WouldSteer returns the Leases for which Select needs Options.Policies.
 func WouldSteer(answer *election.Answer, q election.Question, options Options) (leases []snapshot.LockKey) {
@@ -51,7 +42,7 @@ func WouldSteer(answer *election.Answer, q election.Question, options Options) (
 		if named, own, wanted := choose(e, answer, q, options); wanted {
 			// With To or Fast, a missing policy would hide the refusal of a later guard.
 			p := draft(e, answer.PodIndex, named, own)
-			if err := p.check(named); len(p.Steer) > 0 && (err == nil || p.To != "" || p.Fast) {
+			if _, err := p.check(); len(p.Steer) > 0 && (err == nil || p.To != "" || p.Fast) {
 				leases = append(leases, p.Lock.Key())
 			}
 		}
@@ -59,22 +50,21 @@ func WouldSteer(answer *election.Answer, q election.Question, options Options) (
 	return leases
 }
 
-// steerTo sets Steer, or returns why that is not possible. In that, "it" is steering.
-func (p *Plan) steerTo(names steer.Names) (obstacle string) {
+// steerTo returns names, or why they cannot be steered to. In that, "it" is steering.
+func (p *Plan) steerTo(names steer.Names) (_ steer.Names, obstacle string) {
 	switch known := p.Lock.Product(); {
 	case p.Lock.Kind != lock.Lease || len(p.otherHalves()) > 0:
-		return "it works only where the lock is a single Lease"
+		return nil, "it works only where the lock is a single Lease"
 	case known.GivesUpWhenDenied:
-		return "it denies the writes of other standbys, and with " + known.Name + " they may then stop trying to lead"
+		return nil, "it denies the writes of other standbys, and with " + known.Name + " they may then stop trying to lead"
 	}
 	switch policy := p.Policies[p.Lock.Key()]; {
 	case policy.InForce || p.assumePolicy:
-		p.Steer = names
-		return ""
+		return names, ""
 	case policy.Problem != "":
-		return policy.Problem
+		return nil, policy.Problem
 	}
-	return "its admission policy is not in force. On Kubernetes 1.30 or later, an administrator can install it with: kubectl leader yield --print-policy | " +
+	return nil, "its admission policy is not in force. On Kubernetes 1.30 or later, an administrator can install it with: kubectl leader yield --print-policy | " +
 		p.Kubectl.Line("", "apply", "-f", "-")
 }
 
@@ -93,14 +83,14 @@ func unseenMultilock(p *Plan) verdict {
 const noNamingRule = "it needs identities of the form NAME or NAME_ID, where NAME comes from a pod or its node"
 
 // steerToStandby is steerTo for one standby.
-func (p *Plan) steerToStandby(standby election.Holder) (obstacle string) {
+func (p *Plan) steerToStandby(standby election.Holder) (_ steer.Names, obstacle string) {
 	name := p.steerName(standby)
 	if name == "" {
-		return noNamingRule
+		return nil, noNamingRule
 	}
 	for _, other := range append([]election.Holder{p.Leader()}, p.Standbys...) {
 		if other.Pod != standby.Pod && p.steerName(other) == name {
-			return fmt.Sprintf("it cannot tell this pod from %s: both are named %s in the election", other.Name(), name)
+			return nil, fmt.Sprintf("it cannot tell this pod from %s: both are named %s in the election", other.Name(), name)
 		}
 	}
 	return p.steerTo(steer.Names{name})
@@ -111,17 +101,17 @@ const mostChosen = 10
 
 // steerAway steers to the standbys outside the avoided area, and so away from the
 // leader's pod.
-func (p *Plan) steerAway() (obstacle string) {
+func (p *Plan) steerAway() (_ steer.Names, obstacle string) {
 	old := p.steerName(p.Leader())
 	switch {
 	case p.NoWait:
-		return "it needs this command to keep running, so it cannot go with --no-wait"
+		return nil, "it needs this command to keep running, so it cannot go with --no-wait"
 	case p.Side:
-		return "it is not used in a split brain"
+		return nil, "it is not used in a split brain"
 	case !p.StandbysKnown:
-		return "the standbys are not known"
+		return nil, "the standbys are not known"
 	case old == "":
-		return noNamingRule
+		return nil, noNamingRule
 	}
 	var likely, others steer.Names
 	for _, h := range p.Standbys {
@@ -134,7 +124,7 @@ func (p *Plan) steerAway() (obstacle string) {
 		}
 	}
 	if len(likely) == 0 {
-		return "there is no ready standby to steer to"
+		return nil, "there is no ready standby to steer to"
 	}
 	names := slices.Concat(likely, others)
 	return p.steerTo(names[:min(len(names), mostChosen)])

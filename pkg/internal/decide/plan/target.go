@@ -7,41 +7,79 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/steer"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// chooseTarget sets Target or Steer: for To, or to keep the leader's pod and the
-// standbys in the avoided area from winning.
-func chooseTarget(p *Plan) verdict {
+// Choice says how the successor is chosen. The zero value leaves that to the standbys.
+type Choice struct {
+	// Target is the identity that is written into the lock.
+	Target string
+	// Steer has those whom the steering policy is to let take the lock. It is never set
+	// with Target.
+	Steer steer.Names
+
+	// standby is the one that To names, if any.
+	standby *election.Holder
+	// unsteered says why there is no Steer.
+	unsteered string
+}
+
+// chooseSuccessor chooses To. Without that, it keeps the leader's pod and the standbys in
+// the avoided area from winning.
+func (p *Plan) chooseSuccessor() (c Choice) {
+	c.standby = p.standbyNamed(p.To)
 	switch {
-	case p.To == "" && p.Method != Fence:
-		return verdict{}
+	case p.Method != Fence:
 	case p.To == "":
-		if p.unsteered = p.steerAway(); p.unsteered == "" {
-			return verdict{}
+		if c.Steer, c.unsteered = p.steerAway(); len(c.Steer) == 0 {
+			c.Target = p.identityOutsideArea()
 		}
-		i := slices.IndexFunc(p.Standbys, func(h election.Holder) bool { return !p.Avoid.Has(h) && p.dependable(h) })
-		if i >= 0 && slices.ContainsFunc(p.Standbys, p.Avoid.Has) && len(p.otherHalves()) == 0 && !p.NoWait {
-			p.Target = p.identityOf(p.Standbys[i])
+	case c.standby == nil:
+		c.Target, c.unsteered = strings.TrimPrefix(p.To, "pod/"), "it needs the name of a pod or node in --to, not an identity"
+	default:
+		// Writing the identity needs no policy, and saves the standby a poll.
+		identity := p.identityOf(*c.standby)
+		if identity == "" || p.Fast {
+			c.Steer, c.unsteered = p.steerToStandby(*c.standby)
 		}
+		if len(c.Steer) == 0 {
+			c.Target = identity
+		}
+	}
+	return c
+}
+
+// identityOutsideArea returns a standby's, if another could win that is in the area.
+func (p *Plan) identityOutsideArea() string {
+	i := slices.IndexFunc(p.Standbys, func(h election.Holder) bool { return !p.Avoid.Has(h) && p.dependable(h) })
+	if i < 0 || !slices.ContainsFunc(p.Standbys, p.Avoid.Has) || len(p.otherHalves()) > 0 || p.NoWait {
+		return ""
+	}
+	return p.identityOf(p.Standbys[i])
+}
+
+func badTarget(p *Plan) verdict {
+	switch {
+	case p.To == "":
 		return verdict{}
 	case p.Method == Fence && len(p.otherHalves()) > 0:
 		return objection(forbid, "--to cannot work when the leader holds two locks (a multilock): they cannot both be changed in one write")
-	}
-	standby, found := p.standbyNamed(p.To)
-	switch {
-	case found:
-		return p.targetStandby(standby)
+	case p.standby != nil && p.Method == Fence && p.Target == "" && len(p.Steer) == 0:
+		return objection(forbid, "the identity of %s cannot be known from the leader's, %s. Give it in full if the pod's log shows it, or leave out --to. "+
+			"Steering can choose a pod without its identity, but %s", p.To, p.Lock.Holder, p.unsteered)
+	case p.standby != nil:
+		return p.checkTarget(*p.standby)
 	case IsNamed(p.Leader(), p.To), isOnNode(p.Leader(), p.To):
 		return objection(forbid, "%s is the leader already", p.To)
 	case p.Method == Ask && !p.StandbysKnown:
 		return verdict{} // If nobody answers to the name, the leader goes on.
 	}
-	return p.targetIdentity(strings.TrimPrefix(p.To, "pod/"))
+	return p.checkIdentity(strings.TrimPrefix(p.To, "pod/"))
 }
 
 // standbyNamed returns the standby that is this pod, or else the best one on this node.
-func (p *Plan) standbyNamed(name string) (election.Holder, bool) {
+func (p *Plan) standbyNamed(name string) *election.Holder {
 	for _, fits := range []func(election.Holder) bool{
 		func(h election.Holder) bool {
 			return h.PodKey.Name != "" && h.PodKey.Name == strings.TrimPrefix(name, "pod/")
@@ -50,46 +88,25 @@ func (p *Plan) standbyNamed(name string) (election.Holder, bool) {
 		func(h election.Holder) bool { return isOnNode(h, name) },
 	} {
 		if i := slices.IndexFunc(p.Standbys, fits); i >= 0 {
-			return p.Standbys[i], true
+			return &p.Standbys[i]
 		}
 	}
-	return election.Holder{}, false
+	return nil
 }
 
 func isOnNode(h election.Holder, node string) bool {
 	return h.Node != "" && h.Node == strings.TrimPrefix(node, "node/")
 }
 
-func (p *Plan) targetStandby(standby election.Holder) verdict {
-	if p.To = standby.Name(); p.Method != Fence {
-		return p.checkTarget(standby)
-	}
-	// Writing the identity needs no policy, and saves the standby a poll.
-	identity := p.identityOf(standby)
-	if identity == "" || p.Fast {
-		p.unsteered = p.steerToStandby(standby)
-	}
-	if len(p.Steer) == 0 {
-		if p.Target = identity; identity == "" {
-			return objection(forbid, "the identity of %s cannot be known from the leader's, %s. Give it in full if the pod's log shows it, or leave out --to. "+
-				"Steering can choose a pod without its identity, but %s", p.To, p.Lock.Holder, p.unsteered)
-		}
-	}
-	return p.checkTarget(standby)
-}
-
-// targetIdentity takes a name that is no standby's pod or node. If no elector could
+// checkIdentity takes a name that is no standby's pod or node. If no elector could
 // have it as its identity, writing it would only keep the lock vacant for longer.
-func (p *Plan) targetIdentity(identity string) verdict {
+func (p *Plan) checkIdentity(identity string) verdict {
 	as := p.Lock.Lock
 	as.Holder, as.HolderUID, as.HolderHost = identity, "", ""
 	standbys := "standbys: " + p.standbyNames()
 	if form := identityForm(p.Lock.Lock); identityForm(as) != form && p.Method == Fence {
 		return objection(forbid, "%s is not a running standby or the node of one (%s), and not an identity of the form %s, like the leader's %s",
 			p.To, standbys, form, p.Lock.Holder)
-	}
-	if p.Method == Fence {
-		p.Target, p.unsteered = identity, "it needs the name of a pod or node in --to, not an identity"
 	}
 	pod := p.pods.Resolve(as).Pod
 	switch i := slices.IndexFunc(p.Standbys, func(h election.Holder) bool { return pod != nil && h.Pod == pod }); {

@@ -43,3 +43,15 @@ func mayExist(ctx context.Context, client *cluster.Client, area plan.Area) bool 
 		return found || err != nil && !apierrors.IsBadRequest(err)
 	})
 }
+
+// LeftOut looks for the area's leaders outside namespace. fallback is as in a Question.
+func LeftOut(ctx context.Context, client *cluster.Client, area plan.Area, namespace string, fallback []string) plan.LeftOut {
+	if area.IsZero() || namespace == "" || ctx.Err() != nil {
+		return plan.LeftOut{}
+	}
+	all, err := Live(ctx, client, election.Question{Depth: election.DepthPlaces, Fallback: fallback})
+	if err != nil {
+		return plan.LeftOut{Area: area, Unread: cluster.Reason(err)}
+	}
+	return area.Outside(namespace, all)
+}

@@ -19,7 +19,7 @@ func Plans(w io.Writer, palette Palette, cluster string, batches []plan.Batch) e
 			f.add("Standbys", Plain, planStandbys(p)...)
 			f.add("Method", Plain, p.Action())
 			f.add("Effect", Plain, p.Effect())
-			f.add("Time", Plain, p.Times()...)
+			f.add("Time", Plain, p.Time())
 			if len(batch) > 1 {
 				f.add("Together", Plain, fmt.Sprintf("with %s of the same leader, so that it restarts once", Count(len(batch)-1, "other lock")))
 			}
@@ -41,23 +41,22 @@ func planStandbys(p *plan.Plan) []string {
 	return lines
 }
 
-// OldLeader writes what became of the old leader, if that was looked at.
-func OldLeader(w io.Writer, old plan.OldLeader) {
-	switch {
-	case old.Check != "":
-		Line(w, "Old leader: %s. Check with: %s", old.Message, old.Check)
-	case old.State != "":
-		Line(w, "Old leader: %s", old.Message)
+// NoLeaderIn says that there is nothing to move. namespace is empty for all.
+func NoLeaderIn(w io.Writer, area plan.Area, namespace string) {
+	if namespace == "" {
+		Line(w, "No leader was found in %s.", area)
+	} else {
+		Line(w, "No election of namespace %s has its leader in %s.", namespace, area)
 	}
 }
 
-// Yielded writes the line for a result that is not an error. dryRun is what
-// kubectl appends then, such as "dry run".
+// Yielded writes a result, other than its error. dryRun is what kubectl appends to a
+// dry run, such as "dry run".
 func Yielded(w io.Writer, r *plan.Result, dryRun string) {
 	name, took := r.Plan.Lock.Key(), election.FineSpan(r.Took)
 	switch r.Outcome {
 	case plan.Planned:
-		Line(w, "%s yielded (%s)", name, dryRun)
+		Line(w, "%s would be yielded (%s)", name, dryRun)
 	case plan.Moved:
 		Line(w, "%s yielded in %s: %s leads now, instead of %s", name, took, placed(r.Successor), r.Plan.Leader().Name())
 	case plan.Started:
@@ -65,6 +64,11 @@ func Yielded(w io.Writer, r *plan.Result, dryRun string) {
 	case plan.Vacated:
 		Line(w, "%s was blocked for %s, and nobody has taken it since", name, election.Span(r.Plan.Hold))
 	case plan.Refused, plan.Failed, plan.Unconfirmed, plan.Skipped:
+	}
+	if old := r.OldLeader; old.Check != "" {
+		Line(w, "Old leader: %s. Check with: %s", old.Message, old.Check)
+	} else if old.State != "" {
+		Line(w, "Old leader: %s", old.Message)
 	}
 }
 
@@ -92,5 +96,6 @@ func YieldSummary(w io.Writer, palette Palette, results []*plan.Result) error {
 		}
 		rows = append(rows, append(Cells(r.Election.Namespace, r.Election.Name, from, to), outcome))
 	}
+	fmt.Fprintln(w)
 	return Table(w, palette, rows)
 }

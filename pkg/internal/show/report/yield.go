@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -63,11 +64,24 @@ type YieldList struct {
 	OtherNamespaces []Metadata `json:"otherNamespaces,omitempty"`
 }
 
+// NewYieldList reports on a whole command, but for its Context and Server.
+func NewYieldList(answer *election.Answer, results []*plan.Result, left plan.LeftOut) YieldList {
+	items := make([]Yield, len(results))
+	for i, r := range results {
+		items[i] = NewYield(r)
+	}
+	list := YieldList{List: NewList(answer, items)}
+	for _, key := range left.Elsewhere {
+		list.OtherNamespaces = append(list.OtherNamespaces, Metadata{Namespace: key.Namespace, Name: key.Name})
+	}
+	return list
+}
+
 // NewYield reports on r.
 func NewYield(r *plan.Result) Yield {
 	out := Yield{Header: NewHeader("Yield", r.Election.Key), Outcome: r.Outcome, ElapsedSeconds: r.Took.Round(time.Millisecond).Seconds()}
 	if p := r.Plan; p != nil {
-		out.Method, out.Lock, out.Action = p.Method, p.Lock.Kind, p.Action()
+		out.Method, out.Lock, out.Action = r.Method(), p.Lock.Kind, p.Action()
 		out.From, out.Warnings = ptr.To(NewHolder(p.Leader())), slices.Concat(p.Warnings, r.Warnings)
 		if p.StandbysKnown {
 			out.Standbys = NewHolders(p.Standbys)
@@ -79,7 +93,7 @@ func NewYield(r *plan.Result) Yield {
 		}
 		seconds := func(d time.Duration) float64 { return d.Round(time.Second).Seconds() }
 		e := p.Estimate()
-		out.Estimate = Estimate{seconds(e.NoWork), seconds(e.Leaderless), seconds(e.Command), seconds(e.DeadTarget)}
+		out.Estimate = Estimate{seconds(e.NoLeader), seconds(e.SinceRenewal), seconds(e.Command), seconds(max(e.Longest, r.Longest))}
 		out.SteeredTo, out.EndedEarly = p.SteeredTo(), r.EndedEarly
 	}
 	out.OldLeader = OldLeader(r.OldLeader)

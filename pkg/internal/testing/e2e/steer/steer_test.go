@@ -42,7 +42,7 @@ func TestYieldTo(t *testing.T) {
 			target := s.fleet.Standbys()[2]
 			c := s.yield("--to", target.Name, "-o", "json")
 			s.awaitSteer()
-			c.Exits(0).Says("^Method: .*let only "+target.Name+" take it", "if no chosen pod takes the lock, any pod may, after up to").NeverSays("Warning")
+			c.Exits(0).Says("^Method: .*let only "+target.Name+" take it", `^Time: +no leader for about \d+s \(at most \d+s\)`).NeverSays("Warning")
 			if r := result(c); !slices.Equal(r.SteeredTo, []string{target.Name}) || r.To.Pod != target.Name {
 				t.Errorf("result %+v", r)
 			}

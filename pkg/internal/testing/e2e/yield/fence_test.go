@@ -39,7 +39,7 @@ func TestYieldMovesTheLeader(t *testing.T) {
 			s := setUp(t, options)
 			c := s.yield().Exits(0)
 			successor := s.moved()
-			c.Says(`^Leader: +`+s.leader.Name, `^Time: +about .* without a working leader`, `^Old leader: .* has exited`, `/cart yielded in .*: `+successor.Name).NeverSays("\x1b", "\r", "Warning")
+			c.Says(`^Leader: +`+s.leader.Name, `^Time: +no leader for about \d+s$`, `^Old leader: .* has exited`, `/cart yielded in .*: `+successor.Name).NeverSays("\x1b", "\r", "Warning")
 
 			events := must(s.Client.CoreV1().Events(s.Namespace).List(t.Context(), metav1.ListOptions{FieldSelector: "reason=LeaderYield"})).Items
 			if want := "admin yielded the lock from " + s.leader.Term.Identity + " to " + successor.Term.Identity; len(events) != 1 || !strings.Contains(events[0].Message, want) {
@@ -143,8 +143,8 @@ func TestRefusalsWriteNothing(t *testing.T) {
 	s := setUp(t, lab.FleetOptions{})
 	standby := s.fleet.Standbys()[0].Name
 	s.Run("yield", "cart").Exits(1).Says("^Method:", "give --yes")
-	s.Run("yield", "cart", "--dry-run").Exits(0).Says(`^Standbys: +cart-`, `yielded \(dry run\)`)
-	s.Run("yield", "deploy/cart", "--dry-run=server").Exits(0).Says(`yielded \(server dry run\)`)
+	s.Run("yield", "cart", "--dry-run").Exits(0).Says(`^Standbys: +cart-`, `would be yielded \(dry run\)`)
+	s.Run("yield", "deploy/cart", "--dry-run=server").Exits(0).Says(`would be yielded \(server dry run\)`)
 	s.yield("--expect", standby).Exits(1).Says(s.leader.Name + " leads, not the expected")
 	s.Run("yield", "pod/"+standby, "--yes").Exits(1).Says("not the expected")
 	s.yield("--to", standby, "--force").Exits(1).Says("cannot be known")

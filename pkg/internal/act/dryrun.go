@@ -1,0 +1,59 @@
+package act
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
+)
+
+// DryRun writes nothing. With onServer, the server checks the first write of each plan.
+func (r *Runner) DryRun(ctx context.Context, s *plan.Selection, onServer bool) (results []*plan.Result) {
+	for _, p := range s.Plans() {
+		result := &plan.Result{Election: p.Election, Plan: p, Outcome: plan.Planned}
+		if onServer {
+			result.Err = r.tryFirstWrite(ctx, p)
+		}
+		if result.Err != nil {
+			result.Outcome = plan.Failed
+		}
+		r.Done(result)
+		results = append(results, result)
+	}
+	return results
+}
+
+func (r *Runner) tryFirstWrite(ctx context.Context, p *plan.Plan) (err error) {
+	a := r.newAttempt(p, &batchState{}, quiet, true)
+	for range maxTries {
+		if err = a.refresh(ctx); err == nil {
+			err = a.checkLeader()
+		}
+		switch {
+		case err != nil:
+		case p.Method == plan.Evict:
+			err = a.evict(ctx, r.Client, true)
+		case p.Method == plan.Prefer:
+			err = a.rewrite(ctx, a.store.replace, a.preference())
+		case p.Method == plan.Ask:
+			err = a.annotate(ctx, func(l lock.Lock) (lock.Object, error) {
+				obj, _, err := l.RequestHandover(a.request())
+				return obj, err
+			})
+		default:
+			f := newFence(a, 0)
+			err = f.put(ctx, a.store.replace, f.record(f.term+time.Second), 0)
+		}
+		if !apierrors.IsConflict(err) {
+			break
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: the server would not accept the write: %w", p.Election.Key, err)
+	}
+	return nil
+}
