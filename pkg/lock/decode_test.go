@@ -152,7 +152,7 @@ func TestLookAlikes(t *testing.T) {
 		"a pod's labelled ConfigMap": forLife(func(cm *corev1.ConfigMap) { cm.Name, cm.Labels = "scratch", map[string]string{"a": "b"} }),
 		"a pod as controller":        forLife(func(cm *corev1.ConfigMap) { cm.OwnerReferences[0].Controller = ptr.To(true) }),
 		"metadata that shows data": forLife(func(cm *corev1.ConfigMap) {
-			cm.ManagedFields = []metav1.ManagedFieldsEntry{{FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:data":{}}`)}}}
+			cm.ManagedFields = []metav1.ManagedFieldsEntry{{FieldsV1: lock.NewFields(`{"f:data":{}}`)}}
 		}),
 	} {
 		if locks := lock.Decode(obj); len(locks) != 0 {
@@ -187,13 +187,13 @@ func TestDamagedRecords(t *testing.T) {
 
 func TestStampComesFromTheOwnerOfTheRenewTime(t *testing.T) {
 	entry := func(manager, clock, fields string) metav1.ManagedFieldsEntry {
-		return metav1.ManagedFieldsEntry{Manager: manager, Time: ptr.To(metav1.NewTime(at(clock))), FieldsV1: &metav1.FieldsV1{Raw: []byte(fields)}}
+		return metav1.ManagedFieldsEntry{Manager: manager, Time: ptr.To(metav1.NewTime(at(clock))), FieldsV1: lock.NewFields(fields)}
 	}
 	obj := sample(t, "client-go-lease")
 	obj.SetManagedFields([]metav1.ManagedFieldsEntry{
 		entry("billing", "12:00:01", `{"f:spec":{"f:renewTime":{}}}`),
 		entry("kubectl-label", "12:30:00", `{"f:metadata":{"f:labels":{}}}`),
-		{Manager: "undated", FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:spec":{"f:renewTime":{}}}`)}},
+		{Manager: "undated", FieldsV1: lock.NewFields(`{"f:spec":{"f:renewTime":{}}}`)},
 	})
 	if l := only(t, obj); l.Manager != "billing" || !l.Stamp.Equal(at("12:00:01")) {
 		t.Errorf("stamp %s by %q", l.Stamp, l.Manager)
@@ -225,7 +225,7 @@ func TestTrimKeepsOnlyTheRecord(t *testing.T) {
 			}
 			obj.GetAnnotations()["note"] = "hunter2"
 			obj.SetManagedFields([]metav1.ManagedFieldsEntry{{
-				Time: ptr.To(metav1.NewTime(at("12:00:01"))), FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:hunter2":{},"f:renewTime":{},"f:` + annotation + `":{}}`)},
+				Time: ptr.To(metav1.NewTime(at("12:00:01"))), FieldsV1: lock.NewFields(`{"f:hunter2":{},"f:renewTime":{},"f:` + annotation + `":{}}`),
 			}})
 			if cm, ok := obj.(*corev1.ConfigMap); ok && cm.Data != nil {
 				cm.Data["password"] = "hunter2"

@@ -35,7 +35,20 @@ func isManaged(obj Object, field string) bool {
 // owns searches instead of parsing: the keys asked for are distinctive, and
 // this runs for every ConfigMap and Lease of a cluster.
 func owns(e metav1.ManagedFieldsEntry, field string) bool {
-	return e.FieldsV1 != nil && bytes.Contains(e.FieldsV1.Raw, []byte(`"f:`+field+`"`))
+	return e.FieldsV1 != nil && bytes.Contains(fieldsJSON(e.FieldsV1), []byte(`"f:`+field+`"`))
+}
+
+// fieldsJSON and newFields go through JSON, the only access that every supported
+// version of apimachinery has: 0.35 lacks the accessors, and 0.38 the field Raw.
+func fieldsJSON(fields *metav1.FieldsV1) []byte {
+	text, _ := fields.MarshalJSON() // What is malformed owns nothing.
+	return text
+}
+
+func newFields(text string) *metav1.FieldsV1 {
+	fields := new(metav1.FieldsV1)
+	_ = fields.UnmarshalJSON([]byte(text)) // It fails only on a nil pointer.
+	return fields
 }
 
 // mayBeEdited reports whether the write at Stamp may have left the record alone.
@@ -58,7 +71,7 @@ func ownsMore(entry *metav1.ManagedFieldsEntry, f *format) bool {
 			Annotations map[string]struct{} `json:"f:annotations"`
 		} `json:"f:metadata"`
 	}
-	_ = json.Unmarshal(entry.FieldsV1.Raw, &fields) // What is malformed owns nothing.
+	_ = json.Unmarshal(fieldsJSON(entry.FieldsV1), &fields) // What is malformed owns nothing.
 	for key := range fields.Metadata.Annotations {
 		if name, isField := strings.CutPrefix(key, "f:"); isField && !f.hasAnnotation(name) {
 			return true

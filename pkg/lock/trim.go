@@ -35,7 +35,7 @@ func Trim(obj Object) Object {
 		if locks[0].Kind == Lease {
 			fields = `{"f:metadata":{` + strings.TrimPrefix(labels, ",") + `},"f:spec":{"f:` + f.renewalField + `":{}}}`
 		}
-		kept.FieldsV1 = &metav1.FieldsV1{Raw: []byte(fields)}
+		kept.FieldsV1 = newFields(fields)
 		managed = append(managed, kept)
 	}
 	obj.SetManagedFields(managed)
