@@ -285,3 +285,15 @@ func TestMixedFleetWithStockClientGo(t *testing.T) {
 		})
 	}
 }
+
+func TestACutOffStockLeaderWithReleaseOnCancelIsWaitedOut(t *testing.T) {
+	e := newElection(t)
+	proxy := e.Proxy()
+	stock := e.Fleet(lab.FleetOptions{
+		Lock: lockName, Replicas: 1, Timings: stockTimings(), Terms: e.terms, ReleaseOnCancel: true, Config: proxy.Config,
+	})
+	e.Leader(stock)
+	e.follow(spec{pod: "b", options: shortTimings()})
+	defer proxy.Silence()()
+	e.await("b")
+}

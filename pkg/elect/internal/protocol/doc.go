@@ -14,7 +14,7 @@
 //     the replica's own, or was given up by its holder, or was written by a
 //     process that is proven dead, or has been seen unchanged for a whole term.
 //     That wait starts after the version arrived, and so after the holder's
-//     round started.
+//     round started. It is longer if the holder is another library's elector.
 //  3. A replica gives an object up only while it is free for itself and the work
 //     has returned. It then removes its offer and its label, which a release by
 //     anybody else leaves in place.

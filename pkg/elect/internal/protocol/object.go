@@ -21,6 +21,8 @@ type objectState struct {
 	// holderDuration is the lease duration that the latest holder may rely
 	// on, or zero. The record's own may come from an edit.
 	holderDuration time.Duration
+	// foreign says that the latest holder may be another library's elector.
+	foreign bool
 	// acquired is the first record seen of the latest term.
 	acquired lock.Record
 
@@ -91,6 +93,9 @@ func (p *objectState) updateFreeAt(now time.Time, previous Observation, c Config
 	}
 	p.own, p.unconfirmed, p.claimedAt = false, false, time.Time{}
 	firstRead := previous.Status == 0
+	if p.Status == Held && !placeholder || firstRead && p.Object != nil {
+		p.foreign = !p.unreleased()
+	}
 
 	switch {
 	case p.abandoned, p.Status == Released, passed && p.Holder == c.Identity, firstRead && (p.Status == Absent || p.Status == Unused):
@@ -104,8 +109,8 @@ func (p *objectState) updateFreeAt(now time.Time, previous Observation, c Config
 		// The last holder may have renewed, unseen, until a moment ago.
 		p.learnDuration(previous, c)
 		work := max(c.LeaseDuration, p.holderDuration)
-		if !p.OffersHandover() {
-			work = max(work, c.clientGoTerm())
+		if p.foreign {
+			work = max(work, c.foreignTerm(p.holderDuration))
 		}
 		p.workEndsBy = now.Add(work)
 	}
@@ -150,7 +155,7 @@ func (p *objectState) lastTook(verb Verb) *time.Duration {
 
 // markFree notes that no other replica works.
 func (p *objectState) markFree(now time.Time) {
-	p.freeAt, p.workEndsBy, p.probeAt, p.holderDuration = now, now, time.Time{}, 0
+	p.freeAt, p.workEndsBy, p.probeAt, p.holderDuration, p.foreign = now, now, time.Time{}, 0, false
 }
 
 // markOwn notes that this replica wrote the record, to begin a term or to renew.

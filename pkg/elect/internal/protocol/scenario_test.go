@@ -129,6 +129,41 @@ func TestAReleaseByAnotherIsWaitedOut(t *testing.T) {
 	}
 }
 
+// With ReleaseOnCancel, a client-go leader that is cut off works on after its lease has run out.
+func TestACutOffClientGoLeaderIsWaitedOut(t *testing.T) {
+	t.Parallel()
+	const s = time.Second
+	for name, tc := range map[string]struct {
+		duration, works time.Duration
+		then            func(*world)
+	}{
+		"the same timings": {15 * s, 22 * s, func(*world) {}},
+		"longer timings":   {60 * s, 85 * s, func(*world) {}},
+		"a deletion":       {15 * s, 22 * s, func(w *world) { w.delete(leaseSlot) }},
+		"a blanked holder": {15 * s, 22 * s, func(w *world) { w.edit(leaseSlot, func(r *lock.Record) { r.Holder = "" }) }},
+		"a placeholder":    {15 * s, 22 * s, func(w *world) { w.fence(leaseSlot, lock.NewPlaceholder(""), 0) }},
+	} {
+		for seed := range uint64(25) {
+			w, _ := steadyWorld(seed, 10*s, func(w *world) {
+				obj, err := lock.Init(leaseSlot.blank(), lock.Record{Holder: "clientGo", Duration: tc.duration})
+				if err != nil {
+					t.Fatal(err)
+				}
+				w.serve(leaseSlot, Create, obj)
+				w.beginWork("clientGo", w.version)
+			})
+			w.edit(leaseSlot, func(r *lock.Record) { r.RenewTime = time.Unix(1e9, 0) })
+			w.after(tc.works, func() { w.endWork("clientGo") })
+			w.runFor(100 * time.Millisecond)
+			tc.then(w)
+			if w.awaitLeader(tc.works + tc.duration/4); w.violation != nil {
+				t.Errorf("%s, seed %d: %v", name, seed, w.violation)
+				break
+			}
+		}
+	}
+}
+
 func TestATermSurvives(t *testing.T) {
 	t.Parallel()
 	const s = time.Second

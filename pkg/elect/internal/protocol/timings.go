@@ -68,11 +68,15 @@ func (t Timings) slowestPoll() time.Duration {
 	return t.RetryPeriod / 5 * 11
 }
 
-// clientGoTerm is how long a client-go leader with these timings works after a
-// renewal, with a second for the answer to reach it. It sleeps before it starts
-// its deadline, so under timings such as 15/10/5 it works after its lease expires.
-func (t Timings) clientGoTerm() time.Duration {
-	return t.RetryPeriod + t.RenewDeadline + time.Second
+// foreignTerm is how long a client-go leader may work after a renewal, with a second
+// for the answer to reach it. It sleeps, then tries to renew for RenewDeadline, and
+// with ReleaseOnCancel tries as long again to release before it stops its work.
+//
+// Its timings are not known. They are taken to be this replica's, or longer in
+// proportion if its lease duration is.
+func (t Timings) foreignTerm(leaseDuration time.Duration) time.Duration {
+	scale := max(1, float64(min(leaseDuration, maxLeaseDuration))/float64(t.LeaseDuration))
+	return time.Duration(scale*float64(t.RetryPeriod+2*t.RenewDeadline)) + time.Second
 }
 
 // reservation is how long a passed lock is kept for the successor. It can be
