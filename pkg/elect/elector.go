@@ -37,7 +37,7 @@ type Elector struct {
 }
 
 // New checks the options and returns an elector. It sends no request. config
-// may be nil where there is no election.
+// may be nil if the election is [Options.Disabled].
 func New(config *rest.Config, options Options) (*Elector, error) {
 	_, kindErr := options.Lock.objects()
 	for _, err := range []error{validateName(options.Name), kindErr, options.timings().Validate()} {
@@ -55,7 +55,7 @@ func New(config *rest.Config, options Options) (*Elector, error) {
 	}
 
 	e := &Elector{options: options, identity: newIdentity(here.pod), promotion: make(chan struct{})}
-	if !options.Disabled && here.namespace != "" {
+	if !options.Disabled {
 		key := types.NamespacedName{Namespace: here.namespace, Name: options.Name}
 		if e.client, err = newClient(config, key, options.timings().RequestTimeout()); err != nil {
 			return nil, err
@@ -111,11 +111,7 @@ func (e *Elector) Run(ctx context.Context, work func(ctx context.Context) error)
 }
 
 func (e *Elector) runUnelected(ctx context.Context, work func(context.Context) error) error {
-	if e.options.Disabled {
-		klog.FromContext(ctx).Info("Running without an election, because it is disabled", "name", e.options.Name)
-	} else {
-		logNoNamespace(ctx, e.options.Name)
-	}
+	klog.FromContext(ctx).Info("Running without an election, because it is disabled", "name", e.options.Name)
 	t := newTerm(ctx, 0)
 	defer context.AfterFunc(ctx, func() { t.stop(context.Cause(ctx)) })()
 	e.setHolder(e.identity)

@@ -50,18 +50,14 @@ var errPodReplaced = errors.New("this replica's pod was deleted and replaced")
 // renewing elector has left behind is removed once it is released or has expired.
 //
 // The returned context ends with ctx, or with the cause [ErrLost] if the lock is
-// removed or replaced. The lock is never released. Outside a cluster there is no
-// election, and ctx itself is returned.
+// removed or replaced. The lock is never released. Only a pod can lead: outside a
+// cluster, do not call Become.
 //
 // Errors that retrying cannot fix, such as a missing permission, are returned.
 func Become(ctx context.Context, config *rest.Config, options ForLifeOptions) (context.Context, error) {
 	c, err := newLifeCandidate(config, options)
 	if err != nil {
 		return nil, err
-	}
-	if c == nil {
-		logNoNamespace(ctx, options.Name)
-		return ctx, nil
 	}
 
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -95,20 +91,20 @@ type lifeCandidate struct {
 	unfollow context.CancelFunc
 }
 
-// newLifeCandidate returns nil outside a cluster.
 func newLifeCandidate(config *rest.Config, o ForLifeOptions) (*lifeCandidate, error) {
 	o.MinBackoff = cmp.Or(o.MinBackoff, time.Second)
 	o.MaxBackoff = cmp.Or(o.MaxBackoff, max(o.MinBackoff, 16*time.Second))
 	here, err := locate(serviceAccountNamespace, o.Namespace, o.Pod)
-	switch err = cmp.Or(validateName(o.Name), err); {
-	case err != nil:
-		return nil, invalid(err)
+	nameErr := validateName(o.Name)
+	switch {
+	case nameErr != nil:
+		return nil, invalid(nameErr)
 	case o.MinBackoff < 0:
 		return nil, invalid(fmt.Errorf("MinBackoff is %s: it must be above 0", o.MinBackoff))
 	case o.MaxBackoff < o.MinBackoff:
 		return nil, invalid(fmt.Errorf("MaxBackoff is %s: it must be at least MinBackoff (%s)", o.MaxBackoff, o.MinBackoff))
-	case here.namespace == "":
-		return nil, nil
+	case err != nil:
+		return nil, invalid(err)
 	}
 	o.Namespace, o.Pod = here.namespace, here.pod
 	o.PodUID = cmp.Or(o.PodUID, types.UID(os.Getenv("POD_UID")))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -27,14 +28,14 @@ const (
 	Endpoints         LockKind = "endpoints"
 	ConfigMapAndLease LockKind = "configmapsleases"
 	EndpointsAndLease LockKind = "endpointsleases"
-	// Auto chooses once, before it first campaigns: a Lease if the server has
-	// Leases and else a ConfigMap, together with any ConfigMap or Endpoints lock
-	// of the same name that exists. Only "not found" means absent, so Auto needs
-	// the right to get all three.
+	// Auto is the first step of a migration from any older lock. It chooses once,
+	// before it first campaigns: a ConfigMap, a Lease if the server has Leases, and
+	// an Endpoints lock of the same name if one exists. It leaves alone a ConfigMap
+	// that is no lock, unless there are no Leases.
 	//
-	// Auto never looks again. It waits for a leader for life whose ConfigMap it
-	// finds, but that ConfigMap is absent between two such leaders: migrate from
-	// leader for life through an explicit ConfigMapAndLease.
+	// It creates a missing ConfigMap, because that is also missing between two
+	// leaders for life, and only holding it keeps the next one out. Without the
+	// rights for that, or the right to get all three, [Elector.Run] fails.
 	Auto LockKind = "auto"
 )
 
@@ -85,7 +86,13 @@ func (c *client) choose(ctx context.Context) ([]lock.Kind, error) {
 			return nil, err
 		}
 		shape := protocol.Classify(obj).Status
-		if shape != protocol.Absent && shape != protocol.Unused || kind == lock.ConfigMap && !leases {
+		switch {
+		case kind == lock.ConfigMap && shape == protocol.Absent:
+			if err := c.mayWriteConfigMap(ctx); err != nil {
+				return nil, err
+			}
+			kinds = append(kinds, kind)
+		case shape != protocol.Absent && shape != protocol.Unused, kind == lock.ConfigMap && !leases:
 			kinds = append(kinds, kind)
 		}
 	}
@@ -93,6 +100,24 @@ func (c *client) choose(ctx context.Context) ([]lock.Kind, error) {
 		kinds = append(kinds, lock.Lease)
 	}
 	return kinds, nil
+}
+
+// mayWriteConfigMap asks by dry runs, so that a replica that could never lead
+// fails at once. Other errors are left to the election, which retries.
+func (c *client) mayWriteConfigMap(ctx context.Context) error {
+	ctx, cancel := c.requestContext(ctx)
+	defer cancel()
+	configMaps, dryRun := c.core.ConfigMaps(c.key.Namespace), []string{metav1.DryRunAll}
+	blank := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: c.key.Name}}
+	_, err := configMaps.Create(ctx, blank, metav1.CreateOptions{DryRun: dryRun})
+	if !apierrors.IsForbidden(err) {
+		_, err = configMaps.Update(ctx, blank, metav1.UpdateOptions{DryRun: dryRun})
+	}
+	if apierrors.IsForbidden(err) {
+		return fmt.Errorf("only the ConfigMap keeps a leader for life out: allow its creation and update, "+
+			"or set Lock to Lease if every replica holds the Lease: %w", err)
+	}
+	return nil
 }
 
 func (c *client) servesLeases(ctx context.Context) (bool, error) {

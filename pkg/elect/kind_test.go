@@ -184,11 +184,20 @@ func TestAuto(t *testing.T) {
 		check(t, configMaps.Delete(t.Context(), lockName, metav1.DeleteOptions{}))
 		e.await("a")
 	})
+	t.Run("keeps the next leader for life out", func(t *testing.T) {
+		e := newElection(t)
+		e.lead(spec{pod: "a", options: auto})
+		_, err := e.Client.CoreV1().ConfigMaps(e.Namespace).Create(t.Context(), configMap(lockName), metav1.CreateOptions{})
+		if !apierrors.IsAlreadyExists(err) {
+			t.Errorf("creating the lock of a leader for life: %v", err)
+		}
+	})
 	for name, fault := range map[string]lab.Fault{
-		"discover":      lab.When(discovery, lab.Status(503, 0)),
-		"get ConfigMap": lab.When(lab.Reads("configmaps"), lab.Status(403, 0)),
+		"set Lock to Lease": lab.When(func(r *http.Request) bool { return r.Method == http.MethodPut }, lab.Status(403, 0)),
+		"discover":          lab.When(discovery, lab.Status(503, 0)),
+		"get ConfigMap":     lab.When(lab.Reads("configmaps"), lab.Status(403, 0)),
 	} {
-		t.Run("fails if it cannot "+name, func(t *testing.T) {
+		t.Run("fails with "+name, func(t *testing.T) {
 			e := newElection(t)
 			a := e.start(spec{pod: "a", options: withLock(longTimings(), elect.Auto), config: e.Proxy(fault).Config})
 			if err := receive(t, "an error", a.result); err == nil || !strings.Contains(err.Error(), name) || len(e.terms.All()) > 0 {

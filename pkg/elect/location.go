@@ -2,7 +2,7 @@ package elect
 
 import (
 	"cmp"
-	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -10,12 +10,14 @@ import (
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/klog/v2"
 )
 
 const serviceAccountNamespace = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 
-// location is where a replica runs. Outside a cluster, namespace is empty.
+var errNoNamespace = errors.New("Namespace is empty, and no service account gives one: " + //nolint:staticcheck // The name of a field.
+	"set the option or POD_NAMESPACE to take part in the election, or switch the election off")
+
+// location is where a replica runs.
 type location struct{ namespace, pod string }
 
 // locate fills in what the options leave open from the pod's environment. Its
@@ -25,12 +27,8 @@ type location struct{ namespace, pod string }
 func locate(namespaceFile, namespace, pod string) (location, error) {
 	p := location{namespace: cmp.Or(namespace, os.Getenv("POD_NAMESPACE")), pod: cmp.Or(pod, os.Getenv("POD_NAME"))}
 	if p.namespace == "" {
-		text, err := os.ReadFile(namespaceFile)
+		text, _ := os.ReadFile(namespaceFile) // Outside a pod there is none.
 		p.namespace = strings.TrimSpace(string(text))
-		// In a pod, to run without an election would make every replica lead.
-		if p.namespace == "" && (os.Getenv("KUBERNETES_SERVICE_HOST") != "" || os.Getenv("POD_NAME") != "" || !os.IsNotExist(err)) {
-			return location{}, fmt.Errorf("Namespace is empty, and %s does not give the pod's: set the option or POD_NAMESPACE", namespaceFile)
-		}
 	}
 	if problems := validation.IsDNS1123Label(p.namespace); p.namespace != "" && len(problems) > 0 {
 		return location{}, fmt.Errorf("Namespace is %q: %s", p.namespace, strings.Join(problems, "; "))
@@ -45,11 +43,8 @@ func locate(namespaceFile, namespace, pod string) (location, error) {
 	if !utf8.ValidString(p.pod) || strings.ContainsFunc(p.pod, unicode.IsControl) {
 		return location{}, fmt.Errorf("Pod is %q: it must be printable text", p.pod)
 	}
+	if p.namespace == "" {
+		return p, errNoNamespace
+	}
 	return p, nil
-}
-
-// logNoNamespace is an error and not a note, because the caller may not know.
-func logNoNamespace(ctx context.Context, name string) {
-	klog.FromContext(ctx).Error(nil, "Running WITHOUT an election, so this process works even if another one leads: "+
-		"it is outside a cluster and has no namespace. Set the option Namespace or POD_NAMESPACE to take part", "name", name)
 }

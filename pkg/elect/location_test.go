@@ -7,7 +7,7 @@ func TestLocate(t *testing.T) {
 		name, variable, want string
 		fails                bool
 	}{
-		{name: "outside a cluster", variable: "UNRELATED"},
+		{name: "outside a cluster", variable: "UNRELATED", fails: true},
 		{name: "namespace given", variable: "POD_NAMESPACE", want: "shop"},
 		{name: "in a pod without a token", variable: "KUBERNETES_SERVICE_HOST", fails: true},
 		{name: "only the pod's name given", variable: "POD_NAME", fails: true},

@@ -17,8 +17,8 @@ type Options struct {
 	// Name is the name of the lock's object.
 	Name string
 	// Namespace holds the lock. The default is $POD_NAMESPACE, or else the
-	// service account's. Outside a cluster there is no default, and without a
-	// namespace no election, which is logged as an error.
+	// service account's. Outside a cluster there is no default, and [New] fails
+	// without one, unless the election is Disabled.
 	Namespace string
 	// Pod is this replica's name, to which a UUID is added to make its
 	// identity. The default is $POD_NAME, or else the host name.

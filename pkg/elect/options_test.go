@@ -80,22 +80,30 @@ func TestWithTheElectionOffTheWorkJustRuns(t *testing.T) {
 	}
 }
 
-func TestWhatHasNoEffectIsLogged(t *testing.T) {
-	for _, variable := range []string{"POD_NAME", "POD_NAMESPACE", "KUBERNETES_SERVICE_HOST"} {
-		t.Setenv(variable, "")
+func TestAnElectionWithoutANamespaceIsAnError(t *testing.T) {
+	t.Setenv("POD_NAMESPACE", "")
+	_, err := os.Stat("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+	if err == nil {
+		t.Skip("this test runs in a pod, which has a namespace; TestLocate covers the rule")
 	}
+	for call, err := range map[string]error{
+		"New":             errorOf(elect.New(&rest.Config{}, elect.Options{Name: "cart"})),
+		"NewResourceLock": errorOf(elect.NewResourceLock(&rest.Config{}, elect.Options{Name: "cart"})),
+		"Become":          errorOf(elect.Become(t.Context(), &rest.Config{}, elect.ForLifeOptions{Name: "cart"})),
+	} {
+		if err == nil || !strings.Contains(err.Error(), "POD_NAMESPACE") {
+			t.Errorf("%s: %v", call, err)
+		}
+	}
+}
+
+func TestWhatHasNoEffectIsLogged(t *testing.T) {
 	logger := ktesting.NewLogger(t, ktesting.NewConfig(ktesting.BufferLogs(true)))
 	klog.SetLoggerWithOptions(logger, klog.ContextualLogger(true))
 	defer klog.SetLogger(klog.Logger{})
 
 	want := []string{`ERROR NewResourceLock ignores some options`, `["Disabled","SingleTerm"]`}
 	check(t, errorOf(elect.NewResourceLock(&rest.Config{}, elect.Options{Name: "cart", Namespace: "shop", Disabled: true, SingleTerm: true})))
-	if _, err := os.Stat("/var/run/secrets/kubernetes.io/serviceaccount/namespace"); err != nil { // Or the test runs in a pod.
-		elector, err := elect.New(nil, elect.Options{Name: "cart"})
-		check(t, err)
-		check(t, elector.Run(t.Context(), func(context.Context) error { return nil }))
-		want = append(want, "ERROR Running WITHOUT an election")
-	}
 	for _, text := range want {
 		if log := logger.GetSink().(ktesting.Underlier).GetBuffer().String(); !strings.Contains(log, text) {
 			t.Errorf("the log lacks %s:\n%s", text, log)

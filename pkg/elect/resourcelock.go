@@ -3,7 +3,6 @@ package elect
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -37,9 +36,6 @@ func NewResourceLock(config *rest.Config, options Options) (resourcelock.Interfa
 	e, err := New(config, options)
 	if err != nil {
 		return nil, err
-	}
-	if e.client == nil {
-		return nil, invalid(errors.New("Namespace is empty: outside a cluster, a resource lock needs one")) //nolint:staticcheck // The name of a field.
 	}
 	return &resourceLock{client: e.client, kind: options.Lock, identity: e.identity, timings: options.timings()}, nil
 }
