@@ -43,10 +43,9 @@ func run() error {
 	if err != nil {
 		return fmt.Errorf("find the cluster, from KUBECONFIG or the pod's service account: %w", err)
 	}
-	// Whoever asks for an election gets one, also outside a cluster.
 	home, _, err := kubeconfig.Namespace()
 	if err != nil {
-		return fmt.Errorf("find the namespace for the Lease: %w", err)
+		return fmt.Errorf("find the namespace for the Lease and the key: %w", err)
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

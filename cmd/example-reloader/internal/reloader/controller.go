@@ -25,15 +25,16 @@ import (
 // Controller has caches that every replica keeps warm, and work for the leader.
 type Controller struct {
 	client                           kubernetes.Interface
+	key                              key
 	factory                          informers.SharedInformerFactory
 	deployments, configMaps, secrets cache.SharedIndexInformer
 }
 
-// New returns a controller for one namespace, or for all if that is empty.
-func New(client kubernetes.Interface, namespace string) (*Controller, error) {
+// newController returns a controller for one namespace, or for all if that is empty.
+func newController(client kubernetes.Interface, namespace string, k key) (*Controller, error) {
 	factory := informers.NewSharedInformerFactoryWithOptions(client, 0, informers.WithNamespace(namespace), informers.WithTransform(summarize))
 	c := &Controller{
-		client: client, factory: factory,
+		client: client, key: k, factory: factory,
 		deployments: factory.Apps().V1().Deployments().Informer(),
 		configMaps:  factory.Core().V1().ConfigMaps().Informer(),
 		secrets:     factory.Core().V1().Secrets().Informer(),
@@ -121,12 +122,12 @@ func (c *Controller) reconcile(ctx context.Context, name cache.ObjectName) error
 				return fmt.Errorf("read %s: %w", s, err)
 			}
 		}
-		if p = planFor(d, current); p.record == nil {
+		if p = planFor(d, current, c.key); p.record == nil {
 			return nil
 		}
 	}
 
-	patch, err := p.patch(d)
+	patch, err := p.patch(d, c.key)
 	if err == nil {
 		_, err = c.client.AppsV1().Deployments(d.Namespace).Patch(ctx, d.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 	}

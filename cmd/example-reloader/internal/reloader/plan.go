@@ -1,6 +1,7 @@
 package reloader
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -13,7 +14,9 @@ const (
 	// autoAnnotation opts a Deployment in, with the value "true".
 	autoAnnotation = "example-reloader/auto"
 	// digestsAnnotation, on the Deployment, holds what its pods were started with.
-	digestsAnnotation = "example-reloader/digests.v1"
+	digestsAnnotation = "example-reloader/digests.v2"
+	// plainAnnotation is its predecessor, whose digests have no key.
+	plainAnnotation = "example-reloader/digests.v1"
 	// sealLabel holds a digest of digestsAnnotation. "kubectl rollout undo" brings
 	// back old annotations but not old labels, so the two then differ.
 	sealLabel = "example-reloader/seal"
@@ -22,6 +25,12 @@ const (
 )
 
 type digests map[source]digest
+
+// stored is the content of digestsAnnotation.
+type stored struct {
+	KeyID   string  `json:"keyID"`
+	Digests digests `json:"digests"`
+}
 
 // plan is what to do to one Deployment.
 type plan struct {
@@ -33,20 +42,32 @@ type plan struct {
 
 func optedIn(d *appsv1.Deployment) bool { return d.Annotations[autoAnnotation] == "true" }
 
-// planFor compares the digests on record with the current ones.
+// recordOf returns the digests on record, under k. It returns none if they are missing,
+// damaged or under another key, or if a rollback has started pods with what is current.
+func recordOf(d *appsv1.Deployment, k key) digests {
+	plainText := d.Annotations[plainAnnotation]
+	text := cmp.Or(plainText, d.Annotations[digestsAnnotation])
+	seal, sealed := d.Labels[sealLabel]
+	var plain digests
+	var record stored
+	switch {
+	case sealed && seal != sealOf(text):
+	case plainText != "" && json.Unmarshal([]byte(text), &plain) == nil:
+		return k.hide(d.Namespace, plain)
+	case json.Unmarshal([]byte(text), &record) == nil && record.KeyID == k.id():
+		return record.Digests
+	}
+	return nil
+}
+
+// planFor compares the digests on record with the current ones, which have no key yet.
 //
 // A source without a record is only recorded: either the reloader is new, or the
 // template has just changed. A source that was deleted rolls nothing, since the
 // new pods might not start, and keeps its digest in case it comes back. A required
 // source that has never existed gets no record: no pod has started without it.
-func planFor(d *appsv1.Deployment, current digests) plan {
-	var recorded digests
-	if json.Unmarshal([]byte(d.Annotations[digestsAnnotation]), &recorded) != nil {
-		recorded = nil // Missing or damaged: start again.
-	}
-	if seal, sealed := d.Labels[sealLabel]; sealed && seal != sealOf(d.Annotations[digestsAnnotation]) {
-		recorded = nil // Rolled back, which has started pods with what is current.
-	}
+func planFor(d *appsv1.Deployment, plain digests, k key) plan {
+	recorded, current := recordOf(d, k), k.hide(d.Namespace, plain)
 	required := referencesOf(&d.Spec.Template.Spec)
 	p := plan{record: digests{}}
 	for _, s := range slices.Sorted(maps.Keys(current)) {
@@ -62,7 +83,7 @@ func planFor(d *appsv1.Deployment, current digests) plan {
 			p.changed = append(p.changed, s)
 		}
 	}
-	if maps.Equal(p.record, recorded) {
+	if maps.Equal(p.record, recorded) && d.Annotations[plainAnnotation] == "" {
 		p.record = nil
 	}
 	return p
@@ -72,8 +93,8 @@ func sealOf(record string) string { return string(digestOf(record, nil)) }
 
 // patch records and rolls in one compare-and-swap. That is what makes a change
 // roll exactly once, wherever a leader is cut off.
-func (p plan) patch(d *appsv1.Deployment) ([]byte, error) {
-	record, err := json.Marshal(p.record)
+func (p plan) patch(d *appsv1.Deployment, k key) ([]byte, error) {
+	record, err := json.Marshal(stored{KeyID: k.id(), Digests: p.record})
 	if err != nil {
 		return nil, err
 	}
@@ -81,8 +102,13 @@ func (p plan) patch(d *appsv1.Deployment) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"labels":{%q:%q},"annotations":{%q:%s}}`,
+	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"labels":{%q:%q},"annotations":{%q:%s`,
 		d.ResourceVersion, sealLabel, sealOf(string(record)), digestsAnnotation, quoted)
+	if d.Annotations[plainAnnotation] != "" {
+		// Emptied and not removed, so that the current ReplicaSet's copy is overwritten too.
+		patch = fmt.Appendf(patch, `,%q:""`, plainAnnotation)
+	}
+	patch = append(patch, "}}"...)
 	if len(p.changed) > 0 {
 		patch = fmt.Appendf(patch, `,"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}`, rolledAnnotation, d.ResourceVersion)
 	}

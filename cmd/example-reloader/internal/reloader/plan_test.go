@@ -2,6 +2,7 @@ package reloader
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -11,6 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
+const testKey = "one"
+
+// The records here are of version 1, so this also tests that an upgrade rolls only for a change.
 func TestPlan(t *testing.T) {
 	const a, b source = "configmap/a", "secret/b"
 	for name, tc := range map[string]struct {
@@ -21,15 +25,18 @@ func TestPlan(t *testing.T) {
 		"first install":     {"", digests{a: "1"}, plan{record: digests{a: "1"}}},
 		"damaged record":    {`{"configmap/a":7}`, digests{a: "1"}, plan{record: digests{a: "1"}}},
 		"reads nothing":     {"", digests{}, plan{}},
-		"unchanged":         {`{"configmap/a":"1"}`, digests{a: "1"}, plan{}},
+		"unchanged":         {`{"configmap/a":"1"}`, digests{a: "1"}, plan{record: digests{a: "1"}}},
 		"changed":           {`{"configmap/a":"1"}`, digests{a: "2"}, plan{record: digests{a: "2"}, changed: []source{a}}},
 		"reference added":   {`{"configmap/a":"1"}`, digests{a: "1", b: "1"}, plan{record: digests{a: "1", b: "1"}}},
 		"reference removed": {`{"configmap/a":"1"}`, digests{}, plan{record: digests{}}},
-		"source deleted":    {`{"configmap/a":"1"}`, digests{a: absent}, plan{}},
+		"source deleted":    {`{"configmap/a":"1"}`, digests{a: absent}, plan{record: digests{a: "1"}}},
 		"source appears":    {`{"configmap/a":"absent"}`, digests{a: "1"}, plan{record: digests{a: "1"}, changed: []source{a}}},
 	} {
-		d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{digestsAnnotation: tc.recorded}}}
-		if diff := cmp.Diff(tc.want, planFor(d, tc.current), cmp.AllowUnexported(plan{})); diff != "" {
+		d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{plainAnnotation: tc.recorded}}}
+		if tc.want.record != nil {
+			tc.want.record = key(testKey).hide("", tc.want.record)
+		}
+		if diff := cmp.Diff(tc.want, planFor(d, tc.current, key(testKey)), cmp.AllowUnexported(plan{})); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
@@ -38,11 +45,11 @@ func TestPlan(t *testing.T) {
 // reconcileWith applies the plan for current to d, and reports whether it rolls.
 func reconcileWith(t *testing.T, d *appsv1.Deployment, current digests) bool {
 	t.Helper()
-	p := planFor(d, current)
+	p := planFor(d, current, key(testKey))
 	if p.record == nil {
 		return false
 	}
-	patch, err := p.patch(d)
+	patch, err := p.patch(d, key(testKey))
 	if err == nil {
 		err = json.Unmarshal(patch, d)
 	}
@@ -50,6 +57,33 @@ func reconcileWith(t *testing.T, d *appsv1.Deployment, current digests) bool {
 		t.Fatal(err)
 	}
 	return len(p.changed) > 0
+}
+
+func TestNoPlainDigestStaysOnTheDeployment(t *testing.T) {
+	const a source = "secret/a"
+	current := digests{a: secretDigest(&corev1.Secret{})}
+	old := `{"secret/a":"` + string(current[a]) + `"}`
+	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{
+		Annotations: map[string]string{plainAnnotation: old}, Labels: map[string]string{sealLabel: sealOf(old)},
+	}}
+	if reconcileWith(t, d, current) {
+		t.Error("the upgrade rolled")
+	}
+	if text := d.String(); strings.Contains(text, string(current[a])) || strings.Contains(text, sealOf(old)) {
+		t.Errorf("the Deployment still gives the digest away: %s", text)
+	}
+	if p := planFor(d, current, key(testKey)); p.record != nil {
+		t.Errorf("it is written again: %+v", p)
+	}
+	if p := planFor(d, current, key("two")); p.changed != nil || p.record[a] == recordOf(d, key(testKey))[a] {
+		t.Errorf("under a new key: %+v", p)
+	}
+	if k := key(testKey); k.hide("shop", current)[a] == k.hide("mine", current)[a] {
+		t.Error("another namespace gets the same digest")
+	}
+	if !reconcileWith(t, d, digests{a: "2"}) {
+		t.Error("a change after the upgrade did not roll")
+	}
 }
 
 func TestAnUndoRollsNothing(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/kubernetes"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
@@ -20,7 +21,8 @@ type Options struct {
 	Namespace string
 	// HealthAddr is where to serve the probes. Empty means nowhere.
 	HealthAddr string
-	Election   elect.Options
+	// Election names the namespace of the key too.
+	Election elect.Options
 }
 
 // Run is one replica. It returns when ctx has ended and the lock is released.
@@ -33,7 +35,16 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	controller, err := New(client, options.Namespace)
+	// Every replica may have to make the key, so this client has no gate.
+	core, err := coreclient.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	k, err := loadKey(ctx, core.Secrets(options.Election.Namespace))
+	if err != nil {
+		return err
+	}
+	controller, err := newController(client, options.Namespace, k)
 	if err != nil {
 		return err
 	}
