@@ -214,7 +214,9 @@ func newStatement(s dialect.Statement) *statement {
 	case s.Event.IsFailure():
 		said.cause, said.user = classify(s.Error), userOf(s.Error)
 		said.inLimiter = strings.Contains(s.Error, "rate limiter Wait")
-	case s.Event == dialect.Lost && classify(s.Error) != Timeout: // Each loss ends in a timeout.
+	case s.Event != dialect.Lost:
+	case classify(s.Error) != Timeout, strings.Contains(s.Error, "tryAcquireOrRenew"):
+		// Each loss ends in a timeout. Only this one says that a request was still under way.
 		said.cause = classify(s.Error)
 	}
 	return said

@@ -24,7 +24,11 @@ func story(runs []electorlog.Run) string {
 		switch {
 		case r.Lost:
 			what = "lost " + string(r.Cause)
-		case r.Led:
+		case r.Stopped:
+			what = "stopped"
+		case r.OnlyFailed():
+			what = "never " + string(r.Cause)
+		case r.Led && !r.Failing():
 			what = "led"
 		case r.Failing():
 			what = "fails " + string(r.Cause)
@@ -36,15 +40,15 @@ func story(runs []electorlog.Run) string {
 
 func TestCases(t *testing.T) {
 	for name, want := range map[string]string{
-		"admission-prefix":    "ca-injector-5b9945d65c-44grz kube-system/ca-injector-leader fails admission-denied",
+		"admission-prefix":    "ca-injector-5b9945d65c-44grz kube-system/ca-injector-leader never admission-denied",
 		"conflict-zap-json":   "mail/relay-leader lost conflict",
 		"deleted-klog":        "builds/runner-pool lost lock-deleted",
 		"etcd-journald":       "kube-system/kube-controller-manager lost etcd",
-		"forbidden-klog":      "orders/order-operator-lock fails forbidden",
+		"forbidden-klog":      "orders/order-operator-lock never forbidden",
 		"healthy-leader":      "shop/cart-leader led",
 		"healthy-one-error":   "price-ccd587c647-s2vd4 shop/price-leader led",
 		"healthy-standby":     "shop/stock-leader waits",
-		"namespace-zap-json":  "widget-system/7c1e94ab.example.com fails namespace-missing",
+		"namespace-zap-json":  "widget-system/7c1e94ab.example.com never namespace-missing",
 		"throttled-klog-json": "fleet/fleet-manager lost client-throttled",
 		"timeout-zap-console": "analytics/cube-operator-leader lost timeout",
 		"unauthorized-logrus": "net/ipam-lock lost unauthorized",
@@ -92,8 +96,6 @@ func klog(messages ...string) string {
 
 func TestStories(t *testing.T) {
 	const (
-		attempt  = "attempting to acquire leader lease  a/b..."
-		acquired = "successfully acquired lease a/b"
 		failed   = "failed to renew lease a/b: timed out waiting for the condition"
 		lost     = `main.go:1] "problem running manager" err="leader election lost"`
 		timeout  = `Failed to update lock optimitically: Put "https://10.0.0.1/apis/coordination.k8s.io/v1/namespaces/a/leases/b": context deadline exceeded, falling back to slow path`
@@ -113,8 +115,8 @@ func TestStories(t *testing.T) {
 		"an old error":                      {klog(acquired, timeout) + strings.ReplaceAll(klog(failed), " 08:", " 09:"), "a/b lost"},
 		"errors as a standby":               {klog(attempt, timeout, acquired, failed), "a/b lost"},
 		"a standby that stops":              {klog(attempt, lost), "a/b waits"},
-		"a leader that is shut down":        {klog(acquired, "failed to renew lease a/b: context canceled", lost), "a/b led"},
-		"a manager that is shut down":       {klog(acquired, `internal.go:1] "error received after stop sequence was engaged" err="leader election lost"`), "a/b led"},
+		"a leader that is shut down":        {klog(acquired, "failed to renew lease a/b: context canceled", lost), "a/b stopped"},
+		"a manager that is shut down":       {klog(acquired, `internal.go:1] "error received after stop sequence was engaged" err="leader election lost"`), "a/b stopped"},
 		"a restart":                         {klog(attempt, acquired, timeout, failed, lost, attempt, acquired), "a/b lost timeout; a/b led"},
 		"two locks":                         {klog(acquired, "successfully acquired lease a/c", timeout, failed, lost), "a/b lost timeout; a/c led"},
 		"two replicas":                      {prefixed("x", klog(acquired, timeout)) + prefixed("y", klog(attempt, limiter)) + prefixed("x", klog(failed)), "x a/b lost timeout; y a/b fails client-throttled"},
@@ -122,7 +124,7 @@ func TestStories(t *testing.T) {
 		"another component's lock":          {klog(acquired, "redis.go:1] Failed to update lock: dial tcp: connection refused", failed), "a/b lost"},
 		"another product's lease":           {"2026-03-01T08:00:00Z [ERROR] failed to renew lease: permission denied\n", ""},
 		"a webhook that cannot be reached":  {klog(`Failed to update lock: Internal error occurred: failed calling webhook "w": dial tcp: connection refused`, failed), "a/b lost admission-denied"},
-		"a role that is missing":            {klog(attempt, `error retrieving resource lock a/b: leases.coordination.k8s.io "b" is forbidden: User "u" cannot get resource "leases" in API group "" in the namespace "a": RBAC: role "denied" not found`), "a/b fails forbidden"},
+		"a role that is missing":            {klog(attempt, `error retrieving resource lock a/b: leases.coordination.k8s.io "b" is forbidden: User "u" cannot get resource "leases" in API group "" in the namespace "a": RBAC: role "denied" not found`), "a/b never forbidden"},
 		"fields, as from 0.35":              {klog(`"Failed to update lease optimistically, falling back to slow path" err="etcdserver: no leader" lock="a/b"`, `"Failed to renew lease" lock="a/b" err="context deadline exceeded"`), "a/b lost etcd"},
 		"logrus with fields":                {`time="2026-03-01T08:00:00Z" level=error msg="Error retrieving lease lock" error=Unauthorized lock=a/b` + "\n", "a/b fails unauthorized"},
 		"Docker's files":                    {`{"log":"E0301 08:00:00.0 1 leaderelection.go:1] \"Error retrieving lease lock\" err=\"Unauthorized\" lock=\"a/b\"\n","stream":"stderr","time":"2026-03-01T08:00:00Z"}`, "a/b fails unauthorized"},

@@ -64,7 +64,7 @@ func (r *tracker) isFollowedBy(s statement, at time.Time) bool {
 
 // explainedBy reports whether a request that failed at a time is a part of the run's end.
 func (r *tracker) explainedBy(at time.Time) bool {
-	return at.Sub(r.Until) < time.Second || r.Cause == "" && at.Sub(r.Until) <= lateError
+	return at.Sub(r.Until) < time.Second || r.CauseText == "" && at.Sub(r.Until) <= lateError
 }
 
 // supersede ends the run, since the statement begins the next.
@@ -243,7 +243,7 @@ func (r *tracker) failedJustBefore(at time.Time) bool {
 }
 
 func (r *tracker) fail(s statement, at time.Time) {
-	if r.ended && r.Cause != "" {
+	if r.ended && r.Cause != "" && r.CauseText != "" {
 		return
 	}
 	if !r.failedJustBefore(at) {

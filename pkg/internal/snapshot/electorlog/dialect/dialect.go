@@ -2,6 +2,8 @@
 // messages in a file of its own, listed in All, with a sample log in testdata.
 package dialect
 
+import "slices"
+
 // Event is what a message tells.
 type Event int
 
@@ -90,15 +92,15 @@ func All() []Dialect {
 		knative(),
 		kubeVIP(),
 		linkerd(),
-		clientGo(),
 		kubeLeaderElection(),
+		clientGo(),
 		anyProgram(),
 	}
 }
 
-// Names returns those of the electors that are known.
+// Names returns those of the electors that are known, the most general first.
 func Names() (names []string) {
-	for _, d := range All() {
+	for _, d := range slices.Backward(All()) {
 		if d.Name != "" {
 			names = append(names, d.Name)
 		}

@@ -5,7 +5,8 @@ func kubeLeaderElection() Dialect {
 	return Dialect{Name: "kube-leader-election", Messages: []Message{
 		{Acquired, "lease: successfully acquired lease {name}"},
 		{Acquired, "lease] successfully acquired lease {name}"},
-		{Renewed, "successfully renewed lease {name}"},
+		{Renewed, "lease] successfully renewed lease {name}"},
+		{Renewed, "lease: successfully renewed lease {name}"},
 		{HeldByOther, "lease is held by {holder} and has not yet expired"},
 		{RequestFailed, "failed to renew the Lease in Kubernetes: {error}"},
 		{RequestFailed, "failed to acquire the Lease in Kubernetes: {error}"},

@@ -4,13 +4,13 @@ package dialect
 func python() Dialect {
 	return Dialect{Name: "the Python client", Messages: []Message{
 		{Renewed, "leader {id} has successfully acquired lease"},
-		{Acquired, ":{id} successfully acquired lease"},
-		{Acquired, "- {id} successfully acquired lease"},
-		{Attempting, "{id} is a follower"},
+		{Acquired, "leaderelection:{id} successfully acquired lease"},
+		{Acquired, "INFO - {id} successfully acquired lease"},
+		{Attempting, "leaderelection{}{id} is a follower"},
 		{Mentioned, "{id} is trying to create a lock"},
 		{HeldByOther, "yet to finish lease_duration, lease held by {holder} and has not expired"},
 		{NewLeader, "Leader has switched to {holder}"},
 		{RequestFailed, "Error retrieving resource lock {name} as {error}"},
-		{CreateFailed, ":{id} Failed to create lock"},
+		{CreateFailed, "leaderelection{}{id} Failed to create lock"},
 	}}
 }

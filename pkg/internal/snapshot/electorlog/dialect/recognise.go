@@ -36,7 +36,7 @@ type pattern struct {
 const (
 	namespacePattern = `(?P<namespace>[a-z0-9-]+)`
 	namePattern      = `(?P<name>[\w-]+(?:[.:][\w-]+)*)`
-	identityPattern  = `[\w-]+(?:[.:/@][\w-]+)*`
+	identityPattern  = `[\w-]+(?:[./@][\w-]+)*`
 )
 
 var (
@@ -81,9 +81,12 @@ func Recognise(r unwrap.Record) (Statement, bool) {
 	if s, ok := recognise(r); ok {
 		return s, true
 	}
-	// A program that ends gives the elector's words as its error.
+	// A program gives the elector's words as its error.
 	s, ok := recognise(unwrap.Record{Message: errorField(r), Exceptions: r.Exceptions})
-	return s, ok && (s.Event == LastWord || s.Event == Misconfigured)
+	if ok && (s.Event == LastWord || s.Event == Misconfigured || s.Event.IsFailure() && r.Caller == "") {
+		return s, true
+	}
+	return recogniseFailure(r)
 }
 
 func recognise(r unwrap.Record) (Statement, bool) {
@@ -138,30 +141,6 @@ func (p pattern) match(r unwrap.Record) (s Statement, ok bool) {
 
 func errorField(r unwrap.Record) string { return r.Field("err", "error") }
 
-// lockInError has the ways in which the errors of clients name an object.
-var lockInError = []*regexp.Regexp{
-	regexp.MustCompile(`/namespaces/` + namespacePattern + `/(?:leases|configmaps|endpoints)/` + namePattern),
-	regexp.MustCompile(`with name: \[` + namePattern + `\] +in namespace: \[` + namespacePattern + `\]`),
-	regexp.MustCompile(`(?:leases\.coordination\.k8s\.io|configmaps|endpoints) \\?"` + namePattern + `\\?"(?:.* in the namespace \\?"` + namespacePattern + `)?`),
-}
-
-// completeLock adds to the name of a lock what an error shows of it.
-func completeLock(lock types.NamespacedName, err string) types.NamespacedName {
-	for _, form := range lockInError {
-		if lock.Namespace != "" {
-			break
-		}
-		match := form.FindStringSubmatch(err)
-		if match == nil {
-			continue
-		}
-		if name := match[form.SubexpIndex("name")]; lock.Name == "" || lock.Name == name {
-			lock = types.NamespacedName{Namespace: match[form.SubexpIndex("namespace")], Name: name}
-		}
-	}
-	return lock
-}
-
 // Mentions reports whether a line may have a message of an elector. It sees every line of
 // a log, so it first looks for a few short words.
 func Mentions(line []byte) bool {
@@ -170,7 +149,7 @@ func Mentions(line []byte) bool {
 		return false
 	}
 	lower := string(bytes.ToLower(line))
-	return strings.Contains(lower, "leaderelection.go:") || // The line may be wrapped within its message.
+	return strings.Contains(lower, "leader") && election.MatchString(lower) ||
 		slices.ContainsFunc(patterns(), func(p pattern) bool { return strings.Contains(lower, p.phrase) })
 }
 

@@ -22,13 +22,15 @@ var (
 	// undatedHeader begins a record that has no date.
 	undatedHeader = regexp.MustCompile(`^\[?(?:` + levels + `(?:[\[\]:\t]|  )|(?:INFO|WARN|ERROR|DEBUG) |\d\d:\d\d:\d\d)`)
 	leadingTime   = regexp.MustCompile(`^` + isoTime)
-	keyedMessage  = regexp.MustCompile(`(?:^|\s)"?(?:msg|message)"?=`)
-	field         = regexp.MustCompile(`(?:^|[\s{,])(?:"([\w@.]+)"[=:] ?|([\w@.]+)=)(` + quoted + `|[^\s,}]+)`)
+	// messageKey begins the line with the message, where a viewer prints a field on each.
+	messageKey   = regexp.MustCompile(`^"?(?:msg|message|textPayload)"?: "`)
+	keyedMessage = regexp.MustCompile(`(?:^|\s)"?(?:msg|message)"?=`)
+	field        = regexp.MustCompile(`(?:^|[\s{,])(?:"([\w@.]+)"[=:] ?|([\w@.]+)=)(` + quoted + `|[^\s,}]+)`)
 )
 
 // parse returns the record in a text, and whether that begins as a record does.
 func parse(text string) (r Record, headed bool) {
-	text = strings.TrimSpace(text)
+	text = strings.Trim(text, " \t\r\n`")
 	if fields, ok := jsonFields(text); ok {
 		return structured(fields), true
 	}
@@ -43,6 +45,9 @@ func parse(text string) (r Record, headed bool) {
 		r.Time, r.Message, headed = ParseTime(header[1]), strings.TrimLeft(text[len(header[0]):], "] \t"), true
 	}
 
+	if key := messageKey.FindString(text); key != "" {
+		r.Message = strings.TrimRight(strings.ReplaceAll(text[len(key):], `\"`, `"`), `",`)
+	}
 	if inner, ok := parseBody(r.Message); ok {
 		inner.Time, inner.Caller = better(inner.Time, r.Time), cmp.Or(inner.Caller, r.Caller)
 		return inner, true

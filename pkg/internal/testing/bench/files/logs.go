@@ -20,6 +20,7 @@ func compareOnLog(ctx context.Context, table io.Writer, plugin, dir string, size
 	if err := writeLog(path, size); err != nil {
 		return err
 	}
+	var cpu []time.Duration
 	for _, r := range []struct {
 		name    string
 		command []string
@@ -37,12 +38,14 @@ func compareOnLog(ctx context.Context, table io.Writer, plugin, dir string, size
 			if err != nil {
 				return fmt.Errorf("%s on the log: %w", r.name, err)
 			}
-			if best.elapsed == 0 || cost.elapsed < best.elapsed {
+			if best.cpu == 0 || cost.cpu < best.cpu {
 				best = cost
 			}
 		}
 		fmt.Fprintf(table, "log, %d MiB\t%s\t%d MiB\t%.2f s\t%.2f s\n", size>>20, r.name, best.peakKiB>>10, best.cpu.Seconds(), best.elapsed.Seconds())
+		cpu = append(cpu, best.cpu)
 	}
+	fmt.Fprintf(table, "\tratio\t\t%.1f\t\n", cpu[0].Seconds()/cpu[1].Seconds())
 	return nil
 }
 
