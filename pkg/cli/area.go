@@ -34,7 +34,7 @@ func (o *listOptions) unknownPlace() error {
 }
 
 func (s *scope) leftOut(ctx context.Context, area plan.Area) plan.LeftOut {
-	return collect.LeftOut(ctx, s.client, area, s.question.Namespace, s.env.knownNamespaces())
+	return collect.LeftOut(ctx, s.client, area, s.question.Namespace, s.env.config.KnownNamespaces())
 }
 
 func (s *scope) warnOf(left plan.LeftOut, command string) {

@@ -168,7 +168,7 @@ func (c completer) namespaces(ctx context.Context, _ *cobra.Command, _ []string)
 	}
 	query := cluster.Query{Resource: snapshot.Namespaces, Brief: true, Cached: true}
 	if _, err := client.List(ctx, query, func(obj snapshot.Object, _ snapshot.Origin) { names = append(names, obj.GetName()) }); err != nil {
-		return c.env.knownNamespaces()
+		return c.env.config.KnownNamespaces()
 	}
 	return names
 }
@@ -176,7 +176,7 @@ func (c completer) namespaces(ctx context.Context, _ *cobra.Command, _ []string)
 // kubeconfigEntries completes --context, --cluster or --user.
 func (c completer) kubeconfigEntries(flag string) cobra.CompletionFunc {
 	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		raw, _ := c.env.kubeconfig().RawConfig() // Empty, if it cannot be read.
+		raw := c.env.config.Raw()
 		switch flag {
 		case "cluster":
 			return offer(slices.Collect(maps.Keys(raw.Clusters)), typed)

@@ -71,7 +71,7 @@ func (e *environment) confirm(ctx context.Context, yes bool, question string) er
 
 // clusterName says in a plan which cluster will be written to.
 func (s *scope) clusterName() string {
-	if context := s.env.contextName(); context != "" {
+	if context := s.env.config.ContextName(); context != "" {
 		return fmt.Sprintf("context %s, server %s", context, s.client.Server())
 	}
 	return "server " + s.client.Server()

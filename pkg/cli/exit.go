@@ -12,6 +12,7 @@ import (
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/watchlog"
 )
 
 // The exit statuses.
@@ -48,7 +49,7 @@ func exitStatus(ctx context.Context, w io.Writer, cmd *cobra.Command, err, outEr
 		return exitDone
 	case errors.As(err, &status):
 		return int(status)
-	case ctx.Err() != nil && !errors.Is(err, errDropped):
+	case ctx.Err() != nil && !errors.Is(err, watchlog.ErrDropped):
 		render.Line(w, "error: interrupted")
 	case errors.As(err, &usage), !cmd.HasParent():
 		// Only here may a message have lines: it holds nothing from a cluster.

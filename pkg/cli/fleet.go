@@ -41,6 +41,8 @@ type member struct {
 	name string
 	// err is why it could not be read. scope may then be nil.
 	err error
+	// followed is set once a watch has reported its elections.
+	followed bool
 	// missing has the names that match no election in it.
 	missing []*election.NotFoundError
 	// unknownPlaces has the nodes and zones of ls that it is known not to have.

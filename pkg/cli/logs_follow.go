@@ -18,6 +18,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/watchlog"
 )
 
 // reopenAfter is how long logs -f waits before it asks again for a log that has ended.
@@ -32,7 +33,7 @@ func (o *logsOptions) followLeaders(ctx context.Context, e *election.Election) e
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	// leaders has each new leader, and a change without one when a term ends.
-	leaders := make(chan history.Change, queuedLines)
+	leaders := make(chan history.Change, watchlog.QueueLength)
 	options := monitor.About([]*election.Election{e})
 	options.Pods = true
 	options.OnChange = func(c history.Change) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/watchlog"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -32,7 +33,7 @@ func (o *listOptions) watch(ctx context.Context) error {
 	w := &rowWatch{listOptions: o, stream: render.TableStream{Out: o.env.Out, Palette: o.env.palette(o.env.Out)}}
 	err := o.followEach(watching, func(m *member, options *monitor.Options) {
 		// Tracing holders takes requests, which must not hold up the monitor.
-		queue := make(chan []history.Change, queuedLines)
+		queue := make(chan []history.Change, watchlog.QueueLength)
 		printing.Go(func() { fail(w.printQueue(watching, m, queue)) })
 		var first []history.Change
 		started := false

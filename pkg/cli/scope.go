@@ -104,10 +104,10 @@ func (f *scopeFlags) toScope(env *environment, args []string) (*scope, error) {
 	}
 	s.client.ChunkSize = f.chunkSize
 	if f.allNamespaces {
-		s.question.Fallback = env.knownNamespaces()
+		s.question.Fallback = env.config.KnownNamespaces()
 		return s, nil
 	}
-	s.question.Namespace, err = env.namespace()
+	s.question.Namespace, err = env.config.DefaultNamespace()
 	return s, err
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/watchlog"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -66,32 +67,27 @@ after reading it.
 func (o *watchOptions) run(ctx context.Context) (err error) {
 	watching, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	stdout, out := newLineQueue(o.env.Out, o.record != "", fail), &watchOutput{}
-	defer func() { err = cmp.Or(stdout.close(), err) }()
-	if o.output == "json" {
-		out.json = stdout
-	} else {
-		out.log = &render.ChangeLog{Out: stdout, Palette: o.env.palette(o.env.Out), Namespaces: o.several}
+	layout := watchlog.Options{Out: o.env.Out, Record: o.record, Fail: fail}
+	if o.output != "json" {
+		layout.Lines = &render.ChangeLog{Palette: o.env.palette(o.env.Out), Namespaces: o.several}
 		for _, m := range o.members {
-			out.log.ContextWidth = max(out.log.ContextWidth, len(m.name))
+			layout.Lines.ContextWidth = max(layout.Lines.ContextWidth, len(m.name))
 		}
 	}
-	if o.record != "" {
-		if out.recorder, err = openRecorder(o.record); err != nil {
-			return err
-		}
-		defer func() { err = cmp.Or(out.recorder.close(), err) }()
+	out, err := watchlog.Open(layout)
+	if err != nil {
+		return err
 	}
+	defer func() { err = cmp.Or(out.Close(), err) }()
 
 	err = o.followEach(watching, func(m *member, options *monitor.Options) {
 		// The first changes are held back until all are there, so that they line up.
 		var initial []history.Change
-		started := false
 		namespaces := slices.ContainsFunc(options.Questions, func(q election.Question) bool { return q.Namespace == "" || q.Namespace != m.question.Namespace })
 		options.Renewals, options.Pods = o.renewals, true
 		options.OnChange = func(c history.Change) error {
-			if started {
-				return out.write(c.InContext(m.name))
+			if m.followed {
+				return out.Write(c.InContext(m.name))
 			}
 			if c.Type != history.Blind && c.Type != history.Sighted {
 				initial = append(initial, c.InContext(m.name))
@@ -102,20 +98,23 @@ func (o *watchOptions) run(ctx context.Context) (err error) {
 			if m.warnOfLocalClock(); !slices.ContainsFunc(initial, func(c history.Change) bool { return !c.Type.AboutWatch() }) {
 				m.sayEmpty()
 			}
-			started = true
-			return out.start(m, namespaces, initial)
+			m.followed = true
+			return out.Start(namespaces, initial)
 		}
 	}, func(m *member, err error) {
 		unread := history.Change{
 			Time: time.Now().UTC().Truncate(time.Millisecond), Type: history.Unreadable, Message: err.Error(),
 			NotChecked: []history.Unread{{Resource: snapshot.Leases, Reason: cluster.Reason(err)}},
 		}
-		if err := out.write(unread.InContext(m.name)); err != nil {
+		if err := out.Write(unread.InContext(m.name)); err != nil {
 			fail(err)
 		}
 	})
-	if watching.Err() != nil {
-		return cmp.Or(out.stop(), err)
+	for _, m := range o.members {
+		if m.followed && watching.Err() != nil { // This tells a timeline up to when nothing else happened.
+			stopped := history.Change{Context: m.name, Time: m.client.Now().Truncate(time.Millisecond), Type: history.Stopped, Message: "the watch was interrupted"}
+			err = cmp.Or(out.Write(stopped), err)
+		}
 	}
 	return err
 }

@@ -97,6 +97,12 @@ func SameHolder(a, b *Lock) bool {
 	return a.Holder == b.Holder || a.Expires() != b.Expires() && Compare(a.Who, b.Who) != Different
 }
 
+// isClientGoIdentity reports whether identity is HOST_UUID, as client-go's users write it.
+func isClientGoIdentity(identity string) bool {
+	random, found := strings.CutPrefix(identity, withoutRandomPart(identity)+"_")
+	return found && IsUUID(random)
+}
+
 const uuidLength = 36
 
 // IsUUID accepts only the usual form, with dashes.

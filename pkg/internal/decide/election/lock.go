@@ -69,7 +69,9 @@ func newLock(in lock.Lock, r snapshot.Reading) *Lock {
 }
 
 func (l *Lock) status() LockStatus {
-	switch end, known := l.Deadline(); {
+	expired, known := l.ExpiredAt(l.Now)
+	expiresSoon, _ := l.ExpiredAt(l.Now.Add(l.Late))
+	switch {
 	case l.Err != nil:
 		return LockUnknown
 	case l.Holder == "":
@@ -78,9 +80,9 @@ func (l *Lock) status() LockStatus {
 		return LockLive
 	case !known || l.Now.IsZero():
 		return LockUnknown
-	case l.Now.After(end):
+	case expired:
 		return LockExpired
-	case l.Late > 0 && l.Now.Add(l.Late).After(end):
+	case expiresSoon:
 		return LockUnknown
 	}
 	return LockLive
@@ -113,17 +115,15 @@ func (l *Lock) Length() time.Duration {
 	return l.Product().DefaultDuration
 }
 
-// Deadline returns the moment after which the lock counts as expired, unless it
-// is renewed, and whether there is one.
-func (l *Lock) Deadline() (time.Time, bool) {
-	length := l.Length()
-	if !l.Expires() || l.Renewed.IsZero() || length == 0 {
-		return time.Time{}, false
+// ExpiredAt is lock.Lock.Expired, with all that is known of the last renewal and the
+// length of a term.
+func (l *Lock) ExpiredAt(now time.Time) (expired, known bool) {
+	term := l.Lock
+	term.RenewTime, term.Duration, term.Stamp, term.Zoneless = l.Renewed, l.Length(), time.Time{}, false
+	if l.Source == SourceObserved { // That time is not rounded.
+		now = now.Add(Truncation)
 	}
-	if l.Source != SourceObserved {
-		length += Truncation
-	}
-	return l.Renewed.Add(length), true
+	return term.Expired(now)
 }
 
 // Age returns the time since the last renewal, and whether that is known. It is

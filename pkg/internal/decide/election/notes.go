@@ -98,8 +98,8 @@ func (l *Lock) Doubt() string {
 // undated reports whether all that the lock lacks for a verdict is the time at which
 // it was read.
 func (l *Lock) undated() bool {
-	_, expires := l.Deadline()
-	return l.Status == LockUnknown && l.Err == nil && expires && (l.Now.IsZero() || l.doubt == snapshot.Undated)
+	_, known := l.ExpiredAt(l.Now)
+	return l.Status == LockUnknown && known && (l.Now.IsZero() || l.doubt == snapshot.Undated)
 }
 
 // AllDoubts returns the Doubts of some elections, each after its election's name.

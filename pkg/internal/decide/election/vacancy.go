@@ -54,7 +54,7 @@ func (v *Vacancy) RenewVerbs() []string {
 		switch l := v.Election.Primary(); {
 		case l.Product().Patches:
 			return []string{snapshot.VerbPatch}
-		case l.Kind != lock.Lease, IsUUID(l.Holder[strings.LastIndexByte(l.Holder, '_')+1:]) && !IsUUID(l.Holder): // as client-go's users write it
+		case l.Kind != lock.Lease, isClientGoIdentity(l.Holder):
 			return []string{snapshot.VerbUpdate}
 		}
 	}

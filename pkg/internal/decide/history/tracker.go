@@ -130,7 +130,8 @@ func (t *Tracker) Due(now time.Time) sets.Set[snapshot.LockKey] {
 	for _, tracks := range t.tracks {
 		for _, track := range tracks {
 			for _, l := range track.current.Locks {
-				if deadline, expires := l.Deadline(); l.Cached || (l.Status == election.LockLive || l.Status == election.LockUnknown && l.Late > 0) && expires && now.After(deadline) {
+				expired, _ := l.ExpiredAt(now)
+				if l.Cached || expired && (l.Status == election.LockLive || l.Status == election.LockUnknown && l.Late > 0) {
 					due.Insert(l.Key())
 				}
 			}

@@ -1,4 +1,4 @@
-package cli
+package kubeconfig
 
 import (
 	"cmp"
@@ -30,8 +30,8 @@ type preference struct {
 
 // pluginPolicy returns which credential plugins may run. It finds kuberc as kubectl
 // does and, like kubectl, only warns if the default file is damaged.
-func (e *environment) pluginPolicy() (policy clientcmdapi.PluginPolicy, err error) {
-	given := cmp.Or(e.kuberc, os.Getenv("KUBERC"))
+func (s *Source) pluginPolicy(warn func(string)) (policy clientcmdapi.PluginPolicy, err error) {
+	given := cmp.Or(s.kuberc, os.Getenv("KUBERC"))
 	if given == "off" || strings.EqualFold(os.Getenv("KUBECTL_KUBERC"), "false") {
 		return policy, nil
 	}
@@ -41,7 +41,7 @@ func (e *environment) pluginPolicy() (policy clientcmdapi.PluginPolicy, err erro
 	case err != nil && given != "":
 		return policy, fmt.Errorf("cannot read the kuberc %s: %w; check --kuberc and KUBERC", path, dump.WithoutPath(err))
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		e.warn("cannot read the kuberc %s, so every credential plugin may run: %v", path, dump.WithoutPath(err))
+		warn(fmt.Sprintf("cannot read the kuberc %s, so every credential plugin may run: %v", path, dump.WithoutPath(err)))
 	}
 	policy.PolicyType = p.Policy
 	if p.Allowlist != nil {

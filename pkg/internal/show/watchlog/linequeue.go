@@ -1,4 +1,4 @@
-package cli
+package watchlog
 
 import (
 	"bytes"
@@ -9,10 +9,11 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
-// queuedLines is how many lines wait for a standard output that is blocked.
-const queuedLines = 50_000
+// QueueLength is how many lines wait for a standard output that is blocked.
+const QueueLength = 50_000
 
-var errDropped = errors.New("standard output was blocked")
+// ErrDropped says that lines were left out of standard output, and only of that.
+var ErrDropped = errors.New("standard output was blocked")
 
 // lineQueue writes lines from a goroutine of its own, so that a pager or a stopped
 // terminal does not hold up a watch.
@@ -26,7 +27,7 @@ type lineQueue struct {
 
 // newLineQueue calls fail if a write to out fails.
 func newLineQueue(out io.Writer, lossy bool, fail func(error)) *lineQueue {
-	q := &lineQueue{lines: make(chan []byte, queuedLines), done: make(chan struct{}), lossy: lossy}
+	q := &lineQueue{lines: make(chan []byte, QueueLength), done: make(chan struct{}), lossy: lossy}
 	go func() {
 		defer close(q.done)
 		for line := range q.lines {
@@ -52,7 +53,7 @@ func (q *lineQueue) close() error {
 	close(q.lines)
 	<-q.done
 	if q.dropped > 0 {
-		return fmt.Errorf("%w, so it is missing %s; the --record file has all lines", errDropped, render.Count(q.dropped, "line"))
+		return fmt.Errorf("%w, so it is missing %s; the --record file has all lines", ErrDropped, render.Count(q.dropped, "line"))
 	}
 	return nil
 }
