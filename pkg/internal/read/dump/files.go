@@ -18,6 +18,8 @@ import (
 type file struct {
 	// name is its path, which may lead through archives.
 	name string
+	// origin is what its path says.
+	origin layout.File
 	// found is set if nobody named it.
 	found bool
 	// size is 0 if it is not known.
@@ -118,11 +120,11 @@ func realPath(path string) string {
 // readFound reads a file that nobody named, if its name makes that worthwhile. If it is
 // damaged, that is a warning.
 func (c *collector) readFound(f file, read func(file) error) {
-	if layout.Of(filepath.ToSlash(f.name)).Content == layout.Other {
+	f.found, f.origin = true, layout.Of(filepath.ToSlash(f.name))
+	if f.origin.Content == layout.Other {
 		c.passOver(f.name, "by its name, not about elections")
 		return
 	}
-	f.found = true
 	switch err := read(f); {
 	case err == nil:
 	case errors.Is(err, errQuietLog):
@@ -180,7 +182,7 @@ func (c *collector) readContent(f file, r io.Reader) error {
 
 // readPlain reads a file that is neither compressed nor an archive.
 func (c *collector) readPlain(f file, content io.Reader) error {
-	s := &source{collector: c, name: f.name, origin: layout.Of(filepath.ToSlash(f.name))}
+	s := &source{collector: c, name: f.name, origin: f.origin}
 	if !f.found {
 		return s.read(f.budget.ctx, content)
 	}

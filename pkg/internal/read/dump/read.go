@@ -16,12 +16,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump/layout"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -88,7 +90,7 @@ func (c *collector) readPath(ctx context.Context, path string) error {
 	case err != nil:
 		return unreadable(path, err)
 	case !info.IsDir():
-		err := c.readFromDisk(file{name: path, budget: &budget{ctx: ctx}})
+		err := c.readFromDisk(file{name: path, origin: layout.Of(filepath.ToSlash(path)), budget: &budget{ctx: ctx}})
 		if errors.Is(err, errQuietLog) && len(c.in.Paths) > 1 {
 			c.quietLog = err
 			c.warn("%v", err)

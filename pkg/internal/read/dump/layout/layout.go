@@ -149,7 +149,7 @@ func paths(expressions ...string) (compiled patterns) {
 		"{container}", `(?P<container>[a-z0-9-]+?)`, "{resource}", `(?P<resource>[A-Za-z-]+)`,
 	)
 	for _, expression := range expressions {
-		compiled = append(compiled, regexp.MustCompile(`(?:^|/)`+groups.Replace(expression)+`$`))
+		compiled = append(compiled, regexp.MustCompile(`^`+groups.Replace(expression)+`$`))
 	}
 	return compiled
 }
@@ -157,12 +157,14 @@ func paths(expressions ...string) (compiled patterns) {
 // match returns the groups of the first pattern that fits, or nil.
 func (p patterns) match(path string) map[string]string {
 	for _, pattern := range p {
-		if match := pattern.FindStringSubmatch(path); match != nil {
-			groups := map[string]string{}
-			for i, name := range pattern.SubexpNames() {
-				groups[name] = match[i]
+		for rest, more := path, true; more; _, rest, more = strings.Cut(rest, "/") {
+			if match := pattern.FindStringSubmatch(rest); match != nil {
+				groups := map[string]string{}
+				for i, name := range pattern.SubexpNames() {
+					groups[name] = match[i]
+				}
+				return groups
 			}
-			return groups
 		}
 	}
 	return nil
