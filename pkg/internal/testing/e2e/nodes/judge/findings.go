@@ -45,7 +45,8 @@ func (f facts) finding(finding Finding, span truth.Span) Verdict {
 		return verdictOf(f.twoLed(past))
 	case "zombie-leader":
 		return verdictOf(f.someRun(pod, func(run truth.Run) bool {
-			return run.Logged(truth.Work, span) && f.NotReady(run.Node(), span.Widen(0, rounding))
+			inTerm := slices.ContainsFunc(f.Terms(), func(term truth.Term) bool { return term.Run.Pod == run.Pod && term.Overlaps(span) })
+			return run.Logged(truth.Work, span) && (!inTerm || f.NotReady(run.Node(), span.Widen(0, rounding)))
 		}))
 	}
 	return False
