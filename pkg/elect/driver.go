@@ -39,7 +39,7 @@ type driver struct {
 }
 
 func newDriver(e *Elector, stores []store, predecessors []string, work func(context.Context) error) *driver {
-	config := protocol.Config{Timings: e.options.timings(), Identity: e.identity, Pod: e.options.Pod, Predecessors: predecessors}
+	config := protocol.Config{Timings: e.options.timings(), Identity: e.identity, Pod: e.options.Pod, Labels: e.options.LockLabels, Predecessors: predecessors}
 	for _, s := range stores {
 		config.Objects = append(config.Objects, s.blank())
 	}
@@ -121,6 +121,7 @@ func (d *driver) startOrStopWork(ctx, parent context.Context, ready protocol.Rea
 
 func (d *driver) begin(ctx context.Context, ready protocol.Ready) {
 	t := newTerm(ctx, ready.Term.Number)
+	t.handovers = d.stores[len(d.stores)-1]
 	t.extend(ready.Term.ValidUntil, ready.Term.SafeUntil)
 	d.term, d.eventSubject = t, d.machine.Observation(len(d.stores)-1).Object
 	go d.elector.watchOverrun(t, klog.FromContext(ctx))

@@ -1,6 +1,7 @@
 package elect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,12 @@ type Elector struct {
 	options  Options
 	identity string
 	// client is nil if there is no election.
-	client  *client
-	running atomic.Bool
+	client *client
+	// running is set while Run is active, and ran from its first call on.
+	running, ran atomic.Bool
+	// retired ends when this process must not lead again. Its cause says why.
+	retired context.Context
+	retire  context.CancelCauseFunc
 	// stillLocked keeps an IdentityFile open that could not be emptied.
 	stillLocked *os.File
 
@@ -40,7 +45,7 @@ type Elector struct {
 // may be nil if the election is [Options.Disabled].
 func New(config *rest.Config, options Options) (*Elector, error) {
 	_, kindErr := options.Lock.objects()
-	for _, err := range []error{validateName(options.Name), kindErr, options.timings().Validate()} {
+	for _, err := range []error{validateName(options.Name), kindErr, validateLabels(options.LockLabels), options.timings().Validate()} {
 		if err != nil {
 			return nil, invalid(err)
 		}
@@ -55,6 +60,7 @@ func New(config *rest.Config, options Options) (*Elector, error) {
 	}
 
 	e := &Elector{options: options, identity: newIdentity(here.pod), promotion: make(chan struct{})}
+	e.retired, e.retire = context.WithCancelCause(context.Background())
 	if !options.Disabled {
 		key := types.NamespacedName{Namespace: here.namespace, Name: options.Name}
 		if e.client, err = newClient(config, key, options.timings().RequestTimeout()); err != nil {
@@ -85,6 +91,7 @@ func (e *Elector) Run(ctx context.Context, work func(ctx context.Context) error)
 		return fmt.Errorf("elect: the elector for %s is already running", e.options.Name)
 	}
 	defer e.running.Store(false)
+	e.ran.Store(true)
 	if ctx.Err() != nil {
 		return nil
 	}
@@ -93,6 +100,17 @@ func (e *Elector) Run(ctx context.Context, work func(ctx context.Context) error)
 		return e.runUnelected(ctx, work)
 	}
 
+	campaign, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	defer context.AfterFunc(e.retired, func() { stop(context.Cause(e.retired)) })()
+	err := e.runElected(campaign, work)
+	if ctx.Err() == nil {
+		err = cmp.Or(err, context.Cause(e.retired))
+	}
+	return err
+}
+
+func (e *Elector) runElected(ctx context.Context, work func(context.Context) error) error {
 	e.options.Metric.Off(e.options.Name)
 	defer e.client.connection.close()
 	predecessors, done, err := e.recordIdentity(klog.FromContext(ctx))

@@ -10,6 +10,9 @@ var (
 	// ErrYielded is the cause with which a leader's context ends when it has
 	// been asked to hand over, and a successor is waiting.
 	ErrYielded = errors.New("leadership yielded")
-	// ErrNotLeader is why [Elector.Gate] refuses a request. Nothing was sent.
+	// ErrNoSuccessor is why [Elector.Resign] fails if no standby takes over.
+	ErrNoSuccessor = errors.New("no standby is ready to lead")
+	// ErrNotLeader is why [Elector.Gate] refuses a request, or [Elector.Resign] a
+	// call. Nothing was sent.
 	ErrNotLeader = errors.New("this replica is not the leader")
 )

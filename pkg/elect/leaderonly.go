@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"k8s.io/client-go/util/workqueue"
 )
@@ -14,17 +15,36 @@ type Reconciler[Request comparable, Result any] interface {
 }
 
 // LeaderOnly wraps a reconciler so that it runs only while this replica leads.
-// Give the result to its controller twice, as a source and as the reconciler:
+// Switch the manager's own election off, and give the result to its controller twice,
+// as a source and as the reconciler. Errors are left out here:
+//
+//	options.LeaderElection = false
+//	mgr, _ := ctrl.NewManager(elector.Gate(config), options)
+//	mgr.Add(elector)
+//	mgr.AddHealthzCheck("leader", elector.Check)
 //
 //	leaderOnly := elect.LeaderOnly(elector, reconciler)
 //	ctrl.NewControllerManagedBy(mgr).For(&v1.Cart{}).WatchesRawSource(leaderOnly).Complete(leaderOnly)
 //
+// It is for a process that must outlive its terms. Otherwise use the package ctrlelect,
+// which has none of these dangers:
+//
+//   - Whatever is not wrapped runs on every replica, and mgr.Elected closes at once. Wrap
+//     every controller, and other work in [Elector.EachTerm].
+//   - A new leader's cache may lack the last leader's writes, for tens of seconds after an
+//     outage. Write against a resourceVersion, give created objects fixed names, or read
+//     from the server before an action that must not be repeated.
+//   - What a reconciler remembers may be of an earlier term. Tie it to [Term].
+//
+// Standbys keep their caches warm, and count skipped requests as successful reconciles.
+// Do not pass mgr.Start to [Elector.Run]: a manager cannot start twice.
+//
 // A reconcile is part of the term: its context carries [Term] and ends with the
-// term, and the lock is not given up before it has returned. Requests that
-// arrive on a standby, or that the end of a term interrupts, are enqueued again
-// when the next term begins. The elector must be running, as after mgr.Add.
+// term, and the lock is not given up before it has returned. Each term begins by
+// enqueuing every object; see [LeaderOnlyReconciler.WithList]. The elector must be
+// running, as after mgr.Add.
 func LeaderOnly[Request comparable, Result any](elector *Elector, reconciler Reconciler[Request, Result]) *LeaderOnlyReconciler[Request, Result] {
-	return &LeaderOnlyReconciler[Request, Result]{elector: elector, reconciler: reconciler, postponed: map[Request]struct{}{}}
+	return &LeaderOnlyReconciler[Request, Result]{elector: elector, reconciler: reconciler}
 }
 
 // LeaderOnlyReconciler is made by [LeaderOnly], and serves one controller.
@@ -34,8 +54,22 @@ type LeaderOnlyReconciler[Request comparable, Result any] struct {
 
 	mu      sync.Mutex
 	started bool
-	// postponed are the requests to enqueue when the next term begins.
-	postponed map[Request]struct{}
+	// list is nil unless WithList was called. Then seen stays empty.
+	list func(context.Context) ([]Request, error)
+	seen keySet[Request]
+}
+
+// WithList has each term begin with the requests that list returns, as in [Requeue].
+// Call it before the controller starts. It returns r.
+//
+// Without it, r remembers every request, also of objects that have been deleted. To bound
+// that memory, [Elector.Run] fails once there are over 100,000, and twice as many as in the
+// first ten minutes, so that the process restarts. A leader first finishes its term.
+func (r *LeaderOnlyReconciler[Request, Result]) WithList(list func(ctx context.Context) ([]Request, error)) *LeaderOnlyReconciler[Request, Result] {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.list = list
+	return r
 }
 
 // Start makes r a source. It returns at once, and feeds queue until ctx ends.
@@ -49,51 +83,60 @@ func (r *LeaderOnlyReconciler[Request, Result]) Start(ctx context.Context, queue
 		return errors.New("elect: a LeaderOnly reconciler is the source of two controllers: call LeaderOnly once for each")
 	}
 	r.started = true
-	go r.elector.forEachTerm(ctx, func(*term) {
-		r.mu.Lock()
-		postponed := r.postponed
-		r.postponed = map[Request]struct{}{}
-		r.mu.Unlock()
-		for request := range postponed {
-			queue.Add(request)
-		}
-	})
-	return nil
+	list := r.list
+	if list == nil {
+		list = r.listSeen
+	}
+	return Requeue[Request]{Elector: r.elector, List: list}.Start(ctx, queue)
+}
+
+func (r *LeaderOnlyReconciler[Request, Result]) listSeen(context.Context) ([]Request, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.seen.list(), nil
 }
 
 // Reconcile calls the reconciler on the leader. On a standby it returns success.
 func (r *LeaderOnlyReconciler[Request, Result]) Reconcile(ctx context.Context, request Request) (result Result, err error) {
-	t, err := r.joinOrPostpone(request)
-	if t == nil {
+	// Noted first, so that a term which this request just misses enqueues it.
+	if err := r.note(request); err != nil {
 		return result, err
 	}
+	if !r.elector.ran.Load() {
+		return result, errors.New("elect: nobody reconciles, because the elector has not been started: pass it to mgr.Add")
+	}
+	t, _ := r.elector.current()
+	if t == nil || !t.join() {
+		return result, nil
+	}
 	err = t.runTask(ctx, func(ctx context.Context) (err error) {
-		// Within the task, so that the next term cannot begin before this is noted.
-		defer func() {
-			if t.stopping() {
-				r.mu.Lock()
-				defer r.mu.Unlock()
-				r.postponed[request] = struct{}{}
-			}
-		}()
 		result, err = r.reconciler.Reconcile(ctx, request)
 		return err
 	})
 	return result, err
 }
 
-// joinOrPostpone does both under one lock, so that no term begins in between.
-func (r *LeaderOnlyReconciler[Request, Result]) joinOrPostpone(request Request) (*term, error) {
+var errTooManyKeys = errors.New("elect: this process must restart, because LeaderOnly has seen more objects come and go " +
+	"than it can remember for the next term; to avoid that, use its method WithList")
+
+func (r *LeaderOnlyReconciler[Request, Result]) note(request Request) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.started {
-		return nil, errors.New("elect: a LeaderOnly reconciler must also be a source of its controller: pass it to WatchesRawSource")
+		return errors.New("elect: a LeaderOnly reconciler must also be a source of its controller: pass it to WatchesRawSource")
 	}
-	if t, _ := r.elector.current(); t != nil && t.join() {
-		return t, nil
+	if r.list != nil {
+		return nil
 	}
-	r.postponed[request] = struct{}{}
-	return nil, nil
+	overflowed := r.seen.add(time.Now(), request)
+	switch t, _ := r.elector.current(); {
+	case !overflowed:
+	case t == nil:
+		r.elector.retire(errTooManyKeys)
+	default:
+		context.AfterFunc(t.ctx, func() { r.elector.retire(errTooManyKeys) })
+	}
+	return nil
 }
 
 // EachTerm wraps work that must run only on the leader and is not a reconciler,

@@ -35,8 +35,43 @@ func TestLeaderOnlyMustBeTheSourceOfOneController(t *testing.T) {
 		t.Errorf("without being a source: %v", err)
 	}
 	check(t, leaderOnly.Start(t.Context(), newQueue(t)))
+	if _, err := leaderOnly.Reconcile(t.Context(), "x"); err == nil || !strings.Contains(err.Error(), "mgr.Add") {
+		t.Errorf("without a running elector: %v", err)
+	}
 	if leaderOnly.Start(t.Context(), newQueue(t)) == nil {
 		t.Error("a second controller was accepted")
+	}
+}
+
+func TestEachTermEnqueuesEveryObject(t *testing.T) {
+	e := newElection(t)
+	a := e.lead(spec{pod: "a", options: longTimings()})
+	e.follow(spec{pod: "b", options: longTimings()})
+	idle := reconcileFunc(func(context.Context, string) (int, error) { return 0, nil })
+	remembered, listed := newQueue(t), newQueue(t)
+	remembering := elect.LeaderOnly(a.Elector, idle)
+	listing := elect.LeaderOnly(a.Elector, idle).WithList(func(context.Context) ([]string, error) { return []string{"exists"}, nil })
+	check(t, remembering.Start(t.Context(), remembered))
+	check(t, listing.Start(t.Context(), listed))
+	take := func(queue workqueue.TypedRateLimitingInterface[string]) (keys []string) {
+		for queue.Len() > 0 {
+			key, _ := queue.Get()
+			queue.Done(key)
+			keys = append(keys, key)
+		}
+		return keys
+	}
+
+	check(t, errorOf(remembering.Reconcile(t.Context(), "done as leader")))
+	e.expect(e.request(lock.HandoverRequest{To: "b", Patience: lock.MaxPatience}), lock.HandoverCompleted)
+	check(t, errorOf(remembering.Reconcile(t.Context(), "skipped")))
+	check(t, errorOf(listing.Reconcile(t.Context(), "deleted")))
+	take(remembered)
+	take(listed)
+	e.expect(e.request(lock.HandoverRequest{To: "a", Patience: lock.MaxPatience}), lock.HandoverCompleted)
+	until(t, "all is enqueued", func() bool { return remembered.Len() == 2 && listed.Len() > 0 })
+	if keys := take(listed); len(keys) != 1 || keys[0] != "exists" {
+		t.Errorf("with a list, the term begins with %q", keys)
 	}
 }
 

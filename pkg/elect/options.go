@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/leaderelection"
 
@@ -25,6 +26,8 @@ type Options struct {
 	Pod string
 	// Lock defaults to [Lease].
 	Lock LockKind
+	// LockLabels are put on the lock's objects.
+	LockLabels map[string]string
 	// Disabled turns the election off: the work just runs.
 	Disabled bool
 
@@ -39,8 +42,12 @@ type Options struct {
 	// The default is 2s.
 	RetryPeriod time.Duration
 	// DrainTimeout is how long the lock is still renewed for work that has been
-	// asked to stop by a shutdown or a handover. The default is 30s.
+	// asked to stop. The default is 30s. Work that takes longer has until the term
+	// runs out, and then overruns it.
 	DrainTimeout time.Duration
+	// HandoverTimeout replaces DrainTimeout when the work is stopped for a handover.
+	// Work that will not stop leaves no leader for this time and a lease duration.
+	HandoverTimeout time.Duration
 
 	// SingleTerm is for work that cannot be started twice. [Elector.Run] then
 	// returns [ErrLost] or [ErrYielded] instead of campaigning again. ErrYielded
@@ -72,15 +79,23 @@ type Options struct {
 
 func (o Options) timings() protocol.Timings {
 	return protocol.Timings{
-		LeaseDuration: cmp.Or(o.LeaseDuration, 15*time.Second),
-		RenewDeadline: cmp.Or(o.RenewDeadline, 10*time.Second),
-		RetryPeriod:   cmp.Or(o.RetryPeriod, 2*time.Second),
-		DrainTimeout:  cmp.Or(o.DrainTimeout, 30*time.Second),
+		LeaseDuration:   cmp.Or(o.LeaseDuration, 15*time.Second),
+		RenewDeadline:   cmp.Or(o.RenewDeadline, 10*time.Second),
+		RetryPeriod:     cmp.Or(o.RetryPeriod, 2*time.Second),
+		DrainTimeout:    cmp.Or(o.DrainTimeout, 30*time.Second),
+		HandoverTimeout: o.HandoverTimeout,
 	}
 }
 
 // invalid wraps an error that begins with the name of an option.
 func invalid(err error) error { return fmt.Errorf("elect: option %w", err) }
+
+func validateLabels(labels map[string]string) error {
+	if problems := metavalidation.ValidateLabels(labels, nil); len(problems) > 0 {
+		return fmt.Errorf("LockLabels is invalid: %s", problems[0].ErrorBody()) //nolint:staticcheck // The name of a field.
+	}
+	return nil
+}
 
 func validateName(name string) error {
 	if problems := validation.IsDNS1123Subdomain(name); len(problems) > 0 {

@@ -34,6 +34,8 @@ func TestInvalidOptionsAreNamed(t *testing.T) {
 		{"RenewDeadline", elect.Options{Name: "a", RenewDeadline: -s}},
 		{"RetryPeriod", elect.Options{Name: "a", RetryPeriod: 6 * s}},
 		{"RetryPeriod", elect.Options{Name: "a", RetryPeriod: -s}},
+		{"HandoverTimeout", elect.Options{Name: "a", HandoverTimeout: -s}},
+		{"LockLabels", elect.Options{Name: "a", LockLabels: map[string]string{"a": "b c"}}},
 		{"DrainTimeout", elect.Options{Name: "a", DrainTimeout: -s}},
 	} {
 		if _, err := elect.New(&rest.Config{}, tc.options); err == nil || !strings.Contains(err.Error(), "option "+tc.option+" is") {

@@ -18,7 +18,8 @@ type termKey struct{}
 // so it grows across replicas and recreated locks, short of a restore of etcd.
 //
 // ok is false unless ctx comes from [Elector.Run], [LeaderOnly],
-// [Elector.EachTerm], [Elector.Ensure] or [Become], with an election.
+// [Elector.EachTerm], [Elector.Ensure], [Become] or a manager of the package
+// ctrlelect, with an election.
 func Term(ctx context.Context) (number uint64, ok bool) {
 	number, _ = ctx.Value(termKey{}).(uint64)
 	return number, number != 0
@@ -32,6 +33,9 @@ type term struct {
 	// held ends when the term does, which may be later.
 	held context.Context
 	end  context.CancelCauseFunc
+
+	// handovers is the object that takes requests for a handover, if there is an election.
+	handovers store
 
 	mu sync.Mutex
 	// Both are zero if there is no election.

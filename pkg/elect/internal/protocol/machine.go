@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -12,6 +13,8 @@ type Config struct {
 	// Identity is shared with no other process, past or future.
 	Identity string
 	Pod      string
+	// Labels are added to each object that this candidate writes a record into.
+	Labels map[string]string
 	// Predecessors are the identities of processes that are proven to be dead.
 	Predecessors []string
 	// Objects are the lock's objects, empty but for namespace and name, in the
@@ -183,8 +186,11 @@ func (m *Machine) advance(now time.Time) {
 				m.handover, m.term.Successor = p.request, p.request.Successor
 			}
 		}
-		if m.quitting || m.handover.ID != "" {
+		switch {
+		case m.quitting:
 			m.phase, m.giveUp = Draining, now.Add(m.config.DrainTimeout)
+		case m.handover.ID != "":
+			m.phase, m.giveUp = Draining, now.Add(cmp.Or(m.config.HandoverTimeout, m.config.DrainTimeout))
 		}
 	}
 }

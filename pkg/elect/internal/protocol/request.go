@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -150,6 +152,9 @@ func (m *Machine) write(now time.Time, index int, record lock.Record, request lo
 		obj, err = Classify(obj).WithHandover(mine, request)
 	}
 	if err == nil {
+		if len(m.config.Labels) > 0 {
+			obj.SetLabels(labels.Merge(obj.GetLabels(), m.config.Labels))
+		}
 		setHeldLabel(obj, record, mine && m.offerDropped)
 	}
 	m.store(now, index, obj, err)

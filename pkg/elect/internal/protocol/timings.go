@@ -8,6 +8,8 @@ import (
 // Timings are an election's durations. See elect.Options.
 type Timings struct {
 	LeaseDuration, RenewDeadline, RetryPeriod, DrainTimeout time.Duration
+	// HandoverTimeout, unless zero, replaces DrainTimeout in a handover.
+	HandoverTimeout time.Duration
 }
 
 // maxLeaseDuration keeps sums of durations far from overflow.
@@ -27,6 +29,8 @@ func (t Timings) Validate() error {
 			t.RetryPeriod, t.RenewDeadline)
 	case t.DrainTimeout <= 0:
 		return fmt.Errorf("DrainTimeout is %s: it must be above 0", t.DrainTimeout)
+	case t.HandoverTimeout < 0:
+		return fmt.Errorf("HandoverTimeout is %s: it must be above 0", t.HandoverTimeout)
 	}
 	return nil
 }
