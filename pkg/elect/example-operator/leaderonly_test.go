@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"strings"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -16,6 +15,31 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
 )
+
+// newManager is the recipe in the documentation of elect.LeaderOnly.
+func newManager(config *rest.Config, options ctrl.Options, election elect.Options, reconciler reconcile.Reconciler) (ctrl.Manager, error) {
+	elector, err := elect.New(config, election)
+	if err != nil {
+		return nil, err
+	}
+	options.LeaderElection = false
+	mgr, err := ctrl.NewManager(elector.Gate(config), options)
+	if err != nil {
+		return nil, err
+	}
+	if err := mgr.Add(elector); err != nil {
+		return nil, err
+	}
+	if err := mgr.AddHealthzCheck("leader", elector.Check); err != nil {
+		return nil, err
+	}
+
+	// In the SetupWithManager of every controller:
+	leaderOnly := elect.LeaderOnly(elector, reconciler)
+	return mgr, ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).
+		WatchesRawSource(leaderOnly).
+		Complete(leaderOnly)
+}
 
 // call is one reconcile. It lasts until finish is closed.
 type call struct {
@@ -116,7 +140,7 @@ func TestAYieldStopsNoManager(t *testing.T) {
 			t.Errorf("the reconcile was stopped by %v", context.Cause(c.ctx))
 		}
 		close(c.finish)
-		c = o.expect(pod) // For a, only because its reconcile was interrupted.
+		c = o.expect(pod)
 	}
 }
 
@@ -141,16 +165,4 @@ func TestALostTermNeedsNoRestart(t *testing.T) {
 		t.Errorf("term %d follows term %d", next.term, first.term)
 	}
 	o.expectGauge(1)
-}
-
-func TestTheManualShowsThisRecipe(t *testing.T) {
-	source, err := os.ReadFile("main.go")
-	check(t, err)
-	manual, err := os.ReadFile("../../../docs/library.md")
-	check(t, err)
-	_, recipe, _ := strings.Cut(string(source), "(ctrl.Manager, error) {\n")
-	recipe, _, _ = strings.Cut(recipe, "\n}\n")
-	if recipe = strings.ReplaceAll("\n"+recipe, "\n\t", "\n"); len(recipe) < 100 || !strings.Contains(string(manual), recipe) {
-		t.Errorf("docs/library.md lacks:%s", recipe)
-	}
 }

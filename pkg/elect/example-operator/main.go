@@ -1,5 +1,5 @@
-// Command example-operator is kubebuilder's main.go on pkg/elect. It is a module
-// of its own, so that importing pkg/elect does not require controller-runtime.
+// Command example-operator is kubebuilder's main.go on pkg/elect: only the call of
+// NewManager differs from a stock one.
 package main
 
 import (
@@ -8,13 +8,13 @@ import (
 	"os"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/elect/ctrlelect"
 )
 
 func main() {
@@ -24,10 +24,15 @@ func main() {
 	flag.Parse()
 	ctrl.SetLogger(klog.Background())
 
-	mgr, err := newManager(ctrl.GetConfigOrDie(),
-		ctrl.Options{HealthProbeBindAddress: *probeAddr, Metrics: metricsserver.Options{BindAddress: *metricsAddr}},
-		elect.Options{Name: "example-operator", Disabled: !*leaderElect},
-		reconcile.Func(logTerm))
+	mgr, err := ctrlelect.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{
+		HealthProbeBindAddress: *probeAddr,
+		Metrics:                metricsserver.Options{BindAddress: *metricsAddr},
+		LeaderElection:         *leaderElect,
+		LeaderElectionID:       "example-operator",
+	})
+	if err == nil {
+		err = ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Complete(reconcile.Func(logTerm))
+	}
 	if err == nil {
 		err = mgr.Start(ctrl.SetupSignalHandler())
 	}
@@ -35,31 +40,6 @@ func main() {
 		ctrl.Log.Error(err, "Problem running the manager")
 		os.Exit(1)
 	}
-}
-
-// newManager is the recipe in docs/library.md.
-func newManager(config *rest.Config, options ctrl.Options, election elect.Options, reconciler reconcile.Reconciler) (ctrl.Manager, error) {
-	elector, err := elect.New(config, election)
-	if err != nil {
-		return nil, err
-	}
-	options.LeaderElection = false
-	mgr, err := ctrl.NewManager(elector.Gate(config), options)
-	if err != nil {
-		return nil, err
-	}
-	if err := mgr.Add(elector); err != nil {
-		return nil, err
-	}
-	if err := mgr.AddHealthzCheck("leader", elector.Check); err != nil {
-		return nil, err
-	}
-
-	// In the SetupWithManager of every controller:
-	leaderOnly := elect.LeaderOnly(elector, reconciler)
-	return mgr, ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).
-		WatchesRawSource(leaderOnly).
-		Complete(leaderOnly)
 }
 
 // logTerm stands for a reconciler that calls another system. It would send the

@@ -53,6 +53,7 @@ require (
 	github.com/google/gnostic-models v0.7.0 // indirect
 	github.com/json-iterator/go v1.1.12 // indirect
 	github.com/kubectl-leader/kubectl-leader v0.0.0
+	github.com/kubectl-leader/kubectl-leader/pkg/elect/ctrlelect v0.0.0
 	github.com/modern-go/concurrent v0.0.0-20180306012644-bacd9c7ef1dd // indirect
 	github.com/modern-go/reflect2 v1.0.3-0.20250322232337-35a7c28c31ee // indirect
 	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect
@@ -74,3 +75,5 @@ require (
 )
 
 replace github.com/kubectl-leader/kubectl-leader => ../../..
+
+replace github.com/kubectl-leader/kubectl-leader/pkg/elect/ctrlelect => ../ctrlelect

@@ -1,0 +1,116 @@
+package ctrlelect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
+)
+
+// NewManager is ctrl.NewManager with the election of pkg/elect. It reads the same
+// options: LeaderElection switches the election on, LeaderElectionID names the
+// lock, and so on. LeaderElectionResourceLock may be any [elect.LockKind].
+// LeaderElectionReleaseOnCancel makes no difference, since the lock is always
+// released, and LeaderElectionResourceLockInterface is an error.
+//
+// The program must exit when the manager's Start returns.
+func NewManager(config *rest.Config, options manager.Options, extra ...Option) (manager.Manager, error) {
+	if config == nil {
+		return nil, errors.New("ctrlelect: NewManager needs a rest.Config, but it is nil")
+	}
+	election, err := electionOptions(options, extra)
+	if err != nil {
+		return nil, fmt.Errorf("ctrlelect: %w", err)
+	}
+	elector, err := elect.New(cmp.Or(options.LeaderElectionConfig, config), election)
+	if err != nil {
+		return nil, fmt.Errorf("ctrlelect: with the manager's LeaderElection options: %w", err)
+	}
+
+	m := &electedManager{elector: elector, work: newLeaderWork(), elected: make(chan struct{}), syncTimeout: cacheSyncTimeout(options)}
+	if !election.Disabled {
+		config = m.gate(config, &options)
+		m.caches.track(&options.Cache)
+	}
+	// The stock manager takes itself for elected, and gets only what every replica runs.
+	options.LeaderElection = false
+	if m.Manager, err = manager.New(config, options); err != nil {
+		return nil, err
+	}
+	if err := m.AddHealthzCheck("leader-election", elector.Check); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// ElectorOf returns the elector of a manager from [NewManager], for its methods Leader,
+// Leading and Resign. It returns nil for any other manager.
+func ElectorOf(mgr manager.Manager) *elect.Elector {
+	if m, ok := mgr.(*electedManager); ok {
+		return m.elector
+	}
+	return nil
+}
+
+type electedManager struct {
+	manager.Manager
+	elector     *elect.Elector
+	work        *leaderWork
+	caches      caches
+	syncTimeout time.Duration
+
+	started atomic.Bool
+	// promoted is set when the term begins, and elected closed when its work has.
+	promoted atomic.Bool
+	elected  chan struct{}
+}
+
+func (m *electedManager) Elected() <-chan struct{} { return m.elected }
+
+func (m *electedManager) Add(r manager.Runnable) error {
+	if _, isElector := r.(*elect.Elector); isElector {
+		return errors.New("ctrlelect: this manager runs an elector of its own: remove elect.New, Gate and LeaderOnly")
+	}
+	if !needsElection(r) {
+		return m.Manager.Add(r)
+	}
+	if w, ok := r.(warmer); ok {
+		if err := m.Manager.Add(warmUp{warmer: w, work: m.work}); err != nil {
+			return err
+		}
+	}
+	return m.work.add(r)
+}
+
+func (m *electedManager) Start(ctx context.Context) error {
+	if m.started.Swap(true) {
+		return errors.New("ctrlelect: the manager has already been started")
+	}
+	c := &campaign{manager: m, lost: make(chan error, 1), result: make(chan error, 1)}
+	c.running, c.stopManager = context.WithCancel(ctx)
+	defer c.stopManager()
+	if err := m.Manager.Add(c); err != nil {
+		return err
+	}
+	stopped := make(chan error, 1)
+	go func() { stopped <- m.Manager.Start(c.running) }()
+
+	select {
+	case err := <-c.lost:
+		return err // Like a stock manager, so that the process ends before another one leads.
+	case err := <-stopped:
+		select {
+		case result := <-c.result:
+			return errors.Join(result, err)
+		default: // The campaign never began, or has outlasted GracefulShutdownTimeout.
+			return err
+		}
+	}
+}

@@ -1,0 +1,191 @@
+package ctrlelect_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/utils/ptr"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/elect/ctrlelect"
+)
+
+func (s *scene) lease() *coordinationv1.Lease {
+	s.t.Helper()
+	lease, err := s.Client.CoordinationV1().Leases(s.Namespace).Get(s.t.Context(), "cart", metav1.GetOptions{})
+	check(s.t, err)
+	return lease
+}
+
+// run starts a manager with runnables.
+func (s *scene) run(options ctrl.Options, runnables ...manager.Runnable) (_ manager.Manager, terminate func(), exit <-chan error) {
+	s.t.Helper()
+	mgr, err := ctrlelect.NewManager(s.Config, options)
+	check(s.t, err)
+	for _, r := range runnables {
+		check(s.t, mgr.Add(r))
+	}
+	ctx, terminate := context.WithCancel(s.t.Context())
+	result := make(chan error, 1)
+	go func() {
+		defer close(result)
+		result <- mgr.Start(ctx)
+	}()
+	s.t.Cleanup(func() { <-result })
+	return mgr, terminate, result
+}
+
+// patientOptions have timings under which nothing expires within a test.
+func (s *scene) patientOptions() ctrl.Options {
+	options := s.options()
+	options.LeaseDuration, options.RenewDeadline = ptr.To(time.Hour), ptr.To(30*time.Minute)
+	return options
+}
+
+// probe is a runnable that hands out its context, and returns when finish is closed.
+type probe struct {
+	needsElection bool
+	started       chan context.Context
+	finish        chan struct{}
+}
+
+func newProbe(needsElection bool) probe {
+	return probe{needsElection, make(chan context.Context, 1), make(chan struct{})}
+}
+
+func (p probe) NeedLeaderElection() bool { return p.needsElection }
+
+func (p probe) Start(ctx context.Context) error {
+	p.started <- ctx
+	<-p.finish
+	return nil
+}
+
+func (s *scene) write(ctx context.Context, mgr manager.Manager) error {
+	return mgr.GetClient().Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, GenerateName: "s"}})
+}
+
+func TestOnlyWhatNeedsTheElectionWaitsForIt(t *testing.T) {
+	s := newScene(t)
+	options := s.patientOptions()
+	options.LeaderElectionLabels = map[string]string{"app": "cart"}
+	draining := newProbe(true)
+	leader, terminate, exit := s.run(options, draining)
+	receive(t, "the election", leader.Elected())
+	firstTerm := receive(t, "the leader's runnable", draining.started)
+	if labels := s.lease().Labels; labels["app"] != "cart" {
+		t.Errorf("the Lease has the labels %v", labels)
+	}
+
+	everywhere, elected, late := newProbe(false), newProbe(true), newProbe(true)
+	defer close(everywhere.finish)
+	defer close(elected.finish)
+	defer close(late.finish)
+	standby, _, _ := s.run(options, everywhere, elected)
+	receive(t, "the standby's runnable", everywhere.started)
+	check(t, s.write(t.Context(), standby))
+
+	terminate()
+	receive(t, "the end of the leader's context", firstTerm.Done())
+	check(t, s.write(context.WithoutCancel(firstTerm), leader))
+	select {
+	case <-standby.Elected():
+		t.Fatal("the standby was elected while the leader's runnable ran")
+	case <-elected.started:
+		t.Fatal("the standby's runnable began while the leader's ran")
+	case <-time.After(time.Second):
+	}
+	close(draining.finish)
+	check(t, receive(t, "the exit", exit))
+
+	receive(t, "the election", standby.Elected())
+	check(t, standby.Add(late))
+	first, _ := elect.Term(firstTerm)
+	for _, p := range []probe{elected, late} {
+		if second, _ := elect.Term(receive(t, "the new leader's runnable", p.started)); first == 0 || second <= first {
+			t.Errorf("term %d follows term %d", second, first)
+		}
+	}
+}
+
+// It may have waited for Elected.
+func TestAHandoverWaitsForARunnableThatNeedsNoElection(t *testing.T) {
+	s := newScene(t)
+	everywhere := newProbe(false)
+	mgr, _, exit := s.run(s.patientOptions(), everywhere)
+	receive(t, "the election", mgr.Elected())
+	own := receive(t, "the runnable", everywhere.started)
+	successor, _, _ := s.run(s.patientOptions())
+	s.resign(mgr)
+	receive(t, "the end of its context", own.Done())
+	check(t, s.write(t.Context(), mgr))
+	select {
+	case <-successor.Elected():
+		t.Error("the successor was elected while the runnable ran")
+	case <-time.After(time.Second):
+	}
+
+	close(everywhere.finish)
+	receive(t, "the successor", successor.Elected())
+	check(t, receive(t, "the exit", exit))
+	if err := s.write(t.Context(), mgr); !errors.Is(err, elect.ErrNotLeader) {
+		t.Errorf("a stray write after the term: %v", err)
+	}
+}
+
+func TestARunnableThatFailsStopsTheManagerAndFreesTheLock(t *testing.T) {
+	s := newScene(t)
+	broken := errors.New("broken")
+	_, _, exit := s.run(s.patientOptions(), manager.RunnableFunc(func(context.Context) error { return broken }))
+	if err := receive(t, "the exit", exit); !errors.Is(err, broken) || ptr.Deref(s.lease().Spec.HolderIdentity, "") != "" {
+		t.Errorf("Start returned %v, and left %v", err, s.lease().Spec)
+	}
+}
+
+func TestWithTheElectionOffEverythingRuns(t *testing.T) {
+	s := newScene(t)
+	options := s.options()
+	options.LeaderElection, options.LeaderElectionID, options.LeaderElectionNamespace = false, "", ""
+	p := newProbe(true)
+	close(p.finish)
+	mgr, terminate, exit := s.run(options, p)
+	receive(t, "the election", mgr.Elected())
+	check(t, s.write(receive(t, "the runnable", p.started), mgr))
+	terminate()
+	check(t, receive(t, "the exit", exit))
+}
+
+func TestWrongWiringIsAnError(t *testing.T) {
+	s := newScene(t)
+	for want, change := range map[string]func(*ctrl.Options){
+		"LeaderElectionID is empty":           func(o *ctrl.Options) { o.LeaderElectionID = "" },
+		"LeaderElectionResourceLockInterface": func(o *ctrl.Options) { o.LeaderElectionResourceLockInterface = &resourcelock.LeaseLock{} },
+		"RenewDeadline is":                    func(o *ctrl.Options) { o.RenewDeadline = o.LeaseDuration },
+	} {
+		options := s.options()
+		change(&options)
+		if _, err := ctrlelect.NewManager(s.Config, options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+
+	mgr, err := ctrlelect.NewManager(s.Config, s.options(), ctrlelect.WithIdentityFile(t.TempDir()+"/no/folder"))
+	check(t, err)
+	second, err := elect.New(s.Config, elect.Options{Name: "cart", Namespace: s.Namespace})
+	check(t, err)
+	if err := mgr.Add(second); err == nil {
+		t.Error("a second elector was accepted")
+	}
+	if err := mgr.Start(t.Context()); err == nil || !strings.Contains(err.Error(), "IdentityFile") {
+		t.Errorf("with a wrong path, Start returned %v", err)
+	}
+}

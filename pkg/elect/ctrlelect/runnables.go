@@ -1,0 +1,117 @@
+package ctrlelect
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+)
+
+// needsElection sorts runnables as a stock manager does.
+func needsElection(r manager.Runnable) bool {
+	switch r := r.(type) {
+	case interface{ GetCache() cache.Cache }, webhook.Server:
+		return false
+	case manager.LeaderElectionRunnable:
+		return r.NeedLeaderElection()
+	}
+	return true
+}
+
+// leaderWork is the runnables that need the election. They run once.
+type leaderWork struct {
+	// stopped ends when they must stop.
+	stopped context.Context
+	stop    context.CancelFunc
+	running sync.WaitGroup
+
+	mu      sync.Mutex
+	waiting []manager.Runnable
+	// start is nil until the term has begun.
+	start func(manager.Runnable)
+}
+
+func newLeaderWork() *leaderWork {
+	w := new(leaderWork)
+	w.stopped, w.stop = context.WithCancel(context.Background())
+	return w
+}
+
+func (w *leaderWork) add(r manager.Runnable) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case w.stopped.Err() != nil:
+		return errors.New("ctrlelect: cannot add a runnable, because the manager is stopping")
+	case w.start == nil:
+		w.waiting = append(w.waiting, r)
+	default:
+		w.start(r)
+	}
+	return nil
+}
+
+// run starts the runnables and calls started. Once the term ends or one of them fails, it
+// stops them, waits for all, and returns that failure.
+func (w *leaderWork) run(term context.Context, started func()) error {
+	ctx, fail := context.WithCancelCause(term)
+	defer fail(nil)
+	var failure error
+
+	w.mu.Lock()
+	w.start = func(r manager.Runnable) {
+		w.running.Go(func() {
+			err := r.Start(ctx)
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			switch {
+			case err == nil:
+			case ctx.Err() == nil:
+				failure = err
+				fail(err)
+			case !errors.Is(err, context.Canceled):
+				logr.FromContextOrDiscard(ctx).Error(err, "A runnable failed while it was stopping")
+			}
+		})
+	}
+	for _, r := range w.waiting {
+		w.start(r)
+	}
+	w.waiting = nil
+	w.mu.Unlock()
+	started()
+
+	<-ctx.Done()
+	w.mu.Lock()
+	w.stop() // Under the lock, so that nothing is added after this.
+	w.mu.Unlock()
+	w.running.Wait()
+	return failure
+}
+
+type warmer interface{ Warmup(context.Context) error }
+
+// warmUp has the stock manager warm up a runnable that it does not run.
+type warmUp struct {
+	warmer warmer
+	work   *leaderWork
+}
+
+func (warmUp) NeedLeaderElection() bool    { return false }
+func (warmUp) Start(context.Context) error { return nil }
+
+// Warmup ends its context with the leader's work: a controller that was warmed up takes
+// requests from its queue until then, and does not return.
+func (w warmUp) Warmup(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	context.AfterFunc(w.work.stopped, cancel)
+	err := w.warmer.Warmup(ctx)
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
