@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"time"
 )
 
@@ -43,8 +44,13 @@ const (
 
 // Scope is a resource in one namespace, or in all if Namespace is empty.
 type Scope struct {
-	Resource  Resource
-	Namespace string
+	Resource  Resource `json:"resource"`
+	Namespace string   `json:"namespace,omitempty"`
+}
+
+// Compare orders scopes by resource and namespace.
+func (s Scope) Compare(other Scope) int {
+	return cmp.Or(cmp.Compare(s.Resource, other.Resource), cmp.Compare(s.Namespace, other.Namespace))
 }
 
 // Extent says how much of a scope was read.
@@ -60,19 +66,6 @@ const (
 	Inferred
 	// Whole has every object that bears on the elections that were asked about.
 	Whole
-)
-
-// Gap is something that was not read.
-type Gap struct {
-	Scope
-	// Reason is short, such as "forbidden".
-	Reason string
-}
-
-// The reasons for a Gap where no read failed.
-const (
-	NotRead   = "not read"
-	NotDumped = "not in the files"
 )
 
 // Cover records that a scope was read whole.
@@ -91,8 +84,8 @@ func (e *Evidence) Record(scope Scope, extent Extent) {
 
 // Miss records that a scope, or a part of it, could not be read. The first
 // reason is kept.
-func (e *Evidence) Miss(r Resource, namespace, reason string) {
-	gap := Gap{Scope{r, namespace}, reason}
+func (e *Evidence) Miss(r Resource, namespace string, reason Reason) {
+	gap := Gap{Scope: Scope{r, namespace}, Reason: reason}
 	if _, known := e.missed[gap.Scope]; known {
 		return
 	}
@@ -139,9 +132,9 @@ func (e *Evidence) WhyUnread(r Resource, namespace string) Gap {
 	case failed:
 		return gap
 	case e.Dumped(r):
-		return Gap{Scope{r, namespace}, NotDumped}
+		return Gap{Scope: Scope{r, namespace}, Reason: Reason{Kind: NotDumped}}
 	case e.Unlabelled:
-		return Gap{Scope{Resource: r}, NotDumped}
+		return Gap{Scope: Scope{Resource: r}, Reason: Reason{Kind: NotDumped}}
 	}
-	return Gap{Scope{Resource: r}, NotRead}
+	return Gap{Scope: Scope{Resource: r}, Reason: Reason{Kind: NotRead}}
 }

@@ -11,12 +11,11 @@ import (
 
 // Unchecked is a question that rules had to leave open, and why.
 type Unchecked struct {
-	// Resource, if set, is what was not read in Namespace, or in several or all if
-	// that is empty.
-	Resource  snapshot.Resource
-	Namespace string
-	// Reason is a short cause if Resource is set, and a sentence otherwise.
-	Reason string
+	// Gap has no Resource if the question is not about what was read. Its Reason is a
+	// sentence then. It has no Namespace if it is for all, or for several.
+	snapshot.Gap
+	// Namespaces counts them, if there are several.
+	Namespaces int
 	// Codes are those of the rules that might have found something. There are none
 	// for a gap that bears on no rule in particular.
 	Codes []Code
@@ -41,7 +40,7 @@ func (o *openQuestions) add(gap snapshot.Gap, code Code) {
 	cause := snapshot.Gap{Scope: snapshot.Scope{Resource: gap.Resource}, Reason: gap.Reason}
 	q := o.byCause[cause]
 	if q == nil {
-		q = &openQuestion{Unchecked{Resource: gap.Resource, Namespace: gap.Namespace, Reason: gap.Reason}, sets.New[string]()}
+		q = &openQuestion{Unchecked{Gap: gap}, sets.New[string]()}
 		o.byCause[cause], o.list = q, append(o.list, q)
 	}
 	q.namespaces.Insert(gap.Namespace)
@@ -61,7 +60,7 @@ func (o *openQuestions) without(ignored func(Code) bool) []Unchecked {
 		if n := len(q.namespaces); q.namespaces.Has("") {
 			u.Namespace = ""
 		} else if n > 1 {
-			u.Namespace, u.Reason = "", fmt.Sprintf("%s, for %d namespaces", u.Reason, n)
+			u.Namespace, u.Namespaces = "", n
 		}
 		list = append(list, u)
 	}
@@ -70,5 +69,5 @@ func (o *openQuestions) without(ignored func(Code) bool) []Unchecked {
 
 // leaveOpen notes, in a sentence, why the current rule can say nothing of something.
 func (p *pass) leaveOpen(format string, args ...any) {
-	p.open.add(snapshot.Gap{Reason: fmt.Sprintf(format, args...)}, p.rule.Code)
+	p.open.add(snapshot.Gap{Reason: snapshot.Because(fmt.Sprintf(format, args...))}, p.rule.Code)
 }

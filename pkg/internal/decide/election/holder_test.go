@@ -110,7 +110,7 @@ func TestResolve(t *testing.T) {
 
 func TestAPodThatWasNotReadIsNotGone(t *testing.T) {
 	s := cluster("shop/x", "cart-6c9d7f8b54-zzzzz")
-	s.Miss(snapshot.Pods, "shop", "forbidden")
+	s.Miss(snapshot.Pods, "shop", snapshot.Reason{Kind: snapshot.Forbidden})
 	if h := election.Ask(s, election.Question{}).All[0].Primary().Who; h.Condition != election.Healthy || h.Match == election.Vanished {
 		t.Errorf("holder %+v", h)
 	}

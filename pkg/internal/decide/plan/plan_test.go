@@ -70,7 +70,7 @@ func snapshotOf(objects ...snapshot.Object) *snapshot.Snapshot {
 
 func planFor(named lock.Kind, options Options, unreadable snapshot.Resource, objects ...snapshot.Object) (*Plan, error) {
 	s := snapshotOf(objects...)
-	s.Miss(unreadable, "shop", "forbidden")
+	s.Miss(unreadable, "shop", snapshot.Reason{Kind: snapshot.Forbidden})
 	return New(election.Ask(s, election.Question{}).All[0], election.NewPodIndex(s), named, options)
 }
 

@@ -119,6 +119,14 @@ func Reason(err error) string {
 	return err.Error()
 }
 
+// GapReason is Reason for a gap.
+func GapReason(err error) snapshot.Reason {
+	if apierrors.IsForbidden(err) {
+		return snapshot.Reason{Kind: snapshot.Forbidden}
+	}
+	return snapshot.Because(Reason(err))
+}
+
 // isCredentialFailure goes by the text: client-go gives the error no type.
 func isCredentialFailure(err error) bool {
 	return strings.Contains(err.Error(), "getting credentials")

@@ -70,7 +70,7 @@ func TestAFailedReadIsAGapOrAnError(t *testing.T) {
 			}
 			continue
 		}
-		if gap, _ := answer.Snapshot.Failure(test.resource, "shop"); gap.Reason != test.gap || answer.Elections[0].Leader().Condition != election.Healthy {
+		if gap, _ := answer.Snapshot.Failure(test.resource, "shop"); gap.Reason.String() != test.gap || answer.Elections[0].Leader().Condition != election.Healthy {
 			t.Errorf("%+v: gap %+v, leader %+v", test, gap, answer.Elections[0].Leader())
 		}
 	}

@@ -82,11 +82,11 @@ func (s *reader) retryIn(ctx context.Context, q cluster.Query, namespaces []stri
 		})
 	})
 	slices.Sort(readable)
-	reason := "forbidden"
+	reason := snapshot.Reason{Kind: snapshot.Forbidden}
 	if n := len(readable); n > 5 {
-		reason = fmt.Sprintf("forbidden; read only in %d namespaces", n)
+		reason.Detail = fmt.Sprintf("read only in %d namespaces", n)
 	} else if n > 0 {
-		reason = "forbidden; read only in " + strings.Join(readable, ", ")
+		reason.Detail = "read only in " + strings.Join(readable, ", ")
 	}
 	s.update(func() { s.snap.Miss(q.Resource, "", reason) })
 	return readable

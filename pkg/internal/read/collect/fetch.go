@@ -42,7 +42,7 @@ func (s *reader) add(obj snapshot.Object, from snapshot.Origin) {
 // miss records err, if it is not nil, as a gap.
 func (s *reader) miss(r snapshot.Resource, namespace string, err error) {
 	if err != nil {
-		s.update(func() { s.snap.Miss(r, namespace, cluster.Reason(err)) })
+		s.update(func() { s.snap.Miss(r, namespace, cluster.GapReason(err)) })
 	}
 }
 

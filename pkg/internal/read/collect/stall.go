@@ -21,7 +21,7 @@ func LiveOrStall(ctx context.Context, client *cluster.Client, q election.Questio
 	}
 	snap := snapshot.New()
 	snap.Now, snap.Clock, snap.Live, snap.Stall = client.Now(), client.Clock(), true, &stalled.Stall
-	snap.Miss(snapshot.Leases, q.Namespace, "no answer")
+	snap.Miss(snapshot.Leases, q.Namespace, snapshot.Because("no answer"))
 	q.Refs = nil // They are not known to be missing.
 	return election.Ask(snap, q), nil
 }

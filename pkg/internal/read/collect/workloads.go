@@ -118,7 +118,7 @@ func (s *reader) readOtherLocks(ctx context.Context, namespace string) []snapsho
 	other.readData(ctx)
 	other.readStamps(ctx)
 	for _, q := range other.refused {
-		other.snap.Miss(q.Resource, "", "forbidden")
+		other.snap.Miss(q.Resource, "", snapshot.Reason{Kind: snapshot.Forbidden})
 	}
 	s.update(func() {
 		for key, reading := range other.snap.Locks {

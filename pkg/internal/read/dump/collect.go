@@ -127,7 +127,7 @@ func (s *source) object(t metav1.TypeMeta, text []byte, at position, from *listi
 	}
 	if err != nil && len(locks) == 0 {
 		s.warn("%s: line %d: %s %q is left out: %v", s.name, at.line, t.Kind, obj.GetName(), err)
-		s.snap.Miss(resource, scope.Namespace, "one cannot be decoded")
+		s.snap.Miss(resource, scope.Namespace, snapshot.Because("one cannot be decoded"))
 		return nil
 	}
 	s.keep(objectKey{resource, snapshot.KeyOf(obj)}, obj, locks, s.batchOf(scope, from != &s.loose), err == nil)

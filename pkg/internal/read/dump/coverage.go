@@ -66,7 +66,7 @@ func (s *source) cover(r snapshot.Resource, namespaces sets.Set[string]) {
 func (s *source) miss(l listing, reason string) {
 	for r, namespaces := range l {
 		for namespace := range namespaces {
-			s.snap.Miss(r, namespace, reason)
+			s.snap.Miss(r, namespace, snapshot.Because(reason))
 		}
 	}
 }
@@ -91,12 +91,12 @@ func (c *collector) missAbsentKinds() {
 	}
 	for _, r := range []snapshot.Resource{snapshot.Leases, snapshot.ConfigMaps, snapshot.Endpoints, snapshot.Pods} {
 		if !c.dumped.Has(r) {
-			c.snap.Miss(r, "", snapshot.NotDumped)
+			c.snap.Miss(r, "", snapshot.Reason{Kind: snapshot.NotDumped})
 			continue
 		}
 		for namespace := range namespaces {
 			if !c.snap.Covers(r, namespace) {
-				c.snap.Miss(r, namespace, "not listed in the files")
+				c.snap.Miss(r, namespace, snapshot.Reason{Kind: snapshot.NotDumped})
 			}
 		}
 	}

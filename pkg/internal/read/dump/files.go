@@ -175,7 +175,7 @@ func (c *collector) readContent(f file, r io.Reader) error {
 		return f.wrap(err)
 	default:
 		c.warn("%v; the rest of this archive is left out", f.wrap(err))
-		c.snap.Miss(snapshot.Leases, "", "an archive is damaged")
+		c.snap.Miss(snapshot.Leases, "", snapshot.Because("an archive is damaged"))
 		return nil
 	}
 }

@@ -36,18 +36,16 @@ type header struct {
 	// Names are the arguments that it was limited to.
 	Names []string `json:"names,omitempty"`
 	// Count is the number of items that follow.
-	Count   int           `json:"count"`
-	Covered []statedScope `json:"covered,omitempty"`
-	Gaps    []statedScope `json:"gaps,omitempty"`
+	Count   int            `json:"count"`
+	Covered []statedScope  `json:"covered,omitempty"`
+	Gaps    []snapshot.Gap `json:"gaps,omitempty"`
 	// Objects has those of which there is something to say.
 	Objects []statedObject `json:"objects,omitempty"`
 	Causes  []statedCause  `json:"causes,omitempty"`
 }
 
 type statedScope struct {
-	Resource  snapshot.Resource `json:"resource"`
-	Namespace string            `json:"namespace,omitempty"`
-	Reason    string            `json:"reason,omitempty"`
+	snapshot.Scope
 	// OnlyNames is set if only the objects in the header's Names were read.
 	OnlyNames bool `json:"onlyNames,omitempty"`
 	// Inferred is set if the snapshot was made from a dump.
@@ -139,6 +137,6 @@ func (s *source) coverSaved() {
 		} else if scope.Inferred {
 			extent, s.snap.Unlabelled = snapshot.Inferred, true
 		}
-		s.snap.Record(snapshot.Scope{Resource: scope.Resource, Namespace: scope.Namespace}, extent)
+		s.snap.Record(scope.Scope, extent)
 	}
 }

@@ -1,7 +1,6 @@
 package dump
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -47,17 +46,11 @@ func newHeader(snap *snapshot.Snapshot) header {
 	h.Metadata.Name = "snapshot"
 	for scope, extent := range snap.Covered {
 		if extent > snapshot.Unread {
-			h.Covered = append(h.Covered, statedScope{Resource: scope.Resource, Namespace: scope.Namespace, OnlyNames: extent == snapshot.Named, Inferred: extent == snapshot.Inferred})
+			h.Covered = append(h.Covered, statedScope{Scope: scope, OnlyNames: extent == snapshot.Named, Inferred: extent == snapshot.Inferred})
 		}
 	}
-	for _, gap := range snap.Gaps {
-		h.Gaps = append(h.Gaps, statedScope{Resource: gap.Resource, Namespace: gap.Namespace, Reason: gap.Reason})
-	}
-	for _, scopes := range [][]statedScope{h.Covered, h.Gaps} {
-		slices.SortFunc(scopes, func(a, b statedScope) int {
-			return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Namespace, b.Namespace))
-		})
-	}
+	slices.SortFunc(h.Covered, func(a, b statedScope) int { return a.Compare(b.Scope) })
+	h.Gaps = snapshot.Sorted(snap.Gaps)
 	return h
 }
 

@@ -192,17 +192,14 @@ func (m *Monitor) advance(pauseExpected bool) error {
 
 // newGaps tells OnGaps of the gaps that are new, and returns them as a change.
 func (m *Monitor) newGaps(gaps []snapshot.Gap) []history.Change {
-	gaps = slices.DeleteFunc(slices.Clone(gaps), func(g snapshot.Gap) bool { return m.told[g.Scope] })
+	gaps = slices.DeleteFunc(snapshot.Sorted(gaps), func(g snapshot.Gap) bool { return m.told[g.Scope] })
 	if len(gaps) == 0 {
 		return nil
 	}
-	slices.SortFunc(gaps, func(a, b snapshot.Gap) int {
-		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Namespace, b.Namespace))
-	})
 	c := history.Change{Time: m.now, Type: history.Unreadable}
 	var texts []string
 	for _, g := range gaps {
-		unread := history.Unread{Resource: g.Resource, Namespace: g.Namespace, Reason: g.Reason}
+		unread := history.Unread{Resource: g.Resource, Namespace: g.Namespace, Reason: g.Reason.String()}
 		m.told[g.Scope], c.NotChecked, texts = true, append(c.NotChecked, unread), append(texts, unread.String())
 	}
 	c.Message = "cannot read " + strings.Join(texts, ", ")

@@ -170,7 +170,7 @@ func (s *session) openWatches(ctx context.Context, versions map[cluster.Query]st
 func (s *session) sync(ctx context.Context, list *listing, watches map[cluster.Query]*cluster.Watch) {
 	for q := range list.versions {
 		if watches[q] == nil {
-			s.watched.Miss(q.Resource, q.Namespace, "watching is forbidden")
+			s.watched.Miss(q.Resource, q.Namespace, snapshot.Because("watching is forbidden"))
 			continue
 		}
 		s.watched.Cover(q.Resource, q.Namespace)

@@ -49,7 +49,7 @@ func Unchecked(w io.Writer, palette Palette, unchecked []diagnose.Unchecked, wid
 	const most = 10
 	var reasons, lines []string
 	unread := map[string][]string{}
-	for _, u := range report.NewUnchecked(unchecked) {
+	for i, u := range report.NewUnchecked(unchecked) {
 		switch name := plainName(u.Resource); {
 		case u.Resource == "":
 			lines = append(lines, fmt.Sprintf("%s (%s)", u.Reason, u.Consequence))
@@ -57,7 +57,7 @@ func Unchecked(w io.Writer, palette Palette, unchecked []diagnose.Unchecked, wid
 			where := strings.TrimSuffix(string(u.Resource)+" in "+u.Namespace, " in ")
 			lines = append(lines, fmt.Sprintf("%s: %s (%s)", where, u.Reason, u.Consequence))
 		default:
-			reason, _, _ := strings.Cut(strings.Replace(u.Reason, "not listed in", "not in", 1), ", for ")
+			reason := unchecked[i].Reason.String() // Without the count of namespaces.
 			if unread[reason] == nil {
 				reasons = append(reasons, reason)
 			}

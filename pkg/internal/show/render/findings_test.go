@@ -9,6 +9,10 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
+func unread(r snapshot.Resource, why snapshot.ReasonKind) diagnose.Unchecked {
+	return diagnose.Unchecked{Gap: snapshot.Gap{Scope: snapshot.Scope{Resource: r}, Reason: snapshot.Reason{Kind: why}}}
+}
+
 func TestDiagnosisFitsTheTerminal(t *testing.T) {
 	command := "kubectl leader describe an-election-with-a-long-name -n shop"
 	finding := func(severity diagnose.Severity) diagnose.Finding {
@@ -20,8 +24,8 @@ func TestDiagnosisFitsTheTerminal(t *testing.T) {
 	result := diagnose.Result{Elections: 2,
 		Findings: []diagnose.Finding{finding(diagnose.Error), finding(diagnose.Warning), finding(diagnose.Info)},
 		Unchecked: []diagnose.Unchecked{
-			{Resource: snapshot.Endpoints, Reason: snapshot.NotDumped}, {Resource: snapshot.Pods, Reason: "forbidden"},
-			{Resource: snapshot.Roles, Reason: snapshot.NotDumped}, {Resource: snapshot.RoleBindings, Reason: snapshot.NotDumped},
+			unread(snapshot.Endpoints, snapshot.NotDumped), unread(snapshot.Pods, snapshot.Forbidden),
+			unread(snapshot.Roles, snapshot.NotDumped), unread(snapshot.RoleBindings, snapshot.NotDumped),
 		},
 	}
 	for width, want := range map[int]string{

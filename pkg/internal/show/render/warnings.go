@@ -22,7 +22,7 @@ func Gaps(w io.Writer, palette Palette, gaps []snapshot.Gap) {
 	var causes []cause
 	resources, namespaces := map[cause][]string{}, map[cause][]string{}
 	for _, g := range report.Gaps(gaps) {
-		c := cause{g.Reason, g.Consequence}
+		c := cause{g.Reason.String(), g.Consequence}
 		if resources[c] == nil {
 			causes = append(causes, c)
 		}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -57,7 +58,10 @@ func NewDiagnosis(context string, answer *election.Answer, result diagnose.Resul
 func NewUnchecked(unchecked []diagnose.Unchecked) []NotChecked {
 	var list []NotChecked
 	for _, u := range unchecked {
-		entry := NotChecked{Resource: u.Resource, Namespace: u.Namespace, Reason: u.Reason, Consequence: consequence(u.Resource)}
+		entry := NotChecked{Gap: u.Gap, Consequence: consequence(u.Resource)}
+		if u.Namespaces > 1 {
+			entry.Reason = snapshot.Because(fmt.Sprintf("%s, for %d namespaces", u.Reason, u.Namespaces))
+		}
 		if len(u.Codes) > 0 {
 			codes := make([]string, len(u.Codes))
 			for i, code := range u.Codes {

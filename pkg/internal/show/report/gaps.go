@@ -1,40 +1,30 @@
 package report
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
 // NotChecked is something that could not be read, and what that leaves unknown.
 type NotChecked struct {
-	// Context is present if several were read.
-	Context  string            `json:"context,omitempty"`
-	Resource snapshot.Resource `json:"resource"`
-	// Namespace is empty for all.
-	Namespace   string `json:"namespace,omitempty"`
-	Reason      string `json:"reason"`
+	snapshot.Gap
 	Consequence string `json:"consequence"`
 }
 
 // UnreadContext explains a cluster of which nothing could be read.
 func UnreadContext(name string, err error) NotChecked {
-	return NotChecked{Context: name, Resource: snapshot.Leases, Reason: err.Error(), Consequence: "nothing is known of this context"}
+	gap := snapshot.Gap{Context: name, Scope: snapshot.Scope{Resource: snapshot.Leases}, Reason: snapshot.Because(err.Error())}
+	return NotChecked{Gap: gap, Consequence: "nothing is known of this context"}
 }
 
 // Gaps explains gaps, in a fixed order.
 func Gaps(gaps []snapshot.Gap) []NotChecked {
 	var list []NotChecked
-	for _, g := range gaps {
-		list = append(list, NotChecked{Resource: g.Resource, Namespace: g.Namespace, Reason: g.Reason, Consequence: consequence(g.Resource)})
-		if g.Resource == snapshot.Leases && g.Reason == "forbidden" {
+	for _, g := range snapshot.Sorted(gaps) {
+		list = append(list, NotChecked{Gap: g, Consequence: consequence(g.Resource)})
+		if g.Resource == snapshot.Leases && g.Reason == (snapshot.Reason{Kind: snapshot.Forbidden}) {
 			list[len(list)-1].Consequence += "; " + snapshot.LeaseRoleAdvice
 		}
 	}
-	slices.SortFunc(list, func(a, b NotChecked) int {
-		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Namespace, b.Namespace))
-	})
 	return list
 }
 

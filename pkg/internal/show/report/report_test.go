@@ -52,7 +52,7 @@ func TestElectionLeavesOutWhatIsNotKnown(t *testing.T) {
 
 func TestGapsAreSortedAndSayWhatFollows(t *testing.T) {
 	gap := func(r snapshot.Resource) snapshot.Gap {
-		return snapshot.Gap{Scope: snapshot.Scope{Resource: r}, Reason: "forbidden"}
+		return snapshot.Gap{Scope: snapshot.Scope{Resource: r}, Reason: snapshot.Reason{Kind: snapshot.Forbidden}}
 	}
 	got := report.Gaps([]snapshot.Gap{gap(snapshot.Pods), gap(snapshot.Leases), gap(snapshot.ConfigMaps)})
 	for i, want := range []string{"split brain", "plugins/rbac/read.yaml", "holders"} {
