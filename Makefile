@@ -25,8 +25,9 @@ UNIT_PACKAGES = ./cmd/... ./pkg/cli/... ./pkg/lock/... ./pkg/elect/internal/... 
 # The tests on real nodes. NODEFLAGS are for the first package.
 NODE_PACKAGES = ./pkg/internal/testing/e2e/nodes $(if $(NODEFLAGS),,./pkg/internal/testing/lab/nodelab)
 
-# What needs controller-runtime is a module of its own. It is checked along with
+# What needs controller-runtime is in modules of its own. They are checked along with
 # ./..., and left out if PACKAGES names less.
+MANAGER       = pkg/elect/ctrlelect
 OPERATOR      = pkg/elect/example-operator
 WITH_OPERATOR = $(filter ./...,$(PACKAGES))
 
@@ -63,6 +64,7 @@ sandbox: ## Keep that control plane running, to try things on
 
 test: control-plane ## Run all tests, or those of PACKAGES
 	$(GO) test $(RACE) $(TESTFLAGS) $(PACKAGES)
+	$(if $(WITH_OPERATOR),$(GO) -C $(MANAGER) test $(RACE) $(TESTFLAGS) ./...)
 	$(if $(WITH_OPERATOR),$(GO) -C $(OPERATOR) test $(RACE) $(TESTFLAGS) ./...)
 
 test-unit: ## Run the tests that need no control plane, in under a minute
@@ -81,6 +83,7 @@ interop: ## Test against other people's electors, the last release and promtool;
 lint: ## Run go vet and golangci-lint
 	$(GO) vet -tags '$(BUILD_TAGS)' $(PACKAGES)
 	$(GOLANGCI_LINT) run --build-tags '$(BUILD_TAGS)' $(PACKAGES)
+	$(if $(WITH_OPERATOR),cd $(MANAGER) && $(GO) vet ./... && $(GOLANGCI_LINT) run ./...)
 	$(if $(WITH_OPERATOR),cd $(OPERATOR) && $(GO) vet ./... && $(GOLANGCI_LINT) run ./...)
 
 cross: ## Check that the plugin and the libraries compile for Windows
