@@ -31,7 +31,8 @@ func (c *client) recordEvent(ctx context.Context, about lock.Object, identity, w
 			Reason:              eventReason,
 			Message:             identity + " " + what,
 			Source:              corev1.EventSource{Component: identity},
-			ReportingController: identity,
+			ReportingController: "kubectl-leader.io/elect", // Tells yield that this replica tries to lead again.
+			ReportingInstance:   identity,
 			FirstTimestamp:      at,
 			LastTimestamp:       at,
 			Count:               1,

@@ -14,7 +14,11 @@ import (
 const (
 	ReasonElection = "LeaderElection" // by client-go's electors
 	ReasonYield    = "LeaderYield"    // by kubectl leader yield
+	ReasonRelease  = "LeaderRelease"  // by kubectl leader auto-release
 )
+
+// ReportedByElect is the reporting controller in the Events of pkg/elect.
+const ReportedByElect = "kubectl-leader.io/elect"
 
 // Event is an Event about a lock.
 type Event struct {
@@ -24,6 +28,8 @@ type Event struct {
 	Message     string
 	Count       int32
 	First, Last time.Time
+	// ByElect is set if pkg/elect wrote it.
+	ByElect bool
 }
 
 // Announcement is what an Event says of an identity.
@@ -34,6 +40,8 @@ const (
 	BecameLeader Announcement = iota + 1
 	StoppedLeading
 	Yielded
+	// Released is for a holder whose lock was released for it, after its process had ended.
+	Released
 )
 
 // Subject returns the identity that the Event is about, and what it says of it. Both
@@ -42,6 +50,10 @@ func (e *Event) Subject() (identity string, says Announcement) {
 	if _, rest, found := strings.Cut(e.Message, " yielded the lock from "); found && e.Reason == ReasonYield {
 		identity, _, _ = strings.Cut(rest, " to ")
 		return identity, Yielded
+	}
+	if _, rest, found := strings.Cut(e.Message, releasedWords); found && e.Reason == ReasonRelease {
+		identity, _, _ = strings.Cut(rest, endedWords)
+		return identity, Released
 	}
 	if identity, found := strings.CutSuffix(e.Message, " stopped leading"); found {
 		return identity, StoppedLeading
@@ -60,8 +72,24 @@ func (e *Event) Elected() string {
 	return ""
 }
 
+const releasedWords, endedWords = " released the lock of ", ", whose process ended at "
+
+// ReleaseMessage returns the message of an Event with ReasonRelease.
+func ReleaseMessage(user, identity string, ended time.Time, how string) string {
+	return user + releasedWords + identity + endedWords + ended.UTC().Format(time.RFC3339) + " (" + how + ")"
+}
+
+// Ended returns when the process of a Released subject ended, on its node's clock and
+// rounded down. It is zero for another Event.
+func (e *Event) Ended() time.Time {
+	_, rest, _ := strings.Cut(e.Message, endedWords)
+	text, _, _ := strings.Cut(rest, " ")
+	at, _ := time.Parse(time.RFC3339, text)
+	return at
+}
+
 func (s *Snapshot) addEvent(in *corev1.Event) {
-	if in.Reason != ReasonElection && in.Reason != ReasonYield {
+	if in.Reason != ReasonElection && in.Reason != ReasonYield && in.Reason != ReasonRelease {
 		return
 	}
 	about := in.InvolvedObject
@@ -70,6 +98,7 @@ func (s *Snapshot) addEvent(in *corev1.Event) {
 		Lock:    LockKey{Kind: lock.Kind(about.Kind), Key: Key{Namespace: cmp.Or(about.Namespace, in.Namespace), Name: about.Name}},
 		Reason:  in.Reason,
 		Message: in.Message,
+		ByElect: in.ReportingController == ReportedByElect,
 	}
 	event.Count, event.First, event.Last = occurrences(in)
 	s.Events[event.Key] = event

@@ -20,6 +20,8 @@ type Node struct {
 	Version string
 	// ProductLabels has those of product.NodeLabels that it has.
 	ProductLabels []string
+	// Cordoned is set if it takes no new pods, as before a drain.
+	Cordoned bool
 	// Ready is empty if the status was not read, or has no such condition.
 	Ready corev1.ConditionStatus
 	// ReadySince is when Ready last changed.
@@ -35,6 +37,7 @@ func (s *Snapshot) addNode(in *corev1.Node, brief bool) {
 	}
 	node := &Node{
 		Name:     in.Name,
+		Cordoned: in.Spec.Unschedulable,
 		Version:  in.Status.NodeInfo.KubeletVersion,
 		Hostname: in.Labels[corev1.LabelHostname],
 		Zone:     cmp.Or(in.Labels[corev1.LabelTopologyZone], in.Labels[corev1.LabelFailureDomainBetaZone]),

@@ -136,6 +136,9 @@ func (p *Pod) object() *corev1.Pod {
 		}
 		pod.Status.Conditions = append(pod.Status.Conditions, ready)
 	}
+	if p.Collected {
+		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: byGarbageCollector})
+	}
 	for _, c := range p.Statuses {
 		status := corev1.ContainerStatus{Name: c.Name, RestartCount: c.Restarts, Ready: p.Ready} // Only the pod's readiness is kept.
 		if !c.Started.IsZero() {
@@ -159,7 +162,7 @@ func (n *Node) object() *corev1.Node {
 			metav1.SetMetaDataLabel(&node.ObjectMeta, key, value)
 		}
 	}
-	node.Status.NodeInfo.KubeletVersion = n.Version
+	node.Spec.Unschedulable, node.Status.NodeInfo.KubeletVersion = n.Cordoned, n.Version
 	for _, label := range n.ProductLabels {
 		metav1.SetMetaDataLabel(&node.ObjectMeta, label, "true")
 	}
@@ -209,10 +212,14 @@ func (c *Candidate) object() *coordinationv1beta1.LeaseCandidate {
 }
 
 func (e *Event) object() *corev1.Event {
-	return &corev1.Event{
+	event := &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name},
 		InvolvedObject: corev1.ObjectReference{Kind: string(e.Lock.Kind), Namespace: e.Lock.Namespace, Name: e.Lock.Name},
 		Reason:         e.Reason, Message: e.Message, Count: e.Count,
 		FirstTimestamp: metav1.NewTime(e.First), LastTimestamp: metav1.NewTime(e.Last),
 	}
+	if e.ByElect {
+		event.ReportingController = ReportedByElect
+	}
+	return event
 }

@@ -31,6 +31,10 @@ type Pod struct {
 	Reason   string // status.reason, such as Evicted
 	// VolumeClaim is the first PersistentVolumeClaim that it mounts, if any.
 	VolumeClaim string
+	// LocalData is set if it has an emptyDir volume. It is not saved.
+	LocalData bool
+	// Collected is set if the pod garbage collector has written its status.
+	Collected bool
 	// Debugged is set if it has ephemeral containers. It is not saved.
 	Debugged bool
 	// Ready and Unready are both false if the status does not say.
@@ -39,6 +43,8 @@ type Pod struct {
 	ReadySince time.Time
 	Statuses   []ContainerStatus
 }
+
+const byGarbageCollector = "DeletionByPodGC"
 
 // ContainerStatus is the history of one of a pod's containers.
 type ContainerStatus struct {
@@ -95,6 +101,7 @@ func (s *Snapshot) addPod(in *corev1.Pod, brief bool) {
 	if i := slices.IndexFunc(in.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil }); i >= 0 {
 		pod.VolumeClaim = in.Spec.Volumes[i].PersistentVolumeClaim.ClaimName
 	}
+	pod.LocalData = slices.ContainsFunc(in.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil })
 	pod.Template = s.share(pod.Owner, newTemplate(in.Labels, &in.Spec))
 	// The fallbacks are for dumps that have been cut down.
 	if started := in.Status.StartTime; pod.Created.IsZero() && started != nil {
@@ -105,6 +112,7 @@ func (s *Snapshot) addPod(in *corev1.Pod, brief bool) {
 		pod.Ready = !pod.Unready
 	}
 	for _, c := range in.Status.Conditions {
+		pod.Collected = pod.Collected || c.Reason == byGarbageCollector
 		if c.Type == corev1.PodReady {
 			pod.Ready, pod.ReadySince = c.Status == corev1.ConditionTrue, c.LastTransitionTime.UTC()
 			pod.Unready = !pod.Ready

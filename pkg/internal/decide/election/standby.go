@@ -36,6 +36,9 @@ func (d *PodIndex) Standbys(e *Election, l *Lock) (standbys []Holder, known bool
 	return standbys, known
 }
 
+// Node returns a node, or nil if it was not read. It is safe for concurrent use.
+func (d *PodIndex) Node(name string) *snapshot.Node { return d.snap.Nodes[name] }
+
 // waiting reports whether none of a pod's containers runs, as in a crash loop.
 func waiting(pod *snapshot.Pod) bool {
 	return len(pod.Statuses) > 0 && !slices.ContainsFunc(pod.Statuses, func(s snapshot.ContainerStatus) bool { return s.Waiting == "" })

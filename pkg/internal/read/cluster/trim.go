@@ -26,10 +26,10 @@ func fieldsToKeep(r snapshot.Resource) keptFields {
 		container = keptFields{1: nil, 2: nil, 3: nil, 4: nil, 24: nil}
 		// name, state, lastState, ready, restartCount
 		containerStatus = keptFields{1: nil, 2: nil, 3: nil, 4: nil, 5: nil}
-		// type, status, lastTransitionTime
-		condition = keptFields{1: nil, 2: nil, 4: nil}
-		// persistentVolumeClaim
-		volume = keptFields{2: {10: nil}}
+		// type, status, lastTransitionTime, reason
+		condition = keptFields{1: nil, 2: nil, 4: nil, 5: nil}
+		// emptyDir, persistentVolumeClaim
+		volume = keptFields{2: {2: nil, 10: nil}}
 	)
 	switch r {
 	case snapshot.Pods:
@@ -42,7 +42,7 @@ func fieldsToKeep(r snapshot.Resource) keptFields {
 			3: {1: nil, 2: condition, 4: nil, 6: nil, 7: nil, 8: containerStatus, 10: containerStatus},
 		}
 	case snapshot.Nodes:
-		return keptFields{1: metadata, 3: {4: condition, 7: nil}} // conditions, nodeInfo
+		return keptFields{1: metadata, 2: {4: nil}, 3: {4: condition, 7: nil}} // unschedulable, conditions, nodeInfo
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ func snapshotOf(t testing.TB, r snapshot.Resource, encoded []byte) *snapshot.Sna
 // randomObjects returns a pod and a node in which every field may be set, also to the
 // values that a snapshot looks for.
 func randomObjects(seed int64) (*corev1.Pod, *corev1.Node) {
-	words := []string{"a", "b", "Ready", "True", "Always", "Never", "--leader-elect", corev1.LabelTopologyZone, "leader election lost"}
+	words := []string{"a", "b", "Ready", "True", "DeletionByPodGC", "Always", "Never", "--leader-elect", corev1.LabelTopologyZone, "leader election lost"}
 	filler := randfill.NewWithSeed(seed).NilChance(0.2).NumElements(1, 3).Funcs(
 		func(text *string, c randfill.Continue) { *text = words[c.Intn(len(words))] },
 		func(kind *corev1.PodConditionType, _ randfill.Continue) { *kind = corev1.PodReady },

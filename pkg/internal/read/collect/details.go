@@ -123,7 +123,7 @@ func (s *reader) readEvents(ctx context.Context, elections []*election.Election)
 		}
 	}
 	each(s.fewOrAll(sets.List(namespaces)), func(namespace string) {
-		selectors := []fields.Set{{"reason": snapshot.ReasonElection}, {"reason": snapshot.ReasonYield}}
+		selectors := []fields.Set{{"reason": snapshot.ReasonElection}, {"reason": snapshot.ReasonYield}, {"reason": snapshot.ReasonRelease}}
 		if names := s.lockNames(); len(names) == 1 {
 			selectors = []fields.Set{{"involvedObject.name": names[0]}}
 		}
