@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -36,7 +37,8 @@ func (o *yieldOptions) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	o.warnOf(o.options.Avoid.Unplaced(answer), "yield")
+	unplaced := o.options.Avoid.Unplaced(answer)
+	o.warnOf(unplaced, "yield")
 	for _, refused := range selection.Refused {
 		printError(o.env.ErrOut, refused.Err)
 	}
@@ -49,7 +51,7 @@ func (o *yieldOptions) run(ctx context.Context) error {
 	}
 	left := o.leftOut(ctx, o.options.Avoid)
 	o.warnOf(left, "yield")
-	return o.finish(answer, results, left)
+	return cmp.Or(o.finish(answer, results, left), unplaced.Err(), left.Err())
 }
 
 func (o *yieldOptions) carryOut(ctx context.Context, runner *act.Runner, selection *plan.Selection) ([]*plan.Result, error) {
@@ -75,10 +77,13 @@ func (o *yieldOptions) carryOut(ctx context.Context, runner *act.Runner, selecti
 	if o.dryRun != dryRunNone {
 		return runner.DryRun(ctx, selection, o.dryRun == dryRunServer), nil
 	}
-	if err := o.env.confirm(ctx, o.yes, selection.Question()); err != nil {
+	if o.yes {
+		return runner.Run(ctx, selection), nil
+	}
+	if err := o.env.confirm(ctx, false, selection.Question()); err != nil {
 		return nil, err
 	}
-	return runner.Run(ctx, selection), nil
+	return runner.RunAgreed(ctx, selection, o.question, o.options)
 }
 
 func (o *yieldOptions) finish(answer *election.Answer, results []*plan.Result, left plan.LeftOut) (err error) {

@@ -52,8 +52,11 @@ func (r *Runner) newAttempt(p *plan.Plan, t *batchState, progress Progress, dryR
 	writer := r.writers[p.Lock]
 	writer.DryRun = dryRun
 	a := newAttempt(p, &clusterStore{LockWriter: writer, role: p.Lock.Role}, t, progress)
-	if p.EndsEarly {
-		a.podStatus = clusterPod{r, p.Leader().Pod}
+	if pod := p.Leader().Pod; pod != nil {
+		a.podStatus = clusterPod{r, pod}
+		if p.HoldsSide() {
+			a.sideGone = func(ctx context.Context) bool { return r.sideIsGone(ctx, p) }
+		}
 	}
 	if other := p.OtherHalf(); other != nil && r.writers[other].Client != nil {
 		half := *p

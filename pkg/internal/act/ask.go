@@ -17,7 +17,7 @@ func (a *attempt) request() lock.HandoverRequest {
 	// Standbys that may only poll need a few of their periods to answer.
 	r := lock.HandoverRequest{To: strings.TrimPrefix(a.To, "pod/"), Patience: min(max(a.Lock.Length()/3, time.Second), lock.MaxPatience)}
 	for _, standby := range a.Standbys {
-		if a.Avoid.Has(standby) {
+		if a.PassesOver(standby) {
 			r.Exclude = append(r.Exclude, standby.PodKey.Name)
 		}
 	}

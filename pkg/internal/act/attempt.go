@@ -32,12 +32,11 @@ type attempt struct {
 	otherHalf *attempt
 	// pod is the leader's, as it was before the write; nil if it is not known.
 	pod *snapshot.Pod
-	// podStatus is set if the plan EndsEarly, and endedEarly once it has.
-	podStatus  podStatus
-	endedEarly bool
-	// fenced and longest are for the Result.
-	fenced  bool
-	longest time.Duration
+	// podStatus is set if the leader's pod is known.
+	podStatus podStatus
+	// sideGone is set for the hold of a side. It reports whether that side's pods are gone.
+	sideGone func(context.Context) bool
+	plan.Course
 	// writeLimit is how long a write may take.
 	writeLimit time.Duration
 

@@ -3,12 +3,14 @@ package act
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 )
 
 // Run carries out one batch after another, and stops at the first that goes wrong.
@@ -35,6 +37,31 @@ func (r *Runner) Run(ctx context.Context, s *plan.Selection) []*plan.Result {
 		}
 	}
 	return results
+}
+
+// RunAgreed is Run after a question, during which anything may have changed. It plans
+// again, and carries out only the plans that are still the same.
+func (r *Runner) RunAgreed(ctx context.Context, agreed *plan.Selection, q election.Question, options plan.Options) ([]*plan.Result, error) {
+	q.Depth = election.DepthHistory
+	answer, err := collect.Live(ctx, r.Client, q)
+	if err == nil && len(answer.Missing) > 0 {
+		err = answer.Missing[0]
+	}
+	var fresh *plan.Selection
+	if err == nil {
+		fresh, err = r.Plan(ctx, answer, q, options)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot check the plan again, so nothing was written: %w", err)
+	}
+	fresh.Restrict(agreed.Agreed)
+	refused := slices.DeleteFunc(fresh.Refused, func(now *plan.Result) bool {
+		return slices.ContainsFunc(agreed.Refused, func(before *plan.Result) bool { return before.Election.Key == now.Election.Key })
+	})
+	for _, result := range refused {
+		r.Done(result)
+	}
+	return append(r.Run(ctx, fresh), refused...), nil
 }
 
 // batchState is what the attempts of a batch share.

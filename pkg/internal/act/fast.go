@@ -61,7 +61,7 @@ func (f *fence) releaseOnExit(ctx context.Context) error {
 			release := f.record(time.Second)
 			release.Holder = ""
 			err := f.put(ctx, f.store.replace, release, time.Until(f.end()))
-			if f.endedEarly = err == nil || f.sameObject() && f.current.Holder == ""; f.endedEarly {
+			if f.EndedEarly = err == nil || f.sameObject() && f.current.Holder == ""; f.EndedEarly {
 				f.report(0, "%s has exited; ended the block of %s early", f.Leader().Name(), f.Lock.Key())
 				return nil
 			} else if permanent(err) {

@@ -109,7 +109,7 @@ func (f *fence) checkNoOverlap() error {
 // runFence returns the successor's identity, or "" if none is waited for.
 func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (successor string, err error) {
 	f := newFence(a, roundTrip)
-	a.fenced = true
+	a.Fenced = true
 	defer f.endSteer(ctx)
 	a.report(0, "Measuring how often %s renews the lock", a.Leader().Name())
 	if err := f.begin(ctx); err != nil {
@@ -122,7 +122,11 @@ func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (succes
 		a.report(left, "Blocked %s; waiting up to %s for %s to stop", a.Lock.Key(), span(left), a.Leader().Name())
 	}
 
-	held := f.hold(ctx)
+	held := f.holdUntilSideIsGone(ctx)
+	if errors.Is(held, errSideGone) {
+		a.SideGone = true
+		return "", f.checkNoOverlap()
+	}
 	if held == nil && a.EndsEarly {
 		held = f.releaseOnExit(ctx)
 	}

@@ -71,7 +71,7 @@ func (r *Runner) awaitOldLeader(ctx context.Context, a *attempt, deadline time.T
 // checkOldLeader fills in result.OldLeader. It fails if that is likely to be a second
 // leader. finished is set if the attempt ran to its end.
 func (r *Runner) checkOldLeader(ctx context.Context, a *attempt, result *plan.Result, finished bool) error {
-	if !a.landed || !a.fenced && (a.Method != plan.Evict || !a.Lock.Expires()) {
+	if !a.landed || !a.Fenced && (a.Method != plan.Evict || !a.Lock.Expires()) {
 		return nil
 	}
 	deadline := time.Now()

@@ -74,7 +74,7 @@ func (r *Runner) run(ctx context.Context, a *attempt) *plan.Result {
 	}
 	err = cmp.Or(err, stillWorks)
 	result.Outcome, result.Err = a.conclude(ctx, successor, err)
-	result.Warnings, result.EndedEarly, result.Fenced, result.Longest = a.notes, a.endedEarly, a.fenced, a.longest
+	result.Warnings, result.Course = a.notes, a.Course
 	if a.wrote() {
 		if err := r.recordEvent(ctx, result, beganOnServer); err != nil {
 			result.Warnings = append(result.Warnings, "could not record an Event on the lock: "+cluster.Reason(err))
@@ -124,26 +124,21 @@ func (r *Runner) identify(ctx context.Context, l lock.Lock) election.Holder {
 // wrongSuccessorError is a result that is known, but not the one asked for.
 type wrongSuccessorError struct{ error }
 
-// judgeHeldSide fails unless the other side has stopped meanwhile.
-func (r *Runner) judgeHeldSide(ctx context.Context, a *attempt, successor election.Holder) error {
-	answer, err := collect.Live(ctx, r.Client, election.Question{Namespace: a.Election.Namespace, Refs: []election.Ref{{Name: a.Election.Name}}})
-	if err == nil && len(answer.Gaps) == 0 && len(answer.Elections) == 1 && answer.Elections[0].State == election.Held {
-		return nil
-	}
-	return wrongSuccessorError{fmt.Errorf("the --hold time has ended, and %s has taken %s: the split brain is back. Run yield with --hold again, and %s", successor.Name(), a.Lock.Key(), a.Meanwhile())}
-}
-
 // judge goes by the pod, since a process that restarts takes a new identity.
 func (a *attempt) judge(successor election.Holder) error {
 	old := a.Leader()
 	likeness := election.Compare(old, successor)
 	// A StatefulSet's new pod has the old one's name, and so perhaps its identity.
 	replaced := old.Pod != nil && successor.Pod != nil && old.Pod.UID != successor.Pod.UID
+	samePod := likeness >= election.SamePod && !replaced
+	passed := len(a.Chosen()) > 0 && !a.IsTarget(successor)
 	switch {
-	case likeness >= election.SamePod && !replaced:
+	case passed && (samePod || a.To != ""):
+		return wrongSuccessorError{fmt.Errorf("%s leads, because %s", successor.Name(), a.WhyNotTaken())}
+	case passed:
+		a.notes = append(a.notes, a.WhyNotTaken())
+	case samePod:
 		return wrongSuccessorError{fmt.Errorf("the same pod, %s, won the election again; run it once more, or choose the successor with --to", old.Name())}
-	case a.To != "" && !a.IsTarget(successor):
-		return wrongSuccessorError{fmt.Errorf("%s did not take the lock, and %s leads instead", a.To, successor.Name())}
 	case likeness == election.SameHost:
 		a.notes = append(a.notes, fmt.Sprintf("the successor runs on the same host, %s, and may be the old leader restarted", election.Host(old.Identity)))
 	}

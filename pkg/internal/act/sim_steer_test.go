@@ -202,7 +202,7 @@ func (s steeredScenario) yield(ctx context.Context, store mortalStore, pods []*s
 	if o.err = err; err == nil {
 		o.successor, o.err = o.runFence(ctx, roundTrip)
 	}
-	o.planned, o.stated = p.Estimate().Longest, max(p.Estimate().Longest, o.longest)
+	o.planned, o.stated = p.Estimate().Longest, max(p.Estimate().Longest, o.Longest)
 	return o
 }
 
@@ -240,7 +240,7 @@ func TestSimulatedSteeringNeverGivesTwoLeaders(t *testing.T) {
 		if problem != "" {
 			t.Fatalf("%s: %+v\nerror %v, terms %v", problem, s, o.err, o.terms)
 		}
-		if steered++; o.endedEarly {
+		if steered++; o.EndedEarly {
 			early++
 		}
 	}

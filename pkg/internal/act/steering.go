@@ -107,9 +107,9 @@ func (f *fence) retryPeriod() time.Duration {
 func (f *fence) reviseLongest() {
 	planned, block := f.Estimate().Longest, f.end().Sub(f.began)+2*f.roundTrip
 	if vacancy := plan.LongestVacancy(block, f.retryPeriod()); len(f.Steer) > 0 && vacancy > planned {
-		f.longest = plan.WithSlack(vacancy)
+		f.Longest = plan.WithSlack(vacancy)
 		f.report(0, "If no chosen pod takes the lock, nobody leads for up to %s, not %s as planned (for a block of %s and a retry period of %s)",
-			span(f.longest), span(planned), span(block), election.FineSpan(f.retryPeriod()))
+			span(f.Longest), span(planned), span(block), election.FineSpan(f.retryPeriod()))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
 func TestWhatAnAreaLeavesOut(t *testing.T) {
@@ -46,6 +47,31 @@ func TestOverall(t *testing.T) {
 	} {
 		if got := Overall(results); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestOnlyLeadersThatMayBeInTheAreaFailIt(t *testing.T) {
+	area := Area{Nodes: []string{"node-a"}}
+	for name, test := range map[string]struct {
+		holder, namespace string
+		unreadable        snapshot.Resource
+		fails             bool
+	}{
+		"in this namespace":       {"a", "shop", "", false},
+		"in another namespace":    {"a", "other", "", true},
+		"a managed control plane": {"ip-10-0-0-1" + suffix, "other", "", false},
+		"pods are unreadable":     {"x" + suffix, "shop", snapshot.Pods, true},
+		"Leases are unreadable":   {"b", "shop", snapshot.Leases, true},
+		"Events are unreadable":   {"x" + suffix, "shop", snapshot.Events, false},
+	} {
+		s := snapshotOf(lease(test.holder))
+		if test.unreadable != "" {
+			s.Miss(test.unreadable, "shop", "forbidden")
+		}
+		answer := election.Ask(s, election.Question{})
+		if err := errors.Join(area.Unplaced(answer).Err(), area.Outside(test.namespace, answer).Err()); (err != nil) != test.fails {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }

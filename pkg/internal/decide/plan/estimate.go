@@ -67,6 +67,9 @@ func (p *Plan) Estimate() (e Estimate) {
 		e.Command = measuring + block + 3*notice
 	default:
 		e = Estimate{NoLeader: block - deadline + notice, SinceRenewal: period + block + notice, Command: measuring + block + notice}
+		if p.Lock.OffersHandover() { // It stops as soon as it sees the placeholder.
+			e.NoLeader += deadline
+		}
 		if deadline == 0 { // Such a successor does not renew at once.
 			e.Command += period
 		}
@@ -86,10 +89,13 @@ func (p *Plan) Estimate() (e Estimate) {
 // Time says for how long nobody leads, or returns "" if the plan does not change that.
 func (p *Plan) Time() string {
 	span := func(d time.Duration) string { return election.Span(max(d.Round(time.Second), time.Second)) }
+	const askTime = "no leader while the leader stops its work, usually for a moment"
 	_, _, notice := p.timings()
 	switch e := p.Estimate(); {
+	case p.Method == Ask && p.Force && p.To == "":
+		return askTime + "; about " + span(p.FenceLength(p.Lock.Length())+notice) + " if no standby uses pkg/elect"
 	case p.Method == Ask:
-		return "no leader for a moment"
+		return askTime
 	case p.Method == Evict && p.Lock.Expires():
 		return "no leader for about " + span(p.Lock.Length()+notice) + ", once the pod has stopped"
 	case p.Method == Evict:

@@ -3,10 +3,10 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
 // Action says what will be done.
@@ -51,7 +51,7 @@ func (p *Plan) Effect() string {
 	case known.WorksOnAfterLoss:
 		return "the leader loses the lock, and most likely keeps working"
 	case p.HoldsSide():
-		return "this lock's holder will most likely exit and restart, and the other lock's holder is the only leader until --hold ends"
+		return "this lock's holder will most likely exit and restart, and the other lock's holder is the only leader meanwhile; this ends when the pods that use this lock are gone, or after --hold"
 	case known.Rejoins && len(p.Steer) > 0:
 		return "the leader stops its work and becomes a standby"
 	case known.Rejoins:
@@ -60,28 +60,14 @@ func (p *Plan) Effect() string {
 	return "the leader will most likely exit and restart"
 }
 
-// Meanwhile says how to stop the side that is kept vacant, or returns "".
-func (p *Plan) Meanwhile() string {
-	if !p.HoldsSide() {
-		return ""
+// WhyNotTaken explains a successor that is none of the Chosen.
+func (p *Plan) WhyNotTaken() string {
+	chosen := p.Chosen()
+	text := strings.Join(chosen, " and ") + " did not take the lock"
+	if i := slices.IndexFunc(p.Standbys, func(h election.Holder) bool { return h.Pod != nil && h.Name() == chosen[0] }); i >= 0 {
+		pod := p.Standbys[i].Pod
+		return fmt.Sprintf("%s. It seems that %s is not trying to lead; see its log: %s",
+			text, pod.Name, p.Kubectl.Line(pod.Namespace, "logs", "pod/"+pod.Name, "-c", election.Elector(pod, p.Lock).Name))
 	}
-	h := p.Leader()
-	shared := false
-	for _, l := range p.Election.Live() {
-		shared = shared || l != p.Lock && l.Who.Workload == h.Workload
-	}
-	scale := func(w snapshot.WorkloadRef) string {
-		return p.Kubectl.Line(w.Namespace, "scale", w.String(), "--replicas=0")
-	}
-	switch kind := h.Workload.Kind; {
-	case h.Workload.IsZero():
-		return fmt.Sprintf("stop or upgrade %s, and every other replica that uses %s", h.Name(), p.Lock.Key())
-	case kind == election.KindStaticPod:
-		return fmt.Sprintf("upgrade or remove the static pod %s on node %s, and any others that use %s", h.Name(), h.Node, p.Lock.Key())
-	case shared && h.Pod != nil && h.Pod.Owner.Kind == snapshot.KindReplicaSet:
-		return fmt.Sprintf("finish the rollout of %s, or scale down the revision that uses this lock: %s", h.Workload, scale(h.Pod.Owner))
-	case shared || kind == snapshot.KindDaemonSet:
-		return fmt.Sprintf("finish the rollout of %s, or remove its pods that use %s", h.Workload, p.Lock.Key())
-	}
-	return "scale down the workload that uses this lock: " + scale(h.Workload)
+	return text + ". It seems that no standby with that name is trying to lead"
 }

@@ -35,7 +35,7 @@ func (p *Plan) check() (warnings []string, refusal error) {
 		untouchable, harmInArea, undecided, alreadyYielding, splitBrain, vacant, unexpectedLeader,
 		unsupportedOption, unevictable, badTarget, notFast, unseenMultilock,
 		hazard, worksOnAfterLoss, unseenLease, stableCandidate, notRenewing, noStandby,
-		persistentVolume, caveat,
+		cordonedSuccessor, mayAnswer, persistentVolume, caveat,
 	} {
 		switch v := guard(p); {
 		case v.text == "":

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -21,28 +22,50 @@ type LeftOut struct {
 	Unread string
 	// PartlyRead is set if they were read with gaps.
 	PartlyRead bool
+
+	// hidden is set if there is a leader that only a failed read keeps from being placed.
+	// That is not so for one that has no pod, as on a managed control plane.
+	hidden bool
 }
 
 // Unplaced returns what the elections of an answer leave open.
 func (a Area) Unplaced(answer *election.Answer) LeftOut {
-	left := LeftOut{Area: a}
+	unread := func(r snapshot.Resource) bool {
+		return slices.ContainsFunc(answer.Gaps, func(g snapshot.Gap) bool { return g.Resource == r })
+	}
+	left := LeftOut{Area: a, hidden: !a.IsZero() && unread(snapshot.Leases)}
 	for _, e := range answer.Elections {
-		if a.MayHave(e) {
-			left.Unplaced = append(left.Unplaced, e.Key)
+		if !a.MayHave(e) {
+			continue
 		}
+		h := e.Primary().Who
+		inArea := a.Has(h) || slices.ContainsFunc(h.Pods, func(p *snapshot.Pod) bool { return slices.Contains(a.Nodes, p.Node) })
+		left.Unplaced = append(left.Unplaced, e.Key)
+		left.hidden = left.hidden || inArea || unread(snapshot.Pods) || len(a.Zones) > 0 && unread(snapshot.Nodes)
 	}
 	return left
 }
 
 // Outside returns what a command in one namespace leaves out, from an answer about all.
 func (a Area) Outside(namespace string, all *election.Answer) LeftOut {
-	left := LeftOut{Area: a, PartlyRead: len(all.Gaps) > 0}
+	left := LeftOut{Area: a, PartlyRead: len(all.Gaps) > 0, hidden: a.Unplaced(all).hidden}
 	for _, e := range all.Elections {
 		if e.Namespace != namespace && len(a.Leaders(e)) > 0 {
 			left.Elsewhere = append(left.Elsewhere, e.Key)
 		}
 	}
 	return left
+}
+
+// Err fails unless the area is known to have no other leaders, so that a drain does not follow.
+func (l LeftOut) Err() error {
+	switch {
+	case len(l.Elsewhere) > 0:
+		return fmt.Errorf("%s still has leaders of other namespaces; give -A to move them too", l.Area)
+	case l.hidden, l.Unread != "":
+		return fmt.Errorf("%s may still have leaders; see the warnings above", l.Area)
+	}
+	return nil
 }
 
 // Warnings puts l in words. command is the one that left it out.

@@ -131,9 +131,6 @@ func (p *Plan) otherHalves() []*election.Lock {
 	return slices.DeleteFunc(p.Election.Live(), func(l *election.Lock) bool { return l == p.Lock || !election.SameHolder(l, p.Lock) })
 }
 
-// HoldsSide reports whether the aim is a vacancy, not a successor.
-func (p *Plan) HoldsSide() bool { return p.Side && p.Hold > 0 && p.To == "" }
-
 // Command returns a kubectl leader command about the election.
 func (p *Plan) Command(verb string) string {
 	return p.Kubectl.Line(p.Election.Namespace, "leader", verb, p.Election.Name)

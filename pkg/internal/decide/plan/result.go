@@ -27,20 +27,27 @@ type Result struct {
 	// Plan is nil if none could be made.
 	Plan    *Plan
 	Outcome Outcome
-	// Fenced is set if the lock was to be blocked: by the plan, or since nobody answered a request.
-	Fenced bool
-	// Longest, if set, replaces that of the plan's Estimate, which was too short.
-	Longest time.Duration
+	Course
 	// Successor is zero if none was seen.
 	Successor election.Holder
 	// OldLeader is zero unless the leader was fenced, or evicted from a lock that expires.
 	OldLeader OldLeader
-	// EndedEarly is set if the fence was ended on proof that the leader had exited.
-	EndedEarly bool
 	// Err is set for Refused, Failed and Unconfirmed.
 	Err      error
 	Warnings []string
 	Took     time.Duration
+}
+
+// Course is what happened on the way to a Result.
+type Course struct {
+	// Fenced is set if the lock was to be blocked: by the plan, or since nobody answered a request.
+	Fenced bool
+	// EndedEarly is set if the fence was ended on proof that the leader had exited.
+	EndedEarly bool
+	// SideGone is set if a hold ended because the pods of the held side were gone.
+	SideGone bool
+	// Longest, if set, replaces that of the plan's Estimate, which was too short.
+	Longest time.Duration
 }
 
 func refused(e *election.Election, refusal error) *Result {

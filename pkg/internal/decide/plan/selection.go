@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -149,4 +150,23 @@ func (s *Selection) Restrict(check func(*Plan) error) {
 		}
 	}
 	s.set(allowed)
+}
+
+// Agreed refuses a plan that differs from those of s, which the user has agreed to.
+func (s *Selection) Agreed(p *Plan) error {
+	reason := "it was not in the plan"
+	for _, shown := range s.Plans() {
+		switch {
+		case shown.Election.Key != p.Election.Key:
+		case shown.Lock.Holder != p.Lock.Holder:
+			reason = "the leader changed after the plan was made: " + p.Leader().Name() + " leads now"
+		case shown.Action() != p.Action():
+			reason = "the plan has changed, and is now to " + p.Action()
+		case len(p.Warnings) > len(shown.Warnings):
+			reason = "the plan has new warnings: " + strings.Join(p.Warnings, "; ")
+		default:
+			return nil
+		}
+	}
+	return &RefusalError{Election: p.Election, Reason: reason + ". Nothing was written; run yield again"}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -13,8 +14,10 @@ import (
 // EventMessage returns the message of the Event that records a yield. A later plan
 // reads the old leader from it.
 func EventMessage(user, from, to string, method Method) string {
-	return fmt.Sprintf("%s yielded the lock from %s to %s (method: %s)", user, from, to, method)
+	return fmt.Sprintf("%s yielded the lock from %s to %s %s", user, from, to, methodNote(method))
 }
+
+func methodNote(m Method) string { return "(method: " + string(m) + ")" }
 
 // findDoubtful returns the standbys that have led, and have not restarted since. Some
 // programs do not try to lead again after they lose the lock, and yet run on.
@@ -22,7 +25,7 @@ func (p *Plan) findDoubtful() map[snapshot.Key]bool {
 	if p.Lock.OffersHandover() || p.Lock.Product().Rejoins || !p.Lock.Expires() {
 		return nil
 	}
-	led := map[snapshot.Key]time.Time{}
+	led, rejoins := map[snapshot.Key]time.Time{}, map[snapshot.Key]bool{}
 	for _, event := range p.pods.Events(p.Election) {
 		identity, says := event.Subject()
 		at := event.Last // Its process ran then.
@@ -31,16 +34,22 @@ func (p *Plan) findDoubtful() map[snapshot.Key]bool {
 			at = event.First
 		case snapshot.StoppedLeading:
 			at = at.Add(-election.Truncation) // It may restart within the same second.
+		case snapshot.Released:
+			continue // That process has ended.
 		case snapshot.BecameLeader:
 		}
-		if h := p.pods.ResolveOther(p.Lock.Lock, identity); h.Pod != nil && at.After(led[h.PodKey]) {
+		h := p.pods.ResolveOther(p.Lock.Lock, identity)
+		if h.Pod != nil && at.After(led[h.PodKey]) {
 			led[h.PodKey] = at
+		}
+		if event.ByElect || says == snapshot.Yielded && strings.HasSuffix(event.Message, methodNote(Ask)) {
+			rejoins[h.PodKey] = true // It uses pkg/elect.
 		}
 	}
 	doubtful := map[snapshot.Key]bool{}
 	for _, h := range p.Standbys {
 		// A standby with an identity has a LeaseCandidate, which shows that it takes part.
-		if at, found := led[h.PodKey]; found && h.Identity == "" && !cmp.Or(p.electorStatus(h.Pod).Started, h.Pod.Created).After(at) {
+		if at, found := led[h.PodKey]; found && !rejoins[h.PodKey] && h.Identity == "" && !cmp.Or(p.electorStatus(h.Pod).Started, h.Pod.Created).After(at) {
 			doubtful[h.PodKey] = true
 		}
 	}
@@ -53,6 +62,44 @@ func (p *Plan) Doubtful(standby election.Holder) bool { return p.doubtful[standb
 // dependable reports whether nothing suggests that a standby would fail to take over.
 func (p *Plan) dependable(standby election.Holder) bool {
 	return !p.Doubtful(standby) && (standby.Pod == nil || !standby.Pod.Unready)
+}
+
+func (p *Plan) cordoned(standby election.Holder) bool {
+	node := p.pods.Node(standby.Node)
+	return node != nil && node.Cordoned
+}
+
+// PassesOver reports whether a standby should not win: it is in the avoided area, or on a
+// cordoned node while there is a better one.
+func (p *Plan) PassesOver(standby election.Holder) bool {
+	better := func(h election.Holder) bool { return !p.Avoid.Has(h) && !p.cordoned(h) && p.dependable(h) }
+	return p.Avoid.Has(standby) || p.To == "" && p.cordoned(standby) && slices.ContainsFunc(p.Standbys, better)
+}
+
+// cordonedSuccessor warns of a successor that a drain may soon stop again.
+func cordonedSuccessor(p *Plan) verdict {
+	possible := slices.Clone(p.Standbys)
+	if p.standby != nil {
+		possible = []election.Holder{*p.standby}
+	} else if p.choosesSuccessor() {
+		possible = slices.DeleteFunc(possible, p.PassesOver)
+	}
+	i := slices.IndexFunc(possible, p.cordoned)
+	if i < 0 || p.HoldsSide() || p.To != "" && p.standby == nil {
+		return verdict{}
+	}
+	return objection(warn, "the successor may be %s, whose node %s is cordoned; a drain would stop it again", possible[i].Name(), possible[i].Node)
+}
+
+func (p *Plan) choosesSuccessor() bool { return p.Target != "" || len(p.Steer) > 0 || p.Method == Ask }
+
+// mayAnswer warns if a request for a handover may find nobody to answer it.
+func mayAnswer(p *Plan) verdict {
+	alike := func(h election.Holder) bool { return h.Revision == p.Leader().Revision && !p.PassesOver(h) }
+	if p.Method != Ask || len(p.Standbys) == 0 || p.standby == nil && slices.ContainsFunc(p.Standbys, alike) || p.standby != nil && alike(*p.standby) {
+		return verdict{}
+	}
+	return objection(warn, "the standby is of another revision than the leader, and can answer only if it uses pkg/elect too")
 }
 
 func (p *Plan) whyDoubtful(standby election.Holder) string {
@@ -76,7 +123,7 @@ func noStandby(p *Plan) verdict {
 		return objection(refuse, "there is no standby outside %s", p.Avoid)
 	case p.To == "" && !slices.ContainsFunc(outside, func(h election.Holder) bool { return !p.Doubtful(h) }):
 		return objection(refuse, "there is no standby that is sure to take over: %s", p.whyDoubtful(outside[0]))
-	case p.Target == "" && len(p.Steer) == 0 && p.Method != Ask && len(outside) < len(p.Standbys):
+	case !p.choosesSuccessor() && len(outside) < len(p.Standbys):
 		return objection(warn, "some standbys are in %s too, and one of them may win. Steering would prevent that, but %s", p.Avoid, cmp.Or(p.unsteered, "it needs a lock that can be blocked"))
 	}
 	return verdict{}

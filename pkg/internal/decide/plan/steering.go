@@ -99,7 +99,7 @@ func (p *Plan) steerToStandby(standby election.Holder) (_ steer.Names, obstacle 
 // mostChosen keeps the annotation and the plan short for a workload of many replicas.
 const mostChosen = 10
 
-// steerAway steers to the standbys outside the avoided area, and so away from the
+// steerAway steers to the standbys that are not passed over, and so away from the
 // leader's pod.
 func (p *Plan) steerAway() (_ steer.Names, obstacle string) {
 	old := p.steerName(p.Leader())
@@ -116,7 +116,7 @@ func (p *Plan) steerAway() (_ steer.Names, obstacle string) {
 	var likely, others steer.Names
 	for _, h := range p.Standbys {
 		switch name := p.steerName(h); {
-		case name == "" || name == old || p.Avoid.Has(h) || likely.Admits(name) || others.Admits(name):
+		case name == "" || name == old || p.PassesOver(h) || likely.Admits(name) || others.Admits(name):
 		case p.dependable(h):
 			likely = append(likely, name)
 		default:
@@ -181,7 +181,7 @@ func hostLike(host string, leader, replica *snapshot.Pod) string {
 	return ""
 }
 
-// IsTarget reports whether a successor is the one that To asked for.
+// IsTarget reports whether a successor is one of those that were chosen.
 func (p *Plan) IsTarget(successor election.Holder) bool {
 	switch {
 	case p.Method == Ask:

@@ -25,15 +25,15 @@ type Choice struct {
 	unsteered string
 }
 
-// chooseSuccessor chooses To. Without that, it keeps the leader's pod and the standbys in
-// the avoided area from winning.
+// chooseSuccessor chooses To. Without that, it keeps the leader's pod and the standbys that
+// are passed over from winning.
 func (p *Plan) chooseSuccessor() (c Choice) {
 	c.standby = p.standbyNamed(p.To)
 	switch {
 	case p.Method != Fence:
 	case p.To == "":
 		if c.Steer, c.unsteered = p.steerAway(); len(c.Steer) == 0 {
-			c.Target = p.identityOutsideArea()
+			c.Target = p.preferredIdentity()
 		}
 	case c.standby == nil:
 		c.Target, c.unsteered = strings.TrimPrefix(p.To, "pod/"), "it needs the name of a pod or node in --to, not an identity"
@@ -50,13 +50,24 @@ func (p *Plan) chooseSuccessor() (c Choice) {
 	return c
 }
 
-// identityOutsideArea returns a standby's, if another could win that is in the area.
-func (p *Plan) identityOutsideArea() string {
-	i := slices.IndexFunc(p.Standbys, func(h election.Holder) bool { return !p.Avoid.Has(h) && p.dependable(h) })
-	if i < 0 || !slices.ContainsFunc(p.Standbys, p.Avoid.Has) || len(p.otherHalves()) > 0 || p.NoWait {
+// preferredIdentity returns a standby's, if another could win that is passed over.
+func (p *Plan) preferredIdentity() string {
+	i := slices.IndexFunc(p.Standbys, func(h election.Holder) bool { return !p.PassesOver(h) && p.dependable(h) })
+	if i < 0 || !slices.ContainsFunc(p.Standbys, p.PassesOver) || p.Side || len(p.otherHalves()) > 0 || p.NoWait {
 		return ""
 	}
 	return p.identityOf(p.Standbys[i])
+}
+
+// Chosen returns the pods that were chosen to succeed the leader, or else the Target.
+func (p *Plan) Chosen() []string {
+	switch {
+	case p.To != "":
+		return []string{p.To}
+	case p.Target != "":
+		return []string{p.NameOf(p.Target)}
+	}
+	return p.SteeredTo()
 }
 
 func badTarget(p *Plan) verdict {

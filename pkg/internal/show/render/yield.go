@@ -53,6 +53,9 @@ func NoLeaderIn(w io.Writer, area plan.Area, namespace string) {
 // Yielded writes a result, other than its error. dryRun is what kubectl appends to a
 // dry run, such as "dry run".
 func Yielded(w io.Writer, r *plan.Result, dryRun string) {
+	if r.Plan == nil {
+		return
+	}
 	name, took := r.Plan.Lock.Key(), election.FineSpan(r.Took)
 	switch r.Outcome {
 	case plan.Planned:
@@ -62,7 +65,11 @@ func Yielded(w io.Writer, r *plan.Result, dryRun string) {
 	case plan.Started:
 		Line(w, "%s yielding: %s is stepping down; not waiting for a successor", name, r.Plan.Leader().Name())
 	case plan.Vacated:
-		Line(w, "%s was blocked for %s, and nobody has taken it since", name, election.Span(r.Plan.Hold))
+		if r.SideGone {
+			Line(w, "%s was blocked for %s, until the pods that use it were gone; the block ends by itself", name, took)
+		} else {
+			Line(w, "%s was blocked for %s, and nobody has taken it since", name, election.Span(r.Plan.Hold))
+		}
 	case plan.Refused, plan.Failed, plan.Unconfirmed, plan.Skipped:
 	}
 	if old := r.OldLeader; old.Check != "" {

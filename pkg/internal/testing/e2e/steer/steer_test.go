@@ -259,7 +259,7 @@ func TestADeadTargetIsExplainedAndLapses(t *testing.T) {
 		s.Run("describe", "cart").Says(handing)
 		s.Run("doctor", "--observe=0").Exits(0).Says("vacant-lock", handing).NeverSays("no-leader", "admission-denied")
 	}
-	c.Exits(1).Says(dead.Name + " did not take the lock|won the election again")
+	c.Exits(1).Says(dead.Name + " is not trying to lead").NeverSays("once more")
 	s.withinPlan(result(c).Estimate.DeadTargetSeconds)
 	s.clean()
 	s.Run("ls").NeverSays("handing")
@@ -305,7 +305,7 @@ func TestDeniedStandbysOfTheLibraryTryAgain(t *testing.T) {
 	s := stageFor(t, env, fleet)
 	dead := fleet.Standbys()[0]
 	dead.Stop()
-	c := s.yield("--to", dead.Name, "--hold=1s", "--force", "-o", "json").Exits(1).Says("let only", "did not take the lock|won the election again")
+	c := s.yield("--to", dead.Name, "--hold=1s", "--force", "-o", "json").Exits(1).Says("let only", "is not trying to lead")
 	s.withinPlan(result(c).Estimate.DeadTargetSeconds)
 }
 

@@ -237,8 +237,8 @@ func TestLeadersInOtherNamespacesAreNamed(t *testing.T) {
 		putLease(t, other, metav1.ObjectMeta{Name: name}, pods[0].Name)
 	}
 	plugin := readOnly(t, env)
-	c := plugin.Run("yield", "--node", nodes[0].Name, "--yes", "-o", "json").Exits(0).
-		Says("No election of namespace "+env.Namespace, other.Namespace+"/cart. To include those: kubectl leader yield -A --node="+nodes[0].Name).NeverSays("search")
+	c := plugin.Run("yield", "--node", nodes[0].Name, "--yes", "-o", "json").Exits(1).
+		Says("error: .* still has leaders of other namespaces", "No election of namespace "+env.Namespace, other.Namespace+"/cart. To include those: kubectl leader yield -A --node="+nodes[0].Name).NeverSays("search")
 	if list := clitest.JSON[report.YieldList](c); len(list.OtherNamespaces) != 1 || list.Context == "" || !strings.HasPrefix(list.Server, "https://127.0.0.1:") {
 		t.Errorf("got %+v", list)
 	}
