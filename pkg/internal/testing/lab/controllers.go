@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,13 +13,13 @@ import (
 )
 
 // StartControllers runs the real garbage collector and the deployment,
-// replicaset and disruption controllers, without an election, until the cluster
-// stops. It returns once garbage is being collected.
+// replicaset and disruption controllers, and those named in more, without an
+// election, until the cluster stops. It returns once garbage is being collected.
 //
 // They act on the whole cluster: they finish the rollout between two fleets of
 // one workload, and replace deleted pods with ones that stay Pending. So give
 // them a cluster of their own.
-func (c *Cluster) StartControllers(ctx context.Context) error {
+func (c *Cluster) StartControllers(ctx context.Context, more ...string) error {
 	configMaps := c.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem)
 	garbage, err := configMaps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
 		GenerateName:    "garbage-",
@@ -36,7 +37,7 @@ func (c *Cluster) StartControllers(ctx context.Context) error {
 			"--secure-port=0",
 			"--kube-api-qps=200",
 			"--kube-api-burst=400",
-			"--controllers=garbagecollector,deployment,replicaset,disruption",
+			"--controllers=" + strings.Join(append([]string{"garbagecollector,deployment,replicaset,disruption"}, more...), ","),
 		},
 		logPath: c.logPath("controllers"),
 	})
