@@ -45,7 +45,7 @@ type Elector struct {
 // may be nil if the election is [Options.Disabled].
 func New(config *rest.Config, options Options) (*Elector, error) {
 	_, kindErr := options.Lock.objects()
-	for _, err := range []error{validateName(options.Name), kindErr, validateLabels(options.LockLabels), options.timings().Validate()} {
+	for _, err := range []error{validateName(options.Name), kindErr, options.validateLabels(), options.timings().Validate()} {
 		if err != nil {
 			return nil, invalid(err)
 		}
@@ -82,7 +82,7 @@ func newIdentity(pod string) string { return pod + "_" + string(uuid.NewUUID()) 
 // After a loss or a handover it campaigns again, unless [Options.SingleTerm].
 //
 // Errors of the API server are logged and retried, except those that keep [Auto]
-// from choosing. Only one Run may be active at a time.
+// from choosing or [Options.LabelPod] from working. Only one Run may be active at a time.
 func (e *Elector) Run(ctx context.Context, work func(ctx context.Context) error) error {
 	if work == nil {
 		return errors.New("elect: Run needs a function to run")
@@ -125,6 +125,11 @@ func (e *Elector) runElected(ctx context.Context, work func(context.Context) err
 	case err != nil:
 		return fmt.Errorf("elect: %w", err)
 	}
+	stopLabelling, err := e.startLabelling(ctx)
+	if err != nil {
+		return err
+	}
+	defer stopLabelling()
 	return newDriver(e, stores, predecessors, work).run(ctx)
 }
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect/internal/protocol"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // Options configure an [Elector]. Only Name is required.
@@ -68,6 +69,14 @@ type Options struct {
 	// from the cluster, and is untrusted.
 	OnNewLeader func(identity string)
 
+	// LabelPod has the leader label its pod leader.kubectl-leader.io/NAME: "true", so
+	// that a Service can select it. No two pods of a namespace have that label at once:
+	// a new leader first removes it from the others. The work does not wait for the
+	// label, and a leader that crashes or is cut off keeps it until there is a new one.
+	// It needs the rights to get, list, watch and patch pods, or [Elector.Run] fails.
+	// With the election Disabled, nothing is labelled.
+	LabelPod bool
+
 	// IdentityFile, if set, lets a container that restarts in its pod release its
 	// old term at once. It is the path of a file, one for each election, on an
 	// emptyDir. The elector keeps its identity there and holds a flock on it, so a
@@ -90,8 +99,11 @@ func (o Options) timings() protocol.Timings {
 // invalid wraps an error that begins with the name of an option.
 func invalid(err error) error { return fmt.Errorf("elect: option %w", err) }
 
-func validateLabels(labels map[string]string) error {
-	if problems := metavalidation.ValidateLabels(labels, nil); len(problems) > 0 {
+func (o Options) validateLabels() error {
+	if problems := validation.IsQualifiedName(lock.LeaderLabel(o.Name)); o.LabelPod && len(problems) > 0 {
+		return fmt.Errorf("LabelPod is set, but Name does not fit in a label: %s", strings.Join(problems, "; ")) //nolint:staticcheck // The name of a field.
+	}
+	if problems := metavalidation.ValidateLabels(o.LockLabels, nil); len(problems) > 0 {
 		return fmt.Errorf("LockLabels is invalid: %s", problems[0].ErrorBody()) //nolint:staticcheck // The name of a field.
 	}
 	return nil

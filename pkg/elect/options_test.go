@@ -36,6 +36,7 @@ func TestInvalidOptionsAreNamed(t *testing.T) {
 		{"RetryPeriod", elect.Options{Name: "a", RetryPeriod: -s}},
 		{"HandoverTimeout", elect.Options{Name: "a", HandoverTimeout: -s}},
 		{"LockLabels", elect.Options{Name: "a", LockLabels: map[string]string{"a": "b c"}}},
+		{"LabelPod", elect.Options{Name: strings.Repeat("a", 64), LabelPod: true}},
 		{"DrainTimeout", elect.Options{Name: "a", DrainTimeout: -s}},
 	} {
 		if _, err := elect.New(&rest.Config{}, tc.options); err == nil || !strings.Contains(err.Error(), "option "+tc.option+" is") {

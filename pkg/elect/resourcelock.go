@@ -43,7 +43,7 @@ func NewResourceLock(config *rest.Config, options Options) (resourcelock.Interfa
 func ignoredByResourceLock(o Options) (names []string) {
 	for name, set := range map[string]bool{
 		"Disabled": o.Disabled, "DrainTimeout": o.DrainTimeout != 0, "SingleTerm": o.SingleTerm, "OnOverrun": o.OnOverrun != nil,
-		"HandoverTimeout": o.HandoverTimeout != 0, "LockLabels": len(o.LockLabels) > 0,
+		"HandoverTimeout": o.HandoverTimeout != 0, "LockLabels": len(o.LockLabels) > 0, "LabelPod": o.LabelPod,
 		"Metric": o.Metric != nil, "OnNewLeader": o.OnNewLeader != nil, "IdentityFile": o.IdentityFile != "",
 	} {
 		if set {

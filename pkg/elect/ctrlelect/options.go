@@ -21,6 +21,12 @@ func WithIdentityFile(path string) Option {
 	return func(o *elect.Options) { o.IdentityFile = path }
 }
 
+// WithPodLabel has the leader label its pod, for a Service that reaches only the leader.
+// See [elect.Options.LabelPod].
+func WithPodLabel() Option {
+	return func(o *elect.Options) { o.LabelPod = true }
+}
+
 // handoverTimeout is short because a stock manager gives its work no time at all
 // when it loses the lock. Work that takes longer still has until the term runs out.
 const handoverTimeout = time.Second

@@ -21,15 +21,20 @@ func main() {
 	leaderElect := flag.Bool("leader-elect", false, "elect one of several replicas")
 	probeAddr := flag.String("health-probe-bind-address", "127.0.0.1:8081", "where to serve /healthz")
 	metricsAddr := flag.String("metrics-bind-address", "0", "where to serve /metrics; 0 for nowhere")
+	labelPod := flag.Bool("label-pod", false, "label the leader's pod, for manifests/leader-service.yaml")
 	flag.Parse()
 	ctrl.SetLogger(klog.Background())
 
+	var extra []ctrlelect.Option
+	if *labelPod {
+		extra = append(extra, ctrlelect.WithPodLabel())
+	}
 	mgr, err := ctrlelect.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{
 		HealthProbeBindAddress: *probeAddr,
 		Metrics:                metricsserver.Options{BindAddress: *metricsAddr},
 		LeaderElection:         *leaderElect,
 		LeaderElectionID:       "example-operator",
-	})
+	}, extra...)
 	if err == nil {
 		err = ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Complete(reconcile.Func(logTerm))
 	}
