@@ -42,8 +42,8 @@ type collector struct {
 	repeated sets.Set[snapshot.LockKey]
 	// withoutNamespace counts the objects without a namespace.
 	withoutNamespace int
-	// logs has the parser of each log by its Stream, and logOrder has them as they came.
-	logs     map[string]*electorlog.Parser
+	// logs has the parser of each log, and logOrder has them as they came.
+	logs     map[logKey]*electorlog.Parser
 	logOrder []*electorlog.Parser
 	// quietLog is the error for a named log without lines of an election.
 	quietLog error
@@ -82,7 +82,7 @@ func (v version) compare(other version) int {
 func newCollector(in Input) *collector {
 	return &collector{
 		in: in, stated: statedTimes{}, snap: snapshot.New(), dump: Dump{Incidental: sets.New[snapshot.LockKey]()},
-		logs:     map[string]*electorlog.Parser{},
+		logs:     map[logKey]*electorlog.Parser{},
 		versions: map[objectKey]version{}, origins: map[snapshot.LockKey]origin{}, batchByKey: map[batchKey]*batch{},
 		dumped: sets.New[snapshot.Resource](), repeated: sets.New[snapshot.LockKey](),
 	}

@@ -70,23 +70,30 @@ func (s *source) readLog(text *bufio.Reader) error {
 	return cmp.Or(err, p.Err())
 }
 
-// sharedLog returns the parser that the files of one log share: those of one container, or
-// those that were rotated from one name.
+// logKey tells the logs apart: by their container if a path names it, or else by their stream.
+type logKey struct {
+	pod               snapshot.Key
+	container, stream string
+	previous          bool
+}
+
+// sharedLog returns the parser that the files of one log share.
 func (s *source) sharedLog() *electorlog.Parser {
-	stream := cmp.Or(s.origin.Stream, s.name)
-	if pod := s.origin.Pod; pod.Name != "" && s.origin.Container != "" {
-		which := "logs"
-		if s.origin.Previous {
-			which = "previous logs"
+	name := cmp.Or(s.origin.Stream, s.name)
+	key := logKey{stream: name}
+	if pod := s.origin.Pod; pod.Name != "" {
+		key, name = logKey{pod: pod, container: s.origin.Container, previous: s.origin.Previous}, "the log of pod "+pod.Name
+		if key.previous {
+			name = "the previous log of pod " + pod.Name
 		}
-		stream = fmt.Sprintf("the %s of container %s in pod %s", which, s.origin.Container, strings.TrimPrefix(pod.String(), "/"))
 	}
-	p := s.logs[stream]
-	if p == nil {
+	p, shared := s.logs[key]
+	if !shared {
 		p = s.newLog("")
-		s.logs[stream], s.logOrder = p, append(s.logOrder, p)
-	} else {
-		p.Source = stream
+		s.logs[key], s.logOrder = p, append(s.logOrder, p)
+	}
+	if shared || key.stream == "" {
+		p.Source = name
 	}
 	return p
 }

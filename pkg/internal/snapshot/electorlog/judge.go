@@ -145,6 +145,9 @@ func (j *judge) finish() []Run {
 	runs := make([]Run, len(j.runs))
 	for i, r := range j.runs {
 		r.settleCrash()
+		if r.Lost && r.rejoins && !r.Crashed {
+			r.LastLine = time.Time{}
+		}
 		r.YearAssumed, r.logEnd = unwrap.NoYear(j.end), j.end
 		runs[i] = r.Run
 	}

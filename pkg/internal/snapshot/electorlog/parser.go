@@ -173,11 +173,11 @@ func (p *Parser) judgeFiles() {
 // statement is a dialect's, with its cause and without what may not be kept.
 type statement struct {
 	dialect.Message
-	logsLoss         bool
-	lock             types.NamespacedName
-	holder, identity string
-	cause            Cause
-	user, text       string
+	logsLoss, rejoins bool
+	lock              types.NamespacedName
+	holder, identity  string
+	cause             Cause
+	user, text        string
 	// inLimiter is set for a request that failed before it was sent.
 	inLimiter bool
 }
@@ -201,7 +201,7 @@ func recognise(r unwrap.Record) (first *statement) {
 
 func newStatement(s dialect.Statement) *statement {
 	said := &statement{
-		Message: s.Message, logsLoss: s.LogsLoss, holder: strings.Clone(s.Holder), identity: strings.Clone(s.Identity), text: quote(s),
+		Message: s.Message, logsLoss: s.LogsLoss, rejoins: s.Rejoins, holder: strings.Clone(s.Holder), identity: strings.Clone(s.Identity), text: quote(s),
 		lock: types.NamespacedName{Namespace: strings.Clone(s.Lock.Namespace), Name: strings.Clone(s.Lock.Name)},
 	}
 	switch canceled := strings.Contains(s.Error, "context canceled"); {

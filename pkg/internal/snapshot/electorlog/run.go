@@ -44,7 +44,7 @@ type Run struct {
 	// process is known to have been as Led says.
 	Until time.Time
 	// LastLine is the time of the last line of any kind that is known to be of this process,
-	// before its next run.
+	// before its next run. It is zero after a loss if the elector may have tried again without a word.
 	LastLine time.Time
 	// YearAssumed and ZoneAssumed are set if no line shows these for the times.
 	YearAssumed, ZoneAssumed bool

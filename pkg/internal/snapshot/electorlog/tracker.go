@@ -18,6 +18,8 @@ type tracker struct {
 	startedBy, acquiredBy dialect.Message
 	// logsLoss is set if a failed renewal would be in the log.
 	logsLoss bool
+	// rejoins is set if the elector may be a standby after its loss.
+	rejoins bool
 	// ended is set once later lines of the process say nothing of this run.
 	ended bool
 	// surelyUntil is Until, as far as no restart can have come between.
@@ -83,7 +85,7 @@ func (r *tracker) supersede(s statement) {
 // name takes the names that the run lacks.
 func (r *tracker) name(s statement) {
 	r.Lock.Namespace, r.Lock.Name = cmp.Or(r.Lock.Namespace, s.lock.Namespace), cmp.Or(r.Lock.Name, s.lock.Name)
-	r.Identity = cmp.Or(s.identity, r.Identity)
+	r.Identity, r.rejoins = cmp.Or(s.identity, r.Identity), r.rejoins || s.rejoins
 	if s.holder != "" && !r.isSelf(s.holder) {
 		r.Holder = s.holder
 	}

@@ -2,7 +2,7 @@ package dialect
 
 // camel is the cluster service of Apache Camel.
 func camel() Dialect {
-	return Dialect{Name: "Camel", Messages: []Message{
+	return Dialect{Name: "Camel", Rejoins: true, Messages: []Message{
 		{Acquired, "Leadership acquired by current pod"},
 		{NewLeader, "The cluster has a new leader: Optional[{holder}]"},
 		{RequestFailed, "Unable to retrieve the current ConfigMap {name} from Kubernetes"},

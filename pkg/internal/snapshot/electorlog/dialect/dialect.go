@@ -56,8 +56,8 @@ func (e Event) IsFailure() bool { return e == RequestFailed || e == CreateFailed
 //	{error}                is the rest of the message
 //	{}                     is any text
 //
-// An error may also be in a field, or in the stack trace. A text that has no word with
-// "lead", "lease" or "lock" is seen only near one that has, and at the ends of a log.
+// An error may also be in a field, or in the stack trace. A text without one of the keywords
+// is seen only near one that has, and at the ends of a log.
 type Message struct {
 	Event Event
 	Text  string
@@ -69,6 +69,8 @@ type Dialect struct {
 	Name string
 	// LogsLoss is set if the elector itself logs Lost, at the level at which it logs Acquired.
 	LogsLoss bool
+	// Rejoins is set if a leader that has lost its lock may go on as a standby, without a word.
+	Rejoins bool
 	// Caller, if set, is in the name of the file that logs its failed requests.
 	Caller   string
 	Messages []Message

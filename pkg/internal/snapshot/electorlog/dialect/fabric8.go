@@ -2,7 +2,7 @@ package dialect
 
 // fabric8 is the elector of the fabric8 client. At its default level it logs only failures.
 func fabric8() Dialect {
-	return Dialect{Name: "fabric8", Messages: []Message{
+	return Dialect{Name: "fabric8", Rejoins: true, Messages: []Message{
 		{Attempting, "Attempting to acquire leader lease '{}Lock: {namespace} - {name} ({id})'"},
 		{Acquired, "Successfully Acquired leader lease '{}Lock: {namespace} - {name} ({id})'"},
 		{NewLeader, "Leader changed from {} to {holder}"},

@@ -2,7 +2,7 @@ package dialect
 
 // javaClient is the official Java client. A standby that stops also says that it has lost.
 func javaClient() Dialect {
-	return Dialect{Name: "the Java client", Messages: []Message{
+	return Dialect{Name: "the Java client", Rejoins: true, Messages: []Message{
 		{Attempting, "Start leader election with lock {lock}"},
 		{Acquired, "Successfully acquired lease, became leader"},
 		{NewLeader, "LeaderElection lock is currently held by {holder}"},

@@ -2,7 +2,7 @@ package dialect
 
 // kubeLeaderElection is the Rust crate. It returns its errors for the program to log.
 func kubeLeaderElection() Dialect {
-	return Dialect{Name: "kube-leader-election", Messages: []Message{
+	return Dialect{Name: "kube-leader-election", Rejoins: true, Messages: []Message{
 		{Acquired, "lease: successfully acquired lease {name}"},
 		{Acquired, "lease] successfully acquired lease {name}"},
 		{Renewed, "lease] successfully renewed lease {name}"},

@@ -2,7 +2,7 @@ package dialect
 
 // linkerd is Linkerd's policy controller, on kubert.
 func linkerd() Dialect {
-	return Dialect{Name: "Linkerd", Messages: []Message{
+	return Dialect{Name: "Linkerd", Rejoins: true, Messages: []Message{
 		{Acquired, "leadership change leader=true"},
 		{LastWord, "leadership change leader=false"},
 		{RequestFailed, "Error claiming lease, retrying{}error={error}"},

@@ -2,7 +2,7 @@ package dialect
 
 // python is the Python client, which logs no loss and never releases.
 func python() Dialect {
-	return Dialect{Name: "the Python client", Messages: []Message{
+	return Dialect{Name: "the Python client", Rejoins: true, Messages: []Message{
 		{Renewed, "leader {id} has successfully acquired lease"},
 		{Acquired, "leaderelection:{id} successfully acquired lease"},
 		{Acquired, "INFO - {id} successfully acquired lease"},

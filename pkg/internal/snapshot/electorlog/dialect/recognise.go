@@ -1,10 +1,8 @@
 package dialect
 
 import (
-	"bytes"
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -16,10 +14,10 @@ import (
 // Statement is what one record says. What the record does not name is empty.
 type Statement struct {
 	Message
-	// LogsLoss is that of the dialect.
-	LogsLoss         bool
-	Lock             types.NamespacedName
-	Holder, Identity string
+	// LogsLoss and Rejoins are those of the dialect.
+	LogsLoss, Rejoins bool
+	Lock              types.NamespacedName
+	Holder, Identity  string
 	// Words are the elector's own, up to the Error. Error may hold secrets.
 	Words, Error string
 }
@@ -28,7 +26,7 @@ type Statement struct {
 type pattern struct {
 	Message
 	dialect *Dialect
-	// phrase is the longest fixed part of the text, in lower case.
+	// phrase is a fixed part of the text in lower case: the longest with a keyword, if any has one.
 	phrase string
 	regexp *regexp.Regexp
 }
@@ -68,8 +66,9 @@ func compile(d *Dialect, m Message) pattern {
 	holes := append(placeholder.FindAllString(m.Text, -1), "")
 	for i, fixed := range placeholder.Split(m.Text, -1) {
 		expression += strings.ReplaceAll(regexp.QuoteMeta(fixed), " ", " +") + expressions[holes[i]]
-		if len(fixed) > len(p.phrase) {
-			p.phrase = strings.ToLower(fixed)
+		fixed = strings.ToLower(fixed)
+		if keyed, wasKeyed := keywordIn(fixed) >= 0, keywordIn(p.phrase) >= 0; keyed && !wasKeyed || keyed == wasKeyed && len(fixed) > len(p.phrase) {
+			p.phrase = fixed
 		}
 	}
 	p.regexp = regexp.MustCompile(expression)
@@ -120,7 +119,7 @@ func (p pattern) match(r unwrap.Record) (s Statement, ok bool) {
 		return ""
 	}
 	s = Statement{
-		Message: p.Message, LogsLoss: p.dialect.LogsLoss,
+		Message: p.Message, LogsLoss: p.dialect.LogsLoss, Rejoins: p.dialect.Rejoins,
 		Lock:   types.NamespacedName{Namespace: part("namespace"), Name: part("name")},
 		Holder: cmp.Or(part("holder"), r.Field("holder", "LockOwner")), Identity: part("id"),
 		Words: strings.TrimRight(strings.TrimSuffix(r.Message[at[0]:at[1]], part("error")), ": "),
@@ -140,29 +139,3 @@ func (p pattern) match(r unwrap.Record) (s Statement, ok bool) {
 }
 
 func errorField(r unwrap.Record) string { return r.Field("err", "error") }
-
-// Mentions reports whether a line may have a message of an elector. It sees every line of
-// a log, so it first looks for a few short words.
-func Mentions(line []byte) bool {
-	if !hasWord(line, "lea") && !hasWord(line, "lock") && !hasWord(line, "panic") &&
-		!hasWord(line, "Lea") && !hasWord(line, "Lock") && !hasWord(line, "SIGTERM") {
-		return false
-	}
-	lower := string(bytes.ToLower(line))
-	return strings.Contains(lower, "leader") && election.MatchString(lower) ||
-		slices.ContainsFunc(patterns(), func(p pattern) bool { return strings.Contains(lower, p.phrase) })
-}
-
-// hasWord reports whether a word of the line begins so, unlike in "release" and "block".
-func hasWord(line []byte, start string) bool {
-	for {
-		i := bytes.Index(line, []byte(start))
-		if i < 0 {
-			return false
-		}
-		if i == 0 || line[i-1] < 'a' || line[i-1] == 'm' || start[0] < 'a' { // A colour code ends in m.
-			return true
-		}
-		line = line[i+len(start):]
-	}
-}

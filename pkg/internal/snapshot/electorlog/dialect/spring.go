@@ -3,7 +3,7 @@ package dialect
 // spring is Spring Cloud Kubernetes: its own elector, and then its callbacks for that of
 // fabric8 or the Java client.
 func spring() Dialect {
-	return Dialect{Name: "Spring", Messages: []Message{
+	return Dialect{Name: "Spring", Rejoins: true, Messages: []Message{
 		{Acquired, "Leadership has been granted for"},
 		{RequestFailed, "Failure when acquiring leadership for '{}': {error}"},
 		{Stopped, "Trying to revoke leadership for"},
