@@ -56,7 +56,7 @@ func Clock(w io.Writer, palette Palette, snap *snapshot.Snapshot) {
 	case snapshot.SnapshotClock:
 		Line(w, "As of %s, when the snapshot was taken.", now)
 	case snapshot.RenewalClock:
-		Line(w, "As of when each lock was read. The newest time in the files is %s.", now)
+		Line(w, "As of the times in the files; the newest is %s.", now)
 	case snapshot.ServerClock:
 	}
 }
