@@ -3,13 +3,13 @@
 package promises_test
 
 import (
+	"encoding"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/clitest"
@@ -73,7 +73,7 @@ func TestJSONKeys(t *testing.T) {
 // keys returns the path and the JSON type of each value in t.
 func keys(path string, t reflect.Type) (found []string) {
 	switch {
-	case t == reflect.TypeFor[time.Time](), t.Kind() == reflect.String:
+	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()), t.Kind() == reflect.String:
 		return []string{path + " string"}
 	case t.Kind() == reflect.Bool:
 		return []string{path + " boolean"}
