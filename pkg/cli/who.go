@@ -88,7 +88,7 @@ func (s *scope) oneElection(answer *election.Answer) (*election.Election, error)
 // leaderOf fails unless exactly one pod is known to lead.
 func (s *scope) leaderOf(e *election.Election) (*election.Holder, error) {
 	if why := noSingleLeader(e); why != "" {
-		return nil, fmt.Errorf("%s: %s; see: %s", e.Key, why, s.env.kubectl().Line(e.Namespace, "leader", "describe", e.Name))
+		return nil, fmt.Errorf("%s: %s; see: %s", e.Key, why, s.env.kubectl().Line(e.Namespace, append([]string{"leader", "describe", e.Name}, s.sourceFlags()...)...))
 	}
 	return e.Leader(), nil
 }
@@ -106,7 +106,7 @@ func noSingleLeader(e *election.Election) string {
 	case e.HolderEnded():
 		return "no leader is known: " + e.Primary().HolderNote()
 	case h == nil:
-		return fmt.Sprintf("no leader is known: its state is %s", e.State)
+		return strings.Join(append([]string{"no leader is known: its state is " + string(e.State)}, e.Doubts()...), "; ")
 	case h.Match == election.Ambiguous:
 		return fmt.Sprintf("its holder, %s, is ambiguous: %s", h.Identity, h.Evidence)
 	case h.Pod == nil:

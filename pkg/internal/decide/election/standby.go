@@ -28,7 +28,9 @@ func (d *PodIndex) Standbys(e *Election, l *Lock) (standbys []Holder, known bool
 		if pod.Brief {
 			return nil, false
 		}
-		holds := slices.ContainsFunc(e.Live(), func(other *Lock) bool { return other.Who.Pod == pod })
+		holds := slices.ContainsFunc(e.Locks, func(other *Lock) bool {
+			return other.Who.Pod == pod && (other.Status == LockLive || other.Status == LockUnknown)
+		})
 		if pod.Running() && !holds && !d.snap.Nodes[pod.Node].NotReady() && !waiting(pod) {
 			standbys = append(standbys, d.holderOf(pod, "a running replica of the same workload"))
 		}
