@@ -64,6 +64,17 @@ func (e *Event) Subject() (identity string, says Announcement) {
 	return "", 0
 }
 
+// Successor returns, for a yield, the identity that was seen to lead after it, or "".
+func (e *Event) Successor() string {
+	_, rest, _ := strings.Cut(e.Message, " yielded the lock from ")
+	_, rest, _ = strings.Cut(rest, " to ")
+	identity, _, _ := strings.Cut(rest, " (method: ")
+	if strings.Contains(identity, " ") || lock.IsPlaceholder(identity) {
+		return ""
+	}
+	return identity
+}
+
 // Elected returns the identity that the Event announces as leader, or "".
 func (e *Event) Elected() string {
 	if identity, says := e.Subject(); says == BecameLeader {

@@ -22,6 +22,9 @@ type Exit struct {
 	Panicked bool
 }
 
+// TerminationMessage is the Source of the Runs of an Exit.
+const TerminationMessage = "the termination message"
+
 // panicMark stands for the message of a saved Exit that Panicked.
 const panicMark = "panic: "
 
@@ -35,7 +38,7 @@ func newExit(pod Key, container string, in *corev1.ContainerStateTerminated) *Ex
 	e.Runs, e.Panicked = electorlog.Parse(in.Message), panicLine.MatchString(in.Message)
 	for i := range e.Runs {
 		r := &e.Runs[i]
-		r.Source, r.Pod, r.Container = "the termination message", pod, container
+		r.Source, r.Pod, r.Container = TerminationMessage, pod, container
 		r.EndAt(e.Finished)
 	}
 	return e

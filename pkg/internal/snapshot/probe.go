@@ -35,7 +35,7 @@ type ProbeFailure struct {
 
 var (
 	probeFailed   = regexp.MustCompile(`^(Liveness|Startup) probe failed`)
-	probeKilled   = regexp.MustCompile(`Container (\S*) failed (liveness|startup) probe`)
+	probeKilled   = regexp.MustCompile(`(?:Init c|C)ontainer (\S*) failed (liveness|startup) probe`)
 	containerPath = regexp.MustCompile(`\{(.*)\}`)
 )
 
@@ -57,6 +57,12 @@ func (s *Snapshot) addProbeFailure(in *corev1.Event) {
 	}
 	f.Count, f.First, f.Last = occurrences(in)
 	s.ProbeFailures[f.Key] = f
+}
+
+// About reports whether f is about pod, and not an earlier one of its name. The Events of a
+// static pod have the hash of its manifest as UID, and not the UID of its mirror.
+func (f *ProbeFailure) About(pod *Pod) bool {
+	return f.PodUID == "" || pod.UID == "" || f.PodUID == pod.UID || pod.Owner.Kind == "Node"
 }
 
 func (f *ProbeFailure) object() *corev1.Event {

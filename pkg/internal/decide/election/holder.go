@@ -93,7 +93,9 @@ func (d *PodIndex) Resolve(l lock.Lock) Holder {
 
 // ResolveOther traces another identity as if it held l.
 func (d *PodIndex) ResolveOther(l lock.Lock, identity string) Holder {
-	l.Holder, l.HolderUID, l.HolderHost = identity, "", ""
+	if identity != l.Holder {
+		l.Holder, l.HolderUID, l.HolderHost, l.AcquireTime = identity, "", "", time.Time{}
+	}
 	return d.Resolve(l)
 }
 
@@ -102,7 +104,7 @@ func (d *PodIndex) trace(l lock.Lock) Holder {
 	if fallback.Match != NotChecked {
 		return fallback
 	}
-	routes := []func(lock.Lock, []string) (Holder, bool){d.byAddress, d.byStartTime, d.byName, d.byHostname, d.asVanished, d.byNameElsewhere, d.byNode}
+	routes := []func(lock.Lock, []string) (Holder, bool){d.byAddress, d.byStartTime, d.byName, d.byHostname, d.asVanished, d.byNameElsewhere, d.byLog, d.byNode}
 	if !l.Expires() {
 		routes = []func(lock.Lock, []string) (Holder, bool){d.asOwnPod}
 		if l.HolderUID == "" { // Spring and Camel can keep their lock in another namespace.

@@ -40,6 +40,9 @@ func (e *Election) Doubts() []string {
 	if e.State == Heartbeat {
 		return nil
 	}
+	if e.Unread() {
+		return e.Notes
+	}
 	var doubts []string
 	if e.Unconfirmed != "" {
 		doubts = append(doubts, fmt.Sprintf("the API server's cache shows it as %s, but a consistent read failed", e.Unconfirmed))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -22,6 +23,7 @@ type PodIndex struct {
 	locksByHost map[snapshot.Key][]lock.Lock
 	aliases     map[string][]string
 	events      map[snapshot.Key][]*snapshot.Event
+	takes       map[string][]*electorlog.Run
 }
 
 // podLookups depends on nothing but the snapshot's pods and workloads.
