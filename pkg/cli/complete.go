@@ -40,7 +40,12 @@ func addCompletions(cmd *cobra.Command, c completer) {
 	case "who", "logs":
 		cmd.ValidArgsFunction = firstOnly(c.names)
 	case "timeline":
-		cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+			if names, directive := c.names(cmd, args, prefix); len(names) > 0 {
+				return names, directive
+			}
+			return nil, cobra.ShellCompDirectiveDefault // A recording.
+		}
 	default:
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}

@@ -54,19 +54,22 @@ func runDescribe(ctx context.Context, s *scope) error {
 		}
 		render.Gaps(s.env.ErrOut, s.env.palette(s.env.ErrOut), slices.DeleteFunc(slices.Clone(answer.Gaps), func(g snapshot.Gap) bool { return g.Resource != snapshot.PodLogs }))
 	}
-	stories := history.Stories(answer, nil)
+	past = history.NewPast(answer)
 	kubectl := s.env.kubectl()
 	diagnosis := diagnose.Run(answer, diagnose.Options{Question: s.question, Kubectl: kubectl})
+	s.addLogged(answer)
 	for i, e := range answer.Elections {
 		d := render.Description{
-			Election: e, Terms: stories[i].Terms, Findings: diagnosis.About(e),
+			Election: e, Terms: past.Story(e).Terms, Findings: diagnosis.About(e),
 			Events: answer.PodIndex.Events(e), EventsKnown: answer.Snapshot.Covers(snapshot.Events, e.Namespace),
 			Doctor: kubectl.Line(e.Namespace, slices.Concat([]string{"leader", "doctor", e.Name}, s.sourceFlags())...),
 			Yield:  kubectl.Line(e.Namespace, "leader", "yield", e.Name),
 		}
 		d.Standbys, d.StandbysKnown = answer.PodIndex.Standbys(e, e.Primary())
 		var refusal *plan.RefusalError
-		if d.Plan, err = plan.New(e, answer.PodIndex, "", plan.Options{Kubectl: kubectl}); errors.As(err, &refusal) {
+		if e.Unread() {
+			d.Refusal = "its lock is not in the files"
+		} else if d.Plan, err = plan.New(e, answer.PodIndex, "", plan.Options{Kubectl: kubectl}); errors.As(err, &refusal) {
 			d.Refusal = refusal.Reason
 		}
 		if i > 0 {
@@ -77,6 +80,14 @@ func runDescribe(ctx context.Context, s *scope) error {
 		}
 	}
 	return missing(answer)
+}
+
+// addLogged adds to an answer from files the elections that only logs show. On a cluster, a
+// lock that was not found does not exist.
+func (s *scope) addLogged(answer *election.Answer) {
+	if s.files != nil {
+		answer.AddLogged()
+	}
 }
 
 // sourceFlags returns the flags with which another command reads the same files.

@@ -73,13 +73,16 @@ func parseMoment(text string) (time.Time, error) {
 
 func (s *scope) readFiles(ctx context.Context, depth election.Depth) (*election.Answer, error) {
 	in, q := *s.files, s.question
-	in.Logs, in.Today, q.Depth = depth >= election.DepthHistory, time.Now(), depth
+	in.Logs, in.Today, q.Depth = true, time.Now(), depth
 	dump, err := dump.Read(ctx, in)
 	if err != nil {
 		return nil, err
 	}
 	s.sayFilesUsed(dump)
 	answer, limits, err := dump.Ask(q)
+	if snap := dump.Snapshot; err == nil && in.Recording != nil && len(snap.Locks)+len(snap.Pods)+len(snap.Events)+len(snap.Runs) == 0 {
+		answer.Gaps = nil // Recordings say for themselves what they lack.
+	}
 	for _, warning := range slices.Concat(dump.Warnings, limits) {
 		s.env.warn("%s", warning)
 	}

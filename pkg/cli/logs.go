@@ -91,7 +91,7 @@ func (o *logsOptions) run(ctx context.Context) error {
 	case o.follow:
 		return o.followLeaders(ctx, e)
 	case o.previous:
-		return o.printFormer(ctx, history.Stories(answer, nil)[0])
+		return o.printFormer(ctx, history.NewPast(answer).Story(e))
 	}
 	leader, err := o.leaderOf(e)
 	if err != nil {
@@ -127,7 +127,7 @@ func (o *logsOptions) request() (request corev1.PodLogOptions) {
 	return request
 }
 
-func (o *logsOptions) printFormer(ctx context.Context, story history.Story) error {
+func (o *logsOptions) printFormer(ctx context.Context, story *history.Story) error {
 	term := story.Former()
 	switch {
 	case term == nil:

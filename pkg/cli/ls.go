@@ -159,6 +159,7 @@ func (o *listOptions) run(ctx context.Context) error {
 		if err := onlyElections(answer); err != nil && !m.question.Heartbeats {
 			return err
 		}
+		m.addLogged(answer)
 		answers[i], m.missing = answer, answer.Missing
 		m.unknownPlaces = o.checkArea(ctx, m, answer)
 		return nil

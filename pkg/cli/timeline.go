@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -15,7 +16,6 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/recording"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
@@ -31,31 +31,28 @@ const (
 func newTimelineCommand(env *environment) *cobra.Command {
 	scope, o := newScopeFlags(), &timelineOptions{env: env}
 	cmd := &cobra.Command{
-		Use:   "timeline [FILE...]",
-		Short: "Draw who led when, and why each term ended",
-		Long: `Draw a lane for each election, with a letter for each holder. Gaps, split brains
-and unknown times are marked. Below are the handovers, the longest gap, and the
-share of time with one leader.
+		Use:   "timeline [NAME...] [RECORDING...]",
+		Short: "Draw who led when, and list what happened and why",
+		Long: `Draw a lane for each election: a leader, none, two, or not known. A table below has
+what happened, in order of time, with its length, its cause, and how it is known.
 
-Without FILE, it rebuilds the recent past of the cluster, or of the dumps and logs of
--f: from Events, acquire times, container statuses and log lines. It says why each
-term ended. What is inferred has a small letter or a comma.
+It rebuilds the recent past of the cluster from locks, Events, container statuses and
+logs. With -f it reads dumps, snapshots, logs and recordings instead, and merges them.
+An argument that is a file, or - for standard input, is a recording of watch. For files,
+every namespace is drawn unless -n is given.
 
-FILE is a recording of watch --record or watch -o json, or - for standard input.
-Several are merged by time. They need no cluster. For files of either kind, every
-namespace is drawn unless -n is given.`,
+` + nameHelp,
 		Example: examples(`
 			# See what happened in the last two hours
 			kubectl leader timeline -A --since 2h
 
-			# Do the same from a dump and two logs
-			kubectl leader timeline -f dump.yaml -f cart-1.log -f cart-2.log
+			# Write up one election for an incident report
+			kubectl leader timeline cart -n shop --since 2026-03-10T12:00Z --until 2026-03-10T13:00Z -o markdown
 
-			# Record an incident, and make a picture of one election
-			kubectl leader watch -A --record incident.jsonl
-			kubectl leader timeline incident.jsonl --election cart -o svg > incident.svg`),
+			# Join the exact times of a recording with the causes in a snapshot and a log
+			kubectl leader timeline -f incident.jsonl -f snapshot.yaml -f cart.log -o svg > incident.svg`),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := o.complete(scope, args); err != nil {
+			if err := o.complete(cmd.Context(), scope, args); err != nil {
 				return err
 			}
 			return o.run(cmd.Context())
@@ -64,52 +61,97 @@ namespace is drawn unless -n is given.`,
 	scope.addAnyNamespace(cmd.Flags())
 	cmd.Flags().Lookup("all-namespaces").Usage = "Look in all namespaces"
 	scope.addFiles(cmd.Flags())
-	cmd.Flags().VarP(newChoice(&o.output, "svg", "json"), "output", "o", "Output format: svg, for a picture, or json, for one Change a line")
+	cmd.Flags().VarP(newChoice(&o.output, "markdown", "svg", "json"), "output", "o", "Output format: markdown, for a report; svg, for a picture; or json, for one Change a line")
 	cmd.Flags().IntVar(&o.width, "width", 0, "Columns to draw in (default: those of the terminal, else COLUMNS, else 100)")
-	cmd.Flags().DurationVar(&o.since, "since", 0, "Go back only this far, such as 2h (default: as far as anything happened, and at least an hour)")
-	cmd.Flags().StringSliceVar(&o.elections, "election", nil, "Draw only the elections with these names")
+	cmd.Flags().Var(&o.since, "since", "Begin at this time, such as 2026-03-10T12:00:00Z, or this long before the end, such as 2h (default: at the first thing that happened)")
+	cmd.Flags().Var(&o.until, "until", "End at this time, or this long before the end")
+	cmd.Flags().StringSliceVar(&o.elections, "election", nil, "Draw only the elections with these names, as NAME does")
 	return cmd
 }
 
 type timelineOptions struct {
 	env *environment
-	// Exactly one of paths and scope is set.
-	paths     []string
-	scope     *scope
-	filter    history.Filter
-	since     time.Duration
-	output    string
-	width     int
-	elections []string
+	// paths are the recordings among the arguments. scope is nil if there is nothing else to read.
+	paths        []string
+	scope        *scope
+	filter       history.Filter
+	since, until instant
+	output       string
+	width        int
+	elections    []string
+
+	recordings []*history.Recording
+	// recorded has the lines of the recordings, if -o json is to repeat them.
+	recorded []history.Change
 }
 
-func (o *timelineOptions) complete(scope scopeFlags, paths []string) (err error) {
+// instant is a flag that is a time, or a duration before the end of what was read.
+type instant struct {
+	at     time.Time
+	before time.Duration
+}
+
+func (i *instant) Type() string   { return "time" }
+func (i *instant) String() string { return "" }
+
+func (i *instant) Set(text string) (err error) {
+	if before, err := time.ParseDuration(text); err == nil {
+		if *i = (instant{before: before}); before < 0 {
+			return errors.New("it must not be negative")
+		}
+		return nil
+	}
+	if i.at, err = parseMoment(text); err != nil {
+		return fmt.Errorf("%w; a duration such as 2h will do too", err)
+	}
+	return nil
+}
+
+// time is zero if the flag was not given.
+func (i *instant) time(end time.Time) time.Time {
+	if i.before > 0 {
+		return end.Add(-i.before)
+	}
+	return i.at
+}
+
+func (o *timelineOptions) complete(ctx context.Context, scope scopeFlags, args []string) (err error) {
 	switch {
 	case o.width != 0 && o.output != "":
 		return usagef("--width is for text, and not for -o %s", o.output)
 	case o.width != 0 && (o.width < leastWidth || o.width > mostWidth):
 		return usagef("--width must be from %d to %d", leastWidth, mostWidth)
-	case o.since < 0:
-		return usagef("--since must not be negative")
-	case len(paths) > 0 && (len(scope.files.paths) > 0 || scope.files.at != "" || o.since != 0):
-		return usagef("a recording is drawn whole and alone: -f, --at and --since are for a past that was not recorded")
+	case !o.until.at.IsZero() && !o.since.at.Before(o.until.at), o.since.before > 0 && o.since.before <= o.until.before:
+		return usagef("--since must be earlier than --until")
 	}
-	o.paths, o.width = paths, min(max(cmp.Or(o.width, o.env.columns(), defaultWidth), leastWidth), mostWidth)
+	o.width = min(max(cmp.Or(o.width, o.env.columns(), defaultWidth), leastWidth), mostWidth)
+	for _, arg := range args {
+		if recording.IsPath(ctx, arg) {
+			o.paths = append(o.paths, arg)
+		} else {
+			o.elections = append(o.elections, arg)
+		}
+	}
 	if !scope.allNamespaces {
 		o.filter.Namespace = *o.env.config.Namespace
 	}
+	onlyRecordings := len(o.paths) > 0 && len(scope.files.paths) == 0
 	for _, name := range o.elections {
 		ref, err := election.ParseRef(name)
 		if err != nil {
-			return usagef("--election: %w", err)
+			return usageError{err}
 		}
-		if ref.WorkloadKind != "" && len(paths) > 0 {
-			return usagef("--election %s: a recording has no workloads; give the election's name", name)
+		if ref.WorkloadKind != "" && onlyRecordings {
+			return usagef("%s: a recording has no workloads; give the election's name, or add a snapshot with -f", name)
 		}
 		o.filter.Names = append(o.filter.Names, ref.Name)
 	}
-	if len(paths) == 0 {
-		o.scope, err = scope.toScope(o.env, o.elections)
+	if onlyRecordings {
+		_, err = scope.files.toInput(o.env) // It refuses the flags that need -f.
+		return err
+	}
+	if o.scope, err = scope.toScope(o.env, o.elections); err == nil && o.scope.files != nil {
+		o.scope.files.Recording = o.addRecording
 	}
 	return err
 }
@@ -120,107 +162,79 @@ func (e *environment) columns() int {
 	return cmp.Or(e.palette(e.Out).Width, width)
 }
 
-func (o *timelineOptions) run(ctx context.Context) error {
-	if o.scope != nil {
-		return o.drawPast(ctx)
-	}
-	var (
-		recordings []*history.Recording
-		changes    []history.Change
-	)
-	for _, path := range o.paths {
-		name := path
-		if path == "-" {
-			name = "standard input"
+func (o *timelineOptions) addRecording(name string, text io.Reader) error {
+	r, warnings, err := recording.Read(text, func(c history.Change) {
+		if o.output == "json" && o.scope == nil && (c.Type.AboutWatch() || o.filter.Keeps(c.Election)) {
+			o.recorded = append(o.recorded, c)
 		}
-		r, warnings, err := o.read(ctx, path, func(c history.Change) {
-			if o.output == "json" && (c.Type.AboutWatch() || o.filter.Keeps(c.Election)) {
-				changes = append(changes, c)
-			}
-		})
-		if err != nil {
-			return fmt.Errorf("%s: %w", name, dump.WithoutPath(err))
-		}
-		for _, warning := range warnings {
-			o.env.warn("%s: %s", name, warning)
-		}
-		recordings = append(recordings, r)
-	}
-
-	switch chart := history.NewChart(recordings, o.filter); {
-	case len(chart.Lanes) > 0:
-		slices.SortStableFunc(changes, func(a, b history.Change) int { return a.Time.Compare(b.Time) })
-		return o.print(chart, changes)
-	case len(o.filter.Names) > 0:
-		return fmt.Errorf("nothing to draw: no election named %s was recorded; leave out --election and -n to draw all", strings.Join(o.filter.Names, " or "))
-	case o.filter.Namespace != "":
-		return fmt.Errorf("nothing to draw: no election in %s namespace was recorded; leave out -n to draw all", o.filter.Namespace)
-	}
-	return errors.New("nothing to draw: the watch saw no election; record with -n NAMESPACE or -A")
-}
-
-func (o *timelineOptions) read(ctx context.Context, path string, visit func(history.Change)) (*history.Recording, []string, error) {
-	in := o.env.In
-	if path != "-" {
-		f, err := os.Open(path)
-		if err != nil {
-			return nil, nil, err
-		}
-		defer f.Close() //nolint:errcheck // It was only read.
-		in = f
-	}
-	text, err := dump.OpenText(ctx, in)
-	if err != nil {
-		return nil, nil, err
-	}
-	return recording.Read(text, visit)
-}
-
-// drawPast draws what was not recorded.
-func (o *timelineOptions) drawPast(ctx context.Context) error {
-	answer, err := o.scope.read(ctx, election.DepthLogs)
-	if err != nil {
-		return err
-	}
-	o.filter.Namespace = o.scope.question.Namespace
-	stories := history.Stories(answer, o.filter.Keeps)
-	answer.Missing = slices.DeleteFunc(answer.Missing, func(err *election.NotFoundError) bool {
-		return slices.ContainsFunc(stories, func(s history.Story) bool { return s.Name == err.Ref.Name })
 	})
-	changes := history.Rebuild(stories, answer.Snapshot.Now)
-	switch {
-	case len(answer.Missing) > 0:
-		return missing(answer)
-	case len(stories) == 0:
-		o.scope.sayEmpty()
-		return nil
-	case len(changes) == 0:
-		render.Line(o.env.ErrOut, "Nothing that was read shows when anybody led.")
-		return nil
-	case o.since > 0:
-		changes = history.Since(changes, changes[len(changes)-1].Time.Add(-o.since))
-	case o.output != "json":
-		changes = history.Since(changes, history.Eventful(changes))
+	for _, warning := range warnings {
+		o.env.warn("%s: %s", name, warning)
 	}
-
-	var past history.Recording
-	for _, c := range changes {
-		past.Add(c)
+	if err == nil {
+		o.recordings = append(o.recordings, r)
 	}
-	return o.print(history.NewChart([]*history.Recording{&past}, history.Filter{}), changes)
+	return err
 }
 
-func (o *timelineOptions) print(chart history.Chart, changes []history.Change) error {
+func (o *timelineOptions) run(ctx context.Context) (err error) {
+	for _, path := range o.paths {
+		if err := recording.Open(ctx, path, o.env.In, o.addRecording); err != nil {
+			return err
+		}
+	}
+	var answer *election.Answer
+	if o.scope != nil {
+		if answer, err = o.scope.read(ctx, election.DepthLogs); err != nil {
+			return err
+		}
+		o.filter.Namespace = o.scope.question.Namespace
+	}
+	t := history.NewTimeline(answer, o.recordings, o.filter)
+	switch {
+	case answer != nil && len(answer.Missing) > 0:
+		return missing(answer)
+	case t.Len() > 0:
+		return o.print(t)
+	case len(o.recordings) > 0 && len(o.filter.Names) > 0:
+		return fmt.Errorf("nothing to draw: no election named %s was recorded; leave out the names and -n to draw all", strings.Join(o.filter.Names, " or "))
+	case len(o.recordings) > 0 && o.filter.Namespace != "":
+		return fmt.Errorf("nothing to draw: no election in %s namespace was recorded; leave out -n to draw all", o.filter.Namespace)
+	case len(o.recordings) > 0:
+		return errors.New("nothing to draw: the watch saw no election; record with -n NAMESPACE or -A")
+	case len(answer.Elections)+len(answer.Snapshot.Runs) == 0:
+		o.scope.sayEmpty()
+	default:
+		render.Line(o.env.ErrOut, "Nothing that was read shows when anybody led.")
+	}
+	return nil
+}
+
+func (o *timelineOptions) print(t *history.Timeline) error {
+	start, end := t.Start, t.End
+	since, until := o.since.time(end), o.until.time(end)
+	if since.IsZero() && o.output != "json" {
+		since = t.Eventful(until)
+	}
+	if !t.Cut(since, until) {
+		return fmt.Errorf("nothing to draw between --since and --until: what was read is from %s to %s", start.UTC().Format(time.RFC3339), end.UTC().Format(time.RFC3339))
+	}
 	switch o.output {
 	case "svg":
-		return render.SVGChart(o.env.Out, chart)
-	case "json":
-		for _, c := range changes {
-			if err := render.JSONLine(o.env.Out, report.NewChange(c)); err != nil {
-				return err
-			}
-		}
-		return nil
+		return render.SVGChart(o.env.Out, t)
+	case "markdown":
+		return render.Markdown(o.env.Out, t)
+	case "":
+		return render.TextChart(o.env.Out, o.env.palette(o.env.Out), t, o.width)
 	}
-	return render.TextChart(o.env.Out, o.env.palette(o.env.Out), chart, o.width)
+	changes := slices.DeleteFunc(o.recorded, func(c history.Change) bool { return c.Time.Before(since) || !until.IsZero() && c.Time.After(until) })
+	if slices.SortStableFunc(changes, func(a, b history.Change) int { return a.Time.Compare(b.Time) }); o.scope != nil {
+		changes = t.Changes()
+	}
+	for _, c := range changes {
+		if err := render.JSONLine(o.env.Out, report.NewChange(c)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

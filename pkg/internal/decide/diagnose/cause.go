@@ -27,28 +27,8 @@ func (p *pass) setCause(f *Finding, cause electorlog.Cause, evidence []string, c
 	}
 }
 
-func (p *pass) setCauseOfEnd(f *Finding, key snapshot.Key, end history.End) {
-	p.setCause(f, end.Cause, end.Evidence, culprit{key, end.Pod, end.Container})
-}
-
-// endsOf returns how the terms of e ended, oldest first.
-func (p *pass) endsOf(e *election.Election) []history.End {
-	ends, known := p.ends[e]
-	if !known {
-		ends = p.past.Ends(e)
-		p.ends[e] = ends
-	}
-	return ends
-}
-
-// lastEnd returns the latest end that passes keep. It is zero if there is none.
-func lastEnd(ends []history.End, keep func(history.End) bool) (end history.End, found bool) {
-	for _, end := range slices.Backward(ends) {
-		if !end.Yielded && keep(end) {
-			return end, true
-		}
-	}
-	return history.End{}, false
+func (p *pass) setCauseOfEnd(f *Finding, key, pod snapshot.Key, end history.End) {
+	p.setCause(f, end.Cause, end.Evidence, culprit{key, pod, end.Container})
 }
 
 // runsOf returns what the pods that should fill a vacancy logged last about it.
@@ -85,7 +65,7 @@ func (p *pass) setCauseOfVacancy(f *Finding, v *election.Vacancy) {
 			continue
 		}
 		if end := p.past.EndOf(pod, election.Elector(pod, v.Primary())); end.Cause != "" {
-			p.setCauseOfEnd(f, v.Lock, end)
+			p.setCauseOfEnd(f, v.Lock, pod.Key, end)
 			return
 		}
 	}

@@ -34,12 +34,12 @@ func checkFlapping(p *pass) {
 		}
 		f := Finding{Subject: subjectOf(e), explains: []Code{LostLease}}
 		var every time.Duration
-		for _, r := range []rate{p.seenHandovers(e), cmp.Or(p.announcedElections(e, recently, recentElections), p.announcedElections(e, time.Hour, hourlyElections)), countedTransitions(l)} {
+		for _, r := range []rate{p.seenHandovers(e), cmp.Or(p.announcedElections(e, recently, recentElections), p.announcedElections(e, time.Hour, hourlyElections)), p.countedTransitions(e)} {
 			f.Evidence, every = append(f.Evidence, r.evidence), cmp.Or(every, r.every)
 		}
 		if every > 0 {
 			f.Message = "The leader changes much more often than rollouts explain."
-			f.Advice = fmt.Sprintf("Leaders last %s on average, longer than the %s lease, so their renewals probably fail. To see it happen:", election.Span(every), election.Span(l.Length()))
+			f.Advice = fmt.Sprintf("Leaders last %s on average, longer than the %s lease, so they fail to renew it or are stopped. To see which:", election.Span(every), election.Span(l.Length()))
 			if every < l.Length() {
 				f.Advice = fmt.Sprintf("Leaders last %s on average, less than the %s lease, so they release it or another replica takes it. To see which:", election.Span(every), election.Span(l.Length()))
 			}
@@ -58,29 +58,44 @@ func checkFlapping(p *pass) {
 		}
 		if f.Message != "" {
 			f.Evidence = append(f.Evidence, lockLine(l))
-			end, _ := lastEnd(p.endsOf(e), func(end history.End) bool {
-				return end.Cause != "" && (end.Led || end.Pod == l.Who.PodKey) && l.Now.Sub(end.At) <= history.Lately
-			})
-			p.setCauseOfEnd(&f, e.Key, end)
+			p.setCauseOfFlapping(&f, e)
 			p.report(f)
 		}
 	}
 }
 
-// expectedHandovers returns how many handovers since a time have an ordinary cause: one for
-// each yield, and one for each pod that was added since.
-func (p *pass) expectedHandovers(e *election.Election, since time.Time) int {
-	n := 0
-	for _, w := range p.workloadIndex.Workloads(e) {
-		for _, pod := range p.workloadIndex.PodsOf(w) {
-			if pod.Created.After(since) || pod.Terminating() {
-				n++
-			}
+// setCauseOfFlapping goes by the last term that ended for a known cause, or else by the last
+// exit of the holder's container.
+func (p *pass) setCauseOfFlapping(f *Finding, e *election.Election) {
+	l := e.Primary()
+	recent := func(end *history.End) bool {
+		return end != nil && end.Cause != "" && l.Now.Sub(end.At) <= history.Lately
+	}
+	if t := p.past.Story(e).LastTerm(func(t *history.Term) bool { return recent(t.End) }); t != nil {
+		p.setCauseOfEnd(f, e.Key, t.PodKey, *t.End)
+	} else if pod := l.Who.Pod; pod != nil && electorStatus(pod, l).LastExit != nil {
+		if end := p.past.EndOf(pod, election.Elector(pod, l)); recent(&end) {
+			p.setCauseOfEnd(f, e.Key, pod.Key, end)
 		}
 	}
+}
+
+// newPods counts the replicas that were added since a time, or are being deleted. Each explains
+// one handover.
+func (p *pass) newPods(e *election.Election, since time.Time) (n int) {
+	for _, pod := range p.PodIndex.Replicas(e) {
+		if pod.Created.After(since) || pod.Terminating() {
+			n++
+		}
+	}
+	return n
+}
+
+// yields counts those since a time. Each explains one handover.
+func (p *pass) yields(e *election.Election, since time.Time) (n int) {
 	for _, event := range p.PodIndex.Events(e) {
 		if event.Reason == snapshot.ReasonYield && event.Last.After(since) {
-			n += 2 * int(event.Count) // to the placeholder, and from it
+			n += int(event.Count)
 		}
 	}
 	return n
@@ -99,7 +114,7 @@ func (p *pass) seenHandovers(e *election.Election) rate {
 		return rate{}
 	}
 	n := history.HandoversBetween(w.was, l)
-	if n < watchedHandovers || w.span/time.Duration(n) > recently/recentElections || n-p.expectedHandovers(e, w.was.Now) < watchedHandovers {
+	if n < watchedHandovers || w.span/time.Duration(n) > recently/recentElections || n-p.newPods(e, w.was.Now)-p.yields(e, w.was.Now) < watchedHandovers {
 		return rate{}
 	}
 	return rate{w.span / time.Duration(n), fmt.Sprintf("the leader changed %d times in the %s that it was watched", n, election.FineSpan(w.span))}
@@ -114,33 +129,39 @@ func (p *pass) announcedElections(e *election.Election, window time.Duration, at
 	for _, event := range events {
 		switch {
 		case event.Elected() == "" || !event.Last.After(since):
+		case p.replaced(e, event): // That is no fault of the election.
 		case event.First.After(since):
 			n += int(event.Count)
 		default: // Of a series, the share that falls in the window.
 			n += max(1, int(float64(event.Count)*float64(event.Last.Sub(since))/float64(event.Last.Sub(event.First))))
 		}
 	}
-	if n < atLeast {
-		return rate{}
+	// Where the holders cannot be traced, each new pod may have replaced one.
+	expected := p.yields(e, since)
+	if e.Primary().Who.Pod == nil || election.IsUUID(e.Primary().Holder) || e.Primary().Who.Pod.HostNetwork {
+		expected += p.newPods(e, since)
 	}
-	// A pod that led and is gone was replaced, which is no fault of the election.
-	replaced := map[snapshot.Key]bool{}
-	for _, former := range p.PodIndex.FormerLeaders(e) {
-		if former.Match == election.Vanished && former.Event.Last.After(since) {
-			replaced[former.PodKey] = true
-		}
-	}
-	if n-max(p.expectedHandovers(e, since), len(replaced)) < atLeast {
+	if n-expected < atLeast {
 		return rate{}
 	}
 	return rate{window / time.Duration(n), fmt.Sprintf("Events show %d elections in the last %s", n, election.Span(window))}
 }
 
-// countedTransitions uses the lock's counter. That includes old trouble, so the
-// present leader must be new too.
-func countedTransitions(l *election.Lock) rate {
+// replaced reports whether the pod that an Event announces has been deleted since, or is being.
+func (p *pass) replaced(e *election.Election, event *snapshot.Event) bool {
+	h := p.PodIndex.ResolveOther(e.Primary().Lock, event.Elected())
+	if h.Pod != nil {
+		return h.Pod.Terminating() || h.Pod.Created.After(event.Last)
+	}
+	return h.Match == election.Vanished || h.Match == election.Unresolved && e.Primary().Who.Pod != nil && !election.IsUUID(h.Identity)
+}
+
+// countedTransitions uses the lock's counter. That includes old trouble and every rollout, so
+// the present leader must be new too, and not for a routine reason.
+func (p *pass) countedTransitions(e *election.Election) rate {
+	l := e.Primary()
 	term, created := l.Now.Sub(l.Acquired()), l.Object.GetCreationTimestamp().Time
-	if l.Status != election.LockLive || l.Acquired().IsZero() || term > recently || l.Transitions < 10 {
+	if l.Status != election.LockLive || l.Acquired().IsZero() || term > recently || l.Transitions < 10 || p.past.Routine(e) {
 		return rate{}
 	}
 	count := fmt.Sprintf("the lock counts %d transitions", l.Transitions)

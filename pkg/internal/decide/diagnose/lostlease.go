@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -15,108 +16,94 @@ import (
 // eventLife is how long the API server keeps an Event by default.
 const eventLife = time.Hour
 
-// loss is the last term of an election that ended in trouble.
-type loss struct {
-	key snapshot.Key
-	// election is nil if only logs tell of it.
-	election *election.Election
-	history.End
-	// age is the time from the loss to the end of the evidence.
-	age time.Duration
+// endedInTrouble reports whether a leader lost its lock, or ended for a known cause.
+func endedInTrouble(t *history.Term) bool {
+	return t.End != nil && !t.End.Yielded && (t.End.Lost || t.End.Cause != "")
 }
 
-// losses returns the last loss of each of the elections, and of each logged lock. A
-// process that held several locks has one. troubled says what counts as a loss.
-func (p *pass) losses(elections []*election.Election, troubled func(history.End) bool) (losses []loss) {
-	exits, times := sets.New[*snapshot.Exit](), map[string][]time.Time{}
-	for _, e := range elections {
-		if l := e.Primary(); e.State == election.Heartbeat || !l.Expires() || l.Product().OnDemand {
-			continue
-		}
-		if end, found := lastEnd(p.endsOf(e), troubled); found && (end.Exit == nil || !exits.Has(end.Exit)) {
-			exits.Insert(end.Exit)
-			times[end.Pod.Name] = append(times[end.Pod.Name], end.At)
-			losses = append(losses, loss{e.Key, e, end, e.Primary().Now.Sub(end.At)})
-		}
+// age returns the time from a loss to the end of the evidence; zero if its log has no times.
+func (p *pass) age(l history.Loss) time.Duration {
+	if l.End.At.IsZero() {
+		return 0
 	}
-	for _, key := range p.logged {
-		end, found := lastEnd(p.past.LoggedEnds(key), troubled)
-		// A log that names no lock may tell of a loss that its pod's status has shown.
-		if !found || key.Name == "" && (end.Pod.Name != "" && len(times[end.Pod.Name]) > 0 || len(losses) > 0 && losses[0].At.Sub(end.At).Abs() <= time.Minute) {
-			continue
-		}
-		now := p.Snapshot.Now
-		for _, r := range p.past.Runs(key) {
-			now = snapshot.Latest(now, r.Until)
-		}
-		losses = append(losses, loss{key, nil, end, now.Sub(end.At)})
+	now := p.Snapshot.Now
+	if e := l.Story.Election; e != nil && !e.Primary().Now.IsZero() {
+		now = e.Primary().Now
 	}
-	for i, l := range losses {
-		if l.At.IsZero() { // The log has no times.
-			losses[i].age = 0
-		}
+	for _, r := range p.past.Runs(l.Story.Key) {
+		now = snapshot.Latest(now, r.Until)
 	}
-	return losses
+	return max(now.Sub(l.End.At), 0)
 }
 
 // checkLostLease leaves out a loss whose cause an error has already, and so must come
 // after the rules that give those.
 func checkLostLease(p *pass) {
-	reported, causes := sets.New[snapshot.Key](), map[Subject]electorlog.Cause{}
+	causes := map[Subject]electorlog.Cause{}
 	for _, f := range p.findings {
 		if f.Severity == Error && f.Cause != "" {
 			causes[f.Subject] = f.Cause
 		}
 	}
-	for _, l := range p.losses(p.elections, func(end history.End) bool { return end.Lost || end.Led && end.Cause != "" }) {
-		if l.age > history.Lately && l.Exit != nil {
+	// A process that held several locks has one finding.
+	exits := sets.New[*snapshot.Exit]()
+	for _, s := range p.stories {
+		if e := s.Election; e != nil && (!e.Primary().Expires() || e.Primary().Product().OnDemand) {
 			continue
 		}
-		if reported.Insert(l.key); l.Cause == "" || l.Cause != causes[Subject{Key: l.key}] {
-			p.report(p.lossFinding(l))
+		l, subject := history.Loss{Term: s.LastTerm(endedInTrouble), Story: s}, Subject{Key: s.Key}
+		if l.Term != nil && (l.End.Exit == nil || p.age(l) <= history.Lately) {
+			if !exits.Has(l.End.Exit) && (l.End.Cause == "" || l.End.Cause != causes[subject]) {
+				p.report(p.lossFinding(l))
+			}
+			if l.End.Exit != nil {
+				exits.Insert(l.End.Exit)
+			}
+			continue
 		}
-	}
-	for _, l := range p.losses(p.elections, exitedAsLeader) {
-		if !reported.Has(l.key) && l.age <= history.Lately {
-			p.leaveOpen("%s: pod %s probably led when it exited at %s, and nothing that was read shows why", Subject{Key: l.key}, l.Pod.Name, moment(l.At))
+		if l.Term = s.LastTerm(func(t *history.Term) bool { return t.End != nil && t.End.ExitedAsLoser() }); l.Term != nil && p.age(l) <= history.Lately {
+			p.leaveOpen("%s: pod %s probably led when it exited at %s, and nothing that was read shows why", subject, l.PodKey.Name, moment(l.End.At))
 		}
 	}
 }
 
-// exitedAsLeader reports whether a leader ended as electors do after a loss, although
-// nothing says that there was one. A reboot gives the reason Unknown.
-func exitedAsLeader(end history.End) bool {
-	return end.Led && !end.Lost && end.Cause == "" && end.Exit.Reason == "Error" && (end.Exit.Code == 1 || end.Exit.Code == 255)
-}
-
-func (p *pass) lossFinding(l loss) Finding {
+func (p *pass) lossFinding(l history.Loss) Finding {
 	who, what, when := "The leader", "lost the lock", ""
-	if l.Pod.Name != "" {
-		who = "Pod " + l.Pod.Name
+	if l.PodKey.Name != "" {
+		who = "Pod " + l.PodKey.Name
 	}
-	if !l.Lost {
+	end, age, key, e := l.End, p.age(l), l.Story.Key, l.Story.Election
+	switch {
+	case l.Inferred && !end.Lost:
+		what = "exited, probably as the leader,"
+	case !end.Lost:
 		what = "exited while it was the leader"
 	}
 	switch {
-	case l.election != nil && !l.At.IsZero():
-		when = " " + ago(l.At.Add(l.age), l.At)
-	case !l.At.IsZero():
-		when = " at " + moment(l.At)
+	case e != nil && !end.At.IsZero():
+		when = " " + ago(end.At.Add(age), end.At)
+	case !end.At.IsZero():
+		when = " at " + moment(end.At)
 	}
 
-	f := Finding{Subject: Subject{Key: l.key}, Message: who + " " + what + when + "."}
-	if l.election != nil {
-		f.Evidence = []string{lockLine(l.election.Primary())}
+	f := Finding{Subject: Subject{Key: key}, Message: who + " " + what + when + "."}
+	if e != nil {
+		f.Evidence = []string{lockLine(e.Primary())}
 	}
-	if p.setCauseOfEnd(&f, l.key, l.End); f.Cause == "" {
-		f.Evidence = slices.Concat(l.Evidence, f.Evidence)
+	for _, s := range l.Story.Spans() {
+		if s.Leaders == history.TwoLeaders && slices.Contains(s.Terms, l.Term) {
+			f.Evidence = append(f.Evidence, fmt.Sprintf("%s and %s both led for %s, from %s on", s.Terms[0].Name(), s.Terms[1].Name(), election.Span(s.Length()), moment(s.Start)))
+		}
+	}
+	if p.setCauseOfEnd(&f, key, l.PodKey, *end); f.Cause == "" {
+		f.Evidence = slices.Concat(end.Evidence, f.Evidence)
 		f.Advice = "Nothing that was read shows why. Look for failed requests in the lines before the loss:"
-		f.Commands = []string{p.previousLog(culprit{l.key, l.Pod, l.Container})}
+		f.Commands = []string{p.previousLog(culprit{key, l.PodKey, end.Container})}
 	}
 	switch {
-	case l.age > history.Lately:
+	case age > history.Lately:
 		f.Severity = Info
-	case l.Cause == electorlog.Conflict && l.election != nil && l.age > eventLife:
+	case end.Cause == electorlog.Conflict && e != nil && age > eventLife:
 		f.Severity, f.Evidence = Info, append(f.Evidence, "a yield looks the same once its Event has expired")
 	}
 	return f

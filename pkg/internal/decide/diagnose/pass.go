@@ -24,8 +24,8 @@ type pass struct {
 	past      *history.Past
 	// logged has the locks that were asked about, and of which only logs tell.
 	logged []snapshot.Key
-	// ends is filled by endsOf.
-	ends map[*election.Election][]history.End
+	// stories are those of elections, and then of logged.
+	stories []*history.Story
 	// before is the workloadIndex of Earlier, or nil.
 	before *election.WorkloadIndex
 
@@ -41,7 +41,7 @@ type doubt struct {
 }
 
 func newPass(answer *election.Answer, options Options) *pass {
-	p := &pass{Answer: answer, Options: options, workloadIndex: answer.Workloads(), past: history.NewPast(answer), ends: map[*election.Election][]history.End{}}
+	p := &pass{Answer: answer, Options: options, workloadIndex: answer.Workloads(), past: history.NewPast(answer)}
 	if options.Earlier != nil {
 		p.before = options.Earlier.Workloads()
 	}
@@ -55,6 +55,10 @@ func newPass(answer *election.Answer, options Options) *pass {
 	p.logged = slices.DeleteFunc(slices.Clone(p.past.LoggedLocks()), func(key snapshot.Key) bool {
 		return p.workloadIndex.Election(key) != nil || !p.asksAbout(key)
 	})
+	for _, e := range p.elections {
+		p.stories = append(p.stories, p.past.Story(e))
+	}
+	p.stories = append(p.stories, p.past.Lockless(func(key snapshot.Key) bool { return slices.Contains(p.logged, key) })...)
 	return p
 }
 

@@ -29,6 +29,7 @@ const (
 	LostLease        Code = "lost-lease"
 	APIStall         Code = "api-stall"
 	APIUnavailable   Code = "api-unavailable"
+	NodeStall        Code = "node-stall"
 )
 
 // Rule looks for one kind of fault.
@@ -56,7 +57,8 @@ func Rules() []Rule {
 		{NeverElected, Error, checkNeverElected, "A workload has its election switched on and no lock, or its log shows only failed attempts from its start"},
 		{NoLeader, Error, checkNoLeader, "Nobody has led for longer than a takeover needs, although the controller runs"},
 		{APIStall, Warning, checkAPIStall, "Three or more unrelated leaders on different nodes lost their locks within a minute"},
-		{ZombieLeader, Warning, checkZombieLeader, "The leader still renews, although its pod is deleted or its node is not ready"},
+		{NodeStall, Warning, checkNodeStall, "Three or more unrelated leaders on one node lost their locks within a minute"},
+		{ZombieLeader, Warning, checkZombieLeader, "The leader still renews, although its pod is deleted or its node is not ready; or it lost its lock, and neither exited nor tried again"},
 		{SharedLock, Warning, checkSharedLock, "Different workloads use one lock by mistake, so only one of them works"},
 		{Flapping, Warning, checkFlapping, "The leader changes often, or its container restarts often"},
 		{LostLease, Warning, checkLostLease, "A leader lost its lock lately, too rarely for flapping; info if that was long ago"},

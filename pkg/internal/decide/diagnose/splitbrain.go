@@ -2,11 +2,11 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
 func checkSplitBrain(p *pass) {
@@ -16,30 +16,37 @@ func checkSplitBrain(p *pass) {
 		}
 		if e.State == election.SplitBrain || e.State == election.Disputed {
 			p.report(p.disagreement(e))
-		} else {
-			p.checkLoggedTerms(e.Key)
 		}
 	}
-	for _, key := range p.logged {
-		p.checkLoggedTerms(key)
+	for _, s := range p.stories {
+		if e := s.Election; e == nil || e.State != election.SplitBrain && e.State != election.Disputed {
+			p.checkLoggedTerms(s)
+		}
 	}
 }
 
-// checkLoggedTerms reports two logs that show a leader at the same time. Of a cluster's
-// logs only the ends are read, and its locks are better evidence.
-func (p *pass) checkLoggedTerms(key snapshot.Key) {
-	overlap := history.LongestOverlap(p.past.Runs(key))
-	if overlap.Length == 0 || p.Snapshot.Live {
+// checkLoggedTerms reports two logs that show a leader at the same time. Where the lock was
+// read, it is better evidence of the present, and lost-lease tells of the past.
+func (p *pass) checkLoggedTerms(s *history.Story) {
+	var longest history.Span
+	for _, span := range s.Spans() {
+		logged := func(i int) bool { return slices.Contains(span.Terms[i].Sources, history.FromLog) }
+		if span.Leaders == history.TwoLeaders && logged(0) && logged(1) && span.Length() > longest.Length() {
+			longest = span
+		}
+	}
+	if longest.Length() == 0 || s.Election != nil && longest.Terms[0].End != nil {
 		return
 	}
+	key := s.Key
 	p.report(Finding{
 		Subject: Subject{Key: key},
-		Message: fmt.Sprintf("There were two leaders for %s, from %s on.", election.Span(overlap.Length), moment(overlap.Second.Acquired)),
-		Evidence: append(lines([]*electorlog.Run{overlap.First, overlap.Second}, func(r *electorlog.Run) string {
-			if r.Lost {
-				return fmt.Sprintf("%s: it took the lock at %s, and lost it at %s", r.Writer(), moment(r.Acquired), moment(r.Until))
+		Message: fmt.Sprintf("There were two leaders for %s, from %s on.", election.Span(longest.Length()), moment(longest.Start)),
+		Evidence: append(lines(longest.Terms, func(t *history.Term) string {
+			if t.End != nil {
+				return fmt.Sprintf("%s led from %s, and %s at %s", t.Name(), moment(t.First), t.Action(), moment(t.End.At))
 			}
-			return fmt.Sprintf("%s: it took the lock at %s, and had not lost it by %s", r.Writer(), moment(r.Acquired), moment(r.Until))
+			return fmt.Sprintf("%s led from %s, and had not lost the lock by %s", t.Name(), moment(t.First), moment(t.Last))
 		}), "this holds if both logs are from one cluster, and their clocks and time zones agree"),
 		Advice:   "Check what both did in that time. Usual causes are replicas that use different kinds of lock or share an identity, a deleted lock, and a paused leader. To check the locks:",
 		Commands: []string{p.Kubectl.Line(key.Namespace, "leader", "doctor")},

@@ -12,6 +12,7 @@ import (
 const zombieGrace = 5 * time.Second
 
 func checkZombieLeader(p *pass) {
+	p.checkFormerLeaders()
 	for e, l := range p.leaders {
 		if l.Who.Pod != nil && l.Expires() {
 			p.needNode(l.Who.Pod)

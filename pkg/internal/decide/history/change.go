@@ -69,10 +69,15 @@ type Change struct {
 	// after a release; otherwise that sign is a renewal, after which the leader may
 	// have worked on, and it is an upper bound.
 	LeaderlessSeconds *float64 `json:"leaderlessSeconds,omitempty"`
+	// LeaseSeconds is the lease duration of To.
+	LeaseSeconds float64 `json:"leaseSeconds,omitempty"`
+	// LastRenewal is that of the holder that has stopped, for Ended and Resolved.
+	LastRenewal time.Time `json:"lastRenewal,omitzero"`
 	// Missed marks a change that happened at some time between Blind and Sighted.
 	Missed bool `json:"missed,omitempty"`
-	// Sources and Inferred are set in a rebuilt past. Inferred marks a state that no
-	// source shows, but that follows from the times before and after it.
+	// Leaders, Sources and Inferred are set by a Timeline. Leaders holds from now on. Inferred
+	// marks what no source shows, but follows from the times before and after it.
+	Leaders  Leaders  `json:"leaders,omitempty"`
 	Sources  []Source `json:"sources,omitempty"`
 	Inferred bool     `json:"inferred,omitempty"`
 	// Cause is why the term of From ended, if the sources show that.

@@ -1,82 +1,91 @@
 package history
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
 // Counts are the handovers of an election, and its time without a leader.
 type Counts struct {
-	// Handovers counts the times that another identity led than before. Several
-	// while nothing was seen count as one, or as none.
+	// Handovers counts the times that another led than before. Several while nothing was
+	// seen count as one, or as none.
 	Handovers int
 	// Leaderless is exact after a release. Otherwise it starts at the last renewal.
 	Leaderless time.Duration
 }
 
-// counter adds spans up, in order. All commands count through it.
-type counter struct {
-	Counts
-	leader string
-}
-
-// add reports whether s begins with a handover.
-func (c *counter) add(s Span) (handover bool) {
-	if c.leader = cmp.Or(c.leader, s.former); s.Phase.leaderless() {
-		c.Leaderless += s.Length()
+// count adds up what spans show from a time on. All commands count through it.
+func count(spans []Span, since time.Time) (c Counts) {
+	var leader *Term
+	for _, s := range spans {
+		if s.Unrenewed() {
+			c.Leaderless += max(s.End.Sub(snapshot.Latest(s.Start, since)), 0)
+		}
+		if len(s.Terms) != 1 {
+			continue
+		}
+		if leader != nil && s.Terms[0].differs(leader.actor) && !s.Start.Before(since) {
+			c.Handovers++
+		}
+		leader = s.Terms[0]
 	}
-	if s.Phase != PhaseLed {
-		return false
-	}
-	if handover = c.leader != "" && election.Compare(election.Holder{Identity: c.leader}, election.Holder{Identity: s.Holder}) != election.SameIdentity; handover {
-		c.Handovers++
-	}
-	c.leader = s.Holder
-	return handover
+	return c
 }
 
 // HandoversBetween counts the handovers between two readings of one lock. The
 // electors' own count shows also those that came and went in between.
 func HandoversBetween(was, is *election.Lock) int {
-	c := counter{leader: was.Holder}
-	if is.Holder != "" {
-		c.add(Span{Phase: PhaseLed, Holder: is.Holder})
+	if was.Holder != "" && is.Holder != "" && was.Holder != is.Holder {
+		return max(1, is.Transitions-was.Transitions)
 	}
-	return max(c.Handovers, is.Transitions-was.Transitions)
+	return max(0, is.Transitions-was.Transitions)
 }
 
 // runningCount counts the changes of one election as they come, in bounded memory.
 type runningCount struct {
-	// recent has the spans that a later change may still correct, and settled the rest.
-	recent  spanList
-	settled counter
-	highest Counts
+	// recent has the changes that a later one may still correct, and settled counts the rest.
+	recent           []Change
+	settled, highest Counts
 }
 
 func (r *runningCount) apply(c Change) {
-	const kept = 8
+	const kept = 16
 	if c.Type == Renewed {
 		return
 	}
-	e, _ := eventOf(c)
-	r.recent.apply(e)
-	if n := len(r.recent.spans) - kept; n > 0 {
-		for _, s := range r.recent.spans[:n] {
-			r.settled.add(s)
-		}
-		r.recent.spans = slices.Delete(r.recent.spans, 0, n)
+	c.after, c.Message = nil, ""
+	if r.recent = append(r.recent, c); c.Type != Elected && (len(r.recent) < kept || c.Type == Sighted) {
+		return
 	}
+	// Start again, as a watch would that began just before c.
+	r.settled = r.upTo(c.Time)
+	last := len(r.recent) - 1
+	for last > 0 && r.recent[last].Type.AboutWatch() {
+		last--
+	}
+	state := r.recent[last]
+	if state.Time = c.Time; state.To != "" {
+		state.From, state.LeaderlessSeconds = "", nil
+	}
+	if r.recent = append(r.recent[:0], state); c.Type.AboutWatch() {
+		r.recent = append(r.recent, c)
+	}
+}
+
+func (r *runningCount) upTo(now time.Time) Counts {
+	if len(r.recent) == 0 || len(r.recent) == 1 && r.recent[0].To != "" && r.recent[0].From == "" {
+		return r.settled
+	}
+	c := count(Story{}.with(watched(slices.Values(r.recent), now)).Spans(), r.recent[0].Time)
+	return Counts{r.settled.Handovers + c.Handovers, r.settled.Leaderless + c.Leaderless}
 }
 
 // at returns the counts up to now. They never fall, as a Prometheus counter must not.
 func (r *runningCount) at(now time.Time) Counts {
-	c := r.settled
-	for _, s := range r.recent.close(now) {
-		c.add(s)
-	}
+	c := r.upTo(now)
 	r.highest = Counts{max(r.highest.Handovers, c.Handovers), max(r.highest.Leaderless, c.Leaderless.Round(time.Millisecond))}
 	return r.highest
 }

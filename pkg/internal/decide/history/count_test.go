@@ -62,8 +62,11 @@ func TestRunningCount(t *testing.T) {
 			if got, want := count.at(at(100)), (Counts{test.handovers, time.Duration(test.leaderless) * time.Second}); got != want {
 				t.Errorf("counts: %+v, want %+v", got, want)
 			}
-			if got := NewChart([]*Recording{&recording}, Filter{}).Lanes[0].Stats().Handovers; got != test.handovers {
-				t.Errorf("a timeline counts %d handovers, want %d", got, test.handovers)
+			recording.Add(change(100, Stopped, "", ""))
+			for lane := range NewTimeline(nil, []*Recording{&recording}, Filter{}).Lanes() {
+				if lane.Leaderless = lane.Leaderless.Round(time.Millisecond); lane.Counts != count.at(at(100)) {
+					t.Errorf("a timeline counts %+v", lane.Counts)
+				}
 			}
 		})
 	}

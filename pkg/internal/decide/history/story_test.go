@@ -1,70 +1,386 @@
 package history_test
 
 import (
+	"flag"
 	"fmt"
-	"math/rand"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
-	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// TestRebuiltPastHasTheTrueOrder makes up terms, leaves some evidence of each, and checks
-// that the rebuilt past has those leaders in order, with their causes and no overlap.
-func TestRebuiltPastHasTheTrueOrder(t *testing.T) {
+const lease = 15.0 // seconds, as all times in these tests are
+
+func cart() snapshot.Key { return snapshot.Key{Namespace: "shop", Name: "cart"} }
+
+// clue adds what one source knows to a snapshot.
+type clue func(*snapshot.Snapshot)
+
+func stamp(at float64) metav1.Time { return metav1.NewTime(second(at).Truncate(time.Second)) }
+
+func event(reason, message string, first, last float64) clue {
+	return func(s *snapshot.Snapshot) {
+		s.Add(&corev1.Event{
+			ObjectMeta:     metav1.ObjectMeta{Namespace: "shop", Name: fmt.Sprint(message, first)},
+			InvolvedObject: corev1.ObjectReference{Kind: "Lease", Name: "cart"},
+			Reason:         reason, Message: message, FirstTimestamp: stamp(first), LastTimestamp: stamp(last),
+		}, snapshot.Origin{})
+	}
+}
+
+func became(identity string, at float64) clue {
+	return event(snapshot.ReasonElection, identity+" became leader", at, at)
+}
+
+func yielded(from, to string, began, ended float64) clue {
+	return event(snapshot.ReasonYield, fmt.Sprintf("ann yielded the lock from %s to %s (method: fence)", from, to), began, ended)
+}
+
+func logged(pod string, acquired, until float64, edits ...func(*electorlog.Run)) clue {
+	return func(s *snapshot.Snapshot) {
+		r := electorlog.Run{Lock: cart(), Source: "a log of " + pod, Pod: snapshot.Key{Namespace: "shop", Name: pod}, Led: true, Acquired: second(acquired), Until: second(until)}
+		for _, edit := range edits {
+			edit(&r)
+		}
+		s.Runs = append(s.Runs, r)
+	}
+}
+
+func lost(cause electorlog.Cause) func(*electorlog.Run) {
+	return func(r *electorlog.Run) { r.Lost, r.Cause = true, cause }
+}
+
+// record is a Lease, and when it was read.
+type record struct {
+	holder                           string
+	created, acquired, renewed, read float64
+	transitions                      int32
+}
+
+func (r record) clue(s *snapshot.Snapshot) {
+	s.Now = second(r.read)
+	s.Add(&coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "cart", CreationTimestamp: stamp(r.created)},
+		Spec: coordinationv1.LeaseSpec{
+			HolderIdentity: &r.holder, LeaseDurationSeconds: ptr.To[int32](lease), LeaseTransitions: &r.transitions,
+			AcquireTime: ptr.To(metav1.NewMicroTime(second(r.acquired))), RenewTime: ptr.To(metav1.NewMicroTime(second(r.renewed))),
+		},
+	}, snapshot.Origin{At: s.Now})
+}
+
+// replica is a pod whose container ran from started to exited, and runs again. Without an
+// exit it has run since started.
+type replica struct {
+	name            string
+	started, exited float64
+	code            int32
+}
+
+func (r replica) clue(s *snapshot.Snapshot) {
+	status := corev1.ContainerStatus{Name: "main", State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: stamp(r.started)}}}
+	if r.exited != 0 {
+		status.RestartCount, status.State.Running.StartedAt = 1, stamp(r.exited+1)
+		status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: r.code, Reason: "Error", StartedAt: stamp(r.started), FinishedAt: stamp(r.exited)}
+	}
+	s.Add(&corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: r.name, OwnerReferences: []metav1.OwnerReference{{Kind: "StatefulSet", Name: "cart"}}},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "main"}}},
+		Status:     corev1.PodStatus{Phase: corev1.PodRunning, ContainerStatuses: []corev1.ContainerStatus{status}},
+	}, snapshot.Origin{})
+}
+
+func running(pod string) clue { return replica{name: pod, started: -5}.clue }
+
+func timelineOf(clues []clue, recordings ...*history.Recording) *history.Timeline {
+	snap := snapshot.New()
+	for _, add := range clues {
+		add(snap)
+	}
+	return history.NewTimeline(election.Ask(snap, election.Question{}), recordings, history.Filter{})
+}
+
+func firstLane(t *history.Timeline) history.Lane {
+	for lane := range t.Lanes() {
+		return lane
+	}
+	return history.Lane{Story: &history.Story{}}
+}
+
+func TestStories(t *testing.T) {
 	t.Parallel()
-	key := snapshot.Key{Namespace: "shop", Name: "cart"}
-	for seed := range int64(300) {
-		random, snap := rand.New(rand.NewSource(seed)), snapshot.New()
-		snap.Now = time.Date(2026, time.March, 10, 12, 0, 0, 0, time.UTC)
-		var want []string
-		for i := range 1 + random.Intn(8) {
-			pod, began := fmt.Sprint("cart-", i), snap.Now.Add(time.Duration(3+random.Intn(30))*time.Second)
-			snap.Now = began.Add(time.Duration(20+random.Intn(600)) * time.Second)
-			want = append(want, pod)
-			evidence := 1 + random.Intn(3)
-			if evidence&1 != 0 {
-				snap.Events[snapshot.Key{Name: pod}] = &snapshot.Event{
-					Key: snapshot.Key{Name: pod}, Lock: snapshot.LockKey{Kind: lock.Lease, Key: key}, Reason: snapshot.ReasonElection,
-					Message: pod + "_0f became leader", Count: 1, First: began, Last: began,
+	const old = -1e6
+	const uuid = "0b5f3c1e-7a42-4d19-9c6e-2f81a7d4e305"
+	for _, test := range []struct {
+		name        string
+		clues       []clue
+		spans, ends string
+	}{
+		{
+			"Events alone do not show how long a term lasted",
+			[]clue{became("a_1", 0), became("b_1", 100), record{"b_1", old, 100, 199, 200, 9}.clue},
+			"a:0 ?:100 b:100", "",
+		},
+		{
+			"a yield's Event names both leaders",
+			[]clue{yielded("a_1", "b_1", 10, 30), yielded("b_1", "c_1", 75, 95), record{"c_1", old, 93, 199, 200, 9}.clue},
+			"a:0 ?:20 b:45 ?:18 c:107", "a stepped down for kubectl leader yield; b stepped down for kubectl leader yield",
+		},
+		{
+			"a yield explains neither another pod's crash nor a later loss",
+			[]clue{
+				logged("a", 0, 22, lost(electorlog.Conflict)), yielded("a_1", "b_1", 10, 31), became("b_1", 29), replica{"b", -5, 50, 139}.clue,
+				logged("c", 66, 100, lost(electorlog.Timeout)), running("c"), record{"c_1", old, 66, 88, 110, 9}.clue,
+			},
+			"a:22 _:7 b:21 _:16 c:34 _:10", "a stepped down for kubectl leader yield; b exited with status 139 (cause: crash); c lost the lock (cause: timeout)",
+		},
+		{
+			"the count shows a missing term, so a short gap proves nothing",
+			[]clue{logged("a", 0, 50, lost("")), running("c"), record{"c_1", 0, 60, 99, 100, 2}.clue},
+			"a:50 ?:10 c:40", "a lost the lock (cause: not known)",
+		},
+		{
+			"the count shows that none is missing, so a long gap is proven",
+			[]clue{logged("a", 0, 50, lost("")), running("c"), record{"c_1", 0, 360, 399, 400, 1}.clue},
+			"a:50 _:310 c:40", "a lost the lock (cause: not known)",
+		},
+		{
+			"the lock's creation shows that it was deleted",
+			[]clue{logged("cart-0", 0, 61, lost("")), record{"cart-1_1", 50, 50, 99, 100, 0}.clue},
+			"cart-0:50 cart-0+cart-1:11 cart-1:39", "cart-0 lost the lock (cause: lock-deleted)",
+		},
+		{
+			"a leader that made its deleted lock anew led throughout",
+			[]clue{logged("a", 0, 99), running("a"), record{"a_1", 50, 50, 99, 100, 0}.clue},
+			"a:100", "",
+		},
+		{
+			"a paused leader is one of two only once it runs again",
+			[]clue{logged("a", 0, 90, lost(electorlog.Conflict)), running("b"), record{"b_1", old, 66, 99, 100, 9}.clue},
+			"a:51 ?:29 a+b:10 b:10", "a lost the lock (cause: conflict)",
+		},
+		{
+			"a log that takes the lock at its acquire time is the holder's",
+			[]clue{logged("a", 0.1, 90), record{uuid, old, 0, 99, 100, 9}.clue}, "a:99.9", "",
+		},
+		{
+			"a node's name and a pod's log are not proven to be two",
+			[]clue{logged("a", 30, 90), record{"node-1", old, 0, 99, 100, 9}.clue}, "node-1:100", "",
+		},
+		{
+			"an identity that outlives its process keeps its acquire time",
+			[]clue{replica{"a", -5, 40, 137}.clue, record{"a", old, 0, 99, 100, 9}.clue},
+			"a:40 _:10 ?:6 a:44", "a exited with status 137 (cause: not known)",
+		},
+		{
+			"a dead holder does not lead, though its lock is held",
+			[]clue{replica{"a", -5, 91, 137}.clue, record{"a_1", old, 0, 90, 100, 9}.clue},
+			"a:91 _:9", "a exited with status 137 (cause: not known)",
+		},
+		{
+			"a lock that was released for a dead holder",
+			[]clue{became("a_1", 0), event(snapshot.ReasonRelease, snapshot.ReleaseMessage("ann", "a_1", second(50), "it exited"), 52, 52), record{"b_1", old, 53, 99, 100, 9}.clue},
+			"a:50 _:3 b:47", "a stopped leading (cause: not known)",
+		},
+		{
+			"a holder that has stopped renewing may work until its term runs out",
+			[]clue{record{"a_1", old, 0, 50, 100, 9}.clue}, "a:50 ?:15 _:35", "",
+		},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			lane := firstLane(timelineOf(test.clues))
+			var ends []string
+			for _, term := range lane.Terms {
+				if term.End != nil {
+					ends = append(ends, election.Host(term.Name())+" "+term.Outcome())
 				}
 			}
-			if evidence&2 != 0 {
-				snap.Runs = append(snap.Runs, electorlog.Run{
-					Lock: key, Source: pod + ".log", Pod: snapshot.Key{Namespace: key.Namespace, Name: pod}, Led: true, Lost: true, Cause: electorlog.Etcd,
-					Acquired: began.Add(time.Duration(random.Intn(2000)) * time.Millisecond), Until: snap.Now,
-				})
-				want = append(want, "etcd")
+			if got := spansOf(lane); got != test.spans || strings.Join(ends, "; ") != test.ends {
+				t.Errorf("got  %s; %q\nwant %s; %q", got, ends, test.spans, test.ends)
+			}
+		})
+	}
+}
+
+func TestLogsThatNameNoLockAreNotOneElection(t *testing.T) {
+	t.Parallel()
+	nameless := func(r *electorlog.Run) { r.Lock = snapshot.Key{} }
+	var names []string
+	for lane := range timelineOf([]clue{logged("a", 0, 500, nameless), logged("b", 10, 500, nameless)}).Lanes() {
+		names = append(names, lane.Title()+" "+spansOf(lane))
+	}
+	if want := []string{"<unknown: a> a:500", "<unknown: b> b:490"}; !slices.Equal(names, want) {
+		t.Errorf("got %q, want %q", names, want)
+	}
+}
+
+var seeds = flag.Int("seeds", 150, "how many histories to invent")
+
+// world is an invented history, with all the traces that it leaves.
+type world struct {
+	// work has the times in which each process really led.
+	work   []work
+	clues  []clue
+	script []string
+	end    float64
+	story  []string
+}
+
+type work struct {
+	pod      string
+	from, to float64
+	cause    electorlog.Cause
+	yielded  bool
+}
+
+// invent plays stock electors through releases, kills, losses, yields and a deleted lock.
+func invent(random *rand.Rand) *world {
+	w, pods := &world{}, []replica{{name: "cart-0", started: -3}, {name: "cart-1", started: -3}, {name: "cart-2", started: -3}}
+	starts := []float64{-3, -3, -3}
+	between := func(least, most float64) float64 { return least + random.Float64()*(most-least) }
+	lock, now, who, terms := record{}, 0.0, 0, 1+random.IntN(7)
+	w.script = []string{"0 Observed lease=15 to=cart-0_0"}
+	for n := range terms {
+		pod, next := pods[who].name, (who+1+random.IntN(2))%len(pods)
+		identity, successor := fmt.Sprint(pod, "_", n), fmt.Sprint(pods[next].name, "_", n+1)
+		term := work{pod: pod, from: now}
+		renewed := now + between(2*lease, 300)
+		lock.holder, lock.acquired, lock.renewed, lock.read = identity, now, renewed, renewed+1
+		w.clues = append(w.clues, became(identity, now))
+		if n == terms-1 {
+			term.to, w.end = lock.read, lock.read
+			w.work, w.clues = append(w.work, term), append(w.clues, logged(pod, now, renewed))
+			break
+		}
+
+		code, edit, lastSign := int32(1), lost(""), renewed
+		kind := []string{"release", "kill", "loss", "yield", "deletion"}[random.IntN(4+(n+1)/(terms-1))]
+		switch term.to = renewed + between(10, 12); kind {
+		case "release":
+			term.to, code, edit, now = renewed, 0, func(*electorlog.Run) {}, renewed+between(0.1, 4)
+			w.clues = append(w.clues, event(snapshot.ReasonElection, identity+" stopped leading", term.to, term.to))
+			w.script = append(w.script, fmt.Sprint(term.to, " Released gap=0"))
+		case "kill":
+			term.to, term.cause, code, edit, now = renewed+between(0, 2), electorlog.Crash, 139, func(*electorlog.Run) {}, renewed+between(lease, lease+8)
+		case "loss":
+			term.cause, edit, now = electorlog.Timeout, lost(electorlog.Timeout), renewed+between(lease+1, 200)
+			w.script = append(w.script, fmt.Sprint(renewed+lease, " Expired gap=15"))
+		case "yield":
+			term.yielded, term.cause, edit, now = true, electorlog.Conflict, lost(electorlog.Conflict), renewed+between(lease+1, lease+6)
+			w.clues = append(w.clues, yielded(identity, successor, renewed+0.5, now+2))
+			w.script = append(w.script, fmt.Sprint(renewed+0.5, " Yielding"))
+		case "deletion":
+			term.cause, now = electorlog.LockDeleted, renewed+between(0.5, 2)
+			lock.created, lock.transitions = now, -1
+			w.script = append(w.script, fmt.Sprint(renewed+0.2, " Deleted"))
+		}
+		lock.transitions++
+		w.script = append(w.script, fmt.Sprint(now, " Elected lease=15 to=", successor, " gap=", now-lastSign))
+		w.work, w.clues = append(w.work, term), append(w.clues, logged(pod, term.from, term.to, edit))
+		pods[who].started, pods[who].exited, pods[who].code = starts[who], term.to+0.1, code
+		starts[who], who, w.story = term.to+1.1, next, append(w.story, fmt.Sprintf("%s %.1f-%.1f %s", identity, term.from, term.to, kind))
+	}
+	w.script = append(w.script, fmt.Sprint(w.end, " Stopped"))
+	w.clues = append(w.clues, lock.clue, pods[0].clue, pods[1].clue, pods[2].clue)
+	return w
+}
+
+// leadersAt returns the pods that really led at a time, and whether that is well away from a
+// change, as sources count whole seconds and renewals are 2 s apart.
+func (w *world) leadersAt(at float64) (pods []string, clear bool) {
+	const margin = 2.5
+	for _, term := range w.work {
+		if min(max(at-term.from, term.from-at), max(at-term.to, term.to-at)) < margin {
+			return nil, false
+		}
+		if term.from < at && at < term.to {
+			pods = append(pods, term.pod)
+		}
+	}
+	return pods, true
+}
+
+// claimsAt returns what a lane says of a time: the pods that led, or "nobody".
+func claimsAt(lane history.Lane, at float64) (claims []string) {
+	for _, s := range lane.Spans {
+		if s.Start.After(second(at)) || !s.End.After(second(at)) {
+			continue
+		}
+		for _, term := range s.Terms {
+			claims = append(claims, election.Host(term.Identity))
+		}
+		if s.Leaders == history.NoLeader {
+			claims = append(claims, "nobody")
+		}
+	}
+	return claims
+}
+
+// TestNothingFalseIsSaid gives the model more and more of the traces of invented histories.
+func TestNothingFalseIsSaid(t *testing.T) {
+	t.Parallel()
+	known, asked := 0, 0
+	for seed := range uint64(*seeds) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		w := invent(random)
+		random.Shuffle(len(w.clues), func(i, j int) { w.clues[i], w.clues[j] = w.clues[j], w.clues[i] })
+		recordedFrom := random.IntN(2 * len(w.clues))
+		before := map[float64][]string{}
+		for n := range len(w.clues) + 1 {
+			var recordings []*history.Recording
+			if n >= recordedFrom {
+				recordings = append(recordings, recorded(t, strings.Join(w.script, ";")))
+			}
+			lane := firstLane(timelineOf(w.clues[:n], recordings...))
+			fail := func(format string, args ...any) {
+				t.Helper()
+				for _, term := range lane.Terms {
+					t.Logf("%s from %s to %s, by %s: %s", term.Identity, term.First, term.Last, term.Sources, term.Outcome())
+				}
+				t.Fatalf("seed %d, %d clues, recorded: %t: %s\ntruth: %q\ngot: %s", seed, n, n >= recordedFrom, fmt.Sprintf(format, args...), w.story, spansOf(lane))
+			}
+			for at := 0.05; at < w.end; at += 1.7 {
+				truth, clear := w.leadersAt(at)
+				if !clear {
+					continue
+				}
+				if len(truth) == 0 {
+					truth = []string{"nobody"}
+				}
+				claims := claimsAt(lane, at)
+				if slices.ContainsFunc(claims, func(claim string) bool { return !slices.Contains(truth, claim) }) {
+					fail("at %.1f it says %q, and the truth is %q", at, claims, truth)
+				}
+				// Only the lock's count of a missing term may take something back.
+				if lane.Missing == 0 && slices.ContainsFunc(before[at], func(claim string) bool { return !slices.Contains(claims, claim) }) {
+					fail("at %.1f it says %q, and with fewer facts it said %q", at, claims, before[at])
+				}
+				if before[at] = claims; n == len(w.clues) {
+					known, asked = known+len(claims), asked+len(truth)
+				}
+			}
+			for _, term := range lane.Terms {
+				if end := term.End; end != nil && !slices.ContainsFunc(w.work, func(real work) bool {
+					return real.pod == election.Host(term.Identity) && end.At.Sub(second(real.to)).Abs() < lease*time.Second &&
+						(end.Cause == "" || end.Cause == real.cause) && (!end.Yielded || real.yielded)
+				}) {
+					fail("it says that %s %s at %s", term.Identity, term.Outcome(), end.At)
+				}
 			}
 		}
-		random.Shuffle(len(snap.Runs), func(i, j int) { snap.Runs[i], snap.Runs[j] = snap.Runs[j], snap.Runs[i] })
-
-		var got []string
-		changes := history.Rebuild(history.Stories(election.Ask(snap, election.Question{}), history.Filter{}.Keeps), snap.Now)
-		for _, c := range changes {
-			switch c.Type {
-			case history.Elected:
-				got = append(got, election.Host(c.To))
-			case history.Ended:
-				got = append(got, string(c.Cause))
-			case history.SplitBrain:
-				got = append(got, "two leaders")
-			default:
-			}
-		}
-		if !slices.Equal(got, want) {
-			t.Fatalf("seed %d: got %q, want %q", seed, got, want)
-		}
-
-		// A later start keeps who led then.
-		start := changes[0].Time.Add(10 * time.Second)
-		if first := history.Since(changes, start)[0]; first.Type != history.Observed || !first.Time.Equal(start) || first.Election != key {
-			t.Fatalf("seed %d: from %s on, the first change is %+v", seed, start, first)
-		}
+	}
+	if known < asked*99/100 {
+		t.Errorf("with all facts, only %d of %d answers are known", known, asked)
 	}
 }

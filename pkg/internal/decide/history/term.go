@@ -6,119 +6,106 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
-// Source is a kind of evidence from which the past is rebuilt.
-type Source string
-
-// The sources. Their values are part of the JSON output.
-const (
-	FromLock   Source = "lock"
-	FromEvent  Source = "event"
-	FromLog    Source = "log"
-	FromStatus Source = "containerStatus"
-)
-
-// Term is one leader's time with the lock, as far as the evidence shows it.
+// Term is one process's time as leader, as far as the facts show it.
 type Term struct {
-	// Holder has, where no source gives the identity, the name of the pod or else of
-	// the log in its place.
-	Holder election.Holder
+	actor
 	// First and Last are the first and the last time at which it is known to have led.
+	// They are zero if a log has no times.
 	First, Last time.Time
-	// Began is set if First is its election, and Ended if Last is its end.
-	Began, Ended bool
+	// Began is set if First is its election.
+	Began bool
 	// Current is set if it held the lock when that was read.
 	Current bool
 	// Inferred is set if only the time of a container's exit suggests that it led.
 	Inferred bool
+	// End is nil unless it is known how the term ended.
+	End *End
+	// Sources show that it led.
+	Sources []Source
 
-	// Lost is set if the elector says that it lost the lock, and Yielded if kubectl
-	// leader yield ended the term.
-	Lost, Yielded bool
-	Cause         electorlog.Cause
-	// Exit is the end of its container, if that came with the end of the term.
-	Exit *snapshot.Exit
-
-	// beginSources show that it led, and endSources that it stopped.
-	beginSources, endSources []Source
-	naming                   naming
+	// over, if known, is a time by which it had stopped. It may have led until then.
+	over time.Time
+	// pause is a part of the term in which the process may not have run.
+	pause struct{ from, to time.Time }
+	// written is its last known write of the lock, and lapsed is set if none followed.
+	written time.Time
+	lapsed  bool
+	// unlocked is set if its lock did not keep others out: it was deleted, or one of two.
+	unlocked, rival bool
+	// blocked is a time until which yield kept its lock from all others.
+	blocked time.Time
+	// spanned is the latest end of a fact that began in it.
+	spanned time.Time
+	// datedBy is the source of First, and seenBy that of Last.
+	datedBy, seenBy Source
 }
 
-// naming says what stands in Holder.Identity.
-type naming int
-
-const (
-	byLog naming = iota
-	byPod
-	byIdentity
-)
-
-func (t *Term) shownBy(s Source) bool { return slices.Contains(t.beginSources, s) }
-
-// mayShareHolder reports whether nothing speaks against t and other being of one holder.
-// A log that names no pod may be of any holder that has no log yet.
-func (t *Term) mayShareHolder(other *Term) bool {
-	switch least := min(t.naming, other.naming); {
-	case t.Holder.Identity == other.Holder.Identity:
-		return true
-	case least == byLog:
-		return !t.shownBy(FromLog) || !other.shownBy(FromLog) || t.Began && t.First.Equal(other.First)
-	default:
-		return least == byPod && t.host() == other.host()
-	}
-}
-
-func (t *Term) host() string { return cmp.Or(t.Holder.PodKey.Name, election.Host(t.Holder.Identity)) }
-
-// takeHolder keeps the better of two names for the holder.
-func (t *Term) takeHolder(other *Term) {
-	if other.naming > t.naming {
-		t.Holder, t.naming = other.Holder, other.naming
-	}
-}
-
-// takeEnd adds what other knows of the end of t.
-func (t *Term) takeEnd(other *Term) {
-	t.takeHolder(other)
-	// The Event of a yield has the time of the request, and an exit comes after the loss.
-	if !t.Ended || t.Yielded && t.Exit == nil && !t.Lost || other.Lost {
-		t.Last = snapshot.Latest(t.First, other.Last)
-	}
-	t.Ended, t.Current = true, false
-	t.Lost, t.Yielded = t.Lost || other.Lost, t.Yielded || other.Yielded
-	t.Cause, t.Exit = cmp.Or(other.Cause, t.Cause), cmp.Or(other.Exit, t.Exit)
-	if other.Yielded && other.Lost {
-		t.Cause = "" // The conflict in its log was the yield.
-	}
-	t.endSources = withSources(t.endSources, other.endSources...)
+// End is how a term ended, or a container. What is not known is zero.
+type End struct {
+	At time.Time
+	// Lost is set if the elector itself says that it lost the lock.
+	Lost bool
+	// Released is set if it gave the lock up.
+	Released bool
+	// Yielded is set if kubectl leader yield ended the term. There is no Cause then.
+	Yielded bool
+	Cause   electorlog.Cause
+	// Exit is the end of its container.
+	Exit      *snapshot.Exit
+	Container string
+	// Evidence has the lines and statuses that show all this. They are untrusted.
+	Evidence []string
+	Sources  []Source
 }
 
 func withSources(sources []Source, more ...Source) []Source {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(sources, more))))
 }
 
-// Outcome says how the term ended, in words that can follow the holder's name.
-func (t *Term) Outcome() string {
-	var text string
-	switch {
+// Action says how the term ended, in words that can follow the holder's name.
+func (t *Term) Action() string {
+	switch end := t.End; {
 	case t.Current:
 		return "holds the lock"
-	case !t.Ended:
+	case end == nil && t.unlocked && !t.rival:
+		return "had its lock deleted"
+	case end == nil && t.lapsed:
+		return "stopped renewing"
+	case end == nil:
 		return "no end is known"
-	case t.Yielded:
+	case end.Yielded:
 		return "stepped down for kubectl leader yield"
-	case t.Lost:
-		text = "lost the lock"
-	case t.Exit != nil:
-		text = fmt.Sprintf("exited with status %d", t.Exit.Code)
-	default:
-		text = "stopped leading"
+	case end.Lost:
+		return "lost the lock"
+	case end.Released && (end.Exit == nil || end.Exit.Code == 0): // Otherwise another released it.
+		return "released the lock"
+	case end.Exit != nil && t.Inferred:
+		return fmt.Sprintf("exited with status %d, probably as leader", end.Exit.Code)
+	case end.Exit != nil:
+		return fmt.Sprintf("exited with status %d", end.Exit.Code)
+	case end.Cause == electorlog.Crash:
+		return "crashed"
 	}
-	return text + " (cause: " + cmp.Or(string(t.Cause), "not known") + ")"
+	return "stopped leading"
+}
+
+// Outcome is Action with the cause.
+func (t *Term) Outcome() string {
+	if end := t.End; end != nil && (end.Cause != "" || !end.Yielded && !end.Released) {
+		return t.Action() + " (cause: " + cmp.Or(string(end.Cause), "not known") + ")"
+	}
+	return t.Action()
+}
+
+// ExitedAsLoser reports whether a leader ended as electors do after a loss, although
+// nothing says that there was one. A reboot gives the reason Unknown.
+func (end *End) ExitedAsLoser() bool {
+	exit := end.Exit
+	return !end.Lost && !end.Yielded && end.Cause == "" && exit != nil && exit.Reason == "Error" && (exit.Code == 1 || exit.Code == 255)
 }
 
 // LogRun says which run of a container has the log of a term.
@@ -134,10 +121,11 @@ const (
 // RunIn returns the run in which the term was served, given its container's status.
 func (t *Term) RunIn(status snapshot.ContainerStatus) LogRun {
 	exit, running := status.LastExit, !status.Started.IsZero()
+	exited := t.End != nil && t.End.Exit != nil
 	switch {
-	case exit == nil, running && t.Exit == nil && !t.Last.Before(status.Started):
+	case exit == nil, running && !exited && !t.Last.Before(status.Started):
 		return LatestRun
-	case t.Exit == nil && t.Last.Before(exit.Started):
+	case !exited && t.Last.Before(exit.Started):
 		return OlderRun
 	case running:
 		return PreviousRun

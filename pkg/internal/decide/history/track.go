@@ -165,9 +165,19 @@ func (t *track) change(kind ChangeType, how arrival, now time.Time) Change {
 	c := Change{Election: e.Key, Time: now, Type: kind, State: e.State, Missed: how == missed, after: e, released: t.released}
 	if leader := e.Leader(); leader != nil {
 		c.To = leader.Identity
+		if e.Primary().Expires() && kind != Renewed {
+			c.LeaseSeconds = e.Primary().Length().Seconds()
+		}
 	}
 	if e.HolderEnded() {
-		c.Condition = e.Primary().Who.Condition
+		c.Condition, c.LastRenewal = e.Primary().Who.Condition, e.Primary().Renewed.UTC()
+	}
+	if kind == Resolved && disagrees(t.reported) {
+		for _, l := range t.reported.Live() {
+			if l.Holder != c.To {
+				c.LastRenewal = l.Renewed.UTC()
+			}
+		}
 	}
 	if kind != Renewed && (kind != Resolved || t.leader != c.To) {
 		c.From = t.leader

@@ -1,7 +1,10 @@
-// Package history turns successive readings of locks into the changes that
-// matter. It does no I/O and reads no clock.
+// Package history tells who led when. It does no I/O and reads no clock.
 //
-// A lock is judged as of its last reading, never later. So the mere passing of
+// Every source gives facts with a time range: sources.go has those of a snapshot, and
+// recording.go those of a watch. One function, in terms.go and limit.go, turns facts into
+// the terms of a Story. Its Spans have one leader, none or two only where the facts prove it.
+//
+// A Tracker turns successive readings of locks into the changes of a watch. A lock is judged as of its last reading, never later. So the mere passing of
 // time expires nothing: it only makes a lock Due to be read again.
 package history
 
@@ -247,6 +250,5 @@ func (t *Tracker) Statuses(now time.Time) []Status {
 
 // Vacant reports whether the election is known to have no leader.
 func (s Status) Vacant() bool {
-	phase, _ := phaseOf(Change{State: s.State})
-	return phase.leaderless() && s.Leader() == nil || s.HolderEnded() && !s.Primary().Who.MayRunOn()
+	return vacant(s.State) && s.Leader() == nil || s.HolderEnded() && !s.Primary().Who.MayRunOn()
 }

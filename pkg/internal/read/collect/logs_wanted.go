@@ -57,6 +57,14 @@ func logsWanted(a *election.Answer) (requests []logRequest, killed []*snapshot.P
 			killed = append(killed, r.Pod)
 		}
 	}
+	for _, e := range a.Elections {
+		survivors := past.Survivors(e)
+		for _, pod := range survivors[:min(len(survivors), podsPerLock)] {
+			if len(requests) < mostLogs {
+				want(logRequest{pod: pod, container: election.Elector(pod, e.Primary()).Name})
+			}
+		}
+	}
 	// The present runs say least, and are left out without a word if there is no room.
 	for _, r := range restarts {
 		if len(requests) < mostLogs && !r.Status.Started.IsZero() {

@@ -42,6 +42,8 @@ type Input struct {
 	Today time.Time
 	// Namespace is for objects that state none. Empty means "default".
 	Namespace string
+	// Recording, if set, is given each file that is a recording of watch.
+	Recording func(name string, text io.Reader) error
 }
 
 // Dump is what was read.

@@ -13,7 +13,7 @@ import (
 )
 
 // statedCause is all that a snapshot keeps of a log or a termination message: that an
-// elector lost its lock or fails to take it, when, and the cause. It has no text.
+// elector led, lost its lock, waits for it or fails to take it, when, and the cause. It has no text.
 type statedCause struct {
 	Namespace    string           `json:"namespace,omitempty"`
 	Name         string           `json:"name,omitempty"`
@@ -26,11 +26,17 @@ type statedCause struct {
 	Failures int       `json:"failures,omitempty"`
 	User     string    `json:"user,omitempty"`
 	Time     time.Time `json:"time,omitzero"`
+	// Acquired and, after a loss, LastLine are too.
+	Acquired time.Time `json:"acquired,omitzero"`
+	LastLine time.Time `json:"lastLine,omitzero"`
 }
 
 // The values of Outcome.
 const (
 	outcomeLost       = "lost"
+	outcomeLed        = "led"
+	outcomeStopped    = "stopped"
+	outcomeWaiting    = "waiting"
 	outcomeFailing    = "failing"
 	outcomeOnlyFailed = "onlyFailed"
 )
@@ -56,13 +62,21 @@ func causesOf(snap *snapshot.Snapshot) (causes []statedCause) {
 	for _, r := range runs {
 		c := statedCause{
 			Namespace: r.Lock.Namespace, Name: r.Lock.Name, PodNamespace: r.Pod.Namespace, Pod: r.Pod.Name, Container: r.Container,
-			Outcome: outcomeFailing, Cause: r.Cause, Failures: r.Failures, User: r.User, Time: r.LastFailure,
+			Outcome: outcomeFailing, Cause: r.Cause, Failures: r.Failures, User: r.User, Time: r.LastFailure, Acquired: r.Acquired,
 		}
 		switch {
 		case r.Lost:
-			c.Outcome, c.Time = outcomeLost, r.Until
-		case !r.Failing() || !last.Has(r):
+			c.Outcome, c.Time, c.LastLine = outcomeLost, r.Until, r.LastLine
+		case !last.Has(r) && !r.Led:
 			continue
+		case !last.Has(r) || !r.Failing():
+			c.Outcome, c.Time, c.Cause, c.Failures, c.User = outcomeWaiting, r.Until, "", 0, ""
+			if r.Led {
+				c.Outcome = outcomeLed
+			}
+			if r.Led && r.Stopped {
+				c.Outcome = outcomeStopped
+			}
 		case r.OnlyFailed():
 			c.Outcome = outcomeOnlyFailed
 		}
@@ -76,11 +90,12 @@ func causesOf(snap *snapshot.Snapshot) (causes []statedCause) {
 
 // run returns a run that gives the same findings.
 func (c statedCause) run() electorlog.Run {
-	lost := c.Outcome == outcomeLost
+	lost, stopped := c.Outcome == outcomeLost, c.Outcome == outcomeStopped
 	return electorlog.Run{
 		Lock: snapshot.Key{Namespace: c.Namespace, Name: c.Name}, Source: "the snapshot", Process: c.Pod,
 		Pod: snapshot.Key{Namespace: c.PodNamespace, Name: c.Pod}, Container: c.Container,
-		Led: lost, Lost: lost, NeverSucceeded: c.Outcome == outcomeOnlyFailed, Cause: c.Cause, Until: c.Time, LastFailure: c.Time,
+		Led: lost || stopped || c.Outcome == outcomeLed || !c.Acquired.IsZero(), Stopped: stopped, Acquired: c.Acquired, LastLine: c.LastLine,
+		Lost: lost, NeverSucceeded: c.Outcome == outcomeOnlyFailed, Cause: c.Cause, Until: c.Time, LastFailure: c.Time,
 		Failures: c.Failures, User: c.User,
 	}
 }

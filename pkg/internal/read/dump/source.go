@@ -49,6 +49,11 @@ type source struct {
 
 var kubectlFailure = regexp.MustCompile(`^(Error from server|error: )`)
 
+var recordedChange = regexp.MustCompile(`"kind": ?"Change",\s*"metadata"`)
+
+// IsRecording reports whether the head of a file has a line of watch -o json.
+func IsRecording(head []byte) bool { return recordedChange.Match(head) }
+
 func (s *source) read(ctx context.Context, r io.Reader) error {
 	if err := s.readText(ctx, r); err != nil {
 		return fmt.Errorf("%s: %w", s.name, err)
@@ -62,6 +67,9 @@ func (s *source) readText(ctx context.Context, r io.Reader) error {
 		return err
 	}
 	head, err := text.Peek(bufferSize)
+	if s.in.Recording != nil && IsRecording(head) {
+		return s.in.Recording(s.name, text)
+	}
 	if s.namedLog || isLog(head) {
 		return s.readLog(text)
 	}

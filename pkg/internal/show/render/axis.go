@@ -13,8 +13,8 @@ type axis struct {
 	length float64
 }
 
-func newAxis(chart history.Chart, length int) axis {
-	return axis{chart.Start, max(chart.End.Sub(chart.Start), time.Second), float64(length)}
+func newAxis(t *history.Timeline, length int) axis {
+	return axis{t.Start.UTC(), max(t.End.Sub(t.Start), time.Second), float64(length)}
 }
 
 func (a axis) position(t time.Time) float64 {

@@ -3,6 +3,7 @@ package render
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -17,56 +18,63 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 )
 
-// TextChart draws a chart in lines of at most width columns: the lanes, their
-// figures, and what the symbols of each stand for.
-func TextChart(w io.Writer, palette Palette, chart history.Chart, width int) error {
-	c := textChart{bufio.NewWriter(w), palette, width, newLegends(chart)}
-	c.lanes(chart)
-	rows, fit := c.figures()
-	if fit {
-		fmt.Fprintln(c.out)
-		if err := Table(c.out, palette, rows); err != nil {
-			return err
-		}
+// TextChart draws a timeline in lines of at most width columns: the lanes, their leaders and
+// figures, and what happened.
+func TextChart(w io.Writer, palette Palette, t *history.Timeline, width int) error {
+	c := textChart{out: bufio.NewWriter(w), palette: palette, width: width}
+	for lane := range t.Lanes() {
+		c.legends = append(c.legends, newLegend(lane))
 	}
+	c.lanes(t)
+	fmt.Fprintln(c.out)
+	c.paragraph("A, B... a leader;  _ no leader;  ! two leaders;  ? not known")
+
+	figures, fit := c.figures()
 	for _, l := range c.legends {
-		fmt.Fprintf(c.out, "\n%s\n", palette.Paint(Strong, abridge(l.name(), width)))
+		fmt.Fprintf(c.out, "\n%s\n", palette.Paint(Strong, abridge(l.name, width)))
 		if !fit {
 			c.paragraph(l.summary())
 		}
-		c.totals(l)
-		for _, end := range l.ends() {
-			Palette{Width: width}.Wrap(c.out, "  ", end)
-		}
+		c.leaders(l)
 	}
-	if notes := caveats(chart, c.legends); len(notes) > 0 {
-		fmt.Fprintln(c.out)
-		for _, note := range notes {
-			c.paragraph(note)
-		}
+	if fit {
+		c.table(figures)
 	}
-	return c.out.Flush()
+	c.happenings(t)
+	for i, note := range caveats(t, c.legends) {
+		if i == 0 {
+			fmt.Fprintln(c.out)
+		}
+		c.paragraph(note)
+	}
+	return errors.Join(c.err, c.out.Flush())
 }
 
 type textChart struct {
 	out     *bufio.Writer
+	err     error
 	palette Palette
 	width   int
 	legends []legend
 }
 
+func (c *textChart) table(rows [][]Cell) {
+	fmt.Fprintln(c.out)
+	c.err = errors.Join(c.err, Table(c.out, c.palette, rows))
+}
+
 // lanes puts names beside the lanes or, if that leaves too little room, above them.
-func (c textChart) lanes(chart history.Chart) {
+func (c *textChart) lanes(t *history.Timeline) {
 	margin := len("UTC") + 2
 	for _, l := range c.legends {
-		margin = max(margin, twwidth.Width(abridge(l.name(), c.width))+2)
+		margin = max(margin, twwidth.Width(abridge(l.name, c.width))+2)
 	}
 	if margin > c.width/3 {
 		margin = 0
 	}
 	columns := c.width - margin
-	axis := newAxis(chart, columns)
-	c.paragraph(fmt.Sprintf("%s. A column is %s; shorter periods are widened.", period(chart), fullSpan(axis.span/time.Duration(columns))))
+	axis := newAxis(t, columns)
+	c.paragraph(fmt.Sprintf("%s. A column is %s; shorter periods are widened.", period(t), fullSpan(axis.span/time.Duration(columns))))
 
 	labels := bytes.Repeat([]byte{' '}, columns)
 	for _, t := range axis.ticks(1) {
@@ -78,48 +86,43 @@ func (c textChart) lanes(chart history.Chart) {
 	}
 	fmt.Fprintf(c.out, "\n%s\n", strings.TrimRight(fmt.Sprintf("%-*s%s", margin, heading, labels), " "))
 
-	for _, l := range c.legends {
-		name := abridge(l.name(), c.width)
-		if margin == 0 {
+	legends := c.legends
+	for lane := range t.Lanes() {
+		l, name := legends[0], abridge(legends[0].name, c.width)
+		if legends = legends[1:]; margin == 0 {
 			fmt.Fprintln(c.out, name)
 		} else {
 			fmt.Fprint(c.out, name, strings.Repeat(" ", margin-twwidth.Width(name)))
 		}
-		for marks := laneMarks(l, axis); len(marks) > 0; {
-			n := 1
-			for n < len(marks) && marks[n] == marks[0] {
-				n++
-			}
-			fmt.Fprint(c.out, c.paint(marks[0], n))
-			marks = marks[n:]
+		for symbols := laneSymbols(drawn(lane), l, axis); symbols != ""; {
+			rest := strings.TrimLeft(symbols, symbols[:1])
+			fmt.Fprint(c.out, c.paint(symbols[:len(symbols)-len(rest)]))
+			symbols = rest
 		}
 		fmt.Fprintln(c.out)
 	}
 }
 
-// laneMarks gives every span at least one column, however short it is, and a
-// column to the worst of the spans that claim it.
-func laneMarks(l legend, axis axis) []mark {
-	columns, spans := int(axis.length), l.Spans()
+// laneSymbols gives every span at least one column, however short it is, and a column to
+// the most urgent of the spans that claim it.
+func laneSymbols(spans []history.Span, l legend, axis axis) string {
+	columns := int(axis.length)
 	edges := spread(edgesOf(spans, axis), columns)
-	shown := make([]*history.Span, columns)
-	end := 0
+	symbols, ranks, end := bytes.Repeat([]byte{' '}, columns), make([]int, columns), 0
 	for i, s := range spans {
+		symbol := "? _!"[urgency(s)]
+		if s.Leaders == history.OneLeader {
+			symbol = l.letter(s.Terms[0])[0]
+		}
 		from := min(edges[i], columns-1)
 		end = min(max(edges[i+1], from+1), columns)
 		for column := from; column < end; column++ {
-			if shown[column] == nil || s.Phase >= shown[column].Phase {
-				shown[column] = &spans[i]
+			if urgency(s) >= ranks[column] {
+				symbols[column], ranks[column] = symbol, urgency(s)
 			}
 		}
 	}
-	marks := slices.Repeat([]mark{phaseMark(history.PhaseUnrecorded)}, end)
-	for column, s := range shown[:end] {
-		if s != nil {
-			marks[column] = l.markOf(*s)
-		}
-	}
-	return marks
+	return string(symbols[:end])
 }
 
 // edgesOf returns the column at which each span starts, and then the last ends.
@@ -149,52 +152,68 @@ func spread(edges []int, columns int) []int {
 	return moved
 }
 
-func (c textChart) paint(m mark, count int) string {
-	text := strings.Repeat(string(m.symbol), count)
-	if m.hue == 0 || !c.palette.Enabled {
-		return c.palette.Paint(m.tone, text)
+// paint colours a run of one symbol. Warm colours are left to trouble.
+func (c *textChart) paint(symbols string) string {
+	switch symbol := symbols[0]; {
+	case symbol == '?':
+		return c.palette.Paint(Faint, symbols)
+	case symbol == '_' || symbol == '!':
+		return c.palette.Paint(Bad, symbols)
+	case symbol == ' ' || !c.palette.Enabled:
+		return symbols
 	}
-	hue := color.New(color.FgBlack, []color.Attribute{color.BgGreen, color.BgHiBlue, color.BgHiMagenta, color.BgCyan}[m.hue-1])
+	hue := color.New(color.FgBlack, []color.Attribute{color.BgGreen, color.BgHiBlue, color.BgHiMagenta, color.BgCyan}[(symbols[0]-'A')%4])
 	hue.EnableColor()
-	return hue.Sprint(text)
+	return hue.Sprint(symbols)
+}
+
+// leastRoom is the narrowest column in which names can be told apart.
+const leastRoom = 18
+
+// roomFor returns the width that the other columns of a table leave to one.
+func (c *textChart) roomFor(column int, rows [][]Cell) int {
+	room := c.width
+	for other := range rows[0] {
+		if other != column {
+			room -= len(columnGap) + widest(rows, other)
+		}
+	}
+	return room
+}
+
+func widest(rows [][]Cell, column int) (width int) {
+	for _, row := range rows {
+		width = max(width, twwidth.Width(Text(row[column].Text)))
+	}
+	return width
 }
 
 // figures returns a table with names shortened to the room that is left, and
 // whether that is enough to tell them apart.
-func (c textChart) figures() (rows [][]Cell, fit bool) {
-	const leastRoom = 20
+func (c *textChart) figures() (rows [][]Cell, fit bool) {
 	rows = [][]Cell{Cells("ELECTION", "HANDOVERS", "LONGEST GAP", "LED")}
 	for _, l := range c.legends {
-		rows = append(rows, Cells(l.name(), strconv.Itoa(l.Handovers), l.longestGap(), l.share()))
+		rows = append(rows, Cells(l.name, strconv.Itoa(l.handovers), l.longestGap, l.share))
 	}
-	room := c.width
-	for column := 1; column < len(rows[0]); column++ {
-		widest := 0
-		for _, row := range rows {
-			widest = max(widest, len(row[column].Text))
-		}
-		room -= len(columnGap) + widest
-	}
+	room := c.roomFor(0, rows)
 	for _, row := range rows[1:] {
 		row[0].Text = abridge(row[0].Text, max(room, leastRoom))
 	}
 	return rows, room >= leastRoom
 }
 
-func (c textChart) totals(l legend) {
-	times := l.times()
-	for i, total := range l.Totals {
-		m := l.mark(total.Phase, total.Holder)
-		length := "  " + times[i] + "  "
-		fmt.Fprintf(c.out, "  %s%s%s\n", c.paint(m, 1), length, abridge(m.meaning, c.width-len(length)-3))
-		for _, holder := range total.Holders {
-			indent := strings.Repeat(" ", len(length)+5)
-			fmt.Fprintf(c.out, "%s%s\n", indent, abridge(l.Pods.Name(holder), c.width-len(indent)))
-		}
+func (c *textChart) leaders(l legend) {
+	width := 0
+	for _, leader := range l.leaders {
+		width = max(width, len(fullSpan(leader.time)))
+	}
+	for i, leader := range l.leaders {
+		length := fmt.Sprintf("  %*s  ", width, fullSpan(leader.time))
+		fmt.Fprintf(c.out, "  %s%s%s\n", c.paint(string(rune('A'+i%26))), length, abridge(leader.name, c.width-len(length)-3))
 	}
 }
 
-func (c textChart) paragraph(text string) { Palette{Width: c.width}.Wrap(c.out, "", text) }
+func (c *textChart) paragraph(text string) { Palette{Width: c.width}.Wrap(c.out, "", text) }
 
 // abridge escapes text, and cuts its middle out if it is wider than width: names
 // tend to differ at their ends.

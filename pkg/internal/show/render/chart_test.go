@@ -25,29 +25,33 @@ type chartStep struct {
 	to    string
 }
 
-func chartOfSteps(t *testing.T, name string, steps ...chartStep) history.Chart {
+func chartOfSteps(t *testing.T, name string, steps ...chartStep) *history.Timeline {
 	t.Helper()
 	recording := &history.Recording{}
 	now := time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
 	for _, s := range steps {
 		now = now.Add(s.after)
-		recording.Add(history.Change{Election: snapshot.Key{Namespace: "shop", Name: name}, Time: now, Type: s.kind, To: s.to})
+		recording.Add(history.Change{Election: snapshot.Key{Namespace: "shop", Name: name}, Time: now, Type: s.kind, To: s.to, From: "z"})
 	}
-	return history.NewChart([]*history.Recording{recording}, history.Filter{})
+	return history.NewTimeline(nil, []*history.Recording{recording}, history.Filter{})
 }
 
-func drawChart(t *testing.T, chart history.Chart, width int) (text, svg string) {
+func drawChart(t *testing.T, chart *history.Timeline, width int) (text, svg string) {
 	t.Helper()
-	var plain, coloured, picture strings.Builder
+	var plain, coloured, picture, markdown strings.Builder
 	if err := errors.Join(
 		render.TextChart(&plain, render.Palette{}, chart, width),
 		render.TextChart(&coloured, render.Palette{Enabled: true}, chart, width),
 		render.SVGChart(&picture, chart),
+		render.Markdown(&markdown, chart),
 	); err != nil {
 		t.Fatal(err)
 	}
 	if stripped := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(coloured.String(), ""); stripped != plain.String() || stripped == coloured.String() {
 		t.Errorf("colour must add colour and nothing else:\n%q\n%q", &plain, &coloured)
+	}
+	if outside := regexp.MustCompile("`[^`|\n]+`").ReplaceAllString(markdown.String(), ""); strings.ContainsAny(outside, "`<[@\x1b") {
+		t.Errorf("markup outside code spans:\n%s", &markdown)
 	}
 	return plain.String(), picture.String()
 }
@@ -55,11 +59,11 @@ func drawChart(t *testing.T, chart history.Chart, width int) (text, svg string) 
 func TestShortTroubleShowsOnALongAxis(t *testing.T) {
 	const month, blink = 30 * 24 * time.Hour, time.Millisecond
 	steps := []chartStep{
-		{0, history.Observed, "a"}, {month, history.Released, ""}, {blink, history.Elected, "b"}, {month, history.SplitBrain, ""}, {blink, history.Resolved, "b"},
+		{0, history.Observed, "a"}, {month, history.Released, ""}, {blink, history.Elected, "b"}, {month, history.SplitBrain, "b"}, {blink, history.Resolved, "b"},
 		{month, history.Blind, ""}, {blink, history.Sighted, ""}, {month, history.Expired, ""}, {blink, history.Elected, "c"},
 	}
 	text, svg := drawChart(t, chartOfSteps(t, "cart", steps...), 80)
-	if !regexp.MustCompile(`(?m)^shop/cart  A+_B+!B+\?B+\.C$`).MatchString(text) || !strings.Contains(text, "99.9%") {
+	if !regexp.MustCompile(`(?m)^shop/cart  A+_B+!B+\?B+_D$`).MatchString(text) || !strings.Contains(text, "99.9%") {
 		t.Errorf("something is hidden:\n%s", text)
 	}
 	if slivers := strings.Count(svg, `width="3.0"`); slivers != 5 {
@@ -68,7 +72,7 @@ func TestShortTroubleShowsOnALongAxis(t *testing.T) {
 
 	// With more changes than columns, the worst in each remains.
 	flaps := slices.Repeat([]chartStep{{time.Second, history.Released, ""}, {time.Second, history.Elected, "a"}}, 200)
-	text, _ = drawChart(t, chartOfSteps(t, "cart", slices.Concat(flaps, []chartStep{{0, history.SplitBrain, ""}, {blink, history.Resolved, "a"}}, flaps)...), 80)
+	text, _ = drawChart(t, chartOfSteps(t, "cart", slices.Concat(flaps, []chartStep{{time.Second, history.SplitBrain, "a"}, {blink, history.Resolved, "a"}}, flaps)...), 80)
 	if !regexp.MustCompile(`(?m)^shop/cart  _+!_+$`).MatchString(text) {
 		t.Errorf("the split brain is hidden:\n%s", text)
 	}
@@ -76,7 +80,7 @@ func TestShortTroubleShowsOnALongAxis(t *testing.T) {
 
 func TestChartsFitAndKeepTextAsText(t *testing.T) {
 	for _, hostile := range []string{
-		"a\x1b[2J\r\n\u202e\x00\uffff", `</text><script>alert("&")</script>]]>`, strings.Repeat("長", 300), "e" + strings.Repeat("\u0301", 5000), "x",
+		"a\x1b[2J\r\n\u202e\x00\uffff", `</text><script>alert("&")</script>]]>`, strings.Repeat("長", 300), "e" + strings.Repeat("\u0301", 5000), "x", "`|@all [a](b)",
 	} {
 		for _, length := range []time.Duration{0, time.Minute, 100 * 365 * 24 * time.Hour} {
 			chart := chartOfSteps(t, hostile, chartStep{0, history.Observed, hostile}, chartStep{length, history.SplitBrain, hostile}, chartStep{0, history.Yielding, ""})
@@ -103,7 +107,7 @@ func checkOnlyShapes(t *testing.T, svg string) {
 		if err != nil {
 			t.Fatalf("%v in:\n%s", err, svg)
 		}
-		if e, ok := token.(xml.StartElement); ok && !slices.Contains([]string{"svg", "title", "g", "rect", "path", "text"}, e.Name.Local) {
+		if e, ok := token.(xml.StartElement); ok && !slices.Contains([]string{"svg", "title", "style", "pattern", "rect", "path", "text"}, e.Name.Local) {
 			t.Fatalf("element %s in:\n%s", e.Name.Local, svg)
 		}
 	}
@@ -123,7 +127,7 @@ func BenchmarkChartMemory(b *testing.B) {
 			}
 			var peak peakHeap
 			for b.Loop() {
-				if err := render.TextChart(&peak, render.Palette{}, history.NewChart([]*history.Recording{recording}, history.Filter{}), 100); err != nil {
+				if err := render.TextChart(&peak, render.Palette{}, history.NewTimeline(nil, []*history.Recording{recording}, history.Filter{}), 100); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -43,11 +43,13 @@ func Describe(w io.Writer, palette Palette, d Description) error {
 		f.add("Leader", Plain, placed(*leader))
 	}
 	f.add("Notes", Caution, e.Notes...)
-	if e.State != election.Heartbeat {
+	if e.State != election.Heartbeat && !e.Unread() {
 		f.add("Standbys", Plain, standbyList(d.Standbys, d.StandbysKnown)...)
 	}
 	for _, l := range e.Locks {
-		f.lock(e, l)
+		if !e.Unread() {
+			f.lock(e, l)
+		}
 	}
 	if e.State == election.Heartbeat {
 		return f.out.Flush()
@@ -144,13 +146,10 @@ func termLines(terms []*history.Term) (lines []string) {
 		if t.Began {
 			line += " from " + t.First.UTC().Format(time.RFC3339)
 		}
-		if t.Ended {
-			line += " until " + t.Last.UTC().Format(time.RFC3339)
+		if t.End != nil && !t.End.At.IsZero() {
+			line += " until " + t.End.At.UTC().Format(time.RFC3339)
 		}
-		if line += ": " + t.Outcome(); t.Inferred {
-			line += "; that it led is inferred from that time"
-		}
-		lines = append(lines, line)
+		lines = append(lines, line+": "+t.Outcome())
 	}
 	return lines
 }

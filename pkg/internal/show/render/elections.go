@@ -40,6 +40,11 @@ func (t ElectionTable) columns(context, namespace string, cells []Cell, wide fun
 
 // Row returns the row of an election.
 func (t ElectionTable) Row(context string, e *election.Election) []Cell {
+	if e.Unread() {
+		return t.columns(context, e.Namespace, append(Cells(e.Name, unknown, unknown, unknown, unknown), Cell{string(e.State), ToneOf(e.State)}), func() []Cell {
+			return Cells(unknown, unknown, unknown, unknown, unknown, unknown)
+		})
+	}
 	shown := e.Locks
 	if !slices.ContainsFunc(shown, func(l *election.Lock) bool { return l.Holder != shown[0].Holder || l.Status != shown[0].Status }) {
 		shown = shown[:1]
@@ -196,6 +201,9 @@ func termLength(l *election.Lock) string {
 // Names returns an election's locks as kubectl's -o name prints them. They can be given
 // back as NAMEs, and to kubectl.
 func Names(e *election.Election) (names []string) {
+	if e.Unread() {
+		return []string{"election/" + e.Name}
+	}
 	for _, l := range e.Locks {
 		kind := snapshot.ResourceOf(l.Kind).GroupVersionKind().GroupKind()
 		names = append(names, strings.ToLower(kind.String())+"/"+e.Name)

@@ -72,10 +72,13 @@ func NewElection(e *election.Election, pods *election.PodIndex) Election {
 	for _, l := range e.Locks {
 		out.Locks = append(out.Locks, newLock(e, l))
 	}
+	if e.Unread() {
+		out.Locks = []Lock{}
+	}
 	if e.HasHolder() {
 		out.Leader = out.Locks[0].HeldBy
 	}
-	if standbys, known := pods.Standbys(e, e.Primary()); known {
+	if standbys, known := pods.Standbys(e, e.Primary()); known && !e.Unread() {
 		out.Standbys = NewHolders(standbys)
 	}
 	return out

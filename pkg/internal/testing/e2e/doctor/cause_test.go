@@ -101,8 +101,8 @@ func TestCauseIsCutConnection(t *testing.T) {
 	plugin := admin(t, env)
 	awaitCause(t, plugin, ofLoss(), electorlog.Unreachable, "deploy/cart")
 	plugin.Run("describe", "cart").Exits(0).Says("^Last Leaders: +" + leader.Name + ` from .* until .*: lost the lock \(cause: unreachable\)`)
-	plugin.Run("timeline").Exits(0).Says("/cart +A+", leader.Name+` lost the lock \(cause: unreachable\)`, "not watched, but rebuilt")
-	plugin.Run("timeline", "--election", "cart", "--since", "5m", "-o", "json").Exits(0).Says(`"type":"Ended".*"cause":"unreachable"`)
+	plugin.Run("timeline").Exits(0).Says("/cart +A+", ` lost the lock +unreachable `, "is rebuilt from")
+	plugin.Run("timeline", "deploy/cart", "--since", "5m", "-o", "json").Exits(0).Says(`"type":"Ended".*"cause":"unreachable"`)
 }
 
 // An elector gives up before the API server says that etcd is at fault, so its log shows

@@ -41,8 +41,8 @@ func TestAnIncidentIsRecordedAndDrawn(t *testing.T) {
 	watch.Await(`Elected +`+third.Name).Interrupt().Exits(0).NeverSays(`Stopped`, `apiVersion`)
 
 	clitest.Plugin{T: t}.Run("timeline", path, "--width=200").Exits(0).Says(
-		`^`+env.Namespace+`/cart +A*_+.*!.*-`, `/cart +2 +up to \d\S+ +\d\d?\.\d%$`,
-		`^  A .*`+first.Name, `^  B .*`+second.Name, `^  C .*`+third.Name, `^  \? .*not watched`,
+		`^`+env.Namespace+`/cart +A*_+.*!`, `/cart +2 +\S.* +\d\d?\.\d%$`,
+		`^  A .*`+first.Name, `^  B .*`+second.Name, `^  D .*`+third.Name, `the watch could not see`,
 	).NeverSays("Warning", "does not say when")
 }
 
@@ -61,7 +61,7 @@ func TestRecordAppendsAfterALineThatWasCutOff(t *testing.T) {
 	if got := readFile(t, path); !strings.HasPrefix(got, cut+"\n{") {
 		t.Errorf("not appended on a line of its own:\n%s", got)
 	}
-	plugin.Run("timeline", path).Exits(0).Says("skipped line 2, which is cut off", "not recorded", `/cart +0 +<none> +100%`)
+	plugin.Run("timeline", path).Exits(0).Says("skipped line 2, which is cut off", `/cart +0 +<none> +100%`)
 }
 
 func TestRecordFailsWhenItCannotWrite(t *testing.T) {

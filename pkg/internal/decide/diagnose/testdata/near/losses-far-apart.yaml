@@ -1,5 +1,6 @@
 # Three leaders on three nodes lost their locks, minutes apart.
 # quiet: api-stall
+# quiet: node-stall
 # want: warning lost-lease shop/cart timeout
 # want: warning lost-lease shop/mail timeout
 # want: warning lost-lease shop/search timeout

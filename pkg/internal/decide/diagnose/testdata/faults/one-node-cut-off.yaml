@@ -1,8 +1,7 @@
 # Three leaders lost their locks together, all on one node.
 # quiet: api-stall
-# want: warning lost-lease shop/cart timeout
-# want: warning lost-lease shop/mail timeout
-# want: warning lost-lease shop/search timeout
+# want: warning node-stall in the cluster timeout
+# says: 3 leaders on node node-1
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata: {namespace: shop, name: cart, creationTimestamp: "2026-02-08T12:00:00Z"}

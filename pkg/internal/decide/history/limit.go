@@ -1,0 +1,162 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// renewDeadline is how long a leader works on without a renewal, and retryPeriod is more
+// than the time between two renewals. Locks state neither; these are the usual shares.
+func (fs facts) renewDeadline() time.Duration { return fs.lease * 2 / 3 }
+func (fs facts) retryPeriod() time.Duration   { return fs.lease / 3 }
+
+// limit cuts from each term what later terms, or a lock that nobody renewed, put in doubt.
+func (fs facts) limit(terms []*Term) {
+	silences := fs.silences()
+	for i, t := range terms {
+		// lastRenewal is the latest time at which t can have renewed; zero if nothing tells.
+		lastRenewal := firstAfter(silences, t.First)
+		if t.lapsed && !t.written.IsZero() {
+			lastRenewal = t.written
+		}
+		later := terms[i+1 : min(i+1+lookBack, len(terms))]
+		if n := slices.IndexFunc(later, func(next *Term) bool { return !next.Inferred && (next.Began || next.First.Sub(t.Last) > -slack) }); n >= 0 {
+			next := later[n]
+			// Unless t released the lock, its successor has waited for a whole lease duration.
+			failed := t.End != nil && !t.End.Released && (t.End.Lost || t.End.Exit != nil && t.End.Exit.Code != 0)
+			if waited := next.First.Add(-fs.lease); failed && fs.oneLock && next.Began && next.rivals(t.actor) {
+				lastRenewal = snapshot.Earliest(cmp.Or(lastRenewal, waited), waited)
+			}
+			t.makeWayFor(next)
+		}
+		if !lastRenewal.IsZero() && !t.Current && !t.unlocked && !t.rival {
+			fs.doubtAfter(t, snapshot.Latest(snapshot.Latest(lastRenewal, t.written), t.First))
+		}
+	}
+}
+
+// silences returns the times from which nobody took or renewed the lock, in order.
+func (fs facts) silences() (times []time.Time) {
+	for _, f := range fs.list {
+		if f.kind == quiet {
+			times = append(times, f.from)
+		}
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return times
+}
+
+func firstAfter(times []time.Time, t time.Time) time.Time {
+	if i := sort.Search(len(times), func(i int) bool { return times[i].After(t) }); i < len(times) {
+		return times[i]
+	}
+	return time.Time{}
+}
+
+// makeWayFor ends t where the next term begins, unless both are proven to have led.
+func (t *Term) makeWayFor(next *Term) {
+	const gracePeriod = 30 * time.Second
+	lost := t.End != nil && t.End.Lost
+	// A leader does not log that it releases its lock, and goes on logging as it shuts down.
+	allowed := clockError + gracePeriod
+	switch {
+	case t.rival && next.rival:
+		return
+	case t.unlocked, t.written.Sub(next.First) > slack:
+		allowed = slack
+	case lost:
+		allowed = clockError
+	case t.End != nil && t.End.Exit != nil && !slices.Contains(t.Sources, FromLog):
+		allowed = shutdownTime + slack // That a container ran does not show that it led.
+	}
+	if overlap := t.Last.Sub(next.First); overlap > 0 && (overlap <= allowed || next.Began && next.is(t.actor)) {
+		t.Last = next.First
+	}
+	if !t.over.IsZero() && !t.unlocked && !t.rival && (!lost || t.over.Sub(next.First) < time.Second) {
+		t.bound(snapshot.Latest(t.Last, next.First))
+	}
+}
+
+// doubtAfter takes out of t the time long after its last renewal, when its process was
+// probably paused. A leader that logs its loss has run for the renew deadline before that.
+func (fs facts) doubtAfter(t *Term, lastRenewal time.Time) {
+	switch lost := t.End != nil && t.End.Lost; {
+	case lost && fs.lease > 0 && t.Last.Sub(lastRenewal) > fs.lease+time.Second:
+		t.pause.from, t.pause.to = lastRenewal, t.End.At.Add(-fs.renewDeadline())
+	case !lost && t.Last.Sub(lastRenewal) > fs.retryPeriod() && (fs.lease > 0 || t.End == nil):
+		t.bound(t.Last)
+		t.Last = lastRenewal
+	}
+}
+
+// uncounted compares the terms with the transitions that the lock has counted since it was
+// made. If complete is not zero, no term is missing since then. missing is the number of
+// transitions that no term accounts for, if they fall between the known terms.
+func (fs facts) uncounted(terms []*Term) (complete time.Time, missing int) {
+	i := slices.IndexFunc(fs.list, func(f fact) bool { return f.kind == counted })
+	if i < 0 {
+		return time.Time{}, 0
+	}
+	counter, least, most := fs.list[i], 0, 0
+	var former *Term
+	fromStart := false
+	for _, t := range terms {
+		if t.Inferred || counter.from.Sub(t.First) > slack || t.First.After(counter.to) {
+			continue
+		}
+		switch {
+		case former == nil && t.First.Sub(counter.from) <= clockError:
+			fromStart = true
+		case former == nil && t.Began, former != nil && t.differs(former.actor):
+			least++
+			most++
+		case former != nil:
+			most++
+		}
+		former = t
+	}
+	switch {
+	case least == counter.count:
+		return counter.from, 0
+	case fromStart:
+		return time.Time{}, max(counter.count-most, 0)
+	}
+	return time.Time{}, 0
+}
+
+// vacancies returns the times after the end of a term in which nobody can have taken the
+// lock unseen: the lock's count is complete, or the time is too short for a term.
+func (s *Story) vacancies() (proven []fact) {
+	silences := s.facts.silences()
+	for i, t := range s.Terms {
+		if t.End == nil || t.Inferred || t.over.IsZero() || t.rival {
+			continue
+		}
+		// The lock of a leader that was killed keeps others out until it expires.
+		free := t.over
+		if exit := t.End.Exit; s.facts.oneLock && exit != nil && !t.End.Lost && !t.unlocked && t.Last.Equal(t.over) && (t.End.Cause != "" || exit.Code == statusKilled) {
+			free = free.Add(s.facts.renewDeadline())
+		}
+		until, next := snapshot.Latest(free, t.blocked), firstAfter(silences, t.over)
+		short := s.facts.lease
+		if n := slices.IndexFunc(s.Terms[i+1:], func(t *Term) bool { return !t.Inferred }); n >= 0 && (next.IsZero() || s.Terms[i+1+n].First.Before(next)) {
+			successor := s.Terms[i+1+n]
+			if next = (time.Time{}); successor.Began {
+				next = successor.First
+			}
+			if slices.Contains(t.Sources, FromEvent) && slices.Contains(successor.Sources, FromEvent) && free.Equal(t.over) {
+				short += s.facts.renewDeadline() // These electors announce their terms.
+			}
+		}
+		counted := !s.complete.IsZero() && t.over.After(s.complete)
+		if !next.IsZero() && (counted || s.Missing == 0 && next.Sub(free) < short) {
+			until = snapshot.Latest(next, t.blocked)
+		}
+		proven = append(proven, fact{kind: quiet, from: t.over, to: until, why: BetweenTerms})
+	}
+	return proven
+}

@@ -1,0 +1,223 @@
+package history
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
+)
+
+// Lately is how long the end of a term is worth a finding, or a request for a log.
+const Lately = 24 * time.Hour
+
+// Past tells the stories in an answer, whose snapshot must not change meanwhile.
+type Past struct {
+	answer *election.Answer
+	snap   *snapshot.Snapshot
+	pods   *election.PodIndex
+
+	runs    map[snapshot.Key][]*electorlog.Run
+	ofPod   map[string][]*electorlog.Run
+	probes  map[snapshot.Key][]*snapshot.ProbeFailure
+	events  map[snapshot.Key][]*snapshot.Event
+	stories map[*election.Election]*Story
+	// lockless is filled on first need.
+	lockless []*Story
+}
+
+// NewPast takes time in proportion to the Runs, Events and pods of the answer's snapshot.
+func NewPast(answer *election.Answer) *Past {
+	p := &Past{
+		answer: answer, snap: answer.Snapshot, pods: answer.PodIndex,
+		runs: answer.PodIndex.RunsByLock(answer.All), ofPod: map[string][]*electorlog.Run{},
+		probes: map[snapshot.Key][]*snapshot.ProbeFailure{}, events: map[snapshot.Key][]*snapshot.Event{}, stories: map[*election.Election]*Story{},
+	}
+	for i := range p.snap.Runs {
+		if r := &p.snap.Runs[i]; r.Pod.Name != "" {
+			p.ofPod[r.Pod.Name] = append(p.ofPod[r.Pod.Name], r)
+		}
+	}
+	for _, f := range p.snap.ProbeFailures {
+		p.probes[f.Pod] = append(p.probes[f.Pod], f)
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(p.snap.Events), election.CompareKeys) {
+		event := p.snap.Events[key]
+		p.events[event.Lock.Key] = append(p.events[event.Lock.Key], event)
+	}
+	return p
+}
+
+// Story returns the past of e. It finds no Events or logs for one of several roles in an
+// object, since those do not say which role they are about.
+func (p *Past) Story(e *election.Election) *Story {
+	if p.stories[e] == nil {
+		s := Story{Key: e.Key}
+		if !e.Unread() {
+			s.Election = e
+		}
+		p.stories[e] = s.with(p.factsOf(e.Key, s.Election, p.runs[e.Key]))
+	}
+	return p.stories[e]
+}
+
+// Lockless returns the stories of the locks that were not read, but of which Events or logs
+// tell. A log that names no lock has a story of its own.
+func (p *Past) Lockless(keep func(snapshot.Key) bool) []*Story {
+	if p.lockless == nil {
+		p.lockless = p.withoutLocks()
+	}
+	return slices.DeleteFunc(slices.Clone(p.lockless), func(s *Story) bool { return !keep(s.Key) })
+}
+
+func (p *Past) withoutLocks() (stories []*Story) {
+	read := map[snapshot.Key]bool{}
+	for _, e := range p.answer.All {
+		read[snapshot.KeyOf(e.Primary().Object)] = true
+	}
+	keys := slices.AppendSeq(p.LoggedLocks(), maps.Keys(p.events))
+	slices.SortFunc(keys, election.CompareKeys)
+	for _, key := range slices.Compact(keys) {
+		if read[key] {
+			continue
+		}
+		byWriter := map[string][]*electorlog.Run{}
+		if key.Name != "" {
+			byWriter[""] = p.runs[key]
+		} else {
+			for _, r := range p.runs[key] {
+				writer := p.writerOf(key, r, p.runs[key]).Identity
+				byWriter[writer] = append(byWriter[writer], r)
+			}
+		}
+		for _, writer := range slices.Sorted(maps.Keys(byWriter)) {
+			stories = append(stories, Story{Key: key, writer: writer}.with(p.factsOf(key, nil, byWriter[writer])))
+		}
+	}
+	return stories
+}
+
+// LoggedLocks returns the locks that logs tell of. A key lacks what no line names.
+func (p *Past) LoggedLocks() []snapshot.Key {
+	return slices.SortedFunc(maps.Keys(p.runs), election.CompareKeys)
+}
+
+// Runs returns what the logs say of a lock, in the order in which they were read.
+func (p *Past) Runs(key snapshot.Key) []*electorlog.Run { return p.runs[key] }
+
+// RunsIn returns what one container says in its termination message and its logs.
+func (p *Past) RunsIn(pod *snapshot.Pod, container snapshot.Container) (runs []*electorlog.Run) {
+	if exit := pod.StatusOf(container).LastExit; exit != nil {
+		for i := range exit.Runs {
+			runs = append(runs, &exit.Runs[i])
+		}
+	}
+	for _, r := range p.ofPod[pod.Name] {
+		if agree(r.Pod.Namespace, pod.Namespace) && agree(r.Container, container.Name) {
+			runs = append(runs, r)
+		}
+	}
+	return runs
+}
+
+// Restart is an elector's container that has ended lately.
+type Restart struct {
+	Pod    *snapshot.Pod
+	Status snapshot.ContainerStatus
+}
+
+// Restarts returns those of the replicas of e.
+func (p *Past) Restarts(e *election.Election) (restarts []Restart) {
+	for _, pod := range p.pods.Replicas(e) {
+		status := pod.StatusOf(election.Elector(pod, e.Primary()))
+		if exit := status.LastExit; exit != nil && e.Primary().Now.Sub(exit.Finished) <= Lately {
+			restarts = append(restarts, Restart{pod, status})
+		}
+	}
+	return restarts
+}
+
+// Routine reports whether a new pod or a yield explains the last handover of e.
+func (p *Past) Routine(e *election.Election) bool {
+	l := e.Primary()
+	if former := p.Story(e).Former(); former != nil && former.End != nil && l.Acquired().Sub(former.End.At).Abs() <= shutdownTime {
+		if end := former.End; end.Yielded || end.Lost || end.Cause != "" {
+			return end.Yielded
+		}
+	}
+	return slices.ContainsFunc(p.pods.Replicas(e), func(pod *snapshot.Pod) bool {
+		return pod.Terminating() || l.Acquired().Sub(pod.Created).Abs() <= 2*l.Length()+shutdownTime/2
+	})
+}
+
+// Survivors returns the replicas that may have lost the lock of e lately, and still run the
+// same process. Only their logs show whether they went on as standbys.
+func (p *Past) Survivors(e *election.Election) (pods []*snapshot.Pod) {
+	l := e.Primary()
+	runsSince := func(pod *snapshot.Pod, t time.Time) bool {
+		started := pod.StatusOf(election.Elector(pod, l)).Started
+		return pod != l.Who.Pod && pod.Running() && !started.IsZero() && !started.After(t)
+	}
+	if e.State == election.Heartbeat || !l.Expires() || l.Now.Sub(l.Acquired()) > Lately {
+		return nil
+	}
+	story := p.Story(e)
+	for _, t := range slices.Backward(story.Terms) {
+		if t.Pod != nil && runsSince(t.Pod, t.Last) && !slices.Contains(pods, t.Pod) {
+			pods = append(pods, t.Pod)
+		}
+	}
+	if story.Former() != nil || l.Transitions == 0 && l.Acquired().Sub(l.Object.GetCreationTimestamp().Time) > clockError {
+		return pods
+	}
+	// Nothing names the last leader. If no replica is older than a term, there was none among them.
+	return slices.DeleteFunc(p.pods.Replicas(e), func(pod *snapshot.Pod) bool {
+		return !runsSince(pod, l.Acquired().Add(-l.Length()-clockError))
+	})
+}
+
+// LastRuns returns the last run of each process among runs, in their order.
+func LastRuns(runs []*electorlog.Run) (last []*electorlog.Run) {
+	type process struct {
+		writer    string
+		pod       snapshot.Key
+		container string
+	}
+	index := map[process]int{}
+	for _, r := range runs {
+		key := process{pod: r.Pod, container: r.Container}
+		if r.Pod.Name == "" {
+			key.writer = r.Writer()
+		}
+		if i, seen := index[key]; !seen {
+			index[key], last = len(last), append(last, r)
+		} else if !r.Until.Before(last[i].Until) {
+			last[i] = r
+		}
+	}
+	return last
+}
+
+// Lines returns the elector's lines that show the Cause and the loss of a run, each
+// with its source. A saved snapshot has no text, and so gives the cause alone.
+func Lines(r *electorlog.Run) (lines []string) {
+	add := func(at time.Time, text string) {
+		source := r.Writer()
+		if !at.IsZero() {
+			source += ", " + at.Format(time.RFC3339)
+		}
+		lines = append(lines, source+": "+text)
+	}
+	if r.CauseText != "" {
+		add(r.LastFailure, r.CauseText)
+	} else if r.Cause != "" {
+		add(r.LastFailure, "a request for the lock failed ("+string(r.Cause)+")")
+	}
+	if r.Lost {
+		add(r.Until, cmp.Or(r.LossText, "the elector lost the lock"))
+	}
+	return lines
+}

@@ -1,0 +1,353 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
+)
+
+const (
+	// slack is how far two times of one thing may differ: most sources count whole seconds.
+	slack = election.Truncation
+	// clockError is how far the clocks of two nodes may differ.
+	clockError = 5 * time.Second
+	// shutdownTime is how long a container may take to end, after a loss or a failed
+	// probe. The default grace period is 30 s.
+	shutdownTime = 2 * time.Minute
+	// usualLease stands for a lease duration that is not known, where it proves nothing.
+	usualLease = 15 * time.Second
+	// lookBack bounds the search for the term that a fact is about.
+	lookBack = 50
+)
+
+// terms turns facts into terms, oldest first. It goes through the facts in order of time,
+// and takes a process to lead from one sign of that to the next, unless a fact between
+// the two says otherwise.
+func (fs facts) terms() []*Term {
+	s := sweep{lease: cmp.Or(fs.lease, usualLease), opened: map[*fact]*Term{}}
+	for _, step := range s.steps(fs.list) {
+		step.apply(step.fact)
+	}
+	s.infer()
+	slices.SortStableFunc(s.terms, func(a, b *Term) int { return a.First.Compare(b.First) })
+	fs.limit(s.terms)
+	return s.terms
+}
+
+type sweep struct {
+	lease time.Duration
+	terms []*Term
+	// opened has the term in which each fact of the kind led began.
+	opened map[*fact]*Term
+	// exits has those that ended no known term, and runs the containers so far.
+	exits, runs []*fact
+}
+
+type step struct {
+	at    time.Time
+	fact  *fact
+	apply func(*fact)
+}
+
+// steps takes what ends a term a little late, so that the signs of that term come first.
+func (s *sweep) steps(list []fact) (steps []step) {
+	for i := range list {
+		switch f := &list[i]; f.kind {
+		case led:
+			steps = append(steps, step{f.from, f, s.open}, step{f.to, f, s.close})
+		case ran:
+			steps = append(steps, step{f.from.Add(-time.Nanosecond), f, s.start})
+			if f.end != nil {
+				steps = append(steps, step{f.to.Add(slack), f, s.exit})
+			}
+		case asked:
+			steps = append(steps, step{s.endOfYield(f), f, s.yield})
+		case deleted:
+			steps = append(steps, step{f.from.Add(s.lease + slack), f, s.unlock})
+		default:
+		}
+	}
+	slices.SortStableFunc(steps, func(a, b step) int { return a.at.Compare(b.at) })
+	return steps
+}
+
+func (s *sweep) recent() []*Term { return s.terms[max(0, len(s.terms)-lookBack):] }
+
+// latest returns the last of the terms so far that fits, or nil.
+func (s *sweep) latest(fits func(*Term) bool) *Term {
+	for _, t := range slices.Backward(s.recent()) {
+		if fits(t) {
+			return t
+		}
+	}
+	return nil
+}
+
+// succeeded reports whether another took the lock after the last sign of t, and before a time.
+func (s *sweep) succeeded(t *Term, before time.Time) bool {
+	return s.latest(func(next *Term) bool {
+		return next.First.After(t.Last) && next.First.Before(before) && next.differs(t.actor)
+	}) != nil
+}
+
+func (s *sweep) begin(who actor, at time.Time, source Source) *Term {
+	t := &Term{actor: who, First: at, Last: at, datedBy: source, Sources: []Source{source}}
+	s.terms = append(s.terms, t)
+	return t
+}
+
+// open finds the term in which f begins, or begins one.
+func (s *sweep) open(f *fact) {
+	t := s.continued(f)
+	if f.elected {
+		t = cmp.Or(s.electedWith(f), s.keptThrough(f))
+	}
+	if t == nil {
+		t = s.begin(f.who, f.from, f.source)
+	}
+	// The last of its signs dates an election: a lock can name a holder before that knows.
+	if f.elected && f.from.Sub(t.First) <= clockError && t.End == nil {
+		t.Last = snapshot.Latest(t.Last, f.from)
+		t.First, t.Began, t.datedBy = f.from, true, f.source
+	}
+	t.join(f.who)
+	t.Sources, t.spanned, s.opened[f] = withSources(t.Sources, f.source), snapshot.Latest(t.spanned, f.to), t
+}
+
+// electedWith returns the term whose election is the one that f tells of. So a log that
+// takes the lock at its acquire time shows who the holder is.
+func (s *sweep) electedWith(f *fact) *Term {
+	const copied = 100 * time.Millisecond // Two copies of a log may have the kubelet's times, and the program's.
+	near := func(t *Term) bool {
+		return f.from.Sub(t.First) <= clockError && (t.over.IsZero() && t.End == nil || f.from.Sub(t.First) < time.Second && f.source != t.datedBy)
+	}
+	return cmp.Or(
+		s.latest(func(t *Term) bool { return near(t) && t.is(f.who) && !s.succeeded(t, f.from) }),
+		s.latest(func(t *Term) bool {
+			return near(t) && t.Began && (!t.differs(f.who) && !t.is(f.who) || !t.identified && !t.placed && f.from.Sub(t.First) < copied)
+		}),
+	)
+}
+
+// keptThrough returns the term of a leader whose log shows that it went on leading when
+// it made its deleted lock anew.
+func (s *sweep) keptThrough(f *fact) *Term {
+	if f.source == FromLog || f.source == FromEvent {
+		return nil
+	}
+	return s.latest(func(t *Term) bool {
+		return t.is(f.who) && t.End == nil && t.spanned.Sub(f.from) > slack && slices.Contains(t.Sources, FromLog)
+	})
+}
+
+// continued returns the term that a sign of leading belongs to.
+func (s *sweep) continued(f *fact) *Term {
+	t := s.latest(func(t *Term) bool { return t.is(f.who) })
+	switch {
+	case t == nil:
+		return nil
+	case t.End != nil && f.end != nil && !(t.End.Lost && f.end.Lost) && f.to.Sub(t.End.At) <= s.lease:
+		// Two sources tell of one end.
+	case t.End != nil && t.End.Exit != nil && t.unique():
+	case f.end != nil && t.End == nil && f.source != FromRecording && f.to.Sub(t.over).Abs() <= shutdownTime && t.lapsed:
+		// It noticed late that it had lost.
+	case t.End != nil && f.from.Sub(t.End.At) > slack, !t.over.IsZero() && f.from.After(t.over):
+		return nil
+	case !t.spanned.Before(f.from):
+	case f.source == FromRecording && t.seenBy == FromRecording && f.from.After(t.Last) && len(t.Sources) == 1:
+		return nil // The watch did not see the time between.
+	case f.end != nil && s.succeeded(t, f.from.Add(-shutdownTime)), f.end == nil && !t.rival && s.succeeded(t, f.from.Add(-slack)):
+		return nil
+	case f.from.Sub(t.Last) > s.lease && !(t.unique() && f.who.identified) && !s.ranThrough(t, f.from):
+		return nil // It may be another process in the same pod.
+	}
+	return t
+}
+
+// ranThrough reports whether the container of t ran without a restart from its start to a time.
+func (s *sweep) ranThrough(t *Term, at time.Time) bool {
+	return slices.ContainsFunc(s.runs, func(run *fact) bool {
+		return run.who.is(t.actor) && run.from.Sub(t.First) <= slack && (run.end == nil || at.Sub(run.to) <= slack)
+	})
+}
+
+// close applies the end of f: to the term in which it began or, if the same identity has
+// taken the lock again since, to that one.
+func (s *sweep) close(f *fact) {
+	t := s.opened[f]
+	if f.source == FromLock || f.source == FromRecording {
+		t = cmp.Or(s.latest(func(later *Term) bool { return later.is(f.who) && !later.First.Before(t.First) }), t)
+	}
+	stopped := t.End != nil && f.to.Sub(t.End.At) > slack || !t.lapsed && !t.over.IsZero() && f.to.Sub(t.over) > slack
+	if stopped && f.renewed && !(t.unique() && t.End != nil && t.End.Exit != nil) {
+		t, stopped = s.begin(t.actor, s.retaken(t, f), f.source), false
+	}
+	t.join(f.who)
+	t.Sources, t.rival = withSources(t.Sources, f.source), t.rival || f.rival
+	if t.End == nil && (!stopped || f.end != nil) && !f.to.Before(t.Last) {
+		t.Last, t.seenBy = f.to, f.source
+	}
+	if f.renewed && !f.to.Before(t.written) {
+		if t.lapsed && f.to.Sub(t.written) > slack {
+			t.over, t.lapsed = time.Time{}, false
+		}
+		t.written = f.to
+	}
+	if !f.over.IsZero() && t.End == nil {
+		t.lapsed = true
+		t.bound(f.over)
+	}
+	t.Current = t.End == nil && (t.Current || f.current)
+	if f.end != nil {
+		t.finish(*f.end)
+	}
+}
+
+// retaken returns since when an identity is sure to have led again, after the end of t.
+// Its acquire time does not tell, as that stays the same.
+func (s *sweep) retaken(t *Term, f *fact) time.Time {
+	for _, run := range slices.Backward(s.runs) {
+		if run.who.is(t.actor) && run.from.After(t.First) && run.end == nil {
+			return snapshot.Earliest(run.from.Add(s.lease), f.to)
+		}
+	}
+	return f.to
+}
+
+// bound notes that t had stopped by a time.
+func (t *Term) bound(over time.Time) {
+	if t.over.IsZero() || over.Before(t.over) {
+		t.over = over
+	}
+}
+
+// finish adds what one source knows of the end of t. The elector's own word has the best
+// time and cause.
+func (t *Term) finish(more End) {
+	end := more
+	if known := t.End; known != nil {
+		earlier := !known.Lost && !more.Lost && !known.Yielded && more.At.After(known.At)
+		if earlier || known.Lost && (!more.Lost || known.Cause != "" && more.Cause == "") {
+			end, more = *known, more
+		} else {
+			more = *known
+		}
+		end.Lost, end.Released, end.Yielded = end.Lost || more.Lost, end.Released || more.Released, end.Yielded || more.Yielded
+		end.Exit, end.Container = cmp.Or(end.Exit, more.Exit), cmp.Or(end.Container, more.Container)
+		end.Sources = withSources(end.Sources, more.Sources...)
+		for _, line := range more.Evidence {
+			if !slices.Contains(end.Evidence, line) && (!more.Lost || more.Exit != nil) {
+				end.Evidence = append(slices.Clip(end.Evidence), line)
+			}
+		}
+		if end.Cause == "" && (more.Cause != electorlog.Crash || !end.Lost) { // Some programs panic to stop.
+			end.Cause = more.Cause
+		}
+	}
+	if end.Yielded {
+		end.Cause = ""
+	}
+	t.End, t.Current = &end, false
+	t.Last, t.over = snapshot.Latest(t.First, end.At), end.At
+}
+
+// start ends the terms of a container's earlier runs.
+func (s *sweep) start(f *fact) {
+	s.runs = append(s.runs, f)
+	for _, t := range s.recent() {
+		if t.is(f.who) && t.End == nil && f.from.Sub(t.First) > slack && !t.rival {
+			t.bound(f.from)
+		}
+	}
+}
+
+// exit ends the term that a container was serving.
+func (s *sweep) exit(f *fact) {
+	t := s.latest(func(t *Term) bool {
+		return t.is(f.who) && f.from.Sub(t.First) <= slack && (t.First.Before(f.to) || !t.Began && t.First.Sub(f.to) <= slack)
+	})
+	switch {
+	case t == nil:
+		s.exits = append(s.exits, f)
+	case t.End != nil && (f.to.Sub(t.End.At) > shutdownTime || !t.End.Lost && f.to.Sub(t.End.At) > s.lease):
+		// It was a standby by then.
+	case t.End == nil && (s.succeeded(t, f.to.Add(-shutdownTime)) || t.lapsed && f.to.Sub(t.over) > shutdownTime):
+	default:
+		last := t.Last
+		t.join(f.who)
+		if t.finish(*f.end); f.end.ExitedAsLoser() && !t.End.Lost {
+			// It has probably lost the lock, and nothing says when.
+			t.Last = snapshot.Earliest(t.Last, snapshot.Latest(last, f.to.Add(-s.lease)))
+		}
+	}
+}
+
+// endOfYield returns the latest time at which a leader can stop because of a yield.
+func (s *sweep) endOfYield(f *fact) time.Time {
+	if f.sure {
+		return f.to.Add(slack)
+	}
+	return f.to.Add(s.lease + slack)
+}
+
+// yield marks the one term that a yield was about. A yield makes a request conflict, and
+// the deadline may cut the last one short. Some programs then panic to stop.
+func (s *sweep) yield(f *fact) {
+	ofYield := []electorlog.Cause{"", electorlog.Conflict, electorlog.Timeout, electorlog.ClientThrottled, electorlog.Crash}
+	endedInTime := func(t *Term) bool { return t.End != nil && !t.End.At.Before(f.from.Add(-slack)) }
+	t := s.latest(func(t *Term) bool {
+		before := !t.Began || t.First.Before(f.from.Add(slack))
+		return before && (t.is(f.who) || f.who.Identity == "" && endedInTime(t))
+	})
+	if t == nil {
+		return
+	}
+	switch {
+	case endedInTime(t) && slices.Contains(ofYield, t.End.Cause):
+		t.End.Yielded, t.End.Cause, t.End.Sources = true, "", withSources(t.End.Sources, f.source)
+		t.blocked = snapshot.Latest(t.blocked, f.over)
+	case t.End == nil && f.sure:
+		t.End, t.Current = &End{At: f.from, Yielded: true, Sources: []Source{f.source}}, false
+		t.Last = snapshot.Latest(t.First, f.from)
+		t.bound(f.to)
+	}
+}
+
+// unlock marks the terms whose lock was deleted under them. From client-go 0.36 on, their
+// logs show only that they could not renew it.
+func (s *sweep) unlock(f *fact) {
+	recreated := s.latest(func(t *Term) bool { return t.Began && t.First.Sub(f.from).Abs() <= slack }) != nil
+	for _, t := range s.recent() {
+		before := f.from.Sub(t.First) > slack || !t.Began && (recreated || f.source == FromRecording)
+		if !before || t.End == nil && !t.lapsed || t.over.Before(f.from) || t.written.Sub(f.from) > slack {
+			continue
+		}
+		t.unlocked = true
+		if end := t.End; end != nil && (end.Lost || end.ExitedAsLoser()) && !end.Yielded &&
+			slices.Contains([]electorlog.Cause{"", electorlog.Conflict, electorlog.Timeout, electorlog.ClientThrottled}, end.Cause) {
+			end.Cause, end.Sources = electorlog.LockDeleted, withSources(end.Sources, f.source)
+			end.Evidence = append(slices.Clip(end.Evidence), "the lock was deleted and made anew at "+f.from.UTC().Format(time.RFC3339)+", during that term")
+		}
+	}
+}
+
+// infer adds a term for each exit that was probably a leader's, unless another is known
+// to have led just then. Of replicas that ended together, any may have been the leader.
+func (s *sweep) infer() {
+	exits := slices.DeleteFunc(s.exits, func(f *fact) bool {
+		return !f.sure || slices.ContainsFunc(s.terms, func(t *Term) bool {
+			return f.to.Sub(t.First) > slack && !t.is(f.who) && f.to.Sub(t.Last) <= 2*s.lease
+		})
+	})
+	for i, f := range exits {
+		if (i == 0 || f.to.Sub(exits[i-1].to) > 2*s.lease) && (i == len(exits)-1 || exits[i+1].to.Sub(f.to) > 2*s.lease) {
+			t := s.begin(f.who, f.to, FromStatus)
+			t.Inferred = true
+			t.finish(*f.end)
+		}
+	}
+}
