@@ -67,7 +67,7 @@ func TestOnlyLeadersThatMayBeInTheAreaFailIt(t *testing.T) {
 	} {
 		s := snapshotOf(lease(test.holder))
 		if test.unreadable != "" {
-			s.Miss(test.unreadable, "shop", "forbidden")
+			s.Miss(test.unreadable, "shop", snapshot.Reason{Kind: snapshot.Forbidden})
 		}
 		answer := election.Ask(s, election.Question{})
 		if err := errors.Join(area.Unplaced(answer).Err(), area.Outside(test.namespace, answer).Err()); (err != nil) != test.fails {
