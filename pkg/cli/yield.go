@@ -22,17 +22,24 @@ starts. No leader works for about half the lease duration. A leader that is paus
 or that ignores the loss of its lock, is not stopped. If yield is interrupted or
 killed, there is nothing to clean up.
 
+--evict is faster: the pod shuts down, and its lock is released as soon as the
+kubelet reports that. It respects disruption budgets, and also stops a leader that
+ignores the loss of its lock.
+
 Most controllers add a random part to their identity. To choose their successor,
 yield needs an admission policy, which an administrator installs once. Where that is
 in force, yield also keeps the old leader's pod from winning again.
 
-Exit status: 0 the leader moved; 1 refused, or the wrong pod leads; 3 it wrote,
-and could not confirm the result.
+Exit status: 0 the leader moved; 1 refused, the wrong pod leads, or the node or
+zone may still have leaders; 3 it wrote, and could not confirm the result.
 
 ` + nameHelp,
 		Example: examples(`
 			# See what would be done
 			kubectl leader yield cart -n shop --dry-run
+
+			# Replace the leader's pod, with no leader for about a second
+			kubectl leader yield cart -n shop --evict
 
 			# Step down, but only this pod, and without being asked
 			kubectl leader yield cart -n shop --expect cart-6d5f7c9b4-x2k7q --yes
@@ -41,7 +48,7 @@ and could not confirm the result.
 			kubectl leader yield configmap/cart -n shop --hold 10m
 
 			# Move every leader off a node before maintenance
-			kubectl leader yield --node node-3 -A
+			kubectl leader yield --node node-3 -A --evict
 
 			# Install the steering policy; then choose the successor, and shorten the vacancy
 			kubectl leader yield --print-policy | kubectl apply -f -
@@ -64,6 +71,7 @@ and could not confirm the result.
 	flags.StringVar(&o.options.To, "to", "", "The successor: a pod, the standby on a node, or an identity in full")
 	flags.DurationVar(&o.options.Hold, "hold", 0, "Block the lock for this long, so that no replica can take it")
 	flags.BoolVar(&o.options.Cautious, "cautious", false, "Block the lock for two lease durations, in case the leader's process is frozen for one lease duration")
+	flags.BoolVar(&o.options.Evict, "evict", false, "Evict the leader's pod instead of blocking the lock, and release the lock as soon as the pod has ended")
 	flags.BoolVar(&o.options.Fast, "fast", false, "End the block as soon as the kubelet reports that the leader's container has exited; needs the steering policy")
 	flags.BoolVar(&printPolicy, "print-policy", false, "Print the steering policy, for kubectl apply, and do nothing else")
 	flags.BoolVar(&o.options.NoWait, "no-wait", false, "Do not wait for a successor")

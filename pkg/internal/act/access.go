@@ -20,7 +20,7 @@ func (r *Runner) authorize(ctx context.Context, p *plan.Plan) error {
 		missing = fmt.Sprintf("get %s in namespace %s", key, key.Namespace)
 	case p.Method == plan.Evict && !r.Client.May(ctx, "create", snapshot.Pods, "eviction", pod):
 		missing = "create pods/eviction in namespace " + pod.Namespace
-	case p.Method != plan.Evict && !writer.Authorize(ctx):
+	case (p.Method != plan.Evict || p.Releases) && !writer.Authorize(ctx):
 		missing = fmt.Sprintf("patch or update %s in namespace %s", key, key.Namespace)
 	default:
 		r.writers[p.Lock] = writer
@@ -53,7 +53,7 @@ func (r *Runner) newAttempt(p *plan.Plan, t *batchState, progress Progress, dryR
 	writer.DryRun = dryRun
 	a := newAttempt(p, &clusterStore{LockWriter: writer, role: p.Lock.Role}, t, progress)
 	if pod := p.Leader().Pod; pod != nil {
-		a.podStatus = clusterPod{r, pod}
+		a.podStatus = clusterPod{r.Client, pod}
 		if p.HoldsSide() {
 			a.sideGone = func(ctx context.Context) bool { return r.sideIsGone(ctx, p) }
 		}

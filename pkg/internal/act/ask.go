@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -60,6 +61,7 @@ func (a *attempt) ask(ctx context.Context) (id string, err error) {
 }
 
 func (a *attempt) runAsk(ctx context.Context) (successor string, err error) {
+	a.mayStop(plan.SinceRequest)
 	id, err := a.ask(ctx)
 	if err != nil {
 		return "", err

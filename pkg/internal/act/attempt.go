@@ -37,6 +37,7 @@ type attempt struct {
 	// sideGone is set for the hold of a side. It reports whether that side's pods are gone.
 	sideGone func(context.Context) bool
 	plan.Course
+	vacancy
 	// writeLimit is how long a write may take.
 	writeLimit time.Duration
 
@@ -76,6 +77,17 @@ func (a *attempt) signalReady() {
 	}
 }
 
+// awaitGate returns when the whole batch is ready.
+func (a *attempt) awaitGate(ctx context.Context) error {
+	if a.gate != nil {
+		select {
+		case <-a.gate():
+		case <-ctx.Done():
+		}
+	}
+	return context.Cause(ctx)
+}
+
 // start reads the lock and follows it until ctx ends. It returns the round trip.
 func (a *attempt) start(ctx context.Context) (time.Duration, error) {
 	began := time.Now()
@@ -98,6 +110,7 @@ func (a *attempt) see(l lock.Lock) {
 		}
 	}
 	a.current, a.currentAt = l, time.Now()
+	a.noteHolder()
 }
 
 // await returns after the next observation, or with timedOut at deadline.

@@ -8,33 +8,58 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 )
 
-// Run carries out one batch after another, and stops at the first that goes wrong.
+// batchesAtOnce keeps the requests of a fence from waiting for those of others.
+const batchesAtOnce = 20
+
+// Run carries out one wave after another, and stops after the first that goes wrong.
 // It returns a result for every plan.
-func (r *Runner) Run(ctx context.Context, s *plan.Selection) []*plan.Result {
-	var results []*plan.Result
-	stopped := false
-	for _, b := range s.Batches {
+func (r *Runner) Run(ctx context.Context, s *plan.Selection) (results []*plan.Result) {
+	var (
+		mu      sync.Mutex // Keeps the lines of one result together.
+		stopped bool
+	)
+	progress := func(p *plan.Plan) Progress {
+		return func(text string, expected time.Duration) {
+			if len(s.Plans()) > 1 {
+				text = p.Election.String() + ": " + text
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			r.Progress(text, expected)
+		}
+	}
+	for _, wave := range s.Waves() {
 		if stopped {
-			for _, p := range b {
+			for _, p := range slices.Concat(wave...) {
 				results = append(results, &plan.Result{Election: p.Election, Plan: p, Outcome: plan.Skipped})
 			}
 			continue
 		}
-		for _, result := range r.runBatch(ctx, b, len(s.Plans()) > 1) {
-			stopped = stopped || result.Err != nil
-			// That is no reason to stop: the election works, and the others can move.
-			if result.Err == nil && result.Plan.Avoid.Has(result.Successor) {
-				result.Outcome = plan.Failed
-				result.Err = fmt.Errorf("%s: the successor, %s, is in %s again", result.Election.Key, result.Successor.Name(), result.Plan.Avoid)
-			}
-			r.Done(result)
-			results = append(results, result)
+		done := make([][]*plan.Result, len(wave))
+		var batches errgroup.Group
+		batches.SetLimit(batchesAtOnce)
+		for i, b := range wave {
+			batches.Go(func() error {
+				done[i] = r.runBatch(ctx, b, progress)
+				mu.Lock()
+				defer mu.Unlock()
+				for _, result := range done[i] {
+					stopped = stopped || result.Err != nil
+					result.CheckArea() // That is no reason to stop: the election works.
+					r.Done(result)
+				}
+				return nil
+			})
 		}
+		_ = batches.Wait() // None fails.
+		results = append(results, slices.Concat(done...)...)
 	}
 	return results
 }
@@ -76,9 +101,9 @@ type batchState struct {
 	evictErr error
 }
 
-// runBatch lets no fence go up until all are ready to, so that the process is
-// still there to be timed.
-func (r *Runner) runBatch(ctx context.Context, b plan.Batch, several bool) []*plan.Result {
+// runBatch stops no leader until all attempts are ready, so that its process is still
+// there to be timed or followed.
+func (r *Runner) runBatch(ctx context.Context, b plan.Batch, progress func(*plan.Plan) Progress) []*plan.Result {
 	results := make([]*plan.Result, len(b))
 	var preparing, running sync.WaitGroup
 	open, t := make(chan struct{}), &batchState{size: len(b)}
@@ -87,11 +112,8 @@ func (r *Runner) runBatch(ctx context.Context, b plan.Batch, several bool) []*pl
 		running.Go(func() {
 			ready := sync.OnceFunc(preparing.Done)
 			defer ready()
-			a := r.newAttempt(p, t, r.Progress, false)
-			if several {
-				a.progress = func(text string, expected time.Duration) { r.Progress(p.Election.String()+": "+text, expected) }
-			}
-			if p.Method == plan.Fence && len(b) > 1 && p.Lock.Status == election.LockLive {
+			a := r.newAttempt(p, t, progress(p), false)
+			if (p.Method == plan.Fence || p.Method == plan.Evict) && len(b) > 1 && p.Lock.Status == election.LockLive {
 				a.gate = func() <-chan struct{} { ready(); return open }
 			} else {
 				ready()

@@ -36,7 +36,9 @@ func (r *Runner) tryFirstWrite(ctx context.Context, p *plan.Plan) (err error) {
 		switch {
 		case err != nil:
 		case p.Method == plan.Evict:
-			err = a.evict(ctx, r.Client, true)
+			_, err = a.evict(ctx, r.Client, true)
+		case p.Method == plan.Release:
+			err = a.rewrite(ctx, a.store.replace, plan.Released(a.current.Record))
 		case p.Method == plan.Prefer:
 			err = a.rewrite(ctx, a.store.replace, a.preference())
 		case p.Method == plan.Ask:

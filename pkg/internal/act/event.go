@@ -1,8 +1,8 @@
 package act
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -12,6 +12,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // recordEvent leaves a trace of who did what on the lock. It does so also after an
@@ -20,30 +21,36 @@ import (
 func (r *Runner) recordEvent(ctx context.Context, result *plan.Result, began time.Time) error {
 	ctx, cancel := finishing(ctx)
 	defer cancel()
-
-	user := "an unknown user"
-	if review, err := r.Client.Typed.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}); err == nil {
-		user = review.Status.UserInfo.Username
-	}
-	l := result.Plan.Lock
-	to, kind := "a successor that was not confirmed", corev1.EventTypeNormal
-	if result.Successor.Identity != "" {
-		to = result.Successor.Identity
+	l, to := result.Plan.Lock, cmp.Or(result.Successor.Identity, "a successor that was not confirmed")
+	event := corev1.Event{
+		Type: corev1.EventTypeNormal, Reason: snapshot.ReasonYield, FirstTimestamp: metav1.NewTime(began),
+		Message: plan.EventMessage(userName(ctx, r.Client), l.Holder, to, result.Method()),
 	}
 	if result.Err != nil {
-		kind = corev1.EventTypeWarning
+		event.Type = corev1.EventTypeWarning
 	}
-	gvk, now := snapshot.ResourceOf(l.Kind).GroupVersionKind(), metav1.NewTime(r.Client.Now())
-	_, err := r.Client.Typed.CoreV1().Events(l.Key().Namespace).Create(ctx, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("%s.%x", cluster.FieldManager, now.UnixNano())},
-		InvolvedObject: corev1.ObjectReference{
-			APIVersion: gvk.GroupVersion().String(), Kind: gvk.Kind, Namespace: l.Key().Namespace, Name: l.Key().Name, UID: l.Object.GetUID(),
-		},
-		Type:    kind,
-		Reason:  snapshot.ReasonYield,
-		Message: plan.EventMessage(user, l.Holder, to, result.Method()),
-		Source:  corev1.EventSource{Component: cluster.FieldManager},
-		Count:   1, FirstTimestamp: metav1.NewTime(began), LastTimestamp: now,
-	}, metav1.CreateOptions{})
+	return createEvent(ctx, r.Client, l.Lock, event)
+}
+
+func userName(ctx context.Context, client *cluster.Client) string {
+	review, err := client.Typed.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	if err != nil {
+		return "an unknown user"
+	}
+	return review.Status.UserInfo.Username
+}
+
+// createEvent completes an Event about l, which ends now.
+func createEvent(ctx context.Context, client *cluster.Client, l lock.Lock, event corev1.Event) error {
+	key, gvk := snapshot.KeyOf(l.Object), snapshot.ResourceOf(l.Kind).GroupVersionKind()
+	event.GenerateName, event.Source.Component = cluster.FieldManager+"-", cluster.FieldManager
+	event.InvolvedObject = corev1.ObjectReference{
+		APIVersion: gvk.GroupVersion().String(), Kind: gvk.Kind, Namespace: key.Namespace, Name: key.Name, UID: l.Object.GetUID(),
+	}
+	event.Count, event.LastTimestamp = 1, metav1.NewTime(client.Now())
+	if event.FirstTimestamp.IsZero() {
+		event.FirstTimestamp = event.LastTimestamp
+	}
+	_, err := client.Typed.CoreV1().Events(key.Namespace).Create(ctx, &event, metav1.CreateOptions{})
 	return err
 }

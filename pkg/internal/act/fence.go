@@ -45,9 +45,9 @@ type fence struct {
 	renewals    renewals
 	roundTrip   time.Duration
 
-	// lastRenewal is the record that the placeholder replaced. If that was patched in, it
+	// lastRenewal is the version that the placeholder replaced. If that was patched in, it
 	// may be an earlier one of the same term.
-	lastRenewal lock.Record
+	lastRenewal lock.Lock
 	// renewedBy is the latest time at which the leader can have last renewed.
 	renewedBy time.Time
 	// began is when the fence was known to be written, and written when it last was
@@ -66,6 +66,7 @@ func newFence(a *attempt, roundTrip time.Duration) *fence {
 	f := &fence{
 		attempt: a, placeholder: newPlaceholder(a.Plan), term: a.Lock.Length(), roundTrip: roundTrip,
 		renewals: renewals{renewed: a.current.RenewTime}, renewedBy: a.currentAt, clockBase: a.current.RenewTime, clockAt: a.currentAt,
+		lastRenewal: a.current,
 	}
 	if age, known := a.Lock.Age(); known && a.current.RenewTime.Equal(a.Lock.RenewTime) {
 		f.clockAt = a.currentAt.Add(-age)
@@ -100,7 +101,8 @@ func (f *fence) begin(ctx context.Context) error {
 			how, f.patched = f.store.patchHolder, true
 			f.computeStopTimes(sent.Add(f.roundTrip))
 		}
-		f.lastRenewal = f.current.Record
+		f.lastRenewal = f.current
+		f.mayStop(plan.SinceBlock)
 		to := f.record(f.safeDuration())
 		failure = f.put(ctx, how, to, to.Duration)
 		switch {

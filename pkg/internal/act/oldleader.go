@@ -18,45 +18,32 @@ const (
 	statusLag = 2 * time.Second
 )
 
-// readPod is getPod, also after an interrupt.
-func (r *Runner) readPod(ctx context.Context, key snapshot.Key) (*snapshot.Pod, error) {
+// readPod reads the leader's pod, also after an interrupt.
+func (a *attempt) readPod(ctx context.Context) (*snapshot.Pod, error) {
 	ctx, cancel := finishing(ctx)
 	defer cancel()
-	return r.getPod(ctx, key)
-}
-
-// getPod returns nil if the pod does not exist.
-func (r *Runner) getPod(ctx context.Context, key snapshot.Key) (*snapshot.Pod, error) {
-	obj, origin, err := r.Client.Get(ctx, cluster.Query{Resource: snapshot.Pods, Namespace: key.Namespace}, key.Name)
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	s := snapshot.New()
-	s.Add(obj, origin)
-	return s.Pods[key], nil
+	return a.podStatus.read(ctx)
 }
 
 // notePod reads the leader's pod again, so that a restart while the user was reading
 // the plan is not taken for the effect of the write.
-func (r *Runner) notePod(ctx context.Context, a *attempt) {
-	if a.pod = a.Leader().Pod; a.pod == nil || a.Method == plan.Evict {
+func (a *attempt) notePod(ctx context.Context) {
+	if a.pod = a.Leader().Pod; a.pod == nil || a.Method != plan.Fence && a.Method != plan.Ask {
 		return
 	}
-	if pod, _ := r.readPod(ctx, a.pod.Key); pod != nil { // Otherwise the plan's will do.
+	if pod, _ := a.readPod(ctx); pod != nil && pod.UID == a.pod.UID { // Otherwise the plan's will do.
 		a.pod = pod
 	}
 }
 
 // awaitOldLeader returns what has become of the old leader, as soon as it no longer
 // runs or else at deadline.
-func (r *Runner) awaitOldLeader(ctx context.Context, a *attempt, deadline time.Time) plan.OldLeader {
+func (a *attempt) awaitOldLeader(ctx context.Context, deadline time.Time) plan.OldLeader {
 	if a.pod == nil {
 		return a.OldLeaderUnread("its pod was not found")
 	}
 	for {
-		pod, err := r.readPod(ctx, a.pod.Key)
+		pod, err := a.readPod(ctx)
 		old := a.OldLeader(a.pod, pod)
 		if err != nil {
 			old = a.OldLeaderUnread("cannot read its pod: " + cluster.Reason(err))
@@ -70,7 +57,7 @@ func (r *Runner) awaitOldLeader(ctx context.Context, a *attempt, deadline time.T
 
 // checkOldLeader fills in result.OldLeader. It fails if that is likely to be a second
 // leader. finished is set if the attempt ran to its end.
-func (r *Runner) checkOldLeader(ctx context.Context, a *attempt, result *plan.Result, finished bool) error {
+func (a *attempt) checkOldLeader(ctx context.Context, result *plan.Result, finished bool) error {
 	if !a.landed || !a.Fenced && (a.Method != plan.Evict || !a.Lock.Expires()) {
 		return nil
 	}
@@ -78,7 +65,7 @@ func (r *Runner) checkOldLeader(ctx context.Context, a *attempt, result *plan.Re
 	if finished = finished && !a.NoWait; finished {
 		deadline = deadline.Add(statusLag)
 	}
-	result.OldLeader = r.awaitOldLeader(ctx, a, deadline)
+	result.OldLeader = a.awaitOldLeader(ctx, deadline)
 	if finished && result.OldLeader.State == plan.OldLeaderRunning && a.Lock.Product().WorksOnAfterLoss {
 		return fmt.Errorf("%s may still be working", a.Leader().Name())
 	}

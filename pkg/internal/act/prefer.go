@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -23,6 +24,7 @@ func (a *attempt) preference() lock.Record {
 }
 
 func (a *attempt) runPrefer(ctx context.Context) (successor string, err error) {
+	a.mayStop(plan.SinceRequest)
 	backoff := cluster.Backoff{Max: time.Second / 2}
 	for tries := 1; ; tries++ {
 		if err := a.checkLeader(); err != nil {

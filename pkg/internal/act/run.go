@@ -56,10 +56,15 @@ func (r *Runner) run(ctx context.Context, a *attempt) *plan.Result {
 	began, beganOnServer := time.Now(), r.Client.Now()
 	result := &plan.Result{Election: a.Election, Plan: a.Plan}
 
-	r.notePod(ctx, a)
+	a.notePod(ctx)
 	successor, err := r.act(ctx, a)
-	stillWorks := r.checkOldLeader(ctx, a, result, err == nil)
+	confirmed := time.Now()
+	stillWorks := a.checkOldLeader(ctx, result, err == nil)
 	if err == nil && successor != "" {
+		a.exited = cmp.Or(a.exited, result.OldLeader.Exited)
+		if !a.Side {
+			result.NoLeader = a.measure(confirmed)
+		}
 		proven := a.current
 		if proven.Object == nil { // It was deleted, and the successor holds its other half.
 			proven = a.Lock.Lock
@@ -99,7 +104,9 @@ func (r *Runner) act(ctx context.Context, a *attempt) (successor string, err err
 	case plan.Prefer:
 		successor, err = a.runPrefer(ctx)
 	case plan.Evict:
-		successor, err = r.runEvict(ctx, a)
+		successor, err = r.runEvict(ctx, a, roundTrip)
+	case plan.Release:
+		successor, err = a.runRelease(ctx, roundTrip)
 	}
 	if a.mayMove() && errors.Is(err, errMoved) {
 		a.signalReady()
@@ -137,6 +144,7 @@ func (a *attempt) judge(successor election.Holder) error {
 		return wrongSuccessorError{fmt.Errorf("%s leads, because %s", successor.Name(), a.WhyNotTaken())}
 	case passed:
 		a.notes = append(a.notes, a.WhyNotTaken())
+	case a.Method == plan.Release: // Any leader is better than a dead one.
 	case samePod:
 		return wrongSuccessorError{fmt.Errorf("the same pod, %s, won the election again; run it once more, or choose the successor with --to", old.Name())}
 	case likeness == election.SameHost:

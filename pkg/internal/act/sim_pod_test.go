@@ -96,7 +96,7 @@ func (p *simPod) object() *corev1.Pod {
 		flags = nil
 	}
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: p.name, UID: types.UID(p.name), OwnerReferences: []metav1.OwnerReference{{Kind: "StatefulSet", Name: "cart"}}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: p.name, UID: types.UID(p.name), OwnerReferences: []metav1.OwnerReference{{Kind: "ReplicaSet", Name: "cart"}}},
 		Spec:       corev1.PodSpec{NodeName: "node-" + p.name, Containers: []corev1.Container{{Name: "app", Args: flags}}},
 		Status:     corev1.PodStatus{Phase: corev1.PodRunning, ContainerStatuses: []corev1.ContainerStatus{p.history[max(known-1, 0)].ContainerStatus}},
 	}
@@ -110,4 +110,8 @@ func (p *simPod) read(ctx context.Context) (*snapshot.Pod, error) {
 	return s.Pods[snapshot.KeyOf(obj)], ctx.Err()
 }
 
-func (*simPod) nodeReady(context.Context) bool { return true }
+func (*simPod) node(context.Context) *snapshot.Node {
+	return &snapshot.Node{Ready: corev1.ConditionTrue}
+}
+
+func (*simPod) now() time.Time { return time.Now() }

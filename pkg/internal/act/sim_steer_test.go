@@ -182,6 +182,7 @@ func (s steeredScenario) yield(ctx context.Context, store mortalStore, pods []*s
 	seen := snapshot.New()
 	for _, p := range pods {
 		seen.Add(p.object(), snapshot.Origin{})
+		seen.Nodes["node-"+p.name] = p.node(ctx)
 	}
 	seen.Cover(snapshot.Pods, "")
 	index := election.NewPodIndex(seen)
@@ -199,7 +200,9 @@ func (s steeredScenario) yield(ctx context.Context, store mortalStore, pods []*s
 	}
 	o.pod, _ = leader.read(ctx)
 	roundTrip, err := o.start(ctx)
-	if o.err = err; err == nil {
+	if o.err = err; err == nil && p.Method == plan.Release {
+		o.successor, o.err = o.runRelease(ctx, roundTrip)
+	} else if err == nil {
 		o.successor, o.err = o.runFence(ctx, roundTrip)
 	}
 	o.planned, o.stated = p.Estimate().Longest, max(p.Estimate().Longest, o.Longest)

@@ -55,6 +55,9 @@ func (p *Plan) Estimate() (e Estimate) {
 	deadline, period, notice := p.timings()
 	block, measuring := p.FenceLength(p.Lock.Length()), 3*period
 	switch {
+	case p.Releases:
+		block, measuring = SteerRefresh(period), 0
+		e = Estimate{NoLeader: p.afterRelease(), SinceRenewal: period/2 + p.afterRelease(), Command: time.Second + p.afterRelease()}
 	case p.Method == Prefer:
 		const round = 5 * time.Second // The API server looks at an election this often.
 		e.SinceRenewal, measuring = p.Lock.Length()+round, 0
@@ -88,23 +91,29 @@ func (p *Plan) Estimate() (e Estimate) {
 
 // Time says for how long nobody leads, or returns "" if the plan does not change that.
 func (p *Plan) Time() string {
-	span := func(d time.Duration) string { return election.Span(max(d.Round(time.Second), time.Second)) }
-	const askTime = "no leader while the leader stops its work, usually for a moment"
+	const askTime = "no leader for as long as the leader needs to stop its work, usually a moment"
 	_, _, notice := p.timings()
 	switch e := p.Estimate(); {
 	case p.Method == Ask && p.Force && p.To == "":
-		return askTime + "; about " + span(p.FenceLength(p.Lock.Length())+notice) + " if no standby uses pkg/elect"
+		return askTime + "; about " + roughly(p.FenceLength(p.Lock.Length())+notice) + " if no standby uses pkg/elect"
 	case p.Method == Ask:
 		return askTime
-	case p.Method == Evict && p.Lock.Expires():
-		return "no leader for about " + span(p.Lock.Length()+notice) + ", once the pod has stopped"
-	case p.Method == Evict:
+	case p.Method == Evict && !p.Releases && p.Lock.Expires():
+		return "no leader for about " + roughly(p.Lock.Length()+notice) + ", once the pod has stopped"
+	case p.Method == Evict && !p.Releases:
 		return "no leader for up to about 30s, once the pod has stopped"
 	case e.SinceRenewal == 0:
 		return ""
+	case p.Method == Evict:
+		return "no leader for about " + roughly(e.NoLeader) + ", once the pod has stopped"
 	case e.Longest > 0:
-		return "no leader for about " + span(e.NoLeader) + " (at most " + span(e.Longest) + ")"
+		return "no leader for about " + roughly(e.NoLeader) + " (at most " + roughly(e.Longest) + ")"
 	default:
-		return "no leader for about " + span(e.NoLeader)
+		return "no leader for about " + roughly(e.NoLeader)
 	}
 }
+
+// afterRelease is from an exit to a successor: the kubelet's report, and a standby's poll.
+func (p *Plan) afterRelease() time.Duration { return time.Second + p.RetryPeriod()/2 }
+
+func roughly(d time.Duration) string { return election.Span(max(d.Round(time.Second), time.Second)) }

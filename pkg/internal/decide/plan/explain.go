@@ -13,10 +13,19 @@ import (
 func (p *Plan) Action() string {
 	key, length := p.Lock.Key(), election.Span(p.FenceLength(p.Lock.Length()))
 	block := fmt.Sprintf("block %s for %s with a placeholder holder, so that the leader stops", key, length)
-	steered := ", and then let only " + strings.Join(p.SteeredTo(), " or ") + " take it"
+	steered := ""
+	if len(p.Steer) > 0 {
+		steered = ", and then let only " + strings.Join(p.SteeredTo(), " or ") + " take it"
+	}
 	switch {
 	case p.Method == Ask:
 		return fmt.Sprintf("ask the leader to hand %s over to %s", key, cmp.Or(p.To, "a standby"))
+	case p.Method == Release:
+		return fmt.Sprintf("release %s, because the kubelet reports that its holder has ended%s", key, steered)
+	case p.Releases:
+		return fmt.Sprintf("evict pod %s; release %s when the kubelet reports that the leader has ended%s", p.Leader().Name(), key, steered)
+	case p.Method == Evict && p.Lock.Expires() && !p.NoWait:
+		return fmt.Sprintf("evict pod %s; %s is left to expire, because %v", p.Leader().Name(), key, p.whyNotReleasedAfterEviction())
 	case p.Method == Evict:
 		return fmt.Sprintf("evict pod %s; %s is not touched", p.Leader().Name(), key)
 	case p.Method == Prefer:
@@ -37,13 +46,15 @@ func (p *Plan) Action() string {
 func (p *Plan) Effect() string {
 	switch known := p.Lock.Product(); {
 	case p.Method == Ask && p.Force && p.To == "":
-		return "the leader stops its work and passes the lock on, and nobody restarts; if no standby answers, the lock is blocked instead"
+		return "the leader stops its work and passes the lock on; if no standby answers, the lock is blocked instead"
 	case p.Method == Ask:
-		return "the leader stops its work and passes the lock on, and nobody restarts; if no standby answers, it keeps leading"
+		return "the leader stops its work and passes the lock on; if no standby answers, it keeps leading"
 	case p.Method == Evict && known.WorksOnAfterLoss:
 		return "the pod is deleted, because " + known.Name + " would keep working if it only lost the lock"
 	case p.Method == Evict:
-		return "the pod is deleted"
+		return "the pod shuts down, and is deleted"
+	case p.Method == Release:
+		return "no process is stopped, and the standbys need not wait for the lock to expire"
 	case p.Lock.Status == election.LockExpired:
 		return fmt.Sprintf("the standbys are kept waiting for another %s", election.Span(p.FenceLength(p.Lock.Length())))
 	case p.Method == Prefer:

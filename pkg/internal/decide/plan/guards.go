@@ -34,8 +34,8 @@ func (p *Plan) check() (warnings []string, refusal error) {
 	for _, guard := range []func(*Plan) verdict{
 		untouchable, harmInArea, undecided, alreadyYielding, splitBrain, vacant, unexpectedLeader,
 		unsupportedOption, unevictable, badTarget, notFast, unseenMultilock,
-		hazard, worksOnAfterLoss, unseenLease, stableCandidate, notRenewing, noStandby,
-		cordonedSuccessor, mayAnswer, persistentVolume, caveat,
+		hazard, notReplaced, worksOnAfterLoss, unseenLease, stableCandidate, notRenewing, noStandby,
+		cordonedSuccessor, mayAnswer, persistentVolume, localData, caveat,
 	} {
 		switch v := guard(p); {
 		case v.text == "":
@@ -123,28 +123,14 @@ func unsupportedOption(p *Plan) verdict {
 		return objection(refuse, "its leader can hand over directly; --hold and --cautious would block the lock instead, and the leader may restart")
 	case p.Method == Fence, p.Method == Ask:
 		return verdict{}
+	case p.To != "" && p.Method == Evict && p.Lock.Expires():
+		if err := p.whyNotReleasedAfterEviction(); err != nil {
+			return objection(forbid, "--to cannot go with --evict here, because the lock cannot be released (%v), and any standby may take one that has expired", err)
+		}
 	case p.To != "":
 		return objection(forbid, "--to cannot work: %s", reason)
 	case p.Hold > 0, p.Cautious:
 		return objection(forbid, "--hold and --cautious cannot work: %s", reason)
-	}
-	return verdict{}
-}
-
-func unevictable(p *Plan) verdict {
-	h := p.Leader()
-	switch {
-	case p.Method != Evict:
-		return verdict{}
-	case h.Condition == election.Gone:
-		return objection(forbid, "its holder, pod %s, is gone, so there is nothing to evict. See: %s", h.Name(), p.Command("doctor"))
-	case h.Pod == nil:
-		return objection(forbid, "it moves only when its holder's pod ends, and pod %s could not be found (%s)", h.Name(), h.Evidence)
-	case h.Condition == election.Unreachable:
-		return objection(forbid, "pod %s is on node %s, which is not ready, so it cannot be stopped and may still be working. Once you are sure that the node is off: %s",
-			h.Name(), h.Node, p.Kubectl.Line(h.PodKey.Namespace, "delete", "pod/"+h.Name(), "--force"))
-	case h.Pod.Owner.IsZero():
-		return objection(warn, "pod %s has no controller, so nothing will replace it", h.Name())
 	}
 	return verdict{}
 }

@@ -113,8 +113,4 @@ func worksOnAfterLoss(p *Plan) verdict {
 	return objection(refuse, "%s keeps working after it loses the lock, so there may be two leaders. %s", known.Name, why)
 }
 
-func canEvict(h election.Holder) bool {
-	return h.Pod != nil && h.Workload.Kind != election.KindStaticPod
-}
-
 func caveat(p *Plan) verdict { return verdict{warn, p.Lock.Product().Caveat} }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -26,6 +27,8 @@ type OldLeader struct {
 	Message string
 	// Check, if set, is the command that shows whether it still works.
 	Check string
+	// Exited is when its container last did, on its node's clock; zero if not known.
+	Exited time.Time
 }
 
 // OldLeaderUnread is for a leader whose pod cannot be read, for this reason.
@@ -36,6 +39,17 @@ func (p *Plan) OldLeaderUnread(reason string) OldLeader {
 // OldLeader compares the leader's pod before and after the write. after is nil if
 // the pod does not exist.
 func (p *Plan) OldLeader(before, after *snapshot.Pod) OldLeader {
+	old := p.compare(before, after)
+	if old.State == OldLeaderExited || old.State == OldLeaderRestarted {
+		// After a second restart, the last exit is not the leader's.
+		if exit := p.electorStatus(after).LastExit; exit != nil && exit.Started.Equal(p.electorStatus(before).Started) {
+			old.Exited = exit.Finished
+		}
+	}
+	return old
+}
+
+func (p *Plan) compare(before, after *snapshot.Pod) OldLeader {
 	name := before.Name
 	switch {
 	case after == nil || after.UID != before.UID:

@@ -19,6 +19,8 @@ type Options struct {
 	Hold time.Duration
 	// Cautious holds for two terms, which outlasts a leader that is paused for one.
 	Cautious bool
+	// Evict evicts the leader's pod instead of blocking its lock.
+	Evict bool
 	// Fast ends a fence once the leader is proven to have exited.
 	Fast  bool
 	Force bool
@@ -56,6 +58,8 @@ func (o Options) Validate(named bool) error {
 		return errors.New("--no-wait cannot go with --to, --hold or --cautious, which need this command to keep running")
 	case o.Fast && (o.NoWait || blocks):
 		return errors.New("--fast cannot go with --no-wait, --hold or --cautious")
+	case o.Evict && (o.Fast || blocks):
+		return errors.New("--evict cannot go with --fast, --hold or --cautious, which are about blocking the lock")
 	case o.Hold < 0, o.Hold > maxHold:
 		return errors.New("--hold must be between 0 and 24h")
 	case o.Timeout < 0:

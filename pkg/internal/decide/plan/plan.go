@@ -22,8 +22,10 @@ const (
 	Fence Method = "fence"
 	// Prefer sets the preferredHolder of a coordinated Lease.
 	Prefer Method = "preferredHolder"
-	// Evict evicts the holder's pod, and leaves the lock alone.
+	// Evict evicts the holder's pod.
 	Evict Method = "evict"
+	// Release releases the lock of a holder that is proven to have ended.
+	Release Method = "release"
 )
 
 // Plan is what will be done to one election. It does not change once it has been shown.
@@ -41,6 +43,8 @@ type Plan struct {
 	Choice
 	// EndsEarly is set if Fast can have an effect.
 	EndsEarly bool
+	// Releases is set if the lock is to be released: at once, or when an evicted pod has ended.
+	Releases bool
 	// Warnings are what to know before agreeing, and include each refusal that
 	// Force overrode.
 	Warnings []string
@@ -83,7 +87,8 @@ func New(e *election.Election, pods *election.PodIndex, named lock.Kind, options
 // draft returns a whole plan, which no guard has checked.
 func draft(e *election.Election, pods *election.PodIndex, named lock.Kind, options Options) *Plan {
 	p := &Plan{Options: options, Election: e, Lock: chooseLock(e, named), pods: pods, named: named}
-	p.Method = methodFor(p.Lock, options)
+	p.Method = p.chooseMethod()
+	p.Releases = p.Method == Release || p.Method == Evict && !p.NoWait && p.whyNotReleasedAfterEviction() == nil
 	p.Side = slices.ContainsFunc(e.Live(), func(l *election.Lock) bool { return !election.SameHolder(l, p.Lock) })
 	p.Standbys, p.StandbysKnown = pods.Standbys(e, p.Lock)
 	p.doubtful = p.findDoubtful()
@@ -111,16 +116,22 @@ func chooseLock(e *election.Election, named lock.Kind) *election.Lock {
 	return chosen
 }
 
-func methodFor(l *election.Lock, o Options) Method {
-	live, blocks := l.Status == election.LockLive, o.Hold > 0 || o.Cautious
+func (p *Plan) chooseMethod() Method {
+	l := p.Lock
+	live, blocks := l.Status == election.LockLive, p.Hold > 0 || p.Cautious
+	_, unproven := p.MayRelease(l.Lock, p.report())
 	switch {
-	case !l.Expires(), o.podIsEvicted:
+	case !l.Expires(), p.podIsEvicted:
+		return Evict
+	case unproven == nil && !blocks && p.To == "":
+		return Release
+	case p.Evict && (p.Avoid.IsZero() || p.isReplaced()): // An area is cleared by whatever works.
 		return Evict
 	case l.Format == lock.FormatCoordinated:
 		return Prefer
 	case live && !blocks && l.OffersHandover():
 		return Ask
-	case live && !blocks && l.Product().WorksOnAfterLoss && canEvict(l.Who) && o.To == "":
+	case live && !blocks && l.Product().WorksOnAfterLoss && canEvict(l.Who) && p.To == "":
 		return Evict
 	}
 	return Fence

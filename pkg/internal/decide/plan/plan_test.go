@@ -61,7 +61,7 @@ func replica(name, revision string, edits ...func(*corev1.Pod)) *corev1.Pod {
 // snapshotOf has the pods a and b, unless objects has others of those names.
 func snapshotOf(objects ...snapshot.Object) *snapshot.Snapshot {
 	s := snapshot.New()
-	for _, obj := range append([]snapshot.Object{replica("a", "1"), replica("b", "1")}, objects...) {
+	for _, obj := range append([]snapshot.Object{replica("a", "1"), replica("b", "1"), node("node-a", false)}, objects...) {
 		s.Add(obj, snapshot.Origin{At: noon()})
 	}
 	s.Cover(snapshot.Pods, "")

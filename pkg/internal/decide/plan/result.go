@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -32,11 +33,31 @@ type Result struct {
 	Successor election.Holder
 	// OldLeader is zero unless the leader was fenced, or evicted from a lock that expires.
 	OldLeader OldLeader
+	// NoLeader is zero if no successor was seen.
+	NoLeader Vacancy
 	// Err is set for Refused, Failed and Unconfirmed.
 	Err      error
 	Warnings []string
 	Took     time.Duration
 }
+
+// Vacancy is the measured time without a leader. Nothing shows when a process stops its
+// work, so it counts from the earliest moment at which the old leader is likely to have.
+type Vacancy struct {
+	AtMost time.Duration
+	Since  Moment
+}
+
+// Moment is what a Vacancy counts from. The names are part of the JSON output.
+type Moment string
+
+// The moments.
+const (
+	SinceExit     Moment = "exit" // of the old leader's container
+	SinceBlock    Moment = "block"
+	SinceEviction Moment = "eviction"
+	SinceRequest  Moment = "request" // to step down
+)
 
 // Course is what happened on the way to a Result.
 type Course struct {
@@ -44,6 +65,8 @@ type Course struct {
 	Fenced bool
 	// EndedEarly is set if the fence was ended on proof that the leader had exited.
 	EndedEarly bool
+	// Released is set if the lock was released for an evicted or dead leader.
+	Released bool
 	// SideGone is set if a hold ended because the pods of the held side were gone.
 	SideGone bool
 	// Longest, if set, replaces that of the plan's Estimate, which was too short.
@@ -60,6 +83,13 @@ func (r *Result) Method() Method {
 		return Fence
 	}
 	return r.Plan.Method
+}
+
+// CheckArea turns a success into a failure if the successor is in the avoided area.
+func (r *Result) CheckArea() {
+	if r.Err == nil && r.Plan.Avoid.Has(r.Successor) {
+		r.Outcome, r.Err = Failed, fmt.Errorf("%s: the successor, %s, is in %s again", r.Election.Key, r.Successor.Name(), r.Plan.Avoid)
+	}
 }
 
 // Overall returns Unconfirmed if any result is, or else Failed if any has an error, or

@@ -53,7 +53,7 @@ func Select(answer *election.Answer, q election.Question, options Options) (*Sel
 func withEvictions(plans []*Plan) []*Plan {
 	for i, p := range plans {
 		evicts := func(other *Plan) bool { return other.Method == Evict && sameProcess(p.Leader(), other.Leader()) }
-		if p.Method != Evict && slices.ContainsFunc(plans, evicts) {
+		if p.Method != Evict && p.Method != Release && slices.ContainsFunc(plans, evicts) {
 			options := p.Options
 			options.podIsEvicted = true
 			plans[i] = draft(p.Election, p.pods, p.named, options)
@@ -71,7 +71,23 @@ func (s *Selection) Question() string {
 	if len(s.Batches) == 1 {
 		return fmt.Sprintf("Step down %s?", s.Batches[0][0].Leader().Name())
 	}
-	return fmt.Sprintf("Step down these %d leaders, one after another?", len(s.Batches))
+	order := "one after another"
+	if s.partial {
+		order = "side by side, and the control plane last"
+	}
+	return fmt.Sprintf("Step down these %d leaders, %s?", len(s.Batches), order)
+}
+
+// Waves returns the batches in groups that are carried out side by side. Named elections
+// go one after another.
+func (s *Selection) Waves() (waves [][]Batch) {
+	for i, b := range s.Batches {
+		if i == 0 || !s.partial || b.rank() != s.Batches[i-1].rank() {
+			waves = append(waves, nil)
+		}
+		waves[len(waves)-1] = append(waves[len(waves)-1], b)
+	}
+	return waves
 }
 
 // spareGuardedLeaders refuses to restart a leader that also holds a lock which was
@@ -85,7 +101,7 @@ func (s *Selection) spareGuardedLeaders(pods *election.PodIndex) {
 	}
 	s.Restrict(func(p *Plan) error {
 		for _, other := range guarded {
-			if sameProcess(p.Leader(), other.Leader()) && p.Method != Ask {
+			if sameProcess(p.Leader(), other.Leader()) && p.Method != Ask && p.Method != Release {
 				return &RefusalError{Election: p.Election, Reason: fmt.Sprintf("%s also holds %s, and would lose that when it restarts", p.Leader().Name(), other.Election.Key)}
 			}
 		}

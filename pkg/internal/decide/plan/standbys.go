@@ -115,7 +115,7 @@ func noStandby(p *Plan) verdict {
 		return verdict{}
 	case !p.StandbysKnown:
 		return objection(warn, "whether there is a standby is not known (%s); if there is none, nobody leads until the old leader is back", h.Evidence)
-	case len(p.Standbys) == 0 && p.Method == Evict && h.Condition != election.Healthy:
+	case len(p.Standbys) == 0 && p.Method == Evict && h.Condition != election.Healthy, p.Method == Release && p.Avoid.IsZero():
 		return verdict{} // It does no work now; its replacement can only do more.
 	case len(p.Standbys) == 0:
 		return objection(refuse, "there is no standby, so nobody would lead until %s is back%s", h.Name(), p.howToGetStandby())
@@ -124,7 +124,7 @@ func noStandby(p *Plan) verdict {
 	case p.To == "" && !slices.ContainsFunc(outside, func(h election.Holder) bool { return !p.Doubtful(h) }):
 		return objection(refuse, "there is no standby that is sure to take over: %s", p.whyDoubtful(outside[0]))
 	case !p.choosesSuccessor() && len(outside) < len(p.Standbys):
-		return objection(warn, "some standbys are in %s too, and one of them may win. Steering would prevent that, but %s", p.Avoid, cmp.Or(p.unsteered, "it needs a lock that can be blocked"))
+		return objection(warn, "some standbys are in %s too, and one of them may win. Steering would prevent that, but %s", p.Avoid, cmp.Or(p.unsteered, "it needs a lock that can be blocked or released"))
 	}
 	return verdict{}
 }

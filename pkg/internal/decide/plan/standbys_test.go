@@ -49,7 +49,7 @@ func TestStandbys(t *testing.T) {
 		"the target is cordoned":       {objects{lease("a"), cordonedB, replica("c", "1")}, Options{To: "b"}, "give it to b.*node-b is cordoned"},
 		"pkg/elect led before":         {objects{lease("a" + suffix), byElect}, Options{}, "^block"},
 		"it handed over before":        {objects{lease("a" + suffix), asked}, Options{}, "^block"},
-		"a request":                    {objects{offering}, Options{}, "usually for a moment$"},
+		"a request":                    {objects{offering}, Options{}, "usually a moment$"},
 		"a request to another program": {objects{offering, replica("b", "0")}, Options{Force: true}, "about 19s if no standby uses pkg/elect.*another revision"},
 		"a block of pkg/elect":         {objects{offering}, Options{Hold: time.Second, Force: true}, "no leader for about 19s"},
 	} {

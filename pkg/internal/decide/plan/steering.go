@@ -24,6 +24,9 @@ type Policy struct {
 // periods to see the last write, and as long again to see that it has expired.
 func SteerGrace(period time.Duration) time.Duration { return 5 * period }
 
+// SteerRefresh is how often a steer is extended while an evicted pod shuts down.
+func SteerRefresh(period time.Duration) time.Duration { return 2 * period }
+
 // LongestVacancy is the most time from the start of a steered block until some standby
 // leads. All of it may be without a leader, since the old one may stop at once.
 func LongestVacancy(block, period time.Duration) time.Duration {

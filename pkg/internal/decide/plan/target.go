@@ -30,6 +30,10 @@ type Choice struct {
 func (p *Plan) chooseSuccessor() (c Choice) {
 	c.standby = p.standbyNamed(p.To)
 	switch {
+	case p.Releases && c.standby != nil:
+		c.Steer, c.unsteered = p.steerToStandby(*c.standby)
+	case p.Releases && p.To == "" && slices.ContainsFunc(p.Standbys, p.PassesOver):
+		c.Steer, c.unsteered = p.steerAway()
 	case p.Method != Fence:
 	case p.To == "":
 		if c.Steer, c.unsteered = p.steerAway(); len(c.Steer) == 0 {
@@ -79,10 +83,14 @@ func badTarget(p *Plan) verdict {
 	case p.standby != nil && p.Method == Fence && p.Target == "" && len(p.Steer) == 0:
 		return objection(forbid, "the identity of %s cannot be known from the leader's, %s. Give it in full if the pod's log shows it, or leave out --to. "+
 			"Steering can choose a pod without its identity, but %s", p.To, p.Lock.Holder, p.unsteered)
+	case p.standby != nil && p.Method == Evict && len(p.Steer) == 0:
+		return objection(forbid, "--to with --evict needs steering, but %s", p.unsteered)
 	case p.standby != nil:
 		return p.checkTarget(*p.standby)
 	case IsNamed(p.Leader(), p.To), isOnNode(p.Leader(), p.To):
 		return objection(forbid, "%s is the leader already", p.To)
+	case p.Method == Evict:
+		return objection(forbid, "%s is not a running standby or the node of one (standbys: %s)", p.To, p.standbyNames())
 	case p.Method == Ask && !p.StandbysKnown:
 		return verdict{} // If nobody answers to the name, the leader goes on.
 	}

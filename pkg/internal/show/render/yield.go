@@ -20,6 +20,7 @@ func Plans(w io.Writer, palette Palette, cluster string, batches []plan.Batch) e
 			f.add("Method", Plain, p.Action())
 			f.add("Effect", Plain, p.Effect())
 			f.add("Time", Plain, p.Time())
+			f.add("Faster", Plain, p.Faster())
 			if len(batch) > 1 {
 				f.add("Together", Plain, fmt.Sprintf("with %s of the same leader, so that it restarts once", Count(len(batch)-1, "other lock")))
 			}
@@ -71,6 +72,9 @@ func Yielded(w io.Writer, r *plan.Result, dryRun string) {
 			Line(w, "%s was blocked for %s, and nobody has taken it since", name, election.Span(r.Plan.Hold))
 		}
 	case plan.Refused, plan.Failed, plan.Unconfirmed, plan.Skipped:
+	}
+	if v := r.NoLeader; v.Since != "" {
+		Line(w, "No leader for at most %s, counted from the %s", election.FineSpan(v.AtMost), v.Since)
 	}
 	if old := r.OldLeader; old.Check != "" {
 		Line(w, "Old leader: %s. Check with: %s", old.Message, old.Check)

@@ -27,13 +27,22 @@ type Yield struct {
 	// SteeredTo has the pods among Standbys that the steering policy lets take the lock.
 	SteeredTo []string `json:"steeredTo,omitempty"`
 	// EndedEarly is set if --fast ended the block.
-	EndedEarly bool      `json:"endedEarly,omitempty"`
-	Estimate   Estimate  `json:"estimate,omitzero"`
-	OldLeader  OldLeader `json:"oldLeader,omitzero"`
-	Warnings   []string  `json:"warnings,omitempty"`
+	EndedEarly bool `json:"endedEarly,omitempty"`
+	// Released is set if the lock was released for an evicted or dead leader.
+	Released  bool      `json:"released,omitempty"`
+	NoLeader  NoLeader  `json:"noLeader,omitzero"`
+	Estimate  Estimate  `json:"estimate,omitzero"`
+	OldLeader OldLeader `json:"oldLeader,omitzero"`
+	Warnings  []string  `json:"warnings,omitempty"`
 	// Error says why the outcome is Refused, Failed or Unconfirmed.
 	Error          string  `json:"error,omitempty"`
 	ElapsedSeconds float64 `json:"elapsedSeconds,omitempty"`
+}
+
+// NoLeader is the time without a leader that was measured.
+type NoLeader struct {
+	AtMostSeconds float64     `json:"atMostSeconds"`
+	Since         plan.Moment `json:"since"`
 }
 
 // Estimate is how long the plan expected things to take. LeaderlessSeconds counts from
@@ -94,9 +103,10 @@ func NewYield(r *plan.Result) Yield {
 		seconds := func(d time.Duration) float64 { return d.Round(time.Second).Seconds() }
 		e := p.Estimate()
 		out.Estimate = Estimate{seconds(e.NoLeader), seconds(e.SinceRenewal), seconds(e.Command), seconds(max(e.Longest, r.Longest))}
-		out.SteeredTo, out.EndedEarly = p.SteeredTo(), r.EndedEarly
+		out.SteeredTo, out.EndedEarly, out.Released = p.SteeredTo(), r.EndedEarly, r.Released
 	}
-	out.OldLeader = OldLeader(r.OldLeader)
+	out.OldLeader = OldLeader{r.OldLeader.State, r.OldLeader.Message, r.OldLeader.Check}
+	out.NoLeader = NoLeader{r.NoLeader.AtMost.Round(time.Millisecond).Seconds(), r.NoLeader.Since}
 	if r.Successor.Identity != "" {
 		out.To = ptr.To(NewHolder(r.Successor))
 	}

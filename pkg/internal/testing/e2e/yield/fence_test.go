@@ -39,7 +39,7 @@ func TestYieldMovesTheLeader(t *testing.T) {
 			s := setUp(t, options)
 			c := s.yield().Exits(0)
 			successor := s.moved()
-			c.Says(`^Leader: +`+s.leader.Name, `^Time: +no leader for about \d+s$`, `^Old leader: .* has exited`, `/cart yielded in .*: `+successor.Name).NeverSays("\x1b", "\r", "Warning")
+			c.Says(`^Leader: +`+s.leader.Name, `^Time: +no leader for about \d+s$`, `^Old leader: .* has exited`, `^No leader for at most .*s, counted from the`, `/cart yielded in .*: `+successor.Name).NeverSays("\x1b", "\r", "Warning")
 
 			events := must(s.Client.CoreV1().Events(s.Namespace).List(t.Context(), metav1.ListOptions{FieldSelector: "reason=LeaderYield"})).Items
 			if want := "admin yielded the lock from " + s.leader.Term.Identity + " to " + successor.Term.Identity; len(events) != 1 || !strings.Contains(events[0].Message, want) {

@@ -1,0 +1,103 @@
+package act
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/fields"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/proof"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+// podStatus is the holder's pod on an API server. The simulation has its own.
+type podStatus interface {
+	// read returns the pod of that name, never from a cache; nil if there is none.
+	read(ctx context.Context) (*snapshot.Pod, error)
+	// node returns nil if the pod's node cannot be read.
+	node(ctx context.Context) *snapshot.Node
+	// now is the API server's time.
+	now() time.Time
+}
+
+// witness gathers what a proof needs. It must be called after the lock was read. seen is
+// the holder's pod as it was last seen.
+func witness(ctx context.Context, status podStatus, seen *snapshot.Pod) (proof.Report, error) {
+	current, err := status.read(ctx)
+	if err != nil {
+		return proof.Report{}, err
+	}
+	return proof.Report{Pod: seen, Current: current, Node: status.node(ctx), Now: status.now()}, nil
+}
+
+type clusterPod struct {
+	client *cluster.Client
+	pod    *snapshot.Pod
+}
+
+func podOf(obj snapshot.Object) *snapshot.Pod {
+	s := snapshot.New()
+	s.Add(obj, snapshot.Origin{})
+	return s.Pods[snapshot.KeyOf(obj)]
+}
+
+func (p clusterPod) query() cluster.Query {
+	return cluster.Query{Resource: snapshot.Pods, Namespace: p.pod.Namespace, Fields: fields.OneTermEqualSelector("metadata.name", p.pod.Name).String()}
+}
+
+func (p clusterPod) read(ctx context.Context) (*snapshot.Pod, error) {
+	obj, _, err := p.client.Get(ctx, p.query(), p.pod.Name)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return podOf(obj), nil
+}
+
+func (p clusterPod) node(ctx context.Context) *snapshot.Node {
+	obj, origin, err := p.client.Get(ctx, cluster.Query{Resource: snapshot.Nodes}, p.pod.Node)
+	if err != nil {
+		return nil
+	}
+	s := snapshot.New()
+	s.Add(obj, origin)
+	return s.Nodes[p.pod.Node]
+}
+
+func (p clusterPod) now() time.Time { return p.client.Now() }
+
+// sighting is the last that was seen of a pod.
+type sighting struct {
+	pod  *snapshot.Pod
+	gone bool
+}
+
+// follow keeps the last sighting until ctx ends. A pod is removed right after its kubelet
+// has reported its end, so only a watch that was opened before is sure to see that. If
+// the watch fails, it polls.
+func (p clusterPod) follow(ctx context.Context) *atomic.Pointer[sighting] {
+	last := &atomic.Pointer[sighting]{}
+	last.Store(&sighting{pod: p.pod})
+	see := func(pod *snapshot.Pod, gone bool) {
+		if pod == nil || pod.UID != p.pod.UID {
+			pod, gone = last.Load().pod, true
+		}
+		last.Store(&sighting{pod, gone})
+	}
+	watch, err := p.client.Watch(ctx, p.query(), "0") // It begins with the pod as it is.
+	go func() {
+		if err == nil {
+			_ = watch.Each(func(event cluster.Event) { see(podOf(event.Object), event.Deleted) })
+		}
+		for cluster.Sleep(ctx, exitPoll) == nil {
+			if pod, err := p.read(ctx); err == nil {
+				see(pod, false)
+			}
+		}
+	}()
+	return last
+}
