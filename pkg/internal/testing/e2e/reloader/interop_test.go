@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,12 +24,25 @@ import (
 func TestInteropWithTheReleasedElector(t *testing.T) {
 	released := os.Getenv("RELEASED_RELOADER")
 	if released == "" {
-		t.Fatal("set RELEASED_RELOADER to the path of the released example-reloader, or run make interop")
+		t.Fatal("set RELEASED_RELOADER to the paths of the released example-reloaders, with colons between, or run make interop")
 	}
 	current, err := lab.BuildCommand(t.Context(), t.TempDir(), name)
 	check(t, err)
+	for _, path := range filepath.SplitList(released) {
+		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
+			t.Parallel()
+			shareALock(t, path, current)
+		})
+	}
+}
 
+// shareALock has the two hand over both ways: by yield, by shutdown and by crash.
+func shareALock(t *testing.T, released, current string) {
 	env, log := suite.Env(t), new(output)
+	in := &install{Env: env, t: t}
+	in.kubectl(env.Namespace, "create", "configmap", "settings", "--from-literal=a=1")
+	in.kubectl(env.Namespace, "create", "secret", "generic", "settings", "--from-literal=a=1")
+	in.workload("shop", "true")
 	leases := env.Client.CoordinationV1().Leases(env.Namespace)
 	start := func(version, binary string, args ...string) *lab.Pod {
 		process := lab.Process{Path: binary, Output: log, Args: append(args, "--leader-elect", "--health-addr=", "--namespace="+env.Namespace)}
@@ -60,6 +74,7 @@ func TestInteropWithTheReleasedElector(t *testing.T) {
 		var id string
 		await("the request is stored", func(l lock.Lock) bool {
 			var obj lock.Object
+			var err error
 			obj, id, err = l.RequestHandover(lock.HandoverRequest{To: to.Name, Patience: lock.MaxPatience})
 			check(t, err)
 			_, err = leases.Update(t.Context(), obj.(*coordinationv1.Lease), metav1.UpdateOptions{})
@@ -101,4 +116,10 @@ func TestInteropWithTheReleasedElector(t *testing.T) {
 	older = startOld()
 	newer.Kill()
 	expectLeader(older)
+
+	shop, err := env.Client.AppsV1().Deployments(env.Namespace).Get(t.Context(), "shop", metav1.GetOptions{})
+	check(t, err)
+	if len(shop.Spec.Template.Annotations) > 0 || shop.Generation < 3 {
+		t.Errorf("both versions should have recorded digests, and neither rolled: %+v", shop)
+	}
 }
