@@ -1,6 +1,6 @@
 // Command replica is the controller of the tests on real nodes. It elects with one
-// of three libraries, and logs its own work, which is the tests' expected answer.
-// It is in this module because one of the three is controller-runtime.
+// of several libraries, and logs its own work, which is the tests' expected answer.
+// It is in this module because one of them is controller-runtime.
 package main
 
 import (
@@ -23,12 +23,13 @@ type options struct {
 	library, lock, namespace, pod, dir string
 	duration, deadline, retry          time.Duration
 	release, plainIdentity, stay       bool
+	warmUp                             bool
 	sigtermStatus                      int
 }
 
 func main() {
 	var o options
-	flag.StringVar(&o.library, "library", "", "client-go, controller-runtime or elect")
+	flag.StringVar(&o.library, "library", "", "client-go, controller-runtime, elect or ctrlelect")
 	flag.StringVar(&o.lock, "leader-election-id", "", "the name of the Lease")
 	flag.Bool("leader-elect", true, "ignored; controllers usually have this flag")
 	flag.StringVar(&o.pod, "pod", "", "the name of this pod")
@@ -39,6 +40,7 @@ func main() {
 	flag.BoolVar(&o.release, "release", false, "release the lock on SIGTERM, as elect always does")
 	flag.BoolVar(&o.plainIdentity, "plain-identity", false, "with client-go, use the pod's name without a UUID")
 	flag.BoolVar(&o.stay, "stay", false, "with client-go, work on after losing the lock")
+	flag.BoolVar(&o.warmUp, "warm-up", false, "with ctrlelect, fill the cache before leading")
 	flag.IntVar(&o.sigtermStatus, "sigterm-status", 0, "the exit status after SIGTERM")
 	flag.Parse()
 	o.namespace = os.Getenv("POD_NAMESPACE")
@@ -79,6 +81,8 @@ func run(o options) error {
 		return withClientGo(ctx, config, o, w)
 	case "controller-runtime":
 		return withControllerRuntime(ctx, config, o, w)
+	case "ctrlelect":
+		return withCtrlelect(ctx, config, o, w)
 	case "elect":
 		return withElect(ctx, config, o, w)
 	}
