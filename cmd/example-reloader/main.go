@@ -2,8 +2,24 @@
 // example-reloader/auto: "true" when a ConfigMap or Secret that they use changes.
 // It shows a controller on pkg/elect that misses nothing across a failover.
 //
-// It reads POD_NAME, POD_NAMESPACE and KUBECONFIG, or runs in a cluster. See the
-// folder manifests.
+//   - It follows references in env, envFrom and volumes.
+//   - A change made while nobody led rolls once, unless the Deployment or its reference
+//     was added in the same gap: the first digest of a source is only recorded, so its
+//     pods may keep the earlier content.
+//   - A failover, a first install, a deletion and "kubectl rollout undo" roll nothing. A
+//     source that appears rolls only if every reference to it is optional, since no pod
+//     starts without a required one.
+//   - The digests are in an annotation of the Deployment, under a key in the Secret
+//     example-reloader-key. After a change of the key they are recorded afresh.
+//
+// It reads POD_NAME, POD_NAMESPACE and KUBECONFIG, or runs in a cluster. To install it,
+// name your own image in manifests/elected.yaml, and run in that folder:
+//
+//	kubectl create namespace example-reloader
+//	kubectl apply -n example-reloader -f account.yaml -f rbac-cluster.yaml -f elected.yaml
+//
+// single.yaml runs one replica without an election. For one namespace, use
+// rbac-namespace.yaml, and set WATCH_NAMESPACE in the Deployment.
 package main
 
 import (

@@ -5,8 +5,8 @@
 // the function has returned, standbys watch instead of polling, and a leader
 // hands over without a restart when "kubectl leader yield" asks it to.
 //
-// Start with [New] and [Elector.Run]. For controller-runtime, see [LeaderOnly]
-// and [Elector.Gate]; to move between kinds of lock, [LockKind]; for
+// Start with [New] and [Elector.Run]. For controller-runtime, see the package
+// ctrlelect below this one; to move between kinds of lock, [LockKind]; for
 // a leader that keeps its lock as long as its pod exists, [Become].
 //
 // # What is not guaranteed
@@ -20,9 +20,8 @@
 //   - A replica that has just started cannot tell a deleted lock from one that
 //     never existed, and client-go never can. They take it at once, while the
 //     leader is still learning of the deletion.
-//   - A client-go leader with ReleaseOnCancel releases without waiting for its
-//     work, and when cut off stops it only after its lease has run out. Its work
-//     can overlap the next term.
+//   - A client-go leader with ReleaseOnCancel releases on shutdown without
+//     waiting for its work, which can overlap the next term.
 //
 // Logging goes to the logger in the context, as found by klog.FromContext.
 package elect

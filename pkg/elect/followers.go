@@ -27,8 +27,10 @@ func (e *Elector) NeedLeaderElection() bool { return false }
 // that the writes which it skipped as a follower are made. With reconcile.Request
 // for Key it is a controller-runtime Source, for WatchesRawSource.
 //
-// It is for a reconciler that must run on every replica. Only that reconciler's
-// gated writes are kept to the leader: prefer [LeaderOnly].
+// It is for a reconciler that must run on every replica, say because webhooks need
+// state that it builds in memory. That reconciler returns success for [ErrNotLeader].
+// Only its gated writes are kept to the leader: a call to a cloud would be made once
+// by each replica. So prefer [LeaderOnly].
 type Requeue[Key comparable] struct {
 	Elector *Elector
 	// List returns the keys of all objects, usually from the warm cache. It is
@@ -69,7 +71,8 @@ func (r Requeue[Key]) fill(ctx context.Context, t *term, queue workqueue.TypedRa
 // every RetryPeriod, and their errors logged; the only error is that of ctx.
 //
 // create is part of the term: its context ends with the work's, and the lock is
-// not given up before it has returned. The elector must be running meanwhile.
+// not given up before it has returned. The elector must be running meanwhile:
+// to call Ensure before a manager starts, run [Elector.Start] yourself.
 func (e *Elector) Ensure(ctx context.Context, exists func(context.Context) (bool, error), create func(context.Context) error) error {
 	if exists == nil || create == nil {
 		return errors.New("elect: Ensure needs both of its functions")

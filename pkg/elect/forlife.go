@@ -47,13 +47,22 @@ var errPodReplaced = errors.New("this replica's pod was deleted and replaced")
 // that the garbage collector removes with the pod. The lock is operator-lib's.
 // There is no renewal to miss, but no failover either until the pod is deleted,
 // evicted or finished. A restarted container resumes at once. A ConfigMap that a
-// renewing elector has left behind is removed once it is released or has expired.
+// renewing elector has left behind is removed once it is released or has expired,
+// unless it also holds data.
 //
 // The returned context ends with ctx, or with the cause [ErrLost] if the lock is
 // removed or replaced. The lock is never released. Only a pod can lead: outside a
 // cluster, do not call Become.
 //
 // Errors that retrying cannot fix, such as a missing permission, are returned.
+//
+// To go back from a dual lock to operator-lib, or to a release without
+// [ForLifeOptions.PodUID], which both wait for ever for a ConfigMap that no pod owns:
+//
+//  1. Scale the replicas to zero, and wait until their pods are gone. One that still
+//     runs creates the ConfigMap again, or works beside the new leader.
+//  2. Delete the ConfigMap.
+//  3. Roll back, and scale up. The Lease is no longer used, and can be deleted.
 func Become(ctx context.Context, config *rest.Config, options ForLifeOptions) (context.Context, error) {
 	c, err := newLifeCandidate(config, options)
 	if err != nil {

@@ -37,7 +37,8 @@ type Reconciler[Request comparable, Result any] interface {
 //   - What a reconciler remembers may be of an earlier term. Tie it to [Term].
 //
 // Standbys keep their caches warm, and count skipped requests as successful reconciles.
-// Do not pass mgr.Start to [Elector.Run]: a manager cannot start twice.
+// Do not pass mgr.Start to [Elector.Run]: a manager cannot start twice. Do not serve
+// [Elector.Handler]: the manager has the probe port.
 //
 // A reconcile is part of the term: its context carries [Term] and ends with the
 // term, and the lock is not given up before it has returned. Each term begins by
