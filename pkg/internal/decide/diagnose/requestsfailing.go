@@ -33,7 +33,9 @@ func (p *pass) reportFailing(key snapshot.Key, e *election.Election) {
 	}
 	r := slices.MaxFunc(runs, func(a, b *electorlog.Run) int { return a.Failures - b.Failures })
 	f := Finding{Subject: Subject{Key: key}, Message: fmt.Sprintf("%s cannot take or renew the lock: its log ends in failed requests.", replicaName(r))}
-	if !r.FailedOften() {
+	if r.Cause == electorlog.Conflict {
+		f.Message = replicaName(r) + " keeps finding that somebody else has just written the lock."
+	} else if !r.FailedOften() {
 		f.Message = fmt.Sprintf("%s logged a failed request for the lock, and its log ends too soon to show whether the next one worked.", replicaName(r))
 	}
 	if len(runs) > 1 {

@@ -34,7 +34,7 @@ func isLog(head []byte) bool {
 		return true
 	}
 	if at := dumpLine.FindIndex(head); at != nil {
-		return !pastedDump.Match(head) && hasLogLine(head[:at[0]], unwrap.HasTime)
+		return hasLogLine(head[:at[0]], unwrap.HasTime) && !pastedDump.Match(head)
 	}
 	return hasLogLine(head, unwrap.HasTime) || hasLogLine(head, dialect.Mentions)
 }

@@ -134,7 +134,7 @@ var causes = sync.OnceValue(func() []causeRow {
 	}, {
 		Conflict, sideEffect,
 		sign("the object has been modified", "already exists", "lease changed hands", `\bconflict\b`),
-		Remedy{"Somebody else wrote the lock: another replica, a person, a tool that syncs manifests, or kubectl leader yield. See who writes it:", []Look{AtLock}},
+		Remedy{"Somebody else wrote the lock: another replica, perhaps with the same identity, a person, a tool that syncs manifests, or kubectl leader yield. See who writes it:", []Look{AtLock}},
 	}, {
 		OOMKilled, unknown, nil,
 		Remedy{"The container ran out of memory. A leader needs more than a standby, so raise the memory limit:", []Look{AtPod}},

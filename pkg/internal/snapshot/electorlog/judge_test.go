@@ -37,30 +37,38 @@ func timed(parts ...any) string {
 func TestJudge(t *testing.T) {
 	t.Parallel()
 	const (
-		limiter = getFails + "client rate limiter Wait returned an error: context deadline exceeded"
-		flink   = "Create KubernetesLeaderElector b with lock identity me."
+		limiter  = getFails + "client rate limiter Wait returned an error: context deadline exceeded"
+		conflict = "Failed to update lock: the object has been modified"
+		flink    = "Create KubernetesLeaderElector b with lock identity me."
 	)
 	for name, test := range map[string]struct{ log, want string }{
-		"denied from the start":         {timed(0, attempt, 0, denied), "a/b never forbidden"},
-		"denied after a long wait":      {timed(0, attempt, 600, denied, 603, denied), "a/b fails forbidden"},
-		"denied, without the start":     {timed(0, denied, 3, denied, 6, denied), "a/b fails forbidden"},
-		"denied, and then silent":       {timed(0, attempt, 0, denied, 3, denied, 6, denied, 20, "work"), "a/b waits"},
-		"an unknown error":              {timed(0, attempt, 0, getFails+"odd", 3, getFails+"odd", 6, getFails+"odd"), "a/b never"},
-		"a passing error, twice":        {timed(0, attempt, 0, getFails+"EOF", 3, getFails+"EOF"), "a/b fails unreachable"},
-		"a cause that has passed":       {timed(0, denied, 60, getFails+"odd", 120, getFails+"odd", 180, getFails+"odd"), "a/b fails"},
-		"a leader that fails once":      {timed(0, acquired, 9, denied), "a/b led"},
-		"a leader that fails twice":     {timed(0, acquired, 9, denied, 11, denied), "a/b fails forbidden"},
-		"it cannot create the lock":     {timed(0, `error initially creating leader election record: namespaces "a" not found`), "/ never namespace-missing"},
-		"settings that are refused":     {timed("panic: leaseDuration must be greater than renewDeadline"), "/ never invalid-config"},
-		"lost, with no failed renewal":  {timed(0, acquired, 9, lastWord), "a/b stopped"},
-		"lost, after a failed request":  {timed(0, acquired, 8, denied, 9, lastWord), "a/b lost forbidden"},
-		"lost, after a signal":          {timed(0, "received SIGTERM", 1, gaveUp, 1, lastWord), "a/b waits"},
-		"the error after the loss":      {timed(0, gaveUp, 4, getFails+"EOF"), "a/b lost unreachable"},
-		"errors long after the loss":    {timed(0, gaveUp, 40, denied), "a/b lost; a/b fails forbidden"},
-		"the limiter at the deadline":   {timed(0, limiter, 0, gaveUp), "a/b lost timeout"},
-		"the limiter before it":         {timed(0, limiter, 6, gaveUp), "a/b lost client-throttled"},
-		"a request that hung":           {timed(0, "failed to renew lease a/b: failed to tryAcquireOrRenew context deadline exceeded"), "a/b lost timeout"},
-		"a wrapped error":               {timed(0, getFails+"Get", "  dial tcp: refused", 1, gaveUp), "a/b lost unreachable"},
+		"denied from the start":        {timed(0, attempt, 0, denied), "a/b never forbidden"},
+		"denied after a long wait":     {timed(0, attempt, 600, denied, 603, denied), "a/b fails forbidden"},
+		"denied, without the start":    {timed(0, denied, 3, denied, 6, denied), "a/b fails forbidden"},
+		"denied, and then silent":      {timed(0, attempt, 0, denied, 3, denied, 6, denied, 20, "work"), "a/b waits"},
+		"an unknown error":             {timed(0, attempt, 0, getFails+"odd", 3, getFails+"odd", 6, getFails+"odd"), "a/b never"},
+		"a passing error, twice":       {timed(0, attempt, 0, getFails+"EOF", 3, getFails+"EOF"), "a/b fails unreachable"},
+		"a cause that has passed":      {timed(0, denied, 60, getFails+"odd", 120, getFails+"odd", 180, getFails+"odd"), "a/b fails"},
+		"conflicts in an election":     {timed(0, attempt, 0, conflict, 2, conflict, 4, conflict, 6, conflict, 8, conflict), "a/b waits"},
+		"conflicts that go on":         {timed(0, attempt, 0, conflict, 20, conflict, 40, conflict, 60, conflict, 80, conflict), "a/b fails conflict"},
+		"a leader that fails once":     {timed(0, acquired, 9, denied), "a/b led"},
+		"a leader that fails twice":    {timed(0, acquired, 9, denied, 11, denied), "a/b fails forbidden"},
+		"it cannot create the lock":    {timed(0, `error initially creating leader election record: namespaces "a" not found`), "/ never namespace-missing"},
+		"settings that are refused":    {timed("panic: leaseDuration must be greater than renewDeadline"), "/ never invalid-config"},
+		"lost, with no failed renewal": {timed(0, acquired, 9, lastWord), "a/b stopped"},
+		"lost, after a failed request": {timed(0, acquired, 8, denied, 9, lastWord), "a/b lost forbidden"},
+		"lost, after a signal":         {timed(0, "received SIGTERM", 1, gaveUp, 1, lastWord), "a/b waits"},
+		"the error after the loss":     {timed(0, gaveUp, 4, getFails+"EOF"), "a/b lost unreachable"},
+		"errors long after the loss":   {timed(0, gaveUp, 40, denied), "a/b lost; a/b fails forbidden"},
+		"the limiter at the deadline":  {timed(0, limiter, 0, gaveUp), "a/b lost timeout"},
+		"the limiter before it":        {timed(0, limiter, 6, gaveUp), "a/b lost client-throttled"},
+		"a request that hung":          {timed(0, "failed to renew lease a/b: failed to tryAcquireOrRenew context deadline exceeded"), "a/b lost timeout"},
+		"a wrapped error":              {timed(0, getFails+"Get", "  dial tcp: refused", 1, gaveUp), "a/b lost unreachable"},
+		"a wrapped URL of an election": {timed(0, getFails+"Get", `"https://h/leader-election": dial tcp`, 1, gaveUp), "a/b lost unreachable"},
+		"the error in a stack trace": {
+			timed(0, "Exception occurred while acquiring lock 'LeaseLock: a - b (me)'", "io.leaderelection.LockException: no", "\tat io.LeaderElector.run(A.java:1)", "Caused by: io.ClientException: Unauthorized"),
+			"a/b fails unauthorized",
+		},
 		"a wrapped name":                {timed(0, "failed to renew lease", "a/b: timed out"), "a/b lost"},
 		"newest first":                  {timed(9, attempt, 5, gaveUp, 4, denied, 0, acquired), "a/b lost forbidden; a/b waits"},
 		"a recovery":                    {timed(0, gaveUp, 0, `Attempting to recover leader lease... lock=a/b`, 9, "Successfully recovered lease lock=a/b"), "a/b lost; a/b led"},

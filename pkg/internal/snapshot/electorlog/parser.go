@@ -73,7 +73,7 @@ func (p *Parser) Add(w unwrap.Writer, at unwrap.Time, text string) error {
 
 func (p *Parser) unwrapper() *unwrap.Lines {
 	if p.lines.Emit == nil {
-		p.lines.Wanted, p.lines.Emit = dialect.Mentions, p.record
+		p.lines = unwrap.Lines{Wanted: dialect.Mentions, IsMessage: isMessage, Emit: p.record}
 	}
 	return &p.lines
 }
@@ -180,6 +180,11 @@ type statement struct {
 	user, text        string
 	// inLimiter is set for a request that failed before it was sent.
 	inLimiter bool
+}
+
+func isMessage(r unwrap.Record) bool {
+	_, ok := dialect.Recognise(r)
+	return ok
 }
 
 // recognise returns nil for a record that is not an elector's. It joins the lines after

@@ -102,9 +102,13 @@ const (
 )
 
 // Failing reports whether the elector's requests still failed when the log ended, whatever
-// the error. Candidates conflict in every election, and a leader outlasts one failure.
+// the error. A leader outlasts one failure, and candidates conflict for a moment in every election.
 func (r *Run) Failing() bool {
-	if r.Lost || r.Stopped || r.Failures == 0 && r.Cause == "" || r.Cause == Conflict || r.Led && r.Failures == 1 {
+	const manyConflicts, handover = 5, 30 * time.Second
+	switch {
+	case r.Lost, r.Stopped, r.Failures == 0 && r.Cause == "", r.Led && r.Failures == 1:
+		return false
+	case r.Cause == Conflict && (r.Failures < manyConflicts || r.LastFailure.Sub(r.FirstFailure) <= handover):
 		return false
 	}
 	// An elector logs each try that fails, so silence means success.
@@ -127,7 +131,7 @@ func (r *Run) FailedOften() bool {
 func (r *Run) OnlyFailed() bool {
 	const firstAnswer = 40 * time.Second // A connection times out after 30 s.
 	switch {
-	case r.Led || r.Recovering || r.Holder != "" || !r.Failing():
+	case r.Led || r.Recovering || r.Holder != "" || r.Cause == Conflict || !r.Failing():
 		return false
 	case r.NeverSucceeded:
 		return true

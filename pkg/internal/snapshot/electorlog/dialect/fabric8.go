@@ -6,8 +6,8 @@ func fabric8() Dialect {
 		{Attempting, "Attempting to acquire leader lease '{}Lock: {namespace} - {name} ({id})'"},
 		{Acquired, "Successfully Acquired leader lease '{}Lock: {namespace} - {name} ({id})'"},
 		{NewLeader, "Leader changed from {} to {holder}"},
-		{RequestFailed, "Exception occurred while acquiring lock '{}Lock: {namespace} - {name} ({id})"},
-		{RequestFailed, "Exception occurred while releasing lock '{}Lock: {namespace} - {name} ({id})"},
+		{RequestFailed, "Exception occurred while acquiring lock '{}Lock: {namespace} - {name} ({id}){}'"},
+		{RequestFailed, "Exception occurred while releasing lock '{}Lock: {namespace} - {name} ({id})'"},
 		{RequestFailed, "Exception occurred while renewing lock: {error}"},
 		{Lost, "Renew deadline reached after {} seconds while renewing lock {}Lock: {namespace} - {name} ({id})"},
 	}}

@@ -4,7 +4,7 @@ package dialect
 func python() Dialect {
 	return Dialect{Name: "the Python client", Rejoins: true, Messages: []Message{
 		{Renewed, "leader {id} has successfully acquired lease"},
-		{Acquired, "leaderelection:{id} successfully acquired lease"},
+		{Acquired, "INFO:{}:{id} successfully acquired lease"},
 		{Acquired, "INFO - {id} successfully acquired lease"},
 		{Attempting, "leaderelection{}{id} is a follower"},
 		{Mentioned, "{id} is trying to create a lock"},

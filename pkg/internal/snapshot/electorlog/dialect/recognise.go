@@ -81,9 +81,11 @@ func Recognise(r unwrap.Record) (Statement, bool) {
 		return s, true
 	}
 	// A program gives the elector's words as its error.
-	s, ok := recognise(unwrap.Record{Message: errorField(r), Exceptions: r.Exceptions})
-	if ok && (s.Event == LastWord || s.Event == Misconfigured || s.Event.IsFailure() && r.Caller == "") {
-		return s, true
+	for _, err := range append([]string{errorField(r)}, r.Exceptions...) {
+		s, ok := recognise(unwrap.Record{Message: err})
+		if ok && (s.Event == LastWord || s.Event == Misconfigured || s.Event.IsFailure() && r.Caller == "") {
+			return s, true
+		}
 	}
 	return recogniseFailure(r)
 }
@@ -106,7 +108,7 @@ func (p pattern) match(r unwrap.Record) (s Statement, ok bool) {
 	if at == nil || r.Quotes(at[0]) {
 		return s, false
 	}
-	if (p.Event == Crashed || p.Event == ThreadCrashed) && (at[0] > 0 || r.Caller != "") {
+	if (p.Event == Crashed || p.Event == ThreadCrashed) && (at[0] > 0 || !r.Bare) {
 		return s, false // The runtime writes these, and no logger does.
 	}
 	if p.Event.IsFailure() && r.Caller != "" && !strings.Contains(r.Caller, p.dialect.Caller) {

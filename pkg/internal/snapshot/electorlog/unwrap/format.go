@@ -18,7 +18,7 @@ const (
 var (
 	klogHeader = regexp.MustCompile(`\b[IWEF]?(\d{4} \d\d:\d\d:\d\d(?:\.\d+)?) +\d+ +(?:[\w./@-]*/)?([\w.-]+):\d+\] ?`)
 	// textHeader is a time after nothing but a level, things in brackets, and one name.
-	textHeader = regexp.MustCompile(`^(?:[a-z][\w./-]* +(?:\| +)?)?(?:\[[^\]]*\] *|` + levels + `\b:? *)*?\[?(` + anyTime + `)`)
+	textHeader = regexp.MustCompile(`^(?:[a-z][\w./-]* +)?(?:\[[^\]]*\] *|` + levels + `\b:? *)*?\[?(` + anyTime + `)`)
 	// undatedHeader begins a record that has no date.
 	undatedHeader = regexp.MustCompile(`^\[?(?:` + levels + `(?:[\[\]:\t]|  )|(?:INFO|WARN|ERROR|DEBUG) |\d\d:\d\d:\d\d)`)
 	leadingTime   = regexp.MustCompile(`^` + isoTime)
@@ -52,8 +52,9 @@ func parse(text string) (r Record, headed bool) {
 		inner.Time, inner.Caller = better(inner.Time, r.Time), cmp.Or(inner.Caller, r.Caller)
 		return inner, true
 	}
-	r.Fields = fieldsOf(r.Message)
-	return r, headed || undatedHeader.MatchString(text)
+	headed = headed || undatedHeader.MatchString(text)
+	r.Fields, r.Bare = fieldsOf(r.Message), !headed
+	return r, headed
 }
 
 // isPrefix reports whether the text before a klog header was added by a tool or another

@@ -35,8 +35,9 @@ func (l rawLine) open() (Time, string) {
 
 // joiner makes records of the lines of one writer.
 type joiner struct {
-	writer Writer
-	emit   func(Record)
+	writer    Writer
+	isMessage func(Record) bool
+	emit      func(Record)
 
 	// record is open if text, its own line or lines, is not empty.
 	record Record
@@ -52,7 +53,7 @@ type joiner struct {
 }
 
 // join takes the next line, and reports whether it is done with the lines before it.
-func (j *joiner) join(line rawLine, wanted bool) (done bool) {
+func (j *joiner) join(line rawLine) (done bool) {
 	const mostLoose, longestTrace = 4, 300
 	outer, text := line.open()
 	cut := j.measure(len(line.text))
@@ -61,20 +62,20 @@ func (j *joiner) join(line rawLine, wanted bool) (done bool) {
 	switch {
 	case j.inBlock && strings.HasPrefix(text, "\t"):
 		j.extend(" " + trimmed)
-	case j.text == "", headed, wanted && !cut:
-		j.end()
-		j.record, j.text, j.outer, j.inBlock = r, text, outer, strings.HasSuffix(text, "=<")
+	case j.text == "", headed:
+		j.begin(r, text, outer)
 		return true
 	case cut && j.following == 0:
 		j.extend(text)
-	case j.following == 0 && openQuote(j.text):
-		j.extend(" " + trimmed)
 	case j.record.noteException(trimmed), frame.MatchString(trimmed):
 		j.following++
+	case j.isMessage(r):
+		j.begin(r, text, outer)
+		return true
+	case j.following == 0 && openQuote(j.text):
+		j.extend(" " + trimmed)
 	case !outer.At.IsZero() && outer != j.outer && !strings.HasPrefix(text, "\t") && len(j.record.Exceptions) == 0:
-		// The runtime dated it, so it was not wrapped.
-		j.end()
-		j.record, j.text, j.outer = r, text, outer
+		j.begin(r, text, outer) // The runtime dated it, so it was not wrapped.
 		return true
 	default:
 		if j.following++; j.following <= mostLoose {
@@ -82,6 +83,11 @@ func (j *joiner) join(line rawLine, wanted bool) (done bool) {
 		}
 	}
 	return j.following > longestTrace || len(j.text) >= maxLine
+}
+
+func (j *joiner) begin(r Record, text string, outer Time) {
+	j.end()
+	j.record, j.text, j.outer, j.inBlock = r, text, outer, strings.HasSuffix(text, "=<")
 }
 
 // measure notes the length of a line, and reports whether a terminal cut the line before it.

@@ -21,8 +21,10 @@ const (
 // slow, so most lines are passed over. What is left shows when each writer began and ended,
 // and what it said around each wanted line.
 type Lines struct {
-	// Wanted reports whether a line matters. Such a line also begins a record.
+	// Wanted reports whether a line may matter.
 	Wanted func(line []byte) bool
+	// IsMessage reports whether a line without a header is a record of its own.
+	IsMessage func(Record) bool
 	// Emit receives the records, those of one writer in the order of their lines.
 	Emit func(Record)
 
@@ -123,7 +125,7 @@ func (l *Lines) streamOf(key []byte, writer func() Writer) *stream {
 		if l.streams == nil {
 			l.streams = map[string]*stream{}
 		}
-		l.streams[string(key)] = &stream{key: string(key), joiner: joiner{writer: writer(), emit: l.Emit}, toTake: neighbours}
+		l.streams[string(key)] = &stream{key: string(key), joiner: joiner{writer: writer(), isMessage: l.IsMessage, emit: l.Emit}, toTake: neighbours}
 	}
 	l.latest = l.streams[string(key)]
 	return l.latest
@@ -133,14 +135,13 @@ func (l *Lines) take(s *stream, line rawLine) {
 	if len(line.text) == 0 {
 		return
 	}
-	wanted := l.Wanted(line.text)
-	if wanted {
+	if l.Wanted(line.text) {
 		s.takeSkipped()
 		s.toTake, s.hadWanted = neighbours, true
 	}
 	if s.toTake == 0 {
 		s.skip(line)
-	} else if s.join(line, wanted) {
+	} else if s.join(line) {
 		s.toTake--
 	}
 }
@@ -159,7 +160,7 @@ func (s *stream) takeSkipped() {
 		s.end() // The next line does not follow the open record.
 	}
 	for i := max(0, s.count-neighbours); i < s.count; i++ {
-		s.join(s.skipped[i%neighbours], false)
+		s.join(s.skipped[i%neighbours])
 	}
 	s.count = 0
 }

@@ -15,8 +15,9 @@ import (
 // records unwraps a log that comes in pieces of random sizes. Lines with "lock" are wanted.
 func records(log string) (all []unwrap.Record) {
 	lines := unwrap.Lines{
-		Wanted: func(line []byte) bool { return bytes.Contains(line, []byte("lock")) },
-		Emit:   func(r unwrap.Record) { all = append(all, r) },
+		Wanted:    func(line []byte) bool { return bytes.Contains(line, []byte("lock")) },
+		IsMessage: func(r unwrap.Record) bool { return strings.Contains(r.Message, "lock") },
+		Emit:      func(r unwrap.Record) { all = append(all, r) },
 	}
 	random := rand.New(rand.NewSource(1))
 	for len(log) > 0 {
@@ -71,6 +72,7 @@ func TestRecords(t *testing.T) {
 		"kubectl":       {"[pod/a-1/c] " + runtime + klog + "no lock", "pod/a-1/c|2026-03-01 08:00:00Z|no lock"},
 		"stern":         {"a-1 c " + klog + "no lock\na-1 c panic: lock", "pod/a-1/c|03-01 08:00:00|no lock; pod/a-1/c||panic: lock"},
 		"stern with -A": {"shop a-1 c {\"msg\":\"no lock\"}", "shop pod/a-1/c||no lock"},
+		"compose":       {" a_1  | " + klog + "no lock", "a_1|03-01 08:00:00|no lock"},
 		"not stern":     {"cert-manager has no lock", "||cert-manager has no lock"},
 		"logcli":        {`2026-03-01T08:00:00Z {namespace="shop", pod="a-1"}   ` + klog + "no lock", "shop pod/a-1|2026-03-01 08:00:00Z|no lock"},
 		"Grafana text":  {"1772352000000\t2026-03-01T08:00:00.000Z\t{\"msg\":\"no lock\"}", "|2026-03-01 08:00:00Z|no lock"},

@@ -21,6 +21,9 @@ func cutWriter(line []byte, known func([]byte) bool) (before, writer, after []by
 		writer, after, _ = bytes.Cut(line[1:], []byte("]"))
 		return nil, writer, bytes.TrimPrefix(after, []byte(" "))
 	}
+	if writer, after = cutCompose(line); writer != nil {
+		return nil, writer, after
+	}
 	if isLower(line[0]) {
 		writer, after = cutStern(line, known)
 		return nil, writer, after
@@ -42,6 +45,20 @@ func cutLabels(line []byte) (before, labels, after []byte) {
 		return nil, nil, nil
 	}
 	return before, rest[:end], bytes.TrimLeft(rest[end:], " ")
+}
+
+// cutCompose takes NAME |, as docker compose and its like write it. The writer ends in the bar.
+func cutCompose(line []byte) (writer, after []byte) {
+	const longest = 64
+	bar := bytes.IndexByte(line[:min(len(line), longest)], '|')
+	if bar < 2 || line[bar-1] != ' ' {
+		return nil, nil
+	}
+	name := bytes.TrimSpace(line[:bar])
+	if len(name) == 0 || !isLower(name[0]) || bytes.ContainsAny(name, " \t\":=") {
+		return nil, nil
+	}
+	return bytes.TrimSpace(line[:bar+1]), bytes.TrimPrefix(line[bar+1:], []byte(" "))
 }
 
 // cutStern takes [NAMESPACE] POD CONTAINER. Prose has such words too, so the first line of
@@ -95,6 +112,9 @@ func newWriter(name string) Writer {
 	if strings.HasPrefix(name, "{") {
 		labels := Record{Fields: fieldsOf(name)}
 		return PodWriter(types.NamespacedName{Namespace: labels.Field("namespace"), Name: labels.Field("pod")}, labels.Field("container"))
+	}
+	if service, ok := strings.CutSuffix(name, "|"); ok {
+		return Writer{Name: strings.TrimSpace(service)}
 	}
 	switch names := strings.Fields(name); {
 	case name == "" || strings.HasSuffix(name, "]"):

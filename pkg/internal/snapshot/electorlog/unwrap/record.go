@@ -32,6 +32,8 @@ type Record struct {
 	Writer Writer
 	// Time is zero if the record has none.
 	Time Time
+	// Bare is set if the line is text alone, as no logger writes it.
+	Bare bool
 	// Caller is the source file that a klog header names.
 	Caller string
 	// Message is the text. In a format without a field for it, it begins with the level
