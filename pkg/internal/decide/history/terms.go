@@ -232,7 +232,7 @@ func (t *Term) finish(more End) {
 	if known := t.End; known != nil {
 		earlier := !known.Lost && !more.Lost && !known.Yielded && more.At.After(known.At)
 		if earlier || known.Lost && (!more.Lost || known.Cause != "" && more.Cause == "") {
-			end, more = *known, more
+			end = *known
 		} else {
 			more = *known
 		}
