@@ -76,6 +76,8 @@ func (p *pass) lossFinding(l history.Loss) Finding {
 	switch {
 	case l.Inferred && !end.Lost:
 		what = "exited, probably as the leader,"
+	case !end.Lost && end.Exit == nil:
+		what = "crashed while it was the leader"
 	case !end.Lost:
 		what = "exited while it was the leader"
 	}

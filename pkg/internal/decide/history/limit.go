@@ -2,11 +2,14 @@ package history
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"sort"
 	"time"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
 // renewDeadline is how long a leader works on without a renewal, and retryPeriod is more
@@ -82,11 +85,15 @@ func (t *Term) makeWayFor(next *Term) {
 }
 
 // doubtAfter takes out of t the time long after its last renewal, when its process was
-// probably paused. A leader that logs its loss has run for the renew deadline before that.
+// probably paused. It has run again since the first failure that it logged.
 func (fs facts) doubtAfter(t *Term, lastRenewal time.Time) {
 	switch lost := t.End != nil && t.End.Lost; {
 	case lost && fs.lease > 0 && t.Last.Sub(lastRenewal) > fs.lease+time.Second:
-		t.pause.from, t.pause.to = lastRenewal, t.End.At.Add(-fs.renewDeadline())
+		t.pause.from, t.pause.to = lastRenewal, snapshot.Latest(lastRenewal, cmp.Or(t.End.failing, t.End.At))
+		if t.End.Cause == electorlog.ClientThrottled { // It woke up with no time left for a request.
+			t.End.Cause = ""
+		}
+		t.End.Evidence = append(slices.Clip(t.End.Evidence), fmt.Sprintf("it noticed the loss %s or more after its last renewal, so it may have been paused", election.Span(t.End.At.Sub(lastRenewal))))
 	case !lost && t.Last.Sub(lastRenewal) > fs.retryPeriod() && (fs.lease > 0 || t.End == nil):
 		t.bound(t.Last)
 		t.Last = lastRenewal
@@ -136,14 +143,15 @@ func (s *Story) vacancies() (proven []fact) {
 		if t.End == nil || t.Inferred || t.over.IsZero() || t.rival {
 			continue
 		}
-		// The lock of a leader that was killed keeps others out until it expires.
-		free := t.over
-		if exit := t.End.Exit; s.facts.oneLock && exit != nil && !t.End.Lost && !t.unlocked && t.Last.Equal(t.over) && (t.End.Cause != "" || exit.Code == statusKilled) {
+		// The lock of a leader that was killed keeps others out until it expires, but not a
+		// process with the same identity.
+		free, sameAgain := t.over, !t.unique() && i+1 < len(s.Terms) && s.Terms[i+1].is(t.actor)
+		if exit := t.End.Exit; s.facts.oneLock && !sameAgain && exit != nil && !t.End.Lost && !t.unlocked && t.Last.Equal(t.over) && (t.End.Cause != "" || exit.Code == statusKilled) {
 			free = free.Add(s.facts.renewDeadline())
 		}
 		until, next := snapshot.Latest(free, t.blocked), firstAfter(silences, t.over)
 		short := s.facts.lease
-		if n := slices.IndexFunc(s.Terms[i+1:], func(t *Term) bool { return !t.Inferred }); n >= 0 && (next.IsZero() || s.Terms[i+1+n].First.Before(next)) {
+		if n := slices.IndexFunc(s.Terms[i+1:], func(t *Term) bool { return !t.Inferred }); n >= 0 && (next.IsZero() || !s.Terms[i+1+n].First.After(next)) {
 			successor := s.Terms[i+1+n]
 			if next = (time.Time{}); successor.Began {
 				next = successor.First

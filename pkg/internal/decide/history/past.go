@@ -170,7 +170,7 @@ func (p *Past) Survivors(e *election.Election) (pods []*snapshot.Pod) {
 			pods = append(pods, t.Pod)
 		}
 	}
-	if story.Former() != nil || l.Transitions == 0 && l.Acquired().Sub(l.Object.GetCreationTimestamp().Time) > clockError {
+	if story.Former() != nil || l.Transitions == 0 && l.Acquired().Sub(l.Object.GetCreationTimestamp().Time) > clockError || l.Transitions > 0 && p.Routine(e) {
 		return pods
 	}
 	// Nothing names the last leader. If no replica is older than a term, there was none among them.
@@ -213,10 +213,12 @@ func Lines(r *electorlog.Run) (lines []string) {
 	}
 	if r.CauseText != "" {
 		add(r.LastFailure, r.CauseText)
-	} else if r.Cause != "" {
+	} else if r.Cause != "" && r.Cause != electorlog.Crash {
 		add(r.LastFailure, "a request for the lock failed ("+string(r.Cause)+")")
 	}
-	if r.Lost {
+	if r.Lost && r.Cause == electorlog.Crash {
+		add(r.Until, cmp.Or(r.LossText, "the program crashed"))
+	} else if r.Lost {
 		add(r.Until, cmp.Or(r.LossText, "the elector lost the lock"))
 	}
 	return lines

@@ -164,6 +164,9 @@ func (fs *facts) addRun(r *electorlog.Run, who actor) {
 	}
 	if r.Lost {
 		f.end.Lost, f.end.Cause, f.end.Evidence = r.Cause != electorlog.Crash, r.Cause, Lines(r)
+		if !r.FirstFailure.IsZero() && r.FirstFailure.Before(r.Until) {
+			f.end.failing, f.from = r.FirstFailure, snapshot.Earliest(f.from, r.FirstFailure)
+		}
 	}
 	fs.add(f)
 }

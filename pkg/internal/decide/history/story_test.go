@@ -165,8 +165,13 @@ func TestStories(t *testing.T) {
 			"a:100", "",
 		},
 		{
+			"its loss after that is not due to the deletion",
+			[]clue{logged("a", 0, 80, lost(electorlog.LockDeleted)), running("a"), record{"a_1", 50, 50, 68, 82, 0}.clue},
+			"a:80 _:2", "a lost the lock (cause: not known)",
+		},
+		{
 			"a paused leader is one of two only once it runs again",
-			[]clue{logged("a", 0, 90, lost(electorlog.Conflict)), running("b"), record{"b_1", old, 66, 99, 100, 9}.clue},
+			[]clue{logged("a", 0, 90, lost(electorlog.Conflict), func(r *electorlog.Run) { r.FirstFailure = second(80) }), running("b"), record{"b_1", old, 66, 99, 100, 9}.clue},
 			"a:51 ?:29 a+b:10 b:10", "a lost the lock (cause: conflict)",
 		},
 		{
@@ -179,8 +184,8 @@ func TestStories(t *testing.T) {
 		},
 		{
 			"an identity that outlives its process keeps its acquire time",
-			[]clue{replica{"a", -5, 40, 137}.clue, record{"a", old, 0, 99, 100, 9}.clue},
-			"a:40 _:10 ?:6 a:44", "a exited with status 137 (cause: not known)",
+			[]clue{replica{"a", -5, 40, 137}.clue, record{"a", 0, 0, 99, 100, 0}.clue},
+			"a:40 ?:59 a:1", "a exited with status 137 (cause: not known)",
 		},
 		{
 			"a dead holder does not lead, though its lock is held",

@@ -60,6 +60,9 @@ type End struct {
 	// Evidence has the lines and statuses that show all this. They are untrusted.
 	Evidence []string
 	Sources  []Source
+
+	// failing is the first of the failed requests before a loss.
+	failing time.Time
 }
 
 func withSources(sources []Source, more ...Source) []Source {

@@ -45,6 +45,8 @@ type sweep struct {
 	opened map[*fact]*Term
 	// exits has those that ended no known term, and runs the containers so far.
 	exits, runs []*fact
+	// recreated is the last deletion that was over a lease duration ago.
+	recreated time.Time
 }
 
 type step struct {
@@ -184,7 +186,8 @@ func (s *sweep) close(f *fact) {
 	}
 	stopped := t.End != nil && f.to.Sub(t.End.At) > slack || !t.lapsed && !t.over.IsZero() && f.to.Sub(t.over) > slack
 	if stopped && f.renewed && !(t.unique() && t.End != nil && t.End.Exit != nil) {
-		t, stopped = s.begin(t.actor, s.retaken(t, f), f.source), false
+		// The identity took the lock again. Its acquire time does not tell when, as that stays the same.
+		t, stopped = s.begin(t.actor, f.to, f.source), false
 	}
 	t.join(f.who)
 	t.Sources, t.rival = withSources(t.Sources, f.source), t.rival || f.rival
@@ -203,19 +206,8 @@ func (s *sweep) close(f *fact) {
 	}
 	t.Current = t.End == nil && (t.Current || f.current)
 	if f.end != nil {
-		t.finish(*f.end)
+		s.finish(t, *f.end)
 	}
-}
-
-// retaken returns since when an identity is sure to have led again, after the end of t.
-// Its acquire time does not tell, as that stays the same.
-func (s *sweep) retaken(t *Term, f *fact) time.Time {
-	for _, run := range slices.Backward(s.runs) {
-		if run.who.is(t.actor) && run.from.After(t.First) && run.end == nil {
-			return snapshot.Earliest(run.from.Add(s.lease), f.to)
-		}
-	}
-	return f.to
 }
 
 // bound notes that t had stopped by a time.
@@ -227,7 +219,10 @@ func (t *Term) bound(over time.Time) {
 
 // finish adds what one source knows of the end of t. The elector's own word has the best
 // time and cause.
-func (t *Term) finish(more End) {
+func (s *sweep) finish(t *Term, more End) {
+	if more.Cause == electorlog.LockDeleted && more.At.Sub(s.recreated) > s.lease && more.At.Sub(s.recreated) <= shutdownTime {
+		more.Cause = "" // It had made the lock anew, and renewed that.
+	}
 	end := more
 	if known := t.End; known != nil {
 		earlier := !known.Lost && !more.Lost && !known.Yielded && more.At.After(known.At)
@@ -238,7 +233,7 @@ func (t *Term) finish(more End) {
 		}
 		end.Lost, end.Released, end.Yielded = end.Lost || more.Lost, end.Released || more.Released, end.Yielded || more.Yielded
 		end.Exit, end.Container = cmp.Or(end.Exit, more.Exit), cmp.Or(end.Container, more.Container)
-		end.Sources = withSources(end.Sources, more.Sources...)
+		end.Sources, end.failing = withSources(end.Sources, more.Sources...), cmp.Or(end.failing, more.failing)
 		for _, line := range more.Evidence {
 			if !slices.Contains(end.Evidence, line) && (!more.Lost || more.Exit != nil) {
 				end.Evidence = append(slices.Clip(end.Evidence), line)
@@ -279,7 +274,7 @@ func (s *sweep) exit(f *fact) {
 	default:
 		last := t.Last
 		t.join(f.who)
-		if t.finish(*f.end); f.end.ExitedAsLoser() && !t.End.Lost {
+		if s.finish(t, *f.end); f.end.ExitedAsLoser() && !t.End.Lost {
 			// It has probably lost the lock, and nothing says when.
 			t.Last = snapshot.Earliest(t.Last, snapshot.Latest(last, f.to.Add(-s.lease)))
 		}
@@ -320,9 +315,10 @@ func (s *sweep) yield(f *fact) {
 // unlock marks the terms whose lock was deleted under them. From client-go 0.36 on, their
 // logs show only that they could not renew it.
 func (s *sweep) unlock(f *fact) {
-	recreated := s.latest(func(t *Term) bool { return t.Began && t.First.Sub(f.from).Abs() <= slack }) != nil
+	s.recreated = f.from
+	taken := s.latest(func(t *Term) bool { return t.Began && t.First.Sub(f.from).Abs() <= slack }) != nil
 	for _, t := range s.recent() {
-		before := f.from.Sub(t.First) > slack || !t.Began && (recreated || f.source == FromRecording)
+		before := f.from.Sub(t.First) > slack || !t.Began && (taken || f.source == FromRecording)
 		if !before || t.End == nil && !t.lapsed || t.over.Before(f.from) || t.written.Sub(f.from) > slack {
 			continue
 		}
@@ -347,7 +343,7 @@ func (s *sweep) infer() {
 		if (i == 0 || f.to.Sub(exits[i-1].to) > 2*s.lease) && (i == len(exits)-1 || exits[i+1].to.Sub(f.to) > 2*s.lease) {
 			t := s.begin(f.who, f.to, FromStatus)
 			t.Inferred = true
-			t.finish(*f.end)
+			s.finish(t, *f.end)
 		}
 	}
 }

@@ -26,9 +26,10 @@ type statedCause struct {
 	Failures int       `json:"failures,omitempty"`
 	User     string    `json:"user,omitempty"`
 	Time     time.Time `json:"time,omitzero"`
-	// Acquired and, after a loss, LastLine are too.
-	Acquired time.Time `json:"acquired,omitzero"`
-	LastLine time.Time `json:"lastLine,omitzero"`
+	// Acquired and, after a loss, FirstFailure and LastLine are too.
+	Acquired     time.Time `json:"acquired,omitzero"`
+	FirstFailure time.Time `json:"firstFailure,omitzero"`
+	LastLine     time.Time `json:"lastLine,omitzero"`
 }
 
 // The values of Outcome.
@@ -66,7 +67,7 @@ func causesOf(snap *snapshot.Snapshot) (causes []statedCause) {
 		}
 		switch {
 		case r.Lost:
-			c.Outcome, c.Time, c.LastLine = outcomeLost, r.Until, r.LastLine
+			c.Outcome, c.Time, c.FirstFailure, c.LastLine = outcomeLost, r.Until, r.FirstFailure, r.LastLine
 		case !last.Has(r) && !r.Led:
 			continue
 		case !last.Has(r) || !r.Failing():
@@ -94,7 +95,7 @@ func (c statedCause) run() electorlog.Run {
 	return electorlog.Run{
 		Lock: snapshot.Key{Namespace: c.Namespace, Name: c.Name}, Source: "the snapshot", Process: c.Pod,
 		Pod: snapshot.Key{Namespace: c.PodNamespace, Name: c.Pod}, Container: c.Container,
-		Led: lost || stopped || c.Outcome == outcomeLed || !c.Acquired.IsZero(), Stopped: stopped, Acquired: c.Acquired, LastLine: c.LastLine,
+		Led: lost || stopped || c.Outcome == outcomeLed || !c.Acquired.IsZero(), Stopped: stopped, Acquired: c.Acquired, FirstFailure: c.FirstFailure, LastLine: c.LastLine,
 		Lost: lost, NeverSucceeded: c.Outcome == outcomeOnlyFailed, Cause: c.Cause, Until: c.Time, LastFailure: c.Time,
 		Failures: c.Failures, User: c.User,
 	}

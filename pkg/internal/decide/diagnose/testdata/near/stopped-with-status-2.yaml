@@ -1,0 +1,48 @@
+# The leader's pod is being deleted. A Go program that is process 1 exits with 2 on SIGTERM.
+# quiet: lost-lease
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {namespace: shop, name: cart, creationTimestamp: "2026-02-08T12:00:00Z"}
+spec: {holderIdentity: cart-6d5f8b9c7-x2k7q_5f0c2a9e, leaseDurationSeconds: 15, acquireTime: "2026-03-10T11:59:50.000000Z", renewTime: "2026-03-10T11:59:59.000000Z", leaseTransitions: 1}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-6d5f8b9c7-x2k7q
+  creationTimestamp: "2026-03-07T12:00:00Z"
+  labels: {pod-template-hash: "6d5f8b9c7"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-6d5f8b9c7, controller: true}]
+spec: {nodeName: node-1, containers: [{name: main, image: "cart:v1", args: ["--leader-elect"]}]}
+status:
+  phase: Running
+  containerStatuses:
+  - name: main
+    ready: true
+    state: {running: {startedAt: "2026-03-07T12:00:00Z"}}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  namespace: shop
+  name: cart-6d5f8b9c7-m4n8p
+  creationTimestamp: "2026-03-07T12:00:00Z"
+  deletionTimestamp: "2026-03-10T12:00:04Z"
+  labels: {pod-template-hash: "6d5f8b9c7"}
+  ownerReferences: [{kind: ReplicaSet, name: cart-6d5f8b9c7, controller: true}]
+spec: {nodeName: node-2, containers: [{name: main, image: "cart:v1", args: ["--leader-elect"]}]}
+status:
+  phase: Running
+  containerStatuses:
+  - name: main
+    ready: false
+    state: {terminated: {exitCode: 2, reason: Error, startedAt: "2026-03-10T11:00:00Z", finishedAt: "2026-03-10T11:59:34Z"}}
+---
+apiVersion: v1
+kind: Event
+metadata: {namespace: shop, name: cart.0}
+involvedObject: {kind: Lease, namespace: shop, name: cart}
+reason: LeaderElection
+message: "cart-6d5f8b9c7-m4n8p_5f0c2a9e became leader"
+firstTimestamp: "2026-03-10T11:10:00Z"
+lastTimestamp: "2026-03-10T11:10:00Z"
