@@ -48,12 +48,11 @@ func (c *Cluster) startContainer(ctx context.Context, pod *corev1.Pod, options P
 	container := &Container{Pod: pod, cluster: c, exited: make(chan struct{})}
 	container.alive, container.sigkill = context.WithCancel(ctx)
 	ctx, container.sigterm = context.WithCancel(container.alive)
-	container.log = newContainerLog(container.alive)
+	container.log = &containerLog{alive: container.alive}
 	container.Config = confine(container.alive, options.Config)
 	go func() {
 		defer close(container.exited)
 		defer container.sigkill()
-		defer container.log.end()
 		err := options.Program(ctx, container)
 		container.exit = exit{killed: container.alive.Err() != nil, err: err}
 	}()

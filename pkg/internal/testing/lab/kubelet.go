@@ -5,19 +5,15 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"math"
 	"net"
 	"net/http"
-	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 )
-
-// logTimestamp is the form in which a kubelet puts the time before a line.
-const logTimestamp = "2006-01-02T15:04:05.000000000Z07:00"
 
 // kubelet answers the API server's requests for the logs of pods, for all nodes.
 type kubelet struct {
@@ -86,49 +82,21 @@ func (k *kubelet) find(r *http.Request, previous bool) (found *containerLog, sta
 
 func (k *kubelet) serveLog(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query() // The API server has checked it.
-	number := func(name string, otherwise int) int {
-		if n, err := strconv.Atoi(query.Get(name)); err == nil {
-			return n
+	for _, option := range []string{"follow", "sinceSeconds", "sinceTime", "timestamps", "limitBytes"} {
+		if query.Has(option) {
+			http.Error(w, "the lab plays no kubelet for "+option+": test that on real nodes", http.StatusBadRequest)
+			return
 		}
-		return otherwise
 	}
 	source, status, refusal := k.find(r, query.Has("previous"))
-	if source == nil {
-		w.WriteHeader(status)
-		_, _ = io.WriteString(w, refusal) // fails only if the client has gone
-		return
+	lines := []string{refusal}
+	if source != nil {
+		lines = source.lines()
+		if tail, err := strconv.Atoi(query.Get("tailLines")); err == nil {
+			lines = lines[max(0, len(lines)-tail):]
+		}
 	}
-	since, _ := time.Parse(time.RFC3339, query.Get("sinceTime")) // zero without one
-	if n := number("sinceSeconds", 0); n > 0 {
-		since = time.Now().Add(-time.Duration(n) * time.Second)
-	}
-	present, _ := source.after(0)
-	next, room := max(0, len(present)-number("tailLines", len(present))), number("limitBytes", math.MaxInt)
-
 	w.Header().Set("Content-Type", "text/plain")
-	for {
-		lines, grown := source.after(next)
-		next += len(lines)
-		for _, line := range lines {
-			if line.at.Before(since) {
-				continue
-			}
-			text := line.text
-			if query.Has("timestamps") {
-				text = slices.Concat([]byte(line.at.UTC().Format(logTimestamp)+" "), text)
-			}
-			n, err := w.Write(text[:min(len(text), room)])
-			if room -= n; err != nil || room == 0 {
-				return
-			}
-		}
-		if !query.Has("follow") || grown == nil || http.NewResponseController(w).Flush() != nil {
-			return
-		}
-		select {
-		case <-grown:
-		case <-r.Context().Done():
-			return
-		}
-	}
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, strings.Join(lines, "")) // fails only if the client has gone
 }

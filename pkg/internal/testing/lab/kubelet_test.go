@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 	"time"
@@ -39,20 +38,16 @@ func TestLogsComeThroughTheAPIServer(t *testing.T) {
 	if _, err := pods.GetLogs(pod.Name, &corev1.PodLogOptions{Previous: true}).DoRaw(t.Context()); err == nil {
 		t.Error("a container that never exited has a previous log")
 	}
-	followed, err := pods.GetLogs(pod.Name, &corev1.PodLogOptions{Follow: true}).Stream(t.Context())
-	check(t, err)
-	exit <- struct{}{}
-	if text, err := io.ReadAll(followed); err != nil || string(text) != "run 1\nworking\nbye" {
-		t.Errorf("followed %q, %v", text, err)
+	if _, err := pods.GetLogs(pod.Name, &corev1.PodLogOptions{Follow: true}).DoRaw(t.Context()); err == nil {
+		t.Error("the lab pretends to follow a log")
 	}
-	check(t, followed.Close())
+	exit <- struct{}{}
 
 	<-started
 	for want, options := range map[string]corev1.PodLogOptions{
 		"run 2\nworking\n":    {},
 		"run 1\nworking\nbye": {Previous: true},
 		"working\n":           {TailLines: ptr.To[int64](1)},
-		"run":                 {LimitBytes: ptr.To[int64](3)},
 	} {
 		if text, err := pods.GetLogs(pod.Name, &options).DoRaw(t.Context()); err != nil || string(text) != want {
 			t.Errorf("got %q, %v; want %q", text, err, want)

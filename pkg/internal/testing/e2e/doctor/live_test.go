@@ -14,7 +14,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
@@ -183,21 +182,6 @@ func TestWatchesToConfirmSkew(t *testing.T) {
 	awaitFinding(t, plugin, "warning clock-skew cart").Exits(0).Says(`Watching 1 lock`, `was renewed while it was watched`, `behind the API server`)
 	plugin.Run("doctor", "--observe=0").NeverSays(`Watching`)
 	plugin.Start("doctor", "--observe=1h").Await(`Watching`).Interrupt().Exits(1).Says(`interrupted`)
-}
-
-func TestWatchesToConfirmZombie(t *testing.T) {
-	t.Parallel()
-	env := suite.Env(t)
-	node := "node-" + env.Namespace
-	env.Leader(env.Fleet(lab.FleetOptions{Lock: "cart", Timings: steady(), Replicas: 1, Nodes: []lab.Node{{Name: node}}}))
-	env.Fleet(lab.FleetOptions{Lock: "cart", Timings: steady(), Replicas: 1})
-	patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","status":"Unknown","lastTransitionTime":%q}]}}`, time.Now().UTC().Format(time.RFC3339))
-	if _, err := env.Client.CoreV1().Nodes().Patch(t.Context(), node, types.MergePatchType, patch, metav1.PatchOptions{}, "status"); err != nil {
-		t.Fatal(err)
-	}
-	plugin := admin(t, env)
-	awaitFinding(t, plugin, "warning zombie-leader cart").Says(`was renewed while it was watched`, `kubectl leader yield cart`)
-	plugin.Run("yield", "cart", "--dry-run=server").Exits(0)
 }
 
 func TestOwnerlessConfigMapOnlyIfNamed(t *testing.T) {

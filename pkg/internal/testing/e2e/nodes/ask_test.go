@@ -4,6 +4,7 @@ package nodes
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -15,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/e2e/nodes/judge"
@@ -26,7 +28,8 @@ const plugin = "kubectl-leader"
 // runProgram runs a program to its end, and measures when it did.
 func runProgram(ctx context.Context, program string, args ...string) judge.Answer {
 	var stdout, stderr strings.Builder
-	cmd := exec.CommandContext(ctx, program, args...)
+	// The test's own watches go first, since they time what the API showed.
+	cmd := exec.CommandContext(ctx, "busybox", slices.Concat([]string{"nice", "-n", "10", program}, args)...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	began := time.Now()
 	if err := cmd.Run(); cmd.ProcessState == nil {
@@ -46,7 +49,9 @@ func (s *stage) ask(args ...string) judge.Answer {
 func (s *stage) keepAnswer(answer judge.Answer) judge.Answer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.answers = append(s.answers, answer)
+	if s.t.Context().Err() == nil { // Otherwise a test that gave up has cut it short.
+		s.answers = append(s.answers, answer)
+	}
 	return answer
 }
 
@@ -94,36 +99,56 @@ func between(random *rand.Rand, least, most time.Duration) time.Duration {
 	return least + time.Duration(random.Int64N(int64(most-least)+1))
 }
 
-// follow starts a command that runs until stop is called, and waits until it has
-// printed what the pattern matches.
-func (s *stage) follow(ready *regexp.Regexp, args ...string) (match string, stop func()) {
+// follower is a command that runs until it is stopped.
+type follower struct {
+	t      *testing.T
+	cmd    *exec.Cmd
+	output string // the path of a file
+}
+
+func (s *stage) follow(args ...string) *follower {
 	s.t.Helper()
-	log, err := os.Create(filepath.Join(s.dir, args[0]+".out"))
+	file, err := os.Create(filepath.Join(s.dir, args[0]+".out"))
 	check(s.t, err)
-	cmd := exec.Command(plugin, slices.Concat(args, []string{"-n", s.namespace})...)
-	cmd.Stdout, cmd.Stderr = log, log
-	check(s.t, cmd.Start())
-	check(s.t, log.Close())
-	stop = sync.OnceFunc(func() {
-		_ = cmd.Process.Signal(os.Interrupt) // If it has exited, its answers are missed, and that is an error.
-		_ = cmd.Wait()
-	})
-	s.t.Cleanup(stop)
-	eventually(s.t, func() error {
-		output, err := os.ReadFile(log.Name())
-		match = string(ready.Find(output))
+	f := &follower{t: s.t, cmd: exec.Command(plugin, slices.Concat(args, []string{"-n", s.namespace})...), output: file.Name()}
+	f.cmd.Stdout, f.cmd.Stderr = file, file
+	check(s.t, errors.Join(f.cmd.Start(), file.Close()))
+	s.t.Cleanup(func() { f.stop() })
+	return f
+}
+
+// await waits until the command has printed what the pattern matches, and returns that.
+func (f *follower) await(pattern *regexp.Regexp) (match string) {
+	f.t.Helper()
+	eventually(f.t, func() error {
+		output, err := os.ReadFile(f.output)
+		match = string(pattern.Find(output))
 		if err == nil && match == "" {
-			return fmt.Errorf("%s has only printed %q", args[0], output)
+			return fmt.Errorf("no %q in:\n%s", pattern, output)
 		}
 		return err
 	})
-	return match, stop
+	return match
+}
+
+// stop interrupts the command, which must take that well, and returns all that it printed.
+func (f *follower) stop() string {
+	var err error
+	if f.cmd.ProcessState == nil {
+		err = errors.Join(f.cmd.Process.Signal(os.Interrupt), f.cmd.Wait())
+	}
+	output, readErr := os.ReadFile(f.output)
+	if err := errors.Join(err, readErr); err != nil {
+		f.t.Errorf("%s: %v\n%s", f.cmd, err, output)
+	}
+	return string(output)
 }
 
 // keepScraping runs the exporter, and scrapes it until stop is called.
 func (s *stage) keepScraping() (stop func()) {
 	s.t.Helper()
-	address, stopExporter := s.follow(regexp.MustCompile(`127\.0\.0\.1:\d+`), "exporter", "--listen=127.0.0.1:0")
+	exporter := s.follow("exporter", "--listen=127.0.0.1:0")
+	address := exporter.await(regexp.MustCompile(`127\.0\.0\.1:\d+`))
 	ctx, cancel := context.WithCancel(s.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -136,7 +161,7 @@ func (s *stage) keepScraping() (stop func()) {
 			s.keepAnswer(answer)
 		}
 	})
-	stop = func() { cancel(); running.Wait(); stopExporter() }
+	stop = func() { cancel(); running.Wait(); exporter.stop() }
 	s.t.Cleanup(stop)
 	return stop
 }
@@ -158,7 +183,8 @@ func scrape(address string) (judge.Answer, error) {
 func (s *stage) startRecording() (askForThePast func()) {
 	s.t.Helper()
 	recording, snapshot := filepath.Join(s.dir, judge.RecordingFile), filepath.Join(s.dir, judge.SnapshotFile)
-	_, stop := s.follow(regexp.MustCompile(cart), "watch", "--record", recording)
+	watch := s.follow("watch", "--record", recording)
+	watch.await(regexp.MustCompile(cart))
 	return func() {
 		s.t.Helper()
 		s.ask("timeline", "-o", "json")
@@ -167,7 +193,7 @@ func (s *stage) startRecording() (askForThePast func()) {
 			s.t.Fatal(saved)
 		}
 		check(s.t, os.WriteFile(snapshot, []byte(saved.Stdout), 0o644))
-		stop()
+		watch.stop()
 		s.ask("timeline", "-o", "json", "-f", snapshot)
 		s.ask("timeline", "-o", "json", recording)
 	}

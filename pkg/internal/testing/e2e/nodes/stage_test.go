@@ -36,9 +36,10 @@ type stage struct {
 	// changed is signalled when the API shows something new of the lock's holder or the pods.
 	changed chan struct{}
 
-	mu      sync.Mutex
-	seen    truth.Scene // without the runs
-	answers []judge.Answer
+	mu       sync.Mutex
+	seen     truth.Scene // without the runs
+	workLogs truth.Logs
+	answers  []judge.Answer
 }
 
 // newStage returns once a leader works on the first node, and a standby runs on another.
@@ -51,6 +52,7 @@ func newStage(t *testing.T, w workload) *stage {
 	check(t, err)
 	s.dir = filepath.Join(nodelab.Results, strings.NewReplacer("/", "-", ":", "-").Replace(t.Name()))
 	s.workDir = filepath.Join(s.dir, "work")
+	s.workLogs.Dir = s.workDir
 	check(t, os.MkdirAll(s.workDir, 0o755))
 	t.Cleanup(s.clear)
 
@@ -82,12 +84,13 @@ func record[T any](s *stage, start func(context.Context, metav1.ListOptions) (wa
 	s.t.Cleanup(running.Wait)
 	running.Go(func() {
 		for event := range events.ResultChan() {
+			seen := time.Now()
 			object, ok := any(event.Object).(*T)
 			if !ok {
 				break
 			}
 			s.mu.Lock()
-			*versions = append(*versions, truth.Version[T]{Seen: time.Now(), Deleted: event.Type == watch.Deleted, Object: object})
+			*versions = append(*versions, truth.Version[T]{Seen: seen, Deleted: event.Type == watch.Deleted, Object: object})
 			s.mu.Unlock()
 			if _, isPod := event.Object.(*corev1.Pod); isPod || event.Type != watch.Modified {
 				s.signalChange()
@@ -109,10 +112,10 @@ func (s *stage) signalChange() {
 // truth returns what has happened so far.
 func (s *stage) truth() *truth.Scene {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	scene := s.seen // Its lists only grow.
-	s.mu.Unlock()
 	var err error
-	if scene.Runs, err = truth.ReadRuns(s.workDir); err != nil {
+	if scene.Runs, err = s.workLogs.Runs(); err != nil {
 		s.t.Error(err)
 	}
 	return &scene
@@ -129,7 +132,7 @@ func (s *stage) leader() string {
 func (s *stage) awaitCalm(replicas int) {
 	s.t.Helper()
 	eventually(s.t, func() error {
-		scene, now := s.truth(), time.Now()
+		now, scene := time.Now(), s.truth()
 		lately := truth.Span{From: now.Add(-1500 * time.Millisecond), To: now.Add(-500 * time.Millisecond)}
 		leader, lock := scene.SteadyWorker(lately), scene.LastLock()
 		if leader == "" || len(scene.Workers(lately)) != 1 || lock.Pod != leader || lock.Seen.Before(lately.From) {

@@ -33,6 +33,7 @@ func beInit() (int, error) {
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
 		UidMappings: ids, GidMappings: ids, GidMappingsEnableSetgroups: true,
 		Credential: &syscall.Credential{Uid: 0, Gid: 0},
+		Setsid:     true, // Linux shares the CPU by session.
 	}
 	if err := cmd.Start(); err != nil {
 		return 0, fmt.Errorf("make user and network namespaces (see sysctl user.max_user_namespaces): %w", err)

@@ -65,34 +65,59 @@ func LogPath(dir, pod string, now time.Time) string {
 	return filepath.Join(dir, fmt.Sprintf("%s.%d.work", pod, now.UnixNano()))
 }
 
-// ReadRuns reads the work logs in dir, in the order in which the runs started.
-func ReadRuns(dir string) ([]Run, error) {
-	files, err := filepath.Glob(filepath.Join(dir, "*.work"))
+// Logs reads the work logs in a folder as they grow. It is not for concurrent use.
+type Logs struct {
+	Dir   string
+	files map[string]*logFile
+}
+
+type logFile struct {
+	run  Run
+	read int
+}
+
+// Runs returns all that has been logged, in the order in which the runs started.
+func (l *Logs) Runs() ([]Run, error) {
+	paths, err := filepath.Glob(filepath.Join(l.Dir, "*.work"))
 	if err != nil {
 		return nil, err
 	}
+	if l.files == nil {
+		l.files = map[string]*logFile{}
+	}
 	var runs []Run
-	for _, file := range files {
-		content, err := os.ReadFile(file)
-		if err != nil {
-			return nil, err
+	for _, path := range paths {
+		if l.files[path] == nil {
+			pod, _, _ := strings.Cut(filepath.Base(path), ".")
+			l.files[path] = &logFile{run: Run{Pod: pod}}
 		}
-		var run Run
-		run.Pod, _, _ = strings.Cut(filepath.Base(file), ".")
-		// The last line may be half written.
-		for line := range bytes.Lines(content[:bytes.LastIndexByte(content, '\n')+1]) {
-			var entry Entry
-			if err := json.Unmarshal(line, &entry); err != nil {
-				return nil, fmt.Errorf("%s: %w", file, err)
-			}
-			run.add(entry)
+		file := l.files[path]
+		if err := file.readOn(path); err != nil {
+			return nil, fmt.Errorf("read %s: %w", path, err)
 		}
-		if len(run.Log) > 0 {
-			runs = append(runs, run)
+		if len(file.run.Log) > 0 {
+			runs = append(runs, Run{Pod: file.run.Pod, Log: slices.Clone(file.run.Log)})
 		}
 	}
 	slices.SortFunc(runs, func(a, b Run) int { return a.Life().From.Compare(b.Life().From) })
 	return runs, nil
+}
+
+func (f *logFile) readOn(path string) error {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	// The last line may be half written.
+	for line := range bytes.Lines(content[f.read : bytes.LastIndexByte(content, '\n')+1]) {
+		var entry Entry
+		if err := json.Unmarshal(line, &entry); err != nil {
+			return err
+		}
+		f.run.add(entry)
+		f.read += len(line)
+	}
+	return nil
 }
 
 // add joins ticks, unless the process stood still between them.
