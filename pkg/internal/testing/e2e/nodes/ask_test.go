@@ -29,7 +29,7 @@ const plugin = "kubectl-leader"
 func runProgram(ctx context.Context, program string, args ...string) judge.Answer {
 	var stdout, stderr strings.Builder
 	// The test's own watches go first, since they time what the API showed.
-	cmd := exec.CommandContext(ctx, "busybox", slices.Concat([]string{"nice", "-n", "10", program}, args)...)
+	cmd := exec.CommandContext(ctx, "nice", slices.Concat([]string{"-n", "10", program}, args)...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	began := time.Now()
 	if err := cmd.Run(); cmd.ProcessState == nil {
@@ -195,6 +195,7 @@ func (s *stage) startRecording() (askForThePast func()) {
 		check(s.t, os.WriteFile(snapshot, []byte(saved.Stdout), 0o644))
 		watch.stop()
 		s.ask("timeline", "-o", "json", "-f", snapshot)
+		s.ask("timeline", "-o", "json", "-f", recording)
 		s.ask("timeline", "-o", "json", recording)
 	}
 }

@@ -26,14 +26,23 @@ func (c Case) Judge() []Statement {
 	return append(statements, c.compareStories()...)
 }
 
-// command tells the three sources of timeline apart.
+// What timeline reads, if not the cluster.
+const (
+	ofSnapshot  = "timeline of a snapshot"
+	ofRecording = "timeline of a recording"
+	// watchLines is for a recording as an argument, whose lines are printed as they are.
+	watchLines = "watch"
+)
+
 func (a Answer) command() string {
-	for _, arg := range a.Args {
-		switch filepath.Base(arg) {
-		case SnapshotFile:
-			return "timeline of a snapshot"
-		case RecordingFile:
-			return "timeline of a recording"
+	for i, arg := range a.Args {
+		switch name := filepath.Base(arg); {
+		case name == SnapshotFile:
+			return ofSnapshot
+		case name == RecordingFile && a.Args[i-1] == "-f":
+			return ofRecording
+		case name == RecordingFile:
+			return watchLines
 		}
 	}
 	return a.Args[0]

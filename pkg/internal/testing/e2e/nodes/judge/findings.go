@@ -21,8 +21,13 @@ var podName = regexp.MustCompile(`\bcart-[a-z0-9]+-[a-z0-9]{5}`)
 func (f facts) finding(finding Finding, span truth.Span) Verdict {
 	past, pod := truth.Until(span.To), podName.FindString(finding.Message)
 	switch finding.Code {
-	case "no-leader", "vacant-lock":
+	case "no-leader":
 		return f.nobodyLeads(span)
+	case "vacant-lock":
+		if strings.Contains(finding.Message, "Nobody leads") {
+			return f.nobodyLeads(span)
+		}
+		return min(f.nobodyLeads(span), f.state("Yielding", span), f.state("Deleted", span))
 	case "never-elected":
 		if finding.Severity == "error" {
 			return verdictOf(len(f.Workers(truth.Until(span.From))) == 0)
@@ -42,7 +47,7 @@ func (f facts) finding(finding Finding, span truth.Span) Verdict {
 	case "flapping":
 		return verdictOf(f.mishaps(span.To) >= 3)
 	case "split-brain":
-		return verdictOf(f.twoLed(past))
+		return f.twoLead(past)
 	case "zombie-leader":
 		return verdictOf(f.someRun(pod, func(run truth.Run) bool {
 			inTerm := slices.ContainsFunc(f.Terms(), func(term truth.Term) bool { return term.Run.Pod == run.Pod && term.Overlaps(span) })
@@ -100,16 +105,17 @@ func (h *hearing) doctor() {
 
 // outcome judges the words in which describe and timeline say how a term ended.
 func (h *hearing) outcome(pod, cause, text string, when truth.Span) {
-	if strings.Contains(text, "stepped down") {
-		h.say(h.cause(pod, yielded, when), "%s stepped down for yield", pod)
-		return
+	for _, action := range []struct{ words, cause string }{
+		{"stepped down", yielded}, {"lost the lock", lost}, {"released the lock", released}, {"lock deleted", "lock-deleted"}, {"crashed", "crash"},
+	} {
+		if strings.Contains(text, action.words) {
+			h.say(h.cause(pod, action.cause, when), "%s: %s", pod, action.words)
+		}
 	}
-	if strings.Contains(text, "lost the lock") {
-		h.say(h.cause(pod, lost, when), "%s lost the lock", pod)
-	}
-	if cause == "" {
+	switch {
+	case cause != "":
+		h.say(h.cause(pod, cause, when), "%s stopped because of %s", pod, cause)
+	case !strings.Contains(text, "stepped down") && !strings.Contains(text, "released"):
 		h.say(NotKnown, "why %s stopped", pod)
-		return
 	}
-	h.say(h.cause(pod, cause, when), "%s stopped because of %s", pod, cause)
 }

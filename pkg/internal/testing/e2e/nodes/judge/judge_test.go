@@ -74,9 +74,9 @@ func told(elected float64, cause string) string {
 	line := func(when float64, fields string) string {
 		return fmt.Sprintf("{\"time\": %q, %s}\n", at(when).Format(time.RFC3339), fields)
 	}
-	return line(1, `"type": "Elected", "state": "Held", "to": "`+first+`"`) +
-		line(20, `"type": "Ended", "state": "Unknown", "inferred": true, "from": "`+first+`", "cause": "`+cause+`"`) +
-		line(elected, `"type": "Elected", "state": "Held", "to": "`+second+`"`)
+	return line(1, `"type": "Elected", "leaders": "one", "to": "`+first+`"`) +
+		line(20, `"type": "Ended", "leaders": "none", "from": "`+first+`", "cause": "`+cause+`"`) +
+		line(elected, `"type": "Elected", "leaders": "one", "to": "`+second+`"`)
 }
 
 func described(outcome string) string {
@@ -142,7 +142,7 @@ func TestTimelinesMustAgree(t *testing.T) {
 		err := Case{Truth: crashScene(true), Answers: []Answer{
 			says("timeline", 55, told(40, "crash")),
 			says("timeline -f "+SnapshotFile, 56, told(40, cause)),
-			says("timeline "+RecordingFile, 57, told(40, "")),
+			says("timeline -f "+RecordingFile, 57, told(40, "")),
 		}}.Save(dir)
 		if err != nil {
 			t.Fatal(err)

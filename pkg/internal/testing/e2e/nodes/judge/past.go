@@ -13,8 +13,9 @@ const slack = 2 * time.Second
 
 // Beside the plugin's causes, the judge knows these ways for a term to end.
 const (
-	yielded = "yield"
-	lost    = "lost"
+	yielded  = "yield"
+	lost     = "lost"
+	released = "released"
 )
 
 // causesOf returns all that helped to end the term. Of two faults close together,
@@ -44,6 +45,7 @@ func (f facts) causesOf(term truth.Term) []string {
 		"lock-deleted": f.lockWas(failing, func(l truth.Lock) bool { return l.Missing && l.Seen.After(term.From) }),
 		"conflict":     f.lockWas(failing, func(l truth.Lock) bool { return l.Holder != "" && l.Pod != run.Pod && l.Seen.After(failing.From) }),
 		yielded:        f.lockWas(failing, func(l truth.Lock) bool { return (l.Blocked() || l.Asked) && l.Seen.After(term.From) }),
+		released:       f.releasedAfter(term),
 		lost:           !told && !crashed && !killed,
 	} {
 		if applies {
@@ -68,6 +70,24 @@ func (f facts) causesOfFailures(run truth.Run, span truth.Span) (causes []string
 		causes = append(causes, "etcd", "timeout")
 	}
 	return causes
+}
+
+// releasedAfter reports whether the Lease went from the term's pod to no holder, as it ended.
+func (f facts) releasedAfter(term truth.Term) bool {
+	locks := f.Locks()
+	for i, lock := range locks[1:] {
+		if locks[i].Pod == term.Run.Pod && !lock.Missing && lock.Holder == "" && f.ending(term).Overlaps(truth.Span{From: lock.Written, To: lock.Seen}) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasLog reports whether the kubelet still has the run's log then. It keeps a pod's last two.
+func (f facts) hasLog(run truth.Run, at time.Time) bool {
+	next, _ := f.RunAt(run.Pod, f.nextStart(run))
+	gone := f.PodWas(run.Pod, at, func(v truth.PodVersion) bool { return v.Object.DeletionTimestamp != nil })
+	return !gone && (f.nextStart(run).After(at) || !f.endedBy(next, at))
 }
 
 func (f facts) pausedIn(run truth.Run, span truth.Span) bool {

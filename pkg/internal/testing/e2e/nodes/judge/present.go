@@ -50,16 +50,19 @@ func (f facts) leads(pod string, span truth.Span) Verdict {
 	return False
 }
 
-// nobodyLeads judges that claim. The API does not show a replica that works without the lock.
+// nobodyLeads judges that claim. The API does not show a replica that works on after
+// its term has run out.
 func (f facts) nobodyLeads(span truth.Span) Verdict {
 	worker := f.SteadyWorker(span)
 	switch {
 	case worker == "":
 		return True
-	case f.lockWas(span, func(lock truth.Lock) bool { return lock.Pod != worker || expired(lock, span) }):
-		return Unknowable
+	case slices.ContainsFunc(f.Locks(), func(lock truth.Lock) bool {
+		return lock.Pod == worker && lock.Seen.Before(span.From) && !expired(lock, span)
+	}):
+		return False
 	}
-	return False
+	return Unknowable
 }
 
 func expired(lock truth.Lock, span truth.Span) bool {
@@ -73,7 +76,7 @@ func (f facts) state(state string, span truth.Span) Verdict {
 	case "Unknown":
 		return NotKnown
 	case "SplitBrain":
-		return verdictOf(f.twoLed(span))
+		return f.twoLead(span)
 	case "Held":
 		fits = func(lock truth.Lock) bool { return holds("", lock, span) }
 	case "Expired":
@@ -90,17 +93,22 @@ func (f facts) state(state string, span truth.Span) Verdict {
 	return verdictOf(f.lockWas(span, fits))
 }
 
-// twoLed reports whether two runs believed to lead at once, at some time of the span.
-func (f facts) twoLed(span truth.Span) bool {
-	terms := f.Terms()
+// twoLead judges that claim. The API does not show that one of two is paused.
+func (f facts) twoLead(span truth.Span) Verdict {
+	verdict, terms := False, f.Terms()
 	for i, first := range terms {
 		for _, second := range terms[i+1:] {
-			if first.Overlaps(second.Span) && first.Overlaps(span) && second.Overlaps(span) {
-				return true
+			both := first.Within(second.Span).Within(span)
+			switch {
+			case both.From.After(both.To):
+			case len(f.Workers(both)) > 1:
+				return True
+			default:
+				verdict = Unknowable
 			}
 		}
 	}
-	return false
+	return verdict
 }
 
 // condition judges what is said of the pod of a holder.

@@ -13,13 +13,17 @@ import (
 
 // Change is a line of timeline -o json.
 type Change struct {
-	Time                                                  time.Time
-	Type, State, From, To, FromPod, ToPod, Cause, Message string
-	Missed, Inferred                                      bool
+	Time                                                           time.Time
+	Type, State, From, To, FromPod, ToPod, Cause, Message, Leaders string
+	Missed                                                         bool
 }
 
 func (c Change) from() string { return podName.FindString(cmp.Or(c.FromPod, c.From)) }
 func (c Change) to() string   { return podName.FindString(cmp.Or(c.ToPod, c.To)) }
+
+func (c Change) String() string {
+	return strings.Join(strings.Fields(fmt.Sprintln(c.Type, c.State, c.Leaders, c.from(), c.to(), c.Cause)), " ")
+}
 
 // Changes reads the output of timeline -o json.
 func Changes(output string) ([]Change, error) {
@@ -40,60 +44,63 @@ func (h *hearing) timeline() {
 		h.say(False, "the output has no changes: %v", err)
 	}
 	for i, change := range changes {
-		when := truth.At(change.Time)
-		if change.Missed {
-			when = truth.Until(change.Time)
+		h.change(change)
+		if change.Type == "Stopped" || change.Type == "Sighted" {
+			continue
 		}
-		at := change.Time.UTC().Format(time.TimeOnly)
-		switch {
-		case change.Type == "Elected":
-			h.say(h.began(change.to(), when), "%s was elected at %s", change.to(), at)
-		case change.Type == "Ended" && h.recorded(): // A watch tells when it saw the end.
-			h.say(h.holderEnded(change.from(), truth.Until(change.Time.Add(slack))), "%s had ended by %s", change.from(), at)
-		case change.Type == "Ended":
-			h.say(verdictOf(len(h.termsEnded(change.from(), when)) > 0), "%s stopped at %s", change.from(), at)
-			h.outcome(change.from(), change.Cause, change.Message, when)
-		case change.Cause != "":
-			h.say(h.cause(change.from(), change.Cause, truth.Until(change.Time)), "%s stopped because of %s", change.from(), change.Cause)
-		}
-
-		// What a change leaves holds until the next. Only a recording says when it ends.
+		// What a change leaves holds until the next.
 		lasts := truth.At(change.Time)
 		if i+1 < len(changes) {
 			lasts.To = changes[i+1].Time
 		}
-		if change.Type != "Stopped" && change.Type != "Sighted" {
-			verdict := True
-			for t := lasts.From; !t.After(lasts.To); t = t.Add(time.Second) {
-				verdict = max(verdict, h.stateAfter(change, truth.At(t).Widen(slack, slack)))
-			}
-			h.say(verdict, "from %s: %s %s %s", lasts, change.Type, change.State, change.to())
+		verdict := True
+		for t := lasts.From; !t.After(lasts.To); t = t.Add(time.Second) {
+			verdict = max(verdict, h.after(change, truth.At(t).Widen(slack, slack)))
 		}
+		h.say(verdict, "from %s: %s", lasts, change)
 	}
 }
 
-func (h *hearing) recorded() bool { return h.command() == "timeline of a recording" }
-
-// stateAfter judges that the state which a change left still held within the span.
-func (h *hearing) stateAfter(change Change, span truth.Span) Verdict {
+// change judges what is said to have happened at one time.
+func (h *hearing) change(change Change) {
+	when, at := truth.At(change.Time), change.Time.UTC().Format(time.TimeOnly)
+	if change.Missed {
+		when = truth.Until(change.Time)
+	}
 	switch {
-	case change.Type == "Deleted":
-		return h.state("Deleted", span)
+	case change.Type == "Elected":
+		h.say(h.began(change.to(), when), "%s was elected at %s", change.to(), at)
+	case change.Type != "Ended" || change.Message == "no leader":
+	case h.command() == watchLines: // A watch tells when it saw the end.
+		h.say(h.holderEnded(change.from(), truth.Until(change.Time.Add(slack))), "%s had ended by %s", change.from(), at)
+	default:
+		h.say(verdictOf(len(h.termsEnded(change.from(), when)) > 0), "%s stopped at %s", change.from(), at)
+		h.outcome(change.from(), change.Cause, change.Message, when)
+	}
+}
+
+// after judges that what a change left still held within the span. A timeline says how
+// many led. A watch says only what the lock's state is.
+func (h *hearing) after(change Change, span truth.Span) Verdict {
+	switch {
+	case change.Leaders == "one":
+		return max(h.led(change.to(), span), h.ledAlone(change.to(), span))
+	case change.Leaders == "none":
+		return h.nobodyLeads(span)
+	case change.Leaders == "two":
+		return h.twoLead(span)
+	case change.Leaders == "unknown", change.State == "" && change.Type != "Deleted":
+		return NotKnown
 	case change.State == "Held" && change.to() != "":
 		return h.led(change.to(), span)
-	case change.State == "Held", change.State == "Unknown" && change.Inferred:
+	case change.State == "Held":
 		return h.nobodyLeads(span)
-	case change.State == "Unknown", change.State == "":
-		return NotKnown
-	case h.recorded(), change.State == "SplitBrain":
-		return h.state(change.State, span)
 	}
-	return h.nobodyLeads(span)
+	return h.state(cmp.Or(change.State, change.Type), span)
 }
 
-// led judges "this pod led then". The picture says of the time after a holder's last
-// renewal that it may not have worked. And nothing tells afterwards of a gap between two
-// terms of one process.
+// led judges "this pod led then". Nothing shows when a holder stopped working within its
+// term. And without a recording, nothing shows a gap between two terms of one process.
 func (h *hearing) led(pod string, span truth.Span) Verdict {
 	workers := h.Workers(span)
 	run, found := h.RunAt(pod, span.To)
@@ -108,6 +115,23 @@ func (h *hearing) led(pod string, span truth.Span) Verdict {
 	return False
 }
 
+// ledAlone judges "no other pod led then". What can show a second leader is the
+// deletion of its Lease: to a watch, or afterwards beside that leader's log.
+func (h *hearing) ledAlone(pod string, span truth.Span) Verdict {
+	for _, term := range h.Terms() {
+		if term.Run.Pod == pod || !term.Overlaps(span) || !term.Run.WorkedThrough(span) {
+			continue
+		}
+		if slices.Contains(h.causesOf(term), "lock-deleted") && (h.recorded() || h.hasLog(term.Run, h.To)) {
+			return False
+		}
+		return Unknowable
+	}
+	return True
+}
+
+func (h *hearing) recorded() bool { return h.command() == watchLines || h.command() == ofRecording }
+
 // compareStories holds the three timelines against each other. The cluster and its
 // snapshot must tell the same. A recording has seen more, and must have every leader
 // that they know of, unless it was blind.
@@ -116,7 +140,7 @@ func (c Case) compareStories() []Statement {
 	for _, answer := range c.Answers {
 		answers[answer.command()] = answer
 	}
-	live, saved, recorded := answers["timeline"], answers["timeline of a snapshot"], answers["timeline of a recording"]
+	live, saved, recorded := answers["timeline"], answers[ofSnapshot], answers[ofRecording]
 	if live.Args == nil || saved.Args == nil || recorded.Args == nil {
 		return nil
 	}
@@ -131,7 +155,7 @@ func (c Case) compareStories() []Statement {
 	if same == False && f.SteadyWorker(between) == "" {
 		same = NotKnown
 	}
-	if agrees == False && strings.Contains(recorded.Stdout, `"Blind"`) {
+	if agrees == False && strings.Contains(answers[watchLines].Stdout, `"Blind"`) {
 		agrees = NotKnown
 	}
 	return []Statement{
@@ -144,7 +168,7 @@ func (c Case) compareStories() []Statement {
 func tell(timeline Answer) (story, leaders []string) {
 	changes, _ := Changes(timeline.Stdout) // That has been judged.
 	for _, c := range changes {
-		story = append(story, strings.Join(strings.Fields(fmt.Sprintln(c.Type, c.State, c.from(), c.to(), c.Cause)), " "))
+		story = append(story, c.String())
 		if c.to() != "" {
 			leaders = append(leaders, c.to())
 		}

@@ -25,6 +25,17 @@ func (s Span) Widen(before, after time.Duration) Span {
 // Overlaps reports whether the spans have an instant in common.
 func (s Span) Overlaps(other Span) bool { return !s.From.After(other.To) && !other.From.After(s.To) }
 
+// Within returns what the spans have in common. If that is nothing, it ends before it begins.
+func (s Span) Within(other Span) Span {
+	if other.From.After(s.From) {
+		s.From = other.From
+	}
+	if other.To.Before(s.To) {
+		s.To = other.To
+	}
+	return s
+}
+
 // Covers reports whether all of other is in s.
 func (s Span) Covers(other Span) bool { return !s.From.After(other.From) && !s.To.Before(other.To) }
 

@@ -72,7 +72,10 @@ type Run struct {
 }
 
 // Life lasts from the run's first line to its last.
-func (r Run) Life() Span { return Span{r.Log[0].At, r.Log[len(r.Log)-1].Span().To} }
+func (r Run) Life() Span {
+	last := slices.MaxFunc(r.Log, func(a, b Entry) int { return a.Span().To.Compare(b.Span().To) })
+	return Span{r.Log[0].At, last.Span().To}
+}
 
 // Node is where it ran.
 func (r Run) Node() string { return r.Log[0].Detail }
@@ -83,6 +86,11 @@ func (r Run) Logged(kind Kind, span Span, details ...string) bool {
 	return slices.ContainsFunc(r.Log, func(e Entry) bool {
 		return e.Kind == kind && e.Span().Overlaps(span) && (len(details) == 0 || slices.Contains(details, e.Detail))
 	})
+}
+
+// WorkedThrough reports whether the run worked at every tick of the span.
+func (r Run) WorkedThrough(span Span) bool {
+	return slices.ContainsFunc(r.Log, func(e Entry) bool { return e.Kind == Work && e.Span().Covers(span) })
 }
 
 // First returns the time of the first such entry, or Forever.
@@ -132,7 +140,7 @@ func (s *Scene) Workers(span Span) []string {
 // SteadyWorker returns a pod that worked all through the span, or "".
 func (s *Scene) SteadyWorker(span Span) string {
 	for _, run := range s.Runs {
-		if slices.ContainsFunc(run.Log, func(e Entry) bool { return e.Kind == Work && e.Span().Covers(span) }) {
+		if run.WorkedThrough(span) {
 			return run.Pod
 		}
 	}

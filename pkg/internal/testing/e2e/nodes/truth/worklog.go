@@ -120,14 +120,17 @@ func (f *logFile) readOn(path string) error {
 	return nil
 }
 
-// add joins ticks, unless the process stood still between them.
+// add joins ticks, unless the process stood still between them. A failed request or
+// probe does not break the row.
 func (r *Run) add(entry Entry) {
-	if n := len(r.Log); n > 0 && (entry.Kind == Work || entry.Kind == Idle) {
-		last := &r.Log[n-1]
-		if last.Kind == entry.Kind && entry.At.Sub(last.Span().To) <= 5*Tick {
-			last.Until = entry.At
-			return
-		}
+	i := len(r.Log) - 1
+	for i >= 0 && (r.Log[i].Kind == Failed || r.Log[i].Kind == Sick) {
+		i--
+	}
+	isTick := entry.Kind == Work || entry.Kind == Idle
+	if isTick && i >= 0 && r.Log[i].Kind == entry.Kind && entry.At.Sub(r.Log[i].Span().To) <= 5*Tick {
+		r.Log[i].Until = entry.At
+		return
 	}
 	r.Log = append(r.Log, entry)
 }
