@@ -16,6 +16,10 @@ import (
 func (p *pass) setCauseOfRun(f *Finding, r *electorlog.Run) {
 	f.Cause, f.Evidence = r.Cause, slices.Concat(history.Lines(r), []string{failuresLine(r)}, f.Evidence)
 	f.Advice, f.Commands = p.remedyFor(r.Cause.Remedy(r.User), culprit{r.Lock, r.Pod, r.Container})
+	onlyLogs := len(p.Snapshot.Locks)+len(p.Snapshot.Pods) == 0 && !p.Snapshot.Live
+	if onlyLogs && !r.Cause.Lasting() {
+		f.Evidence = append(f.Evidence, "if the log was taken minutes after its last failure, the requests have worked since")
+	}
 	f.explainFailures(r)
 }
 

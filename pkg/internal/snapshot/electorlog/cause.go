@@ -178,6 +178,8 @@ func (c Cause) row() causeRow {
 // somebody changes the cluster or the program.
 func (c Cause) Lasting() bool { return c.row().strength == lasting }
 
+func (c Cause) outOfTime() bool { return c == Timeout || c == ClientThrottled }
+
 // Remedy returns what to do about a cause, which may be empty. user is the one that the API
 // server denied, if that is known.
 func (c Cause) Remedy(user string) Remedy {

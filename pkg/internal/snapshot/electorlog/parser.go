@@ -216,6 +216,8 @@ func newStatement(s dialect.Statement) *statement {
 		said.Event = dialect.Stopped
 	case canceled:
 		said.Event = dialect.ShuttingDown
+	case strings.HasPrefix(s.Words, "Failed to update") && strings.HasPrefix(s.Error, "resource name may not be empty"):
+		// After a request has failed, client-go may have an empty object in place of the lock.
 	case s.Event.IsFailure():
 		said.cause, said.user = classify(s.Error), userOf(s.Error)
 		said.inLimiter = strings.Contains(s.Error, "rate limiter Wait")

@@ -73,6 +73,8 @@ type Run struct {
 	longestGap time.Duration
 	// failsToCreate is set if the last of them shows that the lock does not exist.
 	failsToCreate bool
+	// superseded is set if the process began another run after this one.
+	superseded bool
 	// logEnd is the latest time in the whole log.
 	logEnd time.Time
 }
@@ -106,7 +108,7 @@ const (
 func (r *Run) Failing() bool {
 	const manyConflicts, handover = 5, 30 * time.Second
 	switch {
-	case r.Lost, r.Stopped, r.Failures == 0 && r.Cause == "", r.Led && r.Failures == 1:
+	case r.Lost, r.Stopped, r.superseded, r.Failures == 0 && r.Cause == "", r.Led && r.Failures == 1:
 		return false
 	case r.Cause == Conflict && (r.Failures < manyConflicts || r.LastFailure.Sub(r.FirstFailure) <= handover):
 		return false

@@ -29,10 +29,10 @@ type tracker struct {
 	crashedAt time.Time
 	// lockAbsent is set if a leader-for-life lock did not exist at the start.
 	lockAbsent bool
-	// written is the first of the failures, if it shows that another had written or deleted
-	// the lock. otherSince is the time of the first after it with another cause.
-	written    statement
-	otherSince time.Time
+	// earlier is the cause before the requests that ran out of time from outOfTimeSince on,
+	// within one second.
+	earlier        statement
+	outOfTimeSince time.Time
 	// causeSeen is the time of the failure that gave Cause.
 	causeSeen time.Time
 	// anySent is set if one of the failed requests got past the rate limiter.
@@ -79,7 +79,7 @@ func (r *tracker) supersede(s statement) {
 	if s.Event == dialect.Attempting {
 		r.LastLine = r.Until
 	}
-	r.ended = true
+	r.ended, r.superseded = true, true
 }
 
 // name takes the names that the run lacks.
@@ -202,12 +202,15 @@ func (r *tracker) lose(s statement, at time.Time) {
 	if !r.failedJustBefore(at) {
 		r.forgetFailures()
 	}
-	// The deadline cuts the last request short, whatever kept the elector from renewing.
-	if r.written.cause != "" && !at.IsZero() && at.Sub(r.otherSince) < time.Second && (r.Cause == Timeout || r.Cause == ClientThrottled) {
-		r.Cause, r.CauseText = r.written.cause, r.written.text
-	}
-	// For the same reason, a timeout in the rate limiter shows throttling only before the deadline.
-	if r.Cause == Timeout && !r.anySent && at.Sub(r.LastFailure) > time.Second {
+	// The deadline cuts the last requests short, in the rate limiter too, whatever kept the
+	// elector from renewing.
+	switch atDeadline := at.Sub(r.outOfTimeSince) < time.Second; {
+	case !r.Cause.outOfTime(), at.IsZero():
+	case atDeadline && r.earlier.cause != "":
+		r.Cause, r.CauseText, r.User = r.earlier.cause, r.earlier.text, r.earlier.user
+	case atDeadline:
+		r.Cause = Timeout
+	case !r.anySent:
 		r.Cause = ClientThrottled
 	}
 	r.Cause = cmp.Or(r.Cause, s.cause)
@@ -257,11 +260,8 @@ func (r *tracker) fail(s statement, at time.Time) {
 		r.longestGap = max(r.longestGap, at.Sub(r.LastFailure))
 	}
 	r.LastFailure, r.anySent, r.failsToCreate = at, r.anySent || !s.inLimiter, s.Event == dialect.CreateFailed
-	switch written := s.cause == Conflict || s.cause == LockDeleted; {
-	case written && r.Failures == 1:
-		r.written = s
-	case !written && r.otherSince.IsZero():
-		r.otherSince = at
+	if s.cause.outOfTime() && at.Sub(r.outOfTimeSince) >= time.Second {
+		r.earlier, r.outOfTimeSince = statement{cause: r.Cause, text: r.CauseText, user: r.User}, at
 	}
 	if r.isBetterExplainedBy(s, at) {
 		r.Cause, r.CauseText, r.User, r.causeSeen = s.cause, s.text, s.user, at
@@ -277,5 +277,5 @@ func (r *tracker) isBetterExplainedBy(s statement, at time.Time) bool {
 func (r *tracker) forgetFailures() {
 	r.Failures, r.FirstFailure, r.LastFailure, r.longestGap = 0, time.Time{}, time.Time{}, 0
 	r.Cause, r.CauseText, r.User = "", "", ""
-	r.written, r.otherSince, r.anySent = statement{}, time.Time{}, false
+	r.earlier, r.outOfTimeSince, r.anySent = statement{}, time.Time{}, false
 }
