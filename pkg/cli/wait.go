@@ -15,7 +15,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/live"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
@@ -34,11 +34,11 @@ type waitOptions struct {
 	all       bool
 
 	// told has the elections that were reported as met, and have not lost their leader since.
-	told sets.Set[*history.Goal]
+	told sets.Set[*live.Goal]
 }
 
 func newWaitCommand(env *environment) *cobra.Command {
-	scope, o := newScopeFlags(), &waitOptions{condition: forLeader, told: sets.New[*history.Goal]()}
+	scope, o := newScopeFlags(), &waitOptions{condition: forLeader, told: sets.New[*live.Goal]()}
 	cmd := &cobra.Command{
 		Use:   "wait (NAME... | --all | -l SELECTOR) --for=(leader|change)",
 		Short: "Wait until an election has a leader, or a new leader",
@@ -98,11 +98,11 @@ func (o *waitOptions) run(ctx context.Context) error {
 		return err
 	}
 
-	wait := history.NewWait(elections, o.condition == forChange, o.timeout)
+	wait := live.NewWait(elections, o.condition == forChange, o.timeout)
 	waiter := &monitor.Waiter{
 		Client: o.client, Wait: wait, Question: o.question,
-		OnGoals: func(goals ...*history.Goal) { o.tell(wait, goals) },
-		OnAbandoned: func(g *history.Goal, f diagnose.Finding) {
+		OnGoals: func(goals ...*live.Goal) { o.tell(wait, goals) },
+		OnAbandoned: func(g *live.Goal, f diagnose.Finding) {
 			o.env.warn("not waiting for %s, which is abandoned. %s", g.Key, f.Message)
 		},
 		Warn: func(message string) { o.env.warn("%s", message) },
@@ -126,7 +126,7 @@ func (o *waitOptions) run(ctx context.Context) error {
 }
 
 // tell prints a line when an election meets the condition, and when it stops doing so.
-func (o *waitOptions) tell(wait *history.Wait, goals []*history.Goal) {
+func (o *waitOptions) tell(wait *live.Wait, goals []*live.Goal) {
 	for _, g := range goals {
 		switch why := wait.Why(g); {
 		case why == "" && !o.told.Has(g):
@@ -148,7 +148,7 @@ func (o *waitOptions) tell(wait *history.Wait, goals []*history.Goal) {
 
 // timedOut returns an error for each election that does not meet the condition.
 // Those that met it, and only wait for the others, are left out.
-func (o *waitOptions) timedOut(wait *history.Wait, lost string) error {
+func (o *waitOptions) timedOut(wait *live.Wait, lost string) error {
 	goals := slices.DeleteFunc(slices.Clone(wait.Goals), o.told.Has)
 	if len(goals) == 0 {
 		goals = wait.Goals

@@ -32,6 +32,9 @@ func States() []State {
 	return []State{Held, Released, Expired, Yielding, SplitBrain, Disputed, Stuck, Unknown, Heartbeat}
 }
 
+// Vacant reports whether no holder that can lead renews the lock in this state.
+func (s State) Vacant() bool { return s == Released || s == Expired || s == Yielding || s == Stuck }
+
 // ParseState ignores case.
 func ParseState(text string) (State, error) {
 	var names []string

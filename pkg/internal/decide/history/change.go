@@ -86,10 +86,10 @@ type Change struct {
 	NotChecked []Unread `json:"notChecked,omitempty"`
 	Message    string   `json:"message"`
 
-	// after is the election after the change; nil if the change was read from a file.
-	after *election.Election
-	// released is set if LeaderlessSeconds is exact.
-	released bool
+	// After is the election after the change, and Exact is set if LeaderlessSeconds is. Neither
+	// is recorded.
+	After *election.Election `json:"-"`
+	Exact bool               `json:"-"`
 }
 
 // Unread is a kind of lock that a watch cannot follow.
@@ -121,10 +121,10 @@ func (c Change) InContext(name string) Change {
 
 // Locks returns the locks of the election, as last read.
 func (c Change) Locks() []*election.Lock {
-	if c.after == nil {
+	if c.After == nil {
 		return nil
 	}
-	return c.after.Locks
+	return c.After.Locks
 }
 
 // AboutWatch reports whether the change is to the watch itself.

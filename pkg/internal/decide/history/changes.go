@@ -91,7 +91,7 @@ func (s Span) change() Change {
 		for _, t := range s.Terms[:min(len(s.Terms), mostHolders)] {
 			c.Holders, c.HolderPods = append(c.Holders, t.Identity), append(c.HolderPods, t.PodKey.Name)
 		}
-	case s.Leaders == NoLeader && vacant(election.State(s.Why)):
+	case s.Leaders == NoLeader && election.State(s.Why).Vacant():
 		c.Type, c.State, c.Message = s.Why, election.State(s.Why), "no leader"
 	case s.Leaders == NoLeader:
 		c.Type, c.Inferred, c.Message = Ended, s.Why == BetweenTerms, "no leader"

@@ -44,19 +44,20 @@ func HandoversBetween(was, is *election.Lock) int {
 	return max(0, is.Transitions-was.Transitions)
 }
 
-// runningCount counts the changes of one election as they come, in bounded memory.
-type runningCount struct {
+// Counter counts the changes of one election as they come, in bounded memory.
+type Counter struct {
 	// recent has the changes that a later one may still correct, and settled counts the rest.
 	recent           []Change
 	settled, highest Counts
 }
 
-func (r *runningCount) apply(c Change) {
+// Add takes the next change.
+func (r *Counter) Add(c Change) {
 	const kept = 16
 	if c.Type == Renewed {
 		return
 	}
-	c.after, c.Message = nil, ""
+	c.After, c.Message = nil, ""
 	if r.recent = append(r.recent, c); c.Type != Elected && (len(r.recent) < kept || c.Type == Sighted) {
 		return
 	}
@@ -75,7 +76,7 @@ func (r *runningCount) apply(c Change) {
 	}
 }
 
-func (r *runningCount) upTo(now time.Time) Counts {
+func (r *Counter) upTo(now time.Time) Counts {
 	if len(r.recent) == 0 || len(r.recent) == 1 && r.recent[0].To != "" && r.recent[0].From == "" {
 		return r.settled
 	}
@@ -83,8 +84,8 @@ func (r *runningCount) upTo(now time.Time) Counts {
 	return Counts{r.settled.Handovers + c.Handovers, r.settled.Leaderless + c.Leaderless}
 }
 
-// at returns the counts up to now. They never fall, as a Prometheus counter must not.
-func (r *runningCount) at(now time.Time) Counts {
+// At returns the counts up to now. They never fall, as a Prometheus counter must not.
+func (r *Counter) At(now time.Time) Counts {
 	c := r.upTo(now)
 	r.highest = Counts{max(r.highest.Handovers, c.Handovers), max(r.highest.Leaderless, c.Leaderless.Round(time.Millisecond))}
 	return r.highest

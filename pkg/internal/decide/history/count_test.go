@@ -50,21 +50,21 @@ func TestRunningCount(t *testing.T) {
 		{"more spans than are kept", flapping, 20, 40},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			var count runningCount
+			var count Counter
 			var recording Recording
 			for i, c := range test.changes {
 				if i > 0 {
-					count.at(c.Time.Add(-time.Second)) // Scrapes must make no difference.
+					count.At(c.Time.Add(-time.Second)) // Scrapes must make no difference.
 				}
-				count.apply(c)
+				count.Add(c)
 				recording.Add(c)
 			}
-			if got, want := count.at(at(100)), (Counts{test.handovers, time.Duration(test.leaderless) * time.Second}); got != want {
+			if got, want := count.At(at(100)), (Counts{test.handovers, time.Duration(test.leaderless) * time.Second}); got != want {
 				t.Errorf("counts: %+v, want %+v", got, want)
 			}
 			recording.Add(change(100, Stopped, "", ""))
 			for lane := range NewTimeline(nil, []*Recording{&recording}, Filter{}).Lanes() {
-				if lane.Leaderless = lane.Leaderless.Round(time.Millisecond); lane.Counts != count.at(at(100)) {
+				if lane.Leaderless = lane.Leaderless.Round(time.Millisecond); lane.Counts != count.At(at(100)) {
 					t.Errorf("a timeline counts %+v", lane.Counts)
 				}
 			}
@@ -72,11 +72,11 @@ func TestRunningCount(t *testing.T) {
 	}
 
 	t.Run("a change that a scrape overtook", func(t *testing.T) {
-		var count runningCount
-		count.apply(released)
-		before := count.at(at(13))
-		count.apply(change(12, Elected, election.Held, "b", 2))
-		if after := count.at(at(14)); after.Leaderless < before.Leaderless {
+		var count Counter
+		count.Add(released)
+		before := count.At(at(13))
+		count.Add(change(12, Elected, election.Held, "b", 2))
+		if after := count.At(at(14)); after.Leaderless < before.Leaderless {
 			t.Errorf("a counter fell from %v to %v", before, after)
 		}
 	})

@@ -1,3 +1,8 @@
+// Package history tells who led when. It does no I/O and reads no clock.
+//
+// Every source gives facts with a time range: sources.go has those of a snapshot, and
+// recording.go those of a watch. One function, in terms.go and limit.go, turns facts into
+// the terms of a Story. Its Spans have one leader, none or two only where the facts prove it.
 package history
 
 import (

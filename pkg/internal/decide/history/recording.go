@@ -33,7 +33,7 @@ type watch struct {
 
 // Add takes the next change, and reports whether its meaning is known.
 func (r *Recording) Add(c Change) (known bool) {
-	if c.Time, c.Message, c.after = c.Time.UTC(), "", nil; c.Type.AboutWatch() {
+	if c.Time, c.Message, c.After = c.Time.UTC(), "", nil; c.Type.AboutWatch() {
 		c.Election = snapshot.Key{}
 	}
 	w := r.current[c.Context]
@@ -247,7 +247,7 @@ func (r *replay) enter(c Change, at time.Time) {
 				r.open(fact{kind: led, who: recorded(identity, pods[i]), from: at, rival: true})
 			}
 		}
-	case c.Leaders != UnknownLeaders && (vacant(state) || c.Type == Deleted):
+	case c.Leaders != UnknownLeaders && (state.Vacant() || c.Type == Deleted):
 		r.open(fact{kind: quiet, from: at, why: Reason(state)})
 	case c.Condition != election.Healthy:
 		r.open(fact{kind: quiet, from: at, why: Unknown})
@@ -263,9 +263,4 @@ const mostHolders = 10
 
 func recorded(identity, pod string) actor {
 	return identified(election.Holder{Identity: identity, PodKey: snapshot.Key{Name: pod}})
-}
-
-// vacant reports whether nobody renews a lock in this state.
-func vacant(state election.State) bool {
-	return state == election.Released || state == election.Expired || state == election.Yielding || state == election.Stuck
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/live"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -22,7 +23,7 @@ import (
 type Options struct {
 	// Questions name namespaces and elections, but no workloads.
 	Questions []election.Question
-	history.Options
+	live.Options
 	// Pods asks for the names of the holders' pods in each change.
 	Pods bool
 
@@ -69,7 +70,7 @@ type Monitor struct {
 	pods       podNames
 
 	mu      sync.Mutex // Run holds it to change what follows, and others to read that.
-	tracker *history.Tracker
+	tracker *live.Tracker
 	// awake is when Run last ran, by wall.
 	awake     time.Time
 	connected bool
@@ -80,7 +81,7 @@ type Monitor struct {
 func New(client *cluster.Client, options Options) *Monitor {
 	return &Monitor{
 		client: client, options: options, wall: func() time.Time { return time.Now().Round(0) },
-		tracker: history.NewTracker(options.Options), told: map[snapshot.Scope]bool{}, pods: podNames{},
+		tracker: live.NewTracker(options.Options), told: map[snapshot.Scope]bool{}, pods: podNames{},
 	}
 }
 
@@ -88,7 +89,7 @@ func New(client *cluster.Client, options Options) *Monitor {
 type View struct {
 	// Current is set while the monitor is connected, and so up to date.
 	Current  bool
-	Statuses []history.Status
+	Statuses []live.Status
 	// Gaps has what cannot be followed.
 	Gaps []snapshot.Gap
 }

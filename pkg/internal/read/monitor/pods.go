@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/live"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -21,7 +22,7 @@ type podNames map[snapshot.Key]*electionPods
 
 type electionPods struct {
 	// names has "" for a holder whose pod was looked for and not found.
-	names history.Pods
+	names live.Pods
 	// byName is set if an earlier holder was named after a pod in the lock's
 	// namespace. One request then finds the next.
 	byName bool
@@ -29,7 +30,7 @@ type electionPods struct {
 
 func (p podNames) of(key snapshot.Key) *electionPods {
 	if p[key] == nil {
-		p[key] = &electionPods{names: history.Pods{}}
+		p[key] = &electionPods{names: live.Pods{}}
 	}
 	return p[key]
 }
@@ -77,7 +78,7 @@ func (s *session) report(ctx context.Context, all bool) error {
 					return nil
 				}
 			}
-			c = c.WithPods(s.pods.of(c.Election).names)
+			c = live.WithPods(c, s.pods.of(c.Election).names)
 			s.pods.forget(c)
 		}
 		if err := s.options.OnChange(c); err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/live"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -58,7 +59,7 @@ func (s *session) rereadDue(ctx context.Context) {
 				}
 				reading := fresh[key]
 				reading.At = asOf
-				s.apply(func(t *history.Tracker, now time.Time) []history.Change { return t.Reread(key, reading, now) })
+				s.apply(func(t *live.Tracker, now time.Time) []history.Change { return t.Reread(key, reading, now) })
 				if s.tracker.Version(key) != version && !announced.Has(key) && s.watched.Covers(snapshot.ResourceOf(key.Kind), key.Namespace) {
 					s.awaited[key] = time.Now().Add(watchLag)
 				}
@@ -95,7 +96,7 @@ func (s *session) trace(ctx context.Context, readings []snapshot.Reading, done f
 		traced := collect.Trace(limited, s.client, readings, election.DepthNames).Elections
 		s.do(ctx, func() error {
 			done()
-			s.apply(func(t *history.Tracker, now time.Time) []history.Change { return t.Trace(traced, now) })
+			s.apply(func(t *live.Tracker, now time.Time) []history.Change { return t.Trace(traced, now) })
 			return nil
 		})
 	})

@@ -15,6 +15,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/live"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -194,7 +195,7 @@ func (s *session) sync(ctx context.Context, list *listing, watches map[cluster.Q
 
 	gaps := slices.Concat(list.listed.Gaps, s.watched.Gaps)
 	s.synced, s.traceTiedAt = true, time.Now().Add(traceEvery)
-	s.apply(func(t *history.Tracker, now time.Time) (changes []history.Change) {
+	s.apply(func(t *live.Tracker, now time.Time) (changes []history.Change) {
 		if !s.lostSince.IsZero() {
 			changes = append(changes, t.Notice(history.Sighted, now, "following again after "+election.FineSpan(now.Sub(s.lostSince))+"; the next lines show what changed in that time"))
 		}
@@ -222,7 +223,7 @@ func (s *session) pollNodeLeases(ctx context.Context, list *listing) {
 }
 
 // apply changes the tracker, and queues the changes that come of it.
-func (s *session) apply(change func(t *history.Tracker, now time.Time) []history.Change) {
+func (s *session) apply(change func(t *live.Tracker, now time.Time) []history.Change) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.waiting = append(s.waiting, change(s.tracker, s.now)...)
@@ -247,7 +248,7 @@ func (s *session) observe(kind lock.Kind, event cluster.Event) {
 			return
 		}
 	}
-	s.apply(func(t *history.Tracker, now time.Time) []history.Change {
+	s.apply(func(t *live.Tracker, now time.Time) []history.Change {
 		return t.Observe(key, event.Object, locks, now)
 	})
 }
@@ -265,6 +266,6 @@ func (s *session) tick(ctx context.Context) error {
 	}
 	s.rereadDue(ctx)
 	s.traceIfDue(ctx)
-	s.apply((*history.Tracker).Tick)
+	s.apply((*live.Tracker).Tick)
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/live"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 )
@@ -22,13 +23,13 @@ const diagnoseEvery = 15 * time.Second
 // Waiter reads what a Wait needs until it is met. Its callbacks are made one at a time.
 type Waiter struct {
 	Client *cluster.Client
-	Wait   *history.Wait
+	Wait   *live.Wait
 	// Question is the one that found the elections.
 	Question election.Question
 	// OnGoals is told of the goals whose state may have changed.
-	OnGoals func(...*history.Goal)
+	OnGoals func(...*live.Goal)
 	// OnAbandoned is told of each goal that is dropped.
-	OnAbandoned func(*history.Goal, diagnose.Finding)
+	OnAbandoned func(*live.Goal, diagnose.Finding)
 	Warn        func(message string)
 
 	// Lost says why the cluster cannot be seen now, or is "".
@@ -44,7 +45,7 @@ var errMet = errors.New("the condition is met")
 // Question names them. If that cannot be read, it drops nothing.
 func (w *Waiter) DropAbandoned(ctx context.Context) {
 	w.mu.Lock()
-	worthAsking := len(w.Question.Refs) == 0 && slices.ContainsFunc(w.Wait.Goals, (*history.Goal).Vacant)
+	worthAsking := len(w.Question.Refs) == 0 && slices.ContainsFunc(w.Wait.Goals, (*live.Goal).Vacant)
 	w.mu.Unlock()
 	if !worthAsking {
 		return

@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/live"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -79,7 +79,7 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 }
 
 // collectElection leaves out what is not known, rather than send a zero.
-func (c *collector) collectElection(out chan<- prometheus.Metric, s history.Status) {
+func (c *collector) collectElection(out chan<- prometheus.Metric, s live.Status) {
 	send := func(m metric, value float64, labels ...string) {
 		m.send(out, value, append([]string{s.Namespace, s.Name}, labels...)...)
 	}

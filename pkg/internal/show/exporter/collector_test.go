@@ -16,13 +16,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/live"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-func status(name, holder string) history.Status {
+func status(name, holder string) live.Status {
 	now := time.Unix(1e9, 0)
 	lease := &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name},
@@ -31,7 +31,7 @@ func status(name, holder string) history.Status {
 			AcquireTime: ptr.To(metav1.NewMicroTime(now)), RenewTime: ptr.To(metav1.NewMicroTime(now)),
 		},
 	}
-	return history.Status{Election: election.Judge([]snapshot.Reading{{Locks: lock.Decode(lease), At: now}}, election.Unchecked)[0], LastLed: now}
+	return live.Status{Election: election.Judge([]snapshot.Reading{{Locks: lock.Decode(lease), At: now}}, election.Unchecked)[0], LastLed: now}
 }
 
 // scrape returns each metric as "NAME TYPE LABEL…", and the values of all labels.
@@ -59,7 +59,7 @@ func scrape(t *testing.T, v monitor.View) (metrics, values []string) {
 
 func everything() monitor.View {
 	gap := snapshot.Gap{Scope: snapshot.Scope{Resource: snapshot.ConfigMaps}}
-	return monitor.View{Current: true, Statuses: []history.Status{status("cart", "a"), status("search", "")}, Gaps: []snapshot.Gap{gap, gap}}
+	return monitor.View{Current: true, Statuses: []live.Status{status("cart", "a"), status("search", "")}, Gaps: []snapshot.Gap{gap, gap}}
 }
 
 // Lines may be added here, but none changed or removed.
@@ -83,7 +83,7 @@ func TestMetricsKeepTheirNames(t *testing.T) {
 
 func TestNoIdentityBreaksAScrape(t *testing.T) {
 	for _, identity := range []string{"a\xff\xfe", "a\"}\n\\\x00", "a\x1b[2J\r\u202e", "x" + strings.Repeat("é", 1<<19)} {
-		_, values := scrape(t, monitor.View{Current: true, Statuses: []history.Status{status("cart", identity)}})
+		_, values := scrape(t, monitor.View{Current: true, Statuses: []live.Status{status("cart", identity)}})
 		i := slices.IndexFunc(values, func(value string) bool { return value[0] == identity[0] })
 		if i < 0 || len(values[i]) > maxHolder+10 || strings.ContainsFunc(values[i], func(r rune) bool { return !strconv.IsPrint(r) }) {
 			t.Errorf("%.20q is missing, too long or not printable in %.20q", identity, values)

@@ -1,4 +1,4 @@
-package history
+package live
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -20,8 +21,8 @@ func (p Pods) Name(identity string) string { return cmp.Or(p[identity], identity
 
 // WithPods returns a change from a Tracker with the holders' pods, and with a
 // message that names them.
-func (c Change) WithPods(pods Pods) Change {
-	if c.after == nil {
+func WithPods(c history.Change, pods Pods) history.Change {
+	if c.After == nil {
 		return c
 	}
 	c.FromPod, c.ToPod, c.HolderPods = pods[c.From], pods[c.To], nil
@@ -30,24 +31,24 @@ func (c Change) WithPods(pods Pods) Change {
 			c.HolderPods = append(c.HolderPods, pods[identity])
 		}
 	}
-	c.Message = c.message(pods)
+	c.Message = message(c, pods)
 	return c
 }
 
-func (c Change) message(pods Pods) string {
-	e := c.after
+func message(c history.Change, pods Pods) string {
+	e := c.After
 	first, former := e.Primary(), cmp.Or(pods.Name(c.From), "the leader")
 	switch {
-	case c.Type == Deleted && e.Leader() != nil:
+	case c.Type == history.Deleted && e.Leader() != nil:
 		return "the lock is gone; " + former + " may go on working"
-	case c.Type == Deleted:
+	case c.Type == history.Deleted:
 		return "the lock is gone"
-	case c.Type == Resolved && (c.To == "" || e.Blocked() != nil):
+	case c.Type == history.Resolved && (c.To == "" || e.Blocked() != nil):
 		return "the locks no longer disagree"
-	case c.Type == Resolved:
+	case c.Type == history.Resolved:
 		return "only " + pods.Name(c.To) + " leads now"
-	case c.Type == Elected:
-		return c.electedMessage(pods)
+	case c.Type == history.Elected:
+		return electedMessage(c, pods)
 	case disagrees(e):
 		var sides []string
 		for _, l := range e.Live() {
@@ -57,7 +58,7 @@ func (c Change) message(pods Pods) string {
 			return strings.Join(sides, " and ") + ", but they are not both renewing"
 		}
 		return "two leaders: " + strings.Join(sides, " and ")
-	case e.Leader() != nil && e.Blocked() != nil && c.Type != Renewed:
+	case e.Leader() != nil && e.Blocked() != nil && c.Type != history.Renewed:
 		return pods.Name(c.To) + " leads; " + e.BlockNote()
 	case e.Leader() != nil:
 		return pods.Name(c.To) + " leads"
@@ -66,13 +67,13 @@ func (c Change) message(pods Pods) string {
 	case e.State == election.Released && first.SteerNote() != "": // By the leader, or by yield --fast.
 		return former + " has stopped; " + first.SteerNote()
 	case e.State == election.Expired && first.SteerNote() != "":
-		return "yield's placeholder holder has expired" + c.leaderless("; no leader") + "; " + first.SteerNote()
+		return "yield's placeholder holder has expired" + leaderless(c, "; no leader") + "; " + first.SteerNote()
 	case e.State == election.Released:
-		return former + " released the lock" + c.leaderless("; no leader")
+		return former + " released the lock" + leaderless(c, "; no leader")
 	case e.State == election.Expired && lock.IsPlaceholder(first.Holder):
-		return "yield's placeholder holder has expired, so a standby may take the lock" + c.leaderless("; no leader")
+		return "yield's placeholder holder has expired, so a standby may take the lock" + leaderless(c, "; no leader")
 	case e.State == election.Expired:
-		return former + " stopped renewing" + c.leaderless("; no leader")
+		return former + " stopped renewing" + leaderless(c, "; no leader")
 	case e.State == election.Yielding && first.PreferredHolder != "":
 		return pods.Name(first.Holder) + " was asked to step down"
 	case e.State == election.Yielding:
@@ -81,13 +82,13 @@ func (c Change) message(pods Pods) string {
 	return strings.Join(e.Notes, "; ")
 }
 
-func (c Change) electedMessage(pods Pods) string {
+func electedMessage(c history.Change, pods Pods) string {
 	text, likeness := pods.Name(c.To)+" leads", election.Compare(holderOf(c.From, c.FromPod), holderOf(c.To, c.ToPod))
 	if likeness >= election.SamePod {
 		text += " again"
 	}
-	text += c.leaderless(" after no leader")
-	if acquired := c.after.Primary().Acquired(); c.Missed && !acquired.IsZero() {
+	text += leaderless(c, " after no leader")
+	if acquired := c.After.Primary().Acquired(); c.Missed && !acquired.IsZero() {
 		text += ", since " + election.Span(c.Time.Sub(acquired)) + " ago"
 	}
 	switch {
@@ -104,11 +105,11 @@ func holderOf(identity, pod string) election.Holder {
 }
 
 // leaderless returns "PREFIX for 8.2s", or "" if there is no such time to tell.
-func (c Change) leaderless(prefix string) string {
+func leaderless(c history.Change, prefix string) string {
 	if c.LeaderlessSeconds == nil || *c.LeaderlessSeconds == 0 {
 		return ""
 	}
-	if prefix += " for "; !c.released {
+	if prefix += " for "; !c.Exact {
 		prefix += "up to "
 	}
 	return prefix + election.FineSpan(time.Duration(*c.LeaderlessSeconds*float64(time.Second)))

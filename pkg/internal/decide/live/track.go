@@ -1,4 +1,4 @@
-package history
+package live
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -40,7 +41,7 @@ type track struct {
 	// period is the longer of the last two times between renewals, and lastPeriod the later.
 	period, lastPeriod time.Duration
 
-	count runningCount
+	count history.Counter
 	// deletedAt is set while the election has no lock.
 	deletedAt time.Time
 }
@@ -62,7 +63,7 @@ func (t *track) noteRenewal(l *election.Lock) {
 	}
 }
 
-func (t *track) advance(e *election.Election, how arrival, renewals bool, now time.Time) []Change {
+func (t *track) advance(e *election.Election, how arrival, renewals bool, now time.Time) []history.Change {
 	t.noteRenewal(e.Primary())
 	t.current = e
 	if e.State != election.Disputed {
@@ -84,7 +85,7 @@ func (t *track) advance(e *election.Election, how arrival, renewals bool, now ti
 		}
 	}
 
-	var changes []Change
+	var changes []history.Change
 	for _, kind := range changeTypes(was, e, how, renewals) {
 		changes = append(changes, t.change(kind, how, now))
 	}
@@ -107,32 +108,32 @@ func (t *track) noteLeader(e *election.Election) {
 	}
 }
 
-func changeTypes(was, is *election.Election, how arrival, renewals bool) []ChangeType {
-	own := ChangeType(is.State)
+func changeTypes(was, is *election.Election, how arrival, renewals bool) []history.ChangeType {
+	own := history.ChangeType(is.State)
 	if is.HolderEnded() {
-		own = Ended
+		own = history.Ended
 	} else if is.State == election.Held || was != nil && was.Blocked() != nil && is.Blocked() != nil {
-		own = Elected
+		own = history.Elected
 	}
 	switch {
 	case how == initial:
-		return []ChangeType{Observed}
+		return []history.ChangeType{history.Observed}
 	case was == nil:
-		return []ChangeType{own}
+		return []history.ChangeType{own}
 	case disagrees(was) && !disagrees(is):
 		if is.State == election.Held && slices.Contains(holders(was), is.Primary().Holder) {
-			return []ChangeType{Resolved}
+			return []history.ChangeType{history.Resolved}
 		}
-		return []ChangeType{Resolved, own}
+		return []history.ChangeType{history.Resolved, own}
 	case was.Blocked() != nil && is.State == election.Held && was.HolderEnded() == is.HolderEnded() && slices.Equal(holders(was), holders(is)):
-		return []ChangeType{Resolved}
+		return []history.ChangeType{history.Resolved}
 	case was.State != is.State, was.HolderEnded() != is.HolderEnded(), !slices.Equal(holders(was), holders(is)), retaken(was, is):
-		return []ChangeType{own}
+		return []history.ChangeType{own}
 	case renewals && is.Primary().Status == election.LockLive && slices.ContainsFunc(is.Live(), func(l *election.Lock) bool {
 		old := was.LockOf(l.Kind)
 		return old != nil && !old.RenewTime.Equal(l.RenewTime) && (l == is.Primary() || l.Holder != is.Primary().Holder)
 	}):
-		return []ChangeType{Renewed}
+		return []history.ChangeType{history.Renewed}
 	}
 	return nil
 }
@@ -160,42 +161,42 @@ func holders(e *election.Election) []string {
 	return identities
 }
 
-func (t *track) change(kind ChangeType, how arrival, now time.Time) Change {
+func (t *track) change(kind history.ChangeType, how arrival, now time.Time) history.Change {
 	e := t.current
-	c := Change{Election: e.Key, Time: now, Type: kind, State: e.State, Missed: how == missed, after: e, released: t.released}
+	c := history.Change{Election: e.Key, Time: now, Type: kind, State: e.State, Missed: how == missed, After: e, Exact: t.released}
 	if leader := e.Leader(); leader != nil {
 		c.To = leader.Identity
-		if e.Primary().Expires() && kind != Renewed {
+		if e.Primary().Expires() && kind != history.Renewed {
 			c.LeaseSeconds = e.Primary().Length().Seconds()
 		}
 	}
 	if e.HolderEnded() {
 		c.Condition, c.LastRenewal = e.Primary().Who.Condition, e.Primary().Renewed.UTC()
 	}
-	if kind == Resolved && disagrees(t.reported) {
+	if kind == history.Resolved && disagrees(t.reported) {
 		for _, l := range t.reported.Live() {
 			if l.Holder != c.To {
 				c.LastRenewal = l.Renewed.UTC()
 			}
 		}
 	}
-	if kind != Renewed && (kind != Resolved || t.leader != c.To) {
+	if kind != history.Renewed && (kind != history.Resolved || t.leader != c.To) {
 		c.From = t.leader
 	}
 	if disagrees(e) {
 		c.Holders = holders(e)
 	}
 	vacant := e.State == election.Expired || e.State == election.Released
-	if elected := kind == Elected && how == seen; (elected || vacant) && !t.lastLed.IsZero() {
+	if elected := kind == history.Elected && how == seen; (elected || vacant) && !t.lastLed.IsZero() {
 		c.LeaderlessSeconds = ptr.To(max(now.Sub(t.lastLed), 0).Round(time.Millisecond).Seconds())
 	}
-	t.count.apply(c)
-	return c.WithPods(nil)
+	t.count.Add(c)
+	return WithPods(c, nil)
 }
 
-func (t *track) deleted(how arrival, now time.Time) Change {
-	c := Change{Election: t.current.Key, Time: now, Type: Deleted, From: t.leader, Missed: how == missed, after: t.current}
-	t.count.apply(c)
+func (t *track) deleted(how arrival, now time.Time) history.Change {
+	c := history.Change{Election: t.current.Key, Time: now, Type: history.Deleted, From: t.leader, Missed: how == missed, After: t.current}
+	t.count.Add(c)
 	t.reported, t.deletedAt = nil, now
-	return c.WithPods(nil)
+	return WithPods(c, nil)
 }

@@ -1,12 +1,9 @@
-// Package history tells who led when. It does no I/O and reads no clock.
+// Package live turns successive readings of locks into the changes of a watch, and decides
+// when a wait is over. It does no I/O and reads no clock.
 //
-// Every source gives facts with a time range: sources.go has those of a snapshot, and
-// recording.go those of a watch. One function, in terms.go and limit.go, turns facts into
-// the terms of a Story. Its Spans have one leader, none or two only where the facts prove it.
-//
-// A Tracker turns successive readings of locks into the changes of a watch. A lock is judged as of its last reading, never later. So the mere passing of
+// A lock is judged as of its last reading, never later. So the mere passing of
 // time expires nothing: it only makes a lock Due to be read again.
-package history
+package live
 
 import (
 	"cmp"
@@ -18,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -56,7 +54,7 @@ func NewTracker(options Options) *Tracker {
 }
 
 // Sync replaces the readings in the scopes that were listed.
-func (t *Tracker) Sync(readings map[snapshot.LockKey]snapshot.Reading, listed func(snapshot.LockKey) bool, now time.Time) []Change {
+func (t *Tracker) Sync(readings map[snapshot.LockKey]snapshot.Reading, listed func(snapshot.LockKey) bool, now time.Time) []history.Change {
 	names := sets.KeySet(t.tracks)
 	maps.DeleteFunc(t.readings, func(key snapshot.LockKey, _ snapshot.Reading) bool {
 		_, present := readings[key]
@@ -77,7 +75,7 @@ func (t *Tracker) Sync(readings map[snapshot.LockKey]snapshot.Reading, listed fu
 
 // Observe takes an object as a watch delivered it at now. Without locks, it is
 // a lock no more, or was deleted.
-func (t *Tracker) Observe(key snapshot.LockKey, obj lock.Object, locks []lock.Lock, now time.Time) []Change {
+func (t *Tracker) Observe(key snapshot.LockKey, obj lock.Object, locks []lock.Lock, now time.Time) []history.Change {
 	if _, known := t.readings[key]; t.outdated(key, obj) || !known && len(locks) == 0 {
 		return nil
 	}
@@ -87,7 +85,7 @@ func (t *Tracker) Observe(key snapshot.LockKey, obj lock.Object, locks []lock.Lo
 
 // Reread takes the result of a consistent read. A reading without locks says
 // that the object is gone.
-func (t *Tracker) Reread(key snapshot.LockKey, reading snapshot.Reading, now time.Time) []Change {
+func (t *Tracker) Reread(key snapshot.LockKey, reading snapshot.Reading, now time.Time) []history.Change {
 	t.store(key, reading, false)
 	return t.review(key.Key, seen, now)
 }
@@ -144,7 +142,7 @@ func (t *Tracker) Due(now time.Time) sets.Set[snapshot.LockKey] {
 }
 
 // Tick reports the disputes that have by now lasted long enough to be real.
-func (t *Tracker) Tick(now time.Time) []Change {
+func (t *Tracker) Tick(now time.Time) []history.Change {
 	maps.DeleteFunc(t.deleted, func(_ snapshot.Key, old *track) bool { return now.Sub(old.deletedAt) > keepDeleted })
 	maps.DeleteFunc(t.holders, func(key holderKey, _ tracedHolder) bool { return t.tracks[key.Key] == nil })
 	names := sets.New[snapshot.Key]()
@@ -157,21 +155,21 @@ func (t *Tracker) Tick(now time.Time) []Change {
 }
 
 // Notice returns a change to the watch itself, and applies it to every election.
-func (t *Tracker) Notice(kind ChangeType, now time.Time, message string) Change {
-	c := Change{Time: now, Type: kind, Message: message}
+func (t *Tracker) Notice(kind history.ChangeType, now time.Time, message string) history.Change {
+	c := history.Change{Time: now, Type: kind, Message: message}
 	for _, tracks := range t.tracks {
 		for _, track := range tracks {
-			track.count.apply(c)
+			track.count.Add(c)
 		}
 	}
 	for _, track := range t.deleted {
-		track.count.apply(c)
+		track.count.Add(c)
 	}
 	return c
 }
 
-func (t *Tracker) reviewAll(names sets.Set[snapshot.Key], how arrival, now time.Time) []Change {
-	var changes []Change
+func (t *Tracker) reviewAll(names sets.Set[snapshot.Key], how arrival, now time.Time) []history.Change {
+	var changes []history.Change
 	for _, name := range slices.SortedFunc(maps.Keys(names), election.CompareKeys) {
 		changes = append(changes, t.review(name, how, now)...)
 	}
@@ -179,14 +177,14 @@ func (t *Tracker) reviewAll(names sets.Set[snapshot.Key], how arrival, now time.
 }
 
 // review judges the objects of one name anew.
-func (t *Tracker) review(name snapshot.Key, how arrival, now time.Time) []Change {
+func (t *Tracker) review(name snapshot.Key, how arrival, now time.Time) []history.Change {
 	var readings []snapshot.Reading
 	for _, kind := range snapshot.LockKinds() {
 		if reading, known := t.readings[snapshot.LockKey{Kind: kind, Key: name}]; known {
 			readings = append(readings, reading)
 		}
 	}
-	var changes []Change
+	var changes []history.Change
 	var tracks []*track
 	for _, e := range election.Judge(readings, t.resolve) {
 		if e.State == election.Heartbeat || t.options.Keep != nil && !t.options.Keep(e) {
@@ -234,7 +232,7 @@ type Status struct {
 	*election.Election
 	// LastLed is the last sign of a leader; zero if there has been none.
 	LastLed time.Time
-	Counts
+	history.Counts
 }
 
 // Statuses returns the elections in no order. They are never changed afterwards.
@@ -242,7 +240,7 @@ func (t *Tracker) Statuses(now time.Time) []Status {
 	statuses := make([]Status, 0, len(t.tracks))
 	for _, tracks := range t.tracks {
 		for _, track := range tracks {
-			statuses = append(statuses, Status{track.current, track.lastLed, track.count.at(now)})
+			statuses = append(statuses, Status{track.current, track.lastLed, track.count.At(now)})
 		}
 	}
 	return statuses
@@ -250,5 +248,5 @@ func (t *Tracker) Statuses(now time.Time) []Status {
 
 // Vacant reports whether the election is known to have no leader.
 func (s Status) Vacant() bool {
-	return vacant(s.State) && s.Leader() == nil || s.HolderEnded() && !s.Primary().Who.MayRunOn()
+	return s.State.Vacant() && s.Leader() == nil || s.HolderEnded() && !s.Primary().Who.MayRunOn()
 }

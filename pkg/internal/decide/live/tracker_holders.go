@@ -1,4 +1,4 @@
-package history
+package live
 
 import (
 	"slices"
@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -54,7 +55,7 @@ func (t *Tracker) Late(now time.Time, limit int) (late []*election.Lock) {
 }
 
 // Trace takes the holders of locks that are TiedToPods or Late.
-func (t *Tracker) Trace(elections []*election.Election, now time.Time) []Change {
+func (t *Tracker) Trace(elections []*election.Election, now time.Time) []history.Change {
 	names := sets.New[snapshot.Key]()
 	for _, e := range elections {
 		for _, l := range e.Locks {

@@ -1,4 +1,4 @@
-package history
+package live
 
 import (
 	"fmt"
@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -40,7 +41,7 @@ func TestTracker(t *testing.T) {
 		p.write(lock.Lease, "a", p.at(-100))
 		first := lock.Decode(p.write(lock.Lease, "a", p.at(0)))
 		initial := p.tracker.Sync(map[snapshot.LockKey]snapshot.Reading{p.key(lock.Lease): {Locks: first, At: p.at(0)}}, func(snapshot.LockKey) bool { return true }, p.at(0))
-		if len(initial) != 1 || initial[0].Type != Observed || initial[0].To != "a" {
+		if len(initial) != 1 || initial[0].Type != history.Observed || initial[0].To != "a" {
 			t.Fatalf("initial changes: %+v", initial)
 		}
 		var got []string
@@ -83,7 +84,7 @@ func (p *player) write(kind lock.Kind, holder string, now time.Time) lock.Object
 	return p.objects[kind]
 }
 
-func (p *player) play(step []string) (changes []Change) {
+func (p *player) play(step []string) (changes []history.Change) {
 	second, _ := strconv.Atoi(step[0])
 	now, kind := p.at(second), lock.Kind(step[2])
 	switch step[1] {
@@ -113,7 +114,7 @@ func (p *player) play(step []string) (changes []Change) {
 
 func TestAListDoesNotReviveAnExpiredLock(t *testing.T) {
 	p := &player{tracker: NewTracker(Options{}), objects: map[lock.Kind]lock.Object{}}
-	list := func(second int) []Change {
+	list := func(second int) []history.Change {
 		readings := map[snapshot.LockKey]snapshot.Reading{p.key(lock.Lease): {Locks: lock.Decode(p.objects[lock.Lease]), At: p.at(second)}}
 		return p.tracker.Sync(readings, func(snapshot.LockKey) bool { return true }, p.at(second))
 	}
@@ -136,7 +137,7 @@ func TestALateRenewerIsNeverOverdue(t *testing.T) {
 		if due, changes := p.tracker.Due(now), p.play([]string{strconv.Itoa(second), "write", "Lease", "a"}); len(due)+len(changes) > 0 {
 			t.Errorf("at %d s: due %v, changes %+v", second, due, changes)
 		}
-		if s := p.tracker.Statuses(now)[0]; s.State != election.Held || s.Counts != (Counts{}) {
+		if s := p.tracker.Statuses(now)[0]; s.State != election.Held || s.Counts != (history.Counts{}) {
 			t.Errorf("at %d s: %+v", second, s)
 		}
 	}

@@ -1,4 +1,4 @@
-package history
+package live
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -73,20 +74,20 @@ func (w *Wait) Drop(g *Goal) {
 
 // Apply takes a change, and returns the Goal that it is about, or nil. Renewals have to
 // be among the changes.
-func (w *Wait) Apply(c Change) *Goal {
+func (w *Wait) Apply(c history.Change) *Goal {
 	g := w.byKey[c.Election]
 	switch {
-	case c.Type == Blind:
+	case c.Type == history.Blind:
 		w.round++
-	case g == nil, c.Type == Observed && g.unchanged(c.after):
-	case c.Type == Deleted:
+	case g == nil, c.Type == history.Observed && g.unchanged(c.After):
+	case c.Type == history.Deleted:
 		g.now = nil
 	default:
 		if !g.Led() && c.To != "" {
 			w.round++
 		}
-		g.now, g.Leader, g.pod, g.wrote, g.traced = c.after, cmp.Or(c.ToPod, c.To), c.ToPod, 0, 0
-		if (c.Type == Elected || c.Type == Renewed) && !c.Missed {
+		g.now, g.Leader, g.pod, g.wrote, g.traced = c.After, cmp.Or(c.ToPod, c.To), c.ToPod, 0, 0
+		if (c.Type == history.Elected || c.Type == history.Renewed) && !c.Missed {
 			g.wrote = w.round
 		}
 	}
