@@ -13,6 +13,7 @@ const (
 	RolloutDeadlock  Code = "rollout-deadlock"
 	RBACDenied       Code = "rbac-denied"
 	ZombieLeader     Code = "zombie-leader"
+	MisplacedLabel   Code = "misplaced-label"
 	SharedLock       Code = "shared-lock"
 	DuplicateInstall Code = "duplicate-install"
 	ElectionDisabled Code = "election-disabled"
@@ -59,6 +60,7 @@ func Rules() []Rule {
 		{APIStall, Warning, checkAPIStall, "Three or more unrelated leaders on different nodes lost their locks within a minute"},
 		{NodeStall, Warning, checkNodeStall, "Three or more unrelated leaders on one node lost their locks within a minute"},
 		{ZombieLeader, Warning, checkZombieLeader, "The leader still renews, although its pod is deleted or its node is not ready; or it lost its lock, and neither exited nor tried again"},
+		{MisplacedLabel, Warning, checkMisplacedLabel, "A pod that does not lead has the label by which a Service finds the leader"},
 		{SharedLock, Warning, checkSharedLock, "Different workloads use one lock by mistake, so only one of them works"},
 		{Flapping, Warning, checkFlapping, "The leader changes often, or its container restarts often"},
 		{LostLease, Warning, checkLostLease, "A leader lost its lock lately, too rarely for flapping; info if that was long ago"},
