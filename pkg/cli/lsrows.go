@@ -41,8 +41,11 @@ func (o *listOptions) rowsOf(m *member, answer *election.Answer) (rows []row) {
 	return rows
 }
 
-func (o *listOptions) cells(rows []row, headers, namespaces bool) (cells [][]render.Cell) {
-	table := render.ElectionTable{Contexts: o.several, Namespaces: namespaces, Wide: o.output.format == "wide"}
+func (o *listOptions) table(namespaces bool) render.ElectionTable {
+	return render.ElectionTable{Contexts: o.several, Namespaces: namespaces, Wide: o.output.format == "wide"}
+}
+
+func cellsOf(table render.ElectionTable, rows []row, headers bool) (cells [][]render.Cell) {
 	if headers {
 		cells = append(cells, table.Headers())
 	}
@@ -59,15 +62,20 @@ func (o *listOptions) printRows(rows []row) error {
 	namespaces := slices.ContainsFunc(rows, func(r row) bool {
 		return r.election.Namespace != r.member.question.Namespace || r.election.Namespace != rows[0].election.Namespace
 	})
-	if err := render.Table(o.env.Out, o.env.palette(o.env.Out), o.cells(rows, !o.output.noHeaders, namespaces)); err != nil {
+	table := o.table(namespaces)
+	out := table.Stream(o.env.Out, o.env.palette(o.env.Out))
+	if err := out.Write(cellsOf(table, rows, !o.output.noHeaders)); err != nil {
 		return err
+	}
+	if out.Shortened && !o.output.noHeaders {
+		render.Line(o.env.ErrOut, "Shortened to fit the terminal; -o wide has it all.")
 	}
 
 	told := map[*member]bool{}
 	for _, r := range rows {
 		if r.election.Troubled() && !o.output.noHeaders && !told[r.member] {
 			told[r.member] = true
-			render.Line(r.member.env.ErrOut, "Not every election is Held. To learn why: %s", r.member.doctorCommand(r.election))
+			r.member.env.palette(r.member.env.ErrOut).Wrap(r.member.env.ErrOut, "", "Not every election is Held. To learn why: "+r.member.doctorCommand(r.election))
 		}
 	}
 	// A row has no room for why something is not known.

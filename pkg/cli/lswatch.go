@@ -21,7 +21,7 @@ const deleted election.State = "Deleted"
 type rowWatch struct {
 	*listOptions
 	mu      sync.Mutex // held while printing
-	stream  render.TableStream
+	stream  *render.TableStream
 	started bool
 }
 
@@ -30,7 +30,7 @@ func (o *listOptions) watch(ctx context.Context) error {
 	defer printing.Wait()
 	watching, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	w := &rowWatch{listOptions: o, stream: render.TableStream{Out: o.env.Out, Palette: o.env.palette(o.env.Out)}}
+	w := &rowWatch{listOptions: o}
 	err := o.followEach(watching, func(m *member, options *monitor.Options) {
 		// Tracing holders takes requests, which must not hold up the monitor.
 		queue := make(chan []history.Change, watchlog.QueueLength)
@@ -120,7 +120,9 @@ func (w *rowWatch) print(m *member, rows []row) error {
 	case output.format == "name":
 		return w.printNames(rows)
 	case !output.structured():
-		return w.stream.Write(w.cells(rows, !output.noHeaders, m.question.Namespace == "" || w.several))
+		table := w.table(m.question.Namespace == "" || w.several)
+		w.stream = cmp.Or(w.stream, table.Stream(w.env.Out, w.env.palette(w.env.Out)))
+		return w.stream.Write(cellsOf(table, rows, !output.noHeaders))
 	}
 	items := reportsOf(rows)
 	if output.columns != nil {

@@ -70,7 +70,22 @@ func Describe(w io.Writer, palette Palette, d Description) error {
 	} else {
 		f.add("To move it", Plain, d.Yield, "which would "+d.Plan.Action())
 	}
+	f.add("Summary", ToneOf(e.State), summary(e)) // The top has often left the screen.
 	return f.out.Flush()
+}
+
+func summary(e *election.Election) string {
+	state := fmt.Sprintf("%s is %s", e.Key, e.State)
+	switch {
+	case e.Leader() != nil:
+		return state + ", and " + e.Leader().Name() + " leads"
+	case e.HolderEnded():
+		return state + ", but " + e.Primary().Who.Trouble()
+	case e.State == election.SplitBrain, e.State == election.Disputed:
+		first, second := e.Sides()
+		return fmt.Sprintf("%s, between %s and %s", state, HolderName(e, first), HolderName(e, second))
+	}
+	return state + ", and no leader is known"
 }
 
 func (f fields) lock(e *election.Election, l *election.Lock) {

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,16 @@ import (
 // ElectionTable is the output of ls. Where an election's locks disagree, a cell
 // has a value for each, in the order of the column LOCK.
 type ElectionTable struct{ Contexts, Namespaces, Wide bool }
+
+// Stream returns the writer of the table. On a narrow terminal it leaves out what matters
+// least, unless Wide asks for everything.
+func (t ElectionTable) Stream(w io.Writer, palette Palette) *TableStream {
+	if t.Wide {
+		palette.Width = 0
+	}
+	column := func(header string) int { return slices.Index(t.Headers(), Cell{Text: header}) }
+	return &TableStream{Out: w, Palette: palette, Spare: []int{column("TRANSITIONS"), column("LOCK")}, NarrowFirst: []int{column("LEADER")}}
+}
 
 // Headers returns the first row.
 func (t ElectionTable) Headers() []Cell {
@@ -57,7 +68,7 @@ func (t ElectionTable) Row(context string, e *election.Election) []Cell {
 		join(shown, transitions),
 	), Cell{string(e.State), ToneOf(e.State)})
 
-	return t.columns(context, e.Namespace, cells, func() []Cell {
+	row := t.columns(context, e.Namespace, cells, func() []Cell {
 		detail := func(value func(*election.Lock) string) string {
 			return join(shown, func(l *election.Lock) string { return cmp.Or(value(l), blank(l)) })
 		}
@@ -70,6 +81,12 @@ func (t ElectionTable) Row(context string, e *election.Election) []Cell {
 			detail(func(l *election.Lock) string { return shortHolder(l.Holder) }),
 		)
 	})
+	if e.Troubled() || e.HolderEnded() {
+		for i := range slices.Index(t.Headers(), Cell{Text: "LOCK"}) {
+			row[i].Tone = Strong
+		}
+	}
+	return row
 }
 
 // shortHolder cuts an identity that is longer than real ones are. Anyone who may

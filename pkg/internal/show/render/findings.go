@@ -25,15 +25,15 @@ func Findings(w io.Writer, palette Palette, indent string, findings []diagnose.F
 		if f.Cause != "" {
 			subject += " (cause: " + string(f.Cause) + ")"
 		}
-		fmt.Fprintf(out, "%s%s %s %s\n", indent, palette.Paint(toneOfSeverity(f.Severity), strings.ToUpper(f.Severity.String())),
-			palette.Paint(Strong, string(f.Code)), Text(subject))
+		severity := palette.Paint(toneOfSeverity(f.Severity), strings.ToUpper(f.Severity.String()))
+		palette.Wrap(out, indent+severity+" "+palette.Paint(Strong, string(f.Code))+" ", subject)
 		palette.Wrap(out, indent+"  ", f.Message)
 		for _, evidence := range f.Evidence {
 			palette.Wrap(out, indent+"    - ", evidence)
 		}
 		palette.Wrap(out, indent+"  ", f.Advice)
 		for _, command := range f.Commands {
-			fmt.Fprintf(out, "%s    %s\n", indent, palette.Paint(Strong, command))
+			palette.wrap(out, indent+"    ", Strong, command)
 		}
 	}
 	return out.Flush()
@@ -105,7 +105,7 @@ func Diagnosis(w io.Writer, palette Palette, result diagnose.Result, wide bool) 
 	case len(result.Findings) > 0:
 		fmt.Fprintf(out, "\n%s in %s.\n", countBySeverity(result.Findings), examined)
 	case result.Undecided > 0:
-		Line(out, "No findings, but whether anybody leads is not known for %d of %s.", result.Undecided, examined)
+		palette.Wrap(out, "", fmt.Sprintf("No findings, but whether anybody leads is not known for %d of %s.", result.Undecided, examined))
 	case result.Ignored > 0:
 		Line(out, "No findings in %s, except %d left out by --ignore.", examined, result.Ignored)
 	case len(result.Unchecked) > 0:

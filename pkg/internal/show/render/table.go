@@ -46,7 +46,8 @@ func Table(w io.Writer, palette Palette, rows [][]Cell) error {
 // is as wide as its widest cell so far.
 //
 // On a terminal the rows fit its width: a cell goes on in the next line, and a word that
-// is too long for its column loses its middle.
+// is too long for its column loses its middle. A Strong cell is a name that matters, and
+// goes on after a dash instead.
 type TableStream struct {
 	Out     io.Writer
 	Palette Palette
@@ -173,7 +174,11 @@ func (t *TableStream) paint(cell Cell, width int) string {
 	if t.Palette.Width == 0 {
 		return t.Palette.Paint(cell.Tone, cell.Text)
 	}
-	lines := fill(cellWord.FindAllString(Text(cell.Text), -1), width, width)
+	words := cellWord
+	if cell.Tone == Strong {
+		words = namePart
+	}
+	lines := fill(words.FindAllString(Text(cell.Text), -1), width, width)
 	for i, line := range lines {
 		short := abridge(line, width)
 		lines[i], t.Shortened = t.Palette.Paint(cell.Tone, short), t.Shortened || short != line

@@ -13,8 +13,11 @@ import (
 var (
 	word = regexp.MustCompile(`[^ ]* *`)
 	// cellWord also ends at a comma, which parts the values of an election's locks.
-	cellWord  = regexp.MustCompile(`[^ ,]*,? *`)
-	shellWord = regexp.MustCompile(`(?:'[^']*'|\\.|[^ ])* *`)
+	cellWord = regexp.MustCompile(`[^ ,]*,? *`)
+	// namePart is for a name that has to be shown whole in a narrow column.
+	namePart = regexp.MustCompile(`[^-.]*[-.]?`)
+	// shellWord keeps a flag with the word after it.
+	shellWord = regexp.MustCompile(`(?:--?[a-z-]+ )*(?:'[^']*'|\\.|[^ ])* *`)
 	// lastCommand finds a command that ends a text, and not a sentence about one.
 	lastCommand = regexp.MustCompile(`(?:^|: )(kubectl (?:[^,;:]|[,;:][^ ])*[^.,;:])$`)
 )
