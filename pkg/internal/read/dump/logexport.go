@@ -10,6 +10,8 @@ import (
 	"io"
 	"regexp"
 	"slices"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog/unwrap"
 )
 
 // This file reads what log stores export: Loki, Grafana, Kibana, CloudWatch, Datadog and
@@ -24,32 +26,59 @@ var (
 	// exportStart is JSON that does not begin as Kubernetes objects do.
 	exportStart = regexp.MustCompile(`^\s*(?:\[\s*)?\{\s*"([^"]*)"`)
 	objectKeys  = []string{"apiVersion", "kind", "items", "metadata", "type"}
-	// storeKey is a key that only a log store writes.
-	storeKey   = regexp.MustCompile(`"(textPayload|jsonPayload|_source|@message|logStreamName|resultType|pod_name|kubernetes\.pod\.name)"|"line"\s*:\s*"\d*[^"\d]|"kubernetes"\s*:\s*\{`)
+	// storeKey is a key that only a log store writes. Programs may write a likelyKey too.
+	storeKey   = regexp.MustCompile(`"(textPayload|jsonPayload|_source|@message|logStreamName|resultType)"`)
+	likelyKey  = regexp.MustCompile(`"(pod_name|kubernetes\.pod\.name)"|"line"\s*:\s*"\d*[^"\d]|"(kubernetes|labels)"\s*:\s*\{`)
 	messageKey = regexp.MustCompile(`"(message|msg|log)"\s*:\s*"`)
 )
 
 // exportReader passes on the entries of an export.
 type exportReader func(r io.Reader, add func(logEntry)) error
 
-// exportOf returns the reader for a file that begins so, or nil if it is no export.
+// exportOf returns the reader for a file that begins so, or nil if it is no export. Above it
+// may be a prompt, a code fence, or a spreadsheet's title.
 func exportOf(head []byte) exportReader {
-	start := exportStart.FindSubmatch(head)
-	first := bytes.TrimSpace(firstLine(bytes.TrimSpace(head)))
-	switch {
-	case start == nil:
-		return csvExportOf(head)
-	case slices.Contains(objectKeys, string(start[1])):
+	const mostAbove = 5
+	for above, lines := 0, 0; lines <= mostAbove && above < len(head); lines++ {
+		rest := head[above:]
+		start := exportStart.FindSubmatch(rest)
+		read := csvExportOf(firstLine(rest))
+		if start != nil && !slices.Contains(objectKeys, string(start[1])) {
+			read = jsonExportOf(bytes.TrimSpace(rest))
+		}
+		if read != nil {
+			return func(r io.Reader, add func(logEntry)) error {
+				_, _ = io.CopyN(io.Discard, r, int64(above)) // These were peeked at.
+				return read(r, add)
+			}
+		}
+		if start != nil || unwrap.HasTime(firstLine(rest)) || dumpLine.Match(firstLine(rest)) {
+			break
+		}
+		above += len(firstLine(rest)) + 1
+	}
+	return nil
+}
+
+func jsonExportOf(head []byte) exportReader {
+	switch first := firstLine(head); {
 	case first[0] == '{' && json.Valid(first):
 		// Programs log lines of JSON too, and those stream.
-		if storeKey.Match(first) || len(entriesOfLine(first)) > 1 {
+		if storeKey.Match(first) || likelyKey.Match(first) && !isLoggers(first) || len(entriesOfLine(first)) > 1 {
 			return readJSONLines
 		}
-	case first[0] == '{' && len(first) > 1 && bytes.Count(head, []byte("\n{")) > 0: // A log whose first line is cut.
-	case storeKey.Match(head), messageKey.Match(head) && !bytes.Contains(head, []byte(`"apiVersion"`)):
+	case first[0] == '{' && len(bytes.TrimSpace(first)) > 1 && bytes.Contains(head, []byte("\n{")): // A log whose first line is cut.
+	case storeKey.Match(head), (likelyKey.Match(head) || messageKey.Match(head)) && !bytes.Contains(head, []byte(`"apiVersion"`)):
 		return readJSONExport
 	}
 	return nil
+}
+
+// isLoggers reports whether an object has the fields of a program's own logger.
+func isLoggers(object []byte) bool {
+	var fields struct{ Msg, Level, Severity json.RawMessage }
+	_ = json.Unmarshal(object, &fields) // It is valid.
+	return fields.Msg != nil || fields.Level != nil || fields.Severity != nil
 }
 
 // readExport returns the entries oldest first.
@@ -62,7 +91,11 @@ func readExport(read exportReader, r io.Reader) (entries []logEntry, err error) 
 		}
 		return nil
 	}}
-	if err := read(limited, func(e logEntry) { entries = append(entries, e) }); err != nil {
+	err = read(limited, func(e logEntry) { entries = append(entries, e) })
+	if err == nil && !errors.Is(limited.err, io.EOF) {
+		err = limited.err // A decoder may take it for the end.
+	}
+	if err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc(entries, func(e logEntry) bool { return e.at.At.IsZero() }) {
@@ -101,19 +134,31 @@ func readJSONExport(r io.Reader, add func(logEntry)) error {
 	head, _ := text.Peek(lookahead) // A failure comes again with the next read.
 	decoder := json.NewDecoder(text)
 	decoder.UseNumber()
-	inArray := bytes.HasPrefix(bytes.TrimSpace(head), []byte("["))
-	if inArray {
+	if bytes.HasPrefix(bytes.TrimSpace(head), []byte("[")) {
 		_, _ = decoder.Token() // It is the bracket.
+		if err := decodeEntries(decoder, add); err != nil {
+			return err
+		}
+		if _, err := decoder.Token(); err != nil {
+			return damagedExport(err, decoder.InputOffset())
+		}
 	}
+	return decodeEntries(decoder, add)
+}
+
+// decodeEntries takes values up to the end of an array, of the text, or of a fenced block.
+func decodeEntries(decoder *json.Decoder, add func(logEntry)) error {
 	for decoder.More() {
+		var next [1]byte
+		_, _ = decoder.Buffered().Read(next[:]) // More has buffered it.
+		if next[0] == '`' {
+			break
+		}
 		var value any
 		if err := decoder.Decode(&value); err != nil {
 			return damagedExport(err, decoder.InputOffset())
 		}
 		findEntries(value, add)
-	}
-	if _, err := decoder.Token(); err != nil && (inArray || !errors.Is(err, io.EOF)) {
-		return damagedExport(err, decoder.InputOffset())
 	}
 	return nil
 }
@@ -125,21 +170,14 @@ func damagedExport(err error, offset int64) error {
 	return err
 }
 
-// csvExportOf looks for a heading with a column of messages. Spreadsheets put a title or
-// "sep=" above it.
-func csvExportOf(head []byte) exportReader {
-	const mostAbove, longestName = 5, 100
-	above := 0
-	for i, line := range slices.Collect(bytes.Lines(head[:min(len(head), 8<<10)])) {
-		for _, separator := range ",;\t" {
-			columns, err := newCSVReader(bytes.NewReader(line), separator).Read()
-			named := err == nil && !slices.ContainsFunc(columns, func(name string) bool { return len(name) > longestName })
-			if named && len(columns) > 1 && slices.ContainsFunc(columns, isMessageColumn) {
-				return func(r io.Reader, add func(logEntry)) error { return readCSV(r, above, separator, add) }
-			}
-		}
-		if above += len(line); i == mostAbove {
-			break
+// csvExportOf takes a line that may be a heading with a column of messages.
+func csvExportOf(line []byte) exportReader {
+	const longestName = 100
+	for _, separator := range ",;\t" {
+		columns, err := newCSVReader(bytes.NewReader(line), separator).Read()
+		named := err == nil && !slices.ContainsFunc(columns, func(name string) bool { return len(name) > longestName })
+		if named && len(columns) > 1 && slices.ContainsFunc(columns, isMessageColumn) {
+			return func(r io.Reader, add func(logEntry)) error { return readCSV(r, separator, add) }
 		}
 	}
 	return nil
@@ -151,11 +189,7 @@ func newCSVReader(r io.Reader, separator rune) *csv.Reader {
 	return rows
 }
 
-// readCSV takes a table whose heading is some bytes into r.
-func readCSV(r io.Reader, above int, separator rune, add func(logEntry)) error {
-	if _, err := io.CopyN(io.Discard, r, int64(above)); err != nil {
-		return err
-	}
+func readCSV(r io.Reader, separator rune, add func(logEntry)) error {
 	rows := newCSVReader(r, separator)
 	columns, err := rows.Read()
 	for err == nil {

@@ -32,7 +32,8 @@ func TestExports(t *testing.T) {
 			`{"attributes":{"timestamp":"EARLY","message":"ERROR","tags":["a:hunter2","pod_name:cart-0"]}}]}`,
 		"Google Cloud": `[{"timestamp":"LATE","textPayload":"LOSS","resource":{"labels":{"pod_name":"cart-0"}}},
 			{"timestamp":"EARLY","jsonPayload":{"msg":"Error retrieving lease lock","lock":"shop/cart","err":"etcdserver: no leader","a":"hunter2"},"resource":{"labels":{"pod_name":"cart-0"}}}]`,
-		"Fluent Bit's lines": `{"time":"LATE","log":"LOSS","kubernetes":{"pod_name":"cart-0"}}` + "\n" + `{"time":"EARLY","log":"ERROR","kubernetes":{"pod_name":"cart-0"},"a":"hunter2"}`,
+		"two pages, in a chat": "$ logcli query\n```json\n" + `[{"line":"LOSS","timestamp":"LATE","labels":{"pod":"cart-0"}}]` + "\n" + `[{"line":"ERROR","timestamp":"EARLY","labels":{"pod":"cart-0"}}]` + "\n```\n",
+		"Fluent Bit's lines":   `{"time":"LATE","log":"LOSS","kubernetes":{"pod_name":"cart-0"}}` + "\n" + `{"time":"EARLY","log":"ERROR","kubernetes":{"pod_name":"cart-0"},"a":"hunter2"}`,
 	} {
 		d, err := dump.Read(t.Context(), dump.Input{Paths: []string{"-"}, Stdin: strings.NewReader(fill.Replace(export)), Logs: true})
 		if err != nil || len(d.Snapshot.Runs) != 1 {
@@ -50,11 +51,12 @@ func TestWhatIsSaidOfALog(t *testing.T) {
 	t.Parallel()
 	const loss = "failed to renew lease shop/cart: timed out\n"
 	for log, want := range map[string]string{
-		`[{"textPayload":"a"},{"textPayload":"hun`:   "damaged or cut short after byte",
-		"2026-03-01T08:00:00Z work\n":                "The electors that are known are client-go",
-		"I1231 08:00:00.000000 1 a.go:1] " + loss:    "without a year are taken to be from 2025, and those without a zone",
-		"2026-03-01 08:00:00 " + loss:                "log times without a zone are taken as UTC",
-		"2026-03-01T08:00:00Z " + loss + "kind: Pod": "[]",
+		`[{"textPayload":"a"},{"textPayload":"hun`:                                     "damaged or cut short after byte",
+		"2026-03-01T08:00:00Z work\n":                                                  "The electors that are known are client-go",
+		"I1231 08:00:00.000000 1 a.go:1] " + loss:                                      "without a year are taken to be from 2025, and those without a zone",
+		`{"level":"info","msg":"a","pod_name":"b"}` + "\n2026-03-01T08:00:00Z " + loss: "[]",
+		"2026-03-01 08:00:00 " + loss:                                                  "log times without a zone are taken as UTC",
+		"2026-03-01T08:00:00Z " + loss + "kind: Pod":                                   "[]",
 	} {
 		d, err := dump.Read(t.Context(), dump.Input{Paths: []string{"-"}, Stdin: strings.NewReader(log), Logs: true, Today: noon()})
 		got := fmt.Sprint(err)
