@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -35,8 +34,10 @@ type Parser struct {
 	file  file
 	files []file
 	held  int
-	judge judge
-	err   error
+	// recent has statements by the text of their records, since an elector that fails repeats itself.
+	recent map[recordText]*statement
+	judge  judge
+	err    error
 }
 
 // file is what waits to be judged of one file of a log.
@@ -109,7 +110,7 @@ func (p *Parser) Runs() []Run {
 func (p *Parser) Err() error { return p.err }
 
 func (p *Parser) record(r unwrap.Record) {
-	e := entry{r.Writer, r.Time, recognise(r)}
+	e := entry{r.Writer, r.Time, p.statementOf(r)}
 	if p.err != nil || e.said == nil && e.at.At.IsZero() {
 		return
 	}
@@ -170,61 +171,22 @@ func (p *Parser) judgeFiles() {
 	p.files, p.held = nil, 0
 }
 
-// statement is a dialect's, with its cause and without what may not be kept.
-type statement struct {
-	dialect.Message
-	logsLoss, rejoins bool
-	lock              types.NamespacedName
-	holder, identity  string
-	cause             Cause
-	user, text        string
-	// inLimiter is set for a request that failed before it was sent.
-	inLimiter bool
-}
+// recordText is all that decides what a failed request says.
+type recordText struct{ caller, message, err, lock string }
 
-func isMessage(r unwrap.Record) bool {
-	_, ok := dialect.Recognise(r)
-	return ok
-}
-
-// recognise returns nil for a record that is not an elector's. It joins the lines after
-// the record only as far as they give a message, or a cause to its error.
-func recognise(r unwrap.Record) (first *statement) {
-	for reading := range r.Readings() {
-		s, ok := dialect.Recognise(reading)
-		if !ok {
-			continue
-		}
-		said := newStatement(s)
-		if !said.Event.IsFailure() || said.cause != "" {
-			return said
-		}
-		first = cmp.Or(first, said)
+func (p *Parser) statementOf(r unwrap.Record) *statement {
+	const mostRecent = 100
+	text := recordText{r.Caller, r.Message, r.Field("err", "error"), r.Field("lock")}
+	alone := len(r.Loose)+len(r.Exceptions) == 0
+	if said := p.recent[text]; said != nil && alone {
+		return said
 	}
-	return first
-}
-
-func newStatement(s dialect.Statement) *statement {
-	said := &statement{
-		Message: s.Message, logsLoss: s.LogsLoss, rejoins: s.Rejoins, holder: strings.Clone(s.Holder), identity: strings.Clone(s.Identity), text: quote(s),
-		lock: types.NamespacedName{Namespace: strings.Clone(s.Lock.Namespace), Name: strings.Clone(s.Lock.Name)},
-	}
-	switch canceled := strings.Contains(s.Error, "context canceled"); {
-	case strings.Contains(s.Error, "kubectl-leader-steer"): // A yield is handing the lock to another pod.
-		said.Event = dialect.Mentioned
-	case canceled && s.Event == dialect.Lost:
-		said.Event = dialect.Stopped
-	case canceled:
-		said.Event = dialect.ShuttingDown
-	case strings.HasPrefix(s.Words, "Failed to update") && strings.HasPrefix(s.Error, "resource name may not be empty"):
-		// After a request has failed, client-go may have an empty object in place of the lock.
-	case s.Event.IsFailure():
-		said.cause, said.user = classify(s.Error), userOf(s.Error)
-		said.inLimiter = strings.Contains(s.Error, "rate limiter Wait")
-	case s.Event != dialect.Lost:
-	case classify(s.Error) != Timeout, strings.Contains(s.Error, "tryAcquireOrRenew"):
-		// Each loss ends in a timeout. Only this one says that a request was still under way.
-		said.cause = classify(s.Error)
+	said := recognise(r)
+	if said != nil && said.Event.IsFailure() && alone {
+		if len(p.recent) == mostRecent || p.recent == nil {
+			p.recent = map[recordText]*statement{}
+		}
+		p.recent[text] = said
 	}
 	return said
 }

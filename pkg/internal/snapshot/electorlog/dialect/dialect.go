@@ -55,6 +55,7 @@ func (e Event) IsFailure() bool { return e == RequestFailed || e == CreateFailed
 //	{holder} {id}          are the identities of the leader, and of the process itself
 //	{error}                is the rest of the message
 //	{}                     is any text
+//	key=value, at its end  is a field that the record must have
 //
 // An error may also be in a field, or in the stack trace. A text without one of the keywords
 // is seen only near one that has, and at the ends of a log.

@@ -15,6 +15,9 @@ type phrase struct {
 // keywords is a constant table of the words by which a message is found in a long log.
 var keywords = []string{"leader", "leading", "lease", "lock", "panic", "fatal error", "exception in thread", "sigterm"}
 
+// toLower is the bit that makes a letter lower case.
+const toLower = 'a' - 'A'
+
 // initials has the letters with which logs begin the keywords.
 const initials = "lLpfES"
 
@@ -66,7 +69,6 @@ func isKeywordAt(line []byte, i int) bool {
 	if withinWord {
 		return false
 	}
-	const toLower = 'a' - 'A'
 	for _, word := range keywords {
 		if end := i + len(word); end <= len(line) && line[i+1]|toLower == word[1] && strings.EqualFold(string(line[i:end]), word) {
 			return true
@@ -77,7 +79,11 @@ func isKeywordAt(line []byte, i int) bool {
 
 func hasPhraseAt(line []byte, i int) bool {
 	for _, p := range phrases() {
-		if start := i - p.offset; start >= 0 && start+len(p.text) <= len(line) && bytes.EqualFold(line[start:start+len(p.text)], p.text) {
+		start, end := i-p.offset, i-p.offset+len(p.text)
+		if start < 0 || end > len(line) || line[start]|toLower != p.text[0]|toLower || line[end-1]|toLower != p.text[len(p.text)-1]|toLower {
+			continue
+		}
+		if bytes.EqualFold(line[start:end], p.text) {
 			return true
 		}
 	}

@@ -72,17 +72,23 @@ func parseBody(text string) (Record, bool) {
 	if fields, ok := jsonFields(text); ok {
 		return structured(fields), true
 	}
-	if at := keyedMessage.FindStringIndex(text); at != nil && !openQuote(text[:at[0]]) && !beginsWithMessage(text) {
-		return structured(fieldsOf(text)), true
-	}
 	if beginsWithMessage(text) {
 		message, _ := strconv.QuotedPrefix(text)
 		return Record{Message: unquote(message), Fields: fieldsOf(text[len(message):])}, true
 	}
-	if strings.HasPrefix(text, `{"`) { // JSON that was cut short.
+	if hasKeyedMessage(text) || strings.HasPrefix(text, `{"`) { // The latter is JSON that was cut short.
 		return structured(fieldsOf(text)), true
 	}
 	return Record{}, false
+}
+
+// hasKeyedMessage reports whether a text is all fields, as logfmt is.
+func hasKeyedMessage(text string) bool {
+	if !strings.Contains(text, "msg") && !strings.Contains(text, "message") {
+		return false
+	}
+	at := keyedMessage.FindStringIndex(text)
+	return at != nil && !openQuote(text[:at[0]])
 }
 
 // beginsWithMessage reports whether a text is a quoted message and then fields, as klog writes.
@@ -130,7 +136,7 @@ func jsonFields(text string) (fields []Field, ok bool) {
 
 // fieldsOf returns the pairs in a text that are written key=value or "key": value.
 func fieldsOf(text string) (fields []Field) {
-	if !strings.Contains(text, "=") && !strings.Contains(text, `":`) {
+	if !strings.Contains(text, "=") && !strings.Contains(text, "{") {
 		return nil
 	}
 	for _, match := range field.FindAllStringSubmatch(text, -1) {

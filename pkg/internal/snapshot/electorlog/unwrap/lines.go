@@ -15,6 +15,8 @@ const (
 	// maxWriters is how many writers are followed at a time. A journal has a new one for
 	// each process.
 	maxWriters = 500
+	// firstWriters is how many are unwrapped even without a wanted line.
+	firstWriters = 20
 )
 
 // Lines unwraps a log that is written to it in pieces of any size. Taking a line apart is
@@ -29,6 +31,8 @@ type Lines struct {
 	Emit func(Record)
 
 	streams map[string]*stream
+	// writers counts those so far.
+	writers int
 	// latest saves a look-up for most lines.
 	latest *stream
 	// unfinished is the start of a line that has not ended yet.
@@ -45,6 +49,8 @@ type stream struct {
 	// toTake is how many more lines are unwrapped, wanted or not.
 	toTake    int
 	hadWanted bool
+	// early is set for one of the firstWriters.
+	early bool
 	// partial has the parts so far of a line of a CRI file, for stdout and stderr.
 	partial [2][]byte
 }
@@ -87,7 +93,7 @@ func (l *Lines) Flush() {
 		l.line(l.unfinished)
 	}
 	l.flushStreams(func(*stream) bool { return true })
-	l.unfinished = nil
+	l.unfinished, l.writers = nil, 0
 }
 
 func (l *Lines) flushStreams(which func(*stream) bool) {
@@ -96,7 +102,9 @@ func (l *Lines) flushStreams(which func(*stream) bool) {
 			for _, text := range s.partial {
 				l.take(s, rawLine{text: text})
 			}
-			s.takeSkipped()
+			if s.hadWanted || s.early {
+				s.takeSkipped()
+			}
 			s.end()
 			delete(l.streams, key)
 		}
@@ -125,7 +133,11 @@ func (l *Lines) streamOf(key []byte, writer func() Writer) *stream {
 		if l.streams == nil {
 			l.streams = map[string]*stream{}
 		}
-		l.streams[string(key)] = &stream{key: string(key), joiner: joiner{writer: writer(), isMessage: l.IsMessage, emit: l.Emit}, toTake: neighbours}
+		s := &stream{key: string(key), joiner: joiner{writer: writer(), isMessage: l.IsMessage, emit: l.Emit}}
+		if l.writers < firstWriters {
+			s.early, s.toTake = true, neighbours
+		}
+		l.streams[s.key], l.writers = s, l.writers+1
 	}
 	l.latest = l.streams[string(key)]
 	return l.latest
