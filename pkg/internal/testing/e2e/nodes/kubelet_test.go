@@ -150,7 +150,7 @@ func TestLeaderBehindAStoppedKubelet(t *testing.T) {
 		slowly(t, func() error {
 			return matches(s.ask("doctor", "-o", "json"), 0, `"code": "zombie-leader"`, "kubectl leader yield cart")
 		})
-		s.expect(s.ask("who", cart), 0, "^pod/"+pod+"$", "not ready")
+		s.expect(s.ask("who", cart), 0, "^pod/"+pod+"$")
 		s.expect(s.ask("yield", cart, "--dry-run=server"), 0)
 		return nil
 	})

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"debug/elf"
 	"errors"
 	"fmt"
 	"maps"
@@ -47,9 +48,12 @@ func buildImage(ctx context.Context, program string) ([]byte, error) {
 	if files["bin/"+filepath.Base(path)], err = os.ReadFile(path); err != nil {
 		return nil, err
 	}
-	libraries, _ := exec.CommandContext(ctx, "ldd", path).Output() // It fails for a static program.
-	for _, match := range regexp.MustCompile(`(/\S+) \(0x`).FindAllStringSubmatch(string(libraries), -1) {
-		if files[strings.TrimPrefix(match[1], "/")], err = os.ReadFile(match[1]); err != nil {
+	needed, err := librariesOf(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	for _, library := range needed {
+		if files[strings.TrimPrefix(library, "/")], err = os.ReadFile(library); err != nil {
 			return nil, err
 		}
 	}
@@ -65,6 +69,29 @@ func buildImage(ctx context.Context, program string) ([]byte, error) {
 		"config.json":   fmt.Appendf(nil, config, runtime.GOARCH, sha256.Sum256(layer)),
 		"manifest.json": fmt.Appendf(nil, `[{"Config": "config.json", "RepoTags": [%q], "Layers": ["layer.tar"]}]`, Image(path)),
 	})
+}
+
+// librariesOf includes the loader, which ldd leaves out if the program needs nothing else.
+func librariesOf(ctx context.Context, path string) ([]string, error) {
+	program, err := elf.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = program.Close() }()
+	section := program.Section(".interp")
+	if section == nil {
+		return nil, nil
+	}
+	loader, err := section.Data()
+	if err != nil {
+		return nil, err
+	}
+	libraries := []string{strings.TrimRight(string(loader), "\x00")}
+	listing, err := exec.CommandContext(ctx, "ldd", path).Output()
+	for _, match := range regexp.MustCompile(`=> (/\S+)`).FindAllSubmatch(listing, -1) {
+		libraries = append(libraries, string(match[1]))
+	}
+	return libraries, err
 }
 
 func archive(files map[string][]byte) ([]byte, error) {

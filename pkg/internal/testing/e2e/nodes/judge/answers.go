@@ -139,7 +139,7 @@ func (h *hearing) ls() {
 var (
 	stateWord     = regexp.MustCompile(`\b(Released|Expired|Yielding|SplitBrain|Disputed|Stuck)\b`)
 	conditionWord = regexp.MustCompile(`(` + podName.String() + `)\S* (?:is |has |was )?(terminating|gone|finished|evicted|exited|restarted|replaced)\b`)
-	missingWords  = regexp.MustCompile(`no election|has no lock|does not exist`)
+	missingWords  = regexp.MustCompile(`election \S+ not found|has no lock`)
 )
 
 // refusal judges the reasons that an error gives. One without any says "not known".
