@@ -98,7 +98,7 @@ func (c *Controller) affectedBy(obj any) []*appsv1.Deployment {
 	}
 	var affected []*appsv1.Deployment
 	for _, candidate := range candidates {
-		if d, ok := candidate.(*appsv1.Deployment); ok && optedIn(d) {
+		if d, ok := candidate.(*appsv1.Deployment); ok && (optedIn(d) || needsScrubbing(d)) {
 			affected = append(affected, d)
 		}
 	}
@@ -108,6 +108,10 @@ func (c *Controller) affectedBy(obj any) []*appsv1.Deployment {
 func (c *Controller) reconcile(ctx context.Context, name cache.ObjectName) error {
 	obj, _, err := c.deployments.GetStore().GetByKey(name.String())
 	d, found := obj.(*appsv1.Deployment)
+	if found && needsScrubbing(d) {
+		_, err = c.client.AppsV1().Deployments(d.Namespace).Patch(ctx, d.Name, types.MergePatchType, []byte(scrubPatch), metav1.PatchOptions{})
+		return err
+	}
 	if !found || !optedIn(d) || d.DeletionTimestamp != nil {
 		return err
 	}

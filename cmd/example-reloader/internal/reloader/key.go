@@ -22,10 +22,15 @@ const (
 )
 
 // key keeps those who can read a Deployment from testing guesses at its Secrets.
-type key []byte
+type key struct {
+	// home is the namespace of the reloader, and of its Secret.
+	home   string
+	secret []byte
+}
 
 // loadKey returns the key that all replicas share. The first one to ask makes it.
-func loadKey(ctx context.Context, secrets coreclient.SecretInterface) (k key, err error) {
+func loadKey(ctx context.Context, core coreclient.SecretsGetter, home string) (k key, err error) {
+	secrets := core.Secrets(home)
 	lostRace := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	err = retry.OnError(retry.DefaultRetry, lostRace, func() error {
 		secret, err := secrets.Get(ctx, keySecret, metav1.GetOptions{})
@@ -38,12 +43,12 @@ func loadKey(ctx context.Context, secrets coreclient.SecretInterface) (k key, er
 			secret, err = secrets.Update(ctx, secret, metav1.UpdateOptions{})
 		}
 		if err == nil {
-			k = secret.Data[keyField]
+			k = key{home: home, secret: secret.Data[keyField]}
 		}
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("load the Secret %s, which manifests/account.yaml provides: %w", keySecret, err)
+		return key{}, fmt.Errorf("load the Secret %s, which manifests/account.yaml provides: %w", keySecret, err)
 	}
 	return k, nil
 }
@@ -65,7 +70,7 @@ func (k key) hide(namespace string, plain digests) digests {
 }
 
 func (k key) mac(text string) string {
-	hash := hmac.New(sha256.New, k)
+	hash := hmac.New(sha256.New, k.secret)
 	hash.Write([]byte(text))
 	return hex.EncodeToString(hash.Sum(nil)[:16])
 }

@@ -26,8 +26,11 @@ const (
 
 type digests map[source]digest
 
-// stored is the content of digestsAnnotation.
-type stored struct {
+// records are the content of digestsAnnotation. Reloaders in different namespaces may look
+// after one Deployment, each with its own key, so each has a record under its namespace.
+type records map[string]record
+
+type record struct {
 	KeyID   string  `json:"keyID"`
 	Digests digests `json:"digests"`
 }
@@ -42,20 +45,36 @@ type plan struct {
 
 func optedIn(d *appsv1.Deployment) bool { return d.Annotations[autoAnnotation] == "true" }
 
-// recordOf returns the digests on record, under k. It returns none if they are missing,
-// damaged or under another key, or if a rollback has started pods with what is current.
-func recordOf(d *appsv1.Deployment, k key) digests {
+// needsScrubbing reports whether a Deployment has opted out, and still has digests without a key.
+func needsScrubbing(d *appsv1.Deployment) bool {
+	return !optedIn(d) && d.Annotations[plainAnnotation] != ""
+}
+
+// scrubPatch removes those digests, and their seal.
+const scrubPatch = `{"metadata":{"labels":{"` + sealLabel + `":null},"annotations":{"` + plainAnnotation + `":""}}}`
+
+// recordsOf returns the records, and puts one of version 1 under k. It returns none if they
+// are missing or damaged, or if a rollback has started pods with what is current.
+func recordsOf(d *appsv1.Deployment, k key) records {
 	plainText := d.Annotations[plainAnnotation]
 	text := cmp.Or(plainText, d.Annotations[digestsAnnotation])
 	seal, sealed := d.Labels[sealLabel]
 	var plain digests
-	var record stored
+	var all records
 	switch {
 	case sealed && seal != sealOf(text):
 	case plainText != "" && json.Unmarshal([]byte(text), &plain) == nil:
-		return k.hide(d.Namespace, plain)
-	case json.Unmarshal([]byte(text), &record) == nil && record.KeyID == k.id():
-		return record.Digests
+		return records{k.home: {KeyID: k.id(), Digests: k.hide(d.Namespace, plain)}}
+	case json.Unmarshal([]byte(text), &all) == nil && all != nil:
+		return all
+	}
+	return records{}
+}
+
+// recordOf returns the digests on record under k.
+func recordOf(d *appsv1.Deployment, k key) digests {
+	if r := recordsOf(d, k)[k.home]; r.KeyID == k.id() {
+		return r.Digests
 	}
 	return nil
 }
@@ -89,21 +108,23 @@ func planFor(d *appsv1.Deployment, plain digests, k key) plan {
 	return p
 }
 
-func sealOf(record string) string { return string(digestOf(record, nil)) }
+func sealOf(text string) string { return string(digestOf(text, nil)) }
 
 // patch records and rolls in one compare-and-swap. That is what makes a change
 // roll exactly once, wherever a leader is cut off.
 func (p plan) patch(d *appsv1.Deployment, k key) ([]byte, error) {
-	record, err := json.Marshal(stored{KeyID: k.id(), Digests: p.record})
+	all := recordsOf(d, k)
+	all[k.home] = record{KeyID: k.id(), Digests: p.record}
+	text, err := json.Marshal(all)
 	if err != nil {
 		return nil, err
 	}
-	quoted, err := json.Marshal(string(record))
+	quoted, err := json.Marshal(string(text))
 	if err != nil {
 		return nil, err
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"labels":{%q:%q},"annotations":{%q:%s`,
-		d.ResourceVersion, sealLabel, sealOf(string(record)), digestsAnnotation, quoted)
+		d.ResourceVersion, sealLabel, sealOf(string(text)), digestsAnnotation, quoted)
 	if d.Annotations[plainAnnotation] != "" {
 		// Emptied and not removed, so that the current ReplicaSet's copy is overwritten too.
 		patch = fmt.Appendf(patch, `,%q:""`, plainAnnotation)

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
-const testKey = "one"
+func testKey() key { return key{home: "reloader", secret: []byte("one")} }
 
 // The records here are of version 1, so this also tests that an upgrade rolls only for a change.
 func TestPlan(t *testing.T) {
@@ -34,9 +34,9 @@ func TestPlan(t *testing.T) {
 	} {
 		d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{plainAnnotation: tc.recorded}}}
 		if tc.want.record != nil {
-			tc.want.record = key(testKey).hide("", tc.want.record)
+			tc.want.record = testKey().hide("", tc.want.record)
 		}
-		if diff := cmp.Diff(tc.want, planFor(d, tc.current, key(testKey)), cmp.AllowUnexported(plan{})); diff != "" {
+		if diff := cmp.Diff(tc.want, planFor(d, tc.current, testKey()), cmp.AllowUnexported(plan{})); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
@@ -45,11 +45,11 @@ func TestPlan(t *testing.T) {
 // reconcileWith applies the plan for current to d, and reports whether it rolls.
 func reconcileWith(t *testing.T, d *appsv1.Deployment, current digests) bool {
 	t.Helper()
-	p := planFor(d, current, key(testKey))
+	p := planFor(d, current, testKey())
 	if p.record == nil {
 		return false
 	}
-	patch, err := p.patch(d, key(testKey))
+	patch, err := p.patch(d, testKey())
 	if err == nil {
 		err = json.Unmarshal(patch, d)
 	}
@@ -72,17 +72,37 @@ func TestNoPlainDigestStaysOnTheDeployment(t *testing.T) {
 	if text := d.String(); strings.Contains(text, string(current[a])) || strings.Contains(text, sealOf(old)) {
 		t.Errorf("the Deployment still gives the digest away: %s", text)
 	}
-	if p := planFor(d, current, key(testKey)); p.record != nil {
+	if p := planFor(d, current, testKey()); p.record != nil {
 		t.Errorf("it is written again: %+v", p)
 	}
-	if p := planFor(d, current, key("two")); p.changed != nil || p.record[a] == recordOf(d, key(testKey))[a] {
+	newKey := key{home: "reloader", secret: []byte("two")}
+	if p := planFor(d, current, newKey); p.changed != nil || p.record[a] == recordOf(d, testKey())[a] {
 		t.Errorf("under a new key: %+v", p)
 	}
-	if k := key(testKey); k.hide("shop", current)[a] == k.hide("mine", current)[a] {
+	if k := testKey(); k.hide("shop", current)[a] == k.hide("mine", current)[a] {
 		t.Error("another namespace gets the same digest")
 	}
 	if !reconcileWith(t, d, digests{a: "2"}) {
 		t.Error("a change after the upgrade did not roll")
+	}
+}
+
+func TestTwoReloadersKeepEachOthersRecords(t *testing.T) {
+	current, other := digests{"secret/a": "1"}, key{home: "other", secret: []byte("two")}
+	d := &appsv1.Deployment{}
+	reconcileWith(t, d, current)
+	patch, err := planFor(d, current, other).patch(d, other)
+	if err == nil {
+		err = json.Unmarshal(patch, d)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if planFor(d, current, testKey()).record != nil || planFor(d, current, other).record != nil {
+		t.Errorf("they write in turn for ever: %v", d.Annotations)
+	}
+	if !reconcileWith(t, d, digests{"secret/a": "2"}) {
+		t.Error("a change did not roll")
 	}
 }
 

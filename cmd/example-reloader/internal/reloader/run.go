@@ -40,7 +40,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	k, err := loadKey(ctx, core.Secrets(options.Election.Namespace))
+	k, err := loadKey(ctx, core, options.Election.Namespace)
 	if err != nil {
 		return err
 	}
@@ -64,5 +64,11 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if !controller.Warm(ctx) {
 		return nil
 	}
-	return elector.Run(ctx, controller.Lead)
+	return elector.Run(ctx, func(ctx context.Context) error {
+		// The last leader may have started later, and with a newer key.
+		if k, err := loadKey(ctx, core, k.home); err == nil {
+			controller.key = k
+		}
+		return controller.Lead(ctx)
+	})
 }

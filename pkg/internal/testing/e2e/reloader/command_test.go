@@ -214,8 +214,13 @@ func TestARestartedLeaderDoesNotWaitForItsOldTerm(t *testing.T) {
 	in.kubectl(in.Namespace, "create", "configmap", "settings", "--from-literal=a=1")
 	in.kubectl(in.Namespace, "create", "secret", "generic", "settings", "--from-literal=a=1")
 	in.workload("before", "true")
+	in.workload("opted-out", "false")
+	in.kubectl(in.Namespace, "annotate", "deployment", "opted-out", `example-reloader/digests.v1={"secret/settings":"1"}`)
 	pod := in.start(1, 2*time.Second)[0]
 	in.awaitWrites("before", 1)
+	if d := in.awaitWrites("opted-out", 2); d.Annotations["example-reloader/digests.v1"] != "" {
+		t.Errorf("digests without a key remain: %v", d.Annotations)
+	}
 	pod.Kill()
 	// So that the old term cannot just expire.
 	_, err = in.Client.CoordinationV1().Leases(in.home).Patch(t.Context(), name, types.MergePatchType,
