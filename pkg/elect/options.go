@@ -73,7 +73,8 @@ type Options struct {
 	// that a Service can select it. No two pods of a namespace have that label at once:
 	// a new leader first removes it from the others. The work does not wait for the
 	// label, and a leader that crashes or is cut off keeps it until there is a new one.
-	// It needs the rights to get, list, watch and patch pods, or [Elector.Run] fails.
+	// It needs the rights to get, list and patch pods, or [Elector.Run] fails. Without
+	// watch, an edit of the label is undone only after up to a minute.
 	// With the election Disabled, nothing is labelled.
 	LabelPod bool
 

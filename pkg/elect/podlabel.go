@@ -41,18 +41,38 @@ type labeller struct {
 	uid types.UID
 }
 
-// startLabelling removes a label that an earlier container has left, and keeps the label
-// right until stop is called. It fails only for what retrying cannot fix.
+// RemoveLabel removes the label of [Options.LabelPod] that an earlier container has left on
+// this pod. [Elector.Run] does that first, so only a program that becomes ready before it
+// calls Run needs this. It fails only for what retrying cannot fix, such as a missing right.
+func (e *Elector) RemoveLabel(ctx context.Context) error {
+	if !e.options.LabelPod || e.client == nil {
+		return nil
+	}
+	return e.newLabeller().prepare(ctx)
+}
+
+func (e *Elector) newLabeller() *labeller {
+	here, _ := locate(serviceAccountNamespace, "", e.options.Pod) // The lock may be in another namespace.
+	return &labeller{elector: e, pods: e.client.core.Pods(cmp.Or(here.namespace, e.options.Namespace)), key: lock.LeaderLabel(e.options.Name)}
+}
+
+func (l *labeller) prepare(ctx context.Context) error {
+	err := cmp.Or(l.remove(ctx), l.tryRights(ctx))
+	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
+		return invalid(fmt.Errorf("LabelPod is set, so POD_NAME must name this pod, "+ //nolint:staticcheck // The name of a field.
+			"and it needs the rights to get, list, watch and patch pods: %w", err))
+	}
+	return nil
+}
+
+// startLabelling keeps the label right until stop is called.
 func (e *Elector) startLabelling(ctx context.Context) (stop func(), err error) {
 	if !e.options.LabelPod {
 		return func() {}, nil
 	}
-	here, _ := locate(serviceAccountNamespace, "", e.options.Pod) // The lock may be in another namespace.
-	l := &labeller{elector: e, pods: e.client.core.Pods(cmp.Or(here.namespace, e.options.Namespace)), key: lock.LeaderLabel(e.options.Name)}
-	err = cmp.Or(l.tryRights(ctx), l.remove(ctx))
-	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
-		return nil, invalid(fmt.Errorf("LabelPod is set, so POD_NAME must name this pod, "+ //nolint:staticcheck // The name of a field.
-			"and it needs the rights to get, list, watch and patch pods: %w", err))
+	l := e.newLabeller()
+	if err := l.prepare(ctx); err != nil {
+		return nil, err
 	}
 
 	ctx = context.WithoutCancel(ctx)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,7 +15,8 @@ import (
 
 // Resign hands the leadership to a standby, as "kubectl leader yield" does. It is for
 // a leader that finds its zone or a dependency impaired. The pods named in exclude
-// will not succeed it.
+// will not succeed it; if an open request admits one, the error wraps
+// [lock.ErrHandoverUnderWay].
 //
 // It returns nil once a standby has answered and the work has been told to stop, with
 // [ErrYielded]. It does not wait for the work, so the work may call it. If no standby
@@ -70,6 +72,8 @@ func (e *Elector) requestAndFollow(ctx context.Context, t *term, request lock.Ha
 		switch {
 		case current.Holder != e.identity || t.stopping():
 			// The term is about to end.
+		case latest.State.Open() && slices.ContainsFunc(request.Exclude, latest.Admits):
+			return fmt.Errorf("%w, and may go to an excluded pod", lock.ErrHandoverUnderWay)
 		case latest.State.Open():
 			id = latest.ID // It may be somebody else's, which serves as well.
 		case id != "":

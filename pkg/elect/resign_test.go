@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 func TestResignHandsOverToAPodThatIsNotExcluded(t *testing.T) {
@@ -26,6 +27,15 @@ func TestResignHandsOverToAPodThatIsNotExcluded(t *testing.T) {
 				t.Errorf("a was stopped by %v", cause)
 			}
 		})
+	}
+}
+
+func TestResignDoesNotJoinARequestForAnExcludedPod(t *testing.T) {
+	e := newElection(t)
+	a := e.lead(spec{pod: "a", options: longTimings()})
+	e.request(lock.HandoverRequest{To: "b", Patience: lock.MaxPatience})
+	if err := a.Resign(t.Context(), "b"); !errors.Is(err, lock.ErrHandoverUnderWay) {
+		t.Errorf("Resign returned %v", err)
 	}
 }
 

@@ -24,6 +24,10 @@ import (
 // webhooks. They may lack the last leader's writes. Any later one starts with a
 // consistent list.
 type caches struct {
+	// timeout bounds the wait for them. A kind that the server has failed to list for
+	// brokenAfter is not waited for: the term has lasted, so the fault is that kind's own.
+	timeout, brokenAfter time.Duration
+
 	mu        sync.Mutex
 	informers []*informer
 	// leading is set once the term has begun.
@@ -52,20 +56,20 @@ func (c *caches) track(options *cache.Options) {
 }
 
 // catchUp returns once every informer has all that was written before the call.
-func (c *caches) catchUp(ctx context.Context, timeout time.Duration) error {
+func (c *caches) catchUp(ctx context.Context) error {
 	c.mu.Lock()
 	informers := c.informers
 	c.informers, c.leading = nil, true
 	c.mu.Unlock()
 
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	errs := make([]error, len(informers))
 	var all sync.WaitGroup
 	for n, i := range informers {
 		all.Go(func() {
-			if !i.catchUp(ctx) {
-				errs[n] = fmt.Errorf("ctrlelect: the cache of %s has not caught up with the API server within %s", i.kind, timeout)
+			if !i.catchUp(ctx, time.Now().Add(c.brokenAfter)) {
+				errs[n] = fmt.Errorf("ctrlelect: the cache of %s has not caught up with the API server within %s", i.kind, c.timeout)
 			}
 		})
 	}
@@ -75,13 +79,13 @@ func (c *caches) catchUp(ctx context.Context, timeout time.Duration) error {
 
 // catchUp compares the store with a consistent list, since an informer cannot tell how
 // far behind it is. It reports false if ctx ends first.
-func (i *informer) catchUp(ctx context.Context) bool {
+func (i *informer) catchUp(ctx context.Context, broken time.Time) bool {
 	logger := logr.FromContextOrDiscard(ctx).WithValues("kind", i.kind)
 	var behind []string
 	for ctx.Err() == nil && !i.IsStopped() {
 		listed, err := i.listVersions(ctx)
 		switch {
-		case apierrors.IsNotFound(err), apierrors.IsForbidden(err):
+		case apierrors.IsNotFound(err), apierrors.IsForbidden(err), err != nil && ctx.Err() == nil && time.Now().After(broken):
 			logger.Error(err, "Leading with a cache that cannot be filled") // As a stock manager would.
 			return true
 		case err != nil:

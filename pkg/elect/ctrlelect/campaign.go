@@ -4,13 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/go-logr/logr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
 )
 
-// campaign is the one runnable that the stock manager takes for a leader's. So it starts
+// campaign is one run of the manager and its election.
+//
+// It is also the one runnable that the stock manager takes for a leader's. So it starts
 // when a stock election would, and is stopped after the runnables that need no election,
 // but before the caches and webhooks.
 type campaign struct {
@@ -18,14 +23,76 @@ type campaign struct {
 	// running ends when the stock manager is told to stop.
 	running     context.Context
 	stopManager context.CancelFunc
-	// lost takes the cause of a lost term once its work has stopped, and result how the
-	// campaign has ended.
-	lost, result chan error
+	began       atomic.Bool
+	// These are closed when the leader's runnables have returned or will never start, when
+	// the stock manager has stopped, and when the elector has.
+	workStopped, managerStopped, electorStopped chan struct{}
+	// lost takes the cause of a lost term.
+	lost chan error
+
+	mu      sync.Mutex
+	failure error
 }
 
-// Start waits for a term and serves it.
+func (m *electedManager) runCampaign(ctx context.Context) error {
+	c := &campaign{
+		manager: m, lost: make(chan error, 1),
+		workStopped: make(chan struct{}), managerStopped: make(chan struct{}), electorStopped: make(chan struct{}),
+	}
+	c.running, c.stopManager = context.WithCancel(ctx)
+	defer c.stopManager()
+	if err := m.Manager.Add(c); err != nil {
+		return err
+	}
+	var managerErr error
+	go func() {
+		defer close(c.managerStopped)
+		managerErr = m.Manager.Start(c.running)
+	}()
+
+	select {
+	case err := <-c.lost:
+		return err // At once, like a stock manager, so that the process ends before another one leads.
+	case <-c.managerStopped:
+	}
+	c.stopManager()
+	if c.began.Load() {
+		select {
+		case <-c.workStopped:
+			<-c.electorStopped
+		case <-time.After(handoverTimeout): // The work has outlasted GracefulShutdownTimeout, so the lock must expire.
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return errors.Join(c.failure, managerErr)
+}
+
+// fail stops the manager, and has its Start return the first such error.
+func (c *campaign) fail(err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.failure == nil {
+		c.failure = err
+	}
+	c.stopManager()
+}
+
+// Start begins the election, and returns once no leader's work runs or will run.
 func (c *campaign) Start(ctx context.Context) error {
-	m, othersStopped := c.manager, ctx.Done()
+	c.began.Store(true)
+	if _, err := logr.FromContext(ctx); err != nil {
+		ctx = logr.NewContext(ctx, c.manager.GetLogger())
+	}
+	go c.runElector(ctx)
+	<-c.workStopped
+	return nil
+}
+
+func (c *campaign) runElector(ctx context.Context) {
+	m, workStopped := c.manager, sync.OnceFunc(func() { close(c.workStopped) })
+	defer close(c.electorStopped)
+	defer workStopped()
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()
 	defer context.AfterFunc(c.running, func() {
@@ -33,19 +100,13 @@ func (c *campaign) Start(ctx context.Context) error {
 			quit() // A standby must not win the lock on its way out.
 		}
 	})()
-	if _, err := logr.FromContext(ctx); err != nil {
-		ctx = logr.NewContext(ctx, m.GetLogger())
-	}
 
-	var failure error
 	err := m.elector.Run(ctx, func(term context.Context) error {
-		defer context.AfterFunc(term, c.stopManager)()
-		failure = c.lead(term)
-		// Runnables that need no election may have waited for Elected, and work as leaders too.
-		c.stopManager()
-		<-othersStopped
-		if cause := context.Cause(term); errors.Is(cause, elect.ErrLost) {
-			c.lost <- fmt.Errorf("ctrlelect: %w", cause)
+		context.AfterFunc(term, func() { c.termEnded(context.Cause(term)) })
+		c.lead(term)
+		workStopped()
+		if m.electedAskedFor.Load() {
+			<-c.managerStopped // Anything in the process may have waited for Elected, and work as a leader.
 		}
 		return nil
 	})
@@ -53,21 +114,27 @@ func (c *campaign) Start(ctx context.Context) error {
 		m.GetLogger().Info("Stopping the manager, because it has handed the leadership over")
 		err = nil
 	}
-	c.result <- errors.Join(failure, err)
-	c.stopManager()
-	return nil
+	c.fail(err)
 }
 
-// lead returns nil if it was stopped by the end of the term.
-func (c *campaign) lead(term context.Context) error {
+func (c *campaign) termEnded(cause error) {
+	if errors.Is(cause, elect.ErrLost) {
+		err := fmt.Errorf("ctrlelect: %w", cause)
+		c.fail(err)
+		c.lost <- err
+	}
+	c.stopManager()
+}
+
+func (c *campaign) lead(term context.Context) {
 	m := c.manager
 	m.promoted.Store(true)
-	err := m.caches.catchUp(term, m.syncTimeout)
+	err := m.caches.catchUp(term)
 	switch {
 	case term.Err() != nil:
-		return nil
 	case err != nil:
-		return err
+		c.fail(err)
+	default:
+		m.work.run(term, func() { close(m.elected) }, c.fail)
 	}
-	return m.work.run(term, func() { close(m.elected) })
 }

@@ -7,7 +7,7 @@
 // the process leads for one term at most, so that no memory of an earlier term can
 // mislead it. It shares its lock with stock replicas. In addition:
 //
-//   - The lock is released as soon as the runnables have returned, and a
+//   - The lock is released as soon as the leader's runnables have returned, and a
 //     standby, which watches, takes it at once.
 //   - A term begins only after the manager's cache has caught up with the API server.
 //   - "kubectl leader yield" and [elect.Elector.Resign] hand over to a standby.
@@ -17,7 +17,8 @@
 //     go through [elect.Elector.Gate]: the release waits for them, and they fail
 //     after the term. A standby's writes pass, as with a stock manager.
 //
-// The release does not wait for goroutines that are no runnables, nor for webhooks.
+// Once Elected has been called, anything in the process may work as a leader. The release
+// then waits until the whole manager has stopped, with its webhooks and servers.
 //
 // It is a module of its own, so that other users of pkg/elect do not need
 // controller-runtime.

@@ -3,9 +3,13 @@ package ctrlelect
 import (
 	"cmp"
 	"net/http"
+	"reflect"
 
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
 )
 
 // gate returns config behind the elector's gate, and puts a client of the options there too.
@@ -39,4 +43,20 @@ func (g termGate) RoundTrip(request *http.Request) (*http.Response, error) {
 		return g.open.RoundTrip(request)
 	}
 	return g.gated.RoundTrip(request)
+}
+
+// isGated reports whether config has a gate like the one that elector makes.
+func isGated(config *rest.Config, elector *elect.Elector) bool {
+	if config.WrapTransport == nil {
+		return false
+	}
+	gate := reflect.TypeOf(elector.Gate(&rest.Config{}).WrapTransport(http.DefaultTransport))
+	for transport := config.WrapTransport(http.DefaultTransport); reflect.TypeOf(transport) != gate; {
+		wrapper, ok := transport.(utilnet.RoundTripperWrapper)
+		if !ok {
+			return false
+		}
+		transport = wrapper.WrappedRoundTripper()
+	}
+	return true
 }

@@ -34,9 +34,14 @@ func NewManager(config *rest.Config, options manager.Options, extra ...Option) (
 		return nil, fmt.Errorf("ctrlelect: with the manager's LeaderElection options: %w", err)
 	}
 
-	m := &electedManager{elector: elector, work: newLeaderWork(), elected: make(chan struct{}), syncTimeout: cacheSyncTimeout(options)}
+	if isGated(config, elector) {
+		return nil, errors.New("ctrlelect: the config comes from the Gate of another elector, and this manager runs its own: pass the plain config")
+	}
+
+	m := &electedManager{elector: elector, work: newLeaderWork(), elected: make(chan struct{})}
 	if !election.Disabled {
 		config = m.gate(config, &options)
+		m.caches.timeout, m.caches.brokenAfter = cacheSyncTimeout(options), cmp.Or(election.RenewDeadline, 10*time.Second)
 		m.caches.track(&options.Cache)
 	}
 	// The stock manager takes itself for elected, and gets only what every replica runs.
@@ -61,18 +66,22 @@ func ElectorOf(mgr manager.Manager) *elect.Elector {
 
 type electedManager struct {
 	manager.Manager
-	elector     *elect.Elector
-	work        *leaderWork
-	caches      caches
-	syncTimeout time.Duration
+	elector *elect.Elector
+	work    *leaderWork
+	caches  caches
 
 	started atomic.Bool
 	// promoted is set when the term begins, and elected closed when its work has.
 	promoted atomic.Bool
 	elected  chan struct{}
+	// electedAskedFor is set once Elected has been called.
+	electedAskedFor atomic.Bool
 }
 
-func (m *electedManager) Elected() <-chan struct{} { return m.elected }
+func (m *electedManager) Elected() <-chan struct{} {
+	m.electedAskedFor.Store(true)
+	return m.elected
+}
 
 func (m *electedManager) Add(r manager.Runnable) error {
 	if _, isElector := r.(*elect.Elector); isElector {
@@ -93,24 +102,9 @@ func (m *electedManager) Start(ctx context.Context) error {
 	if m.started.Swap(true) {
 		return errors.New("ctrlelect: the manager has already been started")
 	}
-	c := &campaign{manager: m, lost: make(chan error, 1), result: make(chan error, 1)}
-	c.running, c.stopManager = context.WithCancel(ctx)
-	defer c.stopManager()
-	if err := m.Manager.Add(c); err != nil {
+	// Before the probes are served, and a Service sends to this pod.
+	if err := m.elector.RemoveLabel(ctx); err != nil {
 		return err
 	}
-	stopped := make(chan error, 1)
-	go func() { stopped <- m.Manager.Start(c.running) }()
-
-	select {
-	case err := <-c.lost:
-		return err // Like a stock manager, so that the process ends before another one leads.
-	case err := <-stopped:
-		select {
-		case result := <-c.result:
-			return errors.Join(result, err)
-		default: // The campaign never began, or has outlasted GracefulShutdownTimeout.
-			return err
-		}
-	}
+	return m.runCampaign(ctx)
 }

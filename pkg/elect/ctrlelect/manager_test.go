@@ -10,13 +10,18 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect/ctrlelect"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab/labtest"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 func (s *scene) lease() *coordinationv1.Lease {
@@ -80,7 +85,6 @@ func TestOnlyWhatNeedsTheElectionWaitsForIt(t *testing.T) {
 	options.LeaderElectionLabels = map[string]string{"app": "cart"}
 	draining := newProbe(true)
 	leader, terminate, exit := s.run(options, draining)
-	receive(t, "the election", leader.Elected())
 	firstTerm := receive(t, "the leader's runnable", draining.started)
 	if labels := s.lease().Labels; labels["app"] != "cart" {
 		t.Errorf("the Lease has the labels %v", labels)
@@ -142,6 +146,82 @@ func TestAHandoverWaitsForARunnableThatNeedsNoElection(t *testing.T) {
 	}
 }
 
+func TestWithoutACallOfElectedAHandoverWaitsOnlyForTheLeadersWork(t *testing.T) {
+	s := newScene(t)
+	slow, work := newProbe(false), newProbe(true)
+	close(work.finish)
+	mgr, _, exit := s.run(s.patientOptions(), slow, work)
+	receive(t, "the leader's runnable", work.started)
+	successor, _, _ := s.run(s.patientOptions())
+	s.resign(mgr)
+	receive(t, "the successor", successor.Elected())
+	close(slow.finish)
+	check(t, receive(t, "the exit", exit))
+}
+
+func TestAFailureIsReturnedAlthoughAnotherRunnableWillNotStop(t *testing.T) {
+	for _, grace := range []time.Duration{0, time.Second} {
+		t.Run(grace.String(), func(t *testing.T) {
+			s := newScene(t)
+			options, stuck, broken := s.patientOptions(), newProbe(true), errors.New("broken")
+			defer close(stuck.finish)
+			options.GracefulShutdownTimeout = &grace
+			_, _, exit := s.run(options, stuck, manager.RunnableFunc(func(context.Context) error { return broken }))
+			if err := receive(t, "the exit", exit); !errors.Is(err, broken) || ptr.Deref(s.lease().Spec.HolderIdentity, "") == "" {
+				t.Errorf("Start returned %v, and left %v", err, s.lease().Spec)
+			}
+		})
+	}
+}
+
+func TestAYieldHandsOverWithoutAGracefulShutdownToo(t *testing.T) {
+	s := newScene(t)
+	options := s.patientOptions()
+	options.GracefulShutdownTimeout = ptr.To[time.Duration](0)
+	mgr, _, exit := s.run(options)
+	receive(t, "the election", mgr.Elected())
+	s.run(options)
+	s.resign(mgr)
+	check(t, receive(t, "the exit", exit))
+	if holder := ptr.Deref(s.lease().Spec.HolderIdentity, ""); holder == ctrlelect.ElectorOf(mgr).Identity() {
+		t.Error("Start returned before the lock was passed on")
+	}
+}
+
+func TestAStaleLabelGoesBeforeAnythingIsServed(t *testing.T) {
+	s := newScene(t)
+	pods := s.Client.CoreV1().Pods(s.Namespace)
+	_, err := pods.Create(t.Context(), &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: "a", Labels: map[string]string{lock.LeaderLabel("cart"): "true"}},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "cart"}}},
+	}, metav1.CreateOptions{})
+	check(t, err)
+	// Its cache never fills, so it never campaigns.
+	config := s.Proxy(lab.When(lab.Reads("configmaps"), lab.Hang()), lab.When(lab.Watches("configmaps"), lab.Hang())).Config
+	mgr, err := ctrlelect.NewManager(config, s.options(), ctrlelect.WithPodLabel(), func(o *elect.Options) { o.Pod = "a" })
+	check(t, err)
+	_, err = mgr.GetCache().GetInformer(t.Context(), &corev1.ConfigMap{})
+	check(t, err)
+	go func() { _ = mgr.Start(t.Context()) }()
+	labtest.Eventually(t, func(ctx context.Context) error {
+		pod, err := pods.Get(ctx, "a", metav1.GetOptions{})
+		if err == nil && len(pod.Labels) > 0 {
+			err = errors.New("the label is still there")
+		}
+		return err
+	})
+}
+
+func TestTheLockIsNotLookedForWhereAStockManagerWouldNot(t *testing.T) {
+	t.Setenv("POD_NAMESPACE", "default")
+	options := ctrl.Options{LeaderElection: true, LeaderElectionID: "cart", Metrics: metricsserver.Options{BindAddress: "0"}}
+	_, stockErr := ctrl.NewManager(&rest.Config{Host: "https://cluster.invalid"}, options)
+	_, err := ctrlelect.NewManager(&rest.Config{Host: "https://cluster.invalid"}, options)
+	if (err == nil) != (stockErr == nil) {
+		t.Errorf("got %v, and from a stock manager %v", err, stockErr)
+	}
+}
+
 func TestARunnableThatFailsStopsTheManagerAndFreesTheLock(t *testing.T) {
 	s := newScene(t)
 	broken := errors.New("broken")
@@ -184,6 +264,9 @@ func TestWrongWiringIsAnError(t *testing.T) {
 	check(t, err)
 	if err := mgr.Add(second); err == nil {
 		t.Error("a second elector was accepted")
+	}
+	if _, err := ctrlelect.NewManager(second.Gate(s.Config), s.options()); err == nil {
+		t.Error("a config with another elector's gate was accepted")
 	}
 	if err := mgr.Start(t.Context()); err == nil || !strings.Contains(err.Error(), "IdentityFile") {
 		t.Errorf("with a wrong path, Start returned %v", err)

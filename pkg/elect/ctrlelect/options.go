@@ -3,6 +3,8 @@ package ctrlelect
 import (
 	"cmp"
 	"errors"
+	"os"
+	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -56,9 +58,19 @@ func electionOptions(o manager.Options, extra []Option) (elect.Options, error) {
 	case o.LeaderElectionResourceLockInterface != nil:
 		return election, errors.New("LeaderElectionResourceLockInterface is set, but only client-go's elector can use it: " +
 			"name the lock with LeaderElectionID, and its kind with LeaderElectionResourceLock")
+	case election.Namespace == "":
+		// Not $POD_NAMESPACE, as elect would have it: stock replicas must find the same lock.
+		text, err := os.ReadFile(serviceAccountNamespace)
+		election.Namespace = strings.TrimSpace(string(text))
+		if election.Namespace == "" {
+			return election, errors.Join(errors.New("LeaderElection is on, but this is no pod with a service account: "+
+				"set LeaderElectionNamespace, or switch the election off"), err)
+		}
 	}
 	return election, nil
 }
+
+const serviceAccountNamespace = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 
 // cacheSyncTimeout is the one that the manager's controllers use.
 func cacheSyncTimeout(o manager.Options) time.Duration {

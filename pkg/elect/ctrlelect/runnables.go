@@ -55,23 +55,16 @@ func (w *leaderWork) add(r manager.Runnable) error {
 	return nil
 }
 
-// run starts the runnables and calls started. Once the term ends or one of them fails, it
-// stops them, waits for all, and returns that failure.
-func (w *leaderWork) run(term context.Context, started func()) error {
-	ctx, fail := context.WithCancelCause(term)
-	defer fail(nil)
-	var failure error
-
+// run starts the runnables and calls started. It calls fail if one of them does, and
+// returns once ctx has ended and all of them have returned.
+func (w *leaderWork) run(ctx context.Context, started func(), fail func(error)) {
 	w.mu.Lock()
 	w.start = func(r manager.Runnable) {
 		w.running.Go(func() {
 			err := r.Start(ctx)
-			w.mu.Lock()
-			defer w.mu.Unlock()
 			switch {
 			case err == nil:
 			case ctx.Err() == nil:
-				failure = err
 				fail(err)
 			case !errors.Is(err, context.Canceled):
 				logr.FromContextOrDiscard(ctx).Error(err, "A runnable failed while it was stopping")
@@ -90,7 +83,6 @@ func (w *leaderWork) run(term context.Context, started func()) error {
 	w.stop() // Under the lock, so that nothing is added after this.
 	w.mu.Unlock()
 	w.running.Wait()
-	return failure
 }
 
 type warmer interface{ Warmup(context.Context) error }

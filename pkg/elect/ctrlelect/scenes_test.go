@@ -124,6 +124,17 @@ func TestAWarmCacheCatchesUpBeforeTheFirstReconcile(t *testing.T) {
 	s.expect("b", "2")
 }
 
+func TestAKindThatCannotBeListedDoesNotStopTheOtherControllers(t *testing.T) {
+	s := newScene(t)
+	first := s.start("a", ported, nil)
+	s.expect("a", "1")
+	second := s.start("b", ported, nil)
+	check(t, s.awaitStandby(second).GetClient().List(t.Context(), &corev1.SecretList{}))
+	second.proxy.Inject(lab.When(lab.Reads("secrets"), lab.Status(500, 0)))
+	first.terminate()
+	s.expect("b", "1")
+}
+
 func TestAReconcileThatIgnoresAYieldEndsItsProcessWithinTheLease(t *testing.T) {
 	s := newScene(t)
 	exit := make(chan struct{})

@@ -30,10 +30,11 @@ func main() {
 		extra = append(extra, ctrlelect.WithPodLabel())
 	}
 	mgr, err := ctrlelect.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{
-		HealthProbeBindAddress: *probeAddr,
-		Metrics:                metricsserver.Options{BindAddress: *metricsAddr},
-		LeaderElection:         *leaderElect,
-		LeaderElectionID:       "example-operator",
+		HealthProbeBindAddress:  *probeAddr,
+		Metrics:                 metricsserver.Options{BindAddress: *metricsAddr},
+		LeaderElection:          *leaderElect,
+		LeaderElectionID:        "example-operator",
+		LeaderElectionNamespace: os.Getenv("POD_NAMESPACE"), // Empty means the service account's.
 	}, extra...)
 	if err == nil {
 		err = ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Complete(reconcile.Func(logTerm))
