@@ -138,7 +138,8 @@ func endedLast(l lock.Lock, pod *snapshot.Pod, status snapshot.ContainerStatus, 
 	if restarted && !status.Started.After(l.RenewTime) {
 		return false
 	}
-	return whole && hasUniqueName(pod) || hasOwnUUID(l, pod)
+	// An identity that no other run has belongs to the run that took the lock.
+	return whole && hasUniqueName(pod) || hasOwnUUID(l, pod) && finished.After(l.AcquireTime)
 }
 
 // hasOwnUUID reports whether the identity ends in a UUID that the process made up.

@@ -140,6 +140,7 @@ func TestEnded(t *testing.T) {
 
 		"a tie, with a UUID":            {[]edit{tie}, ""},
 		"a tie, and a run in that time": {[]edit{tie, restartedAt(100)}, unreported},
+		"a tie with the term's start":   {[]edit{tie, acquiredAt(100.4)}, unreported},
 		"a tie, with a stable identity": {[]edit{tie, stable}, unreported},
 		"a tie, with a fixed suffix":    {[]edit{tie, holder("cart-0_shop")}, unreported},
 		"a tie, with the pod's UID":     {[]edit{tie, func(s *scene) { s.pod.UID = uuid }}, unreported},
