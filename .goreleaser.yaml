@@ -29,6 +29,16 @@ archives:
         info: *plain
       - src: plugins/steering/*.yaml
         info: *plain
+      - src: plugins/auto-release/*.yaml
+        info: *plain
+
+# The image of the exporter and of auto-release, if IMAGE names a repository for it.
+dockers_v2:
+  - dockerfile: plugins/Dockerfile
+    images: ['{{ envOrDefault "IMAGE" "kubectl-leader" }}']
+    tags: ["v{{ .Version }}"]
+    platforms: [linux/amd64, linux/arm64]
+    disable: '{{ not (isEnvSet "IMAGE") }}'
 
 checksum:
   name_template: checksums.txt

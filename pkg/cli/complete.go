@@ -35,7 +35,7 @@ func commandLine(argv []string) (args []string, completing bool) {
 // arguments and for each flag. A flag's name means the same in every command.
 func addCompletions(cmd *cobra.Command, c completer) {
 	switch cmd.Name() {
-	case "ls", "describe", "watch", "wait", "yield", "prune", "doctor", "snapshot", "exporter":
+	case "ls", "describe", "watch", "wait", "yield", "auto-release", "prune", "doctor", "snapshot", "exporter":
 		cmd.ValidArgsFunction = c.names
 	case "who", "logs":
 		cmd.ValidArgsFunction = firstOnly(c.names)

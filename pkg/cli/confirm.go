@@ -32,10 +32,14 @@ type writeFlags struct {
 }
 
 func (f *writeFlags) addWriteFlags(flags *pflag.FlagSet) {
+	f.addDryRun(flags)
+	flags.BoolVarP(&f.yes, "yes", "y", false, "Do not ask; required without a terminal")
+}
+
+func (f *writeFlags) addDryRun(flags *pflag.FlagSet) {
 	f.dryRun = dryRunNone
 	flags.Var(newChoice(&f.dryRun, dryRunNone, dryRunClient, dryRunServer), "dry-run", "Write nothing: client only prints the plan, and server also has the API server check the write")
 	flags.Lookup("dry-run").NoOptDefVal = dryRunClient
-	flags.BoolVarP(&f.yes, "yes", "y", false, "Do not ask; required without a terminal")
 }
 
 // dryRunSuffix is what kubectl puts in brackets after the result.

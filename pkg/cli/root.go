@@ -74,6 +74,7 @@ Exit status: 0 done; 1 could not do it, or refused; 2 doctor found something;
 		newWatchCommand(env),
 		newWaitCommand(env),
 		newYieldCommand(env),
+		newAutoReleaseCommand(env),
 		newPruneCommand(env),
 		newDoctorCommand(env),
 		newSnapshotCommand(env),

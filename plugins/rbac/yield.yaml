@@ -16,7 +16,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps, endpoints]
     verbs: [patch]
-  # For leaders that give their lock up only with their pod. It allows evicting any.
+  # For --evict, and leaders that give their lock up only with their pod. It allows evicting any.
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]

@@ -21,6 +21,9 @@ type simElector struct {
 	skew  time.Duration
 	terms *lab.Terms
 
+	// loggedOutAt, if set, returns when its token stops working; zero for never.
+	loggedOutAt func() time.Time
+
 	observed   lock.Record
 	observedAt time.Time
 }
@@ -51,6 +54,9 @@ func (e *simElector) renew() bool {
 
 func (e *simElector) try() bool {
 	now := time.Now()
+	if e.loggedOutAt != nil && !e.loggedOutAt().IsZero() && now.After(e.loggedOutAt()) {
+		return false
+	}
 	e.link.travel()
 	current := e.server.get()
 	e.link.travel()

@@ -21,7 +21,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: exporter
-          # No image is published. Build one, and name it in kustomization.yaml.
+          # kustomization.yaml names the image.
           image: kubectl-leader
           args: [exporter, --all-namespaces, "--listen=:9877"]
           ports:

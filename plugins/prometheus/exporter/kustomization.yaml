@@ -6,5 +6,5 @@ resources:
   - deployment.yaml
 images:
   - name: kubectl-leader
-    # Put the image that you built here: see docs/exporter.md. This name never resolves.
+    # Put your copy of the image here: see docs/install.md. This name never resolves.
     newName: registry.invalid/kubectl-leader

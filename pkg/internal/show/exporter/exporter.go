@@ -24,10 +24,14 @@ import (
 func Run(ctx context.Context, client *cluster.Client, options monitor.Options, listener net.Listener) error {
 	options.Persist = true
 	m := monitor.New(client, options)
+	return serve(ctx, listener, handler("exporter", func() bool { return m.View().Current }, newCollector(m.View)), m.Run)
+}
 
-	server := &http.Server{Handler: handler(m), ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 5 * time.Minute}
+// serve serves for as long as run runs.
+func serve(ctx context.Context, listener net.Listener, handler http.Handler, run func(context.Context) error) error {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 5 * time.Minute}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return errors.Join(m.Run(ctx), server.Close()) })
+	group.Go(func() error { return errors.Join(run(ctx), server.Close()) })
 	group.Go(func() error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return fmt.Errorf("cannot go on serving on %s: %w", listener.Addr(), err)
@@ -37,9 +41,10 @@ func Run(ctx context.Context, client *cluster.Client, options monitor.Options, l
 	return group.Wait()
 }
 
-func handler(m *monitor.Monitor) http.Handler {
+func handler(command string, up func() bool, own ...prometheus.Collector) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(newCollector(m.View), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(own...)
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{
@@ -48,14 +53,14 @@ func handler(m *monitor.Monitor) http.Handler {
 		ErrorHandling: promhttp.ContinueOnError,
 	}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		if !m.View().Current {
+		if !up() {
 			http.Error(w, "cannot read from the API server", http.StatusServiceUnavailable)
 			return
 		}
 		fmt.Fprintln(w, "ok")
 	})
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintln(w, "kubectl leader exporter: see /metrics and /healthz")
+		fmt.Fprintf(w, "kubectl leader %s: see /metrics and /healthz\n", command)
 	})
 	return mux
 }
