@@ -38,7 +38,7 @@ GOLANGCI_LINT ?= $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lin
 BUILD_TAGS = interop,nodes,release
 
 .PHONY: build install control-plane demo sandbox test test-unit test-newest test-nodes interop lint cross docs release-check
-.PHONY: bench-yield bench-elect bench-scale bench-files help
+.PHONY: bench-yield bench-failover bench-elect bench-scale bench-files help
 
 build: ## Build bin/kubectl-leader
 	CGO_ENABLED=0 $(GO) build $(RELEASE_FLAGS) -o bin/ ./cmd/kubectl-leader
@@ -97,6 +97,9 @@ release-check: control-plane ## Release HEAD into a temporary folder, install it
 
 bench-yield: ## Compare yield with the hand-made ways of moving a leader
 	$(GO) run ./pkg/internal/testing/bench/yield
+
+bench-failover: ## Make 1,000 handovers on real kubelets with auto-release and --evict, as root
+	$(MAKE) test-nodes NODEFLAGS='-run TestHandovers -parallel 64 -handovers 1000 $(NODEFLAGS)'
 
 bench-elect: ## Compare pkg/elect with client-go's elector
 	$(GO) run ./pkg/internal/testing/bench/elect

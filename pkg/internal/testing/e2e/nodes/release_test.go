@@ -1,0 +1,89 @@
+//go:build nodes
+
+package nodes
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// patient replicas never take an expired lock within a test, and work on for long after
+// their last renewal. So every handover is by a release, and a wrong one shows.
+func patient(flags ...string) []string {
+	return append(flags, "--lease-duration=10m", "--renew-deadline=5m", "--retry-period=1s")
+}
+
+func TestAutoReleaseAfterEachKindOfEnd(t *testing.T) {
+	t.Parallel()
+	c := newCrew(t, crewOptions{library: "controller-runtime", flags: patient(), replicas: 1})
+	r := startReleaser(t, "-n", c.namespace)
+	leader, identity := c.settled(1, "")
+	time.Sleep(time.Second) // An exit in the second in which the term began proves nothing.
+	check(t, signal(leader.Name, syscall.SIGKILL))
+	r.await(t, "released: container manager of pod "+leader.Name+" exited with status 137")
+
+	leader, identity = c.settled(1, identity)
+	c.delete(leader.Name, metav1.DeleteOptions{})
+	r.await(t, "released: pod "+leader.Name+" has ended")
+	c.settled(1, identity)
+}
+
+func TestAutoReleaseWaitsForAPausedLeaderThatIsDeleted(t *testing.T) {
+	t.Parallel()
+	c := newCrew(t, crewOptions{library: "client-go", flags: patient(), replicas: 2})
+	r := startReleaser(t, "-n", c.namespace)
+	leader, identity := c.settled(2, "")
+	check(t, signal(leader.Name, syscall.SIGSTOP))
+	c.delete(leader.Name, metav1.DeleteOptions{})
+	for runs(leader.Name) { // For the whole grace period.
+		if c.holder() != identity && runs(leader.Name) {
+			t.Fatalf("the lock was released while its holder could wake:\n%s", r.said())
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	c.settled(2, identity)
+}
+
+func TestEvictStopsALeaderThatIgnoresItsLock(t *testing.T) {
+	t.Parallel()
+	c := newCrew(t, crewOptions{library: "client-go", flags: patient("--stay"), replicas: 2})
+	leader, identity := c.settled(2, "")
+	c.run("kubectl", "create", "poddisruptionbudget", "strict", "--selector=app="+cart, "--min-available=2")
+	refused := runProgram(t.Context(), plugin, "yield", cart, "--evict", "--yes", "-n", c.namespace)
+	check(t, matches(refused, 1, "local data", "PodDisruptionBudget does not allow.*nothing was written"))
+	c.run("kubectl", "delete", "poddisruptionbudget", "strict")
+
+	moved := runProgram(t.Context(), plugin, "yield", cart, "--evict", "--yes", "-n", c.namespace)
+	check(t, matches(moved, 0, "Released lease/cart: pod "+leader.Name+" has ended", "No leader for at most"))
+	c.settled(2, identity)
+	t.Log(moved.Stdout, moved.Stderr)
+}
+
+// The leader runs on behind a stopped kubelet, while its pod is deleted by force, and a
+// replacement of the same name starts and ends.
+func TestAutoReleaseLeavesALeaderWhosePodIsGone(t *testing.T) {
+	node := sharedCluster(t).Nodes[2]
+	c := newCrew(t, crewOptions{library: "client-go", flags: patient(), replicas: 1, stateful: true, node: node.Name})
+	r := startReleaser(t, "-n", c.namespace)
+	leader, identity := c.settled(1, "")
+	if leader.Spec.NodeName != node.Name {
+		t.Fatalf("the leader is on %s", leader.Spec.NodeName)
+	}
+	c.run("kubectl", "cordon", node.Name)
+	defer c.run("kubectl", "uncordon", node.Name)
+	node.StopKubelet()
+	defer func() { check(t, node.StartKubelet(t.Context())) }()
+
+	c.delete(leader.Name, *metav1.NewDeleteOptions(0))
+	r.await(t, "is left to expire")
+	replacement, _ := c.settled(1, "")
+	c.delete(replacement.Name, metav1.DeleteOptions{})
+	r.await(t, "may be another pod")
+	if c.holder() != identity || strings.Contains(r.said(), "released:") {
+		t.Errorf("the lock was released while its holder worked:\n%s", r.said())
+	}
+}
