@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -23,6 +24,8 @@ type Evidence struct {
 	Stall *Stall
 
 	Covered map[Scope]Extent
+	// Parts has what was read of the scopes that were not read whole.
+	Parts map[Part]bool
 	// Gaps has the reads that failed, in order. Only Miss adds to it.
 	Gaps []Gap
 
@@ -62,9 +65,12 @@ const (
 	Unread Extent = iota
 	// Named has the objects that the user named, if they exist, and no others.
 	Named
+	// Sifted is for pods: all were listed, and those that show no sign of an election were
+	// left out. Parts says which are known to be there.
+	Sifted
 	// Inferred is what a dump seems to list. It may have been filtered.
 	Inferred
-	// Whole has every object that bears on the elections that were asked about.
+	// Whole has every object. Of Events, it has those of the elections that were asked about.
 	Whole
 )
 
@@ -93,6 +99,14 @@ func (e *Evidence) Miss(r Resource, namespace string, reason Reason) {
 		e.missed = map[Scope]Gap{}
 	}
 	e.missed[gap.Scope], e.Gaps = gap, append(e.Gaps, gap)
+}
+
+// Explain gives the gap of a scope a detail.
+func (e *Evidence) Explain(scope Scope, detail string) {
+	if i := slices.IndexFunc(e.Gaps, func(g Gap) bool { return g.Scope == scope }); i >= 0 {
+		e.Gaps[i].Reason.Detail = detail
+		e.missed[scope] = e.Gaps[i]
+	}
 }
 
 // Extent returns how much of r was read in namespace, or in all if that is empty.

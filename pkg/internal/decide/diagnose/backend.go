@@ -37,7 +37,7 @@ func (p *pass) backendTrouble(hook *snapshot.Webhook) (trouble string, known boo
 		return b.Pod == "" || p.serves(snap.Pods[snapshot.Key{Namespace: key.Namespace, Name: b.Pod}])
 	}):
 		return name + " still lists addresses, but their pods are gone or not ready", true
-	case service == nil && !listed && snap.Covers(snapshot.Services, key.Namespace):
+	case service == nil && !listed && snap.Has(snapshot.ByName(snapshot.Services, key)):
 		return name + " does not exist", true
 	}
 	return "", listed || selects

@@ -124,12 +124,19 @@ func (d *PodIndex) trace(l lock.Lock) Holder {
 		fallback.Match, fallback.Evidence = Unresolved, "the record says that the holder runs in another cluster"
 	case len(hosts) == 0 && l.HolderHost == "":
 		fallback.Match, fallback.Evidence = Unresolved, "the identity is not a host name"
-	case d.snap.Covers(snapshot.Pods, ""):
+	case d.lookedFor(l, ""):
 		fallback.Match, fallback.Evidence = Unresolved, "no pod has this name; it may run outside the cluster"
-	case d.snap.Covers(snapshot.Pods, namespace):
+	case d.lookedFor(l, namespace):
 		fallback.Match, fallback.Evidence = Unresolved, "no pod that could be read has this name; it may run elsewhere"
 	}
 	return fallback
+}
+
+// lookedFor reports whether the holder's pod would have been read, if it were in namespace.
+func (d *PodIndex) lookedFor(l lock.Lock, namespace string) bool {
+	return slices.ContainsFunc(append(Hosts(l), l.HolderHost), func(host string) bool {
+		return d.snap.Has(snapshot.ByName(snapshot.Pods, snapshot.Key{Namespace: namespace, Name: host}))
+	})
 }
 
 // asOwnPod traces the holder of a lock that is tied to a pod of its namespace.
@@ -143,7 +150,7 @@ func (d *PodIndex) asOwnPod(l lock.Lock, _ []string) (Holder, bool) {
 		return d.holderOf(pod, "the pod owns the lock, by UID"), true
 	case pod != nil:
 		return d.vanished(key, "the pod that owns the lock was replaced by another of the same name"), true
-	case !d.snap.Covers(snapshot.Pods, key.Namespace):
+	case !d.snap.Has(snapshot.ByName(snapshot.Pods, key)):
 		return Holder{}, false
 	case l.HolderUID != "":
 		return d.vanished(key, "the pod that owns the lock does not exist"), true
@@ -199,7 +206,9 @@ func (d *PodIndex) asVanished(l lock.Lock, hosts []string) (Holder, bool) {
 	namespace := l.Object.GetNamespace()
 	for _, host := range hosts {
 		key := snapshot.Key{Namespace: namespace, Name: host}
-		if workload, _ := d.ownerByPodName(key); !workload.IsZero() && d.snap.Covers(snapshot.Pods, namespace) && d.snap.Nodes[host] == nil {
+		workload, _ := d.ownerByPodName(key)
+		absent := d.snap.Has(snapshot.ByName(snapshot.Pods, key)) || d.snap.Has(snapshot.PodsOf(workload))
+		if !workload.IsZero() && absent && d.snap.Nodes[host] == nil {
 			return d.vanished(key, fmt.Sprintf("%s names its pods like this, but has no such pod", workload)), true
 		}
 	}

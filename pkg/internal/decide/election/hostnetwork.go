@@ -34,7 +34,7 @@ func (d *PodIndex) byNode(l lock.Lock, hosts []string) (Holder, bool) {
 	case found:
 	case len(nodes) > 1:
 		h = Holder{Match: Ambiguous, Evidence: "the identity names " + where}
-	case !d.snap.Covers(snapshot.Pods, l.Object.GetNamespace()):
+	case !d.snap.Covers(snapshot.Pods, l.Object.GetNamespace()) && !d.snap.Has(snapshot.OnNode(nodes[0], l.Object.GetNamespace())):
 		h = Holder{Match: NodeOnly, Evidence: "the identity names " + where + "; its pods were not read"}
 	default:
 		h = Holder{Match: NodeOnly, Evidence: "the identity names " + where + ", and none of its hostNetwork pods fits the lock"}

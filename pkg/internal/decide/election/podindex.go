@@ -17,17 +17,12 @@ import (
 type PodIndex struct {
 	snap *snapshot.Snapshot
 
-	*podLookups
-
 	version     *string
 	locksByHost map[snapshot.Key][]lock.Lock
 	aliases     map[string][]string
 	events      map[snapshot.Key][]*snapshot.Event
 	takes       map[string][]*electorlog.Run
-}
 
-// podLookups depends on nothing but the snapshot's pods and workloads.
-type podLookups struct {
 	byProgram  podsBy[snapshot.Key]
 	byHost     podsBy[snapshot.Key]
 	byLooks    podsBy[snapshot.Key]
@@ -40,13 +35,7 @@ type podLookups struct {
 }
 
 // NewPodIndex is cheap.
-func NewPodIndex(s *snapshot.Snapshot) *PodIndex {
-	return &PodIndex{snap: s, podLookups: &podLookups{}}
-}
-
-// Renewed returns an index for the snapshot after changes to anything but its pods and
-// workloads. It keeps what it can of d, which must not be used any more.
-func (d *PodIndex) Renewed() *PodIndex { return &PodIndex{snap: d.snap, podLookups: d.podLookups} }
+func NewPodIndex(s *snapshot.Snapshot) *PodIndex { return &PodIndex{snap: s} }
 
 // Unreadable reports whether reading r in namespace was tried, and failed.
 func (d *PodIndex) Unreadable(r snapshot.Resource, namespace string) bool {

@@ -73,7 +73,7 @@ func (d *PodIndex) peers(e *Election, l *Lock) (pods []*snapshot.Pod, known bool
 		workloads = d.Workloads(e)
 	}
 	for _, w := range workloads {
-		if !d.snap.Covers(snapshot.Pods, w.Namespace) && len(d.PodsOf(w)) == 0 {
+		if !d.snap.Has(snapshot.PodsOf(w)) && len(d.PodsOf(w)) == 0 {
 			return nil, false
 		}
 		pods = append(pods, d.PodsOf(w)...)

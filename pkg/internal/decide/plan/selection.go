@@ -38,7 +38,7 @@ func Select(answer *election.Answer, q election.Question, options Options) (*Sel
 		}
 	}
 	unplaced := slices.ContainsFunc(answer.Elections, options.Avoid.MayHave)
-	if s.partial && unplaced && len(plans)+len(s.Refused) == 0 && !answer.Snapshot.Covers(snapshot.Pods, q.Namespace) {
+	if s.partial && unplaced && len(plans)+len(s.Refused) == 0 && answer.PodIndex.Unreadable(snapshot.Pods, q.Namespace) {
 		return nil, fmt.Errorf("cannot tell which leaders are in %s without reading pods", options.Avoid)
 	}
 	s.set(withEvictions(plans))

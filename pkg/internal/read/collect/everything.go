@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -20,88 +21,128 @@ import (
 // readEverything reads what could explain the state of the elections. What only
 // explains a failure is read only for the locks that nobody renews.
 func (s *reader) readEverything(ctx context.Context) {
-	namespaces := s.namespacesInPlay()
-	together(
-		func() { s.readNeighbours(ctx, namespaces) },
-		func() { s.readWebhooks(ctx) },
-	)
-	s.readBlanks(ctx)
-	s.readIntendedLocks(ctx)
-	s.findMovedLocks(ctx)
+	s.follow(ctx, atOnce(neighbours, webhooks), atOnce(blanks, intendedLocks), movedLocks)
+	s.readStamps(ctx)
 	s.confirm(ctx, s.answer().All)
-	s.findStrayWorkloads(ctx)
-
-	vacancies := s.answer().Vacancies()
-	together(
-		func() { s.readAccess(ctx, vacancies) },
-		func() { s.readWebhookSurroundings(ctx, vacancies) },
-	)
+	s.follow(ctx, strayWorkloads)
+	s.review(ctx, accessesOf(s.known()))
+	s.follow(ctx, atOnce(roles, namespaceLabels, webhookServices), webhookBackends)
 }
 
-// namespacesInPlay returns those of the question, its elections and their
-// workloads; none if it is about all.
-func (s *reader) namespacesInPlay() []string {
-	if s.q.Namespace == "" {
+// neighbours needs the other locks and pods of the namespaces in play: the workload may
+// lead through another lock, and another workload may want this one.
+func neighbours(k known) []need {
+	if k.q.Namespace == "" {
 		return nil
 	}
-	a, namespaces := s.answer(), sets.New(s.q.Namespace)
-	for _, e := range a.Elections {
+	namespaces := sets.New(k.q.Namespace)
+	for _, e := range k.Elections {
 		namespaces.Insert(e.Namespace)
-		for _, w := range a.PodIndex.Workloads(e) {
-			namespaces.Insert(w.Namespace)
+	}
+	for _, w := range contenders(k) {
+		namespaces.Insert(w.Namespace)
+	}
+	return append(otherLocks(sets.List(namespaces)...), lists(snapshot.Pods, sets.List(namespaces)...)...)
+}
+
+// blanks needs the ConfigMaps that the user takes for locks, though they have no record.
+// Had this failed, reading the locks would have too.
+func blanks(k known) (needs []need) {
+	for _, missing := range k.Missing {
+		if ref := missing.Ref; k.q.Namespace != "" && ref.WorkloadKind == "" && (ref.LockKind == "" || ref.LockKind == lock.ConfigMap) {
+			needs = append(needs, lockData(snapshot.Key{Namespace: k.q.Namespace, Name: ref.Name}).ifPossible())
 		}
 	}
-	return sets.List(namespaces)
+	return needs
 }
 
-// readNeighbours reads the other locks and pods of these namespaces: the workload
-// may lead through another lock, and another workload may want this one.
-func (s *reader) readNeighbours(ctx context.Context, namespaces []string) {
-	together(
-		func() { each(namespaces, func(namespace string) { s.readOtherLocks(ctx, namespace) }) },
-		func() { s.listPods(ctx, namespaces...) },
-	)
-}
-
-// readIntendedLocks follows flags that put a workload's lock in another namespace.
-func (s *reader) readIntendedLocks(ctx context.Context) {
-	if s.q.Namespace == "" {
-		return
+// intendedLocks follows flags that put a workload's lock in another namespace.
+func intendedLocks(k known) (needs []need) {
+	if k.q.Namespace == "" {
+		return nil
 	}
-	workloadIndex, namespaces := s.answer().Workloads(), sets.New[string]()
-	for _, w := range workloadIndex.WorkloadsOf(s.q.Refs, s.q.Namespace) {
-		for _, intent := range workloadIndex.IntentsOf(w) {
+	for _, w := range k.Workloads().WorkloadsOf(k.q.Refs, k.q.Namespace) {
+		for _, intent := range k.Workloads().IntentsOf(w) {
 			if len(validation.IsDNS1123Label(intent.Lock.Namespace)) == 0 && !intent.HasKubeconfig {
-				namespaces.Insert(intent.Lock.Namespace)
+				needs = append(needs, otherLocks(intent.Lock.Namespace)...)
 			}
 		}
 	}
-	each(sets.List(namespaces.Delete(s.q.Namespace)), func(namespace string) { s.readOtherLocks(ctx, namespace) })
+	return needs
 }
 
-// findMovedLocks looks in all namespaces for a component of the control plane whose
-// usual lock is vacant. Without the right to, doctor says that it could not.
-func (s *reader) findMovedLocks(ctx context.Context) {
-	if s.q.Namespace == "" {
-		return
+// movedLocks looks in all namespaces for a component of the control plane whose usual lock
+// is vacant. Without the right to, doctor says that it could not.
+func movedLocks(k known) (needs []need) {
+	if k.q.Namespace == "" {
+		return nil
 	}
-	var queries []cluster.Query
-	for _, v := range s.answer().Vacancies() {
+	for _, v := range k.Vacancies() {
 		if l := v.Primary(); l != nil && l.Product().Essential && len(v.Pods) == 0 {
-			for _, kind := range snapshot.LockKinds() {
-				q := LockQuery(kind, "")
-				q.Fields, q.Cached = fields.OneTermEqualSelector("metadata.name", l.Name()).String(), true
-				queries = append(queries, q)
+			for _, n := range otherLocks("") {
+				needs = append(needs, n.where("metadata.name", l.Name()))
 			}
 		}
 	}
-	each(queries, func(q cluster.Query) {
-		_, _ = s.client.List(ctx, q, func(obj snapshot.Object, from snapshot.Origin) {
-			if obj.GetNamespace() != s.q.Namespace {
-				s.add(obj, from)
+	return needs
+}
+
+// strayWorkloads needs all pods if a vacant lock that leads to no workload is in a
+// namespace where others keep their locks.
+func strayWorkloads(k known) []need {
+	stray := func(v *election.Vacancy) bool {
+		return v.Workload.IsZero() && v.Lock.Namespace == metav1.NamespaceSystem
+	}
+	if k.Snapshot.Covers(snapshot.Pods, "") || !slices.ContainsFunc(k.Vacancies(), stray) {
+		return nil
+	}
+	return lists(snapshot.Pods, "")
+}
+
+func webhooks(known) []need {
+	return []need{list(snapshot.ValidatingWebhooks, ""), list(snapshot.MutatingWebhooks, "")}
+}
+
+// namespaceLabels needs what webhooks select namespaces by.
+func namespaceLabels(k known) (needs []need) {
+	if len(k.Snapshot.Webhooks) == 0 {
+		return nil
+	}
+	namespaces := sets.New[string]()
+	for key := range k.Snapshot.Locks {
+		namespaces.Insert(key.Namespace)
+	}
+	for _, v := range k.Vacancies() {
+		namespaces.Insert(v.Lock.Namespace)
+	}
+	for namespace := range namespaces {
+		needs = append(needs, object(snapshot.Namespaces, snapshot.Key{Name: namespace}).metadataOnly())
+	}
+	return needs
+}
+
+// webhookServices needs the Services of webhooks, if some lock is vacant.
+func webhookServices(k known) (needs []need) {
+	for _, hooks := range k.Snapshot.Webhooks {
+		for _, hook := range hooks {
+			if hook.Service.Name != "" && len(k.Vacancies()) > 0 {
+				needs = append(needs, object(snapshot.Services, hook.Service))
 			}
-		})
-	})
+		}
+	}
+	return needs
+}
+
+// webhookBackends needs pods too, since addresses outlive their pods when the controller
+// manager is what has no leader.
+func webhookBackends(k known) (needs []need) {
+	for _, service := range webhookServices(k) {
+		if k.Snapshot.Services[service.key()] != nil || !k.Snapshot.Has(service.shows) {
+			ofService := labels.Set{discoveryv1.LabelServiceName: service.name}.String()
+			needs = append(needs, list(snapshot.EndpointSlices, service.Namespace).consistent().labelled(ofService), list(snapshot.Pods, service.Namespace))
+		}
+	}
+	return needs
 }
 
 // CheckNamespace fails if the server says that a namespace does not exist. Its lists
@@ -111,25 +152,4 @@ func CheckNamespace(ctx context.Context, client *cluster.Client, namespace strin
 		return fmt.Errorf("namespace %q not found; list the namespaces with: kubectl get namespaces", namespace)
 	}
 	return nil
-}
-
-// findStrayWorkloads reads all pods if a vacant lock that leads to no workload is
-// in a namespace where others keep their locks.
-func (s *reader) findStrayWorkloads(ctx context.Context) {
-	if s.podsIn("") == untried && slices.ContainsFunc(s.answer().Vacancies(), func(v *election.Vacancy) bool {
-		return v.Workload.IsZero() && v.Lock.Namespace == metav1.NamespaceSystem
-	}) {
-		s.listPods(ctx, "")
-	}
-}
-
-// readBlanks reads the ConfigMaps that the user takes for locks, though they have
-// no record.
-func (s *reader) readBlanks(ctx context.Context) {
-	each(s.answer().Missing, func(missing *election.NotFoundError) {
-		if ref := missing.Ref; s.q.Namespace != "" && ref.WorkloadKind == "" && (ref.LockKind == "" || ref.LockKind == lock.ConfigMap) {
-			// Had this failed, reading the locks would have too.
-			_, _ = s.get(ctx, cluster.Query{Resource: snapshot.ConfigMaps}, snapshot.Key{Namespace: s.q.Namespace, Name: ref.Name})
-		}
-	})
 }

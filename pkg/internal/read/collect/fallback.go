@@ -10,42 +10,33 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// recordList is record, except that a list that is forbidden across namespaces
-// is put aside for retryByNamespace.
-func (s *reader) recordList(q cluster.Query, err error) {
-	if q.Namespace == "" && apierrors.IsForbidden(err) {
-		s.update(func() { s.refused = append(s.refused, q) })
-		return
+// retryByNamespace serves a user with rights in only some namespaces, and reports whether
+// it found Leases that way. Leases are tried in every namespace that can be found, and
+// the rest only where there is reason to, so as not to send thousands of requests that
+// will be refused.
+func (s *reader) retryByNamespace(ctx context.Context) (foundLeases bool) {
+	refused := func(r snapshot.Resource) bool {
+		gap, _ := s.snap.Failure(r, "")
+		return gap.Forbidden()
 	}
-	s.record(q.Resource, q.Namespace, err)
-}
-
-// retryByNamespace serves a user with rights in only some namespaces. Leases are
-// tried in every namespace that can be found, and the rest only where there is
-// reason to, so as not to send thousands of requests that will be refused.
-func (s *reader) retryByNamespace(ctx context.Context) {
-	refused := s.refused
-	s.refused = nil
-	if len(refused) == 0 {
-		return
-	}
+	others := slices.DeleteFunc([]snapshot.Resource{snapshot.ConfigMaps, snapshot.Endpoints, snapshot.Pods}, func(r snapshot.Resource) bool { return !refused(r) })
 	namespaces := sets.New(s.q.Fallback...)
-	if i := slices.IndexFunc(refused, func(q cluster.Query) bool { return q.Resource == snapshot.Leases }); i >= 0 {
+	switch {
+	case refused(snapshot.Leases):
 		everywhere := namespaces.Clone()
-		_, _ = s.client.List(ctx, cluster.Query{Resource: snapshot.Namespaces, Brief: true, Cached: true}, func(obj snapshot.Object, _ snapshot.Origin) {
+		_, _ = s.client.List(ctx, list(snapshot.Namespaces, "").metadataOnly().Query, func(obj snapshot.Object, _ snapshot.Origin) {
 			everywhere.Insert(obj.GetName())
 		}) // If that is refused too, the fallback is all there is.
-		readable := s.retryIn(ctx, refused[i], sets.List(everywhere))
-		if len(readable) > 0 {
-			s.leasesUnread = nil
-		}
+		readable := s.retryIn(ctx, snapshot.Leases, everywhere)
 		namespaces.Insert(readable...)
-		refused = slices.Delete(refused, i, i+1)
-	} else {
+		foundLeases = len(readable) > 0
+	case len(others) == 0:
+		return false
+	default:
 		inUse := sets.New[string]()
 		for _, e := range s.answer().All {
 			if e.State != election.Heartbeat {
@@ -56,38 +47,35 @@ func (s *reader) retryByNamespace(ctx context.Context) {
 			namespaces = namespaces.Union(inUse)
 		}
 	}
-	each(refused, func(q cluster.Query) { s.retryIn(ctx, q, sets.List(namespaces)) })
+	each(others, func(r snapshot.Resource) { s.retryIn(ctx, r, namespaces) })
+	s.confirmNew(ctx)
+	return foundLeases
 }
 
-// retryIn returns the namespaces in which q could be read.
-func (s *reader) retryIn(ctx context.Context, q cluster.Query, namespaces []string) (readable []string) {
-	each(namespaces, func(namespace string) {
-		q := q
-		q.Namespace = namespace
-		listing, err := s.client.List(ctx, q, s.add)
-		if apierrors.IsForbidden(err) {
-			return
+// retryIn returns the namespaces in which r could be read, and names them in its gap.
+func (s *reader) retryIn(ctx context.Context, r snapshot.Resource, namespaces sets.Set[string]) (readable []string) {
+	var needs []need
+	for _, namespace := range sets.List(namespaces) {
+		n := list(r, namespace)
+		if r.HoldsLocks() {
+			n = askedLocks(s.q, lock.Kind(r.GroupVersionKind().Kind), namespace)[0]
 		}
-		s.record(q.Resource, namespace, err)
-		if err != nil {
-			return
-		}
-		s.update(func() {
-			readable = append(readable, namespace)
-			if q.Resource == snapshot.Pods {
-				s.pods[namespace] = fromCache
-			} else if q.Resource.HoldsLocks() {
-				s.versions[q] = listing.ResourceVersion
-			}
-		})
-	})
-	slices.Sort(readable)
-	reason := snapshot.Reason{Kind: snapshot.Forbidden}
-	if n := len(readable); n > 5 {
-		reason.Detail = fmt.Sprintf("read only in %d namespaces", n)
-	} else if n > 0 {
-		reason.Detail = "read only in " + strings.Join(readable, ", ")
+		needs = append(needs, n.ifPossible())
 	}
-	s.update(func() { s.snap.Miss(q.Resource, "", reason) })
+	s.read(ctx, needs...)
+	for _, n := range needs {
+		if err := s.outcome(n); err == nil {
+			readable = append(readable, n.Namespace)
+		} else if !apierrors.IsForbidden(err) {
+			s.miss(r, n.Namespace, err)
+		}
+	}
+	where := strings.Join(readable, ", ")
+	if len(readable) > 5 {
+		where = fmt.Sprintf("%d namespaces", len(readable))
+	}
+	if where != "" {
+		s.update(func() { s.snap.Explain(snapshot.Scope{Resource: r}, "read only in "+where) })
+	}
 	return readable
 }

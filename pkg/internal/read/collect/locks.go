@@ -3,10 +3,10 @@ package collect
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -15,141 +15,142 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// LockQuery returns the query for locks of a kind. Leases are small; of other
-// objects only the metadata is read, which is where their records are.
-func LockQuery(kind lock.Kind, namespace string) cluster.Query {
-	return cluster.Query{Resource: snapshot.ResourceOf(kind), Namespace: namespace, Brief: kind != lock.Lease}
+// lockList needs the locks of a kind. Leases are small; of other objects only the metadata
+// is read, which is where their records are.
+func lockList(kind lock.Kind, namespace string) need {
+	n := list(snapshot.ResourceOf(kind), namespace)
+	// One namespace's Leases cost little to read consistently in the first place.
+	n.Brief, n.Cached = kind != lock.Lease, kind != lock.Lease || namespace == ""
+	return n
 }
 
-func (s *reader) readLocksAndPods(ctx context.Context) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	pods := &podFilter{ready: make(chan struct{})}
-	together(
-		func() {
-			defer close(pods.ready)
-			if err := s.readLocks(ctx, s.q.Namespace); err != nil {
-				cancel(err)
-				return
-			}
-			s.completeLocks(ctx)
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			if s.q.Depth >= election.DepthNames && len(s.refused) == 0 {
-				pods.fill(s.snap.Locks)
-			}
-		},
-		func() {
-			switch {
-			case s.q.Depth < election.DepthNames:
-			case s.q.Namespace != "":
-				s.readPods(ctx, s.q.Namespace)
-			case s.q.Depth < election.DepthDetails && !s.q.NamesWorkloads():
-				together(func() { s.findHoldersAnywhere(ctx, pods) }, func() { s.listNodesEarly(ctx, pods) })
-			case len(s.q.Refs) == 0 && !s.q.Heartbeats:
-				together(func() { s.listUsefulPods(ctx, pods) }, func() { s.listNodesEarly(ctx, pods) })
-			default:
-				s.listPods(ctx, "")
-			}
-		},
-	)
-	if ctx.Err() == nil && len(s.refused) > 0 {
-		s.retryByNamespace(ctx)
-		s.completeLocks(ctx)
+func lockObject(key snapshot.LockKey) need {
+	n := object(snapshot.ResourceOf(key.Kind), key.Key).consistent()
+	n.Brief = key.Kind != lock.Lease
+	return n
+}
+
+func lockData(key snapshot.Key) need { return object(snapshot.ConfigMaps, key).consistent() }
+
+// otherLocks needs the locks of these namespaces, which the question did not name.
+func otherLocks(namespaces ...string) (needs []need) {
+	for _, namespace := range namespaces {
+		for _, kind := range snapshot.LockKinds() {
+			needs = append(needs, lockList(kind, namespace).ifPossible())
+		}
 	}
-	return context.Cause(ctx)
+	return needs
 }
 
-// readLocks fails if Leases cannot be read, because a list without them would
-// mislead. If they are forbidden or not served, the other kinds are still read.
-func (s *reader) readLocks(ctx context.Context, namespace string) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	each(snapshot.LockKinds(), func(kind lock.Kind) {
-		q := LockQuery(kind, namespace)
-		var err error
-		if names := s.lockNames(); len(names) > 0 && namespace != "" && s.q.Depth > election.DepthLocks {
-			err = s.getLocks(ctx, q, names)
-		} else {
-			err = s.listLocks(ctx, q)
-		}
-		switch {
-		case kind != lock.Lease || err == nil:
-		case apierrors.IsForbidden(err), errors.Is(err, cluster.ErrNotServed):
-			s.update(func() { s.leasesUnread = err })
-		default:
-			cancel(err)
-		}
-	})
-	return context.Cause(ctx)
-}
-
-// lockNames returns the objects that the question names, if it names no others.
-func (s *reader) lockNames() []string {
+// lockNames returns the objects that q names, if it names no others.
+func lockNames(q election.Question) []string {
+	if q.NamesWorkloads() {
+		return nil
+	}
 	names := sets.New[string]()
-	for _, ref := range s.q.Refs {
-		if ref.WorkloadKind != "" {
-			return nil
-		}
+	for _, ref := range q.Refs {
 		names.Insert(ref.ObjectName())
 	}
 	return sets.List(names)
 }
 
-func (s *reader) getLocks(ctx context.Context, q cluster.Query, names []string) (err error) {
-	keys := sets.New[snapshot.Key]()
-	for _, name := range names {
-		keys.Insert(snapshot.Key{Namespace: q.Namespace, Name: name})
+// askedLocks needs the locks of a kind that q is about, in one namespace or in all.
+func askedLocks(q election.Question, kind lock.Kind, namespace string) (needs []need) {
+	all, names := lockList(kind, namespace), lockNames(q)
+	switch {
+	case q.Namespace != "" && q.Depth > election.DepthLocks: // At DepthLocks a watch may follow, and that needs a list.
+		for _, name := range names {
+			needs = append(needs, lockObject(snapshot.LockKey{Kind: kind, Key: snapshot.Key{Namespace: namespace, Name: name}}))
+		}
+	case len(names) == 1:
+		needs = append(needs, all.where("metadata.name", names[0]))
 	}
-	for _, failure := range s.fetch(ctx, q, keys, fewObjects, s.add) {
-		err = failure
+	if len(needs) == 0 {
+		return []need{all}
 	}
-	s.record(q.Resource, q.Namespace, err)
-	return err
+	for i := range needs {
+		needs[i].shows, needs[i].extent = all.shows, snapshot.Named
+	}
+	return needs
+}
+
+// readLocksAndPods fails if Leases cannot be read, because a list without them would
+// mislead. If they are forbidden or not served, it returns that as leasesUnread, and reads
+// the other kinds.
+func (s *reader) readLocksAndPods(ctx context.Context) (leasesUnread, err error) {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	locksRead := sync.OnceFunc(func() {
+		each(snapshot.LockKinds(), func(kind lock.Kind) {
+			needs := askedLocks(s.q, kind, s.q.Namespace)
+			s.read(ctx, needs...)
+			for _, n := range needs {
+				switch err := s.outcome(n); {
+				case kind != lock.Lease || err == nil:
+				case apierrors.IsForbidden(err), errors.Is(err, cluster.ErrNotServed):
+					leasesUnread = err
+				default:
+					fail(err)
+				}
+			}
+		})
+		s.confirmNew(ctx)
+	})
+	together(locksRead, func() { s.readFirstPods(ctx, locksRead) })
+	if ctx.Err() == nil && s.q.Namespace == "" && s.retryByNamespace(ctx) {
+		leasesUnread = nil
+	}
+	return leasesUnread, context.Cause(ctx)
 }
 
 func (s *reader) listLocks(ctx context.Context, q cluster.Query) (err error) {
-	if names := s.lockNames(); len(names) == 1 {
-		q.Fields = fields.OneTermEqualSelector("metadata.name", names[0]).String()
-	}
-	// One namespace's Leases cost little to read consistently in the first place.
-	q.Cached = q.Resource != snapshot.Leases || q.Namespace == ""
+	locks := s.newLockBatch(q)
+	defer locks.readData(ctx)
 	var listing cluster.Listing
 	watches := []cluster.Query{q}
-	if q.Resource == snapshot.Leases && q.Namespace == "" && q.Fields == "" && !s.q.Heartbeats {
-		listing, watches, err = s.listWithoutHeartbeats(ctx, q)
+	if q.Resource == snapshot.Leases && q.Namespace == "" && q.Fields == "" && (!s.q.Heartbeats || s.q.Namespace != "") {
+		listing, watches, err = s.listWithoutHeartbeats(ctx, q, locks.add)
 	} else {
-		listing, err = s.client.List(ctx, q, s.add)
+		listing, err = s.client.List(ctx, q, locks.add)
 	}
-	if err == nil {
-		for _, watch := range watches {
-			s.update(func() { s.versions[watch] = listing.ResourceVersion })
-		}
+	if err != nil {
+		return err
 	}
-	s.recordList(q, err)
-	return err
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, watch := range watches {
+		s.versions[watch] = listing.ResourceVersion
+	}
+	return nil
 }
 
-// completeLocks follows any reading of locks.
-func (s *reader) completeLocks(ctx context.Context) {
-	s.readData(ctx)
-	s.readStamps(ctx)
-	s.confirm(ctx, election.Judge(s.snap.Readings(), election.Unchecked))
+// lockBatch takes the objects of one kind that may hold locks.
+type lockBatch struct {
+	*reader
+	kind lock.Kind
+	// data is needed of the ConfigMaps whose metadata is not enough.
+	data []need
 }
 
-// readData reads the ConfigMaps that keep their record in their data. It never
-// lists them, because that would download the data of every ConfigMap.
-func (s *reader) readData(ctx context.Context) (failed map[snapshot.Key]error) {
-	keys := sets.New(s.needData...)
-	s.needData, failed = nil, map[snapshot.Key]error{}
-	each(keys.UnsortedList(), func(key snapshot.Key) {
-		if _, err := s.get(ctx, cluster.Query{Resource: snapshot.ConfigMaps}, key); err != nil {
-			s.miss(snapshot.ConfigMaps, key.Namespace, err)
-			s.update(func() { failed[key] = err })
+func (s *reader) newLockBatch(q cluster.Query) *lockBatch {
+	return &lockBatch{reader: s, kind: lock.Kind(q.Resource.GroupVersionKind().Kind)}
+}
+
+// add keeps the reading that there is already: what has been traced rests on it.
+func (b *lockBatch) add(obj snapshot.Object, from snapshot.Origin) {
+	b.update(func() {
+		key := snapshot.LockKey{Kind: b.kind, Key: snapshot.KeyOf(obj)}
+		switch _, known := b.snap.Locks[key]; {
+		case known:
+		case from.Brief && lock.NeedsData(obj):
+			b.data = append(b.data, lockData(key.Key))
+		default:
+			b.snap.Add(obj, from)
 		}
 	})
-	return failed
 }
+
+func (b *lockBatch) readData(ctx context.Context) { b.read(ctx, b.data...) }
 
 // suggest looks beyond what was asked for names like the missing ones. It is
 // optional, so it ignores errors.
@@ -157,11 +158,8 @@ func (s *reader) suggest(ctx context.Context, missing []*election.NotFoundError)
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	wide := newReader(s.client, election.Question{})
-	each(snapshot.LockKinds(), func(kind lock.Kind) {
-		if wide.listLocks(ctx, LockQuery(kind, "")) != nil && s.q.Namespace != "" {
-			_ = wide.listLocks(ctx, LockQuery(kind, s.q.Namespace))
-		}
-	})
+	wide.read(ctx, otherLocks("")...)
+	wide.read(ctx, otherLocks(s.q.Namespace)...)
 	for _, err := range missing {
 		*err = *election.NotFound(wide.answer().All, err.Ref, err.Namespace)
 	}

@@ -10,9 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/fields"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
@@ -57,10 +55,11 @@ func (s *reader) readLogs(ctx context.Context) {
 			return nil
 		})
 	}
-	each(killed[:min(len(killed), mostLogs/2)], func(pod *snapshot.Pod) {
-		selector := fields.Set{"involvedObject.kind": "Pod", "involvedObject.name": pod.Name}
-		s.miss(snapshot.Events, pod.Namespace, s.list(ctx, cluster.Query{Resource: snapshot.Events, Namespace: pod.Namespace, Fields: selector.String()}))
-	})
+	var events []need
+	for _, pod := range killed[:min(len(killed), mostLogs/2)] {
+		events = append(events, eventsOfPod(pod))
+	}
+	s.read(ctx, events...)
 	_ = group.Wait() // The failures are gaps.
 	s.update(func() { s.snap.Runs = slices.Concat(runs...) })
 }

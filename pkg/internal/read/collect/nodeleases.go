@@ -37,7 +37,7 @@ func OtherNodeLeases(ctx context.Context, client *cluster.Client) (others sets.S
 
 // listWithoutHeartbeats lists the Leases of all namespaces, except the nodes'. It
 // returns the queries with which to watch them.
-func (s *reader) listWithoutHeartbeats(ctx context.Context, all cluster.Query) (listing cluster.Listing, watches []cluster.Query, err error) {
+func (s *reader) listWithoutHeartbeats(ctx context.Context, all cluster.Query, visit cluster.Visitor) (listing cluster.Listing, watches []cluster.Query, err error) {
 	var (
 		others     sets.Set[snapshot.Key]
 		heartbeats int
@@ -46,14 +46,18 @@ func (s *reader) listWithoutHeartbeats(ctx context.Context, all cluster.Query) (
 	q := all
 	q.Fields = WithoutNodeLeases
 	together(
-		func() { listing, err = s.client.List(ctx, q, s.add) },
+		func() { listing, err = s.client.List(ctx, q, visit) },
 		func() { others, heartbeats, othersErr = OtherNodeLeases(ctx, s.client) },
 	)
 	if err != nil {
 		return listing, nil, err
 	}
 	s.miss(snapshot.Leases, corev1.NamespaceNodeLease, othersErr)
-	s.fetchFew(ctx, all, others)
+	var needs []need
+	for key := range others {
+		needs = append(needs, object(snapshot.Leases, key))
+	}
+	s.read(ctx, needs...)
 	if othersErr == nil && heartbeats <= fewNodes || len(others) > fewObjects {
 		return listing, []cluster.Query{all}, nil
 	}

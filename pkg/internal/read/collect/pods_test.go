@@ -1,20 +1,11 @@
 package collect
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/fakeapi"
 )
 
 func TestManyHoldersTakeFewListsOfPods(t *testing.T) {
@@ -26,19 +17,12 @@ func TestManyHoldersTakeFewListsOfPods(t *testing.T) {
 		{holders: 600, longestURL: 8 << 10, requests: 1},
 		{holders: hashesAtOnce, longestURL: 8 << 10, requests: 2}, // One is refused, and then all pods are listed.
 	} {
-		server := fakeapi.Start(t)
+		g := newGenerator(0)
+		g.fill(test.holders)
+		server := g.serve(t)
 		server.LongestURL = test.longestURL
-		server.Date = time.Now() // However slow the test is, no lock expires.
-		for i := range test.holders {
-			hash := rand.SafeEncodeString(fmt.Sprintf("%010d", i))
-			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
-				Namespace: "shop", Name: "cart-" + hash + "-bcdfg", Labels: map[string]string{appsv1.DefaultDeploymentUniqueLabelKey: hash},
-			}}
-			server.Put(snapshot.Pods, pod)
-			server.PutLease("shop", hash, pod.Name)
-		}
 		s := newReader(server.Client, election.Question{Depth: election.DepthNames})
-		if err := s.readLocksAndPods(t.Context()); err != nil {
+		if _, err := s.readLocksAndPods(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 		requests := slices.DeleteFunc(server.Requests(), func(r string) bool { return !strings.Contains(r, " pods ") })

@@ -1,11 +1,6 @@
-// Package collect answers a question about elections by reading what it takes
-// from a cluster, and no more: first the locks, then whatever their holders lead
-// to. What cannot be read is recorded in the snapshot, and fails the question only
-// if there would be nothing true to say without it.
 package collect
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -30,26 +25,51 @@ func LiveWithVersions(ctx context.Context, client *cluster.Client, q election.Qu
 	return answer, s.versions, err
 }
 
-func (s *reader) read(ctx context.Context) (*election.Answer, error) {
-	q := s.q
-	if err := s.readLocksAndPods(ctx); err != nil {
+// reader is one run of Live. Its rounds follow one another; within a round,
+// requests run side by side and hold mu to store what they read.
+type reader struct {
+	client *cluster.Client
+	q      election.Question
+	// manyPods is the constant of that name, except in tests.
+	manyPods int
+
+	mu   sync.Mutex
+	snap *snapshot.Snapshot
+	// latest is the answer for snap as it stands, or nil.
+	latest *election.Answer
+	// sent has the outcome of each request, so that none is sent twice.
+	sent     map[request]error
+	versions map[cluster.Query]string
+}
+
+func newReader(client *cluster.Client, q election.Question) *reader {
+	if q.NamesWorkloads() {
+		q.Depth = max(q.Depth, election.DepthNames)
+	}
+	return &reader{client: client, q: q, manyPods: manyPods, snap: snapshot.New(), sent: map[request]error{}, versions: map[cluster.Query]string{}}
+}
+
+func (s *reader) readAll(ctx context.Context) (*election.Answer, error) {
+	leasesUnread, err := s.readLocksAndPods(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if q.NamesWorkloads() {
-		s.findLocksOfWorkloads(ctx)
+	if s.q.NamesWorkloads() && s.q.Namespace != "" {
+		s.follow(ctx, workloadRounds()...)
+		s.readStamps(ctx)
+		s.confirm(ctx, s.answer().Elections)
 	}
-	if q.Depth >= election.DepthNames {
+	if s.q.Depth >= election.DepthNames {
 		s.traceHolders(ctx)
 		s.confirm(ctx, s.answer().Elections) // Only now can a lock be seen to be stuck.
 	}
-	if q.Depth >= election.DepthHistory {
-		s.readEvents(ctx, s.answer().Elections)
-		s.completePods(ctx) // The Events may name the pods of other workloads.
+	if s.q.Depth >= election.DepthHistory {
+		s.follow(ctx, eventsOfElections, troubledNamespaces) // The Events may name the pods of other workloads.
 	}
-	if q.Depth >= election.DepthEverything {
+	if s.q.Depth >= election.DepthEverything {
 		s.readEverything(ctx)
 	}
-	if q.Depth >= election.DepthLogs {
+	if s.q.Depth >= election.DepthLogs {
 		s.readLogs(ctx)
 	}
 	s.rereadOld(ctx)
@@ -57,66 +77,58 @@ func (s *reader) read(ctx context.Context) (*election.Answer, error) {
 		return nil, context.Cause(ctx)
 	}
 
-	a := s.answer()
-	if len(a.Elections) == 0 && s.leasesUnread != nil {
-		return nil, s.leasesUnread
+	a := s.finish()
+	if len(a.Elections) == 0 && leasesUnread != nil {
+		return nil, leasesUnread
 	}
-	if len(a.Missing) > 0 && q.Depth > election.DepthLocks {
+	if len(a.Missing) > 0 && s.q.Depth > election.DepthLocks {
 		s.suggest(ctx, a.Missing)
 	}
-	s.snap.Now, s.snap.Clock, s.snap.Live = s.client.Now(), s.client.Clock(), true
 	return a, nil
 }
 
-// reader is one run of Live. Its steps follow one another; within a step,
-// requests run side by side and hold mu to store what they read.
-type reader struct {
-	client *cluster.Client
-	q      election.Question
-
-	mu   sync.Mutex
-	snap *snapshot.Snapshot
-	// latest is the answer for snap as it stands, or nil.
-	latest *election.Answer
-	// podIndex is that of the last answer, or nil if pods or workloads have changed since.
-	podIndex *election.PodIndex
-	versions map[cluster.Query]string
-	// pods says how completely each namespace's pods were listed; "" stands for all.
-	pods map[string]podListing
-	// manyPods is the constant of that name, except in tests.
-	manyPods int
-	// usefulFor is set if listUsefulPods has left pods out.
-	usefulFor *podFilter
-	// manyLocks is closed once lockCount has passed fewHolders.
-	manyLocks chan struct{}
-	lockCount int
-	// refused has the lists that were forbidden across namespaces.
-	refused []cluster.Query
-	// needData has the ConfigMaps whose metadata is not enough.
-	needData     []snapshot.Key
-	leasesUnread error
+// finish dates the snapshot.
+func (s *reader) finish() *election.Answer {
+	s.snap.Now, s.snap.Clock, s.snap.Live = s.client.Now(), s.client.Clock(), true
+	return s.answer()
 }
 
-func newReader(client *cluster.Client, q election.Question) *reader {
-	if q.NamesWorkloads() {
-		q.Depth = max(q.Depth, election.DepthNames)
-	}
-	return &reader{
-		client: client, q: q, manyPods: manyPods, snap: snapshot.New(),
-		versions: map[cluster.Query]string{}, pods: map[string]podListing{}, manyLocks: make(chan struct{}),
+// known is all that a round goes by.
+type known struct {
+	*election.Answer
+	q election.Question
+}
+
+// round returns what is missing. That may include what has been read already.
+type round func(known) []need
+
+func (s *reader) follow(ctx context.Context, rounds ...round) {
+	for _, missing := range rounds {
+		s.read(ctx, missing(s.known())...)
 	}
 }
 
-// answer must be called between steps, not during one.
+// atOnce joins rounds of which none depends on another.
+func atOnce(rounds ...round) round {
+	return func(k known) (needs []need) {
+		for _, missing := range rounds {
+			needs = append(needs, missing(k)...)
+		}
+		return needs
+	}
+}
+
+func (s *reader) known() known { return known{s.answer(), s.q} }
+
+// answer must not be called while requests run.
 func (s *reader) answer() *election.Answer {
 	if s.latest == nil {
-		s.podIndex = cmp.Or(s.podIndex, election.NewPodIndex(s.snap)).Renewed()
-		s.latest = s.podIndex.Ask(s.q)
+		s.latest = election.Ask(s.snap, s.q)
 	}
 	return s.latest
 }
 
-// update changes what the reader knows.
+// update changes the snapshot.
 func (s *reader) update(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -18,6 +17,12 @@ import (
 // maxAge is how old a reading may be when an answer is given. An older one was held
 // up by the server, and is read again.
 const maxAge = 5 * time.Second
+
+// confirmNew is confirm for locks whose holders have not been traced.
+func (s *reader) confirmNew(ctx context.Context) {
+	s.readStamps(ctx)
+	s.confirm(ctx, election.Judge(s.snap.Readings(), election.Unchecked))
+}
 
 // confirm reads again, consistently, the locks that the cache shows as not held.
 // Those that cannot be read stay as they were, and so Unknown.
@@ -56,9 +61,7 @@ func (s *reader) rereadOld(ctx context.Context) {
 			s.snap.Locks[key] = reading
 		})
 	}
-	if s.q.Depth >= election.DepthNames && len(s.held(func(l *election.Lock) bool { return !holders.Has(l.Holder) })) > 0 {
-		s.usefulFor = nil
-		clear(s.pods) // A new holder's pod may be newer than the lists of pods.
+	if s.q.Depth >= election.DepthNames && len(s.known().held(func(l *election.Lock) bool { return !holders.Has(l.Holder) })) > 0 {
 		s.traceHolders(ctx)
 	}
 }
@@ -86,34 +89,32 @@ func (s *reader) replace(ctx context.Context, keys sets.Set[snapshot.LockKey]) (
 // or a lock no more.
 func Reread(ctx context.Context, client *cluster.Client, keys sets.Set[snapshot.LockKey]) (fresh map[snapshot.LockKey]snapshot.Reading, failed map[snapshot.LockKey]error) {
 	s := newReader(client, election.Question{})
-	failed = map[snapshot.LockKey]error{}
-	fail := func(kind lock.Kind, key snapshot.Key, err error) {
-		if err != nil {
-			s.update(func() { failed[snapshot.LockKey{Kind: kind, Key: key}] = err })
-		}
+	var needs []need
+	for key := range keys {
+		needs = append(needs, lockObject(key))
 	}
-	each(snapshot.LockKinds(), func(kind lock.Kind) {
-		ofKind := sets.New[snapshot.Key]()
-		for key := range keys {
-			if key.Kind == kind {
-				ofKind.Insert(key.Key)
-			}
-		}
-		// With an older etcd, a consistent list makes the server load every object
-		// whole, and ConfigMaps are large.
-		q, few := LockQuery(kind, ""), 500
-		if kind == lock.Lease {
-			if few = 100; !slices.Contains(namespacesOf(ofKind), corev1.NamespaceNodeLease) {
-				q.Fields = WithoutNodeLeases
-			}
-		}
-		for key, err := range s.fetch(ctx, q, ofKind, few, s.add) {
-			fail(kind, key, err)
-		}
-	})
-	for key, err := range s.readData(ctx) {
-		fail(lock.ConfigMap, key, err)
-	}
+	s.read(ctx, needs...)
 	s.readStamps(ctx)
+
+	failed = map[snapshot.LockKey]error{}
+	for key := range keys {
+		err := s.outcome(lockObject(key))
+		if err == nil && key.Kind == lock.ConfigMap {
+			err = s.outcome(lockData(key.Key))
+		}
+		if err != nil {
+			failed[key] = err
+		}
+	}
 	return s.snap.Locks, failed
+}
+
+// readStamps asks for the API server's version if the age of a lock depends on
+// it, which is rare from 1.25 on. If that fails, each lock is judged by what it
+// shows itself, which may be Unknown.
+func (s *reader) readStamps(ctx context.Context) {
+	if s.snap.Stamps == snapshot.StampsUnknown && slices.ContainsFunc(s.snap.Readings(), snapshot.Reading.NeedsStamps) {
+		version, _ := s.client.Version(ctx)
+		s.update(func() { s.snap.SetStamps(snapshot.StampsOf(version)) })
+	}
 }

@@ -32,7 +32,7 @@ func (s *reader) readUnlessStalled(ctx context.Context, tooLong func(time.Durati
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var seen atomic.Pointer[snapshot.Stall]
-	answer, err := s.read(cluster.OnStall(ctx, func(stalled *cluster.StallError) {
+	answer, err := s.readAll(cluster.OnStall(ctx, func(stalled *cluster.StallError) {
 		seen.Store(&stalled.Stall)
 		if tooLong(time.Duration(stalled.Seconds) * time.Second) {
 			stop(stalled)

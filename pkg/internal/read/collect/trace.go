@@ -32,28 +32,15 @@ func ReadingsOf(locks []*election.Lock) []snapshot.Reading {
 func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth election.Depth) *election.Answer {
 	s := readerOf(client, readings, depth)
 	s.readStamps(ctx)
-	if len(readings) > fewHolders {
-		q, wanted := cluster.Query{Resource: snapshot.Pods, Cached: true}, cluster.Filter(nil)
-		if namespaces := namespacesOf(hostKeys(s.held(untraced))); len(namespaces) == 1 {
-			q.Namespace = namespaces[0]
-		}
-		if pods := (&podFilter{ready: make(chan struct{})}); depth == election.DepthNames {
-			pods.fill(s.snap.Locks)
-			close(pods.ready)
-			wanted = pods.wants
-		}
-		s.listSomePods(ctx, q, wanted)
-	}
 	s.traceHolders(ctx)
-	s.snap.Now, s.snap.Clock, s.snap.Live = client.Now(), client.Clock(), true
-	return s.answer()
+	return s.finish()
 }
 
 // TraceByName is Trace for holders that are named after a pod in the namespace of
 // their lock. It takes one request for each.
 func TraceByName(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth election.Depth) *election.Answer {
 	s := readerOf(client, readings, depth)
-	s.findByName(ctx)
+	s.follow(ctx, podsByName)
 	return s.answer()
 }
 

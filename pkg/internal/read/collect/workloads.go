@@ -1,7 +1,6 @@
 package collect
 
 import (
-	"context"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,19 +9,48 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// findLocksOfWorkloads looks for the locks of the workloads that the question
-// names. Besides their own namespace it always tries those that their flags name
-// and kube-system, cert-manager's default; and if that finds none, all.
-func (s *reader) findLocksOfWorkloads(ctx context.Context) {
-	if s.q.Namespace == "" {
-		return
+// workloadRounds look for the locks of the workloads that a question names. Besides their
+// own namespace they always try those that their flags name and kube-system,
+// cert-manager's default; and if that finds none, all.
+func workloadRounds() []round {
+	return slices.Concat(
+		[]round{namedObjects},
+		replicaRounds(namedWorkloads),
+		[]round{likelyLocks, likelyLocks, replicaSets, eventsOfVacancies, locksAnywhere, gapsOfSearch},
+	)
+}
+
+func namedObjects(k known) (needs []need) {
+	for _, ref := range k.q.Refs {
+		if ref.WorkloadKind != "" {
+			needs = append(needs, workload(snapshot.WorkloadRef{Kind: ref.WorkloadKind, Namespace: k.q.Namespace, Name: ref.Name}))
+		}
 	}
-	named := s.readNamedWorkloads(ctx)
+	return needs
+}
+
+// namedWorkloads takes a pod for its workload. That of a bare pod has only a namespace.
+func namedWorkloads(k known) (workloads []snapshot.WorkloadRef) {
+	for _, ref := range k.q.Refs {
+		w := snapshot.WorkloadRef{Kind: ref.WorkloadKind, Name: ref.Name}
+		if pod := k.Snapshot.Pods[snapshot.Key{Namespace: k.q.Namespace, Name: ref.Name}]; pod != nil && w.Kind == election.KindPod {
+			w, _ = k.PodIndex.WorkloadOf(pod)
+		} else if w.Kind == "" || w.Kind == election.KindPod {
+			continue
+		}
+		w.Namespace = k.q.Namespace
+		workloads = append(workloads, w)
+	}
+	return workloads
+}
+
+// likelyLocks takes a failure for a gap only in a namespace that turns out to have one of
+// the elections. So it runs twice.
+func likelyLocks(k known) []need {
 	namespaces := sets.New(metav1.NamespaceSystem)
 	consider := func(t *snapshot.Template) {
 		for _, c := range t.Containers {
@@ -31,104 +59,51 @@ func (s *reader) findLocksOfWorkloads(ctx context.Context) {
 			}
 		}
 	}
-	for w := range named {
-		if known := s.snap.Workloads[w]; known != nil {
-			consider(known.Template)
+	for _, w := range namedWorkloads(k) {
+		if read := k.Snapshot.Workloads[w]; read != nil {
+			consider(read.Template)
 		}
-		for _, pod := range s.answer().PodIndex.PodsOf(w) {
+		for _, pod := range k.PodIndex.PodsOf(w) {
 			consider(pod.Template)
 		}
 	}
-	s.searchLocks(ctx, sets.List(namespaces.Delete(s.q.Namespace)))
-	s.findOwnersOfNamed(ctx)
-
-	if len(s.answer().Missing) > 0 {
-		s.readEvents(ctx, slices.DeleteFunc(slices.Clone(s.answer().All), func(e *election.Election) bool { return !e.Troubled() }))
+	needs := otherLocks(sets.List(namespaces.Delete(k.q.Namespace))...)
+	for i, n := range needs {
+		needs[i].optional = !slices.ContainsFunc(k.Elections, func(e *election.Election) bool { return e.Namespace == n.Namespace })
 	}
-	if len(s.answer().Missing) > 0 {
-		s.searchLocks(ctx, []string{""})
-	}
+	return needs
 }
 
-// readNamedWorkloads reads the workloads and their pods, and returns them.
-func (s *reader) readNamedWorkloads(ctx context.Context) sets.Set[snapshot.WorkloadRef] {
-	refs := slices.DeleteFunc(slices.Clone(s.q.Refs), func(r election.Ref) bool { return r.WorkloadKind == "" })
-	each(refs, func(r election.Ref) {
-		// Its pods show well enough that a workload exists, so this may fail.
-		_, _ = s.get(ctx, cluster.Query{Resource: snapshot.ResourceOf(r.WorkloadKind)}, snapshot.Key{Namespace: s.q.Namespace, Name: r.Name})
-	})
-	named := sets.New[snapshot.WorkloadRef]()
-	for _, r := range refs {
-		w := snapshot.WorkloadRef{Kind: r.WorkloadKind, Namespace: s.q.Namespace, Name: r.Name}
-		if r.WorkloadKind == election.KindPod {
-			pod := s.snap.Pods[snapshot.Key{Namespace: w.Namespace, Name: w.Name}]
-			if pod == nil {
-				continue
-			}
-			w, _ = s.answer().PodIndex.WorkloadOf(pod)
-			w.Namespace = pod.Namespace
-		}
-		named.Insert(w)
-	}
-	s.readReplicas(ctx, named)
-	return named
-}
-
-// findOwnersOfNamed reads the namespace's ReplicaSets if a Deployment was not
-// found through its pods' names.
-func (s *reader) findOwnersOfNamed(ctx context.Context) {
-	if slices.ContainsFunc(s.answer().Missing, func(err *election.NotFoundError) bool { return err.Ref.WorkloadKind == snapshot.KindDeployment }) {
-		_ = s.list(ctx, cluster.Query{Resource: snapshot.ReplicaSets, Namespace: s.q.Namespace, Brief: true, Cached: true})
-	}
-}
-
-// searchLocks is readOtherLocks for a workload's lock. A failure is a gap only where
-// it bears on the answer.
-func (s *reader) searchLocks(ctx context.Context, namespaces []string) {
-	var gaps []snapshot.Gap
-	each(namespaces, func(namespace string) {
-		failed := s.readOtherLocks(ctx, namespace)
-		s.update(func() { gaps = append(gaps, failed...) })
-	})
-	s.confirm(ctx, s.answer().Elections)
-
-	used := sets.New[string]()
-	for _, e := range s.answer().Elections {
-		used.Insert(e.Namespace)
-	}
-	for _, gap := range gaps {
-		if used.Has(gap.Namespace) || namespaces[0] == "" && (gap.Resource == snapshot.Leases || len(s.answer().Missing) > 0) {
-			s.update(func() { s.snap.Miss(gap.Resource, gap.Namespace, gap.Reason) })
-		}
-	}
-}
-
-// readOtherLocks adds the locks of a namespace, or of all, that the question did
-// not name. It keeps the readings that there are already. It returns what failed,
-// and does not record that as a gap.
-func (s *reader) readOtherLocks(ctx context.Context, namespace string) []snapshot.Gap {
-	s.mu.Lock()
-	listed := s.snap.Listed(snapshot.Leases, namespace)
-	s.mu.Unlock()
-	if listed {
+// replicaSets needs those of the namespace if a Deployment was not found through its
+// pods' names.
+func replicaSets(k known) []need {
+	if !slices.ContainsFunc(k.Missing, func(err *election.NotFoundError) bool { return err.Ref.WorkloadKind == snapshot.KindDeployment }) {
 		return nil
 	}
-	other := newReader(s.client, election.Question{})
-	each(snapshot.LockKinds(), func(kind lock.Kind) { _ = other.listLocks(ctx, LockQuery(kind, namespace)) })
-	other.readData(ctx)
-	other.readStamps(ctx)
-	for _, q := range other.refused {
-		other.snap.Miss(q.Resource, "", snapshot.Reason{Kind: snapshot.Forbidden})
+	return []need{list(snapshot.ReplicaSets, k.q.Namespace).metadataOnly().ifPossible()}
+}
+
+// eventsOfVacancies needs those that say who led last, if a name still matches nothing.
+func eventsOfVacancies(k known) []need {
+	if len(k.Missing) == 0 {
+		return nil
 	}
-	s.update(func() {
-		for key, reading := range other.snap.Locks {
-			if _, known := s.snap.Locks[key]; !known {
-				s.snap.Locks[key] = reading
-			}
-		}
-		for scope, extent := range other.snap.Covered {
-			s.snap.Record(scope, extent)
-		}
-	})
-	return other.snap.Gaps
+	return k.eventsOf(slices.DeleteFunc(slices.Clone(k.All), func(e *election.Election) bool { return !e.Troubled() }))
+}
+
+// locksAnywhere is the last resort. Only a failure for Leases is a gap in any case.
+func locksAnywhere(k known) []need {
+	if len(k.Missing) == 0 {
+		return nil
+	}
+	return append(otherLocks(""), lockList(lock.Lease, ""))
+}
+
+// gapsOfSearch makes the other failures of locksAnywhere gaps, if it found nothing.
+func gapsOfSearch(k known) []need {
+	needs := locksAnywhere(k)
+	for i := range needs {
+		needs[i].optional = false
+	}
+	return needs
 }

@@ -39,6 +39,8 @@ type header struct {
 	Count   int            `json:"count"`
 	Covered []statedScope  `json:"covered,omitempty"`
 	Gaps    []snapshot.Gap `json:"gaps,omitempty"`
+	// Parts has what was read of the scopes that are not Covered.
+	Parts []snapshot.Part `json:"parts,omitempty"`
 	// Objects has those of which there is something to say.
 	Objects []statedObject `json:"objects,omitempty"`
 	Causes  []statedCause  `json:"causes,omitempty"`
@@ -130,6 +132,9 @@ func (s *source) coverSaved() {
 		return
 	}
 	s.dumped.Insert(snapshot.Resources()...)
+	for _, part := range h.Parts {
+		s.snap.RecordPart(part, snapshot.Unread)
+	}
 	for _, scope := range h.Covered {
 		extent := snapshot.Whole
 		if scope.OnlyNames {

@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -50,6 +51,12 @@ func newHeader(snap *snapshot.Snapshot) header {
 		}
 	}
 	slices.SortFunc(h.Covered, func(a, b statedScope) int { return a.Compare(b.Scope) })
+	for part := range snap.Parts {
+		if !snap.Listed(part.Resource, part.Namespace) {
+			h.Parts = append(h.Parts, part)
+		}
+	}
+	slices.SortFunc(h.Parts, func(a, b snapshot.Part) int { return cmp.Or(a.Compare(b.Scope), cmp.Compare(a.Only, b.Only)) })
 	h.Gaps = snapshot.Sorted(snap.Gaps)
 	return h
 }

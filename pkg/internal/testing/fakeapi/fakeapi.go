@@ -1,10 +1,11 @@
 // Package fakeapi is an API server in memory, for unit tests of which requests are
 // made and of what follows from a fault. It answers gets, lists and watches in JSON,
-// and knows only the selectors of labels, metadata.name and spec.nodeName. Everything else is tested in the lab.
+// with selectors and pages. Everything else is tested in the lab.
 package fakeapi
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -21,6 +22,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -39,6 +41,10 @@ type Server struct {
 	Date time.Time
 	// LongestURL, if set before the first request, is a limit such as proxies have.
 	LongestURL int
+	// PageSize, if set before the first request, shortens the pages that are asked for.
+	PageSize int
+	// Forbids, if set before the first request, stands in for RBAC.
+	Forbids func(snapshot.Scope) bool
 
 	mu sync.Mutex
 	// log has every write. An object's resourceVersion is its position, from 1.
@@ -106,6 +112,9 @@ func (s *Server) Requests() []string {
 var resourcePath = regexp.MustCompile(`^/(?:api|apis/[^/]+)/[^/]+(?:/namespaces/([^/]+))?/([^/]+)(?:/([^/]+))?$`)
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !s.Date.IsZero() {
+		w.Header().Set("Date", s.Date.Format(http.TimeFormat))
+	}
 	parts := resourcePath.FindStringSubmatch(r.URL.Path)
 	if parts == nil {
 		http.NotFound(w, r)
@@ -122,20 +131,18 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		verb = "watch"
 	}
 	selector, _ := labels.Parse(r.URL.Query().Get("labelSelector")) // The plugin makes valid ones.
-	node, byNode := strings.CutPrefix(r.URL.Query().Get("fieldSelector"), "spec.nodeName=")
-	if !s.Date.IsZero() {
-		w.Header().Set("Date", s.Date.Format(http.TimeFormat))
-	}
+	byFields, _ := fields.ParseSelector(r.URL.Query().Get("fieldSelector"))
 	selects := func(x write) bool {
-		if pod, ok := x.object.(*corev1.Pod); ok && byNode && pod.Spec.NodeName != node || !selector.Matches(labels.Set(x.object.GetLabels())) {
-			return false
-		}
-		return x.resource == resource && (namespace == "" || x.object.GetNamespace() == namespace) && (name == "" || x.object.GetName() == name)
+		return x.resource == resource && (namespace == "" || x.object.GetNamespace() == namespace) && (name == "" || x.object.GetName() == name) &&
+			selector.Matches(labels.Set(x.object.GetLabels())) && (byFields.Empty() || byFields.Matches(fieldsOf(x.object)))
 	}
 	s.mu.Lock()
 	s.requests = append(s.requests, fmt.Sprintf("%s %s %s/%s", verb, resource, namespace, name))
 	log, failure := s.log, s.failing[resource]
 	s.mu.Unlock()
+	if r.Method != http.MethodGet || s.Forbids != nil && s.Forbids(snapshot.Scope{Resource: resource, Namespace: namespace}) {
+		failure = apierrors.NewForbidden(schema.GroupResource{Resource: string(resource)}, name, errors.New("no role allows it"))
+	}
 	if s.LongestURL > 0 && len(r.RequestURI) > s.LongestURL {
 		w.WriteHeader(http.StatusRequestURITooLong)
 		return
@@ -143,11 +150,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	latest := map[snapshot.Key]snapshot.Object{}
 	for _, x := range log {
-		if selects(x) {
+		if failure == nil && selects(x) {
 			latest[snapshot.KeyOf(x.object)] = x.object
 		}
 	}
-	items := slices.Collect(maps.Values(latest))
+	items, next := s.page(r, latest)
 	if failure == nil && verb == "get" && len(items) == 0 {
 		failure = apierrors.NewNotFound(schema.GroupResource{Resource: string(resource)}, name)
 	}
@@ -165,10 +172,40 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_ = out.Encode(struct {
 			Metadata metav1.ListMeta   `json:"metadata"`
 			Items    []snapshot.Object `json:"items"`
-		}{metav1.ListMeta{ResourceVersion: strconv.Itoa(len(log))}, items})
+		}{metav1.ListMeta{ResourceVersion: strconv.Itoa(len(log)), Continue: next}, items})
 	default:
 		s.watch(w, r, selects)
 	}
+}
+
+func fieldsOf(obj snapshot.Object) fields.Set {
+	set := fields.Set{"metadata.name": obj.GetName(), "metadata.namespace": obj.GetNamespace()}
+	switch o := obj.(type) {
+	case *corev1.Pod:
+		set["spec.nodeName"], set["spec.hostNetwork"], set["status.podIP"] = o.Spec.NodeName, strconv.FormatBool(o.Spec.HostNetwork), o.Status.PodIP
+	case *corev1.Event:
+		set["reason"], set["involvedObject.name"] = o.Reason, o.InvolvedObject.Name
+	}
+	return set
+}
+
+// page returns the objects that a request gets, and the token for the rest.
+func (s *Server) page(r *http.Request, objects map[snapshot.Key]snapshot.Object) (items []snapshot.Object, next string) {
+	keys := slices.SortedFunc(maps.Keys(objects), func(a, b snapshot.Key) int { return strings.Compare(a.String(), b.String()) })
+	first, _ := strconv.Atoi(r.URL.Query().Get("continue"))
+	keys = keys[first:]
+	limit, _ := strconv.Atoi(r.URL.Query().Get("limit"))
+	if s.PageSize > 0 {
+		limit = min(limit, s.PageSize)
+	}
+	if limit > 0 && len(keys) > limit {
+		keys, next = keys[:limit], strconv.Itoa(first+limit)
+	}
+	items = []snapshot.Object{}
+	for _, key := range keys {
+		items = append(items, objects[key])
+	}
+	return items, next
 }
 
 func (s *Server) watch(w http.ResponseWriter, r *http.Request, selects func(write) bool) {
