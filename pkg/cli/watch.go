@@ -104,7 +104,7 @@ func (o *watchOptions) run(ctx context.Context) (err error) {
 	}, func(m *member, err error) {
 		unread := history.Change{
 			Time: time.Now().UTC().Truncate(time.Millisecond), Type: history.Unreadable, Message: err.Error(),
-			NotChecked: []history.Unread{{Resource: snapshot.Leases, Reason: cluster.Reason(err)}},
+			NotChecked: []snapshot.Gap{{Scope: snapshot.Scope{Resource: snapshot.Leases}, Reason: cluster.GapReason(err)}},
 		}
 		if err := out.Write(unread.InContext(m.name)); err != nil {
 			fail(err)

@@ -1,8 +1,6 @@
 package history
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -83,31 +81,13 @@ type Change struct {
 	// Cause is why the term of From ended, if the sources show that.
 	Cause electorlog.Cause `json:"cause,omitempty"`
 	// NotChecked is set for Unreadable.
-	NotChecked []Unread `json:"notChecked,omitempty"`
-	Message    string   `json:"message"`
+	NotChecked []snapshot.Gap `json:"notChecked,omitempty"`
+	Message    string         `json:"message"`
 
 	// After is the election after the change, and Exact is set if LeaderlessSeconds is. Neither
 	// is recorded.
 	After *election.Election `json:"-"`
 	Exact bool               `json:"-"`
-}
-
-// Unread is a kind of lock that a watch cannot follow.
-type Unread struct {
-	// Context is as in Change.
-	Context  string            `json:"context,omitempty"`
-	Resource snapshot.Resource `json:"resource"`
-	// Namespace is empty for all.
-	Namespace string `json:"namespace,omitempty"`
-	Reason    string `json:"reason"`
-}
-
-func (u Unread) String() string {
-	where := cmp.Or(u.Namespace, "all namespaces")
-	if u.Context != "" {
-		where += " of context " + u.Context
-	}
-	return fmt.Sprintf("%s in %s (%s)", u.Resource, where, u.Reason)
 }
 
 // InContext returns c as a change in one of several clusters.

@@ -26,7 +26,7 @@ type watch struct {
 	// about has the indexes of the changes of each election, and under the zero key those of
 	// the watch.
 	about  map[snapshot.Key][]int
-	unread []Unread
+	unread []snapshot.Gap
 	// stopped is false if the watch was killed, or is still running.
 	stopped bool
 }

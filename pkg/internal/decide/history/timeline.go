@@ -21,7 +21,7 @@ type Timeline struct {
 	// say when it stopped.
 	Rebuilt, Unfinished bool
 	// Unread has the kinds of lock that some watch could not follow.
-	Unread []Unread
+	Unread []snapshot.Gap
 
 	lanes   []laneSources
 	watches []*watch

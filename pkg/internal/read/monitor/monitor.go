@@ -197,11 +197,10 @@ func (m *Monitor) newGaps(gaps []snapshot.Gap) []history.Change {
 	if len(gaps) == 0 {
 		return nil
 	}
-	c := history.Change{Time: m.now, Type: history.Unreadable}
+	c := history.Change{Time: m.now, Type: history.Unreadable, NotChecked: slices.Clone(gaps)}
 	var texts []string
 	for _, g := range gaps {
-		unread := history.Unread{Resource: g.Resource, Namespace: g.Namespace, Reason: g.Reason.String()}
-		m.told[g.Scope], c.NotChecked, texts = true, append(c.NotChecked, unread), append(texts, unread.String())
+		m.told[g.Scope], texts = true, append(texts, g.String())
 	}
 	c.Message = "cannot read " + strings.Join(texts, ", ")
 	if m.options.OnGaps != nil {

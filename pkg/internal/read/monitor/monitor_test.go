@@ -111,7 +111,7 @@ func TestKindsThatCannotBeReadAreReported(t *testing.T) {
 	if c := f.next(history.Observed); c.ToPod != "" || c.Message != "cart-0_a leads" {
 		t.Errorf("%+v", c)
 	}
-	if c := f.next(history.Unreadable); !slices.Equal(c.NotChecked, []history.Unread{{Resource: snapshot.ConfigMaps, Namespace: "shop", Reason: "forbidden"}}) {
+	if c := f.next(history.Unreadable); !slices.Equal(c.NotChecked, []snapshot.Gap{{Scope: snapshot.Scope{Resource: snapshot.ConfigMaps, Namespace: "shop"}, Reason: snapshot.Reason{Kind: snapshot.Forbidden}}}) {
 		t.Errorf("%+v", c)
 	}
 }

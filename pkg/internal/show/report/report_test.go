@@ -32,7 +32,7 @@ func TestChange(t *testing.T) {
 	}), `{"apiVersion":"kubectl-leader/v1","kind":"Change","metadata":{"namespace":"shop","name":"cart"},"time":"2026-03-10T12:00:00Z",
 		"type":"Elected","state":"Held","from":"a_1","to":"b_2","fromPod":"a","toPod":"b","holders":["a_1"],"holderPods":["a"],
 		"leaderlessSeconds":1.5,"missed":true,"message":"m"}`)
-	checkJSON(t, report.NewChange(history.Change{Time: noon(), Type: history.Unreadable, NotChecked: []history.Unread{{Resource: snapshot.ConfigMaps, Reason: "forbidden"}}}),
+	checkJSON(t, report.NewChange(history.Change{Time: noon(), Type: history.Unreadable, NotChecked: []snapshot.Gap{{Scope: snapshot.Scope{Resource: snapshot.ConfigMaps}, Reason: snapshot.Reason{Kind: snapshot.Forbidden}}}}),
 		`{"apiVersion":"kubectl-leader/v1","kind":"Change","metadata":{},"time":"2026-03-10T12:00:00Z","type":"Unreadable",
 		"notChecked":[{"resource":"configmaps","reason":"forbidden"}],"message":""}`)
 }
