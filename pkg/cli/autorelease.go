@@ -45,6 +45,7 @@ annotate a Lease or its holder's pod with ` + plan.OptOutKey + `=false.
 
 			# See what it would release
 			kubectl leader auto-release -n shop --dry-run`),
+		ValidArgsFunction: completer{env}.names,
 		RunE: flags.runE(env, func(ctx context.Context, s *scope) error {
 			o.scope = s
 			return untilInterrupted(ctx, o.run)

@@ -31,22 +31,10 @@ func commandLine(argv []string) (args []string, completing bool) {
 	return append([]string{cobra.ShellCompRequestCmd}, args...), true
 }
 
-// addCompletions gives cmd, and the commands below it, a completer for their
-// arguments and for each flag. A flag's name means the same in every command.
+// addCompletions gives cmd, and the commands below it, a completer for each flag. A flag's
+// name means the same in every command. Each command declares how its arguments complete.
 func addCompletions(cmd *cobra.Command, c completer) {
-	switch cmd.Name() {
-	case "ls", "describe", "watch", "wait", "yield", "auto-release", "prune", "doctor", "snapshot", "exporter":
-		cmd.ValidArgsFunction = c.names
-	case "who", "logs":
-		cmd.ValidArgsFunction = firstOnly(c.names)
-	case "timeline":
-		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-			if names, directive := c.names(cmd, args, prefix); len(names) > 0 {
-				return names, directive
-			}
-			return nil, cobra.ShellCompDirectiveDefault // A recording.
-		}
-	default:
+	if cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
@@ -100,6 +88,16 @@ func firstOnly(complete cobra.CompletionFunc) cobra.CompletionFunc {
 			return offer(nil, typed)
 		}
 		return complete(cmd, args, typed)
+	}
+}
+
+// orFiles leaves it to the shell to offer files, if complete has nothing.
+func orFiles(complete cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if words, directive := complete(cmd, args, typed); len(words) > 0 {
+			return words, directive
+		}
+		return nil, cobra.ShellCompDirectiveDefault
 	}
 }
 

@@ -78,7 +78,7 @@ func (c completer) ask(ctx context.Context, cmd *cobra.Command, names []string, 
 
 // names completes NAME: elections or, once a type has been typed, what is of it.
 func (c completer) names(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	if all, _ := cmd.Flags().GetBool("all-namespaces"); all && !cmd.Flags().Changed("filename") && !slices.Contains([]string{"who", "describe", "logs"}, cmd.Name()) {
+	if all, _ := cmd.Flags().GetBool("all-namespaces"); all && !cmd.Flags().Changed("filename") && cmd.Flag("all-namespaces").Annotations[takesNames] == nil {
 		return offer(nil, typed) // Names cannot go with -A.
 	}
 	prefix := typed[:strings.Index(typed, "/")+1]

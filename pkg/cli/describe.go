@@ -33,8 +33,9 @@ to move it.
 
 			# Describe those of a workload, from a dump
 			kubectl leader describe deploy/cart -f incident.yaml`),
-		Args: arguments(cobra.MinimumNArgs(1)),
-		RunE: flags.runE(env, runDescribe),
+		Args:              arguments(cobra.MinimumNArgs(1)),
+		ValidArgsFunction: completer{env}.names,
+		RunE:              flags.runE(env, runDescribe),
 	}
 	flags.addAnyNamespace(cmd.Flags())
 	flags.addFiles(cmd.Flags())

@@ -62,6 +62,7 @@ The exit status is 2 if a finding reaches --fail-on, whatever the output format.
 
 			# Check a dump, and fail on warnings too
 			kubectl leader doctor -f dump.yaml --fail-on warning`),
+		ValidArgsFunction: completer{env}.names,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if f.list {
 				return f.printRules(env, args)

@@ -35,6 +35,7 @@ While it cannot read from the API server, kubectl_leader_up is 0, /healthz answe
 
 			# In a pod, serve them to the cluster
 			kubectl leader exporter -A --listen :9877`),
+		ValidArgsFunction: completer{env}.names,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if _, port, err := net.SplitHostPort(o.listen); err != nil || port == "" {
 				return usagef("--listen %q: give HOST:PORT, such as 127.0.0.1:9877", o.listen)

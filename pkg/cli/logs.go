@@ -43,7 +43,8 @@ Standard error says whose log it is. Control characters are spelled out.
 
 			# See how the last leader ended
 			kubectl leader logs kube-scheduler -A --previous --tail 30`),
-		Args: arguments(cobra.ExactArgs(1)),
+		Args:              arguments(cobra.ExactArgs(1)),
+		ValidArgsFunction: firstOnly(completer{env}.names),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			switch {
 			case o.follow && o.previous:

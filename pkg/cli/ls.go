@@ -66,6 +66,7 @@ or the time that a snapshot states, or else the newest renewal in each file.
 
 			# Read a dump that is attached to a ticket
 			kubectl leader ls -f leases.yaml`),
+		ValidArgsFunction: completer{env}.names,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o, err := f.toOptions(env, args)
 			if err != nil {

@@ -39,7 +39,8 @@ What was removed is printed as YAML that kubectl create restores.
 
 			# Remove the lock of an operator that was uninstalled
 			kubectl leader prune old-operator-lock -n shop`),
-		RunE: scope.runE(env, o.run),
+		ValidArgsFunction: completer{env}.names,
+		RunE:              scope.runE(env, o.run),
 	}
 	scope.addAllNamespaces(cmd.Flags())
 	o.addWriteFlags(cmd.Flags())

@@ -41,10 +41,14 @@ func (f *scopeFlags) addAllNamespaces(flags *pflag.FlagSet) {
 	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Look in all namespaces")
 }
 
+// takesNames marks, for completion, an -A that may be given with names.
+const takesNames = "takes-names"
+
 // addAnyNamespace adds -A to a command that takes names.
 func (f *scopeFlags) addAnyNamespace(flags *pflag.FlagSet) {
 	f.namesAnywhere = true
 	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Look for NAME in all namespaces")
+	flags.Lookup("all-namespaces").Annotations = map[string][]string{takesNames: {"true"}}
 }
 
 func (f *scopeFlags) addSelector(flags *pflag.FlagSet) {

@@ -38,6 +38,7 @@ the lock records.
 
 			# Read it anywhere, without a cluster
 			kubectl leader doctor -f elections.yaml`),
+		ValidArgsFunction: completer{env}.names,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := flags.toScope(env, args)
 			if err != nil {

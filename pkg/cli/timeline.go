@@ -51,6 +51,7 @@ every namespace is drawn unless -n is given.
 
 			# Join the exact times of a recording with the causes in a snapshot and a log
 			kubectl leader timeline -f incident.jsonl -f snapshot.yaml -f cart.log -o svg > incident.svg`),
+		ValidArgsFunction: orFiles(completer{env}.names),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := o.complete(cmd.Context(), scope, args); err != nil {
 				return err

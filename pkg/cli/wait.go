@@ -61,6 +61,7 @@ down, wait keeps trying until --timeout.
 
 			# Wait for a failover
 			kubectl leader wait cart -n shop --for=change`),
+		ValidArgsFunction: completer{env}.names,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if named := len(args) > 0; named == o.all && scope.selector == "" || named && o.all {
 				return usagef("give names, --all or --selector")

@@ -45,6 +45,7 @@ after reading it.
 
 			# Follow all, and keep a recording for kubectl leader timeline
 			kubectl leader watch -A --record incident.jsonl`),
+		ValidArgsFunction: completer{env}.names,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if o.record == "-" {
 				return usagef("--record needs a file; for JSON on standard output, give -o json")

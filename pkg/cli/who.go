@@ -31,8 +31,9 @@ does not lead, although its lock has not expired yet.
 
 			# Give the workload's name; its lock may be in any namespace
 			kubectl leader who deploy/cert-manager -n cert-manager`),
-		Args: arguments(cobra.ExactArgs(1)),
-		RunE: flags.runE(env, runWho),
+		Args:              arguments(cobra.ExactArgs(1)),
+		ValidArgsFunction: firstOnly(completer{env}.names),
+		RunE:              flags.runE(env, runWho),
 	}
 	flags.addAnyNamespace(cmd.Flags())
 	flags.addFiles(cmd.Flags())

@@ -53,6 +53,7 @@ zone may still have leaders; 3 it wrote, and could not confirm the result.
 			# Install the steering policy; then choose the successor, and shorten the vacancy
 			kubectl leader yield --print-policy | kubectl apply -f -
 			kubectl leader yield cart -n shop --to cart-6d5f7c9b4-m9q4z --fast`),
+		ValidArgsFunction: completer{env}.names,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if printPolicy {
 				return o.printSteeringPolicy(env, args)
