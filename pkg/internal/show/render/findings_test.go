@@ -14,7 +14,7 @@ func unread(r snapshot.Resource, why snapshot.ReasonKind) diagnose.Unchecked {
 }
 
 func TestDiagnosisFitsTheTerminal(t *testing.T) {
-	command := "kubectl leader describe an-election-with-a-long-name -n shop"
+	command := "kubectl leader describe shopping-cart-lock -n shop"
 	finding := func(severity diagnose.Severity) diagnose.Finding {
 		return diagnose.Finding{
 			Subject: diagnose.Subject{Key: snapshot.Key{Namespace: "shop", Name: "cart"}}, Code: "code", Severity: severity,
@@ -29,8 +29,9 @@ func TestDiagnosisFitsTheTerminal(t *testing.T) {
 		},
 	}
 	for width, want := range map[int]string{
-		0:  "\n1 error, 1 warning and 1 info in 2 elections.\nNot in the files, so not checked: Endpoints, RBAC. Forbidden, so not checked: Pods. (In full with -o wide.)\n",
-		30: "\n  Nobody has led for 3m: the\n  lock is expired.\n    - pod cart-0 is Running,\n      on node n1\n  See:\n    " + command + "\n",
+		0: "\n1 error, 1 warning and 1 info in 2 elections.\nNot in the files, so not checked: Endpoints, RBAC. Forbidden, so not checked: Pods. (In full with -o wide.)\n",
+		30: "\n  Nobody has led for 3m: the\n  lock is expired.\n    - pod cart-0 is Running,\n      on node n1\n  See:\n" +
+			"    kubectl leader describe \\\n      shopping-cart-lock \\\n      -n shop\n",
 	} {
 		var out strings.Builder
 		if err := render.Diagnosis(&out, render.Palette{Width: width}, result, false); err != nil || !strings.Contains(out.String(), want) {
