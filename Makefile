@@ -70,8 +70,10 @@ test: control-plane ## Run all tests, or those of PACKAGES
 test-unit: ## Run the tests that need no control plane, in under a minute
 	$(GO) test $(UNIT_PACKAGES)
 
+# The tag gives Kubernetes 0.37 the FieldsV1 of 0.38, which needs a newer Go.
 test-newest: control-plane ## Test the libraries with the newest Kubernetes and controller-runtime
-	$(GO) -C $(OPERATOR) test -modfile=newest.mod -vet=off $(TESTFLAGS) ./... github.com/kubectl-leader/kubectl-leader/pkg/elect
+	$(GO) -C $(OPERATOR) test -modfile=newest.mod -tags fieldsv1string -vet=off $(TESTFLAGS) ./... \
+		$(addprefix github.com/kubectl-leader/kubectl-leader/pkg/,elect lock)
 
 test-nodes: ## Test on real kubelets, as root; see CONTRIBUTING.md for NODEFLAGS
 	NODE_TOOLS=$${NODE_TOOLS:-$$(.ci/node-tools)} && export NODE_TOOLS && \
@@ -105,7 +107,7 @@ bench-elect: ## Compare pkg/elect with client-go's elector
 	$(GO) run ./pkg/internal/testing/bench/elect
 
 bench-scale: ## Time the commands beside kubectl on a large cluster
-	$(GO) run ./pkg/internal/testing/bench/scale
+	$(GO) run ./pkg/internal/testing/bench/scale $(BENCHFLAGS)
 
 bench-files: ## Measure the reading of 500 MB dumps
 	$(GO) run ./pkg/internal/testing/bench/files
