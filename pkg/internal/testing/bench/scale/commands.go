@@ -18,7 +18,7 @@ import (
 )
 
 type command struct {
-	// line begins with "kubectl leader" for the plugin.
+	// line begins with "kubectl leader" for the plugin, and "baseline leader" for its older build.
 	line string
 	// peer is the command that it is compared with.
 	peer  *command
@@ -29,6 +29,9 @@ func (b bench) start(ctx context.Context, line, kubeconfig string) *exec.Cmd {
 	program, args := b.Binaries.Path("kubectl"), strings.Fields(line)[1:]
 	if args[0] == "leader" {
 		program, args = b.plugin, args[1:]
+	}
+	if strings.HasPrefix(line, "baseline") {
+		program = b.baseline
 	}
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env = []string{"KUBECONFIG=" + kubeconfig, "KUBECACHEDIR=" + filepath.Join(b.Dir, "cache"), "HOME=" + b.Dir}
@@ -54,6 +57,19 @@ func (b bench) takeTurns(ctx context.Context, commands []*command, kubeconfig st
 		}
 	}
 	return nil
+}
+
+// withBaseline follows each command of the plugin with the same one of the baseline, if
+// that has it. The ratio of such a row is to the row above it.
+func (b bench) withBaseline(commands []*command) (all []*command) {
+	for _, c := range commands {
+		all = append(all, c)
+		rest, isPlugin := strings.CutPrefix(c.line, "kubectl leader ")
+		if isPlugin && b.baseline != "" && exec.Command(b.baseline, strings.Fields(rest)[0], "--help").Run() == nil {
+			all = append(all, &command{line: "baseline leader " + rest, peer: c})
+		}
+	}
+	return all
 }
 
 // figures returns the command, its median time, and the ratio of that to its peer's.
@@ -83,6 +99,7 @@ func (b bench) timeCommands(ctx context.Context, s settings) error {
 			&command{line: "kubectl leader describe " + one, peer: single},
 		)
 	}
+	commands = b.withBaseline(commands)
 	if err := b.takeTurns(ctx, commands, b.Kubeconfig, s.runs); err != nil {
 		return err
 	}

@@ -48,6 +48,7 @@ func (b bench) timeFleet(ctx context.Context, s settings) error {
 		one := &command{line: "kubectl leader " + name + " -A --context far-0"}
 		commands = append(commands, one, &command{line: "kubectl leader " + name + " -A --contexts far-*", peer: one})
 	}
+	commands = b.withBaseline(commands)
 	if err := b.takeTurns(ctx, commands, path, s.runs); err != nil {
 		return err
 	}

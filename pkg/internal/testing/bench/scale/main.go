@@ -18,6 +18,8 @@ type settings struct {
 	watch time.Duration
 	keep  bool
 	only  string
+	// baseline is the path of another build of the plugin, if there is one to compare with.
+	baseline string
 }
 
 // part is one cluster, and what is measured on it.
@@ -34,6 +36,7 @@ func main() {
 	flag.DurationVar(&s.watch, "watch", time.Minute, "how long to load watch with renewals; 0 to leave that out")
 	flag.BoolVar(&s.keep, "keep", false, "keep each cluster until interrupted, for profiling")
 	flag.StringVar(&s.only, "only", "", "run only this part: fleet, tenth, full or large-pods")
+	flag.StringVar(&s.baseline, "baseline", "", "path of an older build of the plugin, to run in turn with this one")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -61,7 +64,7 @@ func run(ctx context.Context, p part, s settings) error {
 		return err
 	}
 	defer cluster.Stop()
-	b := bench{Cluster: cluster, part: p}
+	b := bench{Cluster: cluster, part: p, baseline: s.baseline}
 	if b.plugin, err = lab.BuildRelease(ctx, cluster.Dir); err != nil {
 		return err
 	}
@@ -75,6 +78,11 @@ func run(ctx context.Context, p part, s settings) error {
 	}
 	if err := p.measure(b, ctx, s); err != nil {
 		return err
+	}
+	if p.size == full {
+		if err := b.loadAutoRelease(ctx); err != nil {
+			return err
+		}
 	}
 	if p.name == "full" && s.watch > 0 {
 		if err := b.loadWatch(ctx, s.watch); err != nil {
@@ -91,5 +99,5 @@ func run(ctx context.Context, p part, s settings) error {
 type bench struct {
 	*lab.Cluster
 	part
-	plugin string
+	plugin, baseline string
 }
