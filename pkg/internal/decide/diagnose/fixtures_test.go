@@ -168,7 +168,18 @@ func TestEachRuleFiresAndHasNearMiss(t *testing.T) {
 
 func TestDocsFollowRules(t *testing.T) {
 	t.Parallel()
-	text, err := os.ReadFile("../../../../docs/findings.md")
+	checkSections(t, "docs/findings.md", func(rule diagnose.Rule) []string {
+		return []string{"**Severity:** " + rule.Severity.String(), "**Cause:**", "**Cure:**"}
+	})
+	checkSections(t, "docs/design/findings.md", func(diagnose.Rule) []string {
+		return []string{"**Evidence:**", "**Threshold:**"}
+	})
+}
+
+// checkSections fails unless a page has a section with these parts for each rule, and for no other code.
+func checkSections(t *testing.T, page string, parts func(diagnose.Rule) []string) {
+	t.Helper()
+	text, err := os.ReadFile("../../../../" + page)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -181,13 +192,13 @@ func TestDocsFollowRules(t *testing.T) {
 	for _, rule := range diagnose.Rules() {
 		body := sections[string(rule.Code)]
 		delete(sections, string(rule.Code))
-		for _, part := range []string{"**Severity:** " + rule.Severity.String(), "**Cause:**", "**Evidence:**", "**Threshold:**", "**Cure:**"} {
+		for _, part := range parts(rule) {
 			if !strings.Contains(body, part) {
-				t.Errorf("the section on %s lacks %q", rule.Code, part)
+				t.Errorf("%s: the section on %s lacks %q", page, rule.Code, part)
 			}
 		}
 	}
 	for heading := range sections {
-		t.Errorf("there is no rule %s", heading)
+		t.Errorf("%s: there is no rule %s", page, heading)
 	}
 }

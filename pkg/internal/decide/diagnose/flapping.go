@@ -11,7 +11,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// The thresholds, which docs/findings.md explains.
+// The thresholds, which docs/design/findings.md explains.
 const (
 	recently = 10 * time.Minute
 
