@@ -94,7 +94,7 @@ cross: ## Check that the plugin and the libraries compile for Windows
 docs: ## Regenerate docs/commands.md
 	$(GO) test ./pkg/cli -run TestReference -update
 
-release-check: control-plane ## Release HEAD into a temporary folder, install it and use it; see docs/install.md
+release-check: control-plane ## Release HEAD into a temporary folder, install it and use it; see CONTRIBUTING.md
 	$(GO) test -tags release -count=1 -timeout 1h -v ./pkg/internal/testing/e2e/release
 
 bench-yield: ## Compare yield with the hand-made ways of moving a leader

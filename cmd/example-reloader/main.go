@@ -11,6 +11,7 @@
 //     starts without a required one.
 //   - The digests are in an annotation of the Deployment, under a key in the Secret
 //     example-reloader-key. After a change of the key they are recorded afresh.
+//   - The label example-reloader/seal tells when an undo has brought back old digests.
 //
 // It reads POD_NAME, POD_NAMESPACE and KUBECONFIG, or runs in a cluster. To install it,
 // name your own image in manifests/elected.yaml, and run in that folder:

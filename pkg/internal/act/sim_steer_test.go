@@ -228,7 +228,7 @@ func TestSimulatedSteeringNeverGivesTwoLeaders(t *testing.T) {
 		case !ended:
 			problem = "nobody leads again"
 		case s.options.Force && s.hidesTimings:
-			// The retry period may be neither measured nor known. docs/yield.md states this limit.
+			// The retry period may be neither measured nor known. docs/design/yield.md states this limit.
 		case s.loss == 0 && vacancy > o.stated:
 			problem = fmt.Sprintf("nobody led for %s, and yield said up to %s", vacancy, o.stated)
 		case undisturbed && !s.hidesTimings && o.stated != o.planned:

@@ -75,7 +75,7 @@ func newScenario(seed uint64) scenario {
 
 // needsRewrite reports whether only the tool's second write keeps the terms apart:
 // the electors ignore the first one's duration, and have no slack of their own.
-// docs/yield.md states this limit.
+// docs/design/yield.md states this limit.
 func (s scenario) needsRewrite() bool {
 	slack := s.timings.LeaseDuration - s.timings.RenewDeadline
 	return s.ownDuration && slack < s.timings.RetryPeriod+time.Second

@@ -1,5 +1,5 @@
 // Command scale times the plugin beside kubectl on a large cluster.
-// docs/performance.md has the figures. Memory is measured on Linux only.
+// docs/design/performance.md has the figures. Memory is measured on Linux only.
 package main
 
 import (

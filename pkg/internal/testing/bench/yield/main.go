@@ -1,5 +1,5 @@
 // Command yield measures ways of stepping a leader down, on stock client-go
-// candidates that record their own terms. docs/yield.md has the figures.
+// candidates that record their own terms. docs/design/performance.md has the figures.
 package main
 
 import (

@@ -49,7 +49,7 @@ func TestTimelineReadsOtherEncodings(t *testing.T) {
 func TestTheManualShowsWhatTimelineDraws(t *testing.T) {
 	t.Parallel()
 	drawn := clitest.Plugin{T: t}.Run("timeline", firstFormat, "--width=100").Exits(0).Stdout()
-	if !strings.Contains(readFile(t, "../../../../../docs/watch.md"), drawn) {
-		t.Errorf("docs/watch.md lacks:\n%s", drawn)
+	if !strings.Contains(readFile(t, "../../../../../docs/timeline.md"), drawn) {
+		t.Errorf("docs/timeline.md lacks:\n%s", drawn)
 	}
 }
