@@ -102,10 +102,10 @@ func invalid(err error) error { return fmt.Errorf("elect: option %w", err) }
 
 func (o Options) validateLabels() error {
 	if problems := validation.IsQualifiedName(lock.LeaderLabel(o.Name)); o.LabelPod && len(problems) > 0 {
-		return fmt.Errorf("LabelPod is set, but Name does not fit in a label: %s", strings.Join(problems, "; ")) //nolint:staticcheck // The name of a field.
+		return fmt.Errorf("LabelPod is set, but Name does not fit in a label: %s", strings.Join(problems, "; "))
 	}
 	if problems := metavalidation.ValidateLabels(o.LockLabels, nil); len(problems) > 0 {
-		return fmt.Errorf("LockLabels is invalid: %s", problems[0].ErrorBody()) //nolint:staticcheck // The name of a field.
+		return fmt.Errorf("LockLabels is invalid: %s", problems[0].ErrorBody())
 	}
 	return nil
 }

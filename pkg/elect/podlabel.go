@@ -59,7 +59,7 @@ func (e *Elector) newLabeller() *labeller {
 func (l *labeller) prepare(ctx context.Context) error {
 	err := cmp.Or(l.remove(ctx), l.tryRights(ctx))
 	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
-		return invalid(fmt.Errorf("LabelPod is set, so POD_NAME must name this pod, "+ //nolint:staticcheck // The name of a field.
+		return invalid(fmt.Errorf("LabelPod is set, so POD_NAME must name this pod, "+
 			"and it needs the rights to get, list, watch and patch pods: %w", err))
 	}
 	return nil

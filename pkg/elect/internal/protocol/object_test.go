@@ -28,7 +28,7 @@ func TestHowLongAStandbyWaits(t *testing.T) {
 		return o
 	}
 	// A holder without the offer may be client-go, which works for up to 22 s of a 15 s lease.
-	foreign := func(lease time.Duration) time.Duration { return lease*22*s/15 + s }
+	foreign := func(seconds int) time.Duration { return time.Duration(seconds)*s*22/15 + s }
 	hour, hold := held("b", time.Hour, false), held("a", 86400*s, true)
 	hold.Holder = "manual" // The offer is still a's.
 	long, short := held("a", 137*s, false), held("a", 15*s, true)

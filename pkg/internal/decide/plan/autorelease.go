@@ -15,7 +15,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// OptOutKey, as an annotation of a Lease or of its holder's pod, keeps auto-release away
+// OptOutKey is an annotation of a Lease or of its holder's pod. It keeps auto-release away
 // unless its value is "true".
 const OptOutKey = "kubectl-leader.io/auto-release"
 

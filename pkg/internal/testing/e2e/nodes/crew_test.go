@@ -121,7 +121,7 @@ func (c *crew) run(program string, args ...string) {
 
 // gaps returns the times between terms, and fails the test for two that overlap.
 func (c *crew) gaps() (gaps []truth.Span) {
-	runs, err := truth.ReadRuns(c.workDir)
+	runs, err := (&truth.Logs{Dir: c.workDir}).Runs()
 	check(c.t, err)
 	terms := (&truth.Scene{Runs: runs}).Terms()
 	for i := 1; i < len(terms); i++ {

@@ -165,7 +165,8 @@ func TestHandoversOfTheScheduler(t *testing.T) {
 	for range 6 { // After that, the kubelets would back off for long.
 		time.Sleep(8*time.Second + rand.N(2*time.Second))
 		check(t, nodelab.Signal(syscall.SIGKILL, scheduler, "--bind-address="+node.IP))
-		killed, since := time.Now(), time.Time{}
+		killed := time.Now()
+		var since time.Time
 		if identity, node, since = led(identity); since.Before(killed) {
 			t.Errorf("%s began to lead %s before the kill", identity, killed.Sub(since))
 		}

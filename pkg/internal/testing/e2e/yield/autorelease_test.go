@@ -37,7 +37,10 @@ func autoRelease(plugin clitest.Plugin, args ...string) *clitest.Command {
 
 func get(t *testing.T, c *clitest.Command, path string) (status int, body string) {
 	address := regexp.MustCompile(`on (http://\S+)/metrics`).FindStringSubmatch(c.Stderr())[1]
-	response := must(http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, address+path, nil))))
+	response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, address+path, nil)))
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	return response.StatusCode, string(must(io.ReadAll(response.Body)))
 }

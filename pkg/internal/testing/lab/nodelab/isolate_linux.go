@@ -126,7 +126,7 @@ func again(self, stage string, env ...string) *exec.Cmd {
 	// `go test` caches no result.
 	args := slices.DeleteFunc(slices.Clone(os.Args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile=") })
 	cmd := exec.Command(self, args...)
-	cmd.Env = append(env, stageVariable+"="+stage)
+	cmd.Env = slices.Concat(env, []string{stageVariable + "=" + stage})
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	return cmd
 }
