@@ -11,6 +11,13 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
+const abandonedLock Code = "abandoned-lock"
+
+var abandonedLockRule = Rule{
+	Code: abandonedLock, Severity: Info, check: checkAbandonedLock, includes: vacantLock,
+	Summary: "Nobody holds a lock, and no running pod needs it",
+}
+
 func checkAbandonedLock(p *pass) {
 	for _, v := range p.vacancies {
 		if v.Election == nil || len(v.Pods) > 0 || !p.overdue(v) {
@@ -26,7 +33,7 @@ func checkAbandonedLock(p *pass) {
 				Message:  fmt.Sprintf("This lock is no longer used: %s leads in namespace %s.", product.Name, v.MovedTo.Key().Namespace),
 				Evidence: []string{lockLine(e.Primary()), "in " + v.MovedTo.Key().Namespace + ", " + lockLine(v.MovedTo)},
 				Advice:   "It does no harm. The election in use is:",
-				Commands: []string{p.leader("describe", p.workloadIndex.Election(election.KeyOf(v.MovedTo.Lock)))},
+				Commands: []string{p.leader("describe", p.electionOf(v.MovedTo))},
 				unused:   true,
 			})
 			continue

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -18,17 +17,13 @@ type culprit struct {
 	container string
 }
 
-// setCause gives f a cause, its evidence, and its remedy in place of the general one.
-// It does nothing without a cause.
-func (p *pass) setCause(f *Finding, cause electorlog.Cause, evidence []string, c culprit) {
-	if cause != "" {
-		f.Cause, f.Evidence = cause, slices.Concat(evidence, f.Evidence)
-		f.Advice, f.Commands = p.remedy(cause, c)
-	}
-}
-
+// setCauseOfEnd gives f the cause of an end, its evidence, and its remedy in place of the
+// general one. It does nothing without a cause.
 func (p *pass) setCauseOfEnd(f *Finding, key, pod snapshot.Key, end history.End) {
-	p.setCause(f, end.Cause, end.Evidence, culprit{key, pod, end.Container})
+	if c := (culprit{key, pod, end.Container}); end.Cause != "" {
+		f.Cause, f.Evidence = end.Cause, slices.Concat(end.Evidence, f.Evidence)
+		p.setRemedy(f, end.Cause.Remedy(p.deniedUser(c)), c)
+	}
 }
 
 // runsOf returns what the pods that should fill a vacancy logged last about it.
@@ -79,19 +74,4 @@ func (p *pass) confirmCause(f Finding, v *election.Vacancy, causes ...electorlog
 		f.explainFailures(r)
 	}
 	return f
-}
-
-func (p *pass) readyz() string { return p.Kubectl.Line("", "get", "--raw", "/readyz?verbose") }
-
-// previousLog returns the command for the log of a container's last run or, if its pod
-// is not known, for finding that.
-func (p *pass) previousLog(c culprit) string {
-	if c.pod.Name == "" {
-		return p.Kubectl.Line(c.lock.Namespace, "get", "pods")
-	}
-	flags := []string{"--previous", "--tail=100"}
-	if c.container != "" {
-		flags = append(flags, "--container="+c.container)
-	}
-	return p.onPod("logs", snapshot.Key{Namespace: cmp.Or(c.pod.Namespace, c.lock.Namespace), Name: c.pod.Name}, flags...)
 }

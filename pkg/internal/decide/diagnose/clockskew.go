@@ -15,6 +15,11 @@ func tolerance(l *election.Lock) time.Duration {
 	return min(max(l.Length()/2, 5*time.Second), 30*time.Second)
 }
 
+var clockSkewRule = Rule{
+	Code: "clock-skew", Severity: Warning, check: checkClockSkew,
+	Summary: "A holder that is renewing writes times that differ a lot from the API server's clock",
+}
+
 func checkClockSkew(p *pass) {
 	nowIsSure := p.nowIsSure()
 	for _, e := range p.elections {
@@ -43,7 +48,7 @@ func checkClockSkew(p *pass) {
 			Commands: []string{p.leader("describe", e)},
 		}
 		if l.Who.Node != "" {
-			f.Commands = []string{p.Kubectl.Line("", "describe", "node/"+l.Who.Node)}
+			f.Commands = []string{p.describeNode(l.Who.Node)}
 		}
 		p.report(f)
 	}

@@ -39,6 +39,11 @@ func (p *pass) onWorkload(w snapshot.WorkloadRef, verbs ...string) []string {
 	return nil
 }
 
-func (p *pass) show(l *election.Lock) string {
-	return p.Kubectl.Line(l.Key().Namespace, "get", l.Key().String(), "-o", "yaml", "--show-managed-fields")
+func (p *pass) describeNode(name string) string { return p.Kubectl.Line("", "describe", "node/"+name) }
+
+func (p *pass) readyz() string { return p.Kubectl.Line("", "get", "--raw", "/readyz?verbose") }
+
+// show prints locks with the record of who wrote them.
+func (p *pass) show(namespace, locks string) string {
+	return p.Kubectl.Line(namespace, "get", locks, "-o", "yaml", "--show-managed-fields")
 }

@@ -1,17 +1,15 @@
 // Package diagnose says what is wrong with elections, on what evidence, and what
 // to do next. It does no I/O and reads no clock.
 //
-// Each rule is a function in a file of its own. A rule never takes what was not read
+// Each rule is a value in a file of its own. A rule never takes what was not read
 // for evidence: it reports that it could not check.
 package diagnose
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
@@ -72,60 +70,40 @@ func (r Result) WatchTime() time.Duration {
 // Run applies every rule to the elections of an answer, and to the workloads that
 // its question covers.
 func Run(answer *election.Answer, options Options) Result {
-	p := newPass(answer, options)
-	for _, p.rule = range Rules() {
-		p.rule.check(p)
-	}
-	result := Result{Missing: p.stillMissing(p.findings), Elections: len(answer.Elections) + len(p.logged)}
-
-	// A finding that is ignored explains nothing: what it would explain is still there.
-	ignored := options.ignores
-	kept := slices.DeleteFunc(slices.Clone(p.findings), func(f Finding) bool { return ignored(f.Code) })
-	result.Findings = withoutExplained(kept)
-	for _, f := range withoutExplained(p.findings) {
-		if ignored(f.Code) {
-			result.Ignored++
+	shared := newPass(answer, options)
+	result := Result{Elections: len(answer.Elections) + len(shared.logged), Undecided: shared.undecided()}
+	var findings []Finding
+	for _, rule := range Rules() {
+		p := *shared
+		p.rule = rule
+		rule.check(&p)
+		findings = append(findings, p.findings...)
+		if !options.ignores(rule.Code) {
+			result.Doubts = append(result.Doubts, p.doubts...)
 		}
 	}
-	for _, e := range p.elections {
-		if e.State == election.Unknown {
-			result.Undecided++
-		}
-	}
-	for _, key := range p.logged {
-		if !slices.ContainsFunc(history.LastRuns(p.past.Runs(key)), func(r *electorlog.Run) bool { return r.Led && !r.Lost }) {
-			result.Undecided++
-		}
-	}
-	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
+	result.Missing = shared.stillMissing(findings)
+	result.Findings, result.Ignored = sift(findings, options.ignores)
 	for _, gap := range answer.Gaps {
-		p.open.add(gap, "")
+		shared.open.add(gap, "")
 	}
-	result.Unchecked = p.open.without(ignored)
-	for _, d := range p.doubts {
-		if !ignored(d.code) {
-			result.Doubts = append(result.Doubts, d.lock)
-		}
-	}
+	result.Unchecked = shared.open.without(options.ignores)
 	return result
 }
 
-type topic struct {
-	Subject
-	Code
-}
-
-// withoutExplained reports each cause once.
-func withoutExplained(findings []Finding) []Finding {
-	explained := map[topic]bool{}
-	for _, f := range findings {
-		for _, code := range f.explains {
-			for _, subject := range append(f.affects, f.Subject) {
-				explained[topic{subject, code}] = true
-			}
+// undecided counts the elections of which it is not known whether anybody leads.
+func (p *pass) undecided() (n int) {
+	for _, e := range p.elections {
+		if e.State == election.Unknown {
+			n++
 		}
 	}
-	return slices.DeleteFunc(findings, func(f Finding) bool { return explained[topic{f.Subject, f.Code}] })
+	for _, key := range p.logged {
+		if !slices.ContainsFunc(p.lastRuns(key), func(r *electorlog.Run) bool { return r.Led && !r.Lost }) {
+			n++
+		}
+	}
+	return n
 }
 
 func (p *pass) stillMissing(findings []Finding) []*election.NotFoundError {

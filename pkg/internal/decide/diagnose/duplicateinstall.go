@@ -10,6 +10,11 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 )
 
+var duplicateInstallRule = Rule{
+	Code: "duplicate-install", Severity: Info, check: checkDuplicateInstall,
+	Summary: "One program leads in several namespaces, with the same lock name",
+}
+
 func checkDuplicateInstall(p *pass) {
 	for _, elections := range p.installs() {
 		first := elections[0].Primary().Who

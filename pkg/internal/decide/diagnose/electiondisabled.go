@@ -9,6 +9,11 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
+var electionDisabledRule = Rule{
+	Code: "election-disabled", Severity: Info, check: checkElectionDisabled,
+	Summary: "Several replicas run with the election switched off by a flag, or a named workload has no lock",
+}
+
 func checkElectionDisabled(p *pass) {
 	if len(p.Question.Refs) == 0 {
 		p.needPods(p.Question.Namespace)

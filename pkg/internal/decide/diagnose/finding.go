@@ -72,6 +72,8 @@ type Finding struct {
 
 	// explains has the codes that would report the same cause for this Subject.
 	explains []Code
+	// includes is that of its rule.
+	includes Code
 	// affects has the elections that a finding about the cluster is about. explains is
 	// then for those.
 	affects []Subject

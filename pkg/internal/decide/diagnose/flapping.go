@@ -23,6 +23,13 @@ const (
 	restartsEvery   = 4 * time.Hour
 )
 
+const flapping Code = "flapping"
+
+var flappingRule = Rule{
+	Code: flapping, Severity: Warning, check: checkFlapping,
+	Summary: "The leader changes often, or its container restarts often",
+}
+
 func checkFlapping(p *pass) {
 	for _, e := range p.elections {
 		l := e.Primary()

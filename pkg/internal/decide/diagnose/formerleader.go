@@ -22,7 +22,7 @@ func (p *pass) checkFormerLeaders() {
 		if e := s.Election; e != nil && e.Primary().Product().Rejoins {
 			continue
 		}
-		for _, r := range history.LastRuns(p.past.Runs(s.Key)) {
+		for _, r := range p.lastRuns(s.Key) {
 			pod := p.podOf(r.Pod, s.Key)
 			if evidence := p.runsOn(s, r, pod); r.Lost && r.Cause != electorlog.Crash && !r.LastLine.IsZero() && evidence != "" {
 				p.report(p.formerLeaderFinding(s.Key, r, pod, evidence))

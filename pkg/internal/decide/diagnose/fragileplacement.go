@@ -8,6 +8,14 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
+// FragilePlacement is the code of this rule.
+const FragilePlacement Code = "fragile-placement"
+
+var fragilePlacementRule = Rule{
+	Code: FragilePlacement, Severity: Info, check: checkFragilePlacement,
+	Summary: "The leader and all its standbys share one node",
+}
+
 func checkFragilePlacement(p *pass) {
 	for _, e := range p.onePerWorkload(func(l *election.Lock) bool { return l.Who.Node != "" }) {
 		l := e.Primary()

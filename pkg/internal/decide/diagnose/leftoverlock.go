@@ -7,6 +7,11 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
+var leftoverLockRule = Rule{
+	Code: "leftover-lock", Severity: Info, check: checkLeftoverLock,
+	Summary: "A ConfigMap or Endpoints lock has expired, and a Lease of the same name is held",
+}
+
 func checkLeftoverLock(p *pass) {
 	for _, e := range p.elections {
 		for _, l := range e.Locks {

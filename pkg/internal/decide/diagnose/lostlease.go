@@ -36,15 +36,15 @@ func (p *pass) age(l history.Loss) time.Duration {
 	return max(now.Sub(l.End.At), 0)
 }
 
-// checkLostLease leaves out a loss whose cause an error has already, and so must come
-// after the rules that give those.
+// LostLease is the code of this rule.
+const LostLease Code = "lost-lease"
+
+var lostLeaseRule = Rule{
+	Code: LostLease, Severity: Warning, check: checkLostLease,
+	Summary: "A leader lost its lock lately, too rarely for flapping; info if that was long ago",
+}
+
 func checkLostLease(p *pass) {
-	causes := map[Subject]electorlog.Cause{}
-	for _, f := range p.findings {
-		if f.Severity == Error && f.Cause != "" {
-			causes[f.Subject] = f.Cause
-		}
-	}
 	// A process that held several locks has one finding.
 	exits := sets.New[*snapshot.Exit]()
 	for _, s := range p.stories {
@@ -53,7 +53,7 @@ func checkLostLease(p *pass) {
 		}
 		l, subject := history.Loss{Term: s.LastTerm(endedInTrouble), Story: s}, Subject{Key: s.Key}
 		if l.Term != nil && (l.End.Exit == nil || p.age(l) <= history.Lately) {
-			if !exits.Has(l.End.Exit) && (l.End.Cause == "" || l.End.Cause != causes[subject]) {
+			if !exits.Has(l.End.Exit) {
 				p.report(p.lossFinding(l))
 			}
 			if l.End.Exit != nil {

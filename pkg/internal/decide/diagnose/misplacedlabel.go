@@ -14,6 +14,11 @@ import (
 // labelGrace is how long a new leader may take to remove the label from the last one.
 const labelGrace = 10 * time.Second
 
+var misplacedLabelRule = Rule{
+	Code: "misplaced-label", Severity: Warning, check: checkMisplacedLabel,
+	Summary: "A pod that does not lead has the label by which a Service finds the leader",
+}
+
 func checkMisplacedLabel(p *pass) {
 	labelled := leaderLabels(p.Snapshot)
 	for e, l := range p.leaders {

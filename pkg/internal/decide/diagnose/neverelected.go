@@ -12,6 +12,14 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
+// NeverElected is the code of this rule.
+const NeverElected Code = "never-elected"
+
+var neverElectedRule = Rule{
+	Code: NeverElected, Severity: Error, check: checkNeverElected,
+	Summary: "A workload has its election switched on and no lock, or its log shows only failed attempts from its start",
+}
+
 func checkNeverElected(p *pass) {
 	// told has the locks that a finding about a workload stands for.
 	told := sets.New[snapshot.Key]()

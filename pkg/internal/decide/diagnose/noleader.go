@@ -10,6 +10,14 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
+// NoLeader is the code of this rule.
+const NoLeader Code = "no-leader"
+
+var noLeaderRule = Rule{
+	Code: NoLeader, Severity: Error, check: checkNoLeader,
+	Summary: "Nobody has led for longer than a takeover needs, although the controller runs",
+}
+
 func checkNoLeader(p *pass) {
 	unknown := slices.DeleteFunc(slices.Clone(p.elections), func(e *election.Election) bool {
 		return e.State != election.Unknown || e.Primary().Err != nil

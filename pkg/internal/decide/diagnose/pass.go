@@ -12,7 +12,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
-// pass is what a rule sees, and where it reports.
+// pass is what a rule sees, and where it reports. Each rule gets a copy.
 type pass struct {
 	*election.Answer
 	Options
@@ -29,19 +29,16 @@ type pass struct {
 	// before is the workloadIndex of Earlier, or nil.
 	before *election.WorkloadIndex
 
+	open *openQuestions
+
 	rule     Rule
 	findings []Finding
-	open     openQuestions
-	doubts   []doubt
-}
-
-type doubt struct {
-	code Code
-	lock *election.Lock
+	doubts   []*election.Lock
 }
 
 func newPass(answer *election.Answer, options Options) *pass {
 	p := &pass{Answer: answer, Options: options, workloadIndex: answer.Workloads(), past: history.NewPast(answer)}
+	p.open = &openQuestions{byCause: map[snapshot.Gap]*openQuestion{}}
 	if options.Earlier != nil {
 		p.before = options.Earlier.Workloads()
 	}
@@ -66,11 +63,10 @@ func newPass(answer *election.Answer, options Options) *pass {
 // by the pod that wrote the log.
 func (p *pass) asksAbout(key snapshot.Key) bool {
 	q := p.Question
-	if len(q.Refs) == 0 && (q.Namespace == "" || key.Namespace == "" || key.Namespace == q.Namespace) {
-		return true
-	}
-	if slices.ContainsFunc(q.Refs, func(ref election.Ref) bool { return ref.WorkloadKind == "" && ref.Name == key.Name }) {
-		return q.Namespace == "" || key.Namespace == "" || key.Namespace == q.Namespace
+	inScope := q.Namespace == "" || key.Namespace == "" || key.Namespace == q.Namespace
+	named := slices.ContainsFunc(q.Refs, func(ref election.Ref) bool { return ref.WorkloadKind == "" && ref.Name == key.Name })
+	if named || len(q.Refs) == 0 && inScope {
+		return inScope
 	}
 	return slices.ContainsFunc(p.past.Runs(key), func(r *electorlog.Run) bool {
 		pod := p.podOf(r.Pod, key)
@@ -82,15 +78,26 @@ func (p *pass) asksAbout(key snapshot.Key) bool {
 	})
 }
 
-// podOf returns the pod that a log names, or nil. Without a namespace, it is looked for
-// in that of its lock.
-func (p *pass) podOf(pod, lock snapshot.Key) *snapshot.Pod {
-	return p.Snapshot.Pods[snapshot.Key{Namespace: cmp.Or(pod.Namespace, lock.Namespace), Name: pod.Name}]
+// podKey takes a pod that a log names without a namespace to be in that of its lock.
+func podKey(pod, lock snapshot.Key) snapshot.Key {
+	return snapshot.Key{Namespace: cmp.Or(pod.Namespace, lock.Namespace), Name: pod.Name}
+}
+
+// podOf returns the pod that a log names, or nil.
+func (p *pass) podOf(pod, lock snapshot.Key) *snapshot.Pod { return p.Snapshot.Pods[podKey(pod, lock)] }
+
+// lastRuns returns the last run of each replica that logged about a lock.
+func (p *pass) lastRuns(key snapshot.Key) []*electorlog.Run {
+	return history.LastRuns(p.past.Runs(key))
+}
+
+func (p *pass) electionOf(l *election.Lock) *election.Election {
+	return p.workloadIndex.Election(election.KeyOf(l.Lock))
 }
 
 // report adds a finding of the current rule, by default at the rule's severity.
 func (p *pass) report(f Finding) {
-	f.Code, f.Severity = p.rule.Code, cmp.Or(f.Severity, p.rule.Severity)
+	f.Code, f.includes, f.Severity = p.rule.Code, p.rule.includes, cmp.Or(f.Severity, p.rule.Severity)
 	f.Evidence = slices.DeleteFunc(f.Evidence, func(text string) bool { return text == "" })
 	p.findings = append(p.findings, f)
 }
@@ -98,7 +105,7 @@ func (p *pass) report(f Finding) {
 // doubt asks for l to be watched, if that is possible and has not been done.
 func (p *pass) doubt(l *election.Lock) {
 	if p.Snapshot.Live && p.Earlier == nil {
-		p.doubts = append(p.doubts, doubt{p.rule.Code, l})
+		p.doubts = append(p.doubts, l)
 	}
 }
 

@@ -11,6 +11,14 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
+// RBACDenied is the code of this rule.
+const RBACDenied Code = "rbac-denied"
+
+var rbacDeniedRule = Rule{
+	Code: RBACDenied, Severity: Error, check: checkRBACDenied,
+	Summary: "The workload's ServiceAccount is not allowed to get, create or renew its lock",
+}
+
 func checkRBACDenied(p *pass) {
 	authorizer := newAuthorizer(p)
 	for _, v := range p.vacancies {
@@ -71,7 +79,7 @@ func (p *pass) denial(v *election.Vacancy, denied []snapshot.Access, basis strin
 			p.Kubectl.Line(namespace, "create", "role", role, "--verb=get,create,"+strings.Join(v.RenewVerbs(), ","), "--resource="+strings.Join(resources, ",")),
 			p.Kubectl.Line(namespace, "create", "rolebinding", role, "--role="+role, "--serviceaccount="+v.Account.Namespace+":"+v.Account.Name),
 		},
-		explains: []Code{NoLeader, NeverElected, StuckLock},
+		explains: []Code{NoLeader, vacantLock, NeverElected, stuckLock},
 	}
 	if wroteBefore(v, denied) {
 		f.Evidence = append(f.Evidence, "the pods already ran when it was last written, so the permissions were taken away, unless they use other credentials")

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -15,7 +14,7 @@ import (
 // setCauseOfRun gives f the failures of a run and their remedy, even if their cause is not known.
 func (p *pass) setCauseOfRun(f *Finding, r *electorlog.Run) {
 	f.Cause, f.Evidence = r.Cause, slices.Concat(history.Lines(r), []string{failuresLine(r)}, f.Evidence)
-	f.Advice, f.Commands = p.remedyFor(r.Cause.Remedy(r.User), culprit{r.Lock, r.Pod, r.Container})
+	p.setRemedy(f, r.Cause.Remedy(r.User), culprit{r.Lock, r.Pod, r.Container})
 	onlyLogs := len(p.Snapshot.Locks)+len(p.Snapshot.Pods) == 0 && !p.Snapshot.Live
 	if onlyLogs && !r.Cause.Lasting() {
 		f.Evidence = append(f.Evidence, "if the log was taken minutes after its last failure, the requests have worked since")
@@ -25,7 +24,7 @@ func (p *pass) setCauseOfRun(f *Finding, r *electorlog.Run) {
 
 // explainFailures notes that f tells of the failures of a run.
 func (f *Finding) explainFailures(r *electorlog.Run) {
-	f.explains, f.affects = append(f.explains, RequestsFailing), append(f.affects, Subject{Key: r.Lock})
+	f.explains, f.affects = append(f.explains, requestsFailing), append(f.affects, Subject{Key: r.Lock})
 }
 
 func failuresLine(r *electorlog.Run) string {
@@ -33,10 +32,6 @@ func failuresLine(r *electorlog.Run) string {
 		return ""
 	}
 	return fmt.Sprintf("%d requests for the lock failed one after the other, from %s on", r.Failures, moment(r.FirstFailure))
-}
-
-func (p *pass) remedy(cause electorlog.Cause, c culprit) (advice string, commands []string) {
-	return p.remedyFor(cause.Remedy(p.deniedUser(c)), c)
 }
 
 // deniedUser returns the user in the last denial that the culprit logged, if any.
@@ -53,11 +48,11 @@ func (p *pass) deniedUser(c culprit) string {
 	return ""
 }
 
-func (p *pass) remedyFor(remedy electorlog.Remedy, c culprit) (advice string, commands []string) {
+func (p *pass) setRemedy(f *Finding, remedy electorlog.Remedy, c culprit) {
+	f.Advice, f.Commands = remedy.Advice, nil
 	for _, look := range remedy.Looks {
-		commands = append(commands, p.lookAt(look, c))
+		f.Commands = append(f.Commands, p.lookAt(look, c))
 	}
-	return remedy.Advice, commands
 }
 
 func (p *pass) lookAt(look electorlog.Look, c culprit) string {
@@ -69,7 +64,7 @@ func (p *pass) lookAt(look electorlog.Look, c culprit) string {
 		if c.lock.Name != "" {
 			locks = "lease/" + c.lock.Name
 		}
-		return p.Kubectl.Line(c.lock.Namespace, "get", locks, "-o", "yaml", "--show-managed-fields")
+		return p.show(c.lock.Namespace, locks)
 	case electorlog.AtRoles:
 		return p.Kubectl.Line(c.lock.Namespace, "get", "roles,rolebindings", "-o", "wide")
 	case electorlog.AtClusterRoles:
@@ -83,9 +78,22 @@ func (p *pass) lookAt(look electorlog.Look, c culprit) string {
 	case electorlog.AtAPIVersions:
 		return p.Kubectl.Line("", "api-versions")
 	}
-	pod := snapshot.Key{Namespace: cmp.Or(c.pod.Namespace, c.lock.Namespace), Name: c.pod.Name}
+	pod := podKey(c.pod, c.lock)
 	if pod.Name == "" {
 		return p.Kubectl.Line(pod.Namespace, "get", "pods", "-o", "wide")
 	}
 	return p.onPod("describe", pod)
+}
+
+// previousLog returns the command for the log of a container's last run or, if its pod
+// is not known, for finding that.
+func (p *pass) previousLog(c culprit) string {
+	if c.pod.Name == "" {
+		return p.Kubectl.Line(c.lock.Namespace, "get", "pods")
+	}
+	flags := []string{"--previous", "--tail=100"}
+	if c.container != "" {
+		flags = append(flags, "--container="+c.container)
+	}
+	return p.onPod("logs", podKey(c.pod, c.lock), flags...)
 }

@@ -9,6 +9,13 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
+const renamedLock Code = "renamed-lock"
+
+var renamedLockRule = Rule{
+	Code: renamedLock, Severity: Error, check: checkRenamedLock,
+	Summary: "Two revisions of one workload both lead, each with a different lock",
+}
+
 func checkRenamedLock(p *pass) {
 	for _, e := range p.onePerWorkload(func(l *election.Lock) bool { return l.Who.Revision != "" && isOnlyLeader(l) }) {
 		w := e.Primary().Who.Workload
@@ -36,7 +43,7 @@ func isOnlyLeader(l *election.Lock) bool {
 // renaming returns the locks before and after a change of name, or nil.
 func (p *pass) renaming(w snapshot.WorkloadRef, revisions map[string]*revision) (older, newer *election.Lock) {
 	held := slices.DeleteFunc(slices.Clone(p.workloadIndex.HeldBy(w)), func(l *election.Lock) bool {
-		return !isOnlyLeader(l) || p.workloadIndex.Election(election.KeyOf(l.Lock)).State != election.Held
+		return !isOnlyLeader(l) || p.electionOf(l).State != election.Held
 	})
 	for _, newer := range held {
 		r := revisions[newer.Who.Revision]
@@ -82,7 +89,7 @@ func flagsDiffer(a, b *election.Lock) (apart, stated bool) {
 
 // ledBy reports whether Events show that a revision has held l.
 func (p *pass) ledBy(l *election.Lock, revision string) bool {
-	return slices.ContainsFunc(p.PodIndex.FormerLeaders(p.workloadIndex.Election(election.KeyOf(l.Lock))), func(f election.FormerLeader) bool { return f.Revision == revision })
+	return slices.ContainsFunc(p.PodIndex.FormerLeaders(p.electionOf(l)), func(f election.FormerLeader) bool { return f.Revision == revision })
 }
 
 // bothLead reports whether the older lock has been renewed since the newer was taken.

@@ -7,10 +7,16 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
+
+const requestsFailing Code = "requests-failing"
+
+var requestsFailingRule = Rule{
+	Code: requestsFailing, Severity: Warning, check: checkRequestsFailing,
+	Summary: "A replica's log ends in failed requests for the lock",
+}
 
 // checkRequestsFailing reports the logs that end in failures, unless they show enough for
 // never-elected.
@@ -68,7 +74,7 @@ func serverWasStarting(r *electorlog.Run) bool {
 // failingRuns returns the last runs of the replicas whose requests for a lock fail, as far as
 // is known. e is nil if the lock was not read.
 func (p *pass) failingRuns(key snapshot.Key, e *election.Election) []*electorlog.Run {
-	return slices.DeleteFunc(history.LastRuns(p.past.Runs(key)), func(r *electorlog.Run) bool {
+	return slices.DeleteFunc(p.lastRuns(key), func(r *electorlog.Run) bool {
 		return !r.Failing() || p.overtaken(r, key, e)
 	})
 }

@@ -36,12 +36,21 @@ func (p *pass) revisionsOf(w snapshot.WorkloadRef) map[string]*revision {
 
 // runningAlike returns the most running replicas that one revision has, so that the
 // surge of a rollout does not count as a second replica.
-func (p *pass) runningAlike(w snapshot.WorkloadRef) (most []*snapshot.Pod) {
-	byRevision := map[string][]*snapshot.Pod{}
-	for _, pod := range p.workloadIndex.PodsOf(w) {
-		if _, name := p.workloadIndex.WorkloadOf(pod); pod.Running() {
-			if byRevision[name] = append(byRevision[name], pod); len(byRevision[name]) > len(most) {
-				most = byRevision[name]
+func (p *pass) runningAlike(w snapshot.WorkloadRef) []*snapshot.Pod {
+	return largestGroup(p.workloadIndex.PodsOf(w), func(pod *snapshot.Pod) (string, bool) {
+		_, revision := p.workloadIndex.WorkloadOf(pod)
+		return revision, pod.Running()
+	})
+}
+
+// largestGroup returns the most pods that count and have the same key.
+func largestGroup[K comparable](pods []*snapshot.Pod, keyOf func(*snapshot.Pod) (key K, counts bool)) (most []*snapshot.Pod) {
+	groups := map[K][]*snapshot.Pod{}
+	for _, pod := range pods {
+		if key, counts := keyOf(pod); counts {
+			groups[key] = append(groups[key], pod)
+			if len(groups[key]) > len(most) {
+				most = groups[key]
 			}
 		}
 	}

@@ -14,6 +14,11 @@ import (
 // Its clients seldom tie readiness to leading, so it is longer than startupGrace.
 const leaseDeadlock = 5 * time.Minute
 
+var rolloutDeadlockRule = Rule{
+	Code: "rollout-deadlock", Severity: Error, check: checkRolloutDeadlock,
+	Summary: "A new revision cannot become ready while the old one holds the lock",
+}
+
 func checkRolloutDeadlock(p *pass) {
 	for _, e := range p.onePerWorkload(func(l *election.Lock) bool {
 		return l.Who.Pod != nil && l.Who.Pod.Running() && l.Who.Pod.Ready && !l.Product().Sharded

@@ -9,6 +9,11 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
+var sharedIdentityRule = Rule{
+	Code: "shared-identity", Severity: Error, check: checkSharedIdentity,
+	Summary: "Several running replicas have the same identity, so all of them lead",
+}
+
 func checkSharedIdentity(p *pass) {
 	for e, l := range p.leaders {
 		if election.HasRandomPart(l.Lock) || l.HolderHost != "" {
@@ -39,7 +44,7 @@ func checkSharedIdentity(p *pass) {
 func (p *pass) podsWithIdentity(e *election.Election, l *election.Lock) (pods []*snapshot.Pod, why string) {
 	switch l.Who.Match {
 	case election.Ambiguous:
-		return p.largestGroup(l), l.Who.Evidence
+		return p.replicasAmong(l), l.Who.Evidence
 	case election.Unresolved:
 		if l.Product().Remote {
 			return nil, ""
@@ -58,23 +63,16 @@ func (p *pass) podsWithIdentity(e *election.Election, l *election.Lock) (pods []
 	return nil, ""
 }
 
-// largestGroup returns the most of an ambiguous holder's pods that run as replicas of one workload.
-func (p *pass) largestGroup(l *election.Lock) (most []*snapshot.Pod) {
+// replicasAmong returns the most of an ambiguous holder's pods that run as replicas of one workload.
+func (p *pass) replicasAmong(l *election.Lock) []*snapshot.Pod {
 	type program struct {
 		snapshot.WorkloadRef
 		image string // for bare pods
 	}
-	groups := map[program][]*snapshot.Pod{}
-	for _, pod := range l.Who.Pods {
-		var key program
+	return largestGroup(l.Who.Pods, func(pod *snapshot.Pod) (key program, counts bool) {
 		if key.WorkloadRef, _ = p.workloadIndex.WorkloadOf(pod); key.IsZero() {
 			key.Namespace, key.image = pod.Namespace, election.Elector(pod, l).Image
 		}
-		if pod.Running() && electorStatus(pod, l).Waiting == "" {
-			if groups[key] = append(groups[key], pod); len(groups[key]) > len(most) {
-				most = groups[key]
-			}
-		}
-	}
-	return most
+		return key, pod.Running() && electorStatus(pod, l).Waiting == ""
+	})
 }

@@ -17,6 +17,13 @@ type competitor struct {
 	why string
 }
 
+const sharedLock Code = "shared-lock"
+
+var sharedLockRule = Rule{
+	Code: sharedLock, Severity: Warning, check: checkSharedLock,
+	Summary: "Different workloads use one lock by mistake, so only one of them works",
+}
+
 func checkSharedLock(p *pass) {
 	for e, l := range p.leaders {
 		competitors := p.competitors(e, l)

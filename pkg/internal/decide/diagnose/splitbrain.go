@@ -9,6 +9,11 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
+var splitBrainRule = Rule{
+	Code: "split-brain", Severity: Error, check: checkSplitBrain,
+	Summary: "Two locks of one name are renewed by different holders, or two logs show a leader at once; a warning if only one is seen to renew",
+}
+
 func checkSplitBrain(p *pass) {
 	for _, e := range p.elections {
 		for _, kind := range snapshot.LockKinds() {
@@ -55,7 +60,7 @@ func (p *pass) checkLoggedTerms(s *history.Story) {
 
 func (p *pass) disagreement(e *election.Election) Finding {
 	first, second := e.Sides()
-	f := Finding{Subject: subjectOf(e), explains: []Code{RenamedLock, SharedLock}}
+	f := Finding{Subject: subjectOf(e), explains: []Code{renamedLock, sharedLock}}
 	for _, l := range []*election.Lock{first, second} {
 		f.Evidence = append(f.Evidence, lockLine(l), p.watch(l).evidence())
 		if l.Who.Pod != nil {

@@ -19,6 +19,13 @@ const deletionGrace = time.Minute
 // longestWait is more than the lease duration of any known controller.
 const longestWait = 10 * time.Minute
 
+const stuckLock Code = "stuck-lock"
+
+var stuckLockRule = Rule{
+	Code: stuckLock, Severity: Error, check: checkStuckLock,
+	Summary: "A lock that never expires, or not for a long time, has a holder that is finished, evicted, gone or unreachable",
+}
+
 func checkStuckLock(p *pass) {
 	for _, e := range p.elections {
 		for _, l := range e.Live() {
@@ -88,7 +95,7 @@ func (p *pass) checkLongLease(e *election.Election, l *election.Lock) {
 		Evidence: append([]string{lockLine(l)}, standbyLines(standbys)...),
 		Advice:   "Make sure that the old process has stopped, and give the controller a shorter lease duration.",
 		Commands: []string{p.leader("describe", e)},
-		explains: []Code{ZombieLeader},
+		explains: []Code{zombieLeader},
 	}
 	if known := l.Product(); l.Kind == lock.Lease && !known.Protected() {
 		// With the resourceVersion, the patch fails if anybody has written since.
@@ -107,7 +114,7 @@ func (p *pass) describeMachine(pod *snapshot.Pod) []string {
 	if pod.Node == "" {
 		return []string{p.onPod("describe", pod.Key)}
 	}
-	return []string{p.Kubectl.Line("", "describe", "node/"+pod.Node)}
+	return []string{p.describeNode(pod.Node)}
 }
 
 // checkOwnerless reports ConfigMaps that the user names. Leader-for-life clients
@@ -139,7 +146,7 @@ func (p *pass) checkOwnerless() {
 				Evidence: slices.Concat([]string{lockLine(l), "it has no ownerReferences; only their logs show whether the pods use leader-for-life"}, podLines(v.Pods, l)),
 				Advice:   "When the version that wrote it no longer runs, remove it. prune first checks that nobody renews it:",
 				Commands: []string{p.leader("prune", v.Election)},
-				explains: []Code{NoLeader, AbandonedLock},
+				explains: []Code{NoLeader, vacantLock, abandonedLock},
 			})
 		}
 	}

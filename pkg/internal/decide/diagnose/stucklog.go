@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
@@ -15,7 +14,7 @@ import (
 // end. Such logs name no lock.
 func (p *pass) checkWaitingLogs() {
 	for _, key := range p.logged {
-		for _, r := range history.LastRuns(p.past.Runs(key)) {
+		for _, r := range p.lastRuns(key) {
 			// Where the pod was read, so were the objects that tell more.
 			if r.Waiting != electorlog.NotWaiting && p.podOf(r.Pod, key) == nil && !p.ownerLeads(key, r) {
 				p.report(p.waitingFinding(key, r))

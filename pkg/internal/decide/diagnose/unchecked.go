@@ -34,9 +34,6 @@ type openQuestion struct {
 
 // add takes an empty code for none.
 func (o *openQuestions) add(gap snapshot.Gap, code Code) {
-	if o.byCause == nil {
-		o.byCause = map[snapshot.Gap]*openQuestion{}
-	}
 	cause := snapshot.Gap{Scope: snapshot.Scope{Resource: gap.Resource}, Reason: gap.Reason}
 	q := o.byCause[cause]
 	if q == nil {

@@ -2,6 +2,11 @@ package diagnose
 
 import "fmt"
 
+var unreadableLockRule = Rule{
+	Code: "unreadable-lock", Severity: Warning, check: checkUnreadableLock,
+	Summary: "A record cannot be decoded",
+}
+
 func checkUnreadableLock(p *pass) {
 	for _, e := range p.elections {
 		for _, l := range e.Locks {
@@ -11,7 +16,7 @@ func checkUnreadableLock(p *pass) {
 					Message:  fmt.Sprintf("The record in %s cannot be decoded, so whether anybody leads through it is not known.", l.Key()),
 					Evidence: []string{l.Err.Error()},
 					Advice:   "Replicas that cannot read the lock cannot take it. Before you change it, see what it says and who wrote it:",
-					Commands: []string{p.show(l)},
+					Commands: []string{p.show(l.Key().Namespace, l.Key().String())},
 				})
 			}
 		}

@@ -2,33 +2,26 @@ package diagnose
 
 import (
 	"fmt"
-	"slices"
-
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/steer"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// checkVacantLock makes sure that every election without a leader has a finding. It
-// must come after the rules that give a cause.
+const vacantLock Code = "vacant-lock"
+
+var vacantLockRule = Rule{
+	Code: vacantLock, Severity: Info, check: checkVacantLock,
+	Summary: "Nobody leads now, as during a takeover or a yield, and nothing shows a fault",
+}
+
+// checkVacantLock makes sure that every election without a leader has a finding.
 func checkVacantLock(p *pass) {
-	reported := sets.New[Subject]()
-	for _, f := range p.findings {
-		// To ignore a cause is not to ignore the missing leader.
-		ignoredCause := p.ignores(f.Code) && slices.Contains(f.explains, NoLeader)
-		if (f.Severity == Error || f.Code == AbandonedLock || f.Code == ZombieLeader) && !ignoredCause {
-			reported.Insert(f.Subject)
-		}
-	}
 	report := func(e *election.Election, message string, evidence ...string) {
-		if !reported.Has(subjectOf(e)) {
-			p.report(Finding{
-				Subject: subjectOf(e), Message: message, Evidence: append([]string{lockLine(e.Primary())}, evidence...),
-				Advice: "To see when it has a leader again:", Commands: []string{p.leader("watch", e)},
-			})
-		}
+		p.report(Finding{
+			Subject: subjectOf(e), Message: message, Evidence: append([]string{lockLine(e.Primary())}, evidence...),
+			Advice: "To see when it has a leader again:", Commands: []string{p.leader("watch", e)},
+		})
 	}
 	for _, v := range p.vacancies {
 		if v.Election != nil {

@@ -23,6 +23,14 @@ const (
 	longDead = 24 * time.Hour
 )
 
+// WebhookInPath is the code of this rule.
+const WebhookInPath Code = "webhook-in-path"
+
+var webhookInPathRule = Rule{
+	Code: WebhookInPath, Severity: Info, check: checkWebhookInPath,
+	Summary: "An admission webhook matches the lock; an error once it has no ready backend and renewals have stopped",
+}
+
 func checkWebhookInPath(p *pass) {
 	if len(p.elections)+len(p.vacancies) == 0 {
 		return
@@ -88,7 +96,7 @@ func (p *pass) blockedFinding(hook webhookMatcher, v *election.Vacancy, trouble 
 		Evidence: slices.Concat(p.vacancyEvidence(v), hook.evidence(v.Lock.Namespace), []string{trouble}),
 		Advice:   "Start the webhook's pods again. If they need this controller to start, exclude locks from the webhook's rules:",
 		Commands: []string{p.Kubectl.Line(hook.Service.Namespace, "get", "pods"), p.Kubectl.Line("", "edit", hook.Config.String())},
-		explains: []Code{NoLeader, NeverElected, AbandonedLock},
+		explains: []Code{NoLeader, vacantLock, NeverElected, abandonedLock},
 	}
 	switch {
 	case hook.FailurePolicy != admissionv1.Ignore:

@@ -11,6 +11,13 @@ import (
 // kill takes a moment, and clocks differ.
 const zombieGrace = 5 * time.Second
 
+const zombieLeader Code = "zombie-leader"
+
+var zombieLeaderRule = Rule{
+	Code: zombieLeader, Severity: Warning, check: checkZombieLeader, includes: vacantLock,
+	Summary: "The leader still renews, although its pod is deleted or its node is not ready; or it lost its lock, and neither exited nor tried again",
+}
+
 func checkZombieLeader(p *pass) {
 	p.checkFormerLeaders()
 	for e, l := range p.leaders {
@@ -40,7 +47,7 @@ func checkZombieLeader(p *pass) {
 			f.Advice, f.Commands = "Deleting the pod does not stop the process. Check the node, and stop the process there if it should not run:", []string{p.leader("describe", e)}
 		}
 		if l.Who.Node != "" {
-			f.Commands = append(f.Commands, p.Kubectl.Line("", "describe", "node/"+l.Who.Node))
+			f.Commands = append(f.Commands, p.describeNode(l.Who.Node))
 		}
 		p.report(f)
 	}
