@@ -73,7 +73,7 @@ func parseMoment(text string) (time.Time, error) {
 
 func (s *scope) readFiles(ctx context.Context, depth election.Depth) (*election.Answer, error) {
 	in, q := *s.files, s.question
-	in.Logs, in.Today, q.Depth = true, time.Now(), depth
+	in.Today, q.Depth = time.Now(), depth
 	dump, err := dump.Read(ctx, in)
 	if err != nil {
 		return nil, err

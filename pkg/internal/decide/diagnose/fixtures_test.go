@@ -74,7 +74,7 @@ func (f fixture) question(t *testing.T) (q election.Question) {
 func read(t *testing.T, text string, after time.Duration) *snapshot.Snapshot {
 	t.Helper()
 	noon := time.Date(2026, time.March, 10, 12, 0, 0, 0, time.UTC)
-	dump, err := dump.Read(t.Context(), dump.Input{Paths: []string{"-"}, Stdin: strings.NewReader(text), Logs: true, At: noon.Add(after)})
+	dump, err := dump.Read(t.Context(), dump.Input{Paths: []string{"-"}, Stdin: strings.NewReader(text), At: noon.Add(after)})
 	if err != nil {
 		t.Fatal(err)
 	}

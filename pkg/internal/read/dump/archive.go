@@ -45,11 +45,9 @@ func (c *collector) readTar(f file, content io.Reader) error {
 func (c *collector) readZip(f file, content io.Reader) error {
 	whole, size := f.onDisk, f.size
 	if whole == nil {
-		held, err := io.ReadAll(io.LimitReader(content, maxHeldZip+1))
+		held, err := io.ReadAll(limit(content, maxHeldZip, errHeldZip))
 		if err != nil {
 			return err
-		} else if len(held) > maxHeldZip {
-			return errHeldZip
 		}
 		whole, size = bytes.NewReader(held), int64(len(held))
 	}

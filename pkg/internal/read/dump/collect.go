@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,8 +37,8 @@ type collector struct {
 	// dumped has the resources that occur at all, or that a saved snapshot
 	// accounts for.
 	dumped sets.Set[snapshot.Resource]
-	// repeated has the locks that occur in several versions.
-	repeated sets.Set[snapshot.LockKey]
+	// repeated names the locks that occur in several versions.
+	repeated sets.Set[string]
 	// withoutNamespace counts the objects without a namespace.
 	withoutNamespace int
 	// logs has the parser of each log, and logOrder has them as they came.
@@ -84,7 +83,7 @@ func newCollector(in Input) *collector {
 		in: in, stated: statedTimes{}, snap: snapshot.New(), dump: Dump{Incidental: sets.New[snapshot.LockKey]()},
 		logs:     map[logKey]*electorlog.Parser{},
 		versions: map[objectKey]version{}, origins: map[snapshot.LockKey]origin{}, batchByKey: map[batchKey]*batch{},
-		dumped: sets.New[snapshot.Resource](), repeated: sets.New[snapshot.LockKey](),
+		dumped: sets.New[snapshot.Resource](), repeated: sets.New[string](),
 	}
 }
 
@@ -143,7 +142,7 @@ func (s *source) place(resource snapshot.Resource, obj snapshot.Object, from *li
 		s.withoutNamespace++
 	}
 	scope := snapshot.Scope{Resource: resource, Namespace: obj.GetNamespace()}
-	from.add(scope)
+	from.Insert(scope)
 	s.dumped.Insert(resource)
 	return scope
 }
@@ -175,7 +174,7 @@ func (s *source) keep(key objectKey, obj snapshot.Object, locks []lock.Lock, b *
 	if known, found := s.versions[key]; found {
 		order := v.compare(known)
 		if order != 0 && !s.watching && len(locks) > 0 && locks[0].Format != lock.FormatHeartbeat {
-			s.repeated.Insert(lockKey)
+			s.repeated.Insert(fmt.Sprintf("%s in %s", lockKey, key.Namespace))
 		}
 		if order < 0 || order == 0 && stated.Incidental {
 			return
@@ -214,8 +213,10 @@ func (c *collector) finish() *Dump {
 	if c.withoutNamespace > 0 {
 		c.conclude("objects without a namespace (%d) are taken to be in %s; give -n for another", c.withoutNamespace, c.defaultNamespace())
 	}
-	if len(c.repeated) > 0 {
-		c.conclude("the files have several versions of %s; the newest is used", nameLocks(c.repeated.UnsortedList()))
+	if names := sets.List(c.repeated); len(names) == 1 {
+		c.conclude("the files have several versions of %s; the newest is used", names[0])
+	} else if len(names) > 1 {
+		c.conclude("the files have several versions of %s and %d more; the newest is used", names[0], len(names)-1)
 	}
 	c.releaseNullHolders()
 	c.missAbsentKinds()
@@ -224,18 +225,4 @@ func (c *collector) finish() *Dump {
 	c.dump.Snapshot = c.snap
 	dump := c.dump // A copy, so that the rest of c can be freed.
 	return &dump
-}
-
-// nameLocks names the first of some locks, and counts the others.
-func nameLocks(keys []snapshot.LockKey) string {
-	first := slices.MinFunc(keys, compareLockKeys)
-	text := fmt.Sprintf("%s in %s", first, first.Namespace)
-	if len(keys) > 1 {
-		text += fmt.Sprintf(" and %d more", len(keys)-1)
-	}
-	return text
-}
-
-func compareLockKeys(a, b snapshot.LockKey) int {
-	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 }

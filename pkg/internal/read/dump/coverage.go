@@ -1,6 +1,8 @@
 package dump
 
 import (
+	"slices"
+
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -13,70 +15,58 @@ import (
 // Only a saved snapshot says what it covers. For other dumps that is inferred
 // from how kubectl lists: some kinds, in one namespace or in all.
 
-// listing has the namespaces in which each resource occurs, in a part of a file.
-type listing map[snapshot.Resource]sets.Set[string]
-
-func (l *listing) add(scope snapshot.Scope) {
-	if *l == nil {
-		*l = listing{}
-	}
-	if (*l)[scope.Resource] == nil {
-		(*l)[scope.Resource] = sets.New[string]()
-	}
-	(*l)[scope.Resource].Insert(scope.Namespace)
-}
+// listing has the scopes that occur in a part of a file.
+type listing = sets.Set[snapshot.Scope]
 
 // coverList takes each kind in a list to be complete in all of the list's
 // namespaces, and everywhere if it occurs in several. For pods, whose absence
 // is a verdict, one of these has to be kube-system, as in an unfiltered list.
 func (s *source) coverList() {
 	all := sets.New[string]()
-	for _, namespaces := range s.list.listing {
-		all = all.Union(namespaces)
+	for scope := range s.list.listing {
+		all.Insert(scope.Namespace)
 	}
 	all.Delete("")
-	for r, own := range s.list.listing {
-		if !r.Namespaced() || len(own) > 1 && (r != snapshot.Pods || own.Has(metav1.NamespaceSystem)) {
-			s.cover(r, sets.New(""))
-		} else {
-			s.cover(r, all)
+	for r, own := range namespacesOf(s.list.listing) {
+		covered := all
+		if !r.Namespaced() || len(own) > 1 && (r != snapshot.Pods || slices.Contains(own, metav1.NamespaceSystem)) {
+			covered = sets.New("")
+		}
+		for namespace := range covered {
+			s.cover(snapshot.Scope{Resource: r, Namespace: namespace})
 		}
 	}
+}
+
+func namespacesOf(l listing) map[snapshot.Resource][]string {
+	namespaces := map[snapshot.Resource][]string{}
+	for scope := range l {
+		namespaces[scope.Resource] = append(namespaces[scope.Resource], scope.Namespace)
+	}
+	return namespaces
 }
 
 // coverLoose covers only the namespaces in which a kind occurs. A file of
 // one object says nothing of the others, except that collectors split lists of locks so.
 func (s *source) coverLoose() {
-	for r, namespaces := range s.loose {
-		if r.HoldsLocks() || s.objects > 1 {
-			s.cover(r, namespaces)
+	for scope := range s.loose {
+		if scope.Resource.HoldsLocks() || s.objects > 1 {
+			s.cover(scope)
 		}
 	}
 }
 
-func (s *source) cover(r snapshot.Resource, namespaces sets.Set[string]) {
-	if s.origin.Content == layout.Objects && r.GroupVersionKind().Group == rbacv1.GroupName {
-		return // Collectors take only some roles and bindings.
-	}
-	for namespace := range namespaces {
-		s.snap.Record(snapshot.Scope{Resource: r, Namespace: namespace}, snapshot.Inferred)
+// cover leaves out a bundle's roles and bindings, since collectors take only some.
+func (s *source) cover(scope snapshot.Scope) {
+	if s.origin.Content != layout.Objects || scope.Resource.GroupVersionKind().Group != rbacv1.GroupName {
+		s.snap.Record(scope, snapshot.Inferred)
 	}
 }
 
 func (s *source) miss(l listing, reason string) {
-	for r, namespaces := range l {
-		for namespace := range namespaces {
-			s.snap.Miss(r, namespace, snapshot.Because(reason))
-		}
+	for scope := range l {
+		s.snap.Miss(scope.Resource, scope.Namespace, snapshot.Because(reason))
 	}
-}
-
-// abandon records that the file was read only in part.
-func (s *source) abandon() {
-	const reason = "a file is damaged"
-	s.miss(s.list.listing, reason)
-	s.miss(s.loose, reason)
-	s.list = list{}
 }
 
 // missAbsentKinds reports those that every answer depends on, if they are absent

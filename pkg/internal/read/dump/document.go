@@ -14,13 +14,15 @@ import (
 
 // list is what is known of a list before its end.
 type list struct {
-	listing
+	listing listing
 	// items counts those that have a kind, and kindless holds the others.
 	items    int
 	kindless spool
 	// saved is set if the list is a saved snapshot.
 	saved *saved
 }
+
+func newList() list { return list{listing: listing{}} }
 
 // envelope is what tells one document from another.
 type envelope struct {
@@ -109,10 +111,15 @@ func (s *source) document(text []byte, doc shape) error {
 		return s.object(s.impliedType(), text, doc.start, &s.loose)
 	case e.Kind == "" && e.APIVersion != "" && !s.foreign:
 		return errNoKind
-	case e.Kind == "" || isHeader(e.TypeMeta):
-		return s.strayHeader(e, text)
+	case e.Kind == "":
+		return nil
+	case isHeader(e.TypeMeta):
+		// The list of a saved snapshot was split. Its time still holds, but not its claim to be complete.
+		err := s.header(text)
+		s.list = newList()
+		return err
 	default:
-		s.list = list{} // The items of a custom resource are its own affair.
+		s.list = newList() // The items of a custom resource are its own affair.
 		return s.object(e.TypeMeta, text, doc.start, &s.loose)
 	}
 }
@@ -125,17 +132,6 @@ func (s *source) watchEvent(e envelope, at position) error {
 	s.watching, s.deleting = true, e.Type == watch.Deleted
 	defer func() { s.deleting = false }()
 	return s.object(openEnvelope(e.Object).TypeMeta, e.Object, at, &s.loose)
-}
-
-// strayHeader handles the header of a saved snapshot whose list was split into
-// documents. The time still holds, but not the claim to be complete.
-func (s *source) strayHeader(e envelope, text []byte) error {
-	if !isHeader(e.TypeMeta) {
-		return nil
-	}
-	err := s.header(text)
-	s.list = list{}
-	return err
 }
 
 func (s *source) endList(e envelope, at position) error {
@@ -163,11 +159,11 @@ func (s *source) endList(e envelope, at position) error {
 		s.dumped.Insert(resource) // It may be empty.
 		s.relevant = true
 		if s.list.items == 0 && s.origin.Scope.Resource == resource && s.origin.Scope.Namespace != "" {
-			s.list.add(s.origin.Scope)
+			s.list.listing.Insert(s.origin.Scope)
 		}
 	}
-	if e.Metadata != nil && len(s.list.listing) == 1 { // Several kinds are several answers.
-		for resource := range s.list.listing {
+	if kinds := namespacesOf(s.list.listing); e.Metadata != nil && len(kinds) == 1 { // Several kinds are several answers.
+		for resource := range kinds {
 			s.batchOf(snapshot.Scope{Resource: resource}, true).version = parseVersion(e.Metadata.ResourceVersion)
 		}
 	}
@@ -179,6 +175,6 @@ func (s *source) endList(e envelope, at position) error {
 	default:
 		s.coverList()
 	}
-	s.list, s.ended = list{}, s.ended+1
+	s.list, s.ended = newList(), s.ended+1
 	return nil
 }

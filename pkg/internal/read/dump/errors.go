@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// The limits, each well above what real dumps reach. docs/files.md states them.
+// The limits, each well above what real dumps reach. docs/files.md and docs/design/files.md state them.
 const (
 	// maxFileSize is in bytes, once unpacked.
 	maxFileSize = 4 << 30
@@ -55,7 +55,6 @@ const (
 	errNoObjects notDumpError = "it has no Kubernetes objects in YAML or JSON; " + howToDump
 	errTable     notDumpError = "of kubectl's tables and descriptions, only those of Leases can be read; run kubectl get again with -o yaml"
 	errRecording notDumpError = "this is a recording of watch, not a dump; draw it with: kubectl leader timeline FILE"
-	errLog       notDumpError = "this is a log, which does not show the locks; give it to kubectl leader doctor -f, or timeline -f"
 	errQuietLog  notDumpError = "this log has no lines of a leader election; try the container that elects, and kubectl logs --previous after a restart"
 	errReport    notDumpError = "this is a report of kubectl leader, which has results but not the lock objects; " + howToDump
 )

@@ -129,8 +129,6 @@ func (c *collector) readFound(f file, read func(file) error) {
 	case err == nil:
 	case errors.Is(err, errQuietLog):
 		c.passOver(f.name, "a log without lines of an election")
-	case errors.Is(err, errLog):
-		c.passOver(f.name, "a log, which doctor reads")
 	case errors.As(err, new(notDumpError)):
 		c.passOver(f.name, "no objects, and no lines of an election")
 	case f.depth > 0 && f.budget.err != nil: // The archive reports it.
@@ -168,7 +166,7 @@ func (c *collector) readContent(f file, r io.Reader) error {
 	before := c.dumps
 	switch err := readArchive(f, content); {
 	case err == nil && c.dumps == before && !f.found:
-		return c.nothingIn(f.name)
+		return nothingIn(f.name)
 	case err == nil:
 		return nil
 	case c.dumps == before || f.budget.err != nil:
@@ -182,24 +180,16 @@ func (c *collector) readContent(f file, r io.Reader) error {
 
 // readPlain reads a file that is neither compressed nor an archive.
 func (c *collector) readPlain(f file, content io.Reader) error {
-	s := &source{collector: c, name: f.name, origin: f.origin}
-	if !f.found {
-		return s.read(f.budget.ctx, content)
-	}
-	s.namedLog = s.origin.Content == layout.Log
-	var err error
-	if s.origin.Content == layout.Times {
-		err = s.readTimes(f.budget.ctx, content)
-	} else {
-		err = s.read(f.budget.ctx, content)
-	}
-	switch {
+	s := &source{collector: c, file: f, loose: listing{}, list: newList()}
+	switch err := f.wrap(s.read(asText(content))); {
+	case !f.found:
+		return err
 	case err != nil && s.foreign && s.objects == 0 && s.origin.Content != layout.Objects:
 		return errNoObjects
 	case errors.Is(err, errNoKind) && s.objects == 0:
 		return errNoObjects
 	case err != nil:
-		s.abandon()
+		s.miss(s.loose.Union(s.list.listing), "a file is damaged")
 		return err
 	case s.objects+s.lists > 0 && !s.relevant:
 		c.passOver(f.name, "objects of other kinds")

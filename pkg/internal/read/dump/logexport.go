@@ -83,14 +83,7 @@ func isLoggers(object []byte) bool {
 
 // readExport returns the entries oldest first.
 func readExport(read exportReader, r io.Reader) (entries []logEntry, err error) {
-	size := 0
-	limited := &meter{r: r, count: func(n int) error {
-		size += n
-		if size > maxExportSize {
-			return errExportSize
-		}
-		return nil
-	}}
+	limited := limit(r, maxExportSize, errExportSize)
 	err = read(limited, func(e logEntry) { entries = append(entries, e) })
 	if err == nil && !errors.Is(limited.err, io.EOF) {
 		err = limited.err // A decoder may take it for the end.

@@ -35,7 +35,7 @@ func TestExports(t *testing.T) {
 		"two pages, in a chat": "$ logcli query\n```json\n" + `[{"line":"LOSS","timestamp":"LATE","labels":{"pod":"cart-0"}}]` + "\n" + `[{"line":"ERROR","timestamp":"EARLY","labels":{"pod":"cart-0"}}]` + "\n```\n",
 		"Fluent Bit's lines":   `{"time":"LATE","log":"LOSS","kubernetes":{"pod_name":"cart-0"}}` + "\n" + `{"time":"EARLY","log":"ERROR","kubernetes":{"pod_name":"cart-0"},"a":"hunter2"}`,
 	} {
-		d, err := dump.Read(t.Context(), dump.Input{Paths: []string{"-"}, Stdin: strings.NewReader(fill.Replace(export)), Logs: true})
+		d, err := dump.Read(t.Context(), dump.Input{Paths: []string{"-"}, Stdin: strings.NewReader(fill.Replace(export))})
 		if err != nil || len(d.Snapshot.Runs) != 1 {
 			t.Errorf("%s: got %+v, %v", name, d, err)
 			continue
@@ -58,7 +58,7 @@ func TestWhatIsSaidOfALog(t *testing.T) {
 		"2026-03-01 08:00:00 " + loss:                                                  "log times without a zone are taken as UTC",
 		"2026-03-01T08:00:00Z " + loss + "kind: Pod":                                   "[]",
 	} {
-		d, err := dump.Read(t.Context(), dump.Input{Paths: []string{"-"}, Stdin: strings.NewReader(log), Logs: true, Today: noon()})
+		d, err := dump.Read(t.Context(), dump.Input{Paths: []string{"-"}, Stdin: strings.NewReader(log), Today: noon()})
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = fmt.Sprint(d.Warnings)

@@ -59,9 +59,6 @@ func (s *source) newLog(heading string) *electorlog.Parser {
 
 // readLog takes a file that is a log and nothing else.
 func (s *source) readLog(text *bufio.Reader) error {
-	if !s.in.Logs {
-		return errLog
-	}
 	p := s.sharedLog()
 	err := writeLog(p, text)
 	if found := p.EndFile(); err == nil && !found {
@@ -119,13 +116,6 @@ func (c *collector) endLog(p *electorlog.Parser) {
 	c.snap.Runs = append(c.snap.Runs, p.Runs()...)
 	if err := p.Err(); err != nil {
 		c.warn("%s: %v; the rest of it is left out", p.Source, err)
-	}
-}
-
-// endLogs is called once every file is read.
-func (c *collector) endLogs() {
-	for _, p := range c.logOrder {
-		c.endLog(p)
 	}
 }
 

@@ -49,7 +49,7 @@ func TestLogs(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			d, err := dump.Read(t.Context(), dump.Input{Paths: []string{dir}, Recursive: true, Logs: true, Today: noon()})
+			d, err := dump.Read(t.Context(), dump.Input{Paths: []string{dir}, Recursive: true, Today: noon()})
 			got := fmt.Sprint(err)
 			if err == nil && len(d.Snapshot.Runs) == 1 && d.Snapshot.Runs[0].Lost {
 				r := d.Snapshot.Runs[0]
@@ -59,11 +59,5 @@ func TestLogs(t *testing.T) {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
-	}
-
-	for logs, want := range map[bool]string{true: "no lines of a leader election", false: "give it to kubectl leader doctor"} {
-		if _, err := dump.Read(t.Context(), dump.Input{Paths: []string{"-"}, Stdin: strings.NewReader(quiet), Logs: logs}); !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("error is %v, want %q", err, want)
-		}
 	}
 }

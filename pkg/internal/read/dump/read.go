@@ -36,9 +36,7 @@ type Input struct {
 	Stdin     io.Reader
 	// At, if set, is the time at which all locks are judged.
 	At time.Time
-	// Logs includes logs. Those that state no year are taken to be from the one
-	// before At, the time of the dumps, or else Today.
-	Logs  bool
+	// Today dates the logs that state no year, if neither At nor a dump does.
 	Today time.Time
 	// Namespace is for objects that state none. Empty means "default".
 	Namespace string
@@ -74,7 +72,9 @@ func Read(ctx context.Context, in Input) (*Dump, error) {
 			return nil, err
 		}
 	}
-	c.endLogs()
+	for _, p := range c.logOrder {
+		c.endLog(p)
+	}
 	if c.quietLog != nil && len(c.snap.Runs) == 0 && len(c.dumped) == 0 {
 		return nil, c.quietLog
 	}
@@ -108,7 +108,7 @@ func (c *collector) readPath(ctx context.Context, path string) error {
 	case c.dumps == before && unopened:
 		return fmt.Errorf("%s has no dump at its top; add -R to read the folders in it", path)
 	case c.dumps == before:
-		return c.nothingIn(path)
+		return nothingIn(path)
 	case unopened:
 		c.warn("the folders in %s were not read; add -R to read them", path)
 	}
@@ -116,9 +116,6 @@ func (c *collector) readPath(ctx context.Context, path string) error {
 }
 
 // nothingIn is the error for a folder or an archive without a file of use.
-func (c *collector) nothingIn(name string) error {
-	if c.in.Logs {
-		return fmt.Errorf("%s has no .yaml or .json file with Kubernetes objects, and no .log file with lines of a leader election; %s", name, howToDump)
-	}
-	return fmt.Errorf("%s has no .yaml or .json file with Kubernetes objects; %s", name, howToDump)
+func nothingIn(name string) error {
+	return fmt.Errorf("%s has no .yaml or .json file with Kubernetes objects, and no .log file with lines of a leader election; %s", name, howToDump)
 }

@@ -86,7 +86,7 @@ func (s *scanner) scanNext() error {
 		return s.yamlDocument(indentOf(line))
 	}
 	s.sink.remark(line, s.at)
-	if line, err = s.readLine(); err == nil && s.sink.in.Logs {
+	if line, err = s.readLine(); err == nil {
 		_, err = s.sink.log.Write(line)
 	}
 	if s.table.holder > 0 {
@@ -102,7 +102,7 @@ func (s *scanner) containerLog(heading string) (err error) {
 	log := s.sink.newLog(heading)
 	defer s.sink.endLog(log)
 	for line := []byte(nil); err == nil && !bytes.Contains(line, logsEnd); {
-		if line, err = s.readLine(); err == nil && s.sink.in.Logs {
+		if line, err = s.readLine(); err == nil {
 			_, err = log.Write(line)
 		}
 	}

@@ -1,11 +1,11 @@
 package dump
 
 import (
+	"bufio"
 	"bytes"
-	"context"
 	"errors"
-	"fmt"
 	"io"
+	"path/filepath"
 	"regexp"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump/layout"
@@ -15,11 +15,7 @@ import (
 // source is one file that is being read. It is the scanner's sink.
 type source struct {
 	*collector
-	name string
-	// origin is what its path says.
-	origin layout.File
-	// namedLog is set if it was found where a bundle keeps logs.
-	namedLog bool
+	file
 	// relevant is set once it has a kind that a snapshot holds.
 	relevant bool
 	// foreign is set if the file does not begin like a dump.
@@ -54,23 +50,19 @@ var recordedChange = regexp.MustCompile(`"kind": ?"Change",\s*"metadata"`)
 // IsRecording reports whether the head of a file has a line of watch -o json.
 func IsRecording(head []byte) bool { return recordedChange.Match(head) }
 
-func (s *source) read(ctx context.Context, r io.Reader) error {
-	if err := s.readText(ctx, r); err != nil {
-		return fmt.Errorf("%s: %w", s.name, err)
-	}
-	return nil
-}
-
-func (s *source) readText(ctx context.Context, r io.Reader) error {
-	text, err := OpenText(ctx, r)
-	if err != nil {
-		return err
-	}
+func (s *source) read(text *bufio.Reader) error {
 	head, err := text.Peek(bufferSize)
+	if s.found && s.origin.Content == layout.Times {
+		if times := s.origin.Clock.Times(head); len(times) > 0 {
+			s.stated[filepath.Dir(s.name)] = times
+			return nil
+		}
+		s.origin = layout.File{Content: layout.Text} // Its name is a common one.
+	}
 	if s.in.Recording != nil && IsRecording(head) {
 		return s.in.Recording(s.name, text)
 	}
-	if s.namedLog || isLog(head) {
+	if s.found && s.origin.Content == layout.Log || isLog(head) {
 		return s.readLog(text)
 	}
 	s.foreign = !bytes.Contains(head, []byte("apiVersion")) && (err == nil || errors.Is(err, io.EOF))

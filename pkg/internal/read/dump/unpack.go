@@ -23,14 +23,23 @@ func OpenText(ctx context.Context, r io.Reader) (*bufio.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	var size int64
-	limited := &meter{r: content, count: func(n int) error {
-		if size += int64(n); size > maxFileSize {
-			return errFileSize
+	return asText(content), nil
+}
+
+// asText takes content that is not compressed.
+func asText(content io.Reader) *bufio.Reader {
+	decoded := transform.NewReader(limit(content, maxFileSize, errFileSize), unicode.BOMOverride(transform.Nop))
+	return bufio.NewReaderSize(decoded, bufferSize)
+}
+
+// limit fails with tooLarge once more than most bytes were read.
+func limit(r io.Reader, most int64, tooLarge error) *meter {
+	return &meter{r: r, count: func(n int) error {
+		if most -= int64(n); most < 0 {
+			return tooLarge
 		}
 		return nil
 	}}
-	return bufio.NewReaderSize(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)), bufferSize), nil
 }
 
 // budget bounds the work for one file, with all that is packed in it.
