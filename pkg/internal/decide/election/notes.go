@@ -102,7 +102,7 @@ func (l *Lock) Doubt() string {
 // it was read.
 func (l *Lock) undated() bool {
 	_, known := l.ExpiredAt(l.Now)
-	return l.Status == LockUnknown && known && (l.Now.IsZero() || l.doubt == snapshot.Undated)
+	return l.Status == LockUnknown && l.Format != "" && known && (l.Now.IsZero() || l.doubt == snapshot.Undated)
 }
 
 // AllDoubts returns the Doubts of some elections, each after its election's name.
