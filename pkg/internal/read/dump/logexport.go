@@ -67,8 +67,11 @@ func jsonExportOf(head []byte) exportReader {
 		if storeKey.Match(first) || likelyKey.Match(first) && !isLoggers(first) || len(entriesOfLine(first)) > 1 {
 			return readJSONLines
 		}
-	case first[0] == '{' && len(bytes.TrimSpace(first)) > 1 && bytes.Contains(head, []byte("\n{")): // A log whose first line is cut.
-	case storeKey.Match(head), (likelyKey.Match(head) || messageKey.Match(head)) && !bytes.Contains(head, []byte(`"apiVersion"`)):
+	case storeKey.Match(head):
+		return readJSONExport
+	case errors.As(json.NewDecoder(bytes.NewReader(head)).Decode(new(json.RawMessage)), new(*json.SyntaxError)):
+		// It is a log whose first line was cut or edited.
+	case (likelyKey.Match(head) || messageKey.Match(head)) && !bytes.Contains(head, []byte(`"apiVersion"`)):
 		return readJSONExport
 	}
 	return nil

@@ -52,6 +52,7 @@ func TestWhatIsSaidOfALog(t *testing.T) {
 	const loss = "failed to renew lease shop/cart: timed out\n"
 	for log, want := range map[string]string{
 		`[{"textPayload":"a"},{"textPayload":"hun`:                                     "damaged or cut short after byte",
+		`{"message":"a",...}` + "\n" + loss:                                            "[]",
 		"2026-03-01T08:00:00Z work\n":                                                  "The electors that are known are client-go",
 		"I1231 08:00:00.000000 1 a.go:1] " + loss:                                      "without a year are taken to be from 2025, and those without a zone",
 		`{"level":"info","msg":"a","pod_name":"b"}` + "\n2026-03-01T08:00:00Z " + loss: "[]",

@@ -129,7 +129,7 @@ var causes = sync.OnceValue(func() []causeRow {
 		Remedy{"The pod could not connect to the API server. Check whether that restarted, and then the load balancer and the node's network:", []Look{AtAPIServer, AtPod}},
 	}, {
 		Timeout, general,
-		sign("deadline exceeded", `client\.timeout`, "i/o timeout", "timeout: ", "in the time allotted", "timeoutexception", "timed out$", "request timed out"),
+		sign("deadline exceeded", `client\.timeout`, "i/o timeout", "timeout: ", "in the time allotted", "timeoutexception", "timed out$", "(request|read) timed out"),
 		Remedy{"Requests for the lock timed out. If other leaders lost theirs too, check the API server and its webhooks. If not, check this pod's CPU limit and network, or give it a longer renew deadline:", []Look{AtAPIServer, AtPod}},
 	}, {
 		Conflict, sideEffect,

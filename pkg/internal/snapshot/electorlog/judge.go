@@ -36,10 +36,10 @@ type process struct {
 // beginsRun reports whether a statement shows an election, without any other.
 func (s *statement) beginsRun() bool {
 	switch s.Event {
-	case dialect.Mentioned, dialect.Stopped, dialect.ShuttingDown, dialect.Crashed, dialect.ThreadCrashed:
+	case dialect.Mentioned, dialect.Stopped, dialect.ShuttingDown:
 		return false
 	}
-	return true
+	return !s.Event.IsCrash()
 }
 
 // beginFile notes that the lines so far are all of the present runs. A container that

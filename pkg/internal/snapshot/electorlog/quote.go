@@ -22,7 +22,7 @@ var (
 // quote returns what may be shown of a statement: the elector's words, and its error without
 // credentials.
 func quote(s dialect.Statement) string {
-	if s.Event == dialect.Crashed || s.Event == dialect.ThreadCrashed {
+	if s.Event.IsCrash() {
 		return "the program crashed" // What a program says then may be anything.
 	}
 	text := s.Words

@@ -27,6 +27,10 @@ type tracker struct {
 	// crash is that of a thread at crashedAt, while it is not known whether the process survives.
 	crash     *statement
 	crashedAt time.Time
+	// other is the last statement, at otherSeen, that another holds the lock of a run that is
+	// not known to lead.
+	other     *statement
+	otherSeen time.Time
 	// lockAbsent is set if a leader-for-life lock did not exist at the start.
 	lockAbsent bool
 	// earlier is the cause before the requests that ran out of time from outOfTimeSince on,
@@ -114,6 +118,9 @@ func (r *tracker) apply(s statement, at time.Time, stopping bool) {
 	case dialect.RequestFailed, dialect.CreateFailed:
 		r.fail(s, at)
 	case dialect.Lost:
+		if r.other != nil && !r.Led && r.Failures == 0 { // The excerpt begins within its term.
+			r.fail(*r.other, r.otherSeen)
+		}
 		r.loseUnless(stopping && !r.failedJustBefore(at), s, at)
 	case dialect.LastWord:
 		// A standby that stops says so too.
@@ -126,8 +133,8 @@ func (r *tracker) apply(s statement, at time.Time, stopping bool) {
 		r.forgetFailures()
 		r.Cause, r.CauseText, r.LastFailure = InvalidConfig, s.text, at
 		r.NeverSucceeded, r.ended = true, true
-	case dialect.Crashed, dialect.ThreadCrashed:
-		if !r.ended && !stopping && r.crash == nil {
+	case dialect.Crashed, dialect.ThreadCrashed, dialect.Panicked:
+		if !r.ended && !stopping && (r.crash == nil || r.crash.Event == dialect.Panicked) {
 			r.crash, r.crashedAt = &s, at
 		}
 		if s.Event == dialect.Crashed {
@@ -158,11 +165,12 @@ func (r *tracker) seeLeader(s statement, at time.Time) {
 
 // seeOther notes that the lock was read, and was another's.
 func (r *tracker) seeOther(s statement, at time.Time) {
+	s.cause = Conflict
 	if !r.Led {
 		r.forgetFailures()
+		r.other, r.otherSeen = &s, at
 		return
 	}
-	s.cause = Conflict
 	if r.fail(s, at); !r.logsLoss {
 		r.lose(s, at)
 	}
@@ -232,7 +240,7 @@ func (r *tracker) settleCrash() {
 
 // reach notes that the process was still running at a time.
 func (r *tracker) reach(at time.Time) {
-	if r.crash != nil && at.Sub(r.crashedAt) > maxRetryGap {
+	if r.crash != nil && (at.Sub(r.crashedAt) > maxRetryGap || r.crash.Event == dialect.Panicked && at.After(r.crashedAt)) {
 		r.crash = nil
 	}
 	if at.After(r.LastLine) {

@@ -23,6 +23,7 @@ func anyProgram() Dialect {
 		{Crashed, "panic: "},
 		{Crashed, "fatal error: "},
 		{Crashed, `Exception in thread "main"`},
+		{Panicked, "Observed a panic"},
 		{ThreadCrashed, "thread '{}'{} panicked at"},
 	}}
 }

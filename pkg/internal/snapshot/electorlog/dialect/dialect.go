@@ -37,6 +37,8 @@ const (
 	// Crashed ends the process. ThreadCrashed ends a part of it, which it may survive.
 	Crashed
 	ThreadCrashed
+	// Panicked ends the process unless it goes on logging.
+	Panicked
 	// LockAbsent, Blocked and OwnerDeleted are of a lock that never expires: there is none,
 	// there is one, and its owner is being deleted.
 	LockAbsent
@@ -46,6 +48,9 @@ const (
 
 // IsFailure reports whether the event is a request that failed.
 func (e Event) IsFailure() bool { return e == RequestFailed || e == CreateFailed }
+
+// IsCrash reports whether the event may have ended the process.
+func (e Event) IsCrash() bool { return e == Crashed || e == ThreadCrashed || e == Panicked }
 
 // Message is a row of a table. Its text may stand anywhere in a record's message or error,
 // in any case, unless it is quoted there. In the text,
@@ -81,6 +86,7 @@ type Dialect struct {
 // comes before any with a shorter form of its messages.
 func All() []Dialect {
 	return []Dialect{
+		patroni(),
 		python(),
 		javaClient(),
 		fabric8(),

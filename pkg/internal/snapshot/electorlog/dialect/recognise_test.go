@@ -26,7 +26,7 @@ func describe(s dialect.Statement) string {
 		dialect.Renewed: "Renewed", dialect.NewLeader: "NewLeader", dialect.HeldByOther: "HeldByOther", dialect.RequestFailed: "RequestFailed",
 		dialect.CreateFailed: "CreateFailed", dialect.Lost: "Lost", dialect.LastWord: "LastWord", dialect.Stopped: "Stopped",
 		dialect.ShuttingDown: "ShuttingDown", dialect.Misconfigured: "Misconfigured", dialect.Crashed: "Crashed", dialect.ThreadCrashed: "ThreadCrashed",
-		dialect.LockAbsent: "LockAbsent", dialect.Blocked: "Blocked", dialect.OwnerDeleted: "OwnerDeleted",
+		dialect.Panicked: "Panicked", dialect.LockAbsent: "LockAbsent", dialect.Blocked: "Blocked", dialect.OwnerDeleted: "OwnerDeleted",
 	}[s.Event]
 	if s.Lock.Name != "" {
 		text += fmt.Sprint(" ", s.Lock)

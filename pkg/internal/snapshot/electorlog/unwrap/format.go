@@ -16,7 +16,7 @@ const (
 )
 
 var (
-	klogHeader = regexp.MustCompile(`\b[IWEF]?(\d{4} \d\d:\d\d:\d\d(?:\.\d+)?) +\d+ +(?:[\w./@-]*/)?([\w.-]+):\d+\] ?`)
+	klogHeader = regexp.MustCompile(`(?:[IWEF]|\b)(\d{4} \d\d:\d\d:\d\d(?:\.\d+)?) +\d+ +(?:[\w./@-]*/)?([\w.-]+):\d+\] ?`)
 	// textHeader is a time after nothing but a level, things in brackets, and one name.
 	textHeader = regexp.MustCompile(`^(?:[a-z][\w./-]* +)?(?:\[[^\]]*\] *|` + levels + `\b:? *)*?\[?(` + anyTime + `)`)
 	// undatedHeader begins a record that has no date.

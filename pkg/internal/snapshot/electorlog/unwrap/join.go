@@ -8,6 +8,8 @@ import (
 var (
 	// colour also matches what is left of a code whose escape character a paste has changed.
 	colour = regexp.MustCompile(`(?:\x1b|\x{FFFD}|␛|\^\[|\\u001b)\[[\d;]*m`)
+	// border is what a table in a web console, or the frame of k9s, leaves around a line.
+	border = regexp.MustCompile(`^ *[|│] (.*?) *│?$`)
 	// frame is a line of a stack trace that names a function or a file.
 	frame = regexp.MustCompile(`^(?:at \S+ ?\(|\.\.\. \d+ |\S+\.go:\d+|\S+\(.*\)$|[\w./-]+\.[\w(*).]+$)`)
 )
@@ -25,6 +27,9 @@ func (l rawLine) open() (Time, string) {
 	text := string(l.text)
 	if strings.Contains(text, "m") && strings.Contains(text, "[") {
 		text = colour.ReplaceAllString(text, "")
+	}
+	if match := border.FindStringSubmatch(text); match != nil {
+		text = match[1]
 	}
 	at, text := cutRuntime(text)
 	if len(l.prefixTime) > 0 {

@@ -67,6 +67,8 @@ func TestRecords(t *testing.T) {
 		"a date in prose":    {"the lock was built at 2019-01-15T10:00:00Z", "||the lock was built at 2019-01-15T10:00:00Z"},
 		"a viewer's field":   {`  message: "no "lock""`, `||no "lock`},
 		"colours":            {"\x1b[31m2026/03/01 08:00:00\x1b[0m no \ufffd[1mlock", "|2026-03-01 08:00:00|no lock"},
+		"in a frame":         {"│ " + klog + "no lock   │\n  | panic: lock", "|03-01 08:00:00|no lock; ||panic: lock"},
+		"after a time in AM": {"3/1/2026 9:00:00 AM" + klog + "no lock", "|03-01 08:00:00|no lock"},
 		"CRLF":               {klog + "no lock\r\n", "|03-01 08:00:00|no lock"},
 
 		"kubectl":       {"[pod/a-1/c] " + runtime + klog + "no lock", "pod/a-1/c|2026-03-01 08:00:00Z|no lock"},
