@@ -22,6 +22,11 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get]
+  # To see that a Lease is one half of an older, double lock, which a release would only
+  # delay. Remove this if no controller uses configmapsleases or endpointsleases.
+  - apiGroups: [""]
+    resources: [configmaps, endpoints]
+    verbs: [get]
   # To record each release.
   - apiGroups: [""]
     resources: [events]

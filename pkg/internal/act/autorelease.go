@@ -133,7 +133,7 @@ func proveEnd(ctx context.Context, s store, status podStatus, seen *snapshot.Pod
 		return lease, plan.Decision{Step: plan.StepLeft, Err: plan.ErrHolderRuns}
 	}
 	d := plan.Decision{Holder: lease.Holder, Step: plan.StepDryRun}
-	report, err := witness(ctx, status, seen)
+	report, err := witness(ctx, status, lease, seen)
 	if err != nil {
 		d.Step, d.Err = plan.StepFailed, err
 	} else if d.End, d.Err = plan.AutoRelease(lease, report, around); d.Err != nil {

@@ -51,7 +51,7 @@ func (f *fence) releaseOnExit(ctx context.Context) error {
 func (f *fence) exitIsProven(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, f.writeLimit)
 	defer cancel()
-	report, err := witness(ctx, f.podStatus, f.pod)
+	report, err := witness(ctx, f.podStatus, f.lastRenewal, f.pod)
 	if err == nil {
 		_, err = proof.Ended(f.lastRenewal, report)
 	}

@@ -2,15 +2,19 @@ package act
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/proof"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // podStatus is the holder's pod on an API server. The simulation has its own.
@@ -19,18 +23,24 @@ type podStatus interface {
 	read(ctx context.Context) (*snapshot.Pod, error)
 	// node returns nil if the pod's node cannot be read.
 	node(ctx context.Context) *snapshot.Node
+	// namesakes returns the pods that may hold l under the same name.
+	namesakes(ctx context.Context, l lock.Lock) (proof.Namesakes, error)
 	// now is the API server's time.
 	now() time.Time
 }
 
-// witness gathers what a proof needs. It must be called after the lock was read. seen is
+// witness gathers what a proof about l needs. It must be called after l was read. seen is
 // the holder's pod as it was last seen.
-func witness(ctx context.Context, status podStatus, seen *snapshot.Pod) (proof.Report, error) {
+func witness(ctx context.Context, status podStatus, l lock.Lock, seen *snapshot.Pod) (proof.Report, error) {
 	current, err := status.read(ctx)
 	if err != nil {
 		return proof.Report{}, err
 	}
-	return proof.Report{Pod: seen, Current: current, Node: status.node(ctx), Now: status.now()}, nil
+	report := proof.Report{Pod: seen, Current: current, Node: status.node(ctx), Now: status.now()}
+	if _, unproven := proof.Ended(l, report); unproven == nil {
+		report.Namesakes, err = status.namesakes(ctx, l)
+	}
+	return report, err
 }
 
 type clusterPod struct {
@@ -66,6 +76,23 @@ func (p clusterPod) node(ctx context.Context) *snapshot.Node {
 	s := snapshot.New()
 	s.Add(obj, origin)
 	return s.Nodes[p.pod.Node]
+}
+
+// namesakes asks the server's cache, since etcd would have to read every pod.
+func (p clusterPod) namesakes(ctx context.Context, l lock.Lock) (n proof.Namesakes, err error) {
+	pods := cluster.Query{Resource: snapshot.Pods, Fields: p.query().Fields, Cached: true}
+	if proof.GoesByNode(l, p.pod) {
+		pods.Namespace, pods.Fields, pods.Labels = p.pod.Namespace, "", labels.Set{election.ComponentLabel: l.Name()}.String()
+	}
+	_, err = p.client.List(ctx, pods, func(obj snapshot.Object, _ snapshot.Origin) { n.Pods = append(n.Pods, podOf(obj)) })
+	if err == nil && slices.ContainsFunc(n.Pods, func(other *snapshot.Pod) bool { return other.Namespace != p.pod.Namespace }) {
+		leases := cluster.Query{Resource: snapshot.Leases, Fields: fields.OneTermEqualSelector("metadata.name", l.Name()).String(), Cached: true}
+		_, err = p.client.List(ctx, leases, func(obj snapshot.Object, _ snapshot.Origin) { n.OwnLease = append(n.OwnLease, obj.GetNamespace()) })
+	}
+	if n.Hidden = apierrors.IsForbidden(err); n.Hidden {
+		return n, nil
+	}
+	return n, err
 }
 
 func (p clusterPod) now() time.Time { return p.client.Now() }

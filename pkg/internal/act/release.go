@@ -22,7 +22,7 @@ func (a *attempt) release(ctx context.Context, seen *snapshot.Pod) (err error) {
 		if err := a.checkLeader(); err != nil {
 			return err
 		}
-		report, unread := witness(ctx, a.podStatus, seen)
+		report, unread := witness(ctx, a.podStatus, a.current, seen)
 		if unread != nil {
 			return fmt.Errorf("cannot read pod %s: %s", seen.Name, cluster.Reason(unread))
 		}

@@ -11,8 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/proof"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // simPod restarts an elector whenever it exits, and reports that as a bad kubelet would.
@@ -112,6 +114,10 @@ func (p *simPod) read(ctx context.Context) (*snapshot.Pod, error) {
 
 func (*simPod) node(context.Context) *snapshot.Node {
 	return &snapshot.Node{Ready: corev1.ConditionTrue}
+}
+
+func (*simPod) namesakes(context.Context, lock.Lock) (proof.Namesakes, error) {
+	return proof.Namesakes{}, nil
 }
 
 func (*simPod) now() time.Time { return time.Now() }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/proof"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
@@ -210,6 +211,10 @@ func (s simStatusOf) read(context.Context) (*snapshot.Pod, error) {
 
 func (simStatusOf) node(context.Context) *snapshot.Node {
 	return &snapshot.Node{Name: "node", Ready: corev1.ConditionTrue}
+}
+
+func (simStatusOf) namesakes(context.Context, lock.Lock) (proof.Namesakes, error) {
+	return proof.Namesakes{}, nil
 }
 
 func (simStatusOf) now() time.Time { return time.Now() }

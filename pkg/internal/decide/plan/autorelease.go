@@ -52,7 +52,8 @@ var ErrHolderRuns = errors.New("the holder has not ended")
 // version of it. It refuses all that yield refuses for the harm that it does.
 func AutoRelease(lease lock.Lock, r proof.Report, around Surroundings) (proof.End, error) {
 	pod := r.Pod
-	if r.Current != nil && r.Current.UID == pod.UID {
+	exists := r.Current != nil && r.Current.UID == pod.UID
+	if exists {
 		pod = r.Current
 	}
 	if pod.HostNetwork && pod.Finished() { // Otherwise it would not be taken for a holder.
@@ -76,7 +77,7 @@ func AutoRelease(lease lock.Lock, r proof.Report, around Surroundings) (proof.En
 	p := draft(e, pods, lock.Lease, Options{})
 
 	switch h := p.Leader(); {
-	case p.Lock.Status != election.LockLive, h.Pod != pod, !h.Ended() && r.Current != nil:
+	case p.Lock.Status != election.LockLive, h.Pod != pod, !h.Ended() && exists:
 		return proof.End{}, ErrHolderRuns
 	case OptsOut(lease.Object) || around.OptedOut:
 		return proof.End{}, fmt.Errorf("the annotation %s opts out", OptOutKey)

@@ -105,6 +105,7 @@ func TestAutoRelease(t *testing.T) {
 		"a multilock":               {lease: lease("a"), around: Surroundings{Locks: lock.Decode(configMap("a"))}, want: "only a single"},
 		"a coordinated Lease":       {lease: coordinated("a" + suffix), want: "only a single"},
 		"kubert":                    {lease: renewedBy("kubert"), want: "not known to take"},
+		"not written in Go":         {lease: renewedBy("OpenAPI-Generator"), want: "not known to take"},
 		"an unknown elector":        {lease: uncounted, want: "not known to take"},
 		"pkg/elect":                 {lease: offering, want: "pkg/elect"},
 		"a static pod":              {lease: lease("node-a" + suffix), edit: static, want: "<nil>"},

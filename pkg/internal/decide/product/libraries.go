@@ -21,6 +21,8 @@ func libraries() []Product {
 	}, {
 		Name: "the Java client", matches: []match{{managers: []string{"Kubernetes Java Client"}}}, Library: true, IgnoresRelease: true,
 	}, {
+		Name: "a generated client", matches: []match{{managers: []string{"OpenAPI-Generator", "Swagger-Codegen"}}}, Library: true,
+	}, {
 		Name: "kubert", matches: []match{{managers: []string{"kubert"}}}, Library: true, Patches: true,
 		GivesUpWhenDenied: true, // Its task ends after three retries.
 	}, {

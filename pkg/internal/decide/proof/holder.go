@@ -43,7 +43,7 @@ func Possible(l lock.Lock, r Report) error {
 	case mayBeAnotherPods(l, r):
 		return fmt.Errorf("the holder may be another pod that had or has the name %s", pod.Name)
 	}
-	return nil
+	return r.Namesakes.ruleOut(l, r.Pod)
 }
 
 // skew returns how far the holder's clock is ahead of the API server's; zero if not known.

@@ -28,6 +28,8 @@ type Report struct {
 	Node *snapshot.Node
 	// Now is the API server's time.
 	Now time.Time
+	// Namesakes matter only once all else is proven, so they may be read last.
+	Namesakes Namesakes
 }
 
 // End is the end of a holder's process.

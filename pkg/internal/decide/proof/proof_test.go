@@ -23,6 +23,8 @@ type scene struct {
 	pod, current *corev1.Pod
 	node         *snapshot.Node
 	stamp, now   float64
+	others       []*corev1.Pod
+	namesakes    Namesakes
 }
 
 func at(seconds float64) time.Time {
@@ -68,7 +70,10 @@ func (s *scene) judge() error {
 	}
 	l := lock.Decode(s.lease)[0]
 	l.Stamp = at(s.stamp)
-	_, err := Ended(l, Report{Pod: read(s.pod), Current: read(s.current), Node: s.node, Now: at(s.now)})
+	for _, pod := range append(s.others, s.pod) {
+		s.namesakes.Pods = append(s.namesakes.Pods, read(pod))
+	}
+	_, err := Ended(l, Report{Pod: read(s.pod), Current: read(s.current), Node: s.node, Now: at(s.now), Namesakes: s.namesakes})
 	return err
 }
 
@@ -109,6 +114,17 @@ func replacedAt(second float64) edit {
 	}
 }
 
+// namesake adds a running copy of the pod.
+func namesake(namespace, name, node string) edit {
+	return func(s *scene) {
+		other := s.pod.DeepCopy()
+		other.Namespace, other.Name, other.Spec.NodeName, other.Status.ContainerStatuses[0].State = namespace, name, node, running(0)
+		s.others = append(s.others, other)
+	}
+}
+
+func hidden(s *scene)    { s.namesakes.Hidden = true }
+func ownLeases(s *scene) { s.namesakes.OwnLease = []string{"shop", "other"} }
 func finished(s *scene)  { s.pod.Status.Phase = corev1.PodFailed }
 func stateful(s *scene)  { s.pod.OwnerReferences[0].Kind = "StatefulSet" }
 func elsewhere(s *scene) { s.pod.Namespace = "other" }
@@ -177,6 +193,15 @@ func TestEnded(t *testing.T) {
 		"with a kubeconfig":                {[]edit{stateful, func(s *scene) { s.pod.Spec.Containers[0].Args[0] += " --kubeconfig=/x" }}, another},
 		"its replacement came later":       {[]edit{stateful, finished, replacedAt(102)}, ""},
 		"its replacement may have renewed": {[]edit{stateful, finished, replacedAt(100)}, another},
+
+		"a copy of the leader's pod":      {[]edit{elsewhere, ownLeases, namesake("shop", "cart-0", "node-2")}, "may be pod shop/cart-0"},
+		"a namesake may share the Lease":  {[]edit{stateful, namesake("other", "cart-0", "node-2")}, "may be pod other/cart-0"},
+		"a namesake with its own Lease":   {[]edit{stateful, ownLeases, namesake("other", "cart-0", "node-2")}, ""},
+		"a random name, and no rights":    {[]edit{hidden}, ""},
+		"a usual name, and no rights":     {[]edit{stateful, hidden}, "cannot be listed"},
+		"elsewhere, and no rights":        {[]edit{elsewhere, hidden}, "cannot be listed"},
+		"a static pod beside its standby": {[]edit{static, namesake("shop", "cart-node-2", "node-2")}, ""},
+		"two nodes with one short name":   {[]edit{static, namesake("shop", "cart-node-1.b", "node-1.b")}, "may be pod shop/cart-node-1.b"},
 
 		"a static pod":              {[]edit{static, createdAt(50)}, ""},
 		"on another node":           {[]edit{static, holder("node-2_" + uuid)}, "for certain"},

@@ -50,6 +50,7 @@
 - {want: Spring Cloud Kubernetes, lock: shop/leaders, format: spring}
 - {want: the fabric8 client, lock: shop/tax-lock, manager: fabric8-kubernetes-client}
 - {want: the Java client, lock: shop/tax-lock, manager: Kubernetes Java Client}
+- {want: a generated client, lock: shop/cart, manager: OpenAPI-Generator}
 - {want: kubert, lock: shop/policy-write, manager: kubert}
 - {want: kube-leader-election, lock: shop/cart, holder: cart-0, manager: cart-0}
 - {want: a client that uses server-side apply, lock: shop/cart, manager: cart, operation: Apply}

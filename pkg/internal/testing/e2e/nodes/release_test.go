@@ -73,10 +73,10 @@ func TestAutoReleaseLeavesALeaderWhosePodIsGone(t *testing.T) {
 	if leader.Spec.NodeName != node.Name {
 		t.Fatalf("the leader is on %s", leader.Spec.NodeName)
 	}
-	c.run("kubectl", "cordon", node.Name)
-	defer c.run("kubectl", "uncordon", node.Name)
 	node.StopKubelet()
 	defer func() { check(t, node.StartKubelet(t.Context())) }()
+	c.run("kubectl", "cordon", node.Name)
+	defer c.run("kubectl", "uncordon", node.Name)
 
 	c.delete(leader.Name, *metav1.NewDeleteOptions(0))
 	r.await(t, "is left to expire")

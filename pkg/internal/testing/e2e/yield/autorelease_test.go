@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
@@ -35,6 +36,12 @@ func autoRelease(plugin clitest.Plugin, args ...string) *clitest.Command {
 	return plugin.Start(append([]string{"auto-release", "--listen=127.0.0.1:0"}, args...)...).Await("^Watching")
 }
 
+// crash kills a leader, but not in the second in which its term began: that proves nothing.
+func crash(leader lab.Leader) {
+	time.Sleep(time.Until(leader.Term.Start.Truncate(time.Second).Add(time.Second)))
+	leader.Kill()
+}
+
 func get(t *testing.T, c *clitest.Command, path string) (status int, body string) {
 	address := regexp.MustCompile(`on (http://\S+)/metrics`).FindStringSubmatch(c.Stderr())[1]
 	response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, address+path, nil)))
@@ -50,7 +57,7 @@ func TestTwoCopiesReleaseOnceWithTheShippedRole(t *testing.T) {
 	plugin := clitest.Plugin{T: t, Kubeconfig: must(s.NewUser(t.Context(), lab.Grant{Rules: releaserRules(t)})).Kubeconfig}
 	copies := []*clitest.Command{autoRelease(plugin, "-n", s.Namespace), autoRelease(plugin, "cart", "-n", s.Namespace)}
 	s.fleet.Standbys()[0].Kill()
-	s.leader.Kill()
+	crash(s.leader)
 	s.moved()
 
 	var winner *clitest.Command
@@ -77,14 +84,14 @@ func TestWhatAutoReleaseLeavesAlone(t *testing.T) {
 	}
 	s := setUp(t, lab.FleetOptions{Timings: slow(), RestartDelay: time.Hour, Replicas: 1})
 	other := s.Leader(s.Fleet(lab.FleetOptions{Lock: "search", Timings: slow(), RestartDelay: time.Hour, Replicas: 1, EditTemplate: optOut}))
-	other.Kill()
+	crash(other)
 	labtest.Eventually(t, func(context.Context) error { return s.Run("yield", "search", "--dry-run").Match("^Method: +release") })
 
 	plugin := readOnly(t, s.Env)
 	unselected := autoRelease(plugin, "-l", "app=other")
 	autoRelease(plugin, "search").Await("/search is left to expire: the annotation .* opts out")
 	client, server := autoRelease(plugin, "--dry-run"), autoRelease(plugin, "--dry-run=server")
-	s.leader.Kill()
+	crash(s.leader)
 	client.Await(`/cart would be released \(dry run\)`)
 	server.Await(`/cart would be released \(server dry run\)`)
 	unselected.NeverSays("cart", "search")
@@ -118,8 +125,38 @@ func TestAutoReleaseCatchesUpAfterABrokenWatch(t *testing.T) {
 	if status, _ := get(t, c, "/healthz"); status != http.StatusServiceUnavailable {
 		t.Errorf("/healthz answers %d", status)
 	}
-	s.leader.Kill()
+	crash(s.leader)
 	broken.Store(false)
 	c.Await("/cart released")
 	s.moved()
+}
+
+// A namespace that is restored under another name keeps the names of its pods.
+func TestTheExitOfANamesakeReleasesNothing(t *testing.T) {
+	s := setUp(t, lab.FleetOptions{Timings: slow(), Identity: lab.PodName, RestartDelay: time.Hour})
+	ctx, c := t.Context(), autoRelease(s.Plugin, "-n", s.Namespace)
+	original := must(s.Client.CoreV1().Pods(s.Namespace).Get(ctx, s.leader.Name, metav1.GetOptions{}))
+	pods := s.Client.CoreV1().Pods(must(s.NewNamespace(ctx, "copy")))
+	namesake := must(pods.Create(ctx, &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: original.Name, OwnerReferences: original.OwnerReferences},
+		Spec:       corev1.PodSpec{NodeName: original.Spec.NodeName, Containers: []corev1.Container{{Name: "manager", Image: "cart"}}},
+	}, metav1.CreateOptions{}))
+
+	started := metav1.Now()
+	labtest.Eventually(t, func(ctx context.Context) error { // It crashes until that follows a renewal.
+		namesake.Status.Phase = corev1.PodRunning
+		namesake.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "manager", State: corev1.ContainerState{
+			Terminated: &corev1.ContainerStateTerminated{Reason: "Error", ExitCode: 1, StartedAt: started, FinishedAt: metav1.NewTime(time.Now().Add(time.Second))},
+		}}}
+		namesake = must(pods.UpdateStatus(ctx, namesake, metav1.UpdateOptions{}))
+		return c.Match("/cart is left to expire: the holder may be pod " + s.Namespace + "/" + original.Name)
+	})
+	c.Interrupt().Exits(0).NeverSays("released")
+}
+
+func TestTheShippedRoleSeesAMultilock(t *testing.T) {
+	s := setUp(t, lab.FleetOptions{Kind: lab.ConfigMapLease, Timings: slow(), RestartDelay: time.Hour})
+	c := autoRelease(clitest.Plugin{T: t, Kubeconfig: must(s.NewUser(t.Context(), lab.Grant{Rules: releaserRules(t)})).Kubeconfig}, "-n", s.Namespace)
+	crash(s.leader)
+	c.Await("/cart is left to expire: only a single")
 }

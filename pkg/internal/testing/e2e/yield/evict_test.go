@@ -55,7 +55,7 @@ func TestEvictWithoutProofLeavesTheLockToExpire(t *testing.T) {
 
 func TestADeadHolderIsReleasedAtOnce(t *testing.T) {
 	s := setUp(t, lab.FleetOptions{Timings: slow(), RestartDelay: time.Hour})
-	s.leader.Kill()
+	crash(s.leader)
 	labtest.Eventually(t, func(context.Context) error {
 		return s.Run("yield", "cart", "--dry-run=server").Match("^Method: +release")
 	})
