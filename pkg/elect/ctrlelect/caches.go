@@ -24,8 +24,9 @@ import (
 // webhooks. They may lack the last leader's writes. Any later one starts with a
 // consistent list.
 type caches struct {
-	// timeout bounds the wait for them. A kind that the server has failed to list for
-	// brokenAfter is not waited for: the term has lasted, so the fault is that kind's own.
+	// timeout bounds the wait for them. A kind whose list has ended in an internal error
+	// for brokenAfter is not waited for: the term has lasted, so the fault is that kind's own.
+	// Throttling and outages pass, and may have left the cache stale, so they are waited out.
 	timeout, brokenAfter time.Duration
 
 	mu        sync.Mutex
@@ -85,7 +86,7 @@ func (i *informer) catchUp(ctx context.Context, broken time.Time) bool {
 	for ctx.Err() == nil && !i.IsStopped() {
 		listed, err := i.listVersions(ctx)
 		switch {
-		case apierrors.IsNotFound(err), apierrors.IsForbidden(err), err != nil && ctx.Err() == nil && time.Now().After(broken):
+		case apierrors.IsNotFound(err), apierrors.IsForbidden(err), apierrors.IsInternalError(err) && time.Now().After(broken):
 			logger.Error(err, "Leading with a cache that cannot be filled") // As a stock manager would.
 			return true
 		case err != nil:

@@ -27,6 +27,10 @@ type campaign struct {
 	// These are closed when the leader's runnables have returned or will never start, when
 	// the stock manager has stopped, and when the elector has.
 	workStopped, managerStopped, electorStopped chan struct{}
+	// allStopped is closed if the stock manager has seen all its runnables return.
+	allStopped chan struct{}
+	// escaped is set, before workStopped, if work may go on until the process ends.
+	escaped bool
 	// lost takes the cause of a lost term.
 	lost chan error
 
@@ -36,7 +40,7 @@ type campaign struct {
 
 func (m *electedManager) runCampaign(ctx context.Context) error {
 	c := &campaign{
-		manager: m, lost: make(chan error, 1),
+		manager: m, lost: make(chan error, 1), allStopped: make(chan struct{}),
 		workStopped: make(chan struct{}), managerStopped: make(chan struct{}), electorStopped: make(chan struct{}),
 	}
 	c.running, c.stopManager = context.WithCancel(ctx)
@@ -48,6 +52,9 @@ func (m *electedManager) runCampaign(ctx context.Context) error {
 	go func() {
 		defer close(c.managerStopped)
 		managerErr = m.Manager.Start(c.running)
+		if m.waitsForRunnables && !errors.Is(managerErr, context.DeadlineExceeded) {
+			close(c.allStopped)
+		}
 	}()
 
 	select {
@@ -57,15 +64,37 @@ func (m *electedManager) runCampaign(ctx context.Context) error {
 	}
 	c.stopManager()
 	if c.began.Load() {
-		select {
-		case <-c.workStopped:
-			<-c.electorStopped
-		case <-time.After(handoverTimeout): // The work has outlasted GracefulShutdownTimeout, so the lock must expire.
-		}
+		c.awaitRelease()
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return errors.Join(c.failure, managerErr)
+}
+
+// awaitRelease gives up if work has outlasted GracefulShutdownTimeout. The lock must then expire.
+func (c *campaign) awaitRelease() {
+	select {
+	case <-c.workStopped:
+	case <-time.After(handoverTimeout):
+		return
+	}
+	if !c.escaped {
+		<-c.electorStopped
+		return
+	}
+	select {
+	case <-c.allStopped:
+	default:
+		return
+	}
+	// Only the end of the process stops such work, so do not wait for the Event or the label.
+	for e := c.manager.elector; e.Leader() == e.Identity(); {
+		select {
+		case <-c.electorStopped:
+			return
+		case <-time.After(time.Millisecond):
+		}
+	}
 }
 
 // fail stops the manager, and has its Start return the first such error.
@@ -104,9 +133,10 @@ func (c *campaign) runElector(ctx context.Context) {
 	err := m.elector.Run(ctx, func(term context.Context) error {
 		context.AfterFunc(term, func() { c.termEnded(context.Cause(term)) })
 		c.lead(term)
+		c.escaped = m.work.finish()
 		workStopped()
-		if m.electedAskedFor.Load() {
-			<-c.managerStopped // Anything in the process may have waited for Elected, and work as a leader.
+		if c.escaped {
+			<-c.allStopped
 		}
 		return nil
 	})

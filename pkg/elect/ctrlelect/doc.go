@@ -17,8 +17,10 @@
 //     go through [elect.Elector.Gate]: the release waits for them, and they fail
 //     after the term. A standby's writes pass, as with a stock manager.
 //
-// Once Elected has been called, anything in the process may work as a leader. The release
-// then waits until the whole manager has stopped, with its webhooks and servers.
+// Once Elected has been called, or a leader's runnable has returned early, anything in the
+// process may work as a leader. The release then waits until the whole manager has stopped,
+// with its webhooks and servers, and Start returns right after it. If the manager does not
+// stop within GracefulShutdownTimeout, the lock is left to expire.
 //
 // It is a module of its own, so that other users of pkg/elect do not need
 // controller-runtime.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
@@ -39,6 +40,7 @@ func NewManager(config *rest.Config, options manager.Options, extra ...Option) (
 	}
 
 	m := &electedManager{elector: elector, work: newLeaderWork(), elected: make(chan struct{})}
+	m.waitsForRunnables = ptr.Deref(options.GracefulShutdownTimeout, -1) != 0
 	if !election.Disabled {
 		config = m.gate(config, &options)
 		m.caches.timeout, m.caches.brokenAfter = cacheSyncTimeout(options), cmp.Or(election.RenewDeadline, 10*time.Second)
@@ -74,12 +76,14 @@ type electedManager struct {
 	// promoted is set when the term begins, and elected closed when its work has.
 	promoted atomic.Bool
 	elected  chan struct{}
-	// electedAskedFor is set once Elected has been called.
-	electedAskedFor atomic.Bool
+	// waitsForRunnables is false if the stock manager stops without waiting for them.
+	waitsForRunnables bool
 }
 
 func (m *electedManager) Elected() <-chan struct{} {
-	m.electedAskedFor.Store(true)
+	if !m.work.mayEscape() {
+		return nil // The term is over, and there will be no other.
+	}
 	return m.elected
 }
 

@@ -3,6 +3,7 @@ package ctrlelect_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -149,14 +150,60 @@ func TestAHandoverWaitsForARunnableThatNeedsNoElection(t *testing.T) {
 func TestWithoutACallOfElectedAHandoverWaitsOnlyForTheLeadersWork(t *testing.T) {
 	s := newScene(t)
 	slow, work := newProbe(false), newProbe(true)
-	close(work.finish)
 	mgr, _, exit := s.run(s.patientOptions(), slow, work)
-	receive(t, "the leader's runnable", work.started)
+	context.AfterFunc(receive(t, "the leader's runnable", work.started), func() { close(work.finish) })
 	successor, _, _ := s.run(s.patientOptions())
 	s.resign(mgr)
 	receive(t, "the successor", successor.Elected())
+	if mgr.Elected() != nil {
+		t.Error("a first call of Elected after the handover says that this replica leads")
+	}
 	close(slow.finish)
 	check(t, receive(t, "the exit", exit))
+}
+
+func TestTheLockExpiresIfTheManagerGivesUpOnWorkThatMayLead(t *testing.T) {
+	leavesAGoroutine := manager.RunnableFunc(func(context.Context) error { return nil })
+	for _, grace := range []time.Duration{0, time.Second} {
+		for how, asks := range map[string]bool{"Elected": true, "an early return": false} {
+			t.Run(fmt.Sprint(how, " ", grace), func(t *testing.T) {
+				s := newScene(t)
+				options, stuck := s.patientOptions(), newProbe(false)
+				defer close(stuck.finish)
+				options.GracefulShutdownTimeout = &grace
+				mgr, terminate, exit := s.run(options, stuck)
+				if asks {
+					receive(t, "the election", mgr.Elected())
+				} else {
+					check(t, mgr.Add(leavesAGoroutine))
+					labtest.Eventually(t, func(ctx context.Context) error {
+						lease, err := s.Client.CoordinationV1().Leases(s.Namespace).Get(ctx, "cart", metav1.GetOptions{})
+						if err == nil && !lease.Spec.AcquireTime.Before(lease.Spec.RenewTime) {
+							err = errors.New("it has not renewed yet")
+						}
+						return err
+					})
+				}
+				terminate()
+				if err := receive(t, "the exit", exit); ptr.Deref(s.lease().Spec.HolderIdentity, "") == "" {
+					t.Errorf("the lock was released beside a runnable; Start returned %v", err)
+				}
+			})
+		}
+	}
+}
+
+func TestAfterACallOfElectedTheExitDoesNotWaitForEvents(t *testing.T) {
+	s := newScene(t)
+	mgr, err := ctrlelect.NewManager(s.Proxy(lab.When(lab.Writes("events"), lab.Hang())).Config, s.patientOptions())
+	check(t, err)
+	exit := make(chan error, 1)
+	go func() { exit <- mgr.Start(t.Context()) }()
+	receive(t, "the election", mgr.Elected())
+	successor, _, _ := s.run(s.patientOptions())
+	s.resign(mgr)
+	check(t, receive(t, "the exit", exit))
+	receive(t, "the successor", successor.Elected())
 }
 
 func TestAFailureIsReturnedAlthoughAnotherRunnableWillNotStop(t *testing.T) {
@@ -178,8 +225,9 @@ func TestAYieldHandsOverWithoutAGracefulShutdownToo(t *testing.T) {
 	s := newScene(t)
 	options := s.patientOptions()
 	options.GracefulShutdownTimeout = ptr.To[time.Duration](0)
-	mgr, _, exit := s.run(options)
-	receive(t, "the election", mgr.Elected())
+	work := newProbe(true)
+	mgr, _, exit := s.run(options, manager.RunnableFunc(func(ctx context.Context) error { work.started <- ctx; <-ctx.Done(); return nil }))
+	receive(t, "the leader's runnable", work.started)
 	s.run(options)
 	s.resign(mgr)
 	check(t, receive(t, "the exit", exit))

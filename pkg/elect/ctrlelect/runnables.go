@@ -33,6 +33,26 @@ type leaderWork struct {
 	waiting []manager.Runnable
 	// start is nil until the term has begun.
 	start func(manager.Runnable)
+	// escaped is set if something that is no runnable may work as a leader, and finished
+	// once the runnables have returned.
+	escaped, finished bool
+}
+
+// mayEscape notes that work may go on outside the runnables. It returns false if the lock
+// may be released already, without waiting for such work.
+func (w *leaderWork) mayEscape() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.escaped = w.escaped || !w.finished
+	return w.escaped
+}
+
+// finish reports whether work may go on although the runnables have returned.
+func (w *leaderWork) finish() (escaped bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.finished = true
+	return w.escaped
 }
 
 func newLeaderWork() *leaderWork {
@@ -63,6 +83,8 @@ func (w *leaderWork) run(ctx context.Context, started func(), fail func(error)) 
 		w.running.Go(func() {
 			err := r.Start(ctx)
 			switch {
+			case err == nil && ctx.Err() == nil:
+				w.mayEscape() // It may have left a goroutine behind.
 			case err == nil:
 			case ctx.Err() == nil:
 				fail(err)

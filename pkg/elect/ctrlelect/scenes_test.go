@@ -99,6 +99,15 @@ func (s *scene) awaitStandby(p *pod) manager.Manager {
 }
 
 func TestAWarmCacheCatchesUpBeforeTheFirstReconcile(t *testing.T) {
+	leadWithAStaleCache(t, time.Second, lab.When(lab.Watches("configmaps"), lab.Status(503, 0)))
+}
+
+func TestThrottlingIsWaitedOutForLongerThanTheRenewDeadline(t *testing.T) {
+	leadWithAStaleCache(t, 7*time.Second, lab.When(lab.Watches("configmaps"), lab.Status(429, 0)), lab.When(lab.Reads("configmaps"), lab.Status(429, 0)))
+}
+
+// leadWithAStaleCache has a standby miss a change by the faults, and lead with them for a time.
+func leadWithAStaleCache(t *testing.T, lasts time.Duration, faults ...lab.Fault) {
 	s := newScene(t)
 	first := s.start("a", ported, nil)
 	s.expect("a", "1")
@@ -108,7 +117,10 @@ func TestAWarmCacheCatchesUpBeforeTheFirstReconcile(t *testing.T) {
 	check(t, mgr.GetClient().Get(t.Context(), client.ObjectKey{Namespace: s.Namespace, Name: "x"}, &corev1.ConfigMap{}))
 	time.Sleep(1500 * time.Millisecond) // After a shorter watch, client-go would list again.
 
-	heal := second.proxy.Inject(lab.When(lab.Watches("configmaps"), lab.Status(503, 0)))
+	var heals []func()
+	for _, fault := range faults {
+		heals = append(heals, second.proxy.Inject(fault))
+	}
 	second.proxy.CutConnections()
 	s.set("2")
 	s.expect("a", "2")
@@ -119,8 +131,10 @@ func TestAWarmCacheCatchesUpBeforeTheFirstReconcile(t *testing.T) {
 		}
 		return nil
 	})
-	time.Sleep(time.Second) // Its chance to push the old value.
-	heal()
+	time.Sleep(lasts) // Its chance to push the old value.
+	for _, heal := range heals {
+		heal()
+	}
 	s.expect("b", "2")
 }
 
