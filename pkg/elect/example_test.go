@@ -7,13 +7,16 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
 )
@@ -75,6 +78,36 @@ func ExampleElector_Resign() {
 	// Output: still leading: true
 }
 
+// A standby is ready too, because readiness that depends on leading stalls rollouts.
+func ExampleElector_Handler() {
+	elector, err := elect.New(&rest.Config{Host: "https://cluster.invalid"}, elect.Options{Name: "cart", Namespace: "shop"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	answer := httptest.NewRecorder()
+	elector.Handler().ServeHTTP(answer, httptest.NewRequestWithContext(context.Background(), http.MethodGet, "/readyz", nil))
+	fmt.Println(elector.Leading(), answer.Code)
+	// Output: false 200
+}
+
+// Work beside the function of Run starts with each term, and ends with it.
+func ExampleElector_EachTerm() {
+	elector, err := elect.New(nil, elect.Options{Name: "cart", Disabled: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	sweep := elector.EachTerm(func(context.Context) error {
+		fmt.Println("sweeping as leader:", elector.Leading())
+		stop()
+		return nil
+	})
+	go func() { _ = sweep(ctx) }() // With a manager: mgr.Add(manager.RunnableFunc(sweep))
+	_ = elector.Start(ctx)
+	// Output: sweeping as leader: true
+}
+
 // A standby's write fails before anything is sent.
 func ExampleElector_Gate() {
 	config := &rest.Config{Host: "https://cluster.invalid"}
@@ -108,6 +141,28 @@ func ExampleNew_invalid() {
 	fmt.Println(err)
 	// Output:
 	// elect: option Lock is "lease": it must be leases, configmaps, endpoints, configmapsleases, endpointsleases or auto
+}
+
+// client-go's own elector holds both locks, for the release between a ConfigMap lock and a Lease.
+func ExampleNewResourceLock() {
+	config, err := rest.InClusterConfig()
+	if err != nil {
+		log.Fatal(err)
+	}
+	both, err := elect.NewResourceLock(config, elect.Options{Name: "cart", Lock: elect.ConfigMapAndLease})
+	if err != nil {
+		log.Fatal(err)
+	}
+	leaderelection.RunOrDie(context.Background(), leaderelection.LeaderElectionConfig{
+		Lock:          both,
+		LeaseDuration: 15 * time.Second,
+		RenewDeadline: 10 * time.Second,
+		RetryPeriod:   2 * time.Second,
+		Callbacks: leaderelection.LeaderCallbacks{
+			OnStartedLeading: func(ctx context.Context) { <-ctx.Done() }, // Work until then.
+			OnStoppedLeading: func() { log.Fatal("lost the lock") },
+		},
+	})
 }
 
 func ExampleBecome() {
