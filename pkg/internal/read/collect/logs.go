@@ -15,7 +15,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
-// The bounds of reading logs, which docs/logs.md states.
+// The bounds of reading logs, which docs/design/files.md states.
 const (
 	logsAtOnce = 6
 	// logLines has room for the goroutines that klog prints after a fatal error.

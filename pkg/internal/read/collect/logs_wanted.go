@@ -8,7 +8,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// The bounds on which logs are read, which docs/logs.md states.
+// The bounds on which logs are read, which docs/design/files.md states.
 const (
 	mostLogs = 24
 	// podsPerLock is how many replicas of one election are looked at.
