@@ -1,4 +1,4 @@
-# For every command but yield and prune. It can change nothing, and reads no Secrets.
+# For every command but yield, prune and auto-release. It can change nothing, and reads no Secrets.
 #
 #   kubectl create clusterrolebinding leader-read --clusterrole=kubectl-leader-read --group=GROUP
 apiVersion: rbac.authorization.k8s.io/v1

@@ -23,7 +23,7 @@ func (p *pass) checkFormerLeaders() {
 			continue
 		}
 		for _, r := range p.lastRuns(s.Key) {
-			pod := p.podOf(r.Pod, s.Key)
+			pod := p.past.PodOf(s.Key, r)
 			if evidence := p.runsOn(s, r, pod); r.Lost && r.Cause != electorlog.Crash && !r.LastLine.IsZero() && evidence != "" {
 				p.report(p.formerLeaderFinding(s.Key, r, pod, evidence))
 			}
@@ -35,7 +35,8 @@ func (p *pass) checkFormerLeaders() {
 // pod is nil if it was not read.
 func (p *pass) runsOn(s *history.Story, r *electorlog.Run, pod *snapshot.Pod) string {
 	if r.Source == snapshot.TerminationMessage || slices.ContainsFunc(s.Terms, func(t *history.Term) bool {
-		return t.PodKey.Name != "" && t.PodKey.Name == r.Pod.Name && (t.Current || t.Last.Sub(r.Until) > election.Truncation)
+		own := pod != nil && t.Pod == pod || t.PodKey.Name != "" && t.PodKey.Name == r.Pod.Name
+		return own && (t.Current || t.Last.Sub(r.Until) > election.Truncation)
 	}) {
 		return ""
 	}

@@ -69,7 +69,7 @@ func (p *pass) asksAbout(key snapshot.Key) bool {
 		return inScope
 	}
 	return slices.ContainsFunc(p.past.Runs(key), func(r *electorlog.Run) bool {
-		pod := p.podOf(r.Pod, key)
+		pod := p.past.PodOf(key, r)
 		if pod == nil {
 			return false
 		}

@@ -86,7 +86,7 @@ func (p *pass) overtaken(r *electorlog.Run, key snapshot.Key, e *election.Electi
 	}
 	// An elector logs each try that fails, so a few failures and then silence are a success.
 	const silence = 2 * time.Minute
-	pod := p.podOf(r.Pod, key)
+	pod := p.past.PodOf(key, r)
 	if (e != nil || pod != nil) && !r.FailedOften() && p.Snapshot.Now.Sub(r.LastFailure) > silence {
 		return true
 	}

@@ -16,7 +16,7 @@ func (p *pass) checkWaitingLogs() {
 	for _, key := range p.logged {
 		for _, r := range p.lastRuns(key) {
 			// Where the pod was read, so were the objects that tell more.
-			if r.Waiting != electorlog.NotWaiting && p.podOf(r.Pod, key) == nil && !p.ownerLeads(key, r) {
+			if r.Waiting != electorlog.NotWaiting && p.past.PodOf(key, r) == nil && !p.ownerLeads(key, r) {
 				p.report(p.waitingFinding(key, r))
 			}
 		}

@@ -46,6 +46,9 @@ func TestRunningCount(t *testing.T) {
 		{"a split brain that a third ends", changes{
 			led, change(10, SplitBrain, election.SplitBrain, ""), change(20, Resolved, election.Held, "c"), change(20, Elected, election.Held, "c"),
 		}, 1, 0},
+		{"changes that arrive together", changes{
+			led, change(30, Elected, election.Held, "b"), change(30, Elected, election.Held, "c"), change(30, Elected, election.Held, "a"),
+		}, 3, 0},
 		{"leader for life", changes{led, change(20, Deleted, "", ""), change(23, Elected, election.Held, "b")}, 1, 3},
 		{"more spans than are kept", flapping, 20, 40},
 	} {

@@ -70,6 +70,9 @@ type facts struct {
 	lease time.Duration
 	// oneLock is set if all electors are known to use the same lock.
 	oneLock bool
+	// waitsOutDeletion is set if the holder uses pkg/elect, whose standbys take a deleted lock
+	// only when it would have expired.
+	waitsOutDeletion bool
 	// end is the time at which the last source stops telling of the election.
 	end time.Time
 }

@@ -170,7 +170,7 @@ func (p *Past) Survivors(e *election.Election) (pods []*snapshot.Pod) {
 			pods = append(pods, t.Pod)
 		}
 	}
-	if story.Former() != nil || l.Transitions == 0 && l.Acquired().Sub(l.Object.GetCreationTimestamp().Time) > clockError || l.Transitions > 0 && p.Routine(e) {
+	if story.Former() != nil || l.Transitions == 0 && l.Acquired().Sub(l.Object.GetCreationTimestamp().Time) > clockError {
 		return pods
 	}
 	// Nothing names the last leader. If no replica is older than a term, there was none among them.

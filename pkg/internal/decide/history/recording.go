@@ -115,10 +115,14 @@ func watched(changes iter.Seq[Change], end time.Time) facts {
 			r.blinded, r.resumed = r.closeAll(c.Time), false
 			r.open(fact{kind: unseen, from: c.Time, why: Blind})
 		case !c.Type.AboutWatch():
+			if !c.Time.After(r.last.Time) { // Changes that arrive together keep their order.
+				c.Time = r.last.Time.Add(instant)
+				r.end = snapshot.Latest(r.end, c.Time)
+			}
 			r.change(c)
 		}
 	}
-	if r.closeAll(end); r.last.Type == Deleted {
+	if r.closeAll(r.end); r.last.Type == Deleted {
 		r.end = r.last.Time // It is no election any more.
 	}
 	return r.facts

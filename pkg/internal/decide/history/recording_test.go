@@ -157,7 +157,7 @@ func TestRecordedLanes(t *testing.T) {
 			"only one watch sees a split brain", "0 Observed to=a; 30 Stopped | 1 Observed to=a; 10 SplitBrain holders=a,b; 20 Resolved to=a; 25 Stopped",
 			"a:10 a+b:10 a:10", "0 handovers",
 		},
-		{"the clock is put back", "0 Observed to=a; 10 Released; 9.5 Elected to=b; 20 Stopped", "a:10 b:10", "1 handovers"},
+		{"the clock is put back", "0 Observed to=a; 10 Released; 9.5 Elected to=b; 20 Stopped", "a:10 _:0 b:10", "1 handovers, gap 0-0"},
 		{
 			"types and states of a later release", "0 Observed to=a; 5 Pinged; 10 Adopted state=Held to=b; 15 Paused state=Paused; 20 Stopped",
 			"a:10 b:5 ?:5", "1 handovers",

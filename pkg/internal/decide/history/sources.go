@@ -48,7 +48,7 @@ func (p *Past) factsOf(key snapshot.Key, e *election.Election, runs []*electorlo
 
 func (fs *facts) addLocks(e *election.Election) {
 	first := e.Primary()
-	fs.oneLock, fs.end = len(e.Locks) == 1, first.Now
+	fs.oneLock, fs.waitsOutDeletion, fs.end = len(e.Locks) == 1, first.OffersHandover(), first.Now
 	for _, l := range e.Locks {
 		if l.Holder != "" && !lock.IsPlaceholder(l.Holder) {
 			fs.addHolder(e, l)
@@ -222,6 +222,11 @@ func probablyLed(l *election.Lock, pod *snapshot.Pod, exit *snapshot.Exit, alone
 		return l.Who.Pod == pod && l.Status == election.LockLive // The same identity took it again.
 	}
 	return alone && exit.Finished.Sub(exit.Started) > l.Length() || wait >= -slack && wait <= 2*l.Length()
+}
+
+// PodOf returns the pod that wrote a run about a lock, or nil if that is not known.
+func (p *Past) PodOf(key snapshot.Key, r *electorlog.Run) *snapshot.Pod {
+	return p.writerOf(key, r, []*electorlog.Run{r}).Pod
 }
 
 // writerOf names the writer of a run after its pod, its process or its file, as far as the

@@ -33,7 +33,8 @@ func (s Story) with(more facts) *Story {
 	known := s.facts
 	s.facts = facts{
 		list: slices.Concat(known.list, more.list), lease: max(known.lease, more.lease), end: snapshot.Latest(known.end, more.end),
-		oneLock: more.oneLock && (known.oneLock || s.Election == nil || known.list == nil),
+		waitsOutDeletion: known.waitsOutDeletion,
+		oneLock:          more.oneLock && (known.oneLock || s.Election == nil || known.list == nil),
 	}
 	s.Terms = s.facts.terms()
 	s.complete, s.Missing = s.facts.uncounted(s.Terms)

@@ -78,7 +78,7 @@ func TestChangesNameThePodsAndKeepTheirOrder(t *testing.T) {
 		}
 	}
 	if view := f.View(); !view.Current || view.Statuses[0].Handovers != 4 {
-		t.Errorf("%+v", view)
+		t.Errorf("current: %t, handovers: %d", view.Current, view.Statuses[0].Handovers)
 	}
 }
 

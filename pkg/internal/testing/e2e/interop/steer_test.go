@@ -32,7 +32,7 @@ func TestInteropSteering(t *testing.T) {
 	// The third is denied for as long as the steer lasts, and then has to be still trying.
 	dead, denied := fleet.Standbys()[0], fleet.Standbys()[1]
 	dead.Stop()
-	plugin.Run("yield", fleet.Lock, "--yes", "--to", dead.Node).Exits(1).Says("let only "+dead.Name, "did not take the lock, and "+denied.Name+" leads")
+	plugin.Run("yield", fleet.Lock, "--yes", "--to", dead.Node).Exits(1).Says("let only "+dead.Name, denied.Name+" leads, because .* did not take the lock")
 	second := env.Successor(fleet, first)
 
 	more := env.Component(lab.ComponentOptions{

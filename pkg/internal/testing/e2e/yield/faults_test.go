@@ -191,7 +191,7 @@ func TestADeadTarget(t *testing.T) {
 	s := setUp(t, lab.FleetOptions{Identity: lab.PodName})
 	dead, alive := s.fleet.Standbys()[0], s.fleet.Standbys()[1]
 	dead.Stop()
-	s.yield("--to", dead.Name).Exits(1).Says(fmt.Sprintf("%s did not take the lock, and %s leads", dead.Name, alive.Name))
+	s.yield("--to", dead.Name).Exits(1).Says(fmt.Sprintf("%s leads, because %s did not take the lock", alive.Name, dead.Name))
 	s.recovers(0)
 }
 
