@@ -20,6 +20,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
+  # To see the evicted pod's last status, which proves that its lock may be released.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [watch]
   # To record who did it.
   - apiGroups: [""]
     resources: [events]

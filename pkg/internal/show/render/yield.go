@@ -45,7 +45,7 @@ func planStandbys(p *plan.Plan) []string {
 // NoLeaderIn says that there is nothing to move. namespace is empty for all.
 func NoLeaderIn(w io.Writer, area plan.Area, namespace string) {
 	if namespace == "" {
-		Line(w, "No leader was found in %s.", area)
+		Line(w, "There is no leader to move from %s.", area)
 	} else {
 		Line(w, "No election of namespace %s has its leader in %s.", namespace, area)
 	}

@@ -1,10 +1,12 @@
 package lab
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // containerLog keeps what one run of a container prints, as a runtime does.
@@ -14,6 +16,8 @@ type containerLog struct {
 
 	mu   sync.Mutex
 	text strings.Builder
+	// ended has the time at which each line was complete.
+	ended []time.Time
 }
 
 func (l *containerLog) Write(p []byte) (int, error) {
@@ -22,12 +26,19 @@ func (l *containerLog) Write(p []byte) (int, error) {
 	if l.alive.Err() != nil {
 		return len(p), nil
 	}
+	l.ended = append(l.ended, slices.Repeat([]time.Time{time.Now().UTC()}, bytes.Count(p, []byte("\n")))...)
 	return l.text.Write(p)
 }
 
-// lines returns them with their line breaks.
-func (l *containerLog) lines() []string {
+// lines returns the complete ones, with their line breaks.
+func (l *containerLog) lines(timestamps bool) []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.Collect(strings.Lines(l.text.String()))
+	lines := slices.Collect(strings.Lines(l.text.String()))[:len(l.ended)]
+	for i, at := range l.ended {
+		if timestamps {
+			lines[i] = at.Format(time.RFC3339Nano) + " " + lines[i]
+		}
+	}
+	return lines
 }

@@ -82,7 +82,7 @@ func (k *kubelet) find(r *http.Request, previous bool) (found *containerLog, sta
 
 func (k *kubelet) serveLog(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query() // The API server has checked it.
-	for _, option := range []string{"follow", "sinceSeconds", "sinceTime", "timestamps", "limitBytes"} {
+	for _, option := range []string{"follow", "sinceSeconds", "sinceTime", "limitBytes"} {
 		if query.Has(option) {
 			http.Error(w, "the lab plays no kubelet for "+option+": test that on real nodes", http.StatusBadRequest)
 			return
@@ -91,7 +91,7 @@ func (k *kubelet) serveLog(w http.ResponseWriter, r *http.Request) {
 	source, status, refusal := k.find(r, query.Has("previous"))
 	lines := []string{refusal}
 	if source != nil {
-		lines = source.lines()
+		lines = source.lines(query.Has("timestamps"))
 		if tail, err := strconv.Atoi(query.Get("tailLines")); err == nil {
 			lines = lines[max(0, len(lines)-tail):]
 		}

@@ -60,7 +60,7 @@ func (e Event) IsCrash() bool { return e == Crashed || e == ThreadCrashed || e =
 //	{holder} {id}          are the identities of the leader, and of the process itself
 //	{error}                is the rest of the message
 //	{}                     is any text
-//	key=value, at its end  is a field that the record must have
+//	key=value, at its end  is a field that the record must have, with the beginning of its value
 //
 // An error may also be in a field, or in the stack trace. A text without one of the keywords
 // is seen only near one that has, and at the ends of a log.
@@ -102,6 +102,7 @@ func All() []Dialect {
 		kubeVIP(),
 		linkerd(),
 		kubeLeaderElection(),
+		elect(),
 		clientGo(),
 		anyProgram(),
 	}

@@ -40,7 +40,7 @@ const (
 
 var (
 	placeholder = regexp.MustCompile(` ?\{lock\}|: \{error\}|\{\w*\}`)
-	lastField   = regexp.MustCompile(` (\w+)=(\w+)$`)
+	lastField   = regexp.MustCompile(` (\w+)=(\w+|"[^"]+")$`)
 	lockValue   = regexp.MustCompile(`^` + namespacePattern + `/` + namePattern)
 
 	patterns = sync.OnceValue(func() (all []pattern) {
@@ -66,7 +66,7 @@ func compile(d *Dialect, m Message) pattern {
 	}
 	p, expression := pattern{Message: m, dialect: d}, `(?i)`
 	if match := lastField.FindStringSubmatch(m.Text); match != nil {
-		m.Text, p.field = strings.TrimSuffix(m.Text, match[0]), unwrap.Field{Key: match[1], Value: match[2]}
+		m.Text, p.field = strings.TrimSuffix(m.Text, match[0]), unwrap.Field{Key: match[1], Value: strings.Trim(match[2], `"`)}
 	}
 	holes := append(placeholder.FindAllString(m.Text, -1), "")
 	for i, fixed := range placeholder.Split(m.Text, -1) {
@@ -110,7 +110,7 @@ func recognise(r unwrap.Record) (Statement, bool) {
 
 func (p pattern) match(r unwrap.Record) (s Statement, ok bool) {
 	at := p.regexp.FindStringSubmatchIndex(r.Message)
-	if at == nil || r.Quotes(at[0]) || p.field.Key != "" && r.Field(p.field.Key) != p.field.Value {
+	if at == nil || r.Quotes(at[0]) || p.field.Key != "" && !strings.HasPrefix(r.Field(p.field.Key), p.field.Value) {
 		return s, false
 	}
 	if (p.Event == Crashed || p.Event == ThreadCrashed) && (at[0] > 0 || !r.Bare) {

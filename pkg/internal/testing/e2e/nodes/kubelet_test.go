@@ -134,8 +134,9 @@ func TestFormerLeaderThatStays(t *testing.T) {
 	s := newStage(t, workload{library: "client-go", flags: []string{"--stay"}})
 	pod := s.whilePaused(func() {})
 	s.await("it has noticed its loss", func(scene *truth.Scene) bool { return scene.Terms()[0].Stopped })
+	time.Sleep(20 * time.Second) // A program has 35 s to exit after a loss.
 	slowly(t, func() error {
-		return matches(s.ask("doctor", "-o", "json", "--fail-on=warning"), 2, `"message": ".*`+pod+`.*(still|may|neither)`)
+		return matches(s.ask("doctor", "-o", "json", "--fail-on=warning"), 2, `"message": ".*`+pod+`.*neither exited`)
 	})
 	s.judge()
 }
