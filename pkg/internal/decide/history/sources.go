@@ -63,9 +63,6 @@ func (fs *facts) addLocks(e *election.Election) {
 	}
 
 	silence := fact{kind: quiet, source: FromLock, from: first.Renewed, to: first.Now, why: Reason(e.State)}
-	if !first.Renewed.IsZero() { // The server rounds that time down, perhaps to before the term.
-		silence.from = snapshot.Latest(first.Renewed, first.Acquired())
-	}
 	switch {
 	case lock.IsPlaceholder(first.Holder) && !first.Acquired().IsZero():
 		// It has the acquire time of the leader that it replaced, who may work on for a term.

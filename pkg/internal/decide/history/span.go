@@ -77,6 +77,12 @@ func (s *Story) claims() (claims []claim) {
 		}
 	}
 	for _, f := range slices.Concat(s.vacancies(), s.facts.list) {
+		if f.kind == quiet && f.source == FromLock {
+			// The holder's only write may be dated before its term: the server rounds down, and a log is late.
+			if t := s.LastTerm(func(t *Term) bool { return slices.Contains(t.Sources, FromLock) }); t != nil && t.First.Sub(f.from) <= clockError {
+				f.from = snapshot.Latest(f.from, t.First)
+			}
+		}
 		if f.kind == quiet || f.kind == unseen {
 			claims = append(claims, claim{from: f.from, to: f.to, fact: f})
 		}
