@@ -97,7 +97,7 @@ func (j *judge) hear(p *process, w unwrap.Writer, s statement) error {
 		p.stopping = false
 	}
 
-	runs := p.runsAbout(s)
+	runs := p.runsAbout(s, at)
 	if len(runs) == 1 && runs[0].isFollowedBy(s, at) {
 		runs[0].supersede(s)
 		s.lock.Namespace, s.lock.Name = cmp.Or(s.lock.Namespace, runs[0].Lock.Namespace), cmp.Or(s.lock.Name, runs[0].Lock.Name)
@@ -123,7 +123,7 @@ func (j *judge) hear(p *process, w unwrap.Writer, s statement) error {
 }
 
 // runsAbout returns the runs whose locks agree with what a statement names.
-func (p *process) runsAbout(s statement) (runs []*tracker) {
+func (p *process) runsAbout(s statement, at time.Time) (runs []*tracker) {
 	agree := func(a, b string) bool { return a == "" || b == "" || a == b }
 	for _, r := range p.current {
 		if agree(r.Lock.Name, s.lock.Name) && agree(r.Lock.Namespace, s.lock.Namespace) {
@@ -134,6 +134,8 @@ func (p *process) runsAbout(s statement) (runs []*tracker) {
 	case len(runs) < 2:
 	case s.lock.Name != "":
 		return runs[:1]
+	case s.Event.IsFailure():
+		return slices.DeleteFunc(runs, func(r *tracker) bool { return r.isFollowedBy(s, at) })
 	case s.Event == dialect.LastWord && slices.ContainsFunc(runs, func(r *tracker) bool { return r.Lost }):
 		// The loss of any one lock ends the process, and says nothing of the others.
 		return slices.DeleteFunc(runs, func(r *tracker) bool { return !r.Lost })

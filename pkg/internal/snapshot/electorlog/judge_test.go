@@ -60,6 +60,10 @@ func TestJudge(t *testing.T) {
 		"lost, after a failed request": {timed(0, acquired, 8, denied, 9, lastWord), "a/b lost forbidden"},
 		"lost, after a signal":         {timed(0, "received SIGTERM", 1, gaveUp, 1, lastWord), "a/b waits"},
 		"the error after the loss":     {timed(0, gaveUp, 4, getFails+"EOF"), "a/b lost unreachable"},
+		"errors after the loss of two locks": {
+			timed(0, gaveUp, 0, "failed to renew lease a/c: timed out", 20, "Failed to update lock: admission webhook denied it"),
+			"a/b lost; a/c lost; / fails admission-denied",
+		},
 		"errors long after the loss":   {timed(0, gaveUp, 40, denied), "a/b lost; a/b fails forbidden"},
 		"the limiter at the deadline":  {timed(0, limiter, 0, gaveUp), "a/b lost timeout"},
 		"no time left for the limiter": {timed(0, getFails+"rate limiter Wait: would exceed context deadline", 0, gaveUp), "a/b lost timeout"},
