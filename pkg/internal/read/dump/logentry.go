@@ -20,7 +20,7 @@ type logEntry struct {
 
 // The names of fields in lower case, the best first. These are constant tables.
 var (
-	messageNames = []string{"textpayload", "jsonpayload", "jsonpayload.message", "jsonpayload.msg", "log", "@message", "line", "message", "content", "msg", "body", "logmessage", "logentry"}
+	messageNames = []string{"textpayload", "jsonpayload", "jsonpayload.message", "jsonpayload.msg", "log", "@message", "line", "message", "content", "msg", "body", "logmessage", "logentry", "_raw", "text", "_source"}
 	timeNames    = []string{"tsns", "@timestamp", "timestamp", "date", "time", "timegenerated", "ts"}
 	// These may also end a longer name.
 	podNames       = []string{"pod_name", "pod.name", "podname", "pod"}
@@ -66,8 +66,9 @@ func (f *entryFields) add(name string, value any) {
 
 func (f *entryFields) addText(name, value string) {
 	key := fieldName(name)
-	// Grafana has the labels as JSON in a cell, and CloudWatch has Fluent Bit's record as its message.
-	nested := key == "labels" || strings.Contains(value, `"kubernetes":`) && strings.Contains(value, `"log":`)
+	// Grafana has the labels as JSON in a cell, Kibana the whole entry, and CloudWatch has Fluent
+	// Bit's record as its message.
+	nested := key == "labels" || key == "_source" || strings.Contains(value, `"kubernetes":`) && strings.Contains(value, `"log":`)
 	var object map[string]any
 	if nested && json.Unmarshal([]byte(value), &object) == nil {
 		f.add("", object)

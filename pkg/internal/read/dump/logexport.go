@@ -172,7 +172,7 @@ func csvExportOf(line []byte) exportReader {
 	for _, separator := range ",;\t" {
 		columns, err := newCSVReader(bytes.NewReader(line), separator).Read()
 		named := err == nil && !slices.ContainsFunc(columns, func(name string) bool { return len(name) > longestName })
-		if named && len(columns) > 1 && slices.ContainsFunc(columns, isMessageColumn) {
+		if named && slices.ContainsFunc(columns, isMessageColumn) {
 			return func(r io.Reader, add func(logEntry)) error { return readCSV(r, separator, add) }
 		}
 	}

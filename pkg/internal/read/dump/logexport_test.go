@@ -24,6 +24,9 @@ func TestExports(t *testing.T) {
 		"Elasticsearch": `{"took":1,"hits":{"hits":[{"_source":{"@timestamp":"LATE","log":"LOSS","kubernetes":{"pod_name":"cart-0"}}},
 			{"_source":{"@timestamp":"EARLY","log":"ERROR","kubernetes":{"pod_name":"cart-0","annotations":{"message":"hunter2"}}}}]}}`,
 		"Kibana, from a spreadsheet": "@timestamp;message;kubernetes.pod.name;a\r\nMar 1, 2026 @ 08:00:09.000;LOSS;cart-0;\r\n;;;\r\nMar 1, 2026 @ 08:00:01.000;ERROR;cart-0;hunter2\r\n",
+		"Kibana, with no columns chosen": "_source\n" + `"{""@timestamp"":""LATE"",""log"":""LOSS"",""pod"":""cart-0""}"` + "\n" +
+			`"{""@timestamp"":""EARLY"",""log"":""ERROR"",""pod"":""cart-0"",""a"":""hunter2""}"`,
+		"a column called text": "time,text,note,pod\nLATE,LOSS,,cart-0\nEARLY,ERROR, hunter2,cart-0\n",
 		"CloudWatch's events": `{"events":[{"logStreamName":"hunter2","timestamp":1772352009000,"message":"{\"log\":\"LOSS\",\"kubernetes\":{\"pod_name\":\"cart-0\"}}"},
 			{"timestamp":1772352001000,"message":"{\"log\":\"ERROR\",\"kubernetes\":{\"pod_name\":\"cart-0\"}}"}]}`,
 		"CloudWatch's Insights": `{"results":[[{"field":"@timestamp","value":"2026-03-01 08:00:09.000"},{"field":"@message","value":"LOSS"},{"field":"kubernetes.pod_name","value":"cart-0"}],

@@ -18,7 +18,7 @@ import (
 
 var (
 	// dumpLine is a line that a dump has, and a log only if it prints an object.
-	dumpLine = regexp.MustCompile("(?m)^[> `-]*(apiVersion:|kind:|\\{\\s*$|\\[?\\{\\s*\"(apiVersion|kind|items|type)\"|(NAMESPACE|NAME) +[A-Z]{2}|Name:  )")
+	dumpLine = regexp.MustCompile("(?m)^[> `-]*(apiVersion:|kind:|\\{\\s*$|\\[?\\{\\s*\"(apiVersion|kind|items|type)\"|(NAMESPACE|NAME|LAST) +[A-Z]{2}|Name:  )")
 	// logHeading is that of kubectl cluster-info dump.
 	logHeading = regexp.MustCompile(`START logs for container (\S+) of pod ([^/]+)/(\S+)`)
 	// pastedDump shows that the objects beside a log are what kubectl printed.

@@ -18,7 +18,7 @@ import (
 // not by columns, since chat programs change the spacing.
 
 var (
-	tableHeading    = regexp.MustCompile(`^\s*(EVENT\s+)?(NAMESPACE|NAME)\s+[A-Z]{2}`)
+	tableHeading    = regexp.MustCompile(`^\s*(EVENT\s+)?(NAMESPACE|NAME|LAST)\s+[A-Z]{2}`)
 	describeHeading = regexp.MustCompile(`^\s*Name:\s+[\w.-]+\s*$`)
 	describeField   = regexp.MustCompile(`^\s*([A-Z][A-Za-z ]*):\s*(.*?)\s*$`)
 	labelPair       = regexp.MustCompile(`^\s*([\w./-]+)=([\w.-]*)\s*$`)

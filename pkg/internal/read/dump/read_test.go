@@ -324,6 +324,7 @@ func TestRefusals(t *testing.T) {
 		{"prose", "hello\nworld\n", `no Kubernetes objects`},
 		{"other JSON", `{"a": 1}`, `no Kubernetes objects`},
 		{"table", "$ kubectl get pods\nNAME   READY   AGE\ncart   1/1   3d\n", `-o yaml`},
+		{"Events", "LAST SEEN   REASON           MESSAGE\n5m          LeaderElection   cart-0 became leader\n", `-o yaml`},
 		{"describe", "Name:         cart\nNamespace:    shop\n", `-o yaml`},
 		{"a value that a mail wrapped", indent(strings.Replace(clean, "holderIdentity: ", "holderIdentity:\n", 1), "> "), `not valid YAML`},
 		{"archive", "7z\xbc\xaf\x27\x1c", `unpack this one first`},
