@@ -16,8 +16,8 @@ import (
 )
 
 // recordEvent leaves a trace of who did what on the lock. It does so also after an
-// interrupt, but then with a short timeout. began, on the server's clock, lets a later plan
-// tell whether the old leader has restarted since.
+// interrupt, but then with a short timeout. began is when the leader was made to stop, on the
+// server's clock. It dates the end of the term, and shows whether the pod has restarted since.
 func (r *Runner) recordEvent(ctx context.Context, result *plan.Result, began time.Time) error {
 	ctx, cancel := finishing(ctx)
 	defer cancel()

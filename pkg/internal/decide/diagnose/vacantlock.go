@@ -87,5 +87,5 @@ func whyYielding(e *election.Election) string {
 	if s, live := steer.Live(l.Lock, l.Now); live {
 		blocked += fmt.Sprintf(" It is handing the lock to %s; the steering policy denies it to others for another %s.", s.To, election.Span(s.Remaining(l.Now)))
 	}
-	return "Nobody leads: " + blocked
+	return blocked + " The old leader has stopped, or stops before the block ends."
 }

@@ -57,6 +57,8 @@ func (t *Timeline) changesOf(lane Lane) (changes []Change) {
 			c.Type, c.Message = Resolved, "only "+c.Message+" now"
 		case s.Leaders == OneLeader:
 			c.Missed = !s.Terms[0].Began || !s.Terms[0].First.Equal(s.Start)
+		case len(s.Terms) == 1 && s.Terms[0].Began && s.Terms[0].First.Equal(s.Start): // Beside one that may not have stopped.
+			c.Type, c.State, c.To, c.ToPod = Elected, election.Held, s.Terms[0].Identity, s.Terms[0].PodKey.Name
 		}
 		for ; len(gaps) > 0 && !gaps[0].End.After(s.Start); gaps = gaps[1:] {
 			if gaps[0].End.Equal(s.Start) && !gaps[0].Open {

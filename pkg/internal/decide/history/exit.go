@@ -53,6 +53,7 @@ func (p *Past) endOfContainer(pod *snapshot.Pod, status snapshot.ContainerStatus
 	case end.Cause != "":
 	case exit.Reason == "OOMKilled":
 		end.Cause = electorlog.OOMKilled
+	case end.Lost && loss.Source != snapshot.TerminationMessage: // The loss came first. A program that is told to stop logs none.
 	case probe != nil:
 		end.Cause, end.Sources = electorlog.ProbeFailed, withSources(end.Sources, FromEvent)
 		end.Evidence = append(end.Evidence, fmt.Sprintf("the kubelet's Event %s says that its %s probe failed at %s", probe.Name, probe.Probe, probe.Last.Format(time.RFC3339)))
@@ -100,7 +101,7 @@ func (p *Past) fatalProbe(pod *snapshot.Pod, status snapshot.ContainerStatus) (f
 		before := exit.Finished.Sub(f.Last)
 		switch {
 		case !f.About(pod), !agree(f.Container, status.Name):
-		case f.Last.Before(exit.Started), before > shutdownTime, f.First.Sub(exit.Finished) > slack:
+		case f.Last.Before(exit.Started), before > shutdownTime, f.First.After(exit.Finished):
 		case !f.Killed && (!signalled || f.Count < usualThreshold || exit.Finished.Sub(f.First) < slack || before < -slack):
 		case found == nil, f.Killed && !found.Killed, f.Killed == found.Killed && f.Name < found.Name:
 			found = f

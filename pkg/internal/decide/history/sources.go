@@ -206,7 +206,7 @@ func (p *Past) addContainers(fs *facts, key snapshot.Key, e *election.Election, 
 			}
 			fs.add(fact{
 				kind: ran, source: FromStatus, who: who, from: exit.Started, to: exit.Finished, end: &end,
-				sure: end.Lost || e != nil && probablyLed(e.Primary(), pod, exit, len(pods) == 1),
+				sure: end.Lost || e != nil && !onlyStoodBy(own, exit) && probablyLed(e.Primary(), pod, status, len(pods) == 1),
 			})
 		}
 		if !status.Started.IsZero() {
@@ -215,13 +215,27 @@ func (p *Past) addContainers(fs *facts, key snapshot.Key, e *election.Election, 
 	}
 }
 
-// probablyLed reports whether the times suggest that a container led when it ended.
-func probablyLed(l *election.Lock, pod *snapshot.Pod, exit *snapshot.Exit, alone bool) bool {
-	wait := l.Acquired().Sub(exit.Finished)
-	if !l.Acquired().IsZero() && wait < -slack {
+// onlyStoodBy reports whether the log of the run that ended shows its start, and no term.
+func onlyStoodBy(runs []*electorlog.Run, exit *snapshot.Exit) bool {
+	during := func(r *electorlog.Run) bool {
+		return !r.Until.Before(exit.Started) && r.Until.Sub(exit.Finished) <= slack
+	}
+	return slices.ContainsFunc(runs, func(r *electorlog.Run) bool { return during(r) && r.Attempted && !r.Started.After(exit.Finished) }) &&
+		!slices.ContainsFunc(runs, func(r *electorlog.Run) bool { return during(r) && r.Led })
+}
+
+// probablyLed reports whether the times suggest that a container led when it last ended.
+func probablyLed(l *election.Lock, pod *snapshot.Pod, status snapshot.ContainerStatus, alone bool) bool {
+	exit := status.LastExit
+	ran, wait := exit.Finished.Sub(exit.Started), l.Acquired().Sub(exit.Finished)
+	restarted := status.Restarts > 1 || status.Restarts == 1 && status.Started.IsZero()
+	switch {
+	case restarted && ran < l.Length() && election.HasRandomPart(l.Lock):
+		return false // As in a crash loop: it ended before it could outwait any holder, its own last run too.
+	case !l.Acquired().IsZero() && wait < -slack:
 		return l.Who.Pod == pod && l.Status == election.LockLive // The same identity took it again.
 	}
-	return alone && exit.Finished.Sub(exit.Started) > l.Length() || wait >= -slack && wait <= 2*l.Length()
+	return alone && ran > l.Length() || wait >= -slack && wait <= 2*l.Length()
 }
 
 // PodOf returns the pod that wrote a run about a lock, or nil if that is not known.

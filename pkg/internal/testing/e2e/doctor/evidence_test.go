@@ -56,7 +56,7 @@ func TestSaysThatNobodyLeadsDuringAHold(t *testing.T) {
 	plugin := admin(t, env)
 	hold := plugin.Start("yield", "cart", "--hold=10m", "--yes")
 	labtest.Eventually(t, func(context.Context) error {
-		return plugin.Run("doctor", "--observe=0").Match(`^INFO vacant-lock`, `Nobody leads: kubectl leader yield blocks lease/cart`)
+		return plugin.Run("doctor", "--observe=0").Match(`^INFO vacant-lock`, `kubectl leader yield blocks lease/cart`)
 	})
 	plugin.Run("doctor", "--observe=0", "--ignore=vacant-lock").NeverSays(`No problems found`)
 	hold.Interrupt().Wait()

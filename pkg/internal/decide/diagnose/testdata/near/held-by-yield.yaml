@@ -1,6 +1,6 @@
 # yield --hold keeps the lock empty.
 # want: info vacant-lock shop/cart-lock
-# says: Nobody leads: kubectl leader yield blocks
+# says: kubectl leader yield blocks
 # quiet: no-leader
 apiVersion: coordination.k8s.io/v1
 kind: Lease
