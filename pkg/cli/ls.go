@@ -145,7 +145,7 @@ func (o *listOptions) depth() election.Depth {
 	case o.output.structured(), o.sortBy != nil:
 		return election.DepthDetails
 	case o.output.format == "wide", !o.area.IsZero():
-		return election.DepthPlaces
+		return election.DepthNodes
 	}
 	return election.DepthNames
 }

@@ -82,8 +82,8 @@ func (o *listOptions) printRows(rows []row) error {
 	var elections []*election.Election
 	for i, r := range rows {
 		if elections = append(elections, r.election); i == len(rows)-1 || rows[i+1].member != r.member {
-			for _, doubt := range election.AllDoubts(elections) {
-				r.member.env.warn("%s", doubt)
+			for _, caveat := range election.AllCaveats(elections) {
+				r.member.env.warn("%s", caveat)
 			}
 			elections = nil
 		}

@@ -131,7 +131,7 @@ func (o *waitOptions) tell(wait *live.Wait, goals []*live.Goal) {
 	for _, g := range goals {
 		switch why := wait.Why(g); {
 		case why == "" && !o.told.Has(g):
-			if doubt := wait.Doubt(g); doubt != "" {
+			if doubt := wait.WhyUnproven(g); doubt != "" {
 				o.env.warn("%s: %s", g.Key, doubt)
 			}
 			name := g.Name

@@ -107,7 +107,7 @@ func noSingleLeader(e *election.Election) string {
 	case e.HolderEnded():
 		return "no leader is known: " + e.Primary().HolderNote()
 	case h == nil:
-		return strings.Join(append([]string{"no leader is known: its state is " + string(e.State)}, e.Doubts()...), "; ")
+		return strings.Join(append([]string{"no leader is known: its state is " + string(e.State)}, e.Caveats()...), "; ")
 	case h.Match == election.Ambiguous:
 		return fmt.Sprintf("its holder, %s, is ambiguous: %s", h.Identity, h.Evidence)
 	case h.Pod == nil:

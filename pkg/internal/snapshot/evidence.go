@@ -14,8 +14,8 @@ type Evidence struct {
 	// its own Reading instead.
 	Now   time.Time
 	Clock Clock
-	// Stamps is set by Snapshot.SetStamps.
-	Stamps Stamps
+	// ManagedTime is set by Snapshot.SetManagedTime.
+	ManagedTime ManagedTime
 	// Live is set if the source is a cluster, which can be read again.
 	Live bool
 	// Unlabelled is set if the source has dumps that do not say what they cover.

@@ -65,7 +65,7 @@ func (s *Snapshot) surroundings(add func(Resource, Object)) {
 	for name, labels := range s.NamespaceLabels {
 		add(Namespaces, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}})
 	}
-	for key, created := range s.Blanks {
+	for key, created := range s.EmptyConfigMaps {
 		add(ConfigMaps, &corev1.ConfigMap{ObjectMeta: objectMeta(key, created, WorkloadRef{})})
 	}
 	for config, hooks := range s.Webhooks {

@@ -34,12 +34,12 @@ type Reading struct {
 	// At is the moment at which the locks are judged: they are known to have been
 	// as they are then, or later. It is zero if no such moment is known.
 	At time.Time
-	// Late is how much later than At the verdict may be taken to be about, for the
-	// reason in Doubt. A lock that would expire within it is neither held nor expired.
-	Late  time.Duration
-	Doubt Doubt
-	// Stamps is that of the Evidence.
-	Stamps Stamps
+	// ReadWithin is how long after At the locks may have been read. A lock that would
+	// expire in that time is neither held nor expired.
+	ReadWithin time.Duration
+	WhyInexact Inexact
+	// ManagedTime is that of the Evidence.
+	ManagedTime ManagedTime
 	// Observed is when the last renewal was seen to happen, on the clock of At;
 	// zero if none was.
 	Observed time.Time
@@ -47,51 +47,51 @@ type Reading struct {
 	Cached bool
 }
 
-// Doubt says why the time of a Reading is not known exactly.
-type Doubt int
+// Inexact says why the time of a Reading is not known exactly.
+type Inexact int
 
-// The doubts.
+// The reasons.
 const (
-	SlowAnswer   Doubt = iota // the API server took long to answer
-	Undated                   // the files do not show when it was read
-	WrittenLater              // its resourceVersion is newer than its renew time
-	FromTable                 // the files have only a row of kubectl get
+	SlowAnswer   Inexact = iota // the API server took long to answer
+	Undated                     // the files do not show when it was read
+	WrittenLater                // its resourceVersion is newer than its renew time
+	FromTable                   // the files have only a row of kubectl get
 )
 
-// Stamps says whether the API server moves the time in managedFields when a lock
+// ManagedTime says whether the API server moves the time in managedFields when a lock
 // is renewed.
-type Stamps string
+type ManagedTime string
 
 // The values. Snapshot files store them.
 const (
-	StampsUnknown Stamps = ""
-	StampsMove    Stamps = "move"
-	StampsStay    Stamps = "stay"
+	ManagedTimeUnknown ManagedTime = ""
+	ManagedTimeMoves   ManagedTime = "move"
+	ManagedTimeStays   ManagedTime = "stay"
 )
 
-// StampsOf returns what an API server of a version, such as v1.24.3, does.
-func StampsOf(serverVersion string) Stamps {
+// ManagedTimeOf returns what an API server of a version, such as v1.24.3, does.
+func ManagedTimeOf(serverVersion string) ManagedTime {
 	switch v, err := version.ParseGeneric(serverVersion); {
 	case err != nil || v.Major() == 0:
-		return StampsUnknown
+		return ManagedTimeUnknown
 	case v.AtLeast(version.MajorMinor(1, 25)):
-		return StampsMove
+		return ManagedTimeMoves
 	}
-	return StampsStay
+	return ManagedTimeStays
 }
 
-// SetStamps records what the API server does, for all locks.
-func (s *Snapshot) SetStamps(stamps Stamps) {
-	s.Stamps = stamps
+// SetManagedTime records what the API server does, for all locks.
+func (s *Snapshot) SetManagedTime(managed ManagedTime) {
+	s.ManagedTime = managed
 	for key, reading := range s.Locks {
-		reading.Stamps = stamps
+		reading.ManagedTime = managed
 		s.Locks[key] = reading
 	}
 }
 
-// NeedsStamps reports whether the last renewal depends on Stamps: the record's
+// NeedsManagedTime reports whether the last renewal depends on ManagedTime: the record's
 // time is after the server's, or cannot be compared with it.
-func (r Reading) NeedsStamps() bool {
+func (r Reading) NeedsManagedTime() bool {
 	l := r.Locks[0]
 	return !l.Stamp.IsZero() && (l.Zoneless || l.RenewTime.Sub(l.Stamp) > 2*time.Second)
 }
@@ -99,10 +99,10 @@ func (r Reading) NeedsStamps() bool {
 // LastRenewal is that of lock.Lock, with what else is known of the reading.
 func (r Reading) LastRenewal(l lock.Lock) (at time.Time, byServer bool) {
 	switch {
-	case !r.NeedsStamps():
-	case r.Stamps == StampsMove:
+	case !r.NeedsManagedTime():
+	case r.ManagedTime == ManagedTimeMoves:
 		return l.Stamp, true
-	case r.Stamps == StampsStay:
+	case r.ManagedTime == ManagedTimeStays:
 		l.Stamp = time.Time{}
 	}
 	return l.LastRenewal(r.At)

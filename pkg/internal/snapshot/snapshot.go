@@ -67,9 +67,9 @@ type Snapshot struct {
 	Bindings        map[Key]*Binding
 	// Allowed has the API server's answers to SubjectAccessReviews.
 	Allowed map[Access]bool
-	// Blanks has the ConfigMaps without record, data or owner, and when each was
+	// EmptyConfigMaps has the ConfigMaps without record, data or owner, and when each was
 	// created. Only its name can show that one is meant as a lock.
-	Blanks map[Key]time.Time
+	EmptyConfigMaps map[Key]time.Time
 
 	templates map[WorkloadRef]*Template
 }
@@ -93,7 +93,7 @@ func New() *Snapshot {
 		Roles:           map[Key]*Role{},
 		Bindings:        map[Key]*Binding{},
 		Allowed:         map[Access]bool{},
-		Blanks:          map[Key]time.Time{},
+		EmptyConfigMaps: map[Key]time.Time{},
 	}
 }
 
@@ -124,7 +124,7 @@ func (s *Snapshot) Add(obj Object, from Origin) {
 		s.addProbeFailure(o)
 	default:
 		if locks := lock.Decode(obj); len(locks) > 0 {
-			s.Locks[LockKeyOf(locks[0])] = Reading{Locks: locks, At: from.At, Stamps: s.Stamps, Cached: from.Cached}
+			s.Locks[LockKeyOf(locks[0])] = Reading{Locks: locks, At: from.At, ManagedTime: s.ManagedTime, Cached: from.Cached}
 		} else {
 			s.addSurroundings(obj, from.Brief)
 		}
@@ -142,7 +142,7 @@ func (s *Snapshot) addSurroundings(obj Object, brief bool) {
 	switch o := obj.(type) {
 	case *corev1.ConfigMap:
 		if len(o.Data)+len(o.BinaryData)+len(o.OwnerReferences) == 0 {
-			s.Blanks[KeyOf(o)] = o.CreationTimestamp.UTC()
+			s.EmptyConfigMaps[KeyOf(o)] = o.CreationTimestamp.UTC()
 		}
 	case *corev1.Service:
 		s.addService(o)

@@ -22,7 +22,7 @@ func checkNoLeader(p *pass) {
 	unknown := slices.DeleteFunc(slices.Clone(p.elections), func(e *election.Election) bool {
 		return e.State != election.Unknown || e.Primary().Err != nil
 	})
-	for _, doubt := range election.AllDoubts(unknown) {
+	for _, doubt := range election.AllCaveats(unknown) {
 		p.leaveOpen("%s", doubt)
 	}
 	for _, e := range p.elections {

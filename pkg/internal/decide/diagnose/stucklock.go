@@ -122,7 +122,7 @@ func (p *pass) describeMachine(pod *snapshot.Pod) []string {
 // such clients.
 func (p *pass) checkOwnerless() {
 	const message = "This ConfigMap has no owner, so it is never deleted, and a leader-for-life controller waits for as long as it exists."
-	for _, key := range slices.SortedFunc(maps.Keys(p.Snapshot.Blanks), election.CompareKeys) {
+	for _, key := range slices.SortedFunc(maps.Keys(p.Snapshot.EmptyConfigMaps), election.CompareKeys) {
 		if named, _ := p.names(key); named && p.workloadIndex.Election(key) == nil {
 			p.report(Finding{
 				Subject: Subject{Key: key}, Message: message,

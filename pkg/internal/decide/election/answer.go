@@ -17,8 +17,8 @@ const (
 	DepthLocks Depth = iota
 	// DepthNames finds each holder's pod, and all that a state depends on.
 	DepthNames
-	// DepthPlaces adds each holder's node and zone.
-	DepthPlaces
+	// DepthNodes adds each holder's node and zone.
+	DepthNodes
 	// DepthDetails adds standbys.
 	DepthDetails
 	// DepthHistory adds the Events about the locks.

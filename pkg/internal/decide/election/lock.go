@@ -38,9 +38,9 @@ type Lock struct {
 	lock.Lock
 	// Now is the moment of the verdict.
 	Now time.Time
-	// Late is how much later than Now the verdict may be taken to be about.
-	Late   time.Duration
-	Status LockStatus
+	// ReadWithin is how long after Now the lock may have been read.
+	ReadWithin time.Duration
+	Status     LockStatus
 	// Renewed is the last renewal, to be compared with Now; zero if not known.
 	Renewed time.Time
 	Source  Source
@@ -49,13 +49,13 @@ type Lock struct {
 	// Who is behind the record's Holder.
 	Who Holder
 
-	doubt snapshot.Doubt
+	whyInexact snapshot.Inexact
 	// ordinary is set if it is of no known product, which many rules ask.
 	ordinary bool
 }
 
 func newLock(in lock.Lock, r snapshot.Reading) *Lock {
-	l := &Lock{Lock: in, Now: r.At, Late: r.Late, Cached: r.Cached, Who: Unchecked(in), doubt: r.Doubt}
+	l := &Lock{Lock: in, Now: r.At, ReadWithin: r.ReadWithin, Cached: r.Cached, Who: Unchecked(in), whyInexact: r.WhyInexact}
 	switch renewed, byServer := r.LastRenewal(in); {
 	case !r.Observed.IsZero():
 		l.Renewed, l.Source = r.Observed, SourceObserved
@@ -70,7 +70,7 @@ func newLock(in lock.Lock, r snapshot.Reading) *Lock {
 
 func (l *Lock) status() LockStatus {
 	expired, known := l.ExpiredAt(l.Now)
-	expiresSoon, _ := l.ExpiredAt(l.Now.Add(l.Late))
+	expiresSoon, _ := l.ExpiredAt(l.Now.Add(l.ReadWithin))
 	switch {
 	case l.Err != nil:
 		return LockUnknown
@@ -94,7 +94,7 @@ func (l *Lock) editedOrSlow() bool {
 	return l.Status == LockUnknown && l.Err == nil && l.Renewed.IsZero() && !l.Zoneless && !l.RenewTime.IsZero() && l.Stamp.After(l.RenewTime)
 }
 
-// settleByHolder takes a doubtful write for an edit if the holder has no running
+// settleByHolder takes such a write for an edit if the holder has no running
 // pod, and so cannot have renewed.
 func (l *Lock) settleByHolder() {
 	if h := l.Who; l.editedOrSlow() && (h.Match == Vanished || h.Match == Unresolved || h.Pod != nil && h.Pod.Finished()) {

@@ -35,48 +35,48 @@ func Series(words []string, conjunction string) string {
 	return strings.Join(words, "")
 }
 
-// Doubts returns those of the Notes that say what is not known, and why.
-func (e *Election) Doubts() []string {
+// Caveats returns those of the Notes that say what is not known, and why.
+func (e *Election) Caveats() []string {
 	if e.State == Heartbeat {
 		return nil
 	}
 	if e.Unread() {
 		return e.Notes
 	}
-	var doubts []string
+	var caveats []string
 	if e.Unconfirmed != "" {
-		doubts = append(doubts, fmt.Sprintf("the API server's cache shows it as %s, but a consistent read failed", e.Unconfirmed))
+		caveats = append(caveats, fmt.Sprintf("the API server's cache shows it as %s, but a consistent read failed", e.Unconfirmed))
 	}
 	for _, l := range e.Locks {
-		doubts = append(doubts, l.Doubt(), l.clockNote())
+		caveats = append(caveats, l.whyUnknown(), l.clockNote())
 	}
-	return withoutBlanks(doubts)
+	return withoutEmpty(caveats)
 }
 
 func (e *Election) notes() []string {
 	if e.State == Heartbeat {
 		return []string{"not an election: " + e.Primary().Purpose}
 	}
-	notes := e.Doubts()
+	notes := e.Caveats()
 	for _, l := range e.Locks {
 		notes = append(notes, e.staleNote(l), l.HolderNote(), l.SteerNote())
 	}
 	notes = append(notes, e.BlockNote())
-	return slices.Compact(withoutBlanks(notes))
+	return slices.Compact(withoutEmpty(notes))
 }
 
-func withoutBlanks(texts []string) []string {
+func withoutEmpty(texts []string) []string {
 	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
 }
 
-// Doubt says why the lock allows no verdict, or returns "".
-func (l *Lock) Doubt() string {
+// whyUnknown says why the lock allows no verdict, or returns "".
+func (l *Lock) whyUnknown() string {
 	switch {
 	case l.Status != LockUnknown:
 		return ""
 	case l.Err != nil:
 		return fmt.Sprintf("%s cannot be decoded: %v", l.Key(), l.Err)
-	case l.doubt == snapshot.FromTable:
+	case l.whyInexact == snapshot.FromTable:
 		return fmt.Sprintf("%s is from a table, which has no renew time; run kubectl get again with -o yaml", l.Key())
 	case l.Zoneless && l.Stamp.IsZero():
 		return fmt.Sprintf("%s has times without a zone, and no managedFields that show the real time; dump it with --show-managed-fields", l.Key())
@@ -92,41 +92,41 @@ func (l *Lock) Doubt() string {
 	case l.undated():
 		return fmt.Sprintf("%s was last renewed at %s, and the files do not show when it was read; give that time with --at",
 			l.Key(), l.Renewed.Format(time.RFC3339))
-	case l.doubt == snapshot.WrittenLater:
+	case l.whyInexact == snapshot.WrittenLater:
 		return fmt.Sprintf("%s has an old renew time but a new resourceVersion: either somebody edited it, or its holder's clock is slow; dump it with --show-managed-fields", l.Key())
 	}
-	return fmt.Sprintf("the API server took %s to answer, and %s may have expired since; run the command again", Span(l.Late), l.Key())
+	return fmt.Sprintf("the API server took %s to answer, and %s may have expired since; run the command again", Span(l.ReadWithin), l.Key())
 }
 
 // undated reports whether all that the lock lacks for a verdict is the time at which
 // it was read.
 func (l *Lock) undated() bool {
 	_, known := l.ExpiredAt(l.Now)
-	return l.Status == LockUnknown && l.Format != "" && known && (l.Now.IsZero() || l.doubt == snapshot.Undated)
+	return l.Status == LockUnknown && l.Format != "" && known && (l.Now.IsZero() || l.whyInexact == snapshot.Undated)
 }
 
-// AllDoubts returns the Doubts of some elections, each after its election's name.
+// AllCaveats returns the Caveats of some elections, each after its election's name.
 // Those that --at would settle are one sentence, since a slow dump has many.
-func AllDoubts(elections []*Election) (doubts []string) {
+func AllCaveats(elections []*Election) (caveats []string) {
 	var undated []string
 	for _, e := range elections {
-		own := e.Doubts()
+		own := e.Caveats()
 		for _, l := range e.Locks {
 			if l.undated() {
-				own = slices.DeleteFunc(own, func(doubt string) bool { return doubt == l.Doubt() })
+				own = slices.DeleteFunc(own, func(caveat string) bool { return caveat == l.whyUnknown() })
 			}
 		}
 		if i := slices.IndexFunc(e.Locks, (*Lock).undated); i >= 0 && e.State == Unknown {
-			undated = append(undated, fmt.Sprintf("%s: %s", e.Key, e.Locks[i].Doubt()))
+			undated = append(undated, fmt.Sprintf("%s: %s", e.Key, e.Locks[i].whyUnknown()))
 		}
-		for _, doubt := range own {
-			doubts = append(doubts, fmt.Sprintf("%s: %s", e.Key, doubt))
+		for _, caveat := range own {
+			caveats = append(caveats, fmt.Sprintf("%s: %s", e.Key, caveat))
 		}
 	}
 	if len(undated) > 1 {
-		return append(doubts, fmt.Sprintf("%d elections are Unknown, as the files do not show when their locks were read; if all were read at one time, give it with --at", len(undated)))
+		return append(caveats, fmt.Sprintf("%d elections are Unknown, as the files do not show when their locks were read; if all were read at one time, give it with --at", len(undated)))
 	}
-	return append(doubts, undated...)
+	return append(caveats, undated...)
 }
 
 const toSeeRenewals = "kubectl leader watch --renewals shows whether it is being renewed"

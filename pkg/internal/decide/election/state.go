@@ -150,7 +150,7 @@ func (e *Election) state() State {
 		return Yielding
 	case slices.ContainsFunc(live, (*Lock).stuck):
 		return Stuck
-	case slices.ContainsFunc(e.Locks, func(l *Lock) bool { return l.inDoubt(first.Now) && !SameHolder(l, first) }):
+	case slices.ContainsFunc(e.Locks, func(l *Lock) bool { return l.mayHideLeader(first.Now) && !SameHolder(l, first) }):
 		return Unknown
 	}
 	return Held
@@ -190,8 +190,8 @@ func (l *Lock) stuck() bool {
 	return !l.Expires() && slices.Contains([]Condition{Gone, Finished, Evicted, Unreachable, Unready}, l.Who.Condition)
 }
 
-// inDoubt reports whether somebody may be leading through a lock that allows no
+// mayHideLeader reports whether somebody may be leading through a lock that allows no
 // verdict.
-func (l *Lock) inDoubt(now time.Time) bool {
+func (l *Lock) mayHideLeader(now time.Time) bool {
 	return l.Status == LockUnknown && (l.Renewed.IsZero() || now.Sub(l.Renewed) < abandonedAfter)
 }

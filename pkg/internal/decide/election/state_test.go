@@ -110,7 +110,7 @@ func TestState(t *testing.T) {
 		elections := election.Ask(take(test.objects...), election.Question{}).All
 		if e := elections[0]; len(elections) != 1 || e.State != test.want || (e.Leader() != nil) != (test.want == election.Held) {
 			t.Errorf("%s: %s with leader %v, want %s", name, e.State, e.Leader(), test.want)
-		} else if test.want == election.Unknown && len(e.Doubts()) == 0 {
+		} else if test.want == election.Unknown && len(e.Caveats()) == 0 {
 			t.Errorf("%s: no reason is given", name)
 		}
 	}
@@ -135,7 +135,7 @@ func labelled(obj lock.Object, manager string) lock.Object {
 
 func TestTheServersTimeCountsOnlyWhereItFollowsRenewals(t *testing.T) {
 	const (
-		unknown, move, stay = snapshot.StampsUnknown, snapshot.StampsMove, snapshot.StampsStay
+		unknown, move, stay = snapshot.ManagedTimeUnknown, snapshot.ManagedTimeMoves, snapshot.ManagedTimeStays
 		day                 = 24 * 3600
 	)
 	lease := func(acquired, renewed, stamp int) lock.Object {
@@ -145,7 +145,7 @@ func TestTheServersTimeCountsOnlyWhereItFollowsRenewals(t *testing.T) {
 		return stamped(annotated(`{"holderIdentity":"a","leaseDurationSeconds":"15","renewTime":"2026-03-10 `+renewed+`"}`), stamp)
 	}
 	for name, test := range map[string]struct {
-		stamps snapshot.Stamps
+		stamps snapshot.ManagedTime
 		lock   lock.Object
 		pod    string
 		want   election.State
@@ -174,9 +174,9 @@ func TestTheServersTimeCountsOnlyWhereItFollowsRenewals(t *testing.T) {
 			if test.pod != "" {
 				s = take(obj, pod(test.pod))
 			}
-			s.SetStamps(test.stamps)
+			s.SetManagedTime(test.stamps)
 			e := election.Ask(s, election.Question{}).All[0]
-			if e.State != test.want || e.State == election.Unknown && len(e.Doubts()) == 0 {
+			if e.State != test.want || e.State == election.Unknown && len(e.Caveats()) == 0 {
 				t.Errorf("%s: %s (%q), want %s", name, e.State, e.Notes, test.want)
 			}
 			if test.stamps == unknown {
@@ -197,7 +197,7 @@ func TestASlowAnswerProvesNoTermThatMayHaveEndedSince(t *testing.T) {
 		s := snapshot.New()
 		s.Add(held(lock.Lease, "a", 100, test.renewed), snapshot.Origin{At: now()})
 		for key, reading := range s.Locks {
-			reading.Late = test.late
+			reading.ReadWithin = test.late
 			s.Locks[key] = reading
 		}
 		if got := election.Ask(s, election.Question{}).All[0].State; got != test.want {

@@ -37,7 +37,7 @@ func (fs facts) limit(terms []*Term) {
 			t.makeWayFor(next)
 		}
 		if !lastRenewal.IsZero() && !t.Current && (!t.unlocked || fs.waitsOutDeletion) && !t.rival {
-			fs.doubtAfter(t, snapshot.Latest(snapshot.Latest(lastRenewal, t.written), t.First))
+			fs.allowForPause(t, snapshot.Latest(snapshot.Latest(lastRenewal, t.written), t.First))
 		}
 	}
 }
@@ -84,9 +84,9 @@ func (t *Term) makeWayFor(next *Term) {
 	}
 }
 
-// doubtAfter takes out of t the time long after its last renewal, when its process was
+// allowForPause takes out of t the time long after its last renewal, when its process was
 // probably paused. It has run again since the first failure that it logged.
-func (fs facts) doubtAfter(t *Term, lastRenewal time.Time) {
+func (fs facts) allowForPause(t *Term, lastRenewal time.Time) {
 	switch lost := t.End != nil && t.End.Lost; {
 	case lost && fs.lease > 0 && t.Last.Sub(lastRenewal) > fs.lease+time.Second:
 		t.pause.from, t.pause.to = lastRenewal, snapshot.Latest(lastRenewal, cmp.Or(t.End.failing, t.End.At))

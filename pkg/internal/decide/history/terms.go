@@ -43,8 +43,8 @@ type sweep struct {
 	terms []*Term
 	// opened has the term in which each fact of the kind led began.
 	opened map[*fact]*Term
-	// exits has those that ended no known term, and runs the containers so far.
-	exits, runs []*fact
+	// exits has those that ended no known term, and containers those that have started so far.
+	exits, containers []*fact
 	// recreated is the last deletion that was over a lease duration ago.
 	recreated time.Time
 }
@@ -172,7 +172,7 @@ func (s *sweep) continued(f *fact) *Term {
 
 // ranThrough reports whether the container of t ran without a restart from its start to a time.
 func (s *sweep) ranThrough(t *Term, at time.Time) bool {
-	return slices.ContainsFunc(s.runs, func(run *fact) bool {
+	return slices.ContainsFunc(s.containers, func(run *fact) bool {
 		return run.who.is(t.actor) && run.from.Sub(t.First) <= slack && (run.end == nil || at.Sub(run.to) <= slack)
 	})
 }
@@ -252,7 +252,7 @@ func (s *sweep) finish(t *Term, more End) {
 
 // start ends the terms of a container's earlier runs.
 func (s *sweep) start(f *fact) {
-	s.runs = append(s.runs, f)
+	s.containers = append(s.containers, f)
 	for _, t := range s.recent() {
 		if t.is(f.who) && t.End == nil && f.from.Sub(t.First) > slack && !t.rival {
 			t.bound(f.from)

@@ -112,7 +112,7 @@ func (t *Tracker) store(key snapshot.LockKey, reading snapshot.Reading, watched 
 		return
 	}
 	old, known := t.readings[key]
-	reading.Stamps = cmp.Or(reading.Stamps, old.Stamps)
+	reading.ManagedTime = cmp.Or(reading.ManagedTime, old.ManagedTime)
 	switch now := reading.Locks[0]; {
 	case known && old.Locks[0].Holder == now.Holder && old.Locks[0].RenewTime.Equal(now.RenewTime):
 		reading.Observed = old.Observed
@@ -132,7 +132,7 @@ func (t *Tracker) Due(now time.Time) sets.Set[snapshot.LockKey] {
 		for _, track := range tracks {
 			for _, l := range track.current.Locks {
 				expired, _ := l.ExpiredAt(now)
-				if l.Cached || expired && (l.Status == election.LockLive || l.Status == election.LockUnknown && l.Late > 0) {
+				if l.Cached || expired && (l.Status == election.LockLive || l.Status == election.LockUnknown && l.ReadWithin > 0) {
 					due.Insert(l.Key())
 				}
 			}

@@ -155,13 +155,13 @@ func (w *Wait) Why(g *Goal) string {
 	case w.renewsSoon(l), g.traced != w.round:
 		return g.Leader + " holds the lock, but was not seen to renew it"
 	case h.Pod == nil && w.timeout > 0 && l.Expires() && l.Length() <= max(w.timeout, longestAwaitedTerm):
-		return w.Doubt(g)
+		return w.WhyUnproven(g)
 	}
 	return ""
 }
 
-// Doubt says why the leader of g is not known to be alive, or returns "".
-func (w *Wait) Doubt(g *Goal) string {
+// WhyUnproven says why the leader of g is not known to be alive, or returns "".
+func (w *Wait) WhyUnproven(g *Goal) string {
 	if w.forChange || !g.Led() || g.wrote == w.round || g.now.Leader().Pod != nil {
 		return ""
 	}

@@ -49,7 +49,7 @@ func LeftOut(ctx context.Context, client *cluster.Client, area plan.Area, namesp
 	if area.IsZero() || namespace == "" || ctx.Err() != nil {
 		return plan.LeftOut{}
 	}
-	all, err := Live(ctx, client, election.Question{Depth: election.DepthPlaces, Fallback: fallback})
+	all, err := Live(ctx, client, election.Question{Depth: election.DepthNodes, Fallback: fallback})
 	if err != nil {
 		return plan.LeftOut{Area: area, Unread: cluster.Reason(err)}
 	}

@@ -21,8 +21,8 @@ import (
 // readEverything reads what could explain the state of the elections. What only
 // explains a failure is read only for the locks that nobody renews.
 func (s *reader) readEverything(ctx context.Context) {
-	s.follow(ctx, atOnce(neighbours, webhooks), atOnce(blanks, intendedLocks), movedLocks)
-	s.readStamps(ctx)
+	s.follow(ctx, atOnce(neighbours, webhooks), atOnce(emptyConfigMaps, intendedLocks), movedLocks)
+	s.readManagedTime(ctx)
 	s.confirm(ctx, s.answer().All)
 	s.follow(ctx, strayWorkloads)
 	s.review(ctx, accessesOf(s.known()))
@@ -45,9 +45,9 @@ func neighbours(k known) []need {
 	return append(otherLocks(sets.List(namespaces)...), lists(snapshot.Pods, sets.List(namespaces)...)...)
 }
 
-// blanks needs the ConfigMaps that the user takes for locks, though they have no record.
+// emptyConfigMaps needs the ConfigMaps that the user takes for locks, though they have no record.
 // Had this failed, reading the locks would have too.
-func blanks(k known) (needs []need) {
+func emptyConfigMaps(k known) (needs []need) {
 	for _, missing := range k.Missing {
 		if ref := missing.Ref; k.q.Namespace != "" && ref.WorkloadKind == "" && (ref.LockKind == "" || ref.LockKind == lock.ConfigMap) {
 			needs = append(needs, lockData(snapshot.Key{Namespace: k.q.Namespace, Name: ref.Name}).ifPossible())

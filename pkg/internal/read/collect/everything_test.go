@@ -92,7 +92,7 @@ func compare(t *testing.T, name string, w *world, forbids rights) {
 	server.PageSize, server.Forbids = 2, forbids
 	everything := w.snapshot(forbids)
 	for _, q := range w.questions {
-		for _, q.Depth = range []election.Depth{election.DepthNames, election.DepthPlaces, election.DepthDetails, election.DepthEverything} {
+		for _, q.Depth = range []election.Depth{election.DepthNames, election.DepthNodes, election.DepthDetails, election.DepthEverything} {
 			q.Fallback = []string{"a"}
 			s := newReader(server.Client, q)
 			s.manyPods = 0
@@ -150,7 +150,7 @@ func verdicts(a *election.Answer, q election.Question) (lines []string) {
 	for _, e := range a.Elections {
 		for _, l := range e.Locks {
 			line := fmt.Sprint(e.Key, " ", e.State, ": ", l.Who.Match, " ", l.Who.PodKey, " ", l.Who.Ended())
-			if q.Depth >= election.DepthPlaces {
+			if q.Depth >= election.DepthNodes {
 				line += fmt.Sprint(" ", l.Who.Condition, " ", l.Who.Workload, " on ", l.Who.Node, " in ", l.Who.Zone)
 			}
 			if q.Depth >= election.DepthDetails {

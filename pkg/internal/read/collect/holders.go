@@ -255,7 +255,7 @@ func wholePods(k known) (needs []need) {
 	return needs
 }
 
-// nodes needs those of holders and standbys. Below DepthPlaces it needs only those that
+// nodes needs those of holders and standbys. Below DepthNodes it needs only those that
 // decide whether a lock is stuck.
 func nodes(k known) (needs []need) {
 	want := func(name string) {
@@ -265,7 +265,7 @@ func nodes(k known) (needs []need) {
 	}
 	for _, e := range k.Elections {
 		for _, l := range e.Locks {
-			if e.State == election.Heartbeat || k.q.Depth < election.DepthPlaces && l.Expires() {
+			if e.State == election.Heartbeat || k.q.Depth < election.DepthNodes && l.Expires() {
 				continue
 			}
 			want(l.Who.Node)

@@ -78,7 +78,7 @@ func hasManyLocks(snap *snapshot.Snapshot) bool {
 
 // nodesOfMany needs all nodes early, if many will be. A later round records a failure.
 func nodesOfMany(snap *snapshot.Snapshot, q election.Question) []need {
-	if q.Depth < election.DepthPlaces || !hasManyLocks(snap) {
+	if q.Depth < election.DepthNodes || !hasManyLocks(snap) {
 		return nil
 	}
 	return []need{list(snapshot.Nodes, "").ifPossible()}

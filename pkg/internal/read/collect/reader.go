@@ -56,7 +56,7 @@ func (s *reader) readAll(ctx context.Context) (*election.Answer, error) {
 	}
 	if s.q.NamesWorkloads() && s.q.Namespace != "" {
 		s.follow(ctx, workloadRounds()...)
-		s.readStamps(ctx)
+		s.readManagedTime(ctx)
 		s.confirm(ctx, s.answer().Elections)
 	}
 	if s.q.Depth >= election.DepthNames {

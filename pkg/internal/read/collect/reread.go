@@ -20,22 +20,22 @@ const maxAge = 5 * time.Second
 
 // confirmNew is confirm for locks whose holders have not been traced.
 func (s *reader) confirmNew(ctx context.Context) {
-	s.readStamps(ctx)
+	s.readManagedTime(ctx)
 	s.confirm(ctx, election.Judge(s.snap.Readings(), election.Unchecked))
 }
 
 // confirm reads again, consistently, the locks that the cache shows as not held.
 // Those that cannot be read stay as they were, and so Unknown.
 func (s *reader) confirm(ctx context.Context, elections []*election.Election) {
-	doubtful := sets.New[snapshot.LockKey]()
+	unconfirmed := sets.New[snapshot.LockKey]()
 	for _, e := range elections {
 		for _, l := range e.Locks {
 			if e.Unconfirmed != "" && l.Cached {
-				doubtful.Insert(l.Key())
+				unconfirmed.Insert(l.Key())
 			}
 		}
 	}
-	s.replace(ctx, doubtful)
+	s.replace(ctx, unconfirmed)
 }
 
 // rereadOld reads again the locks that are older than maxAge, whichever request
@@ -57,7 +57,7 @@ func (s *reader) rereadOld(ctx context.Context) {
 	for key := range s.replace(limited, old) {
 		s.update(func() {
 			reading := s.snap.Locks[key]
-			reading.Late = s.client.Now().Sub(reading.At)
+			reading.ReadWithin = s.client.Now().Sub(reading.At)
 			s.snap.Locks[key] = reading
 		})
 	}
@@ -75,7 +75,7 @@ func (s *reader) replace(ctx context.Context, keys sets.Set[snapshot.LockKey]) (
 	s.update(func() {
 		for key := range keys {
 			if reading, exists := fresh[key]; exists {
-				reading.Stamps = cmp.Or(reading.Stamps, s.snap.Stamps)
+				reading.ManagedTime = cmp.Or(reading.ManagedTime, s.snap.ManagedTime)
 				s.snap.Locks[key] = reading
 			} else if failed[key] == nil {
 				delete(s.snap.Locks, key)
@@ -94,7 +94,7 @@ func Reread(ctx context.Context, client *cluster.Client, keys sets.Set[snapshot.
 		needs = append(needs, lockObject(key))
 	}
 	s.read(ctx, needs...)
-	s.readStamps(ctx)
+	s.readManagedTime(ctx)
 
 	failed = map[snapshot.LockKey]error{}
 	for key := range keys {
@@ -109,12 +109,12 @@ func Reread(ctx context.Context, client *cluster.Client, keys sets.Set[snapshot.
 	return s.snap.Locks, failed
 }
 
-// readStamps asks for the API server's version if the age of a lock depends on
+// readManagedTime asks for the API server's version if the age of a lock depends on
 // it, which is rare from 1.25 on. If that fails, each lock is judged by what it
 // shows itself, which may be Unknown.
-func (s *reader) readStamps(ctx context.Context) {
-	if s.snap.Stamps == snapshot.StampsUnknown && slices.ContainsFunc(s.snap.Readings(), snapshot.Reading.NeedsStamps) {
+func (s *reader) readManagedTime(ctx context.Context) {
+	if s.snap.ManagedTime == snapshot.ManagedTimeUnknown && slices.ContainsFunc(s.snap.Readings(), snapshot.Reading.NeedsManagedTime) {
 		version, _ := s.client.Version(ctx)
-		s.update(func() { s.snap.SetStamps(snapshot.StampsOf(version)) })
+		s.update(func() { s.snap.SetManagedTime(snapshot.ManagedTimeOf(version)) })
 	}
 }

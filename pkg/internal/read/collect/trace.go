@@ -31,7 +31,7 @@ func ReadingsOf(locks []*election.Lock) []snapshot.Reading {
 // Trace returns the answer about these readings, with their holders traced to the depth.
 func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth election.Depth) *election.Answer {
 	s := readerOf(client, readings, depth)
-	s.readStamps(ctx)
+	s.readManagedTime(ctx)
 	s.traceHolders(ctx)
 	return s.finish()
 }

@@ -199,7 +199,7 @@ func (s *source) keep(key objectKey, obj snapshot.Object, locks []lock.Lock, b *
 	if whole {
 		locks = lock.Decode(lock.Trim(obj))
 	}
-	s.snap.Locks[lockKey] = snapshot.Reading{Locks: locks, Cached: stated.Cached, Late: time.Duration(stated.LateMillis) * time.Millisecond}
+	s.snap.Locks[lockKey] = snapshot.Reading{Locks: locks, Cached: stated.Cached, ReadWithin: time.Duration(stated.LateMillis) * time.Millisecond}
 	s.origins[lockKey] = origin{batch: b, renewal: renewal, at: stated.ReadAt}
 	if stated.Incidental {
 		s.dump.Incidental.Insert(lockKey)

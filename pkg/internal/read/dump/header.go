@@ -28,11 +28,11 @@ type header struct {
 	Metadata struct {
 		Name string `json:"name"`
 	} `json:"metadata"`
-	Version int             `json:"version"`
-	Time    time.Time       `json:"time"`
-	Clock   snapshot.Clock  `json:"clock"`
-	Stamps  snapshot.Stamps `json:"stamps,omitempty"`
-	Stall   *snapshot.Stall `json:"stall,omitempty"`
+	Version     int                  `json:"version"`
+	Time        time.Time            `json:"time"`
+	Clock       snapshot.Clock       `json:"clock"`
+	ManagedTime snapshot.ManagedTime `json:"stamps,omitempty"`
+	Stall       *snapshot.Stall      `json:"stall,omitempty"`
 	// Names are the arguments that it was limited to.
 	Names []string `json:"names,omitempty"`
 	// Count is the number of items that follow.
@@ -111,7 +111,7 @@ func (s *source) header(text []byte) error {
 	for _, c := range h.Causes {
 		s.snap.Runs = append(s.snap.Runs, c.run())
 	}
-	s.snap.Stamps = cmp.Or(s.snap.Stamps, h.Stamps)
+	s.snap.ManagedTime = cmp.Or(s.snap.ManagedTime, h.ManagedTime)
 	s.snap.Stall = cmp.Or(s.snap.Stall, h.Stall)
 	s.dump.OnlyOf = append(s.dump.OnlyOf, h.Names...)
 	s.snap.Now = snapshot.Latest(s.snap.Now, h.Time)

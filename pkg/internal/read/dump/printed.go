@@ -88,7 +88,7 @@ func (s *source) row(lease *coordinationv1.Lease, deleted bool) {
 	lease.Spec.LeaseTransitions = new(int32)
 	locks := lock.Decode(lease)
 	lease.Spec.LeaseTransitions, locks[0].Counted = nil, false
-	s.snap.Locks[key] = snapshot.Reading{Locks: locks, Doubt: snapshot.FromTable}
+	s.snap.Locks[key] = snapshot.Reading{Locks: locks, WhyInexact: snapshot.FromTable}
 	s.origins[key] = origin{batch: &batch{}}
 }
 

@@ -112,7 +112,7 @@ func TestSavingChangesNoAnswer(t *testing.T) {
 			before.Now = noon()
 		}
 		for key, reading := range before.Locks { // As a cluster would have them.
-			before.Locks[key] = snapshot.Reading{Locks: reading.Locks, At: before.Now, Late: time.Duration(len(key.Name)) * time.Second, Stamps: reading.Stamps}
+			before.Locks[key] = snapshot.Reading{Locks: reading.Locks, At: before.Now, ReadWithin: time.Duration(len(key.Name)) * time.Second, ManagedTime: reading.ManagedTime}
 		}
 		for _, p := range before.Pods {
 			p.Brief = len(p.Name)%2 == 0

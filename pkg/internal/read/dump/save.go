@@ -43,7 +43,7 @@ func Items(snap *snapshot.Snapshot, subject Subject) ([]json.RawMessage, error) 
 }
 
 func newHeader(snap *snapshot.Snapshot) header {
-	h := header{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: headerKind}, Version: formatVersion, Time: snap.Now.UTC(), Clock: snap.Clock, Stamps: snap.Stamps, Stall: snap.Stall}
+	h := header{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: headerKind}, Version: formatVersion, Time: snap.Now.UTC(), Clock: snap.Clock, ManagedTime: snap.ManagedTime, Stall: snap.Stall}
 	h.Metadata.Name = "snapshot"
 	for scope, extent := range snap.Covered {
 		if extent > snapshot.Unread {
@@ -70,7 +70,7 @@ func state(snap *snapshot.Snapshot, obj snapshot.Object, subject sets.Set[snapsh
 	lockKey := snapshot.LockKey{Kind: lock.Kind(kind), Key: key}
 	if reading, found := snap.Locks[lockKey]; found {
 		stated.Cached, stated.Incidental = reading.Cached, !subject.Has(lockKey)
-		stated.LateMillis = reading.Late.Milliseconds()
+		stated.LateMillis = reading.ReadWithin.Milliseconds()
 		if !reading.At.Equal(snap.Now) {
 			stated.ReadAt = reading.At.UTC()
 		}

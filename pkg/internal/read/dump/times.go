@@ -25,7 +25,7 @@ const (
 
 // setTimes gives the snapshot and each of its locks a time to be judged at.
 func (c *collector) setTimes() {
-	c.snap.SetStamps(cmp.Or(c.snap.Stamps, inferStamps(c.snap)))
+	c.snap.SetManagedTime(cmp.Or(c.snap.ManagedTime, inferManagedTime(c.snap)))
 	c.snap.Clock = snapshot.RenewalClock
 	if !c.snap.Now.IsZero() && !c.snap.Unlabelled {
 		c.snap.Clock = snapshot.SnapshotClock
@@ -59,7 +59,7 @@ func (c *collector) writes() (renewals, others []*write) {
 		renewals, others = slices.AppendSeq(renewals, maps.Values(b.renewals)), append(others, &b.other)
 	}
 	for _, w := range renewals {
-		if c.snap.Stamps == snapshot.StampsMove && !w.stamp.IsZero() {
+		if c.snap.ManagedTime == snapshot.ManagedTimeMoves && !w.stamp.IsZero() {
 			w.at, w.byServer = w.stamp, true
 		}
 	}
@@ -142,7 +142,7 @@ func (c *collector) dated(key snapshot.LockKey, reading snapshot.Reading, confir
 	w := from.renewal
 	switch {
 	case !c.in.At.IsZero():
-		reading.At, reading.Late = c.in.At, 0
+		reading.At, reading.ReadWithin = c.in.At, 0
 	case !from.at.IsZero():
 		reading.At = from.at
 		return reading
@@ -151,12 +151,12 @@ func (c *collector) dated(key snapshot.LockKey, reading snapshot.Reading, confir
 	default:
 		reading.At = c.readAfter(from.batch, w)
 		if !confirmed[w] || c.overtaken(key, w) {
-			reading.Late, reading.Doubt = unbounded, snapshot.Undated
+			reading.ReadWithin, reading.WhyInexact = unbounded, snapshot.Undated
 		}
 	}
 	// Several that were written later than they say share a slow clock.
 	if w != nil && inCompany[w] && !w.byServer && reading.At.Sub(w.at) > w.term && reading.At.Sub(w.follows).Abs() <= w.term {
-		reading.At, reading.Late, reading.Doubt = w.at, unbounded, snapshot.WrittenLater
+		reading.At, reading.ReadWithin, reading.WhyInexact = w.at, unbounded, snapshot.WrittenLater
 	}
 	return reading
 }

@@ -119,7 +119,7 @@ func TestASlowDumpExpiresNothing(t *testing.T) {
 			files[fmt.Sprintf("%d.yaml", random.IntN(1+int(seed)))] += list(leases...)
 		}
 		d := mustRead(t, dump.Input{Paths: []string{folderOf(t, files)}})
-		doubts := election.AllDoubts(election.Ask(d.Snapshot, election.Question{}).All)
+		doubts := election.AllCaveats(election.Ask(d.Snapshot, election.Question{}).All)
 		if got := states(d); strings.Contains(got, "Expired") || !strings.Contains(got, "Held") || strings.Count(fmt.Sprint(doubts), "--at") != min(strings.Count(got, "Unknown"), 1) {
 			t.Errorf("seed %d: got %s, and %q", seed, got, doubts)
 		}

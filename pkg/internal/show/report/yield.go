@@ -51,8 +51,8 @@ type Estimate struct {
 	NoWorkSeconds     float64 `json:"noWorkSeconds,omitempty"`
 	LeaderlessSeconds float64 `json:"leaderlessSeconds,omitempty"`
 	CommandSeconds    float64 `json:"commandSeconds,omitempty"`
-	// DeadTargetSeconds is the most that NoWorkSeconds can be if none of SteeredTo takes the lock.
-	DeadTargetSeconds float64 `json:"deadTargetSeconds,omitempty"`
+	// LongestNoWorkSeconds is the most that NoWorkSeconds can be if none of SteeredTo takes the lock.
+	LongestNoWorkSeconds float64 `json:"deadTargetSeconds,omitempty"`
 }
 
 // OldLeader is what became of the leader that was stepped down.

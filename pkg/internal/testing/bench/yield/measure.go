@@ -218,7 +218,7 @@ func (b bench) killYield(ctx context.Context, fleet *lab.Fleet, target *lab.Pod,
 	life, cancel := context.WithTimeout(ctx, rand.N(time.Duration(estimate.CommandSeconds)*time.Second))
 	defer cancel()
 	_ = b.yield(life, fleet, flags...).Run() // The electors' terms say what came of it.
-	return time.Duration(estimate.DeadTargetSeconds) * time.Second, nil
+	return time.Duration(estimate.LongestNoWorkSeconds) * time.Second, nil
 }
 
 func sleep(ctx context.Context, d time.Duration) {

@@ -260,7 +260,7 @@ func TestADeadTargetIsExplainedAndLapses(t *testing.T) {
 		s.Run("doctor", "--observe=0").Exits(0).Says("vacant-lock", handing).NeverSays("no-leader", "admission-denied")
 	}
 	c.Exits(1).Says(dead.Name + " is not trying to lead").NeverSays("once more")
-	s.withinPlan(result(c).Estimate.DeadTargetSeconds)
+	s.withinPlan(result(c).Estimate.LongestNoWorkSeconds)
 	s.clean()
 	s.Run("ls").NeverSays("handing")
 
@@ -306,7 +306,7 @@ func TestDeniedStandbysOfTheLibraryTryAgain(t *testing.T) {
 	dead := fleet.Standbys()[0]
 	dead.Stop()
 	c := s.yield("--to", dead.Name, "--hold=1s", "--force", "-o", "json").Exits(1).Says("let only", "is not trying to lead")
-	s.withinPlan(result(c).Estimate.DeadTargetSeconds)
+	s.withinPlan(result(c).Estimate.LongestNoWorkSeconds)
 }
 
 func TestAnInterruptRemovesTheSteer(t *testing.T) {
@@ -325,7 +325,7 @@ func TestAfterAKillTheSteerLapses(t *testing.T) {
 	s.Binary = plugin
 	dead := s.fleet.Standbys()[0]
 	dead.Stop()
-	stated := result(s.yield("--to", dead.Name, "--fast", "--dry-run", "-o", "json").Exits(0)).Estimate.DeadTargetSeconds
+	stated := result(s.yield("--to", dead.Name, "--fast", "--dry-run", "-o", "json").Exits(0)).Estimate.LongestNoWorkSeconds
 	c := s.yield("--to", dead.Name, "--fast")
 	s.awaitSteer()
 	c.Kill()

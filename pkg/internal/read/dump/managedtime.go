@@ -8,11 +8,11 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// inferStamps tells from the files whether the API server is 1.25 or later.
-func inferStamps(snap *snapshot.Snapshot) snapshot.Stamps {
+// inferManagedTime tells from the files whether the API server is 1.25 or later.
+func inferManagedTime(snap *snapshot.Snapshot) snapshot.ManagedTime {
 	for _, node := range snap.Nodes {
-		if snapshot.StampsOf(node.Version) == snapshot.StampsMove { // No kubelet is newer than its server.
-			return snapshot.StampsMove
+		if snapshot.ManagedTimeOf(node.Version) == snapshot.ManagedTimeMoves { // No kubelet is newer than its server.
+			return snapshot.ManagedTimeMoves
 		}
 	}
 	votes := 0
@@ -30,7 +30,7 @@ func inferStamps(snap *snapshot.Snapshot) snapshot.Stamps {
 		}
 	}
 	if votes > 0 {
-		return snapshot.StampsMove
+		return snapshot.ManagedTimeMoves
 	}
-	return snapshot.StampsUnknown
+	return snapshot.ManagedTimeUnknown
 }
