@@ -67,17 +67,10 @@ type Answer struct {
 	vacancies *[]*Vacancy
 }
 
-// Named returns the elections that one Ref of the question names.
-func (a *Answer) Named(r Ref, namespace string) []*Election {
-	return a.PodIndex.Select(a.All, r, namespace)
-}
-
 // Ask answers q from a snapshot alone.
-func Ask(snap *snapshot.Snapshot, q Question) *Answer { return NewPodIndex(snap).Ask(q) }
-
-// Ask answers q from the snapshot of d.
-func (d *PodIndex) Ask(q Question) *Answer {
-	a := &Answer{question: q, Snapshot: d.snap, PodIndex: d, Gaps: d.snap.Gaps, All: Judge(d.snap.Readings(), d.Resolve)}
+func Ask(snap *snapshot.Snapshot, q Question) *Answer {
+	pods := NewPodIndex(snap)
+	a := &Answer{question: q, Snapshot: snap, PodIndex: pods, Gaps: snap.Gaps, All: Judge(snap.Readings(), pods.Resolve)}
 	if len(q.Refs) == 0 {
 		a.Elections = slices.DeleteFunc(slices.Clone(a.All), func(e *Election) bool {
 			return q.Namespace != "" && e.Namespace != q.Namespace || e.State == Heartbeat && !q.Heartbeats
@@ -100,7 +93,7 @@ func (d *PodIndex) Ask(q Question) *Answer {
 // Workloads indexes all the elections that were read, asked for or not.
 func (a *Answer) Workloads() *WorkloadIndex {
 	if a.workloads == nil {
-		a.workloads = NewWorkloadIndex(a.PodIndex, a.All)
+		a.workloads = newWorkloadIndex(a.PodIndex, a.All)
 	}
 	return a.workloads
 }

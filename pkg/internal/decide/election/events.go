@@ -15,17 +15,19 @@ const bothHalves = 10 * time.Second
 // Events returns the Events about the election's objects, oldest first. A multilock
 // writes each one for both of its objects; of those, one is returned.
 func (d *PodIndex) Events(e *Election) []*snapshot.Event {
-	if d.events == nil {
-		d.events = map[snapshot.Key][]*snapshot.Event{}
-		for _, event := range d.snap.Events {
-			d.events[event.Lock.Key] = append(d.events[event.Lock.Key], event)
-		}
-		for key, events := range d.events {
-			slices.SortFunc(events, func(a, b *snapshot.Event) int { return cmp.Or(a.Last.Compare(b.Last), cmp.Compare(a.Name, b.Name)) })
-			d.events[key] = withoutCopies(events)
-		}
+	return d.eventsByLock()[snapshot.KeyOf(e.Primary().Object)]
+}
+
+func (d *PodIndex) indexEvents() map[snapshot.Key][]*snapshot.Event {
+	index := map[snapshot.Key][]*snapshot.Event{}
+	for _, event := range d.snap.Events {
+		index[event.Lock.Key] = append(index[event.Lock.Key], event)
 	}
-	return d.events[snapshot.KeyOf(e.Primary().Object)]
+	for key, events := range index {
+		slices.SortFunc(events, func(a, b *snapshot.Event) int { return cmp.Or(a.Last.Compare(b.Last), cmp.Compare(a.Name, b.Name)) })
+		index[key] = withoutCopies(events)
+	}
+	return index
 }
 
 func withoutCopies(events []*snapshot.Event) (kept []*snapshot.Event) {

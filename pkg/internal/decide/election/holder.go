@@ -1,6 +1,7 @@
 package election
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -56,12 +57,7 @@ type Holder struct {
 }
 
 // Name returns the pod's name, or else the identity.
-func (h Holder) Name() string {
-	if h.PodKey.Name != "" {
-		return h.PodKey.Name
-	}
-	return h.Identity
-}
+func (h Holder) Name() string { return cmp.Or(h.PodKey.Name, h.Identity) }
 
 // Unchecked returns what the identity of the holder of l tells by itself.
 func Unchecked(l lock.Lock) Holder {
@@ -172,7 +168,7 @@ func (d *PodIndex) byAddress(l lock.Lock, _ []string) (Holder, bool) {
 		return d.holderOf(pod, evidence), true
 	}
 	// Addresses are used again, so a pod that is newer than the last renewal is another.
-	pods := filter(d.withHost("", l.HolderHost), func(p *snapshot.Pod) bool { return existedAtRenewal(p, l) })
+	pods := filter(d.podsByIP()[l.HolderHost], func(p *snapshot.Pod) bool { return existedAtRenewal(p, l) })
 	pods = prefer(pods, func(p *snapshot.Pod) bool { return p.Namespace == namespace })
 	return d.oneOf(pods, evidence)
 }
@@ -193,7 +189,7 @@ func (d *PodIndex) byName(l lock.Lock, hosts []string) (Holder, bool) {
 
 func (d *PodIndex) byHostname(l lock.Lock, hosts []string) (Holder, bool) {
 	for _, host := range hosts {
-		if h, found := d.oneOf(d.withHost(l.Object.GetNamespace(), host), "the identity has the pod's spec.hostname"); found {
+		if h, found := d.oneOf(d.podsByHostname()[snapshot.Key{Namespace: l.Object.GetNamespace(), Name: host}], "the identity has the pod's spec.hostname"); found {
 			return h, true
 		}
 	}
@@ -217,7 +213,7 @@ func (d *PodIndex) asVanished(l lock.Lock, hosts []string) (Holder, bool) {
 
 func (d *PodIndex) byNameElsewhere(_ lock.Lock, hosts []string) (Holder, bool) {
 	for _, host := range hosts {
-		if h, found := d.oneOf(d.named(host), "the identity has the name of a pod in another namespace"); found {
+		if h, found := d.oneOf(d.podsByName()[host], "the identity has the name of a pod in another namespace"); found {
 			return h, true
 		}
 	}

@@ -25,7 +25,7 @@ func (d *PodIndex) byNode(l lock.Lock, hosts []string) (Holder, bool) {
 	}
 	var pods []*snapshot.Pod
 	for _, node := range nodes {
-		pods = append(pods, d.onHostNetwork(node)...)
+		pods = append(pods, d.podsOnHost()[node]...)
 	}
 	pods, clue := d.narrow(l, pods)
 	where := "node " + strings.Join(nodes, " or ")
@@ -48,7 +48,7 @@ func (d *PodIndex) byNode(l lock.Lock, hosts []string) (Holder, bool) {
 // NodesNamed returns the nodes that one of hosts names: exactly if any does,
 // and otherwise as hosts and electors are known to change a node's name.
 func (d *PodIndex) NodesNamed(hosts []string) []string {
-	aliases := d.nodeAliases()
+	aliases := d.nodesByAlias()
 	for _, host := range hosts {
 		if slices.Contains(aliases[host], host) {
 			return []string{host}
@@ -141,20 +141,9 @@ func (d *PodIndex) namedLike(p *snapshot.Pod, lockName string) bool {
 // of l.
 func (d *PodIndex) flagsExplained(p *snapshot.Pod, l lock.Lock, onNode []*snapshot.Pod) bool {
 	const unused = 10 * time.Minute
-	hostOf := func(l lock.Lock) snapshot.Key {
-		return snapshot.Key{Namespace: l.Object.GetNamespace(), Name: Host(l.Holder)}
-	}
-	if d.locksByHost == nil {
-		d.locksByHost = map[snapshot.Key][]lock.Lock{}
-		for _, reading := range d.snap.Locks {
-			if other := reading.Locks[0]; other.Format != lock.FormatHeartbeat && !product.Of(other).ControlPlane {
-				d.locksByHost[hostOf(other)] = append(d.locksByHost[hostOf(other)], other)
-			}
-		}
-	}
 	electors := len(slices.DeleteFunc(slices.Clone(p.Containers), func(c snapshot.Container) bool { return !mayTake(c, p.Namespace, l) }))
 	others := sets.New[string]()
-	for _, other := range d.locksByHost[hostOf(l)] {
+	for _, other := range d.locksByHost()[hostOf(l)] {
 		if other.Name() != l.Name() && l.RenewTime.Sub(other.RenewTime) < unused && electsIn(p, other) &&
 			!slices.ContainsFunc(onNode, func(q *snapshot.Pod) bool { return q != p && d.namedLike(q, other.Name()) }) &&
 			others.Insert(other.Name()).Len() >= electors {
@@ -162,6 +151,21 @@ func (d *PodIndex) flagsExplained(p *snapshot.Pod, l lock.Lock, onNode []*snapsh
 		}
 	}
 	return false
+}
+
+// indexLocks leaves out heartbeats, and the locks of the control plane.
+func (d *PodIndex) indexLocks() map[snapshot.Key][]lock.Lock {
+	index := map[snapshot.Key][]lock.Lock{}
+	for _, reading := range d.snap.Locks {
+		if l := reading.Locks[0]; l.Format != lock.FormatHeartbeat && !product.Of(l).ControlPlane {
+			index[hostOf(l)] = append(index[hostOf(l)], l)
+		}
+	}
+	return index
+}
+
+func hostOf(l lock.Lock) snapshot.Key {
+	return snapshot.Key{Namespace: l.Object.GetNamespace(), Name: Host(l.Holder)}
 }
 
 // programNames returns what a pod's workload and labels call it.

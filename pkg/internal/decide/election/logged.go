@@ -105,17 +105,9 @@ func (d *PodIndex) Replicas(e *Election) (pods []*snapshot.Pod) {
 // elector writes that time before its request, and the line after it.
 func (d *PodIndex) byLog(l lock.Lock, _ []string) (Holder, bool) {
 	const longestRequest = 3 * time.Second
-	if d.takes == nil {
-		d.takes = map[string][]*electorlog.Run{}
-		for i := range d.snap.Runs {
-			if r := &d.snap.Runs[i]; !r.Acquired.IsZero() && r.Pod.Name != "" {
-				d.takes[r.Lock.Name] = append(d.takes[r.Lock.Name], r)
-			}
-		}
-	}
 	key := snapshot.KeyOf(l.Object)
 	var pods []*snapshot.Pod
-	for _, r := range d.takes[key.Name] {
+	for _, r := range d.takesByLock()[key.Name] {
 		pod, after := d.snap.Pods[snapshot.Key{Namespace: cmp.Or(r.Pod.Namespace, key.Namespace), Name: r.Pod.Name}], r.Acquired.Sub(l.AcquireTime)
 		if pod != nil && cmp.Or(r.Lock.Namespace, key.Namespace) == key.Namespace && after > -time.Second && after <= longestRequest && !slices.Contains(pods, pod) {
 			pods = append(pods, pod)
@@ -125,6 +117,17 @@ func (d *PodIndex) byLog(l lock.Lock, _ []string) (Holder, bool) {
 		return Holder{}, false
 	}
 	return d.holderOf(pods[0], "the pod's log says that it took the lock at its acquire time"), true
+}
+
+// indexTakes has the runs that show a pod taking a lock, by the lock's name.
+func (d *PodIndex) indexTakes() map[string][]*electorlog.Run {
+	index := map[string][]*electorlog.Run{}
+	for i := range d.snap.Runs {
+		if r := &d.snap.Runs[i]; !r.Acquired.IsZero() && r.Pod.Name != "" {
+			index[r.Lock.Name] = append(index[r.Lock.Name], r)
+		}
+	}
+	return index
 }
 
 // UnreadLock stands for a lock that was not read. Its kind is assumed, and it has no Format.

@@ -34,7 +34,7 @@ func (e *NotFoundError) Error() string {
 	return text + "; list the elections with: kubectl leader ls -A"
 }
 
-// NotFound returns the error for a Ref that Select did not find among elections.
+// NotFound returns the error for a Ref that names none of the elections.
 func NotFound(elections []*Election, r Ref, namespace string) *NotFoundError {
 	const most = 3
 	type suggestion struct {

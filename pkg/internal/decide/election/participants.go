@@ -40,15 +40,12 @@ func (d *PodIndex) Workloads(e *Election) []snapshot.WorkloadRef {
 
 // WorkloadsByFlags returns the workloads whose flags, or defaults, name the lock of e.
 func (d *PodIndex) WorkloadsByFlags(e *Election) []snapshot.WorkloadRef {
-	return d.byFlags()[snapshot.KeyOf(e.Primary().Object)]
+	return d.workloadsByFlags()[snapshot.KeyOf(e.Primary().Object)]
 }
 
-// byFlags maps each lock that some workload's flags name to those workloads.
-func (d *PodIndex) byFlags() map[snapshot.Key][]snapshot.WorkloadRef {
-	if d.claims != nil {
-		return d.claims
-	}
-	d.claims = map[snapshot.Key][]snapshot.WorkloadRef{}
+// indexFlags maps each lock that some workload's flags name to those workloads.
+func (d *PodIndex) indexFlags() map[snapshot.Key][]snapshot.WorkloadRef {
+	claims := map[snapshot.Key][]snapshot.WorkloadRef{}
 	for _, w := range d.allWorkloads() {
 		var last *snapshot.Template
 		claim := func(t *snapshot.Template) {
@@ -57,8 +54,8 @@ func (d *PodIndex) byFlags() map[snapshot.Key][]snapshot.WorkloadRef {
 			}
 			last = t
 			for _, key := range LocksNamedBy(t, w.Namespace) {
-				if known := d.claims[key]; len(known) == 0 || known[len(known)-1] != w {
-					d.claims[key] = append(known, w)
+				if known := claims[key]; len(known) == 0 || known[len(known)-1] != w {
+					claims[key] = append(known, w)
 				}
 			}
 		}
@@ -69,7 +66,7 @@ func (d *PodIndex) byFlags() map[snapshot.Key][]snapshot.WorkloadRef {
 			claim(p.Template)
 		}
 	}
-	return d.claims
+	return claims
 }
 
 // WorkloadsByName returns the workloads that the lock of e is named after, or that run

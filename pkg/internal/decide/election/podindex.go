@@ -1,9 +1,11 @@
 package election
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -12,30 +14,55 @@ import (
 )
 
 // PodIndex answers questions about the pods of a snapshot. It indexes them on
-// first need, so the snapshot must not change while it is in use, and it is not
-// safe for concurrent use. Pods are returned by namespace and name.
+// first need, so the snapshot must not change while it is in use. It is safe for
+// concurrent use. Pods are returned by namespace and name.
 type PodIndex struct {
 	snap *snapshot.Snapshot
 
-	version     *string
-	locksByHost map[snapshot.Key][]lock.Lock
-	aliases     map[string][]string
-	events      map[snapshot.Key][]*snapshot.Event
-	takes       map[string][]*electorlog.Run
+	podsByName     func() map[string][]*snapshot.Pod
+	podsByIP       func() map[string][]*snapshot.Pod
+	podsOnHost     func() map[string][]*snapshot.Pod
+	podsByHostname func() map[snapshot.Key][]*snapshot.Pod
+	podsByLooks    func() map[snapshot.Key][]*snapshot.Pod
+	podsByProgram  func() map[snapshot.Key][]*snapshot.Pod
+	podsByOwner    func() map[snapshot.WorkloadRef][]*snapshot.Pod
+	podsByWorkload func() map[snapshot.WorkloadRef][]*snapshot.Pod
 
-	byProgram  podsBy[snapshot.Key]
-	byHost     podsBy[snapshot.Key]
-	byLooks    podsBy[snapshot.Key]
-	byPodName  podsBy[string]
-	byHostNode podsBy[string]
-	byOwner    podsBy[snapshot.WorkloadRef]
-	byWorkload podsBy[snapshot.WorkloadRef]
-	claims     map[snapshot.Key][]snapshot.WorkloadRef
-	workloads  []snapshot.WorkloadRef
+	allWorkloads     func() []snapshot.WorkloadRef
+	workloadsByFlags func() map[snapshot.Key][]snapshot.WorkloadRef
+	nodesByAlias     func() map[string][]string
+	kubeletVersion   func() string
+	locksByHost      func() map[snapshot.Key][]lock.Lock
+	eventsByLock     func() map[snapshot.Key][]*snapshot.Event
+	takesByLock      func() map[string][]*electorlog.Run
 }
 
 // NewPodIndex is cheap.
-func NewPodIndex(s *snapshot.Snapshot) *PodIndex { return &PodIndex{snap: s} }
+func NewPodIndex(s *snapshot.Snapshot) *PodIndex {
+	d := &PodIndex{snap: s}
+	d.podsByName = podsBy(s, func(p *snapshot.Pod) []string { return []string{p.Name} })
+	d.podsByIP = podsBy(s, func(p *snapshot.Pod) []string { return only(!p.Finished(), p.IP) })
+	d.podsOnHost = podsBy(s, func(p *snapshot.Pod) []string { return only(p.HostNetwork && !p.Finished(), p.Node) })
+	d.podsByHostname = podsBy(s, func(p *snapshot.Pod) []snapshot.Key {
+		return only(p.Hostname != "" && !p.Finished(), snapshot.Key{Namespace: p.Namespace, Name: p.Hostname})
+	})
+	d.podsByLooks = podsBy(s, func(p *snapshot.Pod) []snapshot.Key { return []snapshot.Key{looksOf(p)} })
+	d.podsByProgram = podsBy(s, d.programsOf)
+	d.podsByOwner = podsBy(s, func(p *snapshot.Pod) []snapshot.WorkloadRef { return []snapshot.WorkloadRef{p.Owner} })
+	d.podsByWorkload = podsBy(s, func(p *snapshot.Pod) []snapshot.WorkloadRef {
+		w, _ := d.WorkloadOf(p)
+		return only(!w.IsZero(), w)
+	})
+
+	d.allWorkloads = sync.OnceValue(d.listWorkloads)
+	d.workloadsByFlags = sync.OnceValue(d.indexFlags)
+	d.nodesByAlias = sync.OnceValue(d.indexAliases)
+	d.kubeletVersion = sync.OnceValue(d.anyKubeletVersion)
+	d.locksByHost = sync.OnceValue(d.indexLocks)
+	d.eventsByLock = sync.OnceValue(d.indexEvents)
+	d.takesByLock = sync.OnceValue(d.indexTakes)
+	return d
+}
 
 // Unreadable reports whether reading r in namespace was tried, and failed.
 func (d *PodIndex) Unreadable(r snapshot.Resource, namespace string) bool {
@@ -43,100 +70,51 @@ func (d *PodIndex) Unreadable(r snapshot.Resource, namespace string) bool {
 	return failed
 }
 
-// podsBy is an index that is built, and sorted, on first need.
-type podsBy[K comparable] map[K]*podList
-
-type podList struct {
-	pods   []*snapshot.Pod
-	sorted bool
-}
-
-// lookup calls keysOf for each pod to build the index. A pod may have any number of
-// keys.
-func (x *podsBy[K]) lookup(s *snapshot.Snapshot, key K, keysOf func(p *snapshot.Pod, add func(K))) []*snapshot.Pod {
-	if *x == nil {
-		*x = podsBy[K]{}
-		var p *snapshot.Pod
-		var none K
-		add := func(k K) {
-			switch list := (*x)[k]; {
-			case k == none:
-			case list == nil:
-				(*x)[k] = &podList{pods: []*snapshot.Pod{p}}
-			case list.pods[len(list.pods)-1] != p:
-				list.pods = append(list.pods, p)
+// podsBy returns an index that is built on first need. A pod may have any number of keys.
+func podsBy[K comparable](s *snapshot.Snapshot, keysOf func(*snapshot.Pod) []K) func() map[K][]*snapshot.Pod {
+	return sync.OnceValue(func() map[K][]*snapshot.Pod {
+		index := map[K][]*snapshot.Pod{}
+		for _, p := range s.Pods {
+			for _, key := range keysOf(p) {
+				index[key] = append(index[key], p)
 			}
 		}
-		for _, p = range s.Pods {
-			keysOf(p, add)
+		for _, pods := range index {
+			slices.SortFunc(pods, func(a, b *snapshot.Pod) int { return CompareKeys(a.Key, b.Key) })
 		}
-	}
-	return (*x)[key].inOrder()
+		return index
+	})
 }
 
-func (list *podList) inOrder() []*snapshot.Pod {
-	if list == nil {
+// only returns key if the condition holds, and no keys otherwise.
+func only[K comparable](condition bool, key K) []K {
+	if !condition {
 		return nil
 	}
-	if !list.sorted {
-		slices.SortFunc(list.pods, func(a, b *snapshot.Pod) int { return CompareKeys(a.Key, b.Key) })
-		list.sorted = true
+	return []K{key}
+}
+
+// programsOf returns the pod's programNames, and the Program of each product that it runs.
+func (d *PodIndex) programsOf(p *snapshot.Pod) (keys []snapshot.Key) {
+	names := d.programNames(p)
+	for _, c := range p.Containers {
+		names = append(names, product.InContainer(c.Name, c.Image).Program)
 	}
-	return list.pods
-}
-
-func (d *PodIndex) named(name string) []*snapshot.Pod {
-	return d.byPodName.lookup(d.snap, name, func(p *snapshot.Pod, add func(string)) { add(p.Name) })
-}
-
-func (d *PodIndex) ownedBy(owner snapshot.WorkloadRef) []*snapshot.Pod {
-	return d.byOwner.lookup(d.snap, owner, func(p *snapshot.Pod, add func(snapshot.WorkloadRef)) { add(p.Owner) })
-}
-
-func (d *PodIndex) onHostNetwork(node string) []*snapshot.Pod {
-	return d.byHostNode.lookup(d.snap, node, func(p *snapshot.Pod, add func(string)) {
-		if p.HostNetwork && !p.Finished() {
-			add(p.Node)
+	for _, name := range names {
+		if key := (snapshot.Key{Namespace: p.Namespace, Name: name}); name != "" && !slices.Contains(keys, key) {
+			keys = append(keys, key)
 		}
-	})
+	}
+	return keys
 }
 
-// withHost returns the unfinished pods of a namespace with this spec.hostname or,
-// without a namespace, those with this IP.
-func (d *PodIndex) withHost(namespace, host string) []*snapshot.Pod {
-	return d.byHost.lookup(d.snap, snapshot.Key{Namespace: namespace, Name: host}, func(p *snapshot.Pod, add func(snapshot.Key)) {
-		if !p.Finished() {
-			add(snapshot.Key{Name: p.IP})
-		}
-		if !p.Finished() && p.Hostname != "" {
-			add(snapshot.Key{Namespace: p.Namespace, Name: p.Hostname})
-		}
-	})
-}
-
-// withProgram returns the pods that have name as one of their programNames, or that
-// run the product with that Program.
 func (d *PodIndex) withProgram(namespace, name string) []*snapshot.Pod {
-	products := map[*snapshot.Template][]string{}
-	return d.byProgram.lookup(d.snap, snapshot.Key{Namespace: namespace, Name: name}, func(p *snapshot.Pod, add func(snapshot.Key)) {
-		if products[p.Template] == nil {
-			for _, c := range p.Containers {
-				products[p.Template] = append(products[p.Template], product.InContainer(c.Name, c.Image).Program)
-			}
-		}
-		for _, name := range append(d.programNames(p), products[p.Template]...) {
-			if name != "" {
-				add(snapshot.Key{Namespace: p.Namespace, Name: name})
-			}
-		}
-	})
+	return d.podsByProgram()[snapshot.Key{Namespace: namespace, Name: name}]
 }
 
 // alikeTo returns the pods of the namespace with the same images and program labels
 // as pod, which is among them.
-func (d *PodIndex) alikeTo(pod *snapshot.Pod) []*snapshot.Pod {
-	return d.byLooks.lookup(d.snap, looksOf(pod), func(p *snapshot.Pod, add func(snapshot.Key)) { add(looksOf(p)) })
-}
+func (d *PodIndex) alikeTo(pod *snapshot.Pod) []*snapshot.Pod { return d.podsByLooks()[looksOf(pod)] }
 
 func looksOf(p *snapshot.Pod) snapshot.Key {
 	var parts []string
@@ -150,64 +128,29 @@ func looksOf(p *snapshot.Pod) snapshot.Key {
 }
 
 // PodsOf returns the pods of a workload, as WorkloadOf names it, in any phase.
-func (d *PodIndex) PodsOf(workload snapshot.WorkloadRef) []*snapshot.Pod {
-	if d.byWorkload == nil {
-		d.indexWorkloads()
-	}
-	return d.byWorkload[workload].inOrder()
-}
+func (d *PodIndex) PodsOf(w snapshot.WorkloadRef) []*snapshot.Pod { return d.podsByWorkload()[w] }
 
-// indexWorkloads finds the workload once for the pods of a ReplicaSet, which share their
-// Template with no others.
-func (d *PodIndex) indexWorkloads() {
-	d.byWorkload = make(podsBy[snapshot.WorkloadRef], len(d.snap.Pods)/3)
-	byTemplate := make(map[*snapshot.Template]*podList, len(d.snap.Pods)/3)
-	for _, p := range d.snap.Pods {
-		list := byTemplate[p.Template]
-		if list == nil {
-			w, _ := d.WorkloadOf(p)
-			if w.IsZero() {
-				continue
-			}
-			if list = d.byWorkload[w]; list == nil {
-				list = &podList{}
-				d.byWorkload[w] = list
-			}
-			if p.Owner.Kind == snapshot.KindReplicaSet {
-				byTemplate[p.Template] = list
-			}
-		}
-		list.pods = append(list.pods, p)
-	}
-}
-
-// allWorkloads returns, in order, the workloads that were read or have pods. A Deployment
+// listWorkloads returns, in order, the workloads that were read or have pods. A Deployment
 // stands for its ReplicaSets.
-func (d *PodIndex) allWorkloads() []snapshot.WorkloadRef {
-	if d.workloads == nil {
-		d.PodsOf(snapshot.WorkloadRef{})
-		d.workloads = slices.AppendSeq(make([]snapshot.WorkloadRef, 0, len(d.byWorkload)), maps.Keys(d.byWorkload))
-		for _, w := range d.snap.Workloads {
-			if w.Owner.Kind != snapshot.KindDeployment && d.byWorkload[w.WorkloadRef] == nil {
-				d.workloads = append(d.workloads, w.WorkloadRef)
-			}
+func (d *PodIndex) listWorkloads() []snapshot.WorkloadRef {
+	workloads := slices.Collect(maps.Keys(d.podsByWorkload()))
+	for _, w := range d.snap.Workloads {
+		if w.Owner.Kind != snapshot.KindDeployment && d.PodsOf(w.WorkloadRef) == nil {
+			workloads = append(workloads, w.WorkloadRef)
 		}
-		slices.SortFunc(d.workloads, compareWorkloads)
 	}
-	return d.workloads
+	slices.SortFunc(workloads, compareWorkloads)
+	return workloads
 }
 
-// nodeAliases maps every alias to its nodes. Nodes that were not read are still
+// indexAliases maps every alias to its nodes. Nodes that were not read are still
 // known by the pods on them.
-func (d *PodIndex) nodeAliases() map[string][]string {
-	if d.aliases != nil {
-		return d.aliases
-	}
-	d.aliases = map[string][]string{}
+func (d *PodIndex) indexAliases() map[string][]string {
+	aliases := map[string][]string{}
 	add := func(node, name string) {
 		for _, alias := range aliasesOf(strings.ToLower(name)) {
-			if i, found := slices.BinarySearch(d.aliases[alias], node); alias != "" && !found {
-				d.aliases[alias] = slices.Insert(d.aliases[alias], i, node)
+			if i, found := slices.BinarySearch(aliases[alias], node); alias != "" && !found {
+				aliases[alias] = slices.Insert(aliases[alias], i, node)
 			}
 		}
 	}
@@ -220,7 +163,7 @@ func (d *PodIndex) nodeAliases() map[string][]string {
 			add(pod.Node, pod.Node)
 		}
 	}
-	return d.aliases
+	return aliases
 }
 
 func (d *PodIndex) zoneOf(node string) string {
@@ -234,16 +177,15 @@ func (d *PodIndex) versionOn(node string) string {
 	if n := d.snap.Nodes[node]; n != nil && n.Version != "" {
 		return n.Version
 	}
-	if d.snap.ServerVersion != "" {
-		return d.snap.ServerVersion
+	return cmp.Or(d.snap.ServerVersion, d.kubeletVersion())
+}
+
+// anyKubeletVersion returns the same one whatever the order of the nodes.
+func (d *PodIndex) anyKubeletVersion() (version string) {
+	for _, n := range d.snap.Nodes {
+		version = max(version, n.Version)
 	}
-	if d.version == nil {
-		d.version = new(string)
-		for _, n := range d.snap.Nodes {
-			*d.version = max(*d.version, n.Version) // The same one in every run.
-		}
-	}
-	return *d.version
+	return version
 }
 
 func filter(pods []*snapshot.Pod, keep func(*snapshot.Pod) bool) []*snapshot.Pod {

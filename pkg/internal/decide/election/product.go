@@ -29,7 +29,7 @@ func (l *Lock) productIn(pod *snapshot.Pod) product.Product {
 func (d *PodIndex) PossibleProducts(l *Lock) (products []product.Product) {
 	pods := l.Who.Pods
 	if l.Who.Match == NodeOnly && !HasRandomPart(l.Lock) {
-		pods = d.onHostNetwork(l.Who.Node)
+		pods = d.podsOnHost()[l.Who.Node]
 	}
 	for _, pod := range pods {
 		products = append(products, l.productIn(pod))

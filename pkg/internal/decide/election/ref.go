@@ -63,12 +63,13 @@ func (r Ref) ObjectName() string {
 	return name
 }
 
-// Select returns the elections that r names in namespace, or in any if that is
+// Named returns the elections that r names in namespace, or in any if that is
 // empty. The locks of a workload may be in another namespace than it is.
-func (d *PodIndex) Select(elections []*Election, r Ref, namespace string) []*Election {
+func (a *Answer) Named(r Ref, namespace string) []*Election {
+	d := a.PodIndex
 	in := func(ns string) bool { return namespace == "" || ns == namespace }
 	where := func(keep func(*Election) bool) []*Election {
-		return slices.DeleteFunc(slices.Clone(elections), func(e *Election) bool { return !keep(e) })
+		return slices.DeleteFunc(slices.Clone(a.All), func(e *Election) bool { return !keep(e) })
 	}
 	if r.WorkloadKind == "" {
 		named := where(func(e *Election) bool {

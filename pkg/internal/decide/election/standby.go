@@ -38,7 +38,7 @@ func (d *PodIndex) Standbys(e *Election, l *Lock) (standbys []Holder, known bool
 	return standbys, known
 }
 
-// Node returns a node, or nil if it was not read. It is safe for concurrent use.
+// Node returns a node, or nil if it was not read.
 func (d *PodIndex) Node(name string) *snapshot.Node { return d.snap.Nodes[name] }
 
 // waiting reports whether none of a pod's containers runs, as in a crash loop.

@@ -87,7 +87,7 @@ func PossibleOwners(pod snapshot.Key) []snapshot.WorkloadRef {
 // ownerByPodName returns the workload of the first of PossibleOwners that exists.
 func (d *PodIndex) ownerByPodName(pod snapshot.Key) (workload snapshot.WorkloadRef, revision string) {
 	for _, w := range PossibleOwners(pod) {
-		siblings := d.ownedBy(w)
+		siblings := d.podsByOwner()[w]
 		switch {
 		case w.Kind == snapshot.KindReplicaSet && len(siblings) > 0:
 			return d.WorkloadOf(siblings[0])

@@ -22,8 +22,8 @@ type WorkloadIndex struct {
 	byNamespace map[string][]*Election
 }
 
-// NewWorkloadIndex takes all the elections of the directory's snapshot.
-func NewWorkloadIndex(d *PodIndex, all []*Election) *WorkloadIndex {
+// newWorkloadIndex takes all the elections of the snapshot of d.
+func newWorkloadIndex(d *PodIndex, all []*Election) *WorkloadIndex {
 	r := &WorkloadIndex{PodIndex: d, elections: map[snapshot.Key]*Election{}, held: map[snapshot.WorkloadRef][]*Lock{}, untraced: map[string]bool{}, byNamespace: map[string][]*Election{}}
 	for _, e := range all {
 		if e.State == Heartbeat {
