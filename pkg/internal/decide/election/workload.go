@@ -1,6 +1,7 @@
 package election
 
 import (
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -77,11 +78,26 @@ func PossibleOwners(pod snapshot.Key) []snapshot.WorkloadRef {
 	}
 	if isGenerated(suffix, 5, 5) {
 		owners = append(owners, ref(snapshot.KindDaemonSet, base))
-		if name, hash := cutLast(base); isGenerated(hash, 6, 10) {
-			owners = append(owners, ref(snapshot.KindDeployment, name))
-		}
+	}
+	if hash := TemplateHash(pod.Name); hash != "" {
+		owners = append(owners, ref(snapshot.KindDeployment, strings.TrimSuffix(base, "-"+hash)))
 	}
 	return owners
+}
+
+// NamedAlike reports whether one workload could give its pods both names.
+func NamedAlike(a, b string) bool {
+	owners := PossibleOwners(snapshot.Key{Name: a})
+	return slices.ContainsFunc(PossibleOwners(snapshot.Key{Name: b}), func(w snapshot.WorkloadRef) bool { return slices.Contains(owners, w) })
+}
+
+// TemplateHash returns the hash in the name of a Deployment's pod, or "" for another name.
+func TemplateHash(pod string) string {
+	replicaSet, suffix := cutLast(pod)
+	if _, hash := cutLast(replicaSet); isGenerated(suffix, 5, 5) && isGenerated(hash, 6, 10) {
+		return hash
+	}
+	return ""
 }
 
 // ownerByPodName returns the workload of the first of PossibleOwners that exists.
@@ -95,8 +111,7 @@ func (d *PodIndex) ownerByPodName(pod snapshot.Key) (workload snapshot.WorkloadR
 		case w.Kind == snapshot.KindReplicaSet:
 			return d.ownerOfReplicaSet(w, "")
 		case w.Kind == snapshot.KindDeployment:
-			hash, _ := cutLast(strings.TrimPrefix(pod.Name, w.Name+"-"))
-			return w, hash
+			return w, TemplateHash(pod.Name)
 		default:
 			return w, ""
 		}

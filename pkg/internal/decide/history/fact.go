@@ -6,7 +6,6 @@
 package history
 
 import (
-	"regexp"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -114,12 +113,8 @@ func (a actor) differs(b actor) bool {
 
 // sibling reports whether the identity of a is named as the pods of b's workload are.
 func (a actor) sibling(b actor) bool {
-	workload := func(pod string) string { return podSuffix.ReplaceAllString(pod, "-") }
-	return a.identified && b.placed && workload(b.PodKey.Name) != b.PodKey.Name && workload(election.Host(a.Identity)) == workload(b.PodKey.Name)
+	return a.identified && b.placed && election.NamedAlike(election.Host(a.Identity), b.PodKey.Name)
 }
-
-// podSuffix matches what a Deployment, DaemonSet or StatefulSet adds to its name.
-var podSuffix = regexp.MustCompile(`(-[a-z0-9]{6,10})?-[a-z0-9]{5}$|-\d+$`)
 
 // rivals reports whether a and b can lead at the same time: they differ, and are not two
 // identities of one pod.

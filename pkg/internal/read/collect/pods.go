@@ -95,9 +95,8 @@ func podsByRevision(snap *snapshot.Snapshot) (needs []need, holders []snapshot.K
 			}
 			pod := snapshot.Key{Namespace: key.Namespace, Name: election.Host(l.Holder)}
 			holders = append(holders, pod)
-			owners := election.PossibleOwners(pod)
-			if i := slices.IndexFunc(owners, func(w snapshot.WorkloadRef) bool { return w.Kind == snapshot.KindDeployment }); i >= 0 {
-				hashes.Insert(pod.Name[len(owners[i].Name)+1 : strings.LastIndexByte(pod.Name, '-')])
+			if hash := election.TemplateHash(pod.Name); hash != "" {
+				hashes.Insert(hash)
 			} else {
 				others++
 			}
