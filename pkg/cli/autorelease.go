@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"net"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -69,12 +67,12 @@ func (o *autoReleaseOptions) run(ctx context.Context) error {
 			return err
 		}
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
+	listener, err := exporter.Listen(ctx, o.listen)
 	if err != nil && o.listen == autoReleaseAddress { // Another copy may have it.
-		listener, err = new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+		listener, err = exporter.Listen(ctx, "127.0.0.1:0")
 	}
 	if err != nil {
-		return fmt.Errorf("cannot serve metrics: %w; choose another address with --listen", err)
+		return err
 	}
 	metrics := exporter.NewReleases()
 	releaser := &act.AutoReleaser{

@@ -106,31 +106,7 @@ func (c completer) namesLike(ctx context.Context, cmd *cobra.Command, like elect
 	if like.WorkloadKind != "" {
 		depth = election.DepthDetails
 	}
-	answer := c.ask(ctx, cmd, nil, depth)
-	for _, e := range answer.Elections {
-		switch like.WorkloadKind {
-		case "":
-			if like.LockKind == "" || e.LockOf(like.LockKind) != nil {
-				names = append(names, e.Name)
-			}
-		case election.KindPod:
-			for _, l := range e.Locks {
-				standbys, _ := answer.PodIndex.Standbys(e, l)
-				for _, h := range append(standbys, l.Who) {
-					if h.Pod != nil && h.Pod.Namespace == e.Namespace {
-						names = append(names, h.Pod.Name)
-					}
-				}
-			}
-		default:
-			for _, w := range answer.PodIndex.Workloads(e) {
-				if w.Kind == like.WorkloadKind && w.Namespace == e.Namespace {
-					names = append(names, w.Name)
-				}
-			}
-		}
-	}
-	return names
+	return c.ask(ctx, cmd, nil, depth).NamesLike(like)
 }
 
 // standbys finds those of the elections that have been named.

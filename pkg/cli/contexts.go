@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/semaphore"
@@ -80,11 +79,3 @@ func (e *environment) inContext(source *kubeconfig.Source) *environment {
 	one.status = one.newStatusLine()
 	return &one
 }
-
-// contextError is the failure of one of several contexts.
-type contextError struct {
-	name string
-	err  error
-}
-
-func (e contextError) Error() string { return fmt.Sprintf("context %s: %v", e.name, e.err) }

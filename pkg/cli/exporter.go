@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"net"
 
 	"github.com/spf13/cobra"
@@ -57,24 +56,16 @@ func (o *exporterOptions) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
+	listener, err := exporter.Listen(ctx, o.listen)
 	if err != nil {
-		return fmt.Errorf("cannot serve metrics: %w; choose another address with --listen", err)
+		return err
 	}
 	render.Line(o.env.ErrOut, "Serving metrics on http://%s/metrics", listener.Addr())
 
-	log := &render.ChangeLog{Out: o.env.ErrOut, Palette: o.env.palette(o.env.ErrOut)}
-	empty := true
+	log := &render.ChangeLog{Palette: o.env.palette(o.env.ErrOut)}
 	options.OnChange = func(c history.Change) error {
-		if c.Type == history.Blind || c.Type == history.Sighted {
-			_ = log.Write(c) // The metrics matter more than the log.
-		}
-		empty = empty && c.Type.AboutWatch()
-		return nil
-	}
-	options.OnStart = func() error {
-		if o.warnOfLocalClock(); empty {
-			o.sayEmpty()
+		if c.Type.AboutSight() {
+			_ = log.Write(o.env.ErrOut, c) // The metrics matter more than the log.
 		}
 		return nil
 	}

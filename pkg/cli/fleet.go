@@ -49,6 +49,8 @@ type member struct {
 	unknownPlaces []string
 }
 
+func (m *member) failure(err error) error { return fmt.Errorf("context %s: %w", m.name, err) }
+
 // readEach calls read for each member, side by side. With several contexts it
 // fails only if ctx ends, and keeps the failure of each in its member.
 func (f *fleet) readEach(ctx context.Context, read func(i int, m *member) error) error {
@@ -75,9 +77,7 @@ func (f *fleet) readEach(ctx context.Context, read func(i int, m *member) error)
 	for i, m := range f.members {
 		group.Go(func() {
 			defer done(m)
-			if m.err == nil {
-				m.err = f.login(ctx, m)
-			}
+			m.err = f.login(ctx, m)
 			if m.err == nil {
 				m.err = slots.Acquire(ctx, 1)
 			}
@@ -95,6 +95,9 @@ func (f *fleet) readEach(ctx context.Context, read func(i int, m *member) error)
 // take turns. A plugin cannot be stopped, so one that takes too long is
 // left running.
 func (f *fleet) login(ctx context.Context, m *member) error {
+	if m.err != nil {
+		return m.err
+	}
 	if m.client.MayPrompt() {
 		if f.prompting.Acquire(ctx, 1) != nil {
 			return context.Cause(ctx)
@@ -125,7 +128,7 @@ func (f *fleet) failures() error {
 	read, lacking := 0, map[election.Ref]int{}
 	for _, m := range f.members {
 		if m.err != nil {
-			errs = append(errs, contextError{m.name, m.err})
+			errs = append(errs, m.failure(m.err))
 			continue
 		}
 		read++
@@ -139,7 +142,7 @@ func (f *fleet) failures() error {
 			case !f.several:
 				errs = append(errs, err)
 			case lacking[err.Ref] >= read:
-				errs = append(errs, contextError{m.name, err})
+				errs = append(errs, m.failure(err))
 			default:
 				m.env.warn("%v", err)
 			}

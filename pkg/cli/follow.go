@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -22,17 +23,14 @@ func untilInterrupted(ctx context.Context, run func(context.Context) error) erro
 	return err
 }
 
-// follow returns the options with which a monitor follows the scope. Names are
-// looked up once, at the start.
+// follow returns the options with which a monitor follows the scope, and warns of what it
+// cannot see. Names are looked up once, at the start.
 func (s *scope) follow(ctx context.Context) (monitor.Options, error) {
 	options := monitor.Options{Questions: []election.Question{s.question}}
 	options.Keep = s.selects
 	var told []snapshot.Gap
 	if len(s.question.Refs) > 0 {
-		answer, err := s.readAll(ctx, election.DepthNames)
-		if err == nil {
-			err = onlyElections(answer)
-		}
+		answer, err := s.readElections(ctx, election.DepthNames)
 		if err != nil {
 			return options, err
 		}
@@ -41,35 +39,47 @@ func (s *scope) follow(ctx context.Context) (monitor.Options, error) {
 	options.OnGaps = func(gaps []snapshot.Gap) {
 		render.Gaps(s.env.ErrOut, s.env.palette(s.env.ErrOut), slices.DeleteFunc(gaps, func(g snapshot.Gap) bool { return slices.Contains(told, g) }))
 	}
+	options.OnStart, options.OnChange = s.sayStart, s.warnOfSight
 	return options, nil
 }
 
-// warnOfLocalClock is for after the first answer from the server. Looking names
-// up has warned already.
-func (s *scope) warnOfLocalClock() {
-	if len(s.question.Refs) == 0 {
+func (s *scope) sayStart(first []history.Change) error {
+	if len(s.question.Refs) == 0 { // Looking names up has warned already.
 		render.Clock(s.env.ErrOut, s.env.palette(s.env.ErrOut), &snapshot.Snapshot{Evidence: snapshot.Evidence{Clock: s.client.Clock()}})
 	}
+	if !slices.ContainsFunc(first, func(c history.Change) bool { return !c.Type.AboutWatch() }) {
+		s.sayEmpty()
+	}
+	return nil
+}
+
+func (s *scope) warnOfSight(c history.Change) error {
+	if c.Type.AboutSight() {
+		s.env.warn("%s", c.Message)
+	}
+	return nil
 }
 
 // followEach runs a monitor for each member until ctx ends. connect sets its callbacks.
 // A context that cannot be read at the start is named, and passed to unread if that is
 // set. It is tried again for as long as another works, and fails the command in the end.
 func (f *fleet) followEach(ctx context.Context, connect func(*member, *monitor.Options), unread func(*member, error)) error {
-	run := func(ctx context.Context, m *member, persist bool) (started bool, err error) {
+	run := func(ctx context.Context, m *member, persist bool) error {
 		options, err := m.follow(ctx)
 		if err != nil {
-			return false, err
+			return err
 		}
 		connect(m, &options)
 		onStart := options.OnStart
-		options.Persist, options.OnStart = persist, func() error { started = true; return onStart() }
-		err = monitor.New(m.client, options).Run(ctx)
-		return started, err
+		options.Persist = persist
+		options.OnStart = func(first []history.Change) error {
+			m.followed = true
+			return onStart(first)
+		}
+		return monitor.New(m.client, options).Run(ctx)
 	}
 	if !f.several {
-		_, err := run(ctx, f.members[0], false)
-		return err
+		return run(ctx, f.members[0], false)
 	}
 
 	outer := ctx
@@ -82,31 +92,28 @@ func (f *fleet) followEach(ctx context.Context, connect func(*member, *monitor.O
 	)
 	for _, m := range f.members {
 		group.Go(func() {
-			started, err := false, m.err
-			if err == nil {
-				err = f.login(ctx, m)
-			}
+			err := f.login(ctx, m)
 			retries := err == nil && len(m.question.Refs) == 0
 			if err == nil {
-				started, err = run(ctx, m, false)
+				err = run(ctx, m, false)
 			}
 			switch {
-			case started || ctx.Err() != nil:
+			case m.followed || ctx.Err() != nil:
 				stop(err)
 				return
 			case errors.As(err, new(*election.NotFoundError)):
 				m.env.warn("%v", err)
 			default:
 				failed.Store(true)
-				if printError(f.env.status, contextError{m.name, err}); unread != nil {
+				printError(f.env.status, m.failure(err))
+				if unread != nil {
 					unread(m, err)
 				}
 			}
 			if idle.Add(1) == int64(len(f.members)) {
 				stop(statusError(exitFailed))
 			} else if retries {
-				_, err := run(ctx, m, true)
-				stop(err)
+				stop(run(ctx, m, true))
 			}
 		})
 	}

@@ -157,7 +157,7 @@ func (o *listOptions) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := onlyElections(answer); err != nil && !m.question.Heartbeats {
+		if err := answer.RefuseHeartbeats(); err != nil && !m.question.Heartbeats {
 			return err
 		}
 		m.addLogged(answer)
@@ -172,9 +172,14 @@ func (o *listOptions) run(ctx context.Context) error {
 	var rows []row
 	found, lists := 0, make([]report.List[report.Election], len(answers))
 	for i, answer := range answers {
-		if answer != nil {
-			rows, found = append(rows, o.rowsOf(o.members[i], answer)...), found+len(answer.Elections)
-			lists[i] = report.NewList[report.Election](answer, nil)
+		if answer == nil {
+			continue
+		}
+		found, lists[i] = found+len(answer.Elections), report.NewList[report.Election](answer, nil)
+		for _, e := range answer.Elections {
+			if o.keeps(o.members[i], e) {
+				rows = append(rows, row{o.members[i], e, answer.PodIndex})
+			}
 		}
 	}
 	if o.sortBy != nil {

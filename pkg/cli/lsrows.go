@@ -31,14 +31,9 @@ func reportsOf(rows []row) []report.Election {
 	return items
 }
 
-// rowsOf returns the elections of an answer that pass the flags.
-func (o *listOptions) rowsOf(m *member, answer *election.Answer) (rows []row) {
-	for _, e := range answer.Elections {
-		if m.selects(e) && (len(o.states) == 0 || slices.Contains(o.states, e.State)) && (o.area.IsZero() || len(o.area.Leaders(e)) > 0) {
-			rows = append(rows, row{m, e, answer.PodIndex})
-		}
-	}
-	return rows
+// keeps reports whether an election passes the flags.
+func (o *listOptions) keeps(m *member, e *election.Election) bool {
+	return m.selects(e) && (len(o.states) == 0 || slices.Contains(o.states, e.State)) && (o.area.IsZero() || len(o.area.Leaders(e)) > 0)
 }
 
 func (o *listOptions) table(namespaces bool) render.ElectionTable {
@@ -110,11 +105,11 @@ func (o *listOptions) printNames(rows []row) error {
 }
 
 func (s *scope) doctorCommand(example *election.Election) string {
-	args, namespace := append([]string{"leader", "doctor"}, s.sourceFlags()...), example.Namespace
-	if s.question.Namespace == "" {
-		if namespace = ""; s.files == nil {
-			args = append(args, "-A")
-		}
+	switch {
+	case s.question.Namespace != "":
+		return s.command(example.Namespace, "doctor")
+	case s.files != nil:
+		return s.command("", "doctor")
 	}
-	return s.env.kubectl().Line(namespace, args...)
+	return s.command("", "doctor", "-A")
 }

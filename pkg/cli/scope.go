@@ -3,14 +3,12 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/labels"
-
-	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
@@ -132,12 +130,16 @@ func (s *scope) read(ctx context.Context, depth election.Depth) (*election.Answe
 	if err != nil {
 		return nil, err
 	}
+	s.warnOfLimits(answer)
+	return answer, nil
+}
+
+func (s *scope) warnOfLimits(answer *election.Answer) {
 	palette := s.env.palette(s.env.ErrOut)
 	if !answer.Snapshot.Now.IsZero() { // Files may have no time in them.
 		render.Clock(s.env.ErrOut, palette, answer.Snapshot)
 	}
 	render.Gaps(s.env.ErrOut, palette, answer.Gaps)
-	return answer, nil
 }
 
 func (s *scope) ask(ctx context.Context, depth election.Depth) (*election.Answer, error) {
@@ -155,7 +157,32 @@ func (s *scope) readAll(ctx context.Context, depth election.Depth) (*election.An
 	if err != nil {
 		return nil, err
 	}
-	return answer, missing(answer)
+	return answer, answer.MissingErr()
+}
+
+// readElections is readAll for a command that has no use for heartbeats.
+func (s *scope) readElections(ctx context.Context, depth election.Depth) (*election.Answer, error) {
+	answer, err := s.readAll(ctx, depth)
+	if err != nil {
+		return nil, err
+	}
+	return answer, answer.RefuseHeartbeats()
+}
+
+// command returns another of the plugin's, to suggest. It reads the same cluster or files.
+func (s *scope) command(namespace string, args ...string) string {
+	if in := s.files; in != nil {
+		for _, path := range in.Paths {
+			args = append(args, "-f", path)
+		}
+		if in.Recursive {
+			args = append(args, "-R")
+		}
+		if !in.At.IsZero() {
+			args = append(args, "--at", in.At.Format(time.RFC3339Nano))
+		}
+	}
+	return s.env.kubectl().Line(namespace, append([]string{"leader"}, args...)...)
 }
 
 // selects applies --selector. That is not left to the server, which would hide the
@@ -176,23 +203,4 @@ func (s *scope) sayEmpty() {
 	default:
 		render.Line(s.env.ErrOut, "No elections found in %s namespace. Use -A to look in all namespaces.", namespace)
 	}
-}
-
-// onlyElections fails if a name turned out to be a heartbeat's.
-func onlyElections(answer *election.Answer) error {
-	for _, e := range answer.Elections {
-		if e.State == election.Heartbeat {
-			return fmt.Errorf("%s is not an election (%s); ls --all shows such Leases", e.Key, e.Primary().Purpose)
-		}
-	}
-	return nil
-}
-
-// missing returns an error for the names that matched nothing, or nil.
-func missing(answer *election.Answer) error {
-	var errs []error
-	for _, err := range answer.Missing {
-		errs = append(errs, err)
-	}
-	return utilerrors.NewAggregate(errs)
 }

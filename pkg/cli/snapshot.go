@@ -65,7 +65,7 @@ func runSnapshot(ctx context.Context, s *scope, names []string, format string) e
 	answer.Missing = slices.DeleteFunc(answer.Missing, func(err *election.NotFoundError) bool {
 		return err.Ref.WorkloadKind != "" && len(answer.Workloads().WorkloadsOf([]election.Ref{err.Ref}, err.Namespace)) > 0
 	})
-	if err := missing(answer); err != nil {
+	if err := answer.MissingErr(); err != nil {
 		return err
 	}
 	subject, elections := dump.Subject{Names: names, Locks: sets.New[snapshot.LockKey]()}, 0

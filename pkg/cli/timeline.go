@@ -194,7 +194,7 @@ func (o *timelineOptions) run(ctx context.Context) (err error) {
 	t := history.NewTimeline(answer, o.recordings, o.filter)
 	switch {
 	case answer != nil && len(answer.Missing) > 0:
-		return missing(answer)
+		return answer.MissingErr()
 	case t.Len() > 0:
 		return o.print(t)
 	case len(o.recordings) > 0 && len(o.filter.Names) > 0:

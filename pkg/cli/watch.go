@@ -68,53 +68,44 @@ after reading it.
 func (o *watchOptions) run(ctx context.Context) (err error) {
 	watching, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	layout := watchlog.Options{Out: o.env.Out, Record: o.record, Fail: fail}
+	var lines *render.ChangeLog
 	if o.output != "json" {
-		layout.Lines = &render.ChangeLog{Palette: o.env.palette(o.env.Out), Namespaces: o.several}
+		lines = &render.ChangeLog{Palette: o.env.palette(o.env.Out), Namespaces: o.several}
 		for _, m := range o.members {
-			layout.Lines.ContextWidth = max(layout.Lines.ContextWidth, len(m.name))
+			lines.ContextWidth = max(lines.ContextWidth, len(m.name))
 		}
 	}
-	out, err := watchlog.Open(layout)
+	out, err := watchlog.Open(o.env.Out, lines, o.record, fail)
 	if err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(out.Close(), err) }()
 
 	err = o.followEach(watching, func(m *member, options *monitor.Options) {
-		// The first changes are held back until all are there, so that they line up.
-		var initial []history.Change
 		namespaces := slices.ContainsFunc(options.Questions, func(q election.Question) bool { return q.Namespace == "" || q.Namespace != m.question.Namespace })
 		options.Renewals, options.Pods = o.renewals, true
-		options.OnChange = func(c history.Change) error {
-			if m.followed {
-				return out.Write(c.InContext(m.name))
-			}
-			if c.Type != history.Blind && c.Type != history.Sighted {
-				initial = append(initial, c.InContext(m.name))
-			}
-			return nil
+		options.OnStart = func(first []history.Change) error {
+			return cmp.Or(m.sayStart(first), out.Start(m.name, namespaces, first))
 		}
-		options.OnStart = func() error {
-			if m.warnOfLocalClock(); !slices.ContainsFunc(initial, func(c history.Change) bool { return !c.Type.AboutWatch() }) {
-				m.sayEmpty()
+		options.OnChange = func(c history.Change) error {
+			if !m.followed {
+				return nil // It was named as a context that cannot be read.
 			}
-			m.followed = true
-			return out.Start(namespaces, initial)
+			return out.Write(m.name, c)
 		}
 	}, func(m *member, err error) {
 		unread := history.Change{
 			Time: time.Now().UTC().Truncate(time.Millisecond), Type: history.Unreadable, Message: err.Error(),
 			NotChecked: []snapshot.Gap{{Scope: snapshot.Scope{Resource: snapshot.Leases}, Reason: cluster.GapReason(err)}},
 		}
-		if err := out.Write(unread.InContext(m.name)); err != nil {
+		if err := out.Write(m.name, unread); err != nil {
 			fail(err)
 		}
 	})
 	for _, m := range o.members {
 		if m.followed && watching.Err() != nil { // This tells a timeline up to when nothing else happened.
-			stopped := history.Change{Context: m.name, Time: m.client.Now().Truncate(time.Millisecond), Type: history.Stopped, Message: "the watch was interrupted"}
-			err = cmp.Or(out.Write(stopped), err)
+			stopped := history.Change{Time: m.client.Now().Truncate(time.Millisecond), Type: history.Stopped, Message: "the watch was interrupted"}
+			err = cmp.Or(out.Write(m.name, stopped), err)
 		}
 	}
 	return err

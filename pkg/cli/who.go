@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +43,7 @@ func runWho(ctx context.Context, s *scope) error {
 	if err != nil {
 		return err
 	}
-	e, err := s.oneElection(answer)
+	e, err := answer.Single()
 	if err != nil {
 		return err
 	}
@@ -66,52 +64,10 @@ func runWho(ctx context.Context, s *scope) error {
 	return nil
 }
 
-// oneElection returns the election that the name stands for. Several will do if one
-// pod leads them all.
-func (s *scope) oneElection(answer *election.Answer) (*election.Election, error) {
-	first := answer.Elections[0]
-	if !slices.ContainsFunc(answer.Elections[1:], func(e *election.Election) bool {
-		return noSingleLeader(first) != "" || noSingleLeader(e) != "" || e.Leader().PodKey != first.Leader().PodKey
-	}) {
-		return first, nil
-	}
-	var matches []string
-	for _, e := range answer.Elections {
-		leader := string(e.State)
-		if e.Leader() != nil {
-			leader = e.Leader().Name()
-		}
-		matches = append(matches, fmt.Sprintf("%s (%s)", e.Key, leader))
-	}
-	return nil, fmt.Errorf("%s matches elections that no one pod leads: %s; name one, with its namespace in -n", s.question.Refs[0], strings.Join(matches, ", "))
-}
-
 // leaderOf fails unless exactly one pod is known to lead.
 func (s *scope) leaderOf(e *election.Election) (*election.Holder, error) {
-	if why := noSingleLeader(e); why != "" {
-		return nil, fmt.Errorf("%s: %s; see: %s", e.Key, why, s.env.kubectl().Line(e.Namespace, append([]string{"leader", "describe", e.Name}, s.sourceFlags()...)...))
+	if why := e.WhyNoPodLeads(); why != "" {
+		return nil, fmt.Errorf("%s: %s; see: %s", e.Key, why, s.command(e.Namespace, "describe", e.Name))
 	}
 	return e.Leader(), nil
-}
-
-// noSingleLeader says why no one pod can be named as the leader, or returns "".
-func noSingleLeader(e *election.Election) string {
-	h := e.Leader()
-	switch {
-	case e.State == election.SplitBrain, e.State == election.Disputed:
-		var holders []string
-		for _, l := range e.Live() {
-			holders = append(holders, render.HolderName(e, l))
-		}
-		return fmt.Sprintf("its state is %s, between %s", e.State, strings.Join(slices.Compact(holders), " and "))
-	case e.HolderEnded():
-		return "no leader is known: " + e.Primary().HolderNote()
-	case h == nil:
-		return strings.Join(append([]string{"no leader is known: its state is " + string(e.State)}, e.Caveats()...), "; ")
-	case h.Match == election.Ambiguous:
-		return fmt.Sprintf("its holder, %s, is ambiguous: %s", h.Identity, h.Evidence)
-	case h.Pod == nil:
-		return fmt.Sprintf("its holder, %s, is unresolved: %s", h.Identity, h.Evidence)
-	}
-	return ""
 }

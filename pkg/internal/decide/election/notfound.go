@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
 )
@@ -68,4 +69,13 @@ func similarity(typed, name string) (distance int, similar bool) {
 	distance = levenshtein.ComputeDistance(typed, name)
 	contained := min(len(typed), len(name)) >= 3 && (strings.Contains(name, typed) || strings.Contains(typed, name))
 	return distance, contained || distance <= max(2, len(typed)/5)
+}
+
+// MissingErr returns an error for the names that matched nothing, or nil.
+func (a *Answer) MissingErr() error {
+	var errs []error
+	for _, err := range a.Missing {
+		errs = append(errs, err)
+	}
+	return utilerrors.NewAggregate(errs)
 }

@@ -107,7 +107,10 @@ func (c Change) Locks() []*election.Lock {
 	return c.After.Locks
 }
 
+// AboutSight reports whether the watch has lost the cluster, or found it again.
+func (t ChangeType) AboutSight() bool { return t == Blind || t == Sighted }
+
 // AboutWatch reports whether the change is to the watch itself.
 func (t ChangeType) AboutWatch() bool {
-	return t == Blind || t == Sighted || t == Unreadable || t == Stopped
+	return t.AboutSight() || t == Unreadable || t == Stopped
 }

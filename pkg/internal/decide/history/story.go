@@ -1,6 +1,7 @@
 package history
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -44,6 +45,20 @@ func (s Story) with(more facts) *Story {
 // Former returns the last term that is not the present leader's, or nil.
 func (s *Story) Former() *Term {
 	return s.LastTerm(func(t *Term) bool { return !t.Current })
+}
+
+// FormerWithPod is Former for a caller that wants its log. It says why that cannot be had.
+func (s *Story) FormerWithPod() (*Term, error) {
+	term := s.Former()
+	switch {
+	case term == nil:
+		return nil, fmt.Errorf("%s: no earlier leader is known from Events, container statuses or logs; to see the present one's log, leave out --previous", s.Key)
+	case term.Match == election.Vanished:
+		return nil, fmt.Errorf("%s: the last leader, pod %s, is gone, and its log with it; look for that name in your log store", s.Key, term.Name())
+	case term.Pod == nil:
+		return nil, fmt.Errorf("%s: the last leader was %s, whose pod is not known; look for that name in your log store", s.Key, term.Name())
+	}
+	return term, nil
 }
 
 // LastTerm returns the latest term that fits, or nil.

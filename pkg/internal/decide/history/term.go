@@ -111,27 +111,18 @@ func (end *End) ExitedAsLoser() bool {
 	return !end.Lost && !end.Yielded && end.Cause == "" && exit != nil && exit.Reason == "Error" && (exit.Code == 1 || exit.Code == 255)
 }
 
-// LogRun says which run of a container has the log of a term.
-type LogRun int
-
-// The runs. The kubelet keeps the logs of the last two.
-const (
-	LatestRun LogRun = iota
-	PreviousRun
-	OlderRun
-)
-
-// RunIn returns the run in which the term was served, given its container's status.
-func (t *Term) RunIn(status snapshot.ContainerStatus) LogRun {
+// RestartsSince returns how often a container has started again since it served the term.
+// Its status tells only 0 and 1 from more, for which the result is 2.
+func (t *Term) RestartsSince(status snapshot.ContainerStatus) int {
 	exit, running := status.LastExit, !status.Started.IsZero()
 	exited := t.End != nil && t.End.Exit != nil
 	switch {
 	case exit == nil, running && !exited && !t.Last.Before(status.Started):
-		return LatestRun
+		return 0
 	case !exited && t.Last.Before(exit.Started):
-		return OlderRun
+		return 2
 	case running:
-		return PreviousRun
+		return 1
 	}
-	return LatestRun
+	return 0
 }

@@ -2,6 +2,7 @@ package live
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -49,6 +50,23 @@ type Goal struct {
 	// wrote and traced are the last rounds in which the holder was seen to write, and its
 	// pod was looked for.
 	wrote, traced int
+	// told is set if it was reported as met, and has not lost its leader since.
+	told bool
+}
+
+// Awaited returns the elections for --all and --selector. It leaves out the locks that are
+// taken only on demand, and fails if some could not be read: success would say too much.
+func Awaited(answer *election.Answer, selects func(*election.Election) bool) ([]*election.Election, error) {
+	for _, gap := range answer.Gaps {
+		if gap.Resource == snapshot.Leases || gap.Resource.HoldsLocks() && !gap.Forbidden() {
+			return nil, fmt.Errorf("cannot read all %s (%s), so not every election is known; give names, or a namespace that you may read", gap.Resource, gap.Reason)
+		}
+	}
+	elections := slices.DeleteFunc(slices.Clone(answer.Elections), func(e *election.Election) bool { return !selects(e) || e.Primary().Product().OnDemand })
+	if len(elections) == 0 {
+		return nil, errors.New("no elections found to wait for; check -n and --selector, or give -A")
+	}
+	return elections, nil
 }
 
 // NewWait takes elections whose holders were traced. With forChange it is met when other
@@ -83,7 +101,7 @@ func (w *Wait) Apply(c history.Change) *Goal {
 	case c.Type == history.Deleted:
 		g.now = nil
 	default:
-		if !g.Led() && c.To != "" {
+		if !g.led() && c.To != "" {
 			w.round++
 		}
 		g.now, g.Leader, g.pod, g.wrote, g.traced = c.After, cmp.Or(c.ToPod, c.To), c.ToPod, 0, 0
@@ -98,8 +116,8 @@ func (g *Goal) unchanged(e *election.Election) bool {
 	return g.now != nil && g.now.State == e.State && g.now.Primary().Holder == e.Primary().Holder && g.now.Primary().RenewTime.Equal(e.Primary().RenewTime)
 }
 
-// Led reports whether the election had a leader when it was last seen.
-func (g *Goal) Led() bool { return g.now != nil && g.now.Leader() != nil }
+// led reports whether the election had a leader when it was last seen.
+func (g *Goal) led() bool { return g.now != nil && g.now.Leader() != nil }
 
 // Vacant reports whether nobody held its lock then.
 func (g *Goal) Vacant() bool {
@@ -110,7 +128,7 @@ func (g *Goal) Vacant() bool {
 // Trace takes the result.
 func (w *Wait) NeedsPods() bool {
 	return !w.Met() && !slices.ContainsFunc(w.Goals, func(g *Goal) bool {
-		podCounts := g.Led() && g.traced != w.round && !w.forChange && !w.renewsSoon(g.now.Primary())
+		podCounts := g.led() && g.traced != w.round && !w.forChange && !w.renewsSoon(g.now.Primary())
 		return !podCounts && w.Why(g) != ""
 	})
 }
@@ -134,6 +152,30 @@ func (w *Wait) Met() bool {
 	return !slices.ContainsFunc(w.Goals, func(g *Goal) bool { return w.Why(g) != "" })
 }
 
+// News returns what the user has not been told of g: that it meets the condition, with
+// any warning about that, or a warning that it has stopped doing so.
+func (w *Wait) News(g *Goal) (met bool, warning string) {
+	switch why := w.Why(g); {
+	case why == "" && !g.told:
+		if unproven := w.whyUnproven(g); unproven != "" {
+			warning = fmt.Sprintf("%s: %s", g.Key, unproven)
+		}
+		g.told, met = true, true
+	case !g.led() && g.told:
+		g.told, warning = false, fmt.Sprintf("waiting for %s again: %s", g.Key, why)
+	}
+	return met, warning
+}
+
+// Pending returns the goals to name at a timeout. It leaves out those that were met, and
+// only wait for the others.
+func (w *Wait) Pending() []*Goal {
+	if goals := slices.DeleteFunc(slices.Clone(w.Goals), func(g *Goal) bool { return g.told }); len(goals) > 0 {
+		return goals
+	}
+	return w.Goals
+}
+
 // Why says why g does not meet the condition, or returns "".
 func (w *Wait) Why(g *Goal) string {
 	if g.now == nil {
@@ -155,14 +197,14 @@ func (w *Wait) Why(g *Goal) string {
 	case w.renewsSoon(l), g.traced != w.round:
 		return g.Leader + " holds the lock, but was not seen to renew it"
 	case h.Pod == nil && w.timeout > 0 && l.Expires() && l.Length() <= max(w.timeout, longestAwaitedTerm):
-		return w.WhyUnproven(g)
+		return w.whyUnproven(g)
 	}
 	return ""
 }
 
-// WhyUnproven says why the leader of g is not known to be alive, or returns "".
-func (w *Wait) WhyUnproven(g *Goal) string {
-	if w.forChange || !g.Led() || g.wrote == w.round || g.now.Leader().Pod != nil {
+// whyUnproven says why the leader of g is not known to be alive, or returns "".
+func (w *Wait) whyUnproven(g *Goal) string {
+	if w.forChange || !g.led() || g.wrote == w.round || g.now.Leader().Pod != nil {
 		return ""
 	}
 	return fmt.Sprintf("%s holds the lock, but was not seen to renew it, and its pod is not known", g.now.Leader().Identity)

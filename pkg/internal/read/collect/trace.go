@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -34,6 +35,17 @@ func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Read
 	s.readManagedTime(ctx)
 	s.traceHolders(ctx)
 	return s.finish()
+}
+
+// TraceChanges is Trace for the elections that exist after some changes.
+func TraceChanges(ctx context.Context, client *cluster.Client, changes []history.Change, depth election.Depth) *election.Answer {
+	var locks []*election.Lock
+	for _, c := range changes {
+		if c.Type != history.Deleted {
+			locks = append(locks, c.Locks()...)
+		}
+	}
+	return Trace(ctx, client, ReadingsOf(locks), depth)
 }
 
 // TraceByName is Trace for holders that are named after a pod in the namespace of

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/live"
@@ -27,10 +29,14 @@ type Options struct {
 	// Pods asks for the names of the holders' pods in each change.
 	Pods bool
 
-	// OnChange ends Run by returning an error.
+	// OnStart, if set, gets the first changes at once. They report the state of things.
+	OnStart func([]history.Change) error
+	// OnChange gets each later change, and Blind and Sighted also before the start. Like
+	// OnStart, it ends Run by returning an error.
 	OnChange func(history.Change) error
-	// OnStart, if set, is called once the state of things has been reported.
-	OnStart func() error
+	// Queued, if set, also gets the changes to elections: the first at once, and then one at
+	// a time. Only this is called from another goroutine, so it may make requests.
+	Queued func(context.Context, []history.Change) error
 	// OnGaps, if set, is told once of each thing that cannot be followed.
 	OnGaps func([]snapshot.Gap)
 	// Persist makes Run keep trying even if it has never yet seen anything.
@@ -61,6 +67,9 @@ type Monitor struct {
 	wall func() time.Time
 
 	started bool
+	// first has the changes that wait for the start, and queue those for Queued.
+	first []history.Change
+	queue chan []history.Change
 	// now is the time of the step that is running, by the server's clock.
 	now       time.Time
 	lostSince time.Time
@@ -114,6 +123,17 @@ var errRefresh = errors.New("time to list the locks again")
 // It also fails if it cannot start. It reports a later failure as Blind, and keeps
 // trying.
 func (m *Monitor) Run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	if m.options.Queued != nil {
+		m.queue = make(chan []history.Change, queueLength)
+		group.Go(func() error { return m.serveQueue(ctx) })
+	}
+	group.Go(func() error { return m.follow(ctx) })
+	return group.Wait()
+}
+
+// follow runs one session after another.
+func (m *Monitor) follow(ctx context.Context) error {
 	var backoff cluster.Backoff
 	for {
 		began := time.Now()

@@ -36,6 +36,12 @@ func follow(t *testing.T, forbidden ...snapshot.Resource) *follower {
 	}
 	f.Monitor = New(f.Client, Options{
 		Questions: []election.Question{{Namespace: "shop"}}, Pods: true,
+		OnStart: func(first []history.Change) error {
+			for _, c := range first {
+				f.changes <- c
+			}
+			return nil
+		},
 		OnChange: func(c history.Change) error {
 			f.paused.Lock()
 			defer f.paused.Unlock()

@@ -81,15 +81,13 @@ func (s *session) report(ctx context.Context, all bool) error {
 			c = live.WithPods(c, s.pods.of(c.Election).names)
 			s.pods.forget(c)
 		}
-		if err := s.options.OnChange(c); err != nil {
+		if err := s.deliver(ctx, c); err != nil {
 			return fatalError{err}
 		}
 	}
 	if s.synced && !s.started {
-		if s.started = true; s.options.OnStart != nil {
-			if err := s.options.OnStart(); err != nil {
-				return fatalError{err}
-			}
+		if err := s.start(ctx); err != nil {
+			return fatalError{err}
 		}
 	}
 	return nil
@@ -110,14 +108,8 @@ func (s *session) lookUpPods(ctx context.Context) {
 		}
 	}
 	readings := collect.ReadingsOf(locks)
-	s.workers.Go(func() {
-		limited, cancel := context.WithTimeout(ctx, traceEvery)
-		defer cancel()
-		traced := trace(limited, s.client, readings, election.DepthNames).Elections
-		s.do(ctx, func() error {
-			s.lookingUp = false
-			s.pods.learn(traced)
-			return nil
-		})
+	s.trace(ctx, trace, readings, func(traced []*election.Election) {
+		s.lookingUp = false
+		s.pods.learn(traced)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/live"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -75,7 +76,7 @@ func (s *session) traceIfDue(ctx context.Context) {
 	now := time.Now()
 	if now.After(s.traceTiedAt) {
 		s.traceTiedAt = now.Add(traceEvery)
-		s.trace(ctx, s.tracker.TiedToPods(), func() {})
+		s.trace(ctx, collect.Trace, s.tracker.TiedToPods(), s.takeHolders)
 	}
 	if s.tracingLate || now.Before(s.traceLateAt) {
 		return
@@ -83,21 +84,27 @@ func (s *session) traceIfDue(ctx context.Context) {
 	late := s.tracker.Late(s.now, mostLate)
 	s.traceLateAt = now.Add(max(time.Second/4, time.Second*time.Duration(len(late))/mostLate))
 	s.tracingLate = len(late) > 0
-	s.trace(ctx, collect.ReadingsOf(late), func() { s.tracingLate = false })
+	s.trace(ctx, collect.Trace, collect.ReadingsOf(late), func(traced []*election.Election) {
+		s.tracingLate = false
+		s.takeHolders(traced)
+	})
 }
 
-func (s *session) trace(ctx context.Context, readings []snapshot.Reading, done func()) {
+func (s *session) takeHolders(traced []*election.Election) {
+	s.apply(func(t *live.Tracker, now time.Time) []history.Change { return t.Trace(traced, now) })
+}
+
+type tracer func(context.Context, *cluster.Client, []snapshot.Reading, election.Depth) *election.Answer
+
+// trace looks for the holders in the background. take is a later step.
+func (s *session) trace(ctx context.Context, find tracer, readings []snapshot.Reading, take func([]*election.Election)) {
 	if len(readings) == 0 {
 		return
 	}
 	s.workers.Go(func() {
 		limited, cancel := context.WithTimeout(ctx, traceEvery)
 		defer cancel()
-		traced := collect.Trace(limited, s.client, readings, election.DepthNames).Elections
-		s.do(ctx, func() error {
-			done()
-			s.apply(func(t *live.Tracker, now time.Time) []history.Change { return t.Trace(traced, now) })
-			return nil
-		})
+		traced := find(limited, s.client, readings, election.DepthNames).Elections
+		s.do(ctx, func() error { take(traced); return nil })
 	})
 }

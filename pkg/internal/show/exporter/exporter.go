@@ -18,6 +18,15 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 )
 
+// Listen opens the address of --listen.
+func Listen(ctx context.Context, address string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot serve metrics: %w; choose another address with --listen", err)
+	}
+	return listener, nil
+}
+
 // Run follows elections, and serves /metrics and /healthz on listener, until ctx
 // ends. It keeps trying while it cannot read the cluster, also at the start. The
 // callbacks of options, which must have OnChange, are made as usual.

@@ -22,7 +22,6 @@ const (
 // ChangeLog writes the lines of watch as they come. A table would have to know
 // its widths in advance; here the column of names just grows.
 type ChangeLog struct {
-	Out        io.Writer
 	Palette    Palette
 	Namespaces bool
 	// ContextWidth is that of a first column with the context; 0 for none.
@@ -48,7 +47,7 @@ func (l *ChangeLog) name(c history.Change) string {
 }
 
 // Write writes one line.
-func (l *ChangeLog) Write(c history.Change) error {
+func (l *ChangeLog) Write(w io.Writer, c history.Change) error {
 	l.Fit(c)
 	label, tone := string(c.Type), ToneOf(c.State)
 	switch c.Type {
@@ -86,6 +85,6 @@ func (l *ChangeLog) Write(c history.Change) error {
 		padded = "    "
 	}
 	l.Palette.Wrap(&line, padded, c.Message)
-	_, err := io.WriteString(l.Out, line.String())
+	_, err := io.WriteString(w, line.String())
 	return err
 }

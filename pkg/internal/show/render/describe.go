@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -12,30 +13,39 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// Description is all that describe says of one election.
+// Description is what describe goes by.
 type Description struct {
-	Election      *election.Election
-	Standbys      []election.Holder
-	StandbysKnown bool
-	Events        []*snapshot.Event
-	EventsKnown   bool
-	// Terms are those that the evidence shows, oldest first.
-	Terms    []*history.Term
-	Findings []diagnose.Finding
-	// Doctor is the command that checks more.
-	Doctor string
-	// Plan is how yield would move it with the command Yield. If it is nil, Refusal
-	// says why not.
-	Plan           *plan.Plan
-	Yield, Refusal string
+	*election.Answer
+	Diagnosis diagnose.Result
+	Kubectl   shell.Kubectl
+	// Command returns one of the plugin's that reads the same cluster or files.
+	Command func(namespace string, args ...string) string
 }
 
-// Describe writes d in the manner of kubectl describe.
-func Describe(w io.Writer, palette Palette, d Description) error {
-	e, f := d.Election, newFields(w, palette, len("  Preferred:   "))
+// Write writes each election in the manner of kubectl describe.
+func (d Description) Write(w io.Writer, palette Palette) error {
+	f, past := newFields(w, palette, len("  Preferred:   ")), history.NewPast(d.Answer)
+	for i, e := range d.Elections {
+		if i > 0 {
+			fmt.Fprintln(f.out)
+		}
+		d.present(f, e)
+		if e.State != election.Heartbeat {
+			f.add("Last Leaders", Plain, termLines(past.Story(e).Terms)...)
+			f.add("Events", Plain, d.eventLines(e)...)
+			d.findings(f, e)
+			f.add("To move it", Plain, d.howToMove(e)...)
+			f.add("Summary", ToneOf(e.State), summary(e)) // The top has often left the screen.
+		}
+	}
+	return f.out.Flush()
+}
+
+func (d Description) present(f fields, e *election.Election) {
 	f.add("Name", Strong, e.Name)
 	f.add("Namespace", Plain, e.Namespace)
 	f.add("State", ToneOf(e.State), string(e.State))
@@ -43,35 +53,38 @@ func Describe(w io.Writer, palette Palette, d Description) error {
 		f.add("Leader", Plain, placed(*leader))
 	}
 	f.add("Notes", Caution, e.Notes...)
-	if e.State != election.Heartbeat && !e.Unread() {
-		f.add("Standbys", Plain, standbyList(d.Standbys, d.StandbysKnown)...)
+	if e.Unread() {
+		return
+	}
+	if e.State != election.Heartbeat {
+		f.add("Standbys", Plain, standbyList(d.PodIndex.Standbys(e, e.Primary()))...)
 	}
 	for _, l := range e.Locks {
-		if !e.Unread() {
-			f.lock(e, l)
-		}
+		f.lock(e, l)
 	}
-	if e.State == election.Heartbeat {
-		return f.out.Flush()
-	}
+}
 
-	f.add("Last Leaders", Plain, termLines(d.Terms)...)
-	f.events(d)
-	if len(d.Findings) == 0 {
-		f.add("Findings", Plain, none+" in what was read; to check more: "+d.Doctor)
-	} else {
-		fmt.Fprintln(f.out, "Findings:")
-		if err := Findings(f.out, palette, "  ", d.Findings); err != nil {
-			return err
-		}
+func (d Description) findings(f fields, e *election.Election) {
+	findings := d.Diagnosis.About(e)
+	if len(findings) == 0 {
+		f.add("Findings", Plain, none+" in what was read; to check more: "+d.Command(e.Namespace, "doctor", e.Name))
+		return
 	}
-	if d.Plan == nil {
-		f.add("To move it", Plain, "yield would refuse: "+d.Refusal)
-	} else {
-		f.add("To move it", Plain, d.Yield, "which would "+d.Plan.Action())
+	fmt.Fprintln(f.out, "Findings:")
+	writeFindings(f.out, f.palette, "  ", findings...)
+}
+
+func (d Description) howToMove(e *election.Election) []string {
+	const refuses = "yield would refuse: "
+	if e.Unread() {
+		return []string{refuses + "its lock is not in the files"}
 	}
-	f.add("Summary", ToneOf(e.State), summary(e)) // The top has often left the screen.
-	return f.out.Flush()
+	p, err := plan.New(e, d.PodIndex, "", plan.Options{Kubectl: d.Kubectl})
+	var refusal *plan.RefusalError
+	if errors.As(err, &refusal) { // It has no other errors.
+		return []string{refuses + refusal.Reason}
+	}
+	return []string{d.Kubectl.Line(e.Namespace, "leader", "yield", e.Name), "which would " + p.Action()}
 }
 
 func summary(e *election.Election) string {
@@ -83,7 +96,7 @@ func summary(e *election.Election) string {
 		return state + ", but " + e.Primary().Who.Trouble()
 	case e.State == election.SplitBrain, e.State == election.Disputed:
 		first, second := e.Sides()
-		return fmt.Sprintf("%s, between %s and %s", state, HolderName(e, first), HolderName(e, second))
+		return fmt.Sprintf("%s, between %s and %s", state, e.HolderName(first), e.HolderName(second))
 	}
 	return state + ", and no leader is known"
 }
@@ -169,29 +182,29 @@ func termLines(terms []*history.Term) (lines []string) {
 	return lines
 }
 
-func (f fields) events(d Description) {
+func (d Description) eventLines(e *election.Election) []string {
 	const most = 10
-	lines := []string{none}
-	if !d.EventsKnown {
+	events, lines := d.PodIndex.Events(e), []string{none}
+	if !d.Snapshot.Covers(snapshot.Events, e.Namespace) {
 		lines = []string{unknown}
 	}
-	if n := len(d.Events); n > most {
-		lines, d.Events = []string{fmt.Sprintf("%d earlier Events are not shown", n-most)}, d.Events[n-most:]
+	if n := len(events); n > most {
+		lines, events = []string{fmt.Sprintf("%d earlier Events are not shown", n-most)}, events[n-most:]
 	} else if n > 0 {
 		lines = nil
 	}
-	for _, event := range d.Events {
+	for _, event := range events {
 		line := event.Message
 		if event.Count > 1 {
 			line += fmt.Sprintf(" (x%d)", event.Count)
 		}
-		if now := d.Election.Primary().Now; !now.IsZero() && !event.Last.IsZero() {
+		if now := e.Primary().Now; !now.IsZero() && !event.Last.IsZero() {
 			line = fmt.Sprintf("%s ago: %s", election.Span(max(now.Sub(event.Last), 0)), line)
 		}
-		if len(d.Election.Locks) > 1 {
+		if len(e.Locks) > 1 {
 			line += " [" + strings.ToLower(string(event.Lock.Kind)) + "]"
 		}
 		lines = append(lines, line)
 	}
-	f.add("Events", Plain, lines...)
+	return lines
 }

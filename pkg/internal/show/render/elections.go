@@ -122,7 +122,10 @@ func blank(l *election.Lock) string {
 }
 
 func (t ElectionTable) leader(e *election.Election, l *election.Lock) string {
-	name := shortHolder(HolderName(e, l))
+	name := shortHolder(cmp.Or(e.HolderName(l), none))
+	if l.Err != nil {
+		name = unknown
+	}
 	switch {
 	case e.Stale(l):
 		return name + " (stale)"
@@ -160,25 +163,6 @@ func (t ElectionTable) mark(l *election.Lock) string {
 		return "node"
 	}
 	return ""
-}
-
-// HolderName returns the shortest name that tells the holder of l from the
-// election's other holders: its pod's, if that will do.
-func HolderName(e *election.Election, l *election.Lock) string {
-	h := l.Who
-	switch {
-	case l.Err != nil:
-		return unknown
-	case l.Holder == "":
-		return none
-	case h.Match == election.Placeholder:
-		return "<yield>"
-	case slices.ContainsFunc(e.Locks, func(other *election.Lock) bool { return other.Holder != l.Holder && other.Who.Name() == h.Name() }):
-		return l.Holder
-	case h.PodKey.Name != "" && h.PodKey.Namespace != e.Namespace:
-		return h.PodKey.String()
-	}
-	return h.Name()
 }
 
 func renewed(l *election.Lock) string {

@@ -13,10 +13,9 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// Findings writes each finding as a paragraph, with indent before every line.
+// writeFindings writes each finding as a paragraph, with indent before every line.
 // Commands stand alone on their lines, to be copied whole.
-func Findings(w io.Writer, palette Palette, indent string, findings []diagnose.Finding) error {
-	out := bufio.NewWriter(w)
+func writeFindings(out *bufio.Writer, palette Palette, indent string, findings ...diagnose.Finding) {
 	for i, f := range findings {
 		if i > 0 {
 			fmt.Fprintln(out)
@@ -36,7 +35,6 @@ func Findings(w io.Writer, palette Palette, indent string, findings []diagnose.F
 			palette.wrap(out, indent+"    ", Strong, command)
 		}
 	}
-	return out.Flush()
 }
 
 func toneOfSeverity(s diagnose.Severity) Tone {
@@ -96,9 +94,7 @@ func plainName(r snapshot.Resource) string {
 // Diagnosis writes the findings, their count, and what was not checked.
 func Diagnosis(w io.Writer, palette Palette, result diagnose.Result, wide bool) error {
 	out, examined := bufio.NewWriter(w), Count(result.Elections, "election")
-	if err := Findings(out, palette, "", result.Findings); err != nil {
-		return err
-	}
+	writeFindings(out, palette, "", result.Findings...)
 	switch {
 	case result.Elections == 0:
 		fmt.Fprintf(out, "\n%s.\n", countBySeverity(result.Findings))

@@ -123,7 +123,7 @@ func sharedFindings(out *bufio.Writer, palette Palette, diagnoses []ContextDiagn
 			palette.wrap(out, "", Faint, "The details and commands are for "+contexts[0]+"; -o wide has those of each.")
 		}
 		heading = kinds.contexts[k]
-		_ = Findings(out, palette, "", []diagnose.Finding{examples[k]}) // Flush reports any error.
+		writeFindings(out, palette, "", examples[k])
 		fmt.Fprintln(out)
 	}
 }

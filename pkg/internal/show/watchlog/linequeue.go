@@ -9,8 +9,8 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
-// QueueLength is how many lines wait for a standard output that is blocked.
-const QueueLength = 50_000
+// queueLength is how many lines wait for a standard output that is blocked.
+const queueLength = 50_000
 
 // ErrDropped says that lines were left out of standard output, and only of that.
 var ErrDropped = errors.New("standard output was blocked")
@@ -27,7 +27,7 @@ type lineQueue struct {
 
 // newLineQueue calls fail if a write to out fails.
 func newLineQueue(out io.Writer, lossy bool, fail func(error)) *lineQueue {
-	q := &lineQueue{lines: make(chan []byte, QueueLength), done: make(chan struct{}), lossy: lossy}
+	q := &lineQueue{lines: make(chan []byte, queueLength), done: make(chan struct{}), lossy: lossy}
 	go func() {
 		defer close(q.done)
 		for line := range q.lines {

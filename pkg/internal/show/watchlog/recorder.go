@@ -4,28 +4,18 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
-// recorder appends changes to a file. It buffers nothing, so a watch that is
-// killed loses nothing.
-type recorder struct{ file *os.File }
-
-func openRecorder(path string) (*recorder, error) {
+// openRecording ends a last line that was cut off, so that the next is whole.
+func openRecording(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-	if err != nil {
-		return nil, recordingError(path, err)
-	}
-	if endsInMidLine(path) {
-		if _, err := file.WriteString("\n"); err != nil {
+	if err == nil && endsInMidLine(path) {
+		if _, err = file.WriteString("\n"); err != nil {
 			_ = file.Close() // The first error says more.
-			return nil, recordingError(path, err)
 		}
 	}
-	return &recorder{file}, nil
+	return file, err
 }
 
 // endsInMidLine is false for what cannot be read back, such as a pipe.
@@ -43,12 +33,6 @@ func endsInMidLine(path string) bool {
 	_, err = file.ReadAt(last[:], info.Size()-1)
 	return err == nil && last[0] != '\n'
 }
-
-func (r *recorder) write(c history.Change) error {
-	return recordingError(r.file.Name(), render.JSONLine(r.file, report.NewChange(c)))
-}
-
-func (r *recorder) close() error { return recordingError(r.file.Name(), r.file.Close()) }
 
 func recordingError(path string, err error) error {
 	if err == nil {
