@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,8 +40,7 @@ func addCompletions(cmd *cobra.Command, c completer) {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-		// This fails only for a flag that has a completer already.
-		_ = cmd.RegisterFlagCompletionFunc(f.Name, c.forFlag(f))
+		_ = cmd.RegisterFlagCompletionFunc(f.Name, c.forFlag(f)) // The flag exists, and has none yet.
 	})
 	for _, sub := range cmd.Commands() {
 		addCompletions(sub, c)
@@ -47,39 +48,52 @@ func addCompletions(cmd *cobra.Command, c completer) {
 }
 
 func (c completer) forFlag(flag *pflag.Flag) cobra.CompletionFunc {
-	if fixed, ok := flag.Value.(choice); ok {
-		return oneOf(fixed.words...)
-	}
 	switch flag.Name {
-	case "namespace":
-		return c.limited(c.namespaces)
-	case "context", "cluster", "user":
-		return c.kubeconfigEntries(flag.Name)
-	case "contexts":
-		return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-			names, _ := c.kubeconfigEntries("context")(cmd, args, "")
-			return severalOf(names)(cmd, args, typed)
-		}
 	case "election":
 		return c.names
-	case "to":
-		return c.limited(c.standbys)
-	case "expect":
-		return c.limited(c.leaders(election.Holder.Name))
-	case "node":
-		return c.limited(c.leaders(func(h election.Holder) string { return h.Node }))
-	case "zone":
-		return c.limited(c.leaders(func(h election.Holder) string { return h.Zone }))
-	case "state":
-		return severalOf(election.States())
-	case "ignore":
-		return severalOf(findingCodes())
-	case "fail-on":
-		return oneOf(diagnose.Info.String(), diagnose.Warning.String(), diagnose.Error.String(), failNever)
 	case "filename", "record", "template", "kubeconfig", "kuberc", "cache-dir", "certificate-authority", "client-certificate", "client-key":
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	}
-	return cobra.NoFileCompletions
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return offer(inTime(cmd, func(ctx context.Context) []string { return c.values(ctx, cmd, flag, args, typed) }), typed)
+	}
+}
+
+// offered is the annotation of a flag that has fixed words, and takes more than a choice does.
+const offered = "offered"
+
+// values returns what a flag may be set to.
+func (c completer) values(ctx context.Context, cmd *cobra.Command, flag *pflag.Flag, args []string, typed string) []string {
+	if fixed, ok := flag.Value.(choice); ok {
+		return fixed.words
+	}
+	switch config := c.env.config; flag.Name {
+	case "namespace":
+		return c.namespaces(ctx)
+	case "cluster":
+		return slices.Collect(maps.Keys(config.Raw().Clusters))
+	case "user":
+		return slices.Collect(maps.Keys(config.Raw().AuthInfos))
+	case "context":
+		return slices.Collect(maps.Keys(config.Raw().Contexts))
+	case "contexts":
+		return oneMore(typed, slices.Collect(maps.Keys(config.Raw().Contexts)))
+	case "to":
+		return c.standbys(ctx, cmd, args)
+	case "expect":
+		return c.leaders(ctx, cmd, args, election.Holder.Name)
+	case "node":
+		return c.leaders(ctx, cmd, args, func(h election.Holder) string { return h.Node })
+	case "zone":
+		return c.leaders(ctx, cmd, args, func(h election.Holder) string { return h.Zone })
+	case "state":
+		return oneMore(typed, election.States())
+	case "ignore":
+		return oneMore(typed, findingCodes())
+	case "fail-on":
+		return []string{diagnose.Info.String(), diagnose.Warning.String(), diagnose.Error.String(), failNever}
+	}
+	return flag.Annotations[offered]
 }
 
 func firstOnly(complete cobra.CompletionFunc) cobra.CompletionFunc {
@@ -101,24 +115,15 @@ func orFiles(complete cobra.CompletionFunc) cobra.CompletionFunc {
 	}
 }
 
-func oneOf(words ...string) cobra.CompletionFunc {
-	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return offer(words, typed)
-	}
-}
-
-// severalOf completes the last item of a comma-separated list.
-func severalOf[Value ~string](values []Value) cobra.CompletionFunc {
-	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		before := typed[:strings.LastIndex(typed, ",")+1]
-		var words []string
-		for _, value := range values {
-			if !slices.Contains(strings.Split(before, ","), string(value)) {
-				words = append(words, before+string(value))
-			}
+// oneMore completes the last item of a comma-separated list.
+func oneMore[Value ~string](typed string, values []Value) (lists []string) {
+	before := typed[:strings.LastIndex(typed, ",")+1]
+	for _, value := range values {
+		if !slices.Contains(strings.Split(before, ","), string(value)) {
+			lists = append(lists, before+string(value))
 		}
-		return offer(words, typed)
 	}
+	return lists
 }
 
 // plainWord matches what no shell expands, no terminal obeys, and cobra's protocol

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -37,23 +36,18 @@ func newCompleter(env *environment) completer {
 	return completer{env}
 }
 
-// lookup returns candidates, given the command and its arguments so far.
-type lookup func(ctx context.Context, cmd *cobra.Command, args []string) []string
-
-// limited offers what find returns in time. It does not wait for find to notice the
-// deadline, since a credential plugin cannot be cancelled.
-func (completer) limited(find lookup) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
-		defer cancel()
-		found := make(chan []string, 1)
-		go func() { found <- find(ctx, cmd, args) }()
-		select {
-		case words := <-found:
-			return offer(words, typed)
-		case <-ctx.Done():
-			return offer(nil, typed)
-		}
+// inTime returns what find does, or nothing if that is too slow. It does not wait for find
+// to notice the deadline, since a credential plugin cannot be cancelled.
+func inTime(cmd *cobra.Command, find func(context.Context) []string) []string {
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+	defer cancel()
+	found := make(chan []string, 1)
+	go func() { found <- find(ctx) }()
+	select {
+	case words := <-found:
+		return words
+	case <-ctx.Done():
+		return nil
 	}
 }
 
@@ -86,27 +80,21 @@ func (c completer) names(cmd *cobra.Command, args []string, typed string) ([]str
 	if err != nil {
 		return offer(nil, typed)
 	}
-	words, directive := c.limited(func(ctx context.Context, cmd *cobra.Command, _ []string) (words []string) {
-		for _, name := range c.namesLike(ctx, cmd, like) {
-			if !slices.Contains(args, prefix+name) {
-				words = append(words, prefix+name)
-			}
-		}
-		return words
-	})(cmd, args, typed)
-	if len(words) == 0 && typed != "" && prefix == "" {
-		return offer([]string{"lease/", "configmap/", "endpoints/", "deploy/", "sts/", "ds/", "pod/"}, typed)
-	}
-	return words, directive
-}
-
-// namesLike returns the names that have an election, and the same type as like.
-func (c completer) namesLike(ctx context.Context, cmd *cobra.Command, like election.Ref) (names []string) {
 	depth := election.DepthLocks
 	if like.WorkloadKind != "" {
 		depth = election.DepthDetails
 	}
-	return c.ask(ctx, cmd, nil, depth).NamesLike(like)
+	var words []string
+	for _, name := range inTime(cmd, func(ctx context.Context) []string { return c.ask(ctx, cmd, nil, depth).NamesLike(like) }) {
+		if !slices.Contains(args, prefix+name) {
+			words = append(words, prefix+name)
+		}
+	}
+	words, directive := offer(words, typed)
+	if len(words) == 0 && typed != "" && prefix == "" {
+		return offer([]string{"lease/", "configmap/", "endpoints/", "deploy/", "sts/", "ds/", "pod/"}, typed)
+	}
+	return words, directive
 }
 
 // standbys finds those of the elections that have been named.
@@ -125,19 +113,17 @@ func (c completer) standbys(ctx context.Context, cmd *cobra.Command, args []stri
 }
 
 // leaders finds one fact about each holder of the named elections, or of all.
-func (c completer) leaders(fact func(election.Holder) string) lookup {
-	return func(ctx context.Context, cmd *cobra.Command, args []string) (facts []string) {
-		for _, e := range c.ask(ctx, cmd, args, election.DepthDetails).Elections {
-			for _, l := range e.Live() {
-				facts = append(facts, fact(l.Who))
-			}
+func (c completer) leaders(ctx context.Context, cmd *cobra.Command, args []string, fact func(election.Holder) string) (facts []string) {
+	for _, e := range c.ask(ctx, cmd, args, election.DepthDetails).Elections {
+		for _, l := range e.Live() {
+			facts = append(facts, fact(l.Who))
 		}
-		return facts
 	}
+	return facts
 }
 
 // namespaces falls back on those in the kubeconfig, for a user who may not list them.
-func (c completer) namespaces(ctx context.Context, _ *cobra.Command, _ []string) (names []string) {
+func (c completer) namespaces(ctx context.Context) (names []string) {
 	client, err := c.env.connect()
 	if err != nil {
 		return nil
@@ -147,18 +133,4 @@ func (c completer) namespaces(ctx context.Context, _ *cobra.Command, _ []string)
 		return c.env.config.KnownNamespaces()
 	}
 	return names
-}
-
-// kubeconfigEntries completes --context, --cluster or --user.
-func (c completer) kubeconfigEntries(flag string) cobra.CompletionFunc {
-	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		raw := c.env.config.Raw()
-		switch flag {
-		case "cluster":
-			return offer(slices.Collect(maps.Keys(raw.Clusters)), typed)
-		case "user":
-			return offer(slices.Collect(maps.Keys(raw.AuthInfos)), typed)
-		}
-		return offer(slices.Collect(maps.Keys(raw.Contexts)), typed)
-	}
 }

@@ -30,7 +30,7 @@ func (f *outputFlags) addFlags(cmd *cobra.Command, own ...string) {
 	cmd.Flags().Lookup("template").Usage = "Template, or path of one, for -o go-template and -o go-template-file"
 	cmd.Flags().Lookup("allow-missing-template-keys").Hidden = true
 	cmd.Flags().StringVarP(&f.format, "output", "o", "", "Output format: "+f.formats())
-	_ = cmd.RegisterFlagCompletionFunc("output", oneOf(f.names()...)) // The flag exists, and is new.
+	cmd.Flags().Lookup("output").Annotations = map[string][]string{offered: f.names()}
 	cmd.Flags().BoolVar(&f.noHeaders, "no-headers", false, "Leave out the headers of a table")
 }
 
