@@ -21,10 +21,7 @@ import (
 // TextChart draws a timeline in lines of at most width columns: the lanes, their leaders and
 // figures, and what happened.
 func TextChart(w io.Writer, palette Palette, t *history.Timeline, width int) error {
-	c := textChart{out: bufio.NewWriter(w), palette: palette, width: width}
-	for lane := range t.Lanes() {
-		c.legends = append(c.legends, newLegend(lane))
-	}
+	c := textChart{out: bufio.NewWriter(w), palette: palette, width: width, legends: legendsOf(t)}
 	c.lanes(t)
 	fmt.Fprintln(c.out)
 	c.paragraph("A, B... a leader;  _ no leader;  ! two leaders;  ? not known")

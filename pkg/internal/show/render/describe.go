@@ -146,11 +146,7 @@ func (f fields) holder(h election.Holder) {
 	case h.PodKey.Name != "":
 		f.add("  Pod", Plain, h.PodKey.String())
 	case h.Match == election.Ambiguous:
-		lines := []string{"ambiguous"}
-		for _, pod := range h.Pods {
-			lines = append(lines, pod.String())
-		}
-		f.add("  Pod", Caution, lines...)
+		f.add("  Pod", Caution, slices.Concat([]string{"ambiguous"}, textsOf(h.Pods, (*snapshot.Pod).String))...)
 	case h.Match == election.Unresolved, h.Match == election.NodeOnly:
 		f.add("  Pod", Plain, "not found; the holder may run outside the cluster")
 	case h.Match == election.NotChecked:

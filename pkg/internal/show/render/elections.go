@@ -29,62 +29,55 @@ func (t ElectionTable) Stream(w io.Writer, palette Palette) *TableStream {
 
 // Headers returns the first row.
 func (t ElectionTable) Headers() []Cell {
-	return t.columns(
-		"CONTEXT", "NAMESPACE",
-		Cells("NAME", "LOCK", "LEADER", "RENEWED", "TRANSITIONS", "STATE"),
-		func() []Cell { return Cells("NODE", "ZONE", "WORKLOAD", "HELD FOR", "DURATION", "IDENTITY") },
-	)
+	row := append(t.place("CONTEXT", "NAMESPACE"), Cells("NAME", "LOCK", "LEADER", "RENEWED", "TRANSITIONS", "STATE")...)
+	if t.Wide {
+		row = append(row, Cells("NODE", "ZONE", "WORKLOAD", "HELD FOR", "DURATION", "IDENTITY")...)
+	}
+	return row
 }
 
-func (t ElectionTable) columns(context, namespace string, cells []Cell, wide func() []Cell) []Cell {
-	if t.Namespaces {
-		cells = slices.Insert(cells, 0, Cell{Text: namespace})
-	}
+// place returns the cells before the name.
+func (t ElectionTable) place(context, namespace string) (cells []Cell) {
 	if t.Contexts {
-		cells = slices.Insert(cells, 0, Cell{Text: context})
+		cells = append(cells, Cell{Text: context})
 	}
-	if t.Wide {
-		cells = append(cells, wide()...)
+	if t.Namespaces {
+		cells = append(cells, Cell{Text: namespace})
 	}
 	return cells
 }
 
 // Row returns the row of an election.
 func (t ElectionTable) Row(context string, e *election.Election) []Cell {
-	if e.Unread() {
-		return t.columns(context, e.Namespace, append(Cells(e.Name, unknown, unknown, unknown, unknown), Cell{string(e.State), ToneOf(e.State)}), func() []Cell {
-			return Cells(unknown, unknown, unknown, unknown, unknown, unknown)
-		})
+	row := append(t.place(context, e.Namespace), Cell{Text: e.Name})
+	if !e.Unread() && (e.Troubled() || e.HolderEnded()) {
+		for i := range row {
+			row[i].Tone = Strong
+		}
+	}
+	add := func(locks []*election.Lock, value func(*election.Lock) string) {
+		text := unknown
+		if !e.Unread() {
+			text = strings.Join(textsOf(locks, func(l *election.Lock) string { return cmp.Or(value(l), blank(l)) }), ",")
+		}
+		row = append(row, Cell{Text: text})
 	}
 	shown := e.Locks
 	if !slices.ContainsFunc(shown, func(l *election.Lock) bool { return l.Holder != shown[0].Holder || l.Status != shown[0].Status }) {
 		shown = shown[:1]
 	}
-	cells := append(Cells(
-		e.Name,
-		join(e.Locks, func(l *election.Lock) string { return string(l.Kind) }),
-		join(shown, func(l *election.Lock) string { return t.leader(e, l) }),
-		join(shown, renewed),
-		join(shown, transitions),
-	), Cell{string(e.State), ToneOf(e.State)})
-
-	row := t.columns(context, e.Namespace, cells, func() []Cell {
-		detail := func(value func(*election.Lock) string) string {
-			return join(shown, func(l *election.Lock) string { return cmp.Or(value(l), blank(l)) })
-		}
-		return Cells(
-			detail(func(l *election.Lock) string { return l.Who.Node }),
-			detail(func(l *election.Lock) string { return l.Who.Zone }),
-			detail(func(l *election.Lock) string { return l.Who.Workload.String() }),
-			detail(heldFor),
-			detail(termLength),
-			detail(func(l *election.Lock) string { return shortHolder(l.Holder) }),
-		)
-	})
-	if e.Troubled() || e.HolderEnded() {
-		for i := range slices.Index(t.Headers(), Cell{Text: "LOCK"}) {
-			row[i].Tone = Strong
-		}
+	add(e.Locks, func(l *election.Lock) string { return string(l.Kind) })
+	add(shown, func(l *election.Lock) string { return t.leader(e, l) })
+	add(shown, renewed)
+	add(shown, transitions)
+	row = append(row, Cell{string(e.State), ToneOf(e.State)})
+	if t.Wide {
+		add(shown, func(l *election.Lock) string { return l.Who.Node })
+		add(shown, func(l *election.Lock) string { return l.Who.Zone })
+		add(shown, func(l *election.Lock) string { return l.Who.Workload.String() })
+		add(shown, heldFor)
+		add(shown, termLength)
+		add(shown, func(l *election.Lock) string { return shortHolder(l.Holder) })
 	}
 	return row
 }
@@ -97,14 +90,6 @@ func shortHolder(identity string) string {
 		return identity
 	}
 	return abridge(identity, longest)
-}
-
-func join(locks []*election.Lock, value func(*election.Lock) string) string {
-	text := value(locks[0])
-	for _, l := range locks[1:] {
-		text += "," + value(l)
-	}
-	return text
 }
 
 // blank tells a detail that there is not from one that could not be found out.

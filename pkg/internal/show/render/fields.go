@@ -53,18 +53,13 @@ func placed(h election.Holder) string {
 
 func standbyList(standbys []election.Holder, known bool) []string {
 	const most = 10
-	var lines []string
-	for i, h := range standbys {
-		if i == most {
-			return append(lines, fmt.Sprintf("and %d more", len(standbys)-most))
-		}
-		lines = append(lines, placed(h))
-	}
 	switch {
+	case len(standbys) > most:
+		return append(textsOf(standbys[:most], placed), fmt.Sprintf("and %d more", len(standbys)-most))
 	case !known:
 		return []string{unknown}
-	case len(lines) == 0:
+	case len(standbys) == 0:
 		return []string{none}
 	}
-	return lines
+	return textsOf(standbys, placed)
 }

@@ -17,24 +17,7 @@ type ContextDiagnosis struct {
 	diagnose.Result
 }
 
-// groups collects the contexts that have something in common, in the order of their first.
-type groups[K comparable] struct {
-	keys     []K
-	contexts map[K][]string
-}
-
-// add reports whether the key is new.
-func (g *groups[K]) add(key K, context string) bool {
-	if g.contexts == nil {
-		g.contexts = map[K][]string{}
-	}
-	isNew := g.contexts[key] == nil
-	if isNew {
-		g.keys = append(g.keys, key)
-	}
-	g.contexts[key] = append(g.contexts[key], context)
-	return isNew
-}
+func contextOf(d ContextDiagnosis) string { return d.Context }
 
 // Diagnoses writes each finding once, however many clusters have it, and one line for the
 // clusters that have none. With wide, each cluster gets all that Diagnosis writes.
@@ -52,31 +35,32 @@ func Diagnoses(w io.Writer, palette Palette, diagnoses []ContextDiagnosis, wide 
 
 	sharedFindings(out, palette, diagnoses)
 	var all []diagnose.Finding
-	var verdicts, unchecked groups[string]
 	for _, d := range diagnoses {
 		all = append(all, d.Findings...)
-		verdicts.add(verdictOn(d.Result), d.Context)
-		var text strings.Builder
-		if Unchecked(&text, Palette{}, d.Unchecked, false); text.Len() > 0 {
-			unchecked.add(text.String(), d.Context)
-		}
 	}
-	for _, verdict := range verdicts.keys {
-		contexts := verdicts.contexts[verdict]
-		if verdict == "" {
-			Line(out, "%s in %s.", countBySeverity(all), Count(len(contexts), "context"))
+	for _, like := range groupBy(diagnoses, verdictOn) {
+		if verdict, contexts := verdictOn(like[0]), Count(len(like), "context"); verdict == "" {
+			Line(out, "%s in %s.", countBySeverity(all), contexts)
 		} else {
-			palette.Wrap(out, "", fmt.Sprintf(verdict, Count(len(contexts), "context"))+": "+strings.Join(contexts, ", "))
+			palette.Wrap(out, "", fmt.Sprintf(verdict, contexts)+": "+strings.Join(textsOf(like, contextOf), ", "))
 		}
 	}
-	for _, text := range unchecked.keys {
-		palette.Wrap(out, "", fmt.Sprintf("In %s: %s", strings.Join(unchecked.contexts[text], ", "), strings.ReplaceAll(strings.TrimSpace(text), "\n", " ")))
+	for _, like := range groupBy(diagnoses, uncheckedIn) {
+		if text := uncheckedIn(like[0]); text != "" {
+			palette.Wrap(out, "", fmt.Sprintf("In %s: %s", strings.Join(textsOf(like, contextOf), ", "), text))
+		}
 	}
 	return out.Flush()
 }
 
+func uncheckedIn(d ContextDiagnosis) string {
+	var text strings.Builder
+	Unchecked(&text, Palette{}, d.Unchecked, false)
+	return strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", " ")
+}
+
 // verdictOn returns a format for a count of contexts, or "" if r has findings.
-func verdictOn(r diagnose.Result) string {
+func verdictOn(r ContextDiagnosis) string {
 	switch {
 	case len(r.Findings) > 0:
 		return ""
@@ -99,22 +83,26 @@ func sharedFindings(out *bufio.Writer, palette Palette, diagnoses []ContextDiagn
 		// nth tells several such findings in one cluster apart.
 		nth int
 	}
-	var kinds groups[kind]
-	examples := map[kind]diagnose.Finding{}
+	type found struct {
+		kind    kind
+		context string
+		finding diagnose.Finding
+	}
+	var all []found
 	for _, d := range diagnoses {
 		seen := map[kind]int{}
 		for _, f := range d.Findings {
 			k := kind{f.Subject, f.Code, f.Severity, string(f.Cause), 0}
 			seen[k]++
-			if k.nth = seen[k]; kinds.add(k, d.Context) {
-				examples[k] = f
-			}
+			k.nth = seen[k]
+			all = append(all, found{k, d.Context, f})
 		}
 	}
-	slices.SortStableFunc(kinds.keys, func(a, b kind) int { return cmp.Compare(b.Severity, a.Severity) })
+	slices.SortStableFunc(all, func(a, b found) int { return cmp.Compare(b.kind.Severity, a.kind.Severity) })
 	var heading []string
-	for _, k := range kinds.keys {
-		switch contexts := kinds.contexts[k]; {
+	for _, like := range groupBy(all, func(f found) kind { return f.kind }) {
+		contexts := textsOf(like, func(f found) string { return f.context })
+		switch {
 		case slices.Equal(contexts, heading):
 		case len(contexts) == 1:
 			palette.wrap(out, "", Strong, "CONTEXT "+contexts[0])
@@ -122,8 +110,8 @@ func sharedFindings(out *bufio.Writer, palette Palette, diagnoses []ContextDiagn
 			palette.wrap(out, "", Strong, "CONTEXTS "+strings.Join(contexts, ", "))
 			palette.wrap(out, "", Faint, "The details and commands are for "+contexts[0]+"; -o wide has those of each.")
 		}
-		heading = kinds.contexts[k]
-		writeFindings(out, palette, "", examples[k])
+		heading = contexts
+		writeFindings(out, palette, "", like[0].finding)
 		fmt.Fprintln(out)
 	}
 }

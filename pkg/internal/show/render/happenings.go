@@ -59,10 +59,7 @@ func (c *textChart) rowCells(t *history.Timeline, rows []history.Row, letters bo
 	for _, l := range c.legends {
 		legends[l.name] = l
 	}
-	table := [][]Cell{Cells(rowHeaders()...)}
-	for i := range table[0] {
-		table[0][i].Text = strings.ToUpper(table[0][i].Text)
-	}
+	table := [][]Cell{Cells(textsOf(rowHeaders(), strings.ToUpper)...)}
 	for _, r := range rows {
 		row := Cells(rowTexts(t, r, func(term *history.Term) string {
 			if l := legends[laneName(r.Story)]; letters && len(l.leaders) <= 26 {
@@ -126,13 +123,8 @@ func wrapText(text string, width int) []string {
 	if width == 0 {
 		return []string{text}
 	}
-	words := strings.Fields(text)
-	for i := range words {
-		words[i] = abridge(words[i], width)
-	}
-	var lines strings.Builder
-	Palette{Width: width}.Wrap(&lines, "", strings.Join(words, " "))
-	return strings.Split(strings.TrimSuffix(lines.String(), "\n"), "\n")
+	words := textsOf(strings.Fields(text), func(word string) string { return abridge(word, width) })
+	return Palette{Width: width}.lines(strings.Join(words, " "), width)
 }
 
 // sentence writes a row as a paragraph after its time, where there is no room for a table.

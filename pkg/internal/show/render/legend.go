@@ -33,6 +33,13 @@ type leader struct {
 	time time.Duration
 }
 
+func legendsOf(t *history.Timeline) (legends []legend) {
+	for lane := range t.Lanes() {
+		legends = append(legends, newLegend(lane))
+	}
+	return legends
+}
+
 func newLegend(lane history.Lane) legend {
 	l := legend{name: laneName(lane.Story), index: map[string]int{}, handovers: lane.Handovers, missing: lane.Missing}
 	named := sets.New[string]()

@@ -13,11 +13,7 @@ import (
 
 // Markdown writes a summary of a timeline and the table of what happened, for an incident report.
 func Markdown(w io.Writer, t *history.Timeline) error {
-	out, rows := bufio.NewWriter(w), t.Rows()
-	var legends []legend
-	for lane := range t.Lanes() {
-		legends = append(legends, newLegend(lane))
-	}
+	out, rows, legends := bufio.NewWriter(w), t.Rows(), legendsOf(t)
 	fmt.Fprintf(out, "## Leader elections\n\n%s. Times are UTC.\n\n", period(t))
 	for _, line := range headlines(rows) {
 		fmt.Fprintf(out, "- %s\n", line)
@@ -25,10 +21,7 @@ func Markdown(w io.Writer, t *history.Timeline) error {
 
 	markdownHead(out, "Election", "Leaders", "Handovers", "Longest gap", "Time with one leader")
 	for _, l := range legends {
-		var names []string
-		for _, leader := range l.leaders {
-			names = append(names, code(leader.name))
-		}
+		names := textsOf(l.leaders, func(leader leader) string { return code(leader.name) })
 		markdownRow(out, code(l.name), strings.Join(names, ", "), strconv.Itoa(l.handovers), plain(l.longestGap), plain(l.share))
 	}
 	if len(rows) > 0 {

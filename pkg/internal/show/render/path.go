@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,11 +33,7 @@ func ParsePath(text string) (Path, error) {
 func (p Path) valueIn(item generic) string {
 	// Too high an index is an error there, but here just one item without a value.
 	results, _ := p.parsed.FindResults(item)
-	var values []string
-	for _, value := range slices.Concat(results...) {
-		values = append(values, fmt.Sprint(value.Interface()))
-	}
-	return strings.Join(values, ",")
+	return strings.Join(textsOf(slices.Concat(results...), func(value reflect.Value) string { return fmt.Sprint(value.Interface()) }), ",")
 }
 
 // SortBy sorts items by a path into their reports. Those without a value come
@@ -115,22 +112,16 @@ func newColumns(headers, paths []string) ([]Column, error) {
 
 // CustomColumns writes a row for each item.
 func CustomColumns[Item any](w io.Writer, columns []Column, noHeaders bool, items []Item) error {
-	row := func(text func(Column) string) (cells []Cell) {
-		for _, column := range columns {
-			cells = append(cells, Cell{Text: text(column)})
-		}
-		return cells
-	}
 	var rows [][]Cell
 	if !noHeaders {
-		rows = append(rows, row(func(c Column) string { return c.Header }))
+		rows = append(rows, Cells(textsOf(columns, func(c Column) string { return c.Header })...))
 	}
 	for _, item := range items {
 		object, err := toGeneric(item, unsafe)
 		if err != nil {
 			return err
 		}
-		rows = append(rows, row(func(c Column) string { return cmp.Or(c.Path.valueIn(object), none) }))
+		rows = append(rows, Cells(textsOf(columns, func(c Column) string { return cmp.Or(c.Path.valueIn(object), none) })...))
 	}
 	return Table(w, Palette{}, rows)
 }

@@ -4,8 +4,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 )
@@ -23,14 +21,13 @@ func rowTexts(t *history.Timeline, r history.Row, name func(*history.Term) strin
 	}
 	where := "(all)"
 	if r.Stall != nil {
-		where = stallElections(*r.Stall)
+		where = Count(len(groupBy(r.Stall.Losses, func(l history.Loss) string { return laneName(l.Story) })), "election")
 	} else if r.Story != nil {
 		where = laneName(r.Story)
 	}
-	var sources []string
-	for _, source := range r.Sources {
-		sources = append(sources, strings.Replace(string(source), string(history.FromStatus), "status", 1))
-	}
+	sources := textsOf(r.Sources, func(s history.Source) string {
+		return strings.Replace(string(s), string(history.FromStatus), "status", 1)
+	})
 	return []string{when, where, happened(r, name), lengthText(r.Length), string(r.Cause), strings.Join(sources, ", ")}
 }
 
@@ -45,11 +42,7 @@ func happened(r history.Row, name func(*history.Term) string) string {
 	case history.RowBlind:
 		return "the watch could not see"
 	case history.RowTwo:
-		var names []string
-		for _, t := range r.Terms {
-			names = append(names, name(t))
-		}
-		return "two leaders: " + election.Series(names, "and")
+		return "two leaders: " + election.Series(textsOf(r.Terms, name), "and")
 	case history.RowTerm:
 	}
 	if r.Terms[0].Began {
@@ -64,12 +57,4 @@ func stallName(s history.Stall) string {
 		return "api-stall"
 	}
 	return "node-stall on " + s.Node
-}
-
-func stallElections(s history.Stall) string {
-	names := sets.New[string]()
-	for _, l := range s.Losses {
-		names.Insert(laneName(l.Story))
-	}
-	return Count(names.Len(), "election")
 }

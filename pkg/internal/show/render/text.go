@@ -50,3 +50,25 @@ func Count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
+
+// groupBy returns the items that have the same key, in the order of the first of each.
+func groupBy[Item any, Key comparable](items []Item, keyOf func(Item) Key) (groups [][]Item) {
+	index := map[Key]int{}
+	for _, item := range items {
+		key := keyOf(item)
+		if _, known := index[key]; !known {
+			index[key], groups = len(groups), append(groups, nil)
+		}
+		groups[index[key]] = append(groups[index[key]], item)
+	}
+	return groups
+}
+
+// textsOf returns a text for each item.
+func textsOf[Item any](items []Item, text func(Item) string) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
+	}
+	return texts
+}

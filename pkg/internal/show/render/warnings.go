@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -18,30 +20,20 @@ func Warning(w io.Writer, palette Palette, format string, args ...any) {
 
 // Gaps writes a warning for what could not be read, with like gaps on one line.
 func Gaps(w io.Writer, palette Palette, gaps []snapshot.Gap) {
-	type cause struct{ reason, consequence string }
-	var causes []cause
-	resources, namespaces := map[cause][]string{}, map[cause][]string{}
-	for _, g := range report.Gaps(gaps) {
-		c := cause{g.Reason.String(), g.Consequence}
-		if resources[c] == nil {
-			causes = append(causes, c)
-		}
-		resources[c], namespaces[c] = append(resources[c], string(g.Resource)), append(namespaces[c], g.Namespace)
-	}
-	for _, c := range causes {
-		slices.Sort(namespaces[c])
+	for _, like := range groupBy(report.Gaps(gaps), func(g report.NotChecked) [2]string { return [2]string{g.Reason.String(), g.Consequence} }) {
+		resources := slices.Compact(textsOf(like, func(g report.NotChecked) string { return string(g.Resource) }))
 		where := ""
-		switch in := slices.Compact(namespaces[c]); {
+		switch in := sets.List(sets.New(textsOf(like, func(g report.NotChecked) string { return g.Namespace })...)); {
 		case in[0] == "" && len(in) > 1 && len(in) <= 4:
 			where = " in " + strings.Join(in[1:], ", ") + " or across namespaces"
-		case in[0] == "" && snapshot.Resource(resources[c][0]).Namespaced():
+		case in[0] == "" && like[0].Resource.Namespaced():
 			where = " across namespaces"
 		case len(in) > 3:
 			where = " in " + Count(len(in), "namespace")
 		case in[0] != "":
 			where = " in " + strings.Join(in, ", ")
 		}
-		Warning(w, palette, "cannot read %s%s (%s): %s", strings.Join(slices.Compact(resources[c]), " or "), where, c.reason, c.consequence)
+		Warning(w, palette, "cannot read %s%s (%s): %s", strings.Join(resources, " or "), where, like[0].Reason, like[0].Consequence)
 	}
 }
 

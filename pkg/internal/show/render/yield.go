@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -102,10 +103,7 @@ func YieldSummary(w io.Writer, palette Palette, results []*plan.Result) error {
 		case r.Outcome == plan.Skipped:
 			outcome.Tone = Caution
 		}
-		if from == "" {
-			from = none
-		}
-		rows = append(rows, append(Cells(r.Election.Namespace, r.Election.Name, from, to), outcome))
+		rows = append(rows, append(Cells(r.Election.Namespace, r.Election.Name, cmp.Or(from, none), to), outcome))
 	}
 	fmt.Fprintln(w)
 	return Table(w, palette, rows)
