@@ -80,9 +80,6 @@ func (s *scope) readFiles(ctx context.Context, depth election.Depth) (*election.
 	}
 	s.sayFilesUsed(dump)
 	answer, limits, err := dump.Ask(q)
-	if snap := dump.Snapshot; err == nil && in.Recording != nil && len(snap.Locks)+len(snap.Pods)+len(snap.Events)+len(snap.Runs) == 0 {
-		answer.Gaps = nil // Recordings say for themselves what they lack.
-	}
 	for _, warning := range slices.Concat(dump.Warnings, limits) {
 		s.env.warn("%s", warning)
 	}

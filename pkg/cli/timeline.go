@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -64,8 +62,8 @@ every namespace is drawn unless -n is given.
 	scope.addFiles(cmd.Flags())
 	cmd.Flags().VarP(newChoice(&o.output, "markdown", "svg", "json"), "output", "o", "Output format: markdown, for a report; svg, for a picture; or json, for one Change a line")
 	cmd.Flags().IntVar(&o.width, "width", 0, "Columns to draw in (default: those of the terminal, else COLUMNS, else 100)")
-	cmd.Flags().Var(&o.since, "since", "Begin at this time, such as 2026-03-10T12:00:00Z, or this long before the end, such as 2h (default: at the first thing that happened)")
-	cmd.Flags().Var(&o.until, "until", "End at this time, or this long before the end")
+	cmd.Flags().Var((*instant)(&o.window.Since), "since", "Begin at this time, such as 2026-03-10T12:00:00Z, or this long before the end, such as 2h (default: at the first thing that happened)")
+	cmd.Flags().Var((*instant)(&o.window.Until), "until", "End at this time, or this long before the end")
 	cmd.Flags().StringSliceVar(&o.elections, "election", nil, "Draw only the elections with these names, as NAME does")
 	return cmd
 }
@@ -73,47 +71,36 @@ every namespace is drawn unless -n is given.
 type timelineOptions struct {
 	env *environment
 	// paths are the recordings among the arguments. scope is nil if there is nothing else to read.
-	paths        []string
-	scope        *scope
-	filter       history.Filter
-	since, until instant
-	output       string
-	width        int
-	elections    []string
+	paths     []string
+	scope     *scope
+	filter    history.Filter
+	window    history.Window
+	output    string
+	width     int
+	elections []string
 
 	recordings []*history.Recording
 	// recorded has the lines of the recordings, if -o json is to repeat them.
 	recorded []history.Change
 }
 
-// instant is a flag that is a time, or a duration before the end of what was read.
-type instant struct {
-	at     time.Time
-	before time.Duration
-}
+// instant is a flag that is a time, or a duration.
+type instant history.Moment
 
 func (i *instant) Type() string   { return "time" }
 func (i *instant) String() string { return "" }
 
 func (i *instant) Set(text string) (err error) {
 	if before, err := time.ParseDuration(text); err == nil {
-		if *i = (instant{before: before}); before < 0 {
+		if *i = (instant{Before: before}); before < 0 {
 			return errors.New("it must not be negative")
 		}
 		return nil
 	}
-	if i.at, err = parseMoment(text); err != nil {
+	if i.At, err = parseMoment(text); err != nil {
 		return fmt.Errorf("%w; a duration such as 2h will do too", err)
 	}
 	return nil
-}
-
-// time is zero if the flag was not given.
-func (i *instant) time(end time.Time) time.Time {
-	if i.before > 0 {
-		return end.Add(-i.before)
-	}
-	return i.at
 }
 
 func (o *timelineOptions) complete(ctx context.Context, scope scopeFlags, args []string) (err error) {
@@ -122,7 +109,7 @@ func (o *timelineOptions) complete(ctx context.Context, scope scopeFlags, args [
 		return usagef("--width is for text, and not for -o %s", o.output)
 	case o.width != 0 && (o.width < leastWidth || o.width > mostWidth):
 		return usagef("--width must be from %d to %d", leastWidth, mostWidth)
-	case !o.until.at.IsZero() && !o.since.at.Before(o.until.at), o.since.before > 0 && o.since.before <= o.until.before:
+	case o.window.Backwards():
 		return usagef("--since must be earlier than --until")
 	}
 	o.width = min(max(cmp.Or(o.width, o.env.columns(), defaultWidth), leastWidth), mostWidth)
@@ -186,9 +173,13 @@ func (o *timelineOptions) run(ctx context.Context) (err error) {
 	}
 	var answer *election.Answer
 	if o.scope != nil {
-		if answer, err = o.scope.read(ctx, election.DepthLogs); err != nil {
+		if answer, err = o.scope.ask(ctx, election.DepthLogs); err != nil {
 			return err
 		}
+		if o.scope.files != nil && answer.Snapshot.Empty() {
+			answer.Gaps = nil // Recordings say for themselves what they lack.
+		}
+		o.scope.warnOfLimits(answer)
 		o.filter.Namespace = o.scope.question.Namespace
 	}
 	t := history.NewTimeline(answer, o.recordings, o.filter)
@@ -197,12 +188,8 @@ func (o *timelineOptions) run(ctx context.Context) (err error) {
 		return answer.MissingErr()
 	case t.Len() > 0:
 		return o.print(t)
-	case len(o.recordings) > 0 && len(o.filter.Names) > 0:
-		return fmt.Errorf("nothing to draw: no election named %s was recorded; leave out the names and -n to draw all", strings.Join(o.filter.Names, " or "))
-	case len(o.recordings) > 0 && o.filter.Namespace != "":
-		return fmt.Errorf("nothing to draw: no election in %s namespace was recorded; leave out -n to draw all", o.filter.Namespace)
 	case len(o.recordings) > 0:
-		return errors.New("nothing to draw: the watch saw no election; record with -n NAMESPACE or -A")
+		return o.filter.ErrNoneRecorded()
 	case len(answer.Elections)+len(answer.Snapshot.Runs) == 0:
 		o.scope.sayEmpty()
 	default:
@@ -212,13 +199,9 @@ func (o *timelineOptions) run(ctx context.Context) (err error) {
 }
 
 func (o *timelineOptions) print(t *history.Timeline) error {
-	start, end := t.Start, t.End
-	since, until := o.since.time(end), o.until.time(end)
-	if since.IsZero() && o.output != "json" {
-		since = t.Eventful(until)
-	}
-	if !t.Cut(since, until) {
-		return fmt.Errorf("nothing to draw between --since and --until: what was read is from %s to %s", start.UTC().Format(time.RFC3339), end.UTC().Format(time.RFC3339))
+	changes := o.window.Pick(t, o.recorded)
+	if err := t.Cut(o.window, o.output == "json"); err != nil {
+		return err
 	}
 	switch o.output {
 	case "svg":
@@ -228,8 +211,7 @@ func (o *timelineOptions) print(t *history.Timeline) error {
 	case "":
 		return render.TextChart(o.env.Out, o.env.palette(o.env.Out), t, o.width)
 	}
-	changes := slices.DeleteFunc(o.recorded, func(c history.Change) bool { return c.Time.Before(since) || !until.IsZero() && c.Time.After(until) })
-	if slices.SortStableFunc(changes, func(a, b history.Change) int { return a.Time.Compare(b.Time) }); o.scope != nil {
+	if o.scope != nil {
 		changes = t.Changes()
 	}
 	for _, c := range changes {

@@ -97,6 +97,9 @@ func New() *Snapshot {
 	}
 }
 
+// Empty reports whether s has nothing that could tell of an election.
+func (s *Snapshot) Empty() bool { return len(s.Locks)+len(s.Pods)+len(s.Events)+len(s.Runs) == 0 }
+
 // Origin says how an object was read.
 type Origin struct {
 	// At is the time at which the object is known to have been as it is.

@@ -2,6 +2,8 @@ package history
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -42,6 +44,17 @@ type Filter struct {
 func (f Filter) Keeps(key snapshot.Key) bool {
 	object, _, _ := strings.Cut(key.Name, ":")
 	return agree(f.Namespace, key.Namespace) && (len(f.Names) == 0 || slices.Contains(f.Names, key.Name) || slices.Contains(f.Names, object))
+}
+
+// ErrNoneRecorded is the error for recordings of which f picks nothing.
+func (f Filter) ErrNoneRecorded() error {
+	switch {
+	case len(f.Names) > 0:
+		return fmt.Errorf("nothing to draw: no election named %s was recorded; leave out the names and -n to draw all", strings.Join(f.Names, " or "))
+	case f.Namespace != "":
+		return fmt.Errorf("nothing to draw: no election in %s namespace was recorded; leave out -n to draw all", f.Namespace)
+	}
+	return errors.New("nothing to draw: the watch saw no election; record with -n NAMESPACE or -A")
 }
 
 // NewTimeline joins the elections of an answer, which may be nil, with those of recordings.
@@ -117,39 +130,6 @@ func (t *Timeline) cover(start, end time.Time) {
 
 // Len returns the number of elections.
 func (t *Timeline) Len() int { return len(t.lanes) }
-
-// Eventful returns a time from which t shows all that happened or was recorded, and at least
-// the last hour before until, or else before its end. The start of the first term alone does
-// not count: it may be months old.
-func (t *Timeline) Eventful(until time.Time) time.Time {
-	if !t.Rebuilt {
-		return t.Start
-	}
-	start := snapshot.Earliest(t.End, cmp.Or(until, t.End)).Add(-time.Hour)
-	for _, lane := range t.lanes {
-		for _, w := range lane.watches {
-			start = snapshot.Earliest(start, w.start)
-		}
-		for i, term := range lane.story.Terms {
-			at := term.First
-			if i == 0 && term.End != nil || term.lapsed && !term.Current {
-				at = term.Last
-			}
-			if (i > 0 || term.End != nil || term.lapsed) && !at.IsZero() {
-				start = snapshot.Earliest(start, at.Add(-t.End.Sub(at)/20).Truncate(time.Second))
-			}
-		}
-	}
-	return start
-}
-
-// Cut narrows t to the time from since to until, of which either may be zero. It reports
-// whether anything is left.
-func (t *Timeline) Cut(since, until time.Time) bool {
-	t.Start, t.End = snapshot.Latest(t.Start, since), snapshot.Earliest(t.End, cmp.Or(until, t.End))
-	t.Stalls = slices.DeleteFunc(t.Stalls, func(s Stall) bool { return !t.overlaps(s.Start(), s.End()) })
-	return !t.End.Before(t.Start)
-}
 
 func (t *Timeline) overlaps(from, to time.Time) bool {
 	return !to.Before(t.Start) && !from.After(t.End)
