@@ -3,7 +3,9 @@ package cli
 import (
 	"fmt"
 	"io"
-	"sync"
+	"sync/atomic"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
 )
@@ -12,9 +14,7 @@ import (
 // fails any command, also one that does not check each line.
 type checkedWriter struct {
 	io.Writer
-
-	mu  sync.Mutex
-	err error
+	err atomic.Pointer[error]
 }
 
 func (w *checkedWriter) Write(p []byte) (int, error) {
@@ -22,19 +22,11 @@ func (w *checkedWriter) Write(p []byte) (int, error) {
 	if err == nil {
 		return n, nil
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.err == nil {
-		w.err = fmt.Errorf("cannot write to standard output: %w", dump.WithoutPath(err))
-	}
-	return n, w.err
+	w.err.CompareAndSwap(nil, ptr.To(fmt.Errorf("cannot write to standard output: %w", dump.WithoutPath(err))))
+	return n, w.failure()
 }
 
-func (w *checkedWriter) failure() error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.err
-}
+func (w *checkedWriter) failure() error { return ptr.Deref(w.err.Load(), nil) }
 
 // underlying returns the stream behind w, to ask whether it is a terminal.
 func underlying(w io.Writer) io.Writer {

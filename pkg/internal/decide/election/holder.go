@@ -189,7 +189,8 @@ func (d *PodIndex) byName(l lock.Lock, hosts []string) (Holder, bool) {
 
 func (d *PodIndex) byHostname(l lock.Lock, hosts []string) (Holder, bool) {
 	for _, host := range hosts {
-		if h, found := d.oneOf(d.podsByHostname()[snapshot.Key{Namespace: l.Object.GetNamespace(), Name: host}], "the identity has the pod's spec.hostname"); found {
+		pods := d.podsByHostname()[snapshot.Key{Namespace: l.Object.GetNamespace(), Name: host}]
+		if h, found := d.oneOf(pods, "the identity has the pod's spec.hostname"); found {
 			return h, true
 		}
 	}

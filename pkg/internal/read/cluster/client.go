@@ -54,6 +54,7 @@ func New(config *rest.Config) (*Client, error) {
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		root := strings.TrimSuffix(c.server, "/")
 		guard := &watchdog{next: next, client: c, version: probe{url: root + "/version"}, readyz: probe{url: root + "/readyz" + readyzQuery}}
+		guard.toldWait.Interval, guard.toldWhy.Interval = time.Minute, time.Minute
 		return &dateTransport{next: guard, clock: c.clock}
 	})
 	if c.transport, err = rest.TransportFor(config); err != nil {

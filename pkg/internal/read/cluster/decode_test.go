@@ -26,7 +26,7 @@ func TestAListIsReadWholeOrNotAtAll(t *testing.T) {
 		}
 		for length := range len(body) + 1 {
 			var names []string
-			meta, err := decodeList(Query{Resource: snapshot.Pods}, bytes.NewReader(body[:length]), &selection{byName: func(key snapshot.Key) bool { return key.String() != "shop/skip" }}, func(obj snapshot.Object) { names = append(names, obj.GetName()) })
+			meta, err := decodeList(Query{Resource: snapshot.Pods}, bytes.NewReader(body[:length]), &selection{Filter: Filter{ByName: func(key snapshot.Key) bool { return key.String() != "shop/skip" }}}, func(obj snapshot.Object) { names = append(names, obj.GetName()) })
 			if whole := slices.Equal(names, []string{"a", "b"}) && meta.Continue == "more"; err == nil && !whole || err != nil && length == len(body) {
 				t.Errorf("%s, %d of %d bytes: %v, %v", media, length, len(body), names, err)
 			}

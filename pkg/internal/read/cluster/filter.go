@@ -9,52 +9,47 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// Filter says by an item's name whether it is worth decoding. Nil takes all.
-type Filter func(snapshot.Key) bool
+// Filter takes the items that are worth decoding: those that pass either function. The
+// zero value takes all.
+type Filter struct {
+	ByName func(snapshot.Key) bool
+	// BySpec is for pods, and may be nil. It must depend only on specFields.
+	BySpec func(*corev1.PodSpec) bool
+}
 
-// SpecFilter says by its spec whether a pod is worth decoding. It must depend only on
-// hostNetwork, and on the name, image, command and args of containers and initContainers.
-type SpecFilter func(*corev1.PodSpec) bool
+// specFields is a constant table: hostNetwork, and the name, image, command and args of
+// containers and initContainers.
+var specFields = keptFields{2: {1: nil, 2: nil, 3: nil, 4: nil}, 11: nil, 20: {1: nil, 2: nil, 3: nil, 4: nil}}
 
-// selection takes the items of one list that pass either filter.
+// selection applies a Filter to one list.
 type selection struct {
-	byName Filter
-	// bySpec is nil except for pods.
-	bySpec SpecFilter
-	// specFields has the fields that bySpec may depend on.
-	specFields keptFields
-
+	Filter
 	// Replicas usually follow one another, so the answer for the last spec is kept.
 	spec, lastSpec []byte
 	lastAnswer     bool
 }
 
-func selectPods(byName Filter, bySpec SpecFilter) *selection {
-	container := keptFields{1: nil, 2: nil, 3: nil, 4: nil}
-	return &selection{byName: byName, bySpec: bySpec, specFields: keptFields{2: container, 11: nil, 20: container}}
-}
-
 func (s *selection) takes(obj snapshot.Object) bool {
-	if s.byName == nil || s.byName(snapshot.KeyOf(obj)) {
+	if s.ByName == nil || s.ByName(snapshot.KeyOf(obj)) {
 		return true
 	}
 	pod, isPod := obj.(*corev1.Pod)
-	return isPod && s.bySpec != nil && s.bySpec(&pod.Spec)
+	return isPod && s.BySpec != nil && s.BySpec(&pod.Spec)
 }
 
 // takesProtobuf decodes no more of an item than the filters need. It takes a pod whose
 // spec is damaged, for the decoder to report.
 func (s *selection) takesProtobuf(item []byte) bool {
-	if s.byName == nil || s.byName(peekKey(item)) {
+	if s.ByName == nil || s.ByName(peekKey(item)) {
 		return true
 	}
-	if s.bySpec == nil {
+	if s.BySpec == nil {
 		return false
 	}
-	s.spec = s.specFields.trim(s.spec[:0], peekField(item, 2))
+	s.spec = specFields.trim(s.spec[:0], peekField(item, 2))
 	if len(s.spec) == 0 || !bytes.Equal(s.spec, s.lastSpec) {
 		var spec corev1.PodSpec
-		s.lastAnswer = spec.Unmarshal(s.spec) != nil || s.bySpec(&spec)
+		s.lastAnswer = spec.Unmarshal(s.spec) != nil || s.BySpec(&spec)
 		s.spec, s.lastSpec = s.lastSpec, s.spec
 	}
 	return s.lastAnswer

@@ -12,7 +12,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// byChecksum depends on all that a SpecFilter may, and takes half of the pods.
+// byChecksum depends on all that BySpec may, and takes half of the pods.
 func byChecksum(spec *corev1.PodSpec) bool {
 	text := fmt.Append(nil, spec.HostNetwork, len(spec.Containers))
 	for _, c := range slices.Concat(spec.Containers, spec.InitContainers) {
@@ -30,7 +30,7 @@ func TestFiltersTakeTheSamePodsFromProtobuf(t *testing.T) {
 		other.Spec.HostNetwork = !pod.Spec.HostNetwork
 		pods = append(pods, pod, other)
 	}
-	wanted := selectPods(func(key snapshot.Key) bool { return key.Name == "a" }, byChecksum)
+	wanted := &selection{Filter: Filter{ByName: func(key snapshot.Key) bool { return key.Name == "a" }, BySpec: byChecksum}}
 	random, i, taken := rand.New(rand.NewPCG(1, 1)), 0, 0
 	const rounds = 1000
 	for round := range rounds {

@@ -58,12 +58,9 @@ func (q Query) request(client *rest.RESTClient) *rest.Request {
 // accept lists the encodings that will do, best first. A server that cannot send
 // metadata alone sends whole objects, which decode the same.
 func (q Query) accept(metadataKind string, protobuf bool) string {
-	as := ""
+	as, accept := "", runtime.ContentTypeJSON
 	if q.Brief {
 		as = ";as=" + metadataKind + ";g=meta.k8s.io;v=v1"
-	}
-	accept := runtime.ContentTypeJSON
-	if q.Brief {
 		accept = runtime.ContentTypeJSON + as + "," + accept
 	}
 	if protobuf {

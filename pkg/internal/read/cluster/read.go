@@ -47,20 +47,12 @@ type Visitor func(obj snapshot.Object, from snapshot.Origin)
 
 // List reads every object that q selects.
 func (c *Client) List(ctx context.Context, q Query, visit Visitor) (Listing, error) {
-	return c.ListSome(ctx, q, nil, visit)
+	return c.ListSome(ctx, q, Filter{}, visit)
 }
 
-// ListSome is List for the items that are wanted.
-func (c *Client) ListSome(ctx context.Context, q Query, wanted Filter, visit Visitor) (Listing, error) {
-	return c.list(ctx, q, &selection{byName: wanted}, visit)
-}
-
-// ListPods is List for the pods that pass either filter.
-func (c *Client) ListPods(ctx context.Context, q Query, byName Filter, bySpec SpecFilter, visit Visitor) (Listing, error) {
-	return c.list(ctx, q, selectPods(byName, bySpec), visit)
-}
-
-func (c *Client) list(ctx context.Context, q Query, wanted *selection, visit Visitor) (Listing, error) {
+// ListSome is List for the items that pass the filter.
+func (c *Client) ListSome(ctx context.Context, q Query, filter Filter, visit Visitor) (Listing, error) {
+	wanted := &selection{Filter: filter}
 	page := pageRequest{limit: c.ChunkSize, wanted: wanted}
 	for {
 		meta, err := c.page(ctx, q, &page, visit)

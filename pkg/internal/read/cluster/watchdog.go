@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -35,7 +37,7 @@ type watchdog struct {
 	client          *Client
 	version, readyz probe
 	// toldWait and toldWhy keep a long outage from filling the screen.
-	toldWait, toldWhy oncePerMinute
+	toldWait, toldWhy rate.Sometimes
 }
 
 func (w *watchdog) WrappedRoundTripper() http.RoundTripper { return w.next }
@@ -100,17 +102,10 @@ func (w *watchdog) check(r *guarded) {
 	}
 }
 
-func (w *watchdog) tell(told *oncePerMinute, line string) {
-	if w.client.OnWait != nil && told.due() {
-		w.client.OnWait(line)
+func (w *watchdog) tell(told *rate.Sometimes, line string) {
+	if w.client.OnWait != nil {
+		told.Do(func() { w.client.OnWait(line) })
 	}
-}
-
-type oncePerMinute struct{ last atomic.Pointer[time.Time] }
-
-func (o *oncePerMinute) due() bool {
-	last, now := o.last.Load(), time.Now()
-	return (last == nil || now.Sub(*last) > time.Minute) && o.last.CompareAndSwap(last, &now)
 }
 
 // guarded is a request under the watchdog, and then the body of its answer.

@@ -163,7 +163,7 @@ func (s *reader) fetch(ctx context.Context, q cluster.Query, keys sets.Set[snaps
 	// A list of whole ConfigMaps would download the data of them all.
 	mayList := q.Resource != snapshot.ConfigMaps || q.Brief
 	fromList := func(keys sets.Set[snapshot.Key]) error {
-		_, err := s.client.ListSome(ctx, listWith(q, namespacesOf(keys)), keys.Has, visit)
+		_, err := s.client.ListSome(ctx, listWith(q, namespacesOf(keys)), cluster.Filter{ByName: keys.Has}, visit)
 		return err
 	}
 

@@ -37,7 +37,7 @@ func (s *reader) siftPods(ctx context.Context, awaitLocks func()) {
 		seen++
 		return seen <= s.manyPods || sieve().keeps(pod)
 	}
-	_, err := s.client.ListPods(ctx, list(snapshot.Pods, "").Query, byName, mayElect(), func(obj snapshot.Object, from snapshot.Origin) {
+	_, err := s.client.ListSome(ctx, list(snapshot.Pods, "").Query, cluster.Filter{ByName: byName, BySpec: mayElect()}, func(obj snapshot.Object, from snapshot.Origin) {
 		kept++
 		s.add(obj, from)
 	})
@@ -52,7 +52,7 @@ func (s *reader) siftPods(ctx context.Context, awaitLocks func()) {
 }
 
 // mayElect returns a filter that is not safe for concurrent use.
-func mayElect() cluster.SpecFilter {
+func mayElect() func(*corev1.PodSpec) bool {
 	type program struct{ container, image string }
 	products := map[program]bool{}
 	elects := func(c corev1.Container) bool {
