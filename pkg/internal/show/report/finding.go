@@ -30,17 +30,26 @@ type Finding struct {
 	Commands []string `json:"commands,omitempty"`
 }
 
-// NewDiagnosis returns the list that doctor prints.
-// context is empty unless several were read.
-func NewDiagnosis(context string, answer *election.Answer, result diagnose.Result) List[Finding] {
-	list := NewList[Finding](answer, nil)
-	list.NotChecked = NewUnchecked(result.Unchecked)
-	for _, f := range result.Findings {
-		list.Items = append(list.Items, Finding{
-			Header: NewHeader("Finding", f.Subject.Key), Context: context, WorkloadKind: f.Subject.WorkloadKind,
+// NewFindings reports on findings.
+func NewFindings(findings []diagnose.Finding) []Finding {
+	var out []Finding
+	for _, f := range findings {
+		out = append(out, Finding{
+			Header: NewHeader("Finding", f.Subject.Key), WorkloadKind: f.Subject.WorkloadKind,
 			Code: f.Code, Severity: f.Severity.String(), Cause: f.Cause, Message: f.Message, Evidence: f.Evidence,
 			Remedy: strings.Join(slices.Concat([]string{f.Advice}, f.Commands), "\n"), Commands: f.Commands,
 		})
+	}
+	return out
+}
+
+// NewDiagnosis returns the list that doctor prints.
+// context is empty unless several were read.
+func NewDiagnosis(context string, answer *election.Answer, result diagnose.Result) List[Finding] {
+	list := NewList(answer, NewFindings(result.Findings))
+	list.NotChecked = NewUnchecked(result.Unchecked)
+	for i := range list.Items {
+		list.Items[i].Context = context
 	}
 	return list
 }
