@@ -49,11 +49,8 @@ func NewPodIndex(s *snapshot.Snapshot) *PodIndex {
 	d.podsByLooks = podsBy(s, func(p *snapshot.Pod) []snapshot.Key { return []snapshot.Key{looksOf(p)} })
 	d.podsByProgram = podsBy(s, d.programsOf)
 	d.podsByOwner = podsBy(s, func(p *snapshot.Pod) []snapshot.WorkloadRef { return []snapshot.WorkloadRef{p.Owner} })
-	d.podsByWorkload = podsBy(s, func(p *snapshot.Pod) []snapshot.WorkloadRef {
-		w, _ := d.WorkloadOf(p)
-		return only(!w.IsZero(), w)
-	})
 
+	d.podsByWorkload = sync.OnceValue(d.indexWorkloads)
 	d.allWorkloads = sync.OnceValue(d.listWorkloads)
 	d.workloadsByFlags = sync.OnceValue(d.indexFlags)
 	d.nodesByAlias = sync.OnceValue(d.indexAliases)
@@ -79,11 +76,15 @@ func podsBy[K comparable](s *snapshot.Snapshot, keysOf func(*snapshot.Pod) []K) 
 				index[key] = append(index[key], p)
 			}
 		}
-		for _, pods := range index {
-			slices.SortFunc(pods, func(a, b *snapshot.Pod) int { return CompareKeys(a.Key, b.Key) })
-		}
-		return index
+		return sortPods(index)
 	})
+}
+
+func sortPods[K comparable](index map[K][]*snapshot.Pod) map[K][]*snapshot.Pod {
+	for _, pods := range index {
+		slices.SortFunc(pods, func(a, b *snapshot.Pod) int { return CompareKeys(a.Key, b.Key) })
+	}
+	return index
 }
 
 // only returns key if the condition holds, and no keys otherwise.
@@ -130,10 +131,34 @@ func looksOf(p *snapshot.Pod) snapshot.Key {
 // PodsOf returns the pods of a workload, as WorkloadOf names it, in any phase.
 func (d *PodIndex) PodsOf(w snapshot.WorkloadRef) []*snapshot.Pod { return d.podsByWorkload()[w] }
 
+// indexWorkloads finds the workload once for the pods of a ReplicaSet, which share their
+// Template with no others. See BenchmarkAsk for what that saves.
+func (d *PodIndex) indexWorkloads() map[snapshot.WorkloadRef][]*snapshot.Pod {
+	index := make(map[snapshot.WorkloadRef][]*snapshot.Pod, len(d.snap.Pods)/3)
+	replicas := make(map[*snapshot.Template][]*snapshot.Pod, len(d.snap.Pods)/3)
+	add := func(pods ...*snapshot.Pod) {
+		if w, _ := d.WorkloadOf(pods[0]); !w.IsZero() {
+			index[w] = append(index[w], pods...)
+		}
+	}
+	for _, p := range d.snap.Pods {
+		if p.Owner.Kind == snapshot.KindReplicaSet {
+			replicas[p.Template] = append(replicas[p.Template], p)
+		} else {
+			add(p)
+		}
+	}
+	for _, pods := range replicas {
+		add(pods...)
+	}
+	return sortPods(index)
+}
+
 // listWorkloads returns, in order, the workloads that were read or have pods. A Deployment
 // stands for its ReplicaSets.
 func (d *PodIndex) listWorkloads() []snapshot.WorkloadRef {
-	workloads := slices.Collect(maps.Keys(d.podsByWorkload()))
+	index := d.podsByWorkload()
+	workloads := slices.AppendSeq(make([]snapshot.WorkloadRef, 0, len(index)), maps.Keys(index))
 	for _, w := range d.snap.Workloads {
 		if w.Owner.Kind != snapshot.KindDeployment && d.PodsOf(w.WorkloadRef) == nil {
 			workloads = append(workloads, w.WorkloadRef)
