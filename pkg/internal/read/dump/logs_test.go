@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
 )
 
@@ -59,5 +60,14 @@ func TestLogs(t *testing.T) {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
+	}
+}
+
+func TestNoTimeSettlesALockThatWasNotRead(t *testing.T) {
+	t.Parallel()
+	answer := election.Ask(read(t, "2026-03-01T08:00:00Z successfully acquired lease shop/cart\n").Snapshot, election.Question{})
+	answer.AddLogged()
+	if doubts := election.AllDoubts(answer.Elections); len(doubts) != 1 || strings.Contains(doubts[0], "--at") {
+		t.Errorf("the doubts are %q", doubts)
 	}
 }
