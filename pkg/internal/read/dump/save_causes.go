@@ -26,6 +26,8 @@ type statedCause struct {
 	Failures int       `json:"failures,omitempty"`
 	User     string    `json:"user,omitempty"`
 	Time     time.Time `json:"time,omitzero"`
+	// Started is set if the log shows the start of an elector that never led.
+	Started time.Time `json:"started,omitzero"`
 	// Acquired and, after a loss, FirstFailure and LastLine are too.
 	Acquired     time.Time `json:"acquired,omitzero"`
 	FirstFailure time.Time `json:"firstFailure,omitzero"`
@@ -65,10 +67,13 @@ func causesOf(snap *snapshot.Snapshot) (causes []statedCause) {
 			Namespace: r.Lock.Namespace, Name: r.Lock.Name, PodNamespace: r.Pod.Namespace, Pod: r.Pod.Name, Container: r.Container,
 			Outcome: outcomeFailing, Cause: r.Cause, Failures: r.Failures, User: r.User, Time: r.LastFailure, Acquired: r.Acquired,
 		}
+		if r.Attempted && !r.Led {
+			c.Started = r.Started
+		}
 		switch {
 		case r.Lost:
 			c.Outcome, c.Time, c.FirstFailure, c.LastLine = outcomeLost, r.Until, r.FirstFailure, r.LastLine
-		case !last.Has(r) && !r.Led:
+		case !last.Has(r) && !r.Led && c.Started.IsZero():
 			continue
 		case !last.Has(r) || !r.Failing():
 			c.Outcome, c.Time, c.Cause, c.Failures, c.User = outcomeWaiting, r.Until, "", 0, ""
@@ -97,6 +102,6 @@ func (c statedCause) run() electorlog.Run {
 		Pod: snapshot.Key{Namespace: c.PodNamespace, Name: c.Pod}, Container: c.Container,
 		Led: lost || stopped || c.Outcome == outcomeLed || !c.Acquired.IsZero(), Stopped: stopped, Acquired: c.Acquired, FirstFailure: c.FirstFailure, LastLine: c.LastLine,
 		Lost: lost, NeverSucceeded: c.Outcome == outcomeOnlyFailed, Cause: c.Cause, Until: c.Time, LastFailure: c.Time,
-		Failures: c.Failures, User: c.User,
+		Failures: c.Failures, User: c.User, Started: c.Started, Attempted: !c.Started.IsZero(),
 	}
 }
