@@ -67,7 +67,7 @@ func TestNoTimeSettlesALockThatWasNotRead(t *testing.T) {
 	t.Parallel()
 	answer := election.Ask(read(t, "2026-03-01T08:00:00Z successfully acquired lease shop/cart\n").Snapshot, election.Question{})
 	answer.AddLogged()
-	if doubts := election.AllDoubts(answer.Elections); len(doubts) != 1 || strings.Contains(doubts[0], "--at") {
+	if doubts := election.AllCaveats(answer.Elections); len(doubts) != 1 || strings.Contains(doubts[0], "--at") {
 		t.Errorf("the doubts are %q", doubts)
 	}
 }
