@@ -74,6 +74,14 @@ The exit status is 2 if a finding reaches --fail-on, whatever the output format.
 			return o.run(cmd.Context())
 		},
 	}
+	f.addShared(cmd)
+	cmd.Flags().DurationVar(&f.observe, "observe", 0, "Watch for this long before checking; 0 to never wait. By default up to 10s, and only if needed")
+	cmd.Flags().BoolVar(&f.list, "list", false, "List the codes of all findings, and check nothing")
+	return cmd
+}
+
+// addShared adds the flags that audit has too.
+func (f *doctorFlags) addShared(cmd *cobra.Command) {
 	f.scope.addAllNamespaces(cmd.Flags())
 	f.scope.addFiles(cmd.Flags())
 	f.scope.addChunkSize(cmd.Flags())
@@ -81,9 +89,6 @@ The exit status is 2 if a finding reaches --fail-on, whatever the output format.
 	f.output.addFlags(cmd, "wide")
 	cmd.Flags().StringVar(&f.failOn, "fail-on", diagnose.Error.String(), "Exit with 2 on a finding of this severity or worse: info, warning, error or "+failNever)
 	cmd.Flags().StringSliceVar(&f.ignore, "ignore", nil, "Leave out findings with these codes")
-	cmd.Flags().DurationVar(&f.observe, "observe", 0, "Watch for this long before checking; 0 to never wait. By default up to 10s, and only if needed")
-	cmd.Flags().BoolVar(&f.list, "list", false, "List the codes of all findings, and check nothing")
-	return cmd
 }
 
 func findingCodes() []string {

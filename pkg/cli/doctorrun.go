@@ -34,9 +34,13 @@ func (o *doctorOptions) run(ctx context.Context) error {
 		return err
 	}
 
-	found := o.failOn != 0 && slices.ContainsFunc(diagnoses, func(d diagnosis) bool { return d.result.Worst() >= o.failOn })
+	return o.status(slices.ContainsFunc(diagnoses, func(d diagnosis) bool { return d.result.Worst() >= o.failOn }))
+}
+
+// status takes whether a finding is as bad as failOn.
+func (o *doctorOptions) status(found bool) error {
 	failures := o.failures()
-	if !found || failures != nil && !o.several {
+	if !found || o.failOn == 0 || failures != nil && !o.several {
 		return failures
 	}
 	if failures != nil {

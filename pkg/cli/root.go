@@ -40,8 +40,8 @@ func newRootCommand(env *environment) *cobra.Command {
 		Short:       "Inspect leader elections, and step leaders down safely",
 		Long: `Inspect leader elections, and step leaders down safely.
 
-Exit status: 0 done; 1 could not do it, or refused; 2 doctor found something;
-3 yield wrote, and could not confirm the result.`,
+Exit status: 0 done; 1 could not do it, or refused; 2 doctor or audit found
+something; 3 yield wrote, and could not confirm the result.`,
 		Example: examples(`
 			# Who leads, in every namespace
 			kubectl leader ls -A
@@ -77,6 +77,7 @@ Exit status: 0 done; 1 could not do it, or refused; 2 doctor found something;
 		newAutoReleaseCommand(env),
 		newPruneCommand(env),
 		newDoctorCommand(env),
+		newAuditCommand(env),
 		newSnapshotCommand(env),
 		newTimelineCommand(env),
 		newExporterCommand(env),

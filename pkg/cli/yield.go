@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kubectl-leader/kubectl-leader/plugins/steering"
 )
@@ -11,7 +12,7 @@ import (
 func newYieldCommand(env *environment) *cobra.Command {
 	scope, o, printPolicy := newScopeFlags(), &yieldOptions{}, false
 	cmd := &cobra.Command{
-		Use:     "yield (NAME... | --node NODE | --zone ZONE)",
+		Use:     "yield (NAME... | --node NODE | --zone ZONE | --all | -l SELECTOR)",
 		Aliases: []string{"step-down"},
 		Short:   "Stop a leader, and then let a standby take over",
 		Long: `Step a leader down, and wait until another pod has shown that it leads.
@@ -30,8 +31,9 @@ Most controllers add a random part to their identity. To choose their successor,
 yield needs an admission policy, which an administrator installs once. Where that is
 in force, yield also keeps the old leader's pod from winning again.
 
-Exit status: 0 the leader moved; 1 refused, the wrong pod leads, or the node or
-zone may still have leaders; 3 it wrote, and could not confirm the result.
+Exit status: 0 the leader moved; 1 refused, the wrong pod leads, --max-gap was
+exceeded, or the node or zone may still have leaders; 3 it wrote, and could not
+confirm the result.
 
 ` + nameHelp,
 		Example: examples(`
@@ -50,6 +52,9 @@ zone may still have leaders; 3 it wrote, and could not confirm the result.
 			# Move every leader off a node before maintenance
 			kubectl leader yield --node node-3 -A --evict
 
+			# A drill: prove that each controller of a namespace fails over within 30s
+			kubectl leader yield --all -n shop --max-gap 30s
+
 			# Install the steering policy; then choose the successor, and shorten the vacancy
 			kubectl leader yield --print-policy | kubectl apply -f -
 			kubectl leader yield cart -n shop --to cart-6d5f7c9b4-m9q4z --fast`),
@@ -66,6 +71,9 @@ zone may still have leaders; 3 it wrote, and could not confirm the result.
 	}
 	flags := cmd.Flags()
 	scope.addAllNamespaces(flags)
+	scope.addSelector(flags)
+	flags.BoolVar(&o.all, "all", false, "Run a drill: step every leader down, one after another, until one fails")
+	flags.DurationVar(&o.options.MaxGap, "max-gap", 0, "Fail if nobody may have led for longer than this; 0 for no limit")
 	o.addWriteFlags(flags)
 	flags.BoolVar(&o.options.Force, "force", false, "Continue where yield refuses and suggests --force, such as when there is no standby")
 	flags.StringVar(&o.options.Expect, "expect", "", "Refuse unless this pod or identity leads")
@@ -92,6 +100,11 @@ func (o *yieldOptions) printSteeringPolicy(env *environment, args []string) erro
 }
 
 func (o *yieldOptions) complete(env *environment, scope scopeFlags, args []string) (err error) {
+	if o.all || scope.selector != "" {
+		if o.options.Drill, err = labels.Parse(scope.selector); err != nil {
+			return usagef("--selector: %w", err)
+		}
+	}
 	if err := o.options.Validate(len(args) > 0); err != nil {
 		return usageError{err}
 	}

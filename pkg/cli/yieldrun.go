@@ -17,6 +17,7 @@ type yieldOptions struct {
 	writeFlags
 	options plan.Options
 	output  string
+	all     bool
 }
 
 // text is where the plan and the results go: out of the way of JSON.
@@ -91,6 +92,8 @@ func (o *yieldOptions) finish(answer *election.Answer, results []*plan.Result, l
 		list := report.NewYieldList(answer, results, left)
 		list.Context, list.Server = o.env.config.ContextName(), o.client.Server()
 		err = render.JSON(o.env.Out, list)
+	} else if o.options.IsDrill() {
+		err = render.DrillSummary(o.env.Out, o.env.palette(o.env.Out), results)
 	} else if len(results) > 1 || len(results) == 1 && !o.options.Avoid.IsZero() {
 		err = render.YieldSummary(o.env.Out, o.env.palette(o.env.Out), results)
 	}

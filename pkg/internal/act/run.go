@@ -77,8 +77,10 @@ func (r *Runner) run(ctx context.Context, a *attempt) *plan.Result {
 			err = a.judge(result.Successor)
 		}
 	}
+	result.Idle = a.idle(result.Successor, err)
 	err = cmp.Or(err, stillWorks)
 	result.Outcome, result.Err = a.conclude(ctx, successor, err)
+	result.CheckGap()
 	result.Warnings, result.Course = a.notes, a.Course
 	if a.wrote() {
 		if err := r.recordEvent(ctx, result, beganOnServer.Add(max(a.stopping.Sub(began), 0))); err != nil {

@@ -3,8 +3,10 @@ package act
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -39,6 +41,23 @@ func (a *attempt) awaitSuccessor(ctx context.Context, deadline time.Time, check 
 			cancel()
 		}
 	}
+}
+
+// idle returns the standbys that did not try: all if nobody took the lock, and otherwise
+// those for which it was kept in vain.
+func (a *attempt) idle(successor election.Holder, err error) []election.Holder {
+	switch {
+	case errors.Is(err, errNoSuccessor) && a.taken.IsZero() && a.leftFree():
+		return a.Standbys
+	case successor.Identity == "" || a.IsTarget(successor):
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(a.Standbys), func(h election.Holder) bool { return !slices.Contains(a.Chosen(), h.Name()) })
+}
+
+// leftFree reports whether any standby could have taken the lock as it was last seen.
+func (a *attempt) leftFree() bool {
+	return a.current.Holder == "" || a.current.Expires() && time.Since(a.currentAt) > a.current.Duration
 }
 
 // awaitOther waits for any holder but the one in the plan.

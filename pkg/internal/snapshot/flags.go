@@ -104,7 +104,7 @@ func checkedValue(setting product.Setting, value string) string {
 		valid = len(validation.IsDNS1123Subdomain(value)) == 0
 	case product.LockKind:
 		valid = slices.Contains([]string{"leases", "lease", "configmaps", "configmap", "endpoints", "configmapsleases", "endpointsleases"}, strings.ToLower(value))
-	case product.Timing:
+	case product.LeaseDuration, product.RenewDeadline, product.RetryPeriod:
 		_, err := time.ParseDuration(value)
 		valid = err == nil
 	default:

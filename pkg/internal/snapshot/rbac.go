@@ -58,9 +58,14 @@ func (s *Snapshot) addRole(key Key, rules []rbacv1.PolicyRule, aggregated bool) 
 	if aggregated && len(rules) == 0 {
 		return
 	}
-	s.Roles[key] = &Role{Key: key, Rules: slices.DeleteFunc(slices.Clone(rules), func(rule rbacv1.PolicyRule) bool {
+	s.Roles[key] = &Role{Key: key, Rules: RulesOnLocks(rules)}
+}
+
+// RulesOnLocks returns the rules that concern a kind of lock.
+func RulesOnLocks(rules []rbacv1.PolicyRule) []rbacv1.PolicyRule {
+	return slices.DeleteFunc(slices.Clone(rules), func(rule rbacv1.PolicyRule) bool {
 		return !slices.ContainsFunc(LockKinds(), func(kind lock.Kind) bool { return concerns(rule, kind) })
-	})}
+	})
 }
 
 func (s *Snapshot) addBinding(key Key, role rbacv1.RoleRef, subjects []rbacv1.Subject) {

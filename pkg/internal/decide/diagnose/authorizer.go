@@ -61,7 +61,7 @@ func (a authorizer) denies(access snapshot.Access) string {
 	for _, b := range a.bindingsOf(access.Account) {
 		applies := b.Namespace == "" || b.Namespace == namespace
 		switch role := a.Snapshot.Roles[b.Role]; {
-		case role == nil && applies && (b.Role.Namespace == "" || !a.Snapshot.Covers(snapshot.Roles, namespace)):
+		case role == nil && applies && a.mayExist(b.Role):
 			unread = b
 		case role == nil:
 		case applies && role.Allows(access):
@@ -74,11 +74,25 @@ func (a authorizer) denies(access snapshot.Access) string {
 	case unread == nil:
 		return a.noneGrants(namespace, otherRights)
 	case unread.Role.Namespace != "":
-		a.lack(snapshot.Roles, namespace)
+		if a.need(snapshot.Roles, namespace) {
+			a.leaveOpen("ServiceAccount %s is bound to Role %s, whose rules are not known", access.Account, unread.Role.Name)
+		}
 	case a.need(snapshot.ClusterRoles, ""):
 		a.leaveOpen("ServiceAccount %s is bound to ClusterRole %s, whose rules are not known", access.Account, unread.Role.Name)
 	}
 	return ""
+}
+
+// mayExist is about a role that was not read. Manifests have all roles but Kubernetes' own.
+func (a authorizer) mayExist(role snapshot.Key) bool {
+	roles := snapshot.Roles
+	if role.Namespace == "" {
+		roles = snapshot.ClusterRoles
+	}
+	if a.onlyTemplates && a.Snapshot.Extent(roles, role.Namespace) == snapshot.Whole {
+		return strings.HasPrefix(role.Name, "system:")
+	}
+	return role.Namespace == "" || !a.Snapshot.Covers(roles, role.Namespace)
 }
 
 // noneGrants returns "" if too few bindings were read for that to be a denial.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/failover"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
@@ -26,6 +27,15 @@ type Options struct {
 	Earlier *election.Answer
 	// Ignore has the codes to leave out of the result.
 	Ignore []Code
+	// Audit, if set, asks what will go wrong, and not what has.
+	Audit *Audit
+}
+
+// Audit is what the rules of audit need.
+type Audit struct {
+	Forecasts []*failover.Forecast
+	// MaxGap is the longest time without a leader that is no finding.
+	MaxGap time.Duration
 }
 
 func (o Options) ignores(code Code) bool { return slices.Contains(o.Ignore, code) }
@@ -74,9 +84,15 @@ func Run(answer *election.Answer, options Options) Result {
 	result := Result{Elections: len(answer.Elections) + len(shared.logged), Undecided: shared.undecided()}
 	var findings []Finding
 	for _, rule := range Rules() {
-		p := *shared
+		p, check := *shared, rule.check
+		if options.Audit != nil {
+			check = rule.audit
+		}
+		if check == nil {
+			continue
+		}
 		p.rule = rule
-		rule.check(&p)
+		check(&p)
 		findings = append(findings, p.findings...)
 		if !options.ignores(rule.Code) {
 			result.Doubts = append(result.Doubts, p.doubts...)

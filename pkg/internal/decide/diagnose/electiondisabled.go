@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/failover"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
 var electionDisabledRule = Rule{
-	Code: "election-disabled", Severity: Info, check: checkElectionDisabled,
+	Code: "election-disabled", Severity: Info, check: checkElectionDisabled, audit: auditElectionDisabled,
 	Summary: "Several replicas run with the election switched off by a flag, or a named workload has no lock",
 }
 
@@ -34,6 +35,24 @@ func checkElectionDisabled(p *pass) {
 			})
 		} else if p.hasNoElection(w) {
 			p.report(p.uncoordinated(w, pods))
+		}
+	}
+}
+
+func auditElectionDisabled(p *pass) {
+	if !p.onlyTemplates {
+		checkElectionDisabled(p)
+		return
+	}
+	for _, w := range failover.Templates(p.Answer, p.Question) {
+		needsNone := func(c snapshot.Container) bool { return product.InContainer(c.Name, c.Image).NeedsNoLeader }
+		if _, off := failover.Electors(w); off != "" && w.Replicas > 1 && w.Kind != snapshot.KindDaemonSet && !slices.ContainsFunc(w.Containers, needsNone) {
+			p.report(Finding{
+				Subject:  workloadSubject(w.WorkloadRef),
+				Message:  fmt.Sprintf("%d replicas would run with the election switched off, so all of them would work at once.", w.Replicas),
+				Evidence: []string{off},
+				Advice:   "If they are not designed to work at the same time, switch the election on or run one replica.",
+			})
 		}
 	}
 }

@@ -15,8 +15,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/audit"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/failover"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -97,12 +99,15 @@ func TestFixtures(t *testing.T) {
 	for _, f := range loadAll(t) {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()
-			result := run(read(t, f.text, 0), f.question(t))
+			result, audited := run(read(t, f.text, 0), f.question(t)), strings.HasPrefix(f.name, "audit/")
+			if audited {
+				result = audit.Run(election.Ask(read(t, f.text, 0), f.question(t)), failover.Seen{}, diagnose.Options{Question: f.question(t)}, time.Minute).Result
+			}
 			if got, want := headlines(result), f.comments("want"); !slices.Equal(got, want) || len(result.Missing) > 0 {
 				t.Fatalf("got %q, want %q: %+v", got, want, result)
 			}
 			for _, finding := range result.Findings {
-				if finding.Message == "" || len(finding.Evidence) == 0 || finding.Advice == "" || len(finding.Commands) == 0 {
+				if finding.Message == "" || len(finding.Evidence) == 0 || finding.Advice == "" || len(finding.Commands) == 0 && !audited {
 					t.Errorf("incomplete: %+v", finding)
 				}
 				if strings.HasPrefix(f.name, "healthy/") && finding.Severity > diagnose.Info {

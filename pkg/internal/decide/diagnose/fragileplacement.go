@@ -12,7 +12,7 @@ import (
 const FragilePlacement Code = "fragile-placement"
 
 var fragilePlacementRule = Rule{
-	Code: FragilePlacement, Severity: Info, check: checkFragilePlacement,
+	Code: FragilePlacement, Severity: Info, check: checkFragilePlacement, audit: checkFragilePlacement,
 	Summary: "The leader and all its standbys share one node",
 }
 

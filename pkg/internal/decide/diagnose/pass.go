@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/failover"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
@@ -29,7 +30,9 @@ type pass struct {
 	// before is the workloadIndex of Earlier, or nil.
 	before *election.WorkloadIndex
 
-	open *openQuestions
+	// onlyTemplates is set in an audit of workloads of which nothing is known to run.
+	onlyTemplates bool
+	open          *openQuestions
 
 	rule     Rule
 	findings []Finding
@@ -52,6 +55,10 @@ func newPass(answer *election.Answer, options Options) *pass {
 	p.logged = slices.DeleteFunc(slices.Clone(p.past.LoggedLocks()), func(key snapshot.Key) bool {
 		return p.workloadIndex.Election(key) != nil || !p.asksAbout(key)
 	})
+	if options.Audit != nil { // Its rules need no stories.
+		p.onlyTemplates = failover.OnlyTemplates(answer.Snapshot)
+		return p
+	}
 	for _, e := range p.elections {
 		p.stories = append(p.stories, p.past.Story(e))
 	}
@@ -136,6 +143,14 @@ func subjectOf(e *election.Election) Subject { return Subject{Key: e.Key} }
 
 func workloadSubject(w snapshot.WorkloadRef) Subject {
 	return Subject{Key: snapshot.Key{Namespace: w.Namespace, Name: w.Name}, WorkloadKind: w.Kind}
+}
+
+// ForecastSubject returns that of the findings about a forecast.
+func ForecastSubject(f *failover.Forecast) Subject {
+	if f.Election == nil {
+		return workloadSubject(f.Workload)
+	}
+	return subjectOf(f.Election)
 }
 
 func vacancySubject(v *election.Vacancy) Subject {

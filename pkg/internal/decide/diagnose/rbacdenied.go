@@ -15,7 +15,7 @@ import (
 const RBACDenied Code = "rbac-denied"
 
 var rbacDeniedRule = Rule{
-	Code: RBACDenied, Severity: Error, check: checkRBACDenied,
+	Code: RBACDenied, Severity: Error, check: checkRBACDenied, audit: auditRBACDenied,
 	Summary: "The workload's ServiceAccount is not allowed to get, create or renew its lock",
 }
 
@@ -62,23 +62,12 @@ func wroteBefore(v *election.Vacancy, denied []snapshot.Access) bool {
 }
 
 func (p *pass) denial(v *election.Vacancy, denied []snapshot.Access, basis string) Finding {
-	var verbs, resources []string
-	for _, access := range denied {
-		verbs, resources = append(verbs, access.Verb), append(resources, qualified(access.Lock.Kind))
-	}
-	slices.Sort(verbs)
-	verbs, resources = slices.Compact(verbs), slices.Compact(resources)
-	namespace, role := v.Lock.Namespace, v.Account.Name+"-elects"
 	f := Finding{
-		Subject: vacancySubject(v),
-		Message: fmt.Sprintf("Nobody can lead: ServiceAccount %s is not allowed to %s %s in namespace %s.",
-			v.Account, election.Series(verbs, "or"), election.Series(resources, "or"), namespace),
+		Subject:  vacancySubject(v),
+		Message:  "Nobody can lead: " + denialText(denied),
 		Evidence: slices.Concat(p.vacancyEvidence(v), []string{basis}, podLines(v.Pods, v.Primary())),
 		Advice:   "Grant the permissions now, and add them to the workload's manifests:",
-		Commands: []string{
-			p.Kubectl.Line(namespace, "create", "role", role, "--verb=get,create,"+strings.Join(v.RenewVerbs(), ","), "--resource="+strings.Join(resources, ",")),
-			p.Kubectl.Line(namespace, "create", "rolebinding", role, "--role="+role, "--serviceaccount="+v.Account.Namespace+":"+v.Account.Name),
-		},
+		Commands: p.grant(denied, v.RenewVerbs()),
 		explains: []Code{NoLeader, vacantLock, NeverElected, stuckLock},
 	}
 	if wroteBefore(v, denied) {
@@ -90,10 +79,41 @@ func (p *pass) denial(v *election.Vacancy, denied []snapshot.Access, basis strin
 	if v.Migrating && denied[0].Lock.Kind == lock.Lease {
 		f.Evidence = append(f.Evidence, "there is no Lease, and the pods are newer than the last leader: their version probably needs a Lease")
 	}
-	if v.Election == nil && namespace != v.Account.Namespace {
+	if v.Election == nil && v.Lock.Namespace != v.Account.Namespace {
 		f.Advice = fmt.Sprintf("Move the lock to namespace %s with the workload's flag for that, or grant the permissions:", v.Account.Namespace)
 	}
 	return f
+}
+
+// denialText takes the accesses of one account in one namespace.
+func denialText(denied []snapshot.Access) string {
+	var verbs []string
+	for _, access := range denied {
+		verbs = append(verbs, access.Verb)
+	}
+	slices.Sort(verbs)
+	return fmt.Sprintf("ServiceAccount %s is not allowed to %s %s in namespace %s.",
+		denied[0].Account, election.Series(slices.Compact(verbs), "or"), election.Series(resourcesOf(denied), "or"), denied[0].Lock.Namespace)
+}
+
+// grant returns the commands that allow what was denied.
+func (p *pass) grant(denied []snapshot.Access, renewVerbs []string, flags ...string) []string {
+	account, namespace := denied[0].Account, denied[0].Lock.Namespace
+	role, verbs := account.Name+"-elects", "get,create,"+strings.Join(renewVerbs, ",")
+	create := func(words ...string) string {
+		return p.Kubectl.Line(namespace, slices.Concat([]string{"create"}, words, flags)...)
+	}
+	return []string{
+		create("role", role, "--verb="+verbs, "--resource="+strings.Join(resourcesOf(denied), ",")),
+		create("rolebinding", role, "--role="+role, "--serviceaccount="+account.Namespace+":"+account.Name),
+	}
+}
+
+func resourcesOf(accesses []snapshot.Access) (resources []string) {
+	for _, access := range accesses {
+		resources = append(resources, qualified(access.Lock.Kind))
+	}
+	return slices.Compact(resources)
 }
 
 // qualified returns a kind of lock as kubectl create role takes it.

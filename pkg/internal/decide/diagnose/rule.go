@@ -12,7 +12,8 @@ type Rule struct {
 	// Summary says when it fires.
 	Summary string
 
-	check func(*pass)
+	// check is what doctor runs, and audit what audit does. One of them may be nil.
+	check, audit func(*pass)
 	// includes, if set, is a rule whose finding on the same subject would add nothing.
 	includes Code
 }
@@ -25,6 +26,7 @@ func Rules() []Rule {
 		renamedLockRule,
 		sharedIdentityRule,
 		rbacDeniedRule,
+		invalidTimingsRule,
 		webhookInPathRule,
 		stuckLockRule,
 		rolloutDeadlockRule,
@@ -40,6 +42,8 @@ func Rules() []Rule {
 		requestsFailingRule,
 		clockSkewRule,
 		unreadableLockRule,
+		noStandbyRule,
+		slowFailoverRule,
 		duplicateInstallRule,
 		electionDisabledRule,
 		leftoverLockRule,

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/failover"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -20,7 +21,7 @@ type competitor struct {
 const sharedLock Code = "shared-lock"
 
 var sharedLockRule = Rule{
-	Code: sharedLock, Severity: Warning, check: checkSharedLock,
+	Code: sharedLock, Severity: Warning, check: checkSharedLock, audit: auditSharedLock,
 	Summary: "Different workloads use one lock by mistake, so only one of them works",
 }
 
@@ -44,6 +45,32 @@ func checkSharedLock(p *pass) {
 			f.Commands = []string{p.leader("describe", e)}
 		}
 		p.report(f)
+	}
+}
+
+// auditSharedLock reports, of workloads that do not run yet, each whose flags name the lock
+// of an earlier one.
+func auditSharedLock(p *pass) {
+	if !p.onlyTemplates {
+		checkSharedLock(p)
+		return
+	}
+	first := map[snapshot.Key]*snapshot.Workload{}
+	for _, w := range failover.Templates(p.Answer, p.Question) {
+		for _, key := range election.LocksNamedBy(w.Template, w.Namespace) {
+			switch other := first[key]; {
+			case w.Replicas == 0 && w.Kind != snapshot.KindDaemonSet, other == w:
+			case other == nil:
+				first[key] = w
+			default:
+				p.report(Finding{
+					Subject:  workloadSubject(w.WorkloadRef),
+					Message:  fmt.Sprintf("Different workloads would compete for one lock, so only one of them would work: %s, %s.", other.WorkloadRef, w.WorkloadRef),
+					Evidence: []string{"both name the lock " + key.String() + " in their flags, or by default"},
+					Advice:   "Give each a lock name of its own.",
+				})
+			}
+		}
 	}
 }
 

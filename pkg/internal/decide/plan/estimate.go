@@ -62,6 +62,8 @@ func (p *Plan) Estimate() (e Estimate) {
 		const round = 5 * time.Second // The API server looks at an election this often.
 		e.SinceRenewal, measuring = p.Lock.Length()+round, 0
 		e.NoLeader, e.Command = e.SinceRenewal-deadline-period, e.SinceRenewal
+	case p.Method == Evict && p.Lock.Expires():
+		return Estimate{NoLeader: p.Lock.Length() + notice}
 	case p.Method != Fence:
 		return e
 	case p.Lock.Status == election.LockExpired:
@@ -99,7 +101,7 @@ func (p *Plan) Time() string {
 	case p.Method == Ask:
 		return askTime
 	case p.Method == Evict && !p.Releases && p.Lock.Expires():
-		return "no leader for about " + roughly(p.Lock.Length()+notice) + ", once the pod has stopped"
+		return "no leader for about " + roughly(e.NoLeader) + ", once the pod has stopped"
 	case p.Method == Evict && !p.Releases:
 		return "no leader for up to about 30s, once the pod has stopped"
 	case e.SinceRenewal == 0:

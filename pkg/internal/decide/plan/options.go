@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -30,6 +32,10 @@ type Options struct {
 	Timeout time.Duration
 	// Avoid, if set, is where the successor must not be.
 	Avoid Area
+	// Drill, if set, selects the elections by the labels of their locks.
+	Drill labels.Selector
+	// MaxGap, if set, is the longest time without a leader that is no failure.
+	MaxGap time.Duration
 	// Kubectl writes the commands that are suggested.
 	Kubectl shell.Kubectl
 	// Policies has the Leases that WouldSteer returned.
@@ -48,8 +54,16 @@ const maxHold = 24 * time.Hour
 func (o Options) Validate(named bool) error {
 	byArea, blocks := !o.Avoid.IsZero(), o.Hold != 0 || o.Cautious
 	switch {
-	case byArea == named:
-		return errors.New("give either the names of elections, or --node or --zone")
+	case o.IsDrill() && (named || byArea):
+		return errors.New("--all and --selector cannot go with names, --node or --zone")
+	case o.IsDrill() && (o.To != "" || o.Expect != "" || o.Hold != 0 || o.NoWait):
+		return errors.New("--to, --expect, --hold and --no-wait cannot go with --all or --selector")
+	case byArea == named && !o.IsDrill():
+		return errors.New("give either the names of elections, or --node or --zone, or --all or --selector")
+	case o.MaxGap < 0:
+		return errors.New("--max-gap must not be negative")
+	case o.MaxGap > 0 && (o.NoWait || o.Hold != 0):
+		return errors.New("--max-gap cannot go with --no-wait or --hold")
 	case slices.Contains(o.Avoid.Nodes, ""), slices.Contains(o.Avoid.Zones, ""):
 		return errors.New("--node and --zone need a name")
 	case byArea && (o.To != "" || o.Expect != "" || o.Hold != 0):

@@ -35,6 +35,9 @@ type Result struct {
 	OldLeader OldLeader
 	// NoLeader is zero if no successor was seen.
 	NoLeader Vacancy
+	// Idle has the standbys that left the lock free when it was theirs to take. One that lost
+	// the race for it is not known to have tried either.
+	Idle []election.Holder
 	// Err is set for Refused, Failed and Unconfirmed.
 	Err      error
 	Warnings []string

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,18 +14,18 @@ import (
 // Selection is all that one command would do.
 //
 // If elections were named and any is refused, none is done: the user
-// expected something else. An area is cleared as far as it can be.
+// expected something else. An area or a drill goes as far as it can.
 type Selection struct {
 	Batches []Batch
 	Refused []*Result
 
-	partial bool
+	partial, sideBySide bool
 }
 
 // Select plans for the elections that q names or, if it names none, for those
-// whose leader is in options.Avoid.
+// of options.Drill, or whose leader is in options.Avoid.
 func Select(answer *election.Answer, q election.Question, options Options) (*Selection, error) {
-	s := &Selection{partial: len(q.Refs) == 0}
+	s := &Selection{partial: len(q.Refs) == 0, sideBySide: !options.Avoid.IsZero()}
 	var plans []*Plan
 	for _, e := range answer.Elections {
 		named, own, wanted := choose(e, answer, q, options)
@@ -40,6 +41,9 @@ func Select(answer *election.Answer, q election.Question, options Options) (*Sel
 	unplaced := slices.ContainsFunc(answer.Elections, options.Avoid.MayHave)
 	if s.partial && unplaced && len(plans)+len(s.Refused) == 0 && answer.PodIndex.Unreadable(snapshot.Pods, q.Namespace) {
 		return nil, fmt.Errorf("cannot tell which leaders are in %s without reading pods", options.Avoid)
+	}
+	if options.IsDrill() && len(plans)+len(s.Refused) == 0 {
+		return nil, errors.New("there is nothing to drill: no selected election has a leader; to list the elections, run ls with the same -n, -A and -l")
 	}
 	s.set(withEvictions(plans))
 	if s.partial {
@@ -72,17 +76,17 @@ func (s *Selection) Question() string {
 		return fmt.Sprintf("Step down %s?", s.Batches[0][0].Leader().Name())
 	}
 	order := "one after another"
-	if s.partial {
+	if s.sideBySide {
 		order = "side by side, and the control plane last"
 	}
 	return fmt.Sprintf("Step down these %d leaders, %s?", len(s.Batches), order)
 }
 
-// Waves returns the batches in groups that are carried out side by side. Named elections
-// go one after another.
+// Waves returns the batches in groups that are carried out side by side. Only those of an
+// area do not go one after another.
 func (s *Selection) Waves() (waves [][]Batch) {
 	for i, b := range s.Batches {
-		if i == 0 || !s.partial || b.rank() != s.Batches[i-1].rank() {
+		if i == 0 || !s.sideBySide || b.rank() != s.Batches[i-1].rank() {
 			waves = append(waves, nil)
 		}
 		waves[len(waves)-1] = append(waves[len(waves)-1], b)
@@ -111,6 +115,9 @@ func (s *Selection) spareGuardedLeaders(pods *election.PodIndex) {
 
 // choose says whether e is to be yielded, by which lock, and with which options.
 func choose(e *election.Election, answer *election.Answer, q election.Question, options Options) (named lock.Kind, _ Options, wanted bool) {
+	if options.IsDrill() {
+		return "", options, options.drills(e)
+	}
 	if len(q.Refs) == 0 {
 		return "", options, len(options.Avoid.Leaders(e)) > 0
 	}

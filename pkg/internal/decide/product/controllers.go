@@ -23,6 +23,16 @@ func controllers() []Product {
 		Sharded: true,
 		Rejoins: true,
 	}, {
+		Name: "Argo Rollouts", image: "argoproj/argo-rollouts", ElectsByDefault: true,
+	}, {
+		Name: "the AWS Load Balancer Controller", image: "aws-load-balancer-controller", ElectsByDefault: true,
+	}, {
+		Name: "Cluster Autoscaler", image: "cluster-autoscaler", ElectsByDefault: true,
+	}, {
+		Name: "Karpenter", image: "karpenter/controller", ElectsByDefault: true,
+	}, {
+		Name: "Gatekeeper", image: "openpolicyagent/gatekeeper", NeedsNoLeader: true,
+	}, {
 		Name: "Kyverno", matches: named("kyvernopre"), OnDemand: true,
 	}, {
 		Name: "cert-manager", Program: "cert-manager-controller",
@@ -35,7 +45,7 @@ func controllers() []Product {
 		Name: "ingress-nginx", image: "ingress-nginx/controller", Rejoins: true,
 		matches:     []match{{images: []string{"ingress-nginx/controller"}}},
 		DefaultLock: types.NamespacedName{Name: "ingress-controller-leader"},
-		flags:       map[string]Setting{"election-id": LockName, "election-ttl": Timing},
+		flags:       map[string]Setting{"election-id": LockName, "election-ttl": LeaseDuration},
 	}, {
 		Name: "Elastic Agent", Program: "elastic-agent", identity: "elastic-agent-leader-*",
 	}, {

@@ -16,7 +16,9 @@ const (
 	LockName
 	LockNamespace
 	LockKind
-	Timing
+	LeaseDuration
+	RenewDeadline
+	RetryPeriod
 	// Driver is the name of a CSI driver. It is no sign of an election.
 	Driver
 	// Kubeconfig says that the elector may use other credentials, or another
@@ -36,13 +38,16 @@ func SettingOf(flag string) Setting {
 		"leader-election-resource-name", "leader-election-lock-name", "leader-election-lease-name", "lease-lock-name", "lock-object-name":
 		return LockName
 	case "leader-election-namespace", "leader-elect-namespace", "leader-elect-resource-namespace",
-		"leader-election-resource-namespace", "lease-lock-namespace", "lock-object-namespace":
+		"leader-election-resource-namespace", "leader-election-lock-namespace", "lease-lock-namespace", "lock-object-namespace":
 		return LockNamespace
 	case "leader-elect-resource-lock", "leader-election-resource-lock", "leader-election-type":
 		return LockKind
-	case "leader-elect-lease-duration", "leader-elect-renew-deadline", "leader-elect-retry-period",
-		"leader-election-lease-duration", "leader-election-renew-deadline", "leader-election-retry-period":
-		return Timing
+	case "leader-elect-lease-duration", "leader-election-lease-duration":
+		return LeaseDuration
+	case "leader-elect-renew-deadline", "leader-election-renew-deadline":
+		return RenewDeadline
+	case "leader-elect-retry-period", "leader-election-retry-period":
+		return RetryPeriod
 	case "drivername", "driver-name", "csi-driver-name":
 		return Driver
 	case "kubeconfig":

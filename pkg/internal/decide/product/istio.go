@@ -8,7 +8,7 @@ import (
 
 func istio() []Product {
 	return []Product{{
-		Name: "Istio", Program: "istiod", image: "pilot",
+		Name: "Istio", Program: "istiod", image: "pilot", ElectsByDefault: true,
 		matches: []match{
 			{when: func(l lock.Lock) bool { return l.HolderKey != "" }},
 			{names: []string{

@@ -24,6 +24,10 @@ func network() []Product {
 		Hazard:  "the Service's address goes unanswered until there is a new leader",
 		Instead: "take the node out of the nodeSelector of the CiliumL2AnnouncementPolicy", Rejoins: true,
 	}, {
-		Name: "Cilium", Program: "cilium-operator", matches: named("cilium-operator-resource-lock"), RandomSuffix: 10,
+		Name: "Cilium", Program: "cilium-operator", matches: named("cilium-operator-resource-lock"), RandomSuffix: 10, ElectsByDefault: true,
+	}, {
+		Name: "MetalLB", image: "metallb/controller", NeedsNoLeader: true,
+	}, {
+		Name: "MetalLB", image: "metallb/speaker", NeedsNoLeader: true, // Speakers agree among themselves.
 	}}
 }

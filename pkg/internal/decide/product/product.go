@@ -55,6 +55,10 @@ type Product struct {
 
 	// How it elects.
 
+	// ElectsByDefault is set if it elects unless a flag switches that off. A DefaultLock says so too.
+	ElectsByDefault bool
+	// NeedsNoLeader is set if its replicas are meant to work side by side.
+	NeedsNoLeader bool
 	// Patches is set if it renews with the verb patch, not update.
 	Patches bool
 	// NeedsReady is set if the holder leads only while its pod is ready.

@@ -87,6 +87,9 @@ func decodeList(q Query, body io.Reader, wanted *selection, visit func(snapshot.
 func decodeProtobufList(q Query, r *bufio.Reader, wanted *selection, visit func(snapshot.Object)) (meta listMeta, err error) {
 	var buffer, trimmed []byte
 	obj, kept := NewObject(q.Resource), fieldsToKeep(q.Resource)
+	if q.Annotated {
+		kept = nil
+	}
 	number, remaining, _, err := readFieldHeader(r)
 	for ; err == nil && number != 2; number, remaining, _, err = readFieldHeader(r) {
 		if buffer, err = readBytes(r, buffer, remaining); err != nil {

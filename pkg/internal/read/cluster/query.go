@@ -22,6 +22,8 @@ type Query struct {
 	Fields, Labels string
 	// Brief asks for metadata only.
 	Brief bool
+	// Annotated keeps the annotations of pods and nodes in a list.
+	Annotated bool
 	// Cached lets the server answer from its cache, which is far cheaper for it
 	// but may lag.
 	Cached bool

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/manifest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -46,6 +47,8 @@ type collector struct {
 	logOrder []*electorlog.Parser
 	// quietLog is the error for a named log without lines of an election.
 	quietLog error
+	// manifests is nil unless the files are to be taken for manifests.
+	manifests *manifest.Set
 	// hiddenWarnings counts the warnings beyond maxWarnings.
 	hiddenWarnings int
 }
@@ -116,6 +119,9 @@ func (s *source) object(t metav1.TypeMeta, text []byte, at position, from *listi
 	}
 	s.relevant = true
 	obj, err := decode(resource, t, s.restoreNulls(text))
+	if err == nil {
+		s.noteManifest(resource, obj)
+	}
 	scope := s.place(resource, obj, from)
 	locks := lock.Decode(obj)
 	switch {
@@ -209,6 +215,9 @@ func (s *source) keep(key objectKey, obj snapshot.Object, locks []lock.Lock, b *
 func (c *collector) finish() *Dump {
 	if c.hiddenWarnings > 0 {
 		c.conclude("%d more warnings like these are not shown", c.hiddenWarnings)
+	}
+	if c.manifests != nil && len(c.snap.Runs) == 0 {
+		return c.finishManifests()
 	}
 	if c.withoutNamespace > 0 {
 		c.conclude("objects without a namespace (%d) are taken to be in %s; give -n for another", c.withoutNamespace, c.defaultNamespace())

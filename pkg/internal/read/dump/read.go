@@ -23,6 +23,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/manifest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump/layout"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -40,6 +41,8 @@ type Input struct {
 	Today time.Time
 	// Namespace is for objects that state none. Empty means "default".
 	Namespace string
+	// Manifests takes files with nothing from a cluster in them to be complete.
+	Manifests bool
 	// Recording, if set, is given each file that is a recording of watch.
 	Recording func(name string, text io.Reader) error
 }
@@ -64,6 +67,9 @@ type Dump struct {
 // folder or an archive, other files are passed over, and a damaged dump is a warning and a gap.
 func Read(ctx context.Context, in Input) (*Dump, error) {
 	c := newCollector(in)
+	if in.Manifests {
+		c.manifests = &manifest.Set{}
+	}
 	for i, path := range in.Paths {
 		if slices.Contains(in.Paths[:i], path) {
 			continue

@@ -45,12 +45,16 @@ func Diagnoses(w io.Writer, palette Palette, diagnoses []ContextDiagnosis, wide 
 			palette.Wrap(out, "", fmt.Sprintf(verdict, contexts)+": "+strings.Join(textsOf(like, contextOf), ", "))
 		}
 	}
+	uncheckedByContext(out, palette, diagnoses)
+	return out.Flush()
+}
+
+func uncheckedByContext(out io.Writer, palette Palette, diagnoses []ContextDiagnosis) {
 	for _, like := range groupBy(diagnoses, uncheckedIn) {
 		if text := uncheckedIn(like[0]); text != "" {
 			palette.Wrap(out, "", fmt.Sprintf("In %s: %s", strings.Join(textsOf(like, contextOf), ", "), text))
 		}
 	}
-	return out.Flush()
 }
 
 func uncheckedIn(d ContextDiagnosis) string {

@@ -24,6 +24,8 @@ type Yield struct {
 	Standbys []Holder  `json:"standbys,omitzero"`
 	// DoubtfulStandbys has the pods among Standbys that led before, and have not restarted.
 	DoubtfulStandbys []string `json:"doubtfulStandbys,omitempty"`
+	// IdleStandbys has the pods among Standbys that left the lock free when it was theirs to take.
+	IdleStandbys []string `json:"idleStandbys,omitempty"`
 	// SteeredTo has the pods among Standbys that the steering policy lets take the lock.
 	SteeredTo []string `json:"steeredTo,omitempty"`
 	// EndedEarly is set if --fast ended the block.
@@ -105,6 +107,7 @@ func NewYield(r *plan.Result) Yield {
 		out.Estimate = Estimate{seconds(e.NoLeader), seconds(e.SinceRenewal), seconds(e.Command), seconds(max(e.Longest, r.Longest))}
 		out.SteeredTo, out.EndedEarly, out.Released = p.SteeredTo(), r.EndedEarly, r.Released
 	}
+	out.IdleStandbys = r.IdleNames()
 	out.OldLeader = OldLeader{r.OldLeader.State, r.OldLeader.Message, r.OldLeader.Check}
 	out.NoLeader = NoLeader{r.NoLeader.AtMost.Round(time.Millisecond).Seconds(), r.NoLeader.Since}
 	if r.Successor.Identity != "" {

@@ -54,6 +54,12 @@
 - {want: kubert, lock: shop/policy-write, manager: kubert}
 - {want: kube-leader-election, lock: shop/cart, holder: cart-0, manager: cart-0}
 - {want: a client that uses server-side apply, lock: shop/cart, manager: cart, operation: Apply}
+- {want: Argo Rollouts, image: "registry.example.net/argoproj/argo-rollouts:v1"}
+- {want: the AWS Load Balancer Controller, image: "registry.example.net/eks/aws-load-balancer-controller:v2"}
+- {want: Cluster Autoscaler, image: "registry.example.net/autoscaling/cluster-autoscaler:v1"}
+- {want: Karpenter, image: "registry.example.net/karpenter/controller:1"}
+- {want: Gatekeeper, image: "openpolicyagent/gatekeeper:v3"}
+- {want: MetalLB, image: "registry.example.net/metallb/speaker:v0"}
 
 # Near misses.
 - {lock: shop/cart, manager: cart, operation: Update}

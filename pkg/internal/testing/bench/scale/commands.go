@@ -84,12 +84,14 @@ func (b bench) timeCommands(ctx context.Context, s settings) error {
 	if b.largePods {
 		all.line = "kubectl get leases,pods -A"
 	}
+	doctor := &command{line: "kubectl leader doctor -A", peer: all}
 	commands := []*command{
 		all,
 		{line: "kubectl leader ls -A", peer: all},
 		{line: "kubectl leader ls -A -o wide", peer: all},
 		{line: "kubectl leader ls -A -o json", peer: all},
-		{line: "kubectl leader doctor -A", peer: all},
+		doctor,
+		{line: "kubectl leader audit -A", peer: doctor},
 	}
 	if !b.largePods {
 		commands = append(commands,

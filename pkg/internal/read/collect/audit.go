@@ -1,0 +1,98 @@
+package collect
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/failover"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+)
+
+const (
+	// longestTiming has room for the retry periods of most electors.
+	longestTiming = 6 * time.Second
+	// longestSearch keeps a server that is slow with pods from holding the answer up.
+	longestSearch = 10 * time.Second
+)
+
+// ForAudit answers q, and finds out what else shortens a failover. Whatever of that it cannot
+// read leaves an estimate at its upper bound.
+func ForAudit(ctx context.Context, client *cluster.Client, q election.Question) (answer *election.Answer, seen failover.Seen, err error) {
+	q.Depth = election.DepthEverything
+	search, stop := context.WithTimeout(ctx, longestSearch)
+	defer stop()
+	together(func() { seen = releasers(search, client, q.Namespace) }, func() {
+		if answer, err = Live(ctx, client, q); err != nil {
+			stop()
+		}
+	})
+	if err == nil && q.Namespace != "" && len(answer.Elections) == 0 {
+		err = CheckNamespace(ctx, client, q.Namespace)
+	}
+	if err != nil {
+		return nil, seen, err
+	}
+	seen.Periods = timeRenewals(ctx, client, failover.WorthTiming(answer, seen))
+	return answer, seen, context.Cause(ctx)
+}
+
+// releasers finds the pods of auto-release, and those in namespace that keep it away.
+func releasers(ctx context.Context, client *cluster.Client, namespace string) (seen failover.Seen) {
+	_, err := client.List(ctx, cluster.Query{Resource: snapshot.Pods, Labels: failover.ReleaserLabel, Cached: true}, func(obj snapshot.Object, _ snapshot.Origin) {
+		if pod, ok := obj.(*corev1.Pod); ok {
+			if r, releases := failover.ReleaserIn(pod); releases {
+				seen.Releasers = append(seen.Releasers, r)
+			}
+		}
+	})
+	if err != nil || len(seen.Releasers) == 0 {
+		return failover.Seen{}
+	}
+	seen.OptedOut = map[snapshot.Key]bool{}
+	_, err = client.List(ctx, cluster.Query{Resource: snapshot.Pods, Namespace: namespace, Brief: true, Annotated: true, Cached: true}, func(obj snapshot.Object, _ snapshot.Origin) {
+		if plan.OptsOut(obj) {
+			seen.OptedOut[snapshot.KeyOf(obj)] = true
+		}
+	})
+	if err != nil {
+		return failover.Seen{}
+	}
+	return seen
+}
+
+// timeRenewals returns the time between two renewals of each lock that is renewed soon enough.
+func timeRenewals(ctx context.Context, client *cluster.Client, locks []*election.Lock) map[snapshot.LockKey]time.Duration {
+	periods, last, waiting := map[snapshot.LockKey]time.Duration{}, map[snapshot.LockKey]time.Time{}, sets.New[snapshot.LockKey]()
+	for _, l := range locks {
+		if age, _ := l.Age(); age <= longestTiming {
+			waiting.Insert(l.Key())
+		}
+	}
+	if len(waiting) == 0 {
+		return nil
+	}
+	// Running out of time is no error.
+	_ = wait.PollUntilContextTimeout(ctx, 500*time.Millisecond, longestTiming, true, func(ctx context.Context) (bool, error) {
+		fresh, _ := Reread(ctx, client, waiting.Clone())
+		for key, reading := range fresh {
+			if len(reading.Locks) == 0 {
+				continue
+			}
+			renewed := reading.Locks[0].RenewTime
+			if before, known := last[key]; known && renewed.After(before) {
+				periods[key] = renewed.Sub(before)
+				waiting.Delete(key)
+			}
+			last[key] = renewed
+		}
+		return len(waiting) == 0, nil
+	})
+	return periods
+}
