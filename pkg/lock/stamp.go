@@ -57,6 +57,9 @@ func (l Lock) mayBeEdited() bool {
 	if !known || l.Object == nil || IsPlaceholder(l.Holder) || l.Stamp.Sub(l.Object.GetCreationTimestamp().Time) <= rounding {
 		return false
 	}
+	if h, _ := l.Handover(); h.Successor != "" && h.From == l.Holder {
+		return true // A standby has answered, under the holder's field manager.
+	}
 	entry := ownerOf(l.Object, f.renewalField)
 	return entry != nil && ownsMore(entry, f)
 }

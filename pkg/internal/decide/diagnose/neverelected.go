@@ -24,7 +24,7 @@ func checkNeverElected(p *pass) {
 	// told has the locks that a finding about a workload stands for.
 	told := sets.New[snapshot.Key]()
 	for _, v := range p.vacancies {
-		if v.Election == nil && p.checkLockless(v) {
+		if v.Election == nil && !p.hadLeader(v) && p.checkLockless(v) {
 			told.Insert(v.Lock)
 			for _, r := range p.runsOf(v) {
 				told.Insert(r.Lock)
@@ -36,6 +36,11 @@ func checkNeverElected(p *pass) {
 			p.report(p.attemptsFinding(key, r))
 		}
 	}
+}
+
+// hadLeader reports whether a log shows that the lock which a workload lacks was once held.
+func (p *pass) hadLeader(v *election.Vacancy) bool {
+	return v.Lock.Name != "" && slices.ContainsFunc(p.past.Runs(v.Lock), func(r *electorlog.Run) bool { return r.Led })
 }
 
 // checkLockless reports a workload whose lock does not exist, and returns whether it did.

@@ -31,6 +31,9 @@ func checkNoLeader(p *pass) {
 		}
 	}
 	for _, v := range p.vacancies {
+		if v.Election == nil && p.hadLeader(v) {
+			p.checkLockless(v) // Its lock was deleted.
+		}
 		if v.Election != nil && v.Elsewhere == nil && v.MovedTo == nil {
 			p.checkVacant(v)
 		}

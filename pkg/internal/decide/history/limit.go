@@ -88,7 +88,7 @@ func (t *Term) makeWayFor(next *Term) {
 // probably paused. It has run again since the first failure that it logged.
 func (fs facts) allowForPause(t *Term, lastRenewal time.Time) {
 	switch lost := t.End != nil && t.End.Lost; {
-	case lost && fs.lease > 0 && t.Last.Sub(lastRenewal) > fs.lease+time.Second:
+	case lost && fs.lease > 0 && snapshot.Latest(t.Last, t.End.At).Sub(lastRenewal) > fs.lease+time.Second:
 		t.pause.from, t.pause.to = lastRenewal, snapshot.Latest(lastRenewal, cmp.Or(t.End.failing, t.End.At))
 		if t.End.Cause == electorlog.ClientThrottled { // It woke up with no time left for a request.
 			t.End.Cause = ""
@@ -140,27 +140,29 @@ func (fs facts) uncounted(terms []*Term) (complete time.Time, missing int) {
 func (s *Story) vacancies() (proven []fact) {
 	silences := s.facts.silences()
 	for i, t := range s.Terms {
-		if t.End == nil || t.Inferred || t.over.IsZero() || t.rival {
+		// Whoever made a deleted lock anew led from then on, known or not.
+		if t.End == nil || t.Inferred || t.over.IsZero() || t.rival || t.unlocked {
 			continue
 		}
 		// The lock of a leader that was killed keeps others out until it expires, but not a
 		// process with the same identity.
 		free, sameAgain := t.over, !t.unique() && i+1 < len(s.Terms) && s.Terms[i+1].is(t.actor)
-		if exit := t.End.Exit; s.facts.oneLock && !sameAgain && exit != nil && !t.End.Lost && !t.unlocked && t.Last.Equal(t.over) && (t.End.Cause != "" || exit.Code == statusKilled) {
+		if exit := t.End.Exit; s.facts.oneLock && !sameAgain && exit != nil && !t.End.Lost && t.Last.Equal(t.over) && (t.End.Cause != "" || exit.Code == statusKilled) {
 			free = free.Add(s.facts.renewDeadline())
 		}
 		until, next := snapshot.Latest(free, t.blocked), firstAfter(silences, t.over)
-		short := s.facts.lease
+		short, counted := s.facts.lease, !s.complete.IsZero() && t.over.After(s.complete)
 		if n := slices.IndexFunc(s.Terms[i+1:], func(t *Term) bool { return !t.Inferred }); n >= 0 && (next.IsZero() || !s.Terms[i+1+n].First.After(next)) {
 			successor := s.Terms[i+1+n]
 			if next = (time.Time{}); successor.Began {
 				next = successor.First
 			}
+			// The lock does not count an earlier term of the same identity.
+			counted = counted && (successor.unique() || !successor.identified || slices.Contains(successor.Sources, FromLock) || slices.Contains(successor.Sources, FromRecording))
 			if slices.Contains(t.Sources, FromEvent) && slices.Contains(successor.Sources, FromEvent) && free.Equal(t.over) {
 				short += s.facts.renewDeadline() // These electors announce their terms.
 			}
 		}
-		counted := !s.complete.IsZero() && t.over.After(s.complete)
 		if !next.IsZero() && (counted || s.Missing == 0 && next.Sub(free) < short) {
 			until = snapshot.Latest(next, t.blocked)
 		}

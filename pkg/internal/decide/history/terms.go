@@ -293,7 +293,13 @@ func (s *sweep) endOfYield(f *fact) time.Time {
 // the deadline may cut the last one short. Some programs then panic to stop.
 func (s *sweep) yield(f *fact) {
 	ofYield := []electorlog.Cause{"", electorlog.Conflict, electorlog.Timeout, electorlog.ClientThrottled, electorlog.Crash}
-	endedInTime := func(t *Term) bool { return t.End != nil && !t.End.At.Before(f.from.Add(-slack)) }
+	endedInTime := func(t *Term) bool {
+		if t.End != nil && f.source == FromLock && !t.End.Lost && !t.End.ExitedAsLoser() {
+			// A placeholder does not say when it came. It was first written a second before its last write, or long before.
+			return f.to.Add(-s.lease).Sub(t.End.At) <= slack
+		}
+		return t.End != nil && !t.End.At.Before(f.from.Add(-slack))
+	}
 	t := s.latest(func(t *Term) bool {
 		before := !t.Began || t.First.Before(f.from.Add(slack))
 		return before && (t.is(f.who) || f.who.Identity == "" && endedInTime(t))

@@ -84,6 +84,9 @@ type Monitor struct {
 	awake     time.Time
 	connected bool
 	gaps      []snapshot.Gap
+	// late has the locks whose holders are being looked for, since askedAt.
+	late    []*election.Lock
+	askedAt time.Time
 }
 
 // New does not contact the cluster.
@@ -110,7 +113,24 @@ func (m *Monitor) View() View {
 	if !m.connected || m.checkAwake() != nil {
 		return View{}
 	}
-	return View{Current: true, Statuses: m.tracker.Statuses(m.client.Now()), Gaps: m.gaps}
+	now := m.client.Now()
+	statuses := m.tracker.Statuses(now)
+	for i, s := range statuses {
+		if s.State == election.Held && m.awaitsAnswer(s.Primary(), now) {
+			unknown := *s.Election
+			unknown.State, statuses[i].Election = election.Unknown, &unknown
+		}
+	}
+	return View{Current: true, Statuses: statuses, Gaps: m.gaps}
+}
+
+// awaitsAnswer reports whether the API server is slow to say why l is no longer renewed.
+func (m *Monitor) awaitsAnswer(l *election.Lock, now time.Time) bool {
+	const usualAnswer = time.Second
+	expired, _ := l.ExpiredAt(now.Add(-usualAnswer))
+	return expired || time.Since(m.askedAt) > usualAnswer && slices.ContainsFunc(m.late, func(late *election.Lock) bool {
+		return late.Key() == l.Key() && late.RenewTime.Equal(l.RenewTime)
+	})
 }
 
 // fatalError is a failure of a callback.

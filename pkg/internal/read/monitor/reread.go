@@ -78,16 +78,22 @@ func (s *session) traceIfDue(ctx context.Context) {
 		s.traceTiedAt = now.Add(traceEvery)
 		s.trace(ctx, collect.Trace, s.tracker.TiedToPods(), s.takeHolders)
 	}
-	if s.tracingLate || now.Before(s.traceLateAt) {
+	if len(s.late) > 0 || now.Before(s.traceLateAt) {
 		return
 	}
 	late := s.tracker.Late(s.now, mostLate)
 	s.traceLateAt = now.Add(max(time.Second/4, time.Second*time.Duration(len(late))/mostLate))
-	s.tracingLate = len(late) > 0
+	s.askAbout(late)
 	s.trace(ctx, collect.Trace, collect.ReadingsOf(late), func(traced []*election.Election) {
-		s.tracingLate = false
+		s.askAbout(nil)
 		s.takeHolders(traced)
 	})
+}
+
+func (m *Monitor) askAbout(late []*election.Lock) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.late, m.askedAt = late, time.Now()
 }
 
 func (s *session) takeHolders(traced []*election.Election) {

@@ -55,7 +55,6 @@ type session struct {
 	// traceTiedAt is when next to look at the pods that locks are tied to, and
 	// traceLateAt at those of holders that are late.
 	traceTiedAt, traceLateAt time.Time
-	tracingLate              bool
 }
 
 func (m *Monitor) runSession(ctx context.Context) error {
@@ -64,6 +63,7 @@ func (m *Monitor) runSession(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
+	s.askAbout(nil)
 	err := s.advance(true)
 	s.workers.Go(func() { s.begin(ctx) })
 	ticker := time.NewTicker(tickEvery)

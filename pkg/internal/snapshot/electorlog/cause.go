@@ -108,7 +108,7 @@ var causes = sync.OnceValue(func() []causeRow {
 		Remedy{"The program and the API server do not accept each other's certificates. The error says why. Check the server's address and the CA in the program's kubeconfig, and the names and dates in the certificates. Do not switch verification off:", []Look{AtPod}},
 	}, {
 		LockDeleted, specific,
-		sign("uid in precondition", `(leases\.coordination\.k8s\.io|configmaps|endpoints) \\?"[^"]*" not found`),
+		sign("uid in precondition", "leadership lost: .* was deleted$", `(leases\.coordination\.k8s\.io|configmaps|endpoints) \\?"[^"]*" not found`),
 		Remedy{"The lock was deleted while it was in use, which can give two leaders. Find who deleted it in the audit log; GitOps pruning and clean-up jobs are common causes:", []Look{AtLock}},
 	}, {
 		InvalidConfig, lasting,

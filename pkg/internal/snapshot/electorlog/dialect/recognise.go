@@ -145,4 +145,4 @@ func (p pattern) match(r unwrap.Record) (s Statement, ok bool) {
 	return s, true
 }
 
-func errorField(r unwrap.Record) string { return r.Field("err", "error") }
+func errorField(r unwrap.Record) string { return r.Field("err", "error", "cause") }

@@ -40,8 +40,8 @@ func (f facts) causesOf(term truth.Term) []string {
 	for cause, applies := range map[string]bool{
 		"crash":        crashed,
 		"killed":       killed,
-		"probe-failed": run.Logged(truth.Sick, whole) && (told || !term.Stopped),
-		"timeout":      f.pausedIn(run, failing), // Its deadline passed while it stood still.
+		"probe-failed": run.Logged(truth.Sick, whole) && (told || !term.Stopped) || killed && f.pausedIn(run, whole), // Paused, it answers no probe.
+		"timeout":      f.pausedIn(run, failing),                                                                     // Its deadline passed while it stood still.
 		"lock-deleted": f.lockWas(failing, func(l truth.Lock) bool { return l.Missing && l.Seen.After(term.From) }),
 		"conflict":     f.lockWas(failing, func(l truth.Lock) bool { return l.Holder != "" && l.Pod != run.Pod && l.Seen.After(failing.From) }),
 		yielded:        f.lockWas(failing, func(l truth.Lock) bool { return (l.Blocked() || l.Asked) && l.Seen.After(term.From) }),

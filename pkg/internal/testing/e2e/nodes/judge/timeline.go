@@ -38,6 +38,9 @@ func Changes(output string) ([]Change, error) {
 	return changes, nil
 }
 
+// blindAfter is how long a watch waits for the API server before it reports Blind.
+const blindAfter = 5 * time.Second
+
 func (h *hearing) timeline() {
 	changes, err := Changes(h.Stdout)
 	if err != nil || len(changes) == 0 {
@@ -52,6 +55,9 @@ func (h *hearing) timeline() {
 		lasts := truth.At(change.Time)
 		if i+1 < len(changes) {
 			lasts.To = changes[i+1].Time
+		}
+		if i+1 < len(changes) && changes[i+1].Type == "Blind" { // Until then it waits for an answer, and says so.
+			lasts.To = lasts.From.Add(max(lasts.To.Sub(lasts.From)-blindAfter, 0))
 		}
 		verdict := True
 		for t := lasts.From; !t.After(lasts.To); t = t.Add(time.Second) {
@@ -68,6 +74,9 @@ func (h *hearing) change(change Change) {
 		when = truth.Until(change.Time)
 	}
 	switch {
+	case change.Type == "Elected" && h.recorded() && change.from() == change.to() && h.began(change.to(), when) == False:
+		// A watch says so too of a holder that renews again, after a pause longer than its term.
+		h.say(h.leads(change.to(), when.Widen(slack, slack)), "%s led again at %s", change.to(), at)
 	case change.Type == "Elected":
 		h.say(h.began(change.to(), when), "%s was elected at %s", change.to(), at)
 	case change.Type != "Ended" || change.Message == "no leader":
@@ -116,13 +125,13 @@ func (h *hearing) led(pod string, span truth.Span) Verdict {
 }
 
 // ledAlone judges "no other pod led then". What can show a second leader is the
-// deletion of its Lease: to a watch, or afterwards beside that leader's log.
+// deletion of its Lease: to a watch, unless a pause made it late, or afterwards beside that leader's log.
 func (h *hearing) ledAlone(pod string, span truth.Span) Verdict {
 	for _, term := range h.Terms() {
 		if term.Run.Pod == pod || !term.Overlaps(span) || !term.Run.WorkedThrough(span) {
 			continue
 		}
-		if slices.Contains(h.causesOf(term), "lock-deleted") && (h.recorded() || h.hasLog(term.Run, h.To)) {
+		if slices.Contains(h.causesOf(term), "lock-deleted") && (h.recorded() && !h.pausedIn(term.Run, term.Span) || !h.recorded() && h.hasLog(term.Run, h.To)) {
 			return False
 		}
 		return Unknowable
