@@ -84,7 +84,10 @@ func TestAuditForetellsWhatHappens(t *testing.T) {
 	}
 
 	lost.StopKubelet()
-	defer func() { check(t, lost.StartKubelet(t.Context())) }()
+	defer func() {
+		kubectl("kubectl", "uncordon", lost.Name) // StartKubelet waits until the node has no taint.
+		check(t, lost.StartKubelet(t.Context()))
+	}()
 	for _, c := range trials {
 		if c.node == lost {
 			check(t, signal(c.pod, syscall.SIGKILL))
