@@ -57,6 +57,7 @@ func TestJudge(t *testing.T) {
 		"it cannot create the lock":    {timed(0, `error initially creating leader election record: namespaces "a" not found`), "/ never namespace-missing"},
 		"settings that are refused":    {timed("panic: leaseDuration must be greater than renewDeadline"), "/ never invalid-config"},
 		"lost, with no failed renewal": {timed(0, acquired, 9, lastWord), "a/b stopped"},
+		"lost, and cannot release":     {timed(0, acquired, 8, denied, 9, gaveUp, 19, limiter, 19, lastWord), "a/b lost forbidden"},
 		"lost, after a failed request": {timed(0, acquired, 8, denied, 9, lastWord), "a/b lost forbidden"},
 		"lost, after a signal":         {timed(0, "received SIGTERM", 1, gaveUp, 1, lastWord), "a/b waits"},
 		"the error after the loss":     {timed(0, gaveUp, 4, getFails+"EOF"), "a/b lost unreachable"},
