@@ -44,8 +44,16 @@ func (fs facts) limit(terms []*Term) {
 
 // silences returns the times from which nobody took or renewed the lock, in order.
 func (fs facts) silences() (times []time.Time) {
+	var lastSign time.Time
 	for _, f := range fs.list {
-		if f.kind == quiet {
+		if f.kind == led {
+			lastSign = snapshot.Latest(lastSign, f.to)
+		}
+	}
+	for _, f := range fs.list {
+		// A lock that was held when it was read says nothing of renewals after that.
+		outdated := f.source == FromLock && f.why == Unknown && lastSign.Sub(f.to) > slack
+		if f.kind == quiet && !outdated {
 			times = append(times, f.from)
 		}
 	}

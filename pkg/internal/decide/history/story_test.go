@@ -145,6 +145,11 @@ func TestStories(t *testing.T) {
 			"a:22 _:7 b:21 _:16 c:34 _:10", "a stepped down for kubectl leader yield; b exited with status 139 (cause: crash); c lost the lock (cause: timeout)",
 		},
 		{
+			"a log goes on after the lock was read",
+			[]clue{logged("a", 0, 60, lost(electorlog.Conflict)), running("a"), record{"a_1", old, 0, 19, 20, 9}.clue},
+			"a:60", "a lost the lock (cause: conflict)",
+		},
+		{
 			"the count shows a missing term, so a short gap proves nothing",
 			[]clue{logged("a", 0, 50, lost("")), running("c"), record{"c_1", 0, 60, 99, 100, 2}.clue},
 			"a:50 ?:10 c:40", "a lost the lock (cause: not known)",

@@ -80,6 +80,8 @@ func (h *hearing) change(change Change) {
 	case change.Type == "Elected":
 		h.say(h.began(change.to(), when), "%s was elected at %s", change.to(), at)
 	case change.Type != "Ended" || change.Message == "no leader":
+	case h.recorded() && h.wasFreed(when) && len(h.termsEnded(change.from(), when)) == 0:
+		h.say(Unknowable, "%s released the lock at %s", change.from(), at)
 	case h.command() == watchLines: // A watch tells when it saw the end.
 		h.say(h.holderEnded(change.from(), truth.Until(change.Time.Add(slack))), "%s had ended by %s", change.from(), at)
 	default:
@@ -94,6 +96,8 @@ func (h *hearing) after(change Change, span truth.Span) Verdict {
 	switch {
 	case change.Leaders == "one":
 		return max(h.led(change.to(), span), h.ledAlone(change.to(), span))
+	case change.Leaders == "none" && h.recorded() && h.wasFreed(span):
+		return min(h.nobodyLeads(span), Unknowable)
 	case change.Leaders == "none":
 		return h.nobodyLeads(span)
 	case change.Leaders == "two":
@@ -106,6 +110,12 @@ func (h *hearing) after(change Change, span truth.Span) Verdict {
 		return h.nobodyLeads(span)
 	}
 	return h.state(cmp.Or(change.State, change.Type), span)
+}
+
+// wasFreed reports whether the Lease had no holder about then. The API does not show who
+// released it: a client-go leader that wakes from a pause may release its successor's.
+func (h *hearing) wasFreed(span truth.Span) bool {
+	return h.lockWas(span.Widen(truth.Tick, truth.Tick), func(lock truth.Lock) bool { return !lock.Missing && lock.Holder == "" })
 }
 
 // led judges "this pod led then". Nothing shows when a holder stopped working within its
