@@ -101,7 +101,7 @@ bench-yield: ## Compare yield with the hand-made ways of moving a leader
 	$(GO) run ./pkg/internal/testing/bench/yield
 
 bench-failover: ## Make 1,000 handovers on real kubelets with auto-release and --evict, as root
-	$(MAKE) test-nodes NODEFLAGS='-run TestHandovers -parallel 64 -handovers 1000 $(NODEFLAGS)'
+	$(MAKE) test-nodes NODEFLAGS='-run "TestHandovers|TestAudit" -parallel 64 -handovers 1000 $(NODEFLAGS)'
 
 bench-elect: ## Compare pkg/elect with client-go's elector
 	$(GO) run ./pkg/internal/testing/bench/elect

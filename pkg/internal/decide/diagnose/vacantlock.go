@@ -20,7 +20,7 @@ func checkVacantLock(p *pass) {
 	report := func(e *election.Election, message string, evidence ...string) {
 		p.report(Finding{
 			Subject: subjectOf(e), Message: message, Evidence: append([]string{lockLine(e.Primary())}, evidence...),
-			Advice: "To see when it has a leader again:", Commands: []string{p.leader("watch", e)},
+			Advice: "To see what happens next:", Commands: []string{p.leader("watch", e)},
 		})
 	}
 	for _, v := range p.vacancies {

@@ -21,6 +21,7 @@ import (
 )
 
 // TestAuditForetellsWhatHappens drains one node and loses another, with the standbys on a third.
+// The times depend on the machine, so only `make bench-failover` fails for them.
 func TestAuditForetellsWhatHappens(t *testing.T) {
 	cluster := sharedCluster(t)
 	drained, lost, spare := cluster.Nodes[0], cluster.Nodes[1], cluster.Nodes[2]
@@ -105,7 +106,7 @@ func TestAuditForetellsWhatHappens(t *testing.T) {
 		last := gaps[len(gaps)-1]
 		estimate, happened := *c.estimate.Seconds, last.To.Sub(last.From).Seconds()
 		t.Logf("%-22s %-6s %2.0fs; nobody led for %4.1fs", c.name, c.estimate.Estimate, estimate, happened)
-		if onlyBound := c.releases && !c.handedOver; math.Abs(estimate-happened) > max(happened/4, 3) && (!onlyBound || happened > estimate) {
+		if onlyBound := c.releases && !c.handedOver; *handovers > 0 && math.Abs(estimate-happened) > max(happened/4, 3) && (!onlyBound || happened > estimate) {
 			t.Errorf("%s: the estimate is too far off", c.name)
 		}
 	}

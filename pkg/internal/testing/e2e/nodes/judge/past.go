@@ -160,5 +160,12 @@ func (f facts) began(pod string, span truth.Span) Verdict {
 	tookLock := slices.ContainsFunc(f.Tenures(), func(locks []truth.Lock) bool {
 		return locks[0].Pod == pod && truth.Span{From: locks[0].Written, To: locks[0].Seen}.Overlaps(span)
 	})
-	return verdictOf(tookLock || slices.ContainsFunc(f.Terms(), func(t truth.Term) bool { return t.Run.Pod == pod && truth.At(t.From).Overlaps(span) }))
+	if tookLock || slices.ContainsFunc(f.Terms(), func(t truth.Term) bool { return t.Run.Pod == pod && truth.At(t.From).Overlaps(span) }) {
+		return True
+	}
+	// A former leader's write may be stored although it gets no answer, and so does not lead.
+	if !slices.Contains(f.Workers(span), pod) && slices.ContainsFunc(f.Locks(), func(l truth.Lock) bool { return l.Pod == pod && truth.At(l.Written).Overlaps(span) }) {
+		return Unknowable
+	}
+	return False
 }
