@@ -150,6 +150,11 @@ func TestStories(t *testing.T) {
 			"a:60", "a lost the lock (cause: conflict)",
 		},
 		{
+			"a yield of a leader that had just lost its lock",
+			[]clue{logged("a", 0, 50, lost(electorlog.Forbidden)), running("a"), yielded("a_1", "b_1", 55, 62), record{"b_1", old, 60, 99, 100, 9}.clue},
+			"a:50 _:10 b:40", "a lost the lock (cause: forbidden)",
+		},
+		{
 			"the count shows a missing term, so a short gap proves nothing",
 			[]clue{logged("a", 0, 50, lost("")), running("c"), record{"c_1", 0, 60, 99, 100, 2}.clue},
 			"a:50 ?:10 c:40", "a lost the lock (cause: not known)",

@@ -155,6 +155,8 @@ func (s *sweep) continued(f *fact) *Term {
 	case t.End != nil && f.end != nil && !(t.End.Lost && f.end.Lost) && f.to.Sub(t.End.At) <= s.lease:
 		// Two sources tell of one end.
 	case t.End != nil && t.End.Exit != nil && t.unique():
+	case t.End != nil && f.source == FromEvent && !f.elected && f.end == nil && f.from.Sub(t.End.At) <= s.lease:
+		// A yield names the holder, and a lock outlives its holder.
 	case f.end != nil && t.End == nil && f.source != FromRecording && f.to.Sub(t.over).Abs() <= shutdownTime && t.lapsed:
 		// It noticed late that it had lost.
 	case t.End != nil && f.from.Sub(t.End.At) > slack, !t.over.IsZero() && f.from.After(t.over):

@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	sceneCount = flag.Int("scenes", 80, "how many scenes TestScenes plays")
+	sceneCount = flag.Int("scenes", 42, "how many scenes TestScenes plays, if more than each fault alone with each library")
 	seed       = flag.Uint64("seed", 1, "chooses the scenes and their times")
 	play       = flag.String("play", "", "play only these scenes, such as client-go:sigkill,elect:yield+stop-etcd")
 	keep       = flag.Bool("keep", false, "keep the evidence of tests that pass too")

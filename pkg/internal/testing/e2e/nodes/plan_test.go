@@ -53,8 +53,8 @@ type planner struct{ random *rand.Rand }
 
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
 
-// plan starts with each fault alone under each library, and fills up with pairs.
-// That takes five waves. Later ones have pairs only.
+// plan starts with each fault alone under each library, and adds pairs up to count.
+// The first five waves have those. Later ones have pairs only.
 func (p planner) plan(count int) []wave {
 	onPod := slices.DeleteFunc(faults(), func(f fault) bool { return f.onPod == nil })
 	onCluster := slices.DeleteFunc(faults(), func(f fault) bool { return f.onCluster == nil })
@@ -84,15 +84,12 @@ func (p planner) plan(count int) []wave {
 		waves = append(waves, w)
 	}
 
-	for i := range waves {
-		w, size := &waves[i], min(waveSize, count-i*waveSize)
-		if size <= 0 {
-			return waves[:i]
-		}
-		for len(w.scenes) < size {
+	// The pairs are dealt out to the waves that have room.
+	for i, planned := 0, len(faults())*len(libraries()); planned < count; i++ {
+		if w := &waves[i%len(waves)]; len(w.scenes) < waveSize {
 			w.scenes = append(w.scenes, p.scene(pick(p.random, libraries()), p.pair(w.steps, onPod)...))
+			planned++
 		}
-		w.scenes = w.scenes[:size]
 	}
 	return waves
 }
