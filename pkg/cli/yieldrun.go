@@ -88,13 +88,14 @@ func (o *yieldOptions) carryOut(ctx context.Context, runner *act.Runner, selecti
 }
 
 func (o *yieldOptions) finish(answer *election.Answer, results []*plan.Result, left plan.LeftOut) (err error) {
-	if o.output == "json" {
+	switch {
+	case o.output == "json":
 		list := report.NewYieldList(answer, results, left)
 		list.Context, list.Server = o.env.config.ContextName(), o.client.Server()
 		err = render.JSON(o.env.Out, list)
-	} else if o.options.IsDrill() {
+	case o.options.IsDrill():
 		err = render.DrillSummary(o.env.Out, o.env.palette(o.env.Out), results)
-	} else if len(results) > 1 || len(results) == 1 && !o.options.Avoid.IsZero() {
+	case len(results) > 1, len(results) == 1 && !o.options.Avoid.IsZero():
 		err = render.YieldSummary(o.env.Out, o.env.palette(o.env.Out), results)
 	}
 	switch plan.Overall(results) {

@@ -34,7 +34,7 @@ func checkVacantLock(p *pass) {
 			report(e, whyYielding(e))
 		case e.State == election.Stuck:
 			report(e, fmt.Sprintf("Nobody leads: pod %s is %s, and no other replica has taken the lock yet.", l.Who.Name(), l.Who.Condition))
-		case e.HolderEnded() && !(l.Who.MayRunOn() && p.watch(l).renewed):
+		case e.HolderEnded() && (!l.Who.MayRunOn() || !p.watch(l).renewed):
 			report(e, whyHolderEnded(l))
 		case e.Blocked() != nil:
 			report(e, fmt.Sprintf("%s leads through %s. %s. If replicas still use that lock when the block ends, there are two leaders again.", l.Who.Name(), l.Key(), e.BlockNote()))

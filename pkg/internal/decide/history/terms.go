@@ -152,7 +152,7 @@ func (s *sweep) continued(f *fact) *Term {
 	switch {
 	case t == nil:
 		return nil
-	case t.End != nil && f.end != nil && !(t.End.Lost && f.end.Lost) && f.to.Sub(t.End.At) <= s.lease:
+	case t.End != nil && f.end != nil && (!t.End.Lost || !f.end.Lost) && f.to.Sub(t.End.At) <= s.lease:
 		// Two sources tell of one end.
 	case t.End != nil && t.End.Exit != nil && t.unique():
 	case t.End != nil && f.source == FromEvent && !f.elected && f.end == nil && f.from.Sub(t.End.At) <= s.lease:
@@ -166,7 +166,7 @@ func (s *sweep) continued(f *fact) *Term {
 		return nil // The watch did not see the time between.
 	case f.end != nil && s.succeeded(t, f.from.Add(-shutdownTime)), f.end == nil && !t.rival && s.succeeded(t, f.from.Add(-slack)):
 		return nil
-	case f.from.Sub(t.Last) > s.lease && !(t.unique() && f.who.identified) && !s.ranThrough(t, f.from):
+	case f.from.Sub(t.Last) > s.lease && (!t.unique() || !f.who.identified) && !s.ranThrough(t, f.from):
 		return nil // It may be another process in the same pod.
 	}
 	return t
@@ -187,7 +187,8 @@ func (s *sweep) close(f *fact) {
 		t = cmp.Or(s.latest(func(later *Term) bool { return later.is(f.who) && !later.First.Before(t.First) }), t)
 	}
 	stopped := t.End != nil && f.to.Sub(t.End.At) > slack || !t.lapsed && !t.over.IsZero() && f.to.Sub(t.over) > slack
-	if stopped && f.renewed && !(t.unique() && t.End != nil && t.End.Exit != nil) {
+	gone := t.unique() && t.End != nil && t.End.Exit != nil
+	if stopped && f.renewed && !gone {
 		// The identity took the lock again. Its acquire time does not tell when, as that stays the same.
 		t, stopped = s.begin(t.actor, f.to, f.source), false
 	}

@@ -211,11 +211,13 @@ func (w *Waiter) apply(c history.Change) {
 	if g := w.wait.Apply(c); g != nil {
 		w.tell(g)
 	}
-	if c.Type == history.Blind {
+	switch c.Type {
+	case history.Blind:
 		w.lost = c.Message
 		w.Warn("%s", c.Message)
-	} else if c.Type == history.Sighted {
+	case history.Sighted:
 		w.lost = ""
+	default:
 	}
 }
 

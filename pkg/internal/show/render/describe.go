@@ -166,7 +166,7 @@ func termLines(terms []*history.Term) (lines []string) {
 		if t.Current || len(lines) == most {
 			continue
 		}
-		line := t.Holder.Name()
+		line := t.Name()
 		if t.Began {
 			line += " from " + t.First.UTC().Format(time.RFC3339)
 		}
