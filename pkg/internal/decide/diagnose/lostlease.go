@@ -52,7 +52,8 @@ func checkLostLease(p *pass) {
 			continue
 		}
 		l, subject := history.Loss{Term: s.LastTerm(endedInTrouble), Story: s}, Subject{Key: s.Key}
-		if l.Term != nil && (l.End.Exit == nil || p.age(l) <= history.Lately) {
+		// An old exit matters only if it is all that files tell of the election.
+		if l.Term != nil && (l.End.Exit == nil || p.age(l) <= history.Lately || s.Election == nil && !p.Snapshot.Live) {
 			if !exits.Has(l.End.Exit) {
 				p.report(p.lossFinding(l))
 			}
