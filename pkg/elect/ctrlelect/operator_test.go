@@ -221,7 +221,7 @@ func (s *scene) yield(p *pod) {
 	s.t.Helper()
 	if p.build == stock {
 		heal := p.cutOff()
-		receive(s.t, "the exit", p.exits)
+		_ = receive(s.t, "the exit", p.exits)
 		s.awaitLeaderOtherThan(p)
 		heal()
 		return
