@@ -30,11 +30,11 @@ func (l *containerLog) Write(p []byte) (int, error) {
 	return l.text.Write(p)
 }
 
-// lines returns the complete ones, with their line breaks.
+// lines returns them with their line breaks. One that is not complete has no timestamp.
 func (l *containerLog) lines(timestamps bool) []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	lines := slices.Collect(strings.Lines(l.text.String()))[:len(l.ended)]
+	lines := slices.Collect(strings.Lines(l.text.String()))
 	for i, at := range l.ended {
 		if timestamps {
 			lines[i] = at.Format(time.RFC3339Nano) + " " + lines[i]
