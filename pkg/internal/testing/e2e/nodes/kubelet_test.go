@@ -26,7 +26,7 @@ func TestDeadHolderDoesNotLead(t *testing.T) {
 		condition string
 	}{
 		"killed":  {func(s *stage, _ string) error { s.do(truth.Sigkill, 0); return nil }, "exited|restarted"},
-		"evicted": {func(s *stage, pod string) error { return s.order(truth.FillDisk, pod) }, "evicted"},
+		"evicted": {func(s *stage, pod string) error { return s.order(truth.FillDisk, pod) }, "evicted|finished"}, // The kubelet does not always give the reason.
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

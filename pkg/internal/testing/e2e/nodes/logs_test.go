@@ -41,7 +41,9 @@ func TestLogsFollowTheLeader(t *testing.T) {
 	}
 
 	s.awaitCalm(2)
-	s.expect(s.logs(cart, "--previous"), 0, "last leader: pod .*/"+first, acquired)
+	slowly(t, func() error { // The kubelet reports the restart a moment late.
+		return matches(s.logs(cart, "--previous"), 0, "last leader: pod .*/"+first, acquired)
+	})
 	check(t, s.cluster.Client.CoreV1().Pods(s.namespace).Delete(t.Context(), first, metav1.DeleteOptions{}))
 	s.await("the pod is gone", func(scene *truth.Scene) bool {
 		return scene.PodWas(first, truth.Forever(), func(v truth.PodVersion) bool { return v.Deleted })
