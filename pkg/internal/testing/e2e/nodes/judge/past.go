@@ -11,6 +11,9 @@ import (
 // seconds, and the plugin knows the server's clock to the second.
 const slack = 2 * time.Second
 
+// renewDeadline is that of the scenes. A leader that is killed later had lost its lock already.
+const renewDeadline = 5 * time.Second
+
 // Beside the plugin's causes, the judge knows these ways for a term to end.
 const (
 	yielded  = "yield"
@@ -46,7 +49,7 @@ func (f facts) causesOf(term truth.Term) []string {
 		"conflict":     f.lockWas(failing, func(l truth.Lock) bool { return l.Holder != "" && l.Pod != run.Pod && l.Seen.After(failing.From) }),
 		yielded:        f.lockWas(failing, func(l truth.Lock) bool { return (l.Blocked() || l.Asked) && l.Seen.After(term.From) }),
 		released:       f.releasedAfter(term),
-		lost:           !told && !crashed && !killed,
+		lost:           !told && !crashed && !killed || killed && failing.To.Sub(failing.From) >= renewDeadline,
 	} {
 		if applies {
 			causes = append(causes, cause)
