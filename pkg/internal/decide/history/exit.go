@@ -31,7 +31,7 @@ func (p *Past) EndOf(pod *snapshot.Pod, container snapshot.Container) End {
 func (p *Past) endOfContainer(pod *snapshot.Pod, status snapshot.ContainerStatus, runs []*electorlog.Run) (end End, loss *electorlog.Run) {
 	exit := status.LastExit
 	runs = slices.DeleteFunc(runs, func(r *electorlog.Run) bool {
-		return r.Source != snapshot.TerminationMessage && (r.Until.Before(exit.Started) || r.Until.Sub(exit.Finished) > slack)
+		return r.Source != snapshot.TerminationMessage && !endsWithin(r, exit)
 	})
 	for _, r := range runs {
 		if r.Lost && exit.Finished.Sub(r.Until) <= shutdownTime && (loss == nil || loss.Cause == "" && r.Cause != "" || loss.Cause == r.Cause && r.Attempted) {
@@ -66,6 +66,11 @@ func (p *Past) endOfContainer(pod *snapshot.Pod, status snapshot.ContainerStatus
 		end.Cause, end.Evidence = electorlog.Crash, append(end.Evidence, fmt.Sprintf("it has restarted %d times, and did not lose a lock before this exit", status.Restarts))
 	}
 	return end, loss
+}
+
+// endsWithin reports whether r ended while the container ran that has this exit.
+func endsWithin(r *electorlog.Run, exit *snapshot.Exit) bool {
+	return !r.Until.Before(exit.Started) && r.Until.Sub(exit.Finished) <= slack
 }
 
 // ledWithoutPanic reports whether a run is that of a leader's whole log, which has no panic.

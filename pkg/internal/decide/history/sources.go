@@ -217,11 +217,9 @@ func (p *Past) addContainers(fs *facts, key snapshot.Key, e *election.Election, 
 
 // onlyStoodBy reports whether the log of the run that ended shows its start, and no term.
 func onlyStoodBy(runs []*electorlog.Run, exit *snapshot.Exit) bool {
-	during := func(r *electorlog.Run) bool {
-		return !r.Until.Before(exit.Started) && r.Until.Sub(exit.Finished) <= slack
-	}
-	return slices.ContainsFunc(runs, func(r *electorlog.Run) bool { return during(r) && r.Attempted && !r.Started.After(exit.Finished) }) &&
-		!slices.ContainsFunc(runs, func(r *electorlog.Run) bool { return during(r) && r.Led })
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r *electorlog.Run) bool { return !endsWithin(r, exit) })
+	return slices.ContainsFunc(runs, func(r *electorlog.Run) bool { return r.Attempted && !r.Started.After(exit.Finished) }) &&
+		!slices.ContainsFunc(runs, func(r *electorlog.Run) bool { return r.Led })
 }
 
 // probablyLed reports whether the times suggest that a container led when it last ended.

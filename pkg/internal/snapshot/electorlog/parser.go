@@ -176,7 +176,7 @@ type recordText struct{ caller, message, err, lock string }
 
 func (p *Parser) statementOf(r unwrap.Record) *statement {
 	const mostRecent = 100
-	text := recordText{r.Caller, r.Message, r.Field("err", "error"), r.Field("lock")}
+	text := recordText{r.Caller, r.Message, dialect.ErrorField(r), r.Field("lock")}
 	alone := len(r.Loose)+len(r.Exceptions) == 0
 	if said := p.recent[text]; said != nil && alone {
 		return said

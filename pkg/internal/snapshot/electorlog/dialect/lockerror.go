@@ -51,7 +51,7 @@ func recogniseFailure(r unwrap.Record) (s Statement, ok bool) {
 	if subject == nil || r.Quotes(subject[0]) {
 		return s, false
 	}
-	for _, text := range append([]string{errorField(r), r.Message[subject[1]:]}, r.Exceptions...) {
+	for _, text := range append([]string{ErrorField(r), r.Message[subject[1]:]}, r.Exceptions...) {
 		lock, offset := findLock(text)
 		if lock.Name != "" && failure.MatchString(r.Message) && !strings.Contains(r.Message, "to release") {
 			start := strings.LastIndex(text[:offset], ": ") + 1

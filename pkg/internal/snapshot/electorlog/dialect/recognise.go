@@ -86,7 +86,7 @@ func Recognise(r unwrap.Record) (Statement, bool) {
 		return s, true
 	}
 	// A program gives the elector's words as its error.
-	for _, err := range append([]string{errorField(r)}, r.Exceptions...) {
+	for _, err := range append([]string{ErrorField(r)}, r.Exceptions...) {
 		s, ok := recognise(unwrap.Record{Message: err})
 		if ok && (s.Event == LastWord || s.Event == Misconfigured || s.Event.IsFailure() && r.Caller == "") {
 			return s, true
@@ -138,11 +138,12 @@ func (p pattern) match(r unwrap.Record) (s Statement, ok bool) {
 		return s, false // The kubelet, Vault and others have leases too.
 	}
 	if p.Event.IsFailure() || p.Event == Lost {
-		s.Error = cmp.Or(strings.TrimSpace(part("error")), errorField(r))
+		s.Error = cmp.Or(strings.TrimSpace(part("error")), ErrorField(r))
 		s.Error = strings.TrimPrefix(strings.Join(append([]string{s.Error}, r.Exceptions...), ": "), ": ")
 		s.Lock = completeLock(s.Lock, s.Error)
 	}
 	return s, true
 }
 
-func errorField(r unwrap.Record) string { return r.Field("err", "error", "cause") }
+// ErrorField returns the error that a record has beside its message, or "".
+func ErrorField(r unwrap.Record) string { return r.Field("err", "error", "cause") }
