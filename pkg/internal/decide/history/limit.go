@@ -95,8 +95,12 @@ func (t *Term) makeWayFor(next *Term) {
 // allowForPause takes out of t the time long after its last renewal, when its process was
 // probably paused. It has run again since the first failure that it logged.
 func (fs facts) allowForPause(t *Term, lastRenewal time.Time) {
+	longest := fs.lease + time.Second
+	if t.unlocked { // Its successor has waited for just a lease duration, and not until a next try.
+		longest = fs.lease
+	}
 	switch lost := t.End != nil && t.End.Lost; {
-	case lost && fs.lease > 0 && snapshot.Latest(t.Last, t.End.At).Sub(lastRenewal) > fs.lease+time.Second:
+	case lost && fs.lease > 0 && snapshot.Latest(t.Last, t.End.At).Sub(lastRenewal) > longest:
 		t.pause.from, t.pause.to = lastRenewal, snapshot.Latest(lastRenewal, cmp.Or(t.End.failing, t.End.At))
 		if t.End.Cause == electorlog.ClientThrottled { // It woke up with no time left for a request.
 			t.End.Cause = ""

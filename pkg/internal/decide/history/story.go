@@ -34,7 +34,7 @@ func (s Story) with(more facts) *Story {
 	known := s.facts
 	s.facts = facts{
 		list: slices.Concat(known.list, more.list), lease: max(known.lease, more.lease), end: snapshot.Latest(known.end, more.end),
-		waitsOutDeletion: known.waitsOutDeletion,
+		waitsOutDeletion: known.waitsOutDeletion || more.waitsOutDeletion,
 		oneLock:          more.oneLock && (known.oneLock || s.Election == nil || known.list == nil),
 	}
 	s.Terms = s.facts.terms()
