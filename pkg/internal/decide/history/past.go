@@ -140,9 +140,11 @@ func (p *Past) Restarts(e *election.Election) (restarts []Restart) {
 	return restarts
 }
 
-// ShowsTrouble reports whether an election of the answer is not Held, or has Restarts.
+// ShowsTrouble reports whether an election of the answer is not Held, or has Restarts or Survivors.
 func (p *Past) ShowsTrouble() bool {
-	return slices.ContainsFunc(p.answer.Elections, func(e *election.Election) bool { return e.Troubled() || len(p.Restarts(e)) > 0 })
+	return slices.ContainsFunc(p.answer.Elections, func(e *election.Election) bool {
+		return e.Troubled() || len(p.Restarts(e)) > 0 || len(p.Survivors(e)) > 0
+	})
 }
 
 // Routine reports whether a new pod or a yield explains the last handover of e.
