@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -97,10 +98,82 @@ func SameHolder(a, b *Lock) bool {
 	return a.Holder == b.Holder || a.Expires() != b.Expires() && Compare(a.Who, b.Who) != Different
 }
 
-// isClientGoIdentity reports whether identity is HOST_UUID, as client-go's users write it.
-func isClientGoIdentity(identity string) bool {
+// IsClientGoIdentity reports whether identity is HOST_UUID, as client-go's users write it.
+func IsClientGoIdentity(identity string) bool {
 	random, found := strings.CutPrefix(identity, withoutRandomPart(identity)+"_")
 	return found && IsUUID(random)
+}
+
+// IdentityForm returns the holder of l without what differs between replicas, such as
+// NAME_UUID.
+func IdentityForm(l lock.Lock) string {
+	prefix, suffix, _ := strings.Cut(l.Holder, Host(l.Holder))
+	random := product.Of(l).RandomSuffix
+	switch {
+	case IsUUID(l.Holder):
+		return "UUID"
+	case len(suffix) > 1 && IsUUID(suffix[1:]):
+		return "NAME" + suffix[:1] + "UUID"
+	case len(suffix) > 1 && suffix[0] == '_':
+		return "NAME_ID"
+	case random > 0 && len(l.Holder) > random+1 && l.Holder[len(l.Holder)-random-1] == '-', prefix != "" && HasRandomPart(l):
+		return "NAME-ID"
+	}
+	return prefix + "NAME" + suffix
+}
+
+// IdentityFor infers a standby's identity from how the holder's is made of the name of
+// its pod or node. It returns "" if there is no such rule, or a random part.
+func (l *Lock) IdentityFor(standby Holder) string {
+	leader, host := l.Who, Host(l.Holder)
+	switch {
+	case HasRandomPart(l.Lock), leader.PodKey.Name == "", standby.PodKey.Name == "":
+		return ""
+	case strings.HasPrefix(l.Holder, leader.PodKey.Name):
+		return standby.PodKey.Name + strings.TrimPrefix(l.Holder, leader.PodKey.Name)
+	case host == leader.Node && standby.Node != "" && standby.Node != leader.Node:
+		return strings.Replace(l.Holder, host, standby.Node, 1)
+	}
+	return ""
+}
+
+// NameFor infers a replica's identity up to the first "_", from how the holder's is made from
+// its pod. It returns "" if there is no such rule, or if a random part comes before that.
+func (l *Lock) NameFor(replica Holder) string {
+	host := Host(l.Holder)
+	name, _, cut := strings.Cut(l.Holder, "_")
+	if l.Who.Pod == nil || replica.Pod == nil || !cut && HasRandomPart(l.Lock) {
+		return ""
+	}
+	own := hostLike(host, l.Who.Pod, replica.Pod)
+	for at := range name { // A product's own prefix or suffix may contain the host's name too.
+		if rest, found := strings.CutPrefix(name[at:], host); found && own != "" && Host(name[:at]+own+rest) == own {
+			return name[:at] + own + rest
+		}
+	}
+	return ""
+}
+
+// hostLike returns the host name that is to replica as host is to leader, or "".
+func hostLike(host string, leader, replica *snapshot.Pod) string {
+	switch alias := slices.Index(aliasesOf(leader.Node), host); {
+	case host == leader.Name:
+		return replica.Name
+	case host == leader.Hostname:
+		return replica.Hostname
+	case !leader.HostNetwork || !replica.HostNetwork || replica.Node == "":
+		return ""
+	case alias >= 0:
+		return aliasesOf(replica.Node)[alias]
+	case strings.HasPrefix(host, leader.Node+"."):
+		return replica.Node + strings.TrimPrefix(host, leader.Node)
+	}
+	return ""
+}
+
+// NamesNode reports whether the host in an identity is a node's name, whole or short.
+func NamesNode(identity, node string) bool {
+	return strings.EqualFold(Host(identity), node) || strings.EqualFold(Host(identity), shortName(node))
 }
 
 const uuidLength = 36

@@ -54,7 +54,7 @@ func (v *Vacancy) RenewVerbs() []string {
 		switch l := v.Election.Primary(); {
 		case l.Product().Patches:
 			return []string{snapshot.VerbPatch}
-		case l.Kind != lock.Lease, isClientGoIdentity(l.Holder):
+		case l.Kind != lock.Lease, IsClientGoIdentity(l.Holder):
 			return []string{snapshot.VerbUpdate}
 		}
 	}

@@ -143,43 +143,11 @@ func (p *Plan) SteeredTo() (pods []string) {
 	return pods
 }
 
-// steerName returns the identity of a replica without its random part, going by how the
-// leader's is made from its pod. It returns "" if there is no such rule, or if the policy
-// could not tell where the random part begins.
+// steerName returns the identity of a replica without its random part. It returns "" if that
+// is not known, or if the policy could not tell where the name ends.
 func (p *Plan) steerName(replica election.Holder) string {
-	leader, host := p.Leader().Pod, election.Host(p.Lock.Holder)
-	name, _, cut := strings.Cut(p.Lock.Holder, "_")
-	if leader == nil || replica.Pod == nil || !cut && election.HasRandomPart(p.Lock.Lock) || strings.Contains(name, ",") {
-		return ""
-	}
-	own := hostLike(host, leader, replica.Pod)
-	for at := range name { // A product's own prefix or suffix may contain the host's name too.
-		if rest, found := strings.CutPrefix(name[at:], host); found && own != "" && election.Host(name[:at]+own+rest) == own {
-			return name[:at] + own + rest
-		}
-	}
-	return ""
-}
-
-// hostLike returns the host name that is to replica as host is to leader, or "".
-func hostLike(host string, leader, replica *snapshot.Pod) string {
-	short := func(node string) string { name, _, _ := strings.Cut(node, "."); return name }
-	dashed := func(node string) string { return strings.ReplaceAll(node, ".", "-") }
-	switch {
-	case host == leader.Name:
-		return replica.Name
-	case host == leader.Hostname:
-		return replica.Hostname
-	case !leader.HostNetwork || !replica.HostNetwork || replica.Node == "":
-		return ""
-	case host == leader.Node:
-		return replica.Node
-	case host == short(leader.Node):
-		return short(replica.Node)
-	case host == dashed(leader.Node):
-		return dashed(replica.Node)
-	case strings.HasPrefix(host, leader.Node+"."):
-		return replica.Node + strings.TrimPrefix(host, leader.Node)
+	if name := p.Lock.NameFor(replica); !strings.Contains(name, ",") {
+		return name
 	}
 	return ""
 }

@@ -6,9 +6,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/steer"
-	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // Choice says how the successor is chosen. The zero value leaves that to the standbys.
@@ -43,7 +41,7 @@ func (p *Plan) chooseSuccessor() (c Choice) {
 		c.Target, c.unsteered = strings.TrimPrefix(p.To, "pod/"), "it needs the name of a pod or node in --to, not an identity"
 	default:
 		// Writing the identity needs no policy, and saves the standby a poll.
-		identity := p.identityOf(*c.standby)
+		identity := p.Lock.IdentityFor(*c.standby)
 		if identity == "" || p.Fast {
 			c.Steer, c.unsteered = p.steerToStandby(*c.standby)
 		}
@@ -60,7 +58,7 @@ func (p *Plan) preferredIdentity() string {
 	if i < 0 || !slices.ContainsFunc(p.Standbys, p.PassesOver) || p.Side || len(p.otherHalves()) > 0 || p.NoWait {
 		return ""
 	}
-	return p.identityOf(p.Standbys[i])
+	return p.Lock.IdentityFor(p.Standbys[i])
 }
 
 // Chosen returns the pods that were chosen to succeed the leader, or else the Target.
@@ -123,7 +121,7 @@ func (p *Plan) checkIdentity(identity string) verdict {
 	as := p.Lock.Lock
 	as.Holder, as.HolderUID, as.HolderHost = identity, "", ""
 	standbys := "standbys: " + p.standbyNames()
-	if form := identityForm(p.Lock.Lock); identityForm(as) != form && p.Method == Fence {
+	if form := election.IdentityForm(p.Lock.Lock); election.IdentityForm(as) != form && p.Method == Fence {
 		return objection(forbid, "%s is not a running standby or the node of one (%s), and not an identity of the form %s, like the leader's %s",
 			p.To, standbys, form, p.Lock.Holder)
 	}
@@ -147,39 +145,6 @@ func (p *Plan) checkTarget(standby election.Holder) verdict {
 		return objection(refuse, "pod %s is not ready, so it may not take the lock", standby.Name())
 	}
 	return verdict{}
-}
-
-// identityForm returns the holder of l without what differs between replicas, such as
-// NAME_UUID.
-func identityForm(l lock.Lock) string {
-	prefix, suffix, _ := strings.Cut(l.Holder, election.Host(l.Holder))
-	random := product.Of(l).RandomSuffix
-	switch {
-	case election.IsUUID(l.Holder):
-		return "UUID"
-	case len(suffix) > 1 && election.IsUUID(suffix[1:]):
-		return "NAME" + suffix[:1] + "UUID"
-	case len(suffix) > 1 && suffix[0] == '_':
-		return "NAME_ID"
-	case random > 0 && len(l.Holder) > random+1 && l.Holder[len(l.Holder)-random-1] == '-', prefix != "" && election.HasRandomPart(l):
-		return "NAME-ID"
-	}
-	return prefix + "NAME" + suffix
-}
-
-// identityOf infers a standby's identity from how the leader's is made of the name of
-// its pod or node. It returns "" if there is no such rule, or a random part.
-func (p *Plan) identityOf(standby election.Holder) string {
-	leader, host := p.Leader(), election.Host(p.Lock.Holder)
-	switch {
-	case election.HasRandomPart(p.Lock.Lock), leader.PodKey.Name == "", standby.PodKey.Name == "":
-		return ""
-	case strings.HasPrefix(p.Lock.Holder, leader.PodKey.Name):
-		return standby.PodKey.Name + strings.TrimPrefix(p.Lock.Holder, leader.PodKey.Name)
-	case host == leader.Node && standby.Node != "" && standby.Node != leader.Node:
-		return strings.Replace(p.Lock.Holder, host, standby.Node, 1)
-	}
-	return ""
 }
 
 func (p *Plan) standbyNames() string {

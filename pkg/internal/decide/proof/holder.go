@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -64,13 +63,11 @@ func hasUniqueName(pod *snapshot.Pod) bool {
 // isNamedAfter is stricter than tracing a holder. Any process on a node may have the
 // node's name, and a StatefulSet's pod has the same name in every namespace.
 func isNamedAfter(l lock.Lock, pod *snapshot.Pod) bool {
-	host, local := election.Host(l.Holder), pod.Namespace == l.Object.GetNamespace()
-	if host == pod.Name {
+	local := pod.Namespace == l.Object.GetNamespace()
+	if !GoesByNode(l, pod) {
 		return local || hasUniqueName(pod)
 	}
-	short, _, _ := strings.Cut(pod.Node, ".")
-	onNode := strings.EqualFold(host, pod.Node) || strings.EqualFold(host, short)
-	return local && onNode && isStatic(pod) && pod.Labels[election.ComponentLabel] == l.Name()
+	return local && election.NamesNode(l.Holder, pod.Node) && isStatic(pod) && pod.Labels[election.ComponentLabel] == l.Name()
 }
 
 // mayBeAnotherPods is about a name that is used again, as in a StatefulSet. A pod that was

@@ -146,6 +146,5 @@ func endedLast(l lock.Lock, pod *snapshot.Pod, status snapshot.ContainerStatus, 
 
 // hasOwnUUID reports whether the identity ends in a UUID that the process made up.
 func hasOwnUUID(l lock.Lock, pod *snapshot.Pod) bool {
-	i := strings.LastIndexByte(l.Holder, '_')
-	return election.IsUUID(l.Holder[i+1:]) && l.Holder[i+1:] != string(pod.UID)
+	return election.IsClientGoIdentity(l.Holder) && !strings.HasSuffix(l.Holder, string(pod.UID))
 }
