@@ -71,8 +71,9 @@ test-unit: ## Run the tests that need no control plane, in under a minute
 	$(GO) test $(UNIT_PACKAGES)
 
 # The tag gives Kubernetes 0.37 the FieldsV1 of 0.38, which needs a newer Go.
+test-newest: export SCAFFOLD_FLAGS = -modfile=newest.mod -tags fieldsv1string
 test-newest: control-plane ## Test the libraries with the newest Kubernetes and controller-runtime
-	$(GO) -C $(OPERATOR) test -modfile=newest.mod -tags fieldsv1string -vet=off $(TESTFLAGS) ./... \
+	$(GO) -C $(OPERATOR) test $(SCAFFOLD_FLAGS) -vet=off $(TESTFLAGS) ./... \
 		$(addprefix github.com/kubectl-leader/kubectl-leader/pkg/,elect lock)
 
 test-nodes: ## Test on real kubelets, as root; see CONTRIBUTING.md for NODEFLAGS

@@ -1,5 +1,5 @@
-// Command example-operator is kubebuilder's main.go on pkg/elect: only the call of
-// NewManager differs from a stock one.
+// Command example-operator is a small operator on ctrlelect: only the call of NewManager
+// differs from a stock one.
 package main
 
 import (
