@@ -49,7 +49,9 @@ func (c *caches) track(options *cache.Options) {
 		i.SharedIndexInformer = next(&toolscache.ListWatch{ListWithContextFunc: i.list, WatchFuncWithContext: i.watch}, example, resync, indexers)
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if !c.leading {
+		if c.leading {
+			i.awaitedUntil = time.Now().Add(time.Second)
+		} else {
 			c.informers = append(slices.DeleteFunc(c.informers, (*informer).IsStopped), i)
 		}
 		return i

@@ -27,10 +27,9 @@ type campaign struct {
 	// These are closed when the leader's runnables have returned or will never start, when
 	// the stock manager has stopped, and when the elector has.
 	workStopped, managerStopped, electorStopped chan struct{}
-	// allStopped is closed if the stock manager has seen all its runnables return.
-	allStopped chan struct{}
-	// escaped is set, before workStopped, if work may go on until the process ends.
-	escaped bool
+	// escaped is set, before workStopped, if work may go on until the process ends. The lock is
+	// then kept, unless releaseAnyway is set before managerStopped.
+	escaped, releaseAnyway bool
 	// lost takes the cause of a lost term.
 	lost chan error
 
@@ -40,7 +39,7 @@ type campaign struct {
 
 func (m *electedManager) runCampaign(ctx context.Context) error {
 	c := &campaign{
-		manager: m, lost: make(chan error, 1), allStopped: make(chan struct{}),
+		manager: m, lost: make(chan error, 1),
 		workStopped: make(chan struct{}), managerStopped: make(chan struct{}), electorStopped: make(chan struct{}),
 	}
 	c.running, c.stopManager = context.WithCancel(ctx)
@@ -52,9 +51,7 @@ func (m *electedManager) runCampaign(ctx context.Context) error {
 	go func() {
 		defer close(c.managerStopped)
 		managerErr = m.Manager.Start(c.running)
-		if m.waitsForRunnables && !errors.Is(managerErr, context.DeadlineExceeded) {
-			close(c.allStopped)
-		}
+		c.releaseAnyway = m.releasesBeforeExit && !errors.Is(managerErr, context.DeadlineExceeded)
 	}()
 
 	select {
@@ -82,9 +79,9 @@ func (c *campaign) awaitRelease() {
 		<-c.electorStopped
 		return
 	}
-	select {
-	case <-c.allStopped:
-	default:
+	if !c.releaseAnyway {
+		c.manager.GetLogger().Info("Leaving the lock to expire, because work outside the manager may run until the process exits; " +
+			"if the program exits as soon as Start returns, set LeaderElectionReleaseOnCancel")
 		return
 	}
 	// Only the end of the process stops such work, so do not wait for the Event or the label.
@@ -133,10 +130,10 @@ func (c *campaign) runElector(ctx context.Context) {
 	err := m.elector.Run(ctx, func(term context.Context) error {
 		context.AfterFunc(term, func() { c.termEnded(context.Cause(term)) })
 		c.lead(term)
-		c.escaped = m.work.finish()
+		c.escaped = m.work.finish() && !m.disabled
 		workStopped()
 		if c.escaped {
-			<-c.allStopped
+			c.outlastEscapedWork()
 		}
 		return nil
 	})
@@ -145,6 +142,14 @@ func (c *campaign) runElector(ctx context.Context) {
 		err = nil
 	}
 	c.fail(err)
+}
+
+// outlastEscapedWork keeps the term open, since the elector releases the lock when it ends.
+// If the process lingers until another replica could lead, the elector ends it.
+func (c *campaign) outlastEscapedWork() {
+	if <-c.managerStopped; !c.releaseAnyway {
+		select {}
+	}
 }
 
 func (c *campaign) termEnded(cause error) {

@@ -17,10 +17,11 @@
 //     go through [elect.Elector.Gate]: the release waits for them, and they fail
 //     after the term. A standby's writes pass, as with a stock manager.
 //
-// Once Elected has been called, or a leader's runnable has returned early, anything in the
-// process may work as a leader. The release then waits until the whole manager has stopped,
-// with its webhooks and servers, and Start returns right after it. If the manager does not
-// stop within GracefulShutdownTimeout, the lock is left to expire.
+// Once Elected has been called, or a leader's runnable has returned early, any goroutine may
+// work as a leader until the process exits. The lock is then left to expire, as a stock manager
+// leaves it. LeaderElectionReleaseOnCancel says that the program exits at once. With it, the
+// lock is released if the whole manager stops within GracefulShutdownTimeout, and Start
+// returns right after that.
 //
 // It is a module of its own, so that other users of pkg/elect do not need
 // controller-runtime.

@@ -22,6 +22,8 @@ type informer struct {
 	source toolscache.ListerWatcherWithContext
 	// kind names its objects for the log.
 	kind string
+	// awaitedUntil is set if it was made in the term, so that work waits for it.
+	awaitedUntil time.Time
 }
 
 func (i *informer) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
@@ -70,17 +72,30 @@ func pause(ctx context.Context) {
 	}
 }
 
-// stockPoll is how often a controller that is starting checks on its handlers.
+// stockPoll is how often a controller that is starting checks on its informers and handlers.
 const stockPoll = 100 * time.Millisecond
 
-// AddEventHandlerWithOptions waits a moment for the handler to be told of what is cached.
-// That usually takes microseconds, and saves a new leader a whole stockPoll.
+// soon reports whether synced is true within a stockPoll. If not, the controller waits as usual.
+func soon(synced func() bool) bool {
+	return wait.PollUntilContextTimeout(context.Background(), time.Millisecond, stockPoll, true, func(context.Context) (bool, error) {
+		return synced(), nil
+	}) == nil
+}
+
+// HasSynced waits a moment for a new leader's informer. A small cache fills in a few
+// milliseconds, and would otherwise cost a whole stockPoll.
+func (i *informer) HasSynced() bool {
+	if time.Now().Before(i.awaitedUntil) {
+		return soon(i.SharedIndexInformer.HasSynced)
+	}
+	return i.SharedIndexInformer.HasSynced()
+}
+
+// AddEventHandlerWithOptions likewise waits for the handler to be told of what is cached.
 func (i *informer) AddEventHandlerWithOptions(handler toolscache.ResourceEventHandler, options toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {
 	registration, err := i.SharedIndexInformer.AddEventHandlerWithOptions(handler, options)
-	if err == nil && i.HasSynced() {
-		_ = wait.PollUntilContextTimeout(context.Background(), time.Millisecond, stockPoll, true, func(context.Context) (bool, error) {
-			return registration.HasSynced(), nil
-		}) // If it takes longer, the controller waits as usual.
+	if err == nil && i.SharedIndexInformer.HasSynced() {
+		soon(registration.HasSynced)
 	}
 	return registration, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
@@ -18,8 +19,8 @@ import (
 // NewManager is ctrl.NewManager with the election of pkg/elect. It reads the same
 // options: LeaderElection switches the election on, LeaderElectionID names the
 // lock, and so on. LeaderElectionResourceLock may be any [elect.LockKind].
-// LeaderElectionReleaseOnCancel makes no difference, since the lock is always
-// released, and LeaderElectionResourceLockInterface is an error.
+// LeaderElectionReleaseOnCancel matters only if work may run outside the manager, as the
+// package's comment explains. LeaderElectionResourceLockInterface is an error.
 //
 // The program must exit when the manager's Start returns.
 func NewManager(config *rest.Config, options manager.Options, extra ...Option) (manager.Manager, error) {
@@ -39,8 +40,9 @@ func NewManager(config *rest.Config, options manager.Options, extra ...Option) (
 		return nil, errors.New("ctrlelect: the config comes from the Gate of another elector, and this manager runs its own: pass the plain config")
 	}
 
-	m := &electedManager{elector: elector, work: newLeaderWork(), elected: make(chan struct{})}
-	m.waitsForRunnables = ptr.Deref(options.GracefulShutdownTimeout, -1) != 0
+	m := &electedManager{elector: elector, disabled: election.Disabled, work: newLeaderWork(), elected: make(chan struct{})}
+	waitsForRunnables := ptr.Deref(options.GracefulShutdownTimeout, -1) != 0
+	m.releasesBeforeExit = options.LeaderElectionReleaseOnCancel && waitsForRunnables
 	if !election.Disabled {
 		config = m.gate(config, &options)
 		m.caches.timeout, m.caches.brokenAfter = cacheSyncTimeout(options), cmp.Or(election.RenewDeadline, 10*time.Second)
@@ -66,18 +68,32 @@ func ElectorOf(mgr manager.Manager) *elect.Elector {
 	return nil
 }
 
+// WaitForCluster is an option of cluster.New, for a further cluster that is added to mgr.
+// A term then begins only after that cluster's cache has caught up too, so nobody leads
+// while it cannot be reached. Pass it last. It does nothing unless mgr is from [NewManager].
+func WaitForCluster(mgr manager.Manager) cluster.Option {
+	return func(options *cluster.Options) {
+		if m, ok := mgr.(*electedManager); ok && !m.disabled {
+			m.caches.track(&options.Cache)
+		}
+	}
+}
+
 type electedManager struct {
 	manager.Manager
 	elector *elect.Elector
 	work    *leaderWork
 	caches  caches
+	// disabled says that the election is off.
+	disabled bool
 
 	started atomic.Bool
 	// promoted is set when the term begins, and elected closed when its work has.
 	promoted atomic.Bool
 	elected  chan struct{}
-	// waitsForRunnables is false if the stock manager stops without waiting for them.
-	waitsForRunnables bool
+	// releasesBeforeExit says that the lock may go once the stock manager has stopped, even
+	// if work outside it runs until the process ends.
+	releasesBeforeExit bool
 }
 
 func (m *electedManager) Elected() <-chan struct{} {

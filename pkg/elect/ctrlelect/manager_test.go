@@ -37,6 +37,12 @@ func (s *scene) run(options ctrl.Options, runnables ...manager.Runnable) (_ mana
 	s.t.Helper()
 	mgr, err := ctrlelect.NewManager(s.Config, options)
 	check(s.t, err)
+	terminate, exit = s.launch(mgr, runnables...)
+	return mgr, terminate, exit
+}
+
+func (s *scene) launch(mgr manager.Manager, runnables ...manager.Runnable) (terminate func(), exit <-chan error) {
+	s.t.Helper()
 	for _, r := range runnables {
 		check(s.t, mgr.Add(r))
 	}
@@ -47,14 +53,7 @@ func (s *scene) run(options ctrl.Options, runnables ...manager.Runnable) (_ mana
 		result <- mgr.Start(ctx)
 	}()
 	s.t.Cleanup(func() { <-result })
-	return mgr, terminate, result
-}
-
-// patientOptions have timings under which nothing expires within a test.
-func (s *scene) patientOptions() ctrl.Options {
-	options := s.options()
-	options.LeaseDuration, options.RenewDeadline = ptr.To(time.Hour), ptr.To(30*time.Minute)
-	return options
+	return terminate, result
 }
 
 // probe is a runnable that hands out its context, and returns when finish is closed.
@@ -82,7 +81,7 @@ func (s *scene) write(ctx context.Context, mgr manager.Manager) error {
 
 func TestOnlyWhatNeedsTheElectionWaitsForIt(t *testing.T) {
 	s := newScene(t)
-	options := s.patientOptions()
+	options := s.options()
 	options.LeaderElectionLabels = map[string]string{"app": "cart"}
 	draining := newProbe(true)
 	leader, terminate, exit := s.run(options, draining)
@@ -126,10 +125,10 @@ func TestOnlyWhatNeedsTheElectionWaitsForIt(t *testing.T) {
 func TestAHandoverWaitsForARunnableThatNeedsNoElection(t *testing.T) {
 	s := newScene(t)
 	everywhere := newProbe(false)
-	mgr, _, exit := s.run(s.patientOptions(), everywhere)
+	mgr, _, exit := s.run(s.options(), everywhere)
 	receive(t, "the election", mgr.Elected())
 	own := receive(t, "the runnable", everywhere.started)
-	successor, _, _ := s.run(s.patientOptions())
+	successor, _, _ := s.run(s.options())
 	s.resign(mgr)
 	receive(t, "the end of its context", own.Done())
 	check(t, s.write(t.Context(), mgr))
@@ -150,9 +149,9 @@ func TestAHandoverWaitsForARunnableThatNeedsNoElection(t *testing.T) {
 func TestWithoutACallOfElectedAHandoverWaitsOnlyForTheLeadersWork(t *testing.T) {
 	s := newScene(t)
 	slow, work := newProbe(false), newProbe(true)
-	mgr, _, exit := s.run(s.patientOptions(), slow, work)
+	mgr, _, exit := s.run(s.options(), slow, work)
 	context.AfterFunc(receive(t, "the leader's runnable", work.started), func() { close(work.finish) })
-	successor, _, _ := s.run(s.patientOptions())
+	successor, _, _ := s.run(s.options())
 	s.resign(mgr)
 	receive(t, "the successor", successor.Elected())
 	if mgr.Elected() != nil {
@@ -162,45 +161,95 @@ func TestWithoutACallOfElectedAHandoverWaitsOnlyForTheLeadersWork(t *testing.T) 
 	check(t, receive(t, "the exit", exit))
 }
 
-func TestTheLockExpiresIfTheManagerGivesUpOnWorkThatMayLead(t *testing.T) {
+func TestTheLockIsLeftToExpireBesideWorkThatMayLead(t *testing.T) {
+	t.Parallel()
 	leavesAGoroutine := manager.RunnableFunc(func(context.Context) error { return nil })
-	for _, grace := range []time.Duration{0, time.Second} {
+	for why, c := range map[string]struct {
+		grace          time.Duration
+		stuck, release bool
+	}{
+		"by default":                      {grace: time.Minute},
+		"without a graceful shutdown":     {stuck: true, release: true},
+		"if the manager gives up waiting": {grace: time.Second, stuck: true, release: true},
+	} {
 		for how, asks := range map[string]bool{"Elected": true, "an early return": false} {
-			t.Run(fmt.Sprint(how, " ", grace), func(t *testing.T) {
+			t.Run(how+" "+why, func(t *testing.T) {
 				s := newScene(t)
-				options, stuck := s.patientOptions(), newProbe(false)
-				defer close(stuck.finish)
-				options.GracefulShutdownTimeout = &grace
-				mgr, terminate, exit := s.run(options, stuck)
+				options, other := s.options(), newProbe(false)
+				options.GracefulShutdownTimeout, options.LeaderElectionReleaseOnCancel = &c.grace, c.release
+				if c.stuck {
+					defer close(other.finish)
+				} else {
+					close(other.finish)
+				}
+				mgr, terminate, exit := s.run(options, other)
 				if asks {
 					receive(t, "the election", mgr.Elected())
 				} else {
 					check(t, mgr.Add(leavesAGoroutine))
-					labtest.Eventually(t, func(ctx context.Context) error {
-						lease, err := s.Client.CoordinationV1().Leases(s.Namespace).Get(ctx, "cart", metav1.GetOptions{})
-						if err == nil && !lease.Spec.AcquireTime.Before(lease.Spec.RenewTime) {
-							err = errors.New("it has not renewed yet")
-						}
-						return err
-					})
+					s.awaitRenewal()
 				}
 				terminate()
-				if err := receive(t, "the exit", exit); ptr.Deref(s.lease().Spec.HolderIdentity, "") == "" {
-					t.Errorf("the lock was released beside a runnable; Start returned %v", err)
+				if err := receive(t, "the exit", exit); err != nil && !c.stuck {
+					t.Errorf("Start returned %v", err)
+				}
+				time.Sleep(time.Second) // Its chance to release, since this process does not exit.
+				if ptr.Deref(s.lease().Spec.HolderIdentity, "") == "" {
+					t.Error("the lock was released")
 				}
 			})
 		}
 	}
 }
 
+// awaitRenewal waits until a holder has renewed the lock at least a second from now.
+func (s *scene) awaitRenewal() {
+	s.t.Helper()
+	after := time.Now().Add(time.Second)
+	labtest.Eventually(s.t, func(ctx context.Context) error {
+		lease, err := s.Client.CoordinationV1().Leases(s.Namespace).Get(ctx, "cart", metav1.GetOptions{})
+		if err == nil && (lease.Spec.RenewTime.Time.Before(after) || !lease.Spec.AcquireTime.Before(lease.Spec.RenewTime)) {
+			err = fmt.Errorf("the lock has not been renewed: %v", &lease.Spec)
+		}
+		return err
+	})
+}
+
+func TestTheLockIsReleasedIfElectedNeverClosed(t *testing.T) {
+	s := newScene(t)
+	options := s.options()
+	options.LeaderElectionReleaseOnCancel, options.Controller.CacheSyncTimeout = false, time.Second
+	_, terminate, _ := s.run(options)
+	s.awaitRenewal()
+
+	proxy := s.Proxy()
+	mgr, err := ctrlelect.NewManager(proxy.Config, options)
+	check(t, err)
+	elected := mgr.Elected()
+	_, err = mgr.GetCache().GetInformer(t.Context(), &corev1.ConfigMap{})
+	check(t, err)
+	_, exit := s.launch(mgr)
+	s.awaitStandby(mgr)
+	proxy.Inject(lab.When(lab.Reads("configmaps"), lab.Hang()))
+	terminate()
+
+	if err := receive(t, "the exit", exit); err == nil || ptr.Deref(s.lease().Spec.HolderIdentity, "") != "" {
+		t.Errorf("Start returned %v, and left %v", err, s.lease().Spec)
+	}
+	select {
+	case <-elected:
+		t.Error("it was elected with a cache that could not be checked")
+	default:
+	}
+}
+
 func TestAfterACallOfElectedTheExitDoesNotWaitForEvents(t *testing.T) {
 	s := newScene(t)
-	mgr, err := ctrlelect.NewManager(s.Proxy(lab.When(lab.Writes("events"), lab.Hang())).Config, s.patientOptions())
+	mgr, err := ctrlelect.NewManager(s.Proxy(lab.When(lab.Writes("events"), lab.Hang())).Config, s.options())
 	check(t, err)
-	exit := make(chan error, 1)
-	go func() { exit <- mgr.Start(t.Context()) }()
+	_, exit := s.launch(mgr)
 	receive(t, "the election", mgr.Elected())
-	successor, _, _ := s.run(s.patientOptions())
+	successor, _, _ := s.run(s.options())
 	s.resign(mgr)
 	check(t, receive(t, "the exit", exit))
 	receive(t, "the successor", successor.Elected())
@@ -210,7 +259,7 @@ func TestAFailureIsReturnedAlthoughAnotherRunnableWillNotStop(t *testing.T) {
 	for _, grace := range []time.Duration{0, time.Second} {
 		t.Run(grace.String(), func(t *testing.T) {
 			s := newScene(t)
-			options, stuck, broken := s.patientOptions(), newProbe(true), errors.New("broken")
+			options, stuck, broken := s.options(), newProbe(true), errors.New("broken")
 			defer close(stuck.finish)
 			options.GracefulShutdownTimeout = &grace
 			_, _, exit := s.run(options, stuck, manager.RunnableFunc(func(context.Context) error { return broken }))
@@ -223,7 +272,7 @@ func TestAFailureIsReturnedAlthoughAnotherRunnableWillNotStop(t *testing.T) {
 
 func TestAYieldHandsOverWithoutAGracefulShutdownToo(t *testing.T) {
 	s := newScene(t)
-	options := s.patientOptions()
+	options := s.options()
 	options.GracefulShutdownTimeout = ptr.To[time.Duration](0)
 	work := newProbe(true)
 	mgr, _, exit := s.run(options, manager.RunnableFunc(func(ctx context.Context) error { work.started <- ctx; <-ctx.Done(); return nil }))
@@ -273,7 +322,7 @@ func TestTheLockIsNotLookedForWhereAStockManagerWouldNot(t *testing.T) {
 func TestARunnableThatFailsStopsTheManagerAndFreesTheLock(t *testing.T) {
 	s := newScene(t)
 	broken := errors.New("broken")
-	_, _, exit := s.run(s.patientOptions(), manager.RunnableFunc(func(context.Context) error { return broken }))
+	_, _, exit := s.run(s.options(), manager.RunnableFunc(func(context.Context) error { return broken }))
 	if err := receive(t, "the exit", exit); !errors.Is(err, broken) || ptr.Deref(s.lease().Spec.HolderIdentity, "") != "" {
 		t.Errorf("Start returned %v, and left %v", err, s.lease().Spec)
 	}

@@ -12,16 +12,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/elect/ctrlelect"
@@ -54,15 +56,6 @@ func receive[T any](t *testing.T, what string, c <-chan T) (v T) {
 	return v
 }
 
-// build is how an operator makes its manager.
-type build string
-
-const (
-	stock      build = "stock"
-	ported     build = "ported"
-	portedWarm build = "ported with warm-up"
-)
-
 // push is one call of an operator to another system.
 type push struct{ pod, value string }
 
@@ -87,102 +80,80 @@ func newScene(t *testing.T) *scene {
 	return s
 }
 
+// options have timings under which nothing expires within a test, however busy the machine
+// is. They also let a test call Elected.
 func (s *scene) options() ctrl.Options {
 	return ctrl.Options{
-		LeaderElection: true, LeaderElectionID: "cart", LeaderElectionNamespace: s.Namespace,
-		LeaseDuration: ptr.To(8 * time.Second), RenewDeadline: ptr.To(5 * time.Second), RetryPeriod: ptr.To(time.Second),
+		LeaderElection: true, LeaderElectionID: "cart", LeaderElectionNamespace: s.Namespace, LeaderElectionReleaseOnCancel: true,
+		LeaseDuration: ptr.To(time.Hour), RenewDeadline: ptr.To(30 * time.Minute), RetryPeriod: ptr.To(time.Second),
 		Metrics:    metricsserver.Options{BindAddress: "0"},
 		Cache:      cache.Options{DefaultNamespaces: map[string]cache.Config{s.Namespace: {}}},
 		Controller: config.Controller{SkipNameValidation: ptr.To(true)},
 	}
 }
 
-// pod runs an operator, and starts it afresh whenever its manager returns, as a kubelet does.
-type pod struct {
-	name  string
-	build build
-	proxy *lab.Proxy
+// operator says how a pod differs from a plain one.
+type operator struct {
+	// warm is for warm-up, and remote to read x as from a further cluster.
+	warm, remote bool
+	// hasty gives up on a broken cache after five seconds.
+	hasty bool
 	// during, if set, is called in the middle of each push.
 	during func(ctx context.Context)
-	// managers has each manager as it starts, and exits what its Start has returned.
-	managers chan manager.Manager
-	exits    chan error
-	// overruns says that the process would have been ended.
-	overruns chan struct{}
-	// terminate is a SIGTERM with no restart.
+}
+
+// pod is a running operator.
+type pod struct {
+	proxy     *lab.Proxy
+	manager   manager.Manager
+	reader    client.Reader
 	terminate func()
 }
 
-func (s *scene) start(name string, b build, during func(context.Context)) *pod {
-	p := &pod{
-		name: name, build: b, proxy: s.Proxy(), during: during,
-		managers: make(chan manager.Manager, 100), exits: make(chan error, 100), overruns: make(chan struct{}, 100),
+func (s *scene) start(name string, o operator) *pod {
+	s.t.Helper()
+	p, options := &pod{proxy: s.Proxy()}, s.options()
+	options.Controller.EnableWarmup = &o.warm
+	var err error
+	p.manager, err = ctrlelect.NewManager(p.proxy.Config, options, func(e *elect.Options) { e.Pod = name })
+	check(s.t, err)
+	if o.hasty {
+		ctrlelect.SetBrokenAfter(p.manager, 5*time.Second)
 	}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(s.t.Context()))
-	var running sync.WaitGroup
-	running.Go(func() {
-		for ctx.Err() == nil {
-			p.exits <- s.runOperator(ctx, p)
-			select {
-			case <-ctx.Done():
-			case <-time.After(time.Second):
-			}
-		}
-	})
-	p.terminate = func() {
-		cancel()
-		running.Wait()
+	var home cluster.Cluster = p.manager
+	if o.remote {
+		home, err = cluster.New(p.proxy.Config, func(c *cluster.Options) { c.Cache = s.options().Cache }, ctrlelect.WaitForCluster(p.manager))
+		check(s.t, err)
+		check(s.t, p.manager.Add(home))
 	}
-	s.t.Cleanup(p.terminate)
+	p.reader = home.GetClient()
+
+	changes := source.Kind(home.GetCache(), &corev1.ConfigMap{}, &handler.TypedEnqueueRequestForObject[*corev1.ConfigMap]{})
+	check(s.t, ctrl.NewControllerManagedBy(p.manager).Named("cart").WatchesRawSource(changes).Complete(s.pusher(name, p.reader, o.during)))
+	p.terminate, _ = s.launch(p.manager, manager.RunnableFunc(func(ctx context.Context) error {
+		defer s.terms.Begin(name, "")()
+		<-ctx.Done()
+		return nil
+	}))
 	return p
 }
 
-func (s *scene) newManager(config *rest.Config, p *pod) (manager.Manager, error) {
-	options := s.options()
-	if p.build == stock {
-		options.LeaderElectionReleaseOnCancel = true
-		return ctrl.NewManager(config, options)
-	}
-	options.Controller.EnableWarmup = ptr.To(p.build == portedWarm)
-	return ctrlelect.NewManager(config, options, func(o *elect.Options) {
-		o.Pod, o.OnOverrun = p.name, func() { p.overruns <- struct{}{} }
-	})
-}
-
-// runOperator is the same for every build.
-func (s *scene) runOperator(ctx context.Context, p *pod) error {
-	mgr, err := s.newManager(rest.CopyConfig(p.proxy.Config), p)
-	if err != nil {
-		return err
-	}
+func (s *scene) pusher(pod string, reader client.Reader, during func(context.Context)) reconcile.Func {
 	pushed := ""
-	err = ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Complete(reconcile.Func(func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	return func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 		var x corev1.ConfigMap
-		if err := mgr.GetClient().Get(ctx, request.NamespacedName, &x); err != nil || x.Name != "x" || x.Data["value"] == pushed {
+		if err := reader.Get(ctx, request.NamespacedName, &x); err != nil || x.Name != "x" || x.Data["value"] == pushed {
 			return ctrl.Result{}, client.IgnoreNotFound(err)
 		}
 		pushed = x.Data["value"]
 		s.mu.Lock()
-		s.pushes = append(s.pushes, push{p.name, pushed})
+		s.pushes = append(s.pushes, push{pod, pushed})
 		s.mu.Unlock()
-		if p.during != nil {
-			p.during(ctx)
+		if during != nil {
+			during(ctx)
 		}
 		return ctrl.Result{}, nil
-	}))
-	if err != nil {
-		return err
 	}
-	err = mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		defer s.terms.Begin(p.name, "")()
-		<-ctx.Done()
-		return nil
-	}))
-	if err != nil {
-		return err
-	}
-	p.managers <- mgr
-	return mgr.Start(ctx)
 }
 
 func (s *scene) set(value string) {
@@ -210,37 +181,8 @@ func (s *scene) expect(pod, value string) {
 	}
 }
 
-// resign has a ported leader hand over, as soon as a standby answers.
+// resign has a leader hand over, as soon as a standby answers.
 func (s *scene) resign(mgr manager.Manager) {
 	s.t.Helper()
 	labtest.Eventually(s.t, func(ctx context.Context) error { return ctrlelect.ElectorOf(mgr).Resign(ctx) })
-}
-
-// yield moves the leadership away from a pod, which stays. A stock one has to lose its lock.
-func (s *scene) yield(p *pod) {
-	s.t.Helper()
-	if p.build == stock {
-		heal := p.cutOff()
-		_ = receive(s.t, "the exit", p.exits)
-		s.awaitLeaderOtherThan(p)
-		heal()
-		return
-	}
-	s.resign(receive(s.t, "the manager", p.managers))
-	check(s.t, receive(s.t, "the exit", p.exits))
-}
-
-func (s *scene) awaitLeaderOtherThan(p *pod) {
-	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.t.Context(), labtest.Patience)
-	defer cancel()
-	_, err := s.terms.Wait(ctx, func(term lab.Term) bool { return term.Open() && term.Pod != p.name })
-	check(s.t, err)
-}
-
-// cutOff fails the pod's requests at once, so that a stock leader stops in time.
-func (p *pod) cutOff() (heal func()) {
-	heal = p.proxy.Inject(lab.Status(503, 0))
-	p.proxy.CutConnections()
-	return heal
 }

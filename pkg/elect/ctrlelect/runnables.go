@@ -47,11 +47,12 @@ func (w *leaderWork) mayEscape() bool {
 	return w.escaped
 }
 
-// finish reports whether work may go on although the runnables have returned.
+// finish reports whether work may go on although the runnables have returned. None does
+// if they never started, since Elected has then not closed.
 func (w *leaderWork) finish() (escaped bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.finished = true
+	w.finished, w.escaped = true, w.escaped && w.start != nil
 	return w.escaped
 }
 
