@@ -45,6 +45,8 @@ type attempt struct {
 	// current is the latest that is known of the lock, and currentAt since when.
 	current   lock.Lock
 	currentAt time.Time
+	// sawRenewal is set once the old leader has renewed the lock since the plan was made.
+	sawRenewal bool
 
 	// landed is set once a write is known to have been made. unansweredAt is the
 	// resourceVersion that a write whose answer was lost would have replaced.
@@ -110,6 +112,7 @@ func (a *attempt) see(l lock.Lock) {
 		}
 	}
 	a.current, a.currentAt = l, time.Now()
+	a.sawRenewal = a.sawRenewal || l.Holder == a.Lock.Holder && !l.RenewTime.Equal(a.Lock.RenewTime)
 	a.noteHolder()
 }
 

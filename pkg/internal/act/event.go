@@ -18,13 +18,16 @@ import (
 // recordEvent leaves a trace of who did what on the lock. It does so also after an
 // interrupt, but then with a short timeout. began is when the leader was made to stop, on the
 // server's clock. It dates the end of the term, and shows whether the pod has restarted since.
-func (r *Runner) recordEvent(ctx context.Context, result *plan.Result, began time.Time) error {
+func (r *Runner) recordEvent(ctx context.Context, a *attempt, result *plan.Result, began time.Time) error {
 	ctx, cancel := finishing(ctx)
 	defer cancel()
 	l, to := result.Plan.Lock, cmp.Or(result.Successor.Identity, "a successor that was not confirmed")
 	event := corev1.Event{
 		Type: corev1.EventTypeNormal, Reason: snapshot.ReasonYield, FirstTimestamp: metav1.NewTime(began),
 		Message: plan.EventMessage(userName(ctx, r.Client), l.Holder, to, result.Method()),
+	}
+	if !a.sawRenewal && l.OverdueAt(began) {
+		event.Message += snapshot.NotRenewing
 	}
 	if result.Err != nil {
 		event.Type = corev1.EventTypeWarning

@@ -83,7 +83,7 @@ func (r *Runner) run(ctx context.Context, a *attempt) *plan.Result {
 	result.CheckGap()
 	result.Warnings, result.Course = a.notes, a.Course
 	if a.wrote() {
-		if err := r.recordEvent(ctx, result, beganOnServer.Add(max(a.stopping.Sub(began), 0))); err != nil {
+		if err := r.recordEvent(ctx, a, result, beganOnServer.Add(max(a.stopping.Sub(began), 0))); err != nil {
 			result.Warnings = append(result.Warnings, "could not record an Event on the lock: "+cluster.Reason(err))
 		}
 	}

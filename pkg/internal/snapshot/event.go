@@ -64,6 +64,16 @@ func (e *Event) Subject() (identity string, says Announcement) {
 	return "", 0
 }
 
+// NotRenewing ends the message of a yield whose holder was late to renew its lock. That
+// holder may have stopped leading before.
+const NotRenewing = "; the holder was not renewing it"
+
+// HolderLed reports whether the holder that a yield names is known to have led until then.
+// A yield that released the lock found its holder dead.
+func (e *Event) HolderLed() bool {
+	return !strings.HasSuffix(e.Message, NotRenewing) && !strings.HasSuffix(e.Message, "(method: release)")
+}
+
 // Successor returns, for a yield, the identity that was seen to lead after it, or "".
 func (e *Event) Successor() string {
 	_, rest, _ := strings.Cut(e.Message, " yielded the lock from ")

@@ -135,6 +135,10 @@ func (l *Lock) Age() (time.Duration, bool) {
 	return max(l.Now.Sub(l.Renewed), 0), true
 }
 
+// OverdueAt reports whether a renewal is late at a time, if none has come since l was read. Until
+// then its holder has not given up.
+func (l *Lock) OverdueAt(t time.Time) bool { return t.Sub(l.Renewed) > l.Length()/3+time.Second }
+
 // Remaining returns how long standbys still have to wait if no renewal comes.
 func (l *Lock) Remaining() time.Duration {
 	age, _ := l.Age()

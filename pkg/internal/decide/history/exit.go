@@ -44,10 +44,7 @@ func (p *Past) endOfContainer(pod *snapshot.Pod, status snapshot.ContainerStatus
 	}
 	end = End{At: exit.Finished, Exit: exit, Container: status.Name, Evidence: []string{ended}, Sources: []Source{FromStatus}}
 	if loss != nil {
-		end.Lost, end.Cause, end.Evidence = loss.Cause != electorlog.Crash, loss.Cause, append(Lines(loss), ended)
-		if end.At = loss.Until; end.At.IsZero() {
-			end.At = exit.Finished
-		}
+		end.noteLoss(loss)
 	}
 	switch probe := p.fatalProbe(pod, status); {
 	case end.Cause != "":

@@ -38,7 +38,7 @@ type fact struct {
 	// rival is set if a watch saw who renew its lock while another renewed a second one.
 	rival bool
 	// over, if known, is a time by which who had stopped, as it wrote no more renewals.
-	// For asked, it is a time at which the placeholder was still there.
+	// For blocked, it is a time at which the placeholder was still there.
 	over time.Time
 	// end, if known, is how who stopped at to.
 	end *End
@@ -55,7 +55,8 @@ type factKind int
 const (
 	led     factKind = iota // who led
 	ran                     // who's container ran; to is zero while it runs
-	asked                   // a yield asked who, or an unknown holder, to step down
+	asked                   // a yield asked who to step down
+	blocked                 // a yield's placeholder, last written at to, has replaced a holder since from
 	quiet                   // nobody took or renewed the lock
 	unseen                  // a watch could not tell who led
 	deleted                 // the lock was deleted, or made anew, at from

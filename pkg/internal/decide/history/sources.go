@@ -50,7 +50,11 @@ func (fs *facts) addLocks(e *election.Election) {
 	first := e.Primary()
 	fs.oneLock, fs.waitsOutDeletion, fs.end = len(e.Locks) == 1, first.OffersHandover(), first.Now
 	for _, l := range e.Locks {
-		if l.Holder != "" && !lock.IsPlaceholder(l.Holder) {
+		if lock.IsPlaceholder(l.Holder) && !l.Acquired().IsZero() {
+			// It has the acquire time of the leader that it replaced, and does not say when it came.
+			fs.lease = cmp.Or(fs.lease, l.Length())
+			fs.add(fact{kind: blocked, source: FromLock, from: l.Acquired(), to: l.Renewed, over: l.Now})
+		} else if l.Holder != "" && !lock.IsPlaceholder(l.Holder) {
 			fs.addHolder(e, l)
 		}
 	}
@@ -65,9 +69,7 @@ func (fs *facts) addLocks(e *election.Election) {
 	silence := fact{kind: quiet, source: FromLock, from: first.Renewed, to: first.Now, why: Reason(e.State)}
 	switch {
 	case lock.IsPlaceholder(first.Holder) && !first.Acquired().IsZero():
-		// It has the acquire time of the leader that it replaced, who may work on for a term.
-		silence.from = first.Renewed.Add(first.Length())
-		fs.add(fact{kind: asked, source: FromLock, from: first.Acquired(), to: silence.from, over: first.Now})
+		silence.from = first.Renewed.Add(first.Length()) // The leader that it replaced may work on for a term.
 	case e.State == election.Stuck:
 		silence.from = cmp.Or(first.Acquired(), first.Now.Add(-instant))
 	case e.HasHolder() && first.Expires():
@@ -100,8 +102,8 @@ func (fs *facts) addHolder(e *election.Election, l *election.Lock) {
 	}
 	f.to = snapshot.Latest(f.from, f.to)
 	// A holder leads until its next renewal is overdue, and may do so until its term runs out.
-	if age, known := l.Age(); known && l.Expires() && l.Status != election.LockUnknown {
-		if !live || age > l.Length()/3+time.Second || l.Who.Ended() {
+	if _, known := l.Age(); known && l.Expires() && l.Status != election.LockUnknown {
+		if !live || l.OverdueAt(l.Now) || l.Who.Ended() {
 			f.over, f.current = f.to.Add(l.Length()), f.current && !l.Who.Ended()
 		} else {
 			defer fs.add(fact{kind: led, source: FromLock, who: f.who, from: f.to, to: snapshot.Latest(f.to, l.Now)})
@@ -127,8 +129,7 @@ func (fs *facts) addEvent(event *snapshot.Event, resolve func(string) actor) {
 	}
 	switch successor := event.Successor(); says {
 	case snapshot.Yielded:
-		// A yield that released the lock found its holder dead.
-		if !lock.IsPlaceholder(identity) && !strings.HasSuffix(event.Message, "(method: release)") {
+		if !lock.IsPlaceholder(identity) && event.HolderLed() {
 			fs.add(sign(identity, event.First))
 			fs.add(fact{kind: asked, source: FromEvent, who: resolve(identity), from: event.First, to: event.Last, sure: successor != ""})
 		}
@@ -163,10 +164,8 @@ func (fs *facts) addRun(r *electorlog.Run, who actor) {
 		f.end = &End{At: r.Until, Container: r.Container, Sources: []Source{f.source}}
 	}
 	if r.Lost {
-		f.end.Lost, f.end.Cause, f.end.Evidence = r.Cause != electorlog.Crash, r.Cause, Lines(r)
-		if !r.FirstFailure.IsZero() && r.FirstFailure.Before(r.Until) {
-			f.end.failing, f.from = r.FirstFailure, snapshot.Earliest(f.from, r.FirstFailure)
-		}
+		f.end.noteLoss(r)
+		f.from = snapshot.Earliest(f.from, cmp.Or(f.end.failing, f.from))
 	}
 	fs.add(f)
 }

@@ -61,6 +61,10 @@ func lost(cause electorlog.Cause) func(*electorlog.Run) {
 	return func(r *electorlog.Run) { r.Lost, r.Cause = true, cause }
 }
 
+func failing(since float64) func(*electorlog.Run) {
+	return func(r *electorlog.Run) { r.FirstFailure = second(since) }
+}
+
 // record is a Lease, and when it was read.
 type record struct {
 	holder                           string
@@ -120,6 +124,7 @@ func firstLane(t *history.Timeline) history.Lane {
 func TestStories(t *testing.T) {
 	t.Parallel()
 	const old = -1e6
+	const placeholder = "kubectl-leader-yield_abc"
 	const uuid = "0b5f3c1e-7a42-4d19-9c6e-2f81a7d4e305"
 	for _, test := range []struct {
 		name        string
@@ -155,6 +160,36 @@ func TestStories(t *testing.T) {
 			"a:50 _:10 b:40", "a lost the lock (cause: forbidden)",
 		},
 		{
+			"a yield of a holder that was not renewing does not date its end",
+			[]clue{became("a_1", 0), event(snapshot.ReasonYield, "ann yielded the lock from a_1 to b_1 (method: ask)"+snapshot.NotRenewing, 55, 62), record{"b_1", old, 60, 99, 100, 9}.clue},
+			"a:0 ?:60 b:40", "",
+		},
+		{
+			"a placeholder explains the loss that follows it",
+			[]clue{logged("a", 0, 60, lost(electorlog.Timeout), failing(57)), running("a"), record{placeholder, old, 0, 51, 62, 9}.clue},
+			"a:60 _:2", "a stepped down for kubectl leader yield",
+		},
+		{
+			"a hold explains the loss of a leader that found its lock taken",
+			[]clue{logged("a", 0, 60, lost(electorlog.Conflict), failing(50)), running("a"), record{placeholder, old, 0, 95, 100, 9}.clue},
+			"a:60 _:40", "a stepped down for kubectl leader yield",
+		},
+		{
+			"a placeholder does not explain earlier failures",
+			[]clue{logged("a", 0, 60, lost(electorlog.Timeout), failing(55)), running("a"), record{placeholder, old, 0, 64, 65, 9}.clue},
+			"a:60", "a lost the lock (cause: timeout)",
+		},
+		{
+			"nor an earlier term of an identity that took the lock again",
+			[]clue{logged("a", 0, 60, lost("")), logged("a", 70, 74), running("a"), record{placeholder, old, 0, 75, 76, 9}.clue},
+			"a:60 _:10 a:4", "a lost the lock (cause: not known)",
+		},
+		{
+			"a leader may work on while it tries to release the lock that it lost",
+			[]clue{logged("cart-0", 0, 61, lost(""), func(r *electorlog.Run) { r.LastLine = second(66) }), record{"cart-1_1", 50, 50, 99, 100, 0}.clue},
+			"cart-0:50 cart-0+cart-1:11 ?:5 cart-1:34", "cart-0 lost the lock (cause: lock-deleted)",
+		},
+		{
 			"the count shows a missing term, so a short gap proves nothing",
 			[]clue{logged("a", 0, 50, lost("")), running("c"), record{"c_1", 0, 60, 99, 100, 2}.clue},
 			"a:50 ?:10 c:40", "a lost the lock (cause: not known)",
@@ -181,7 +216,7 @@ func TestStories(t *testing.T) {
 		},
 		{
 			"a paused leader is one of two only once it runs again",
-			[]clue{logged("a", 0, 90, lost(electorlog.Conflict), func(r *electorlog.Run) { r.FirstFailure = second(80) }), running("b"), record{"b_1", old, 66, 99, 100, 9}.clue},
+			[]clue{logged("a", 0, 90, lost(electorlog.Conflict), failing(80)), running("b"), record{"b_1", old, 66, 99, 100, 9}.clue},
 			"a:51 ?:29 a+b:10 b:10", "a lost the lock (cause: conflict)",
 		},
 		{

@@ -63,10 +63,24 @@ type End struct {
 
 	// failing is the first of the failed requests before a loss.
 	failing time.Time
+	// lastLine is set if the process went on logging after a loss. It may have worked until then, as
+	// client-go stops the work only after it has tried to release the lock.
+	lastLine time.Time
 }
 
 func withSources(sources []Source, more ...Source) []Source {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(sources, more))))
+}
+
+// noteLoss adds what the log of a run that lost its lock shows.
+func (end *End) noteLoss(r *electorlog.Run) {
+	end.Lost, end.Cause, end.Evidence = r.Cause != electorlog.Crash, r.Cause, append(Lines(r), end.Evidence...)
+	if end.At = cmp.Or(r.Until, end.At); r.FirstFailure.Before(r.Until) {
+		end.failing = r.FirstFailure
+	}
+	if end.Lost && r.LastLine.Sub(r.Until) > time.Second {
+		end.lastLine = r.LastLine
+	}
 }
 
 // Action says how the term ended, in words that can follow the holder's name.
@@ -109,6 +123,12 @@ func (t *Term) Outcome() string {
 func (end *End) ExitedAsLoser() bool {
 	exit := end.Exit
 	return !end.Lost && !end.Yielded && end.Cause == "" && exit != nil && exit.Reason == "Error" && (exit.Code == 1 || exit.Code == 255)
+}
+
+// looksDisplaced reports whether the cause is what a leader sees when another has its lock: a
+// request conflicts, and the deadline may cut the last one short.
+func (end *End) looksDisplaced() bool {
+	return slices.Contains([]electorlog.Cause{"", electorlog.Conflict, electorlog.Timeout, electorlog.ClientThrottled}, end.Cause)
 }
 
 // RestartsSince returns how often a container has started again since it served the term.

@@ -68,6 +68,8 @@ func (s *sweep) steps(list []fact) (steps []step) {
 			}
 		case asked:
 			steps = append(steps, step{s.endOfYield(f), f, s.yield})
+		case blocked:
+			steps = append(steps, step{f.over.Add(2 * slack), f, s.block})
 		case deleted:
 			steps = append(steps, step{f.from.Add(s.lease + slack), f, s.unlock})
 		default:
@@ -237,6 +239,7 @@ func (s *sweep) finish(t *Term, more End) {
 		end.Lost, end.Released, end.Yielded = end.Lost || more.Lost, end.Released || more.Released, end.Yielded || more.Yielded
 		end.Exit, end.Container = cmp.Or(end.Exit, more.Exit), cmp.Or(end.Container, more.Container)
 		end.Sources, end.failing = withSources(end.Sources, more.Sources...), cmp.Or(end.failing, more.failing)
+		end.lastLine = cmp.Or(end.lastLine, more.lastLine)
 		for _, line := range more.Evidence {
 			if !slices.Contains(end.Evidence, line) && (!more.Lost || more.Exit != nil) {
 				end.Evidence = append(slices.Clip(end.Evidence), line)
@@ -250,7 +253,7 @@ func (s *sweep) finish(t *Term, more End) {
 		end.Cause = ""
 	}
 	t.End, t.Current = &end, false
-	t.Last, t.over = snapshot.Latest(t.First, end.At), end.At
+	t.Last, t.over = snapshot.Latest(t.First, end.At), snapshot.Latest(end.At, end.lastLine)
 }
 
 // start ends the terms of a container's earlier runs.
@@ -292,32 +295,39 @@ func (s *sweep) endOfYield(f *fact) time.Time {
 	return f.to.Add(s.lease + slack)
 }
 
-// yield marks the one term that a yield was about. A yield makes a request conflict, and
-// the deadline may cut the last one short. Some programs then panic to stop.
+// yield marks the one term that a yield was about.
 func (s *sweep) yield(f *fact) {
-	ofYield := []electorlog.Cause{"", electorlog.Conflict, electorlog.Timeout, electorlog.ClientThrottled, electorlog.Crash}
-	endedInTime := func(t *Term) bool {
-		if t.End != nil && f.source == FromLock && !t.End.Lost && !t.End.ExitedAsLoser() {
-			// A placeholder does not say when it came. It was first written a second before its last write, or long before.
-			return f.to.Add(-s.lease).Sub(t.End.At) <= slack
-		}
-		return t.End != nil && !t.End.At.Before(f.from.Add(-slack))
-	}
-	t := s.latest(func(t *Term) bool {
-		before := !t.Began || t.First.Before(f.from.Add(slack))
-		return before && (t.is(f.who) || f.who.Identity == "" && endedInTime(t))
-	})
-	if t == nil {
-		return
-	}
+	t := s.latest(func(t *Term) bool { return t.is(f.who) && (!t.Began || t.First.Before(f.from.Add(slack))) })
 	switch {
-	case endedInTime(t) && slices.Contains(ofYield, t.End.Cause):
-		t.End.Yielded, t.End.Cause, t.End.Sources = true, "", withSources(t.End.Sources, f.source)
-		t.blocked = snapshot.Latest(t.blocked, f.over)
+	case t == nil:
+	case t.End != nil && f.from.Sub(t.End.At) <= slack:
+		t.yielded(f)
 	case t.End == nil && f.sure:
 		t.End, t.Current = &End{At: f.from, Yielded: true, Sources: []Source{f.source}}, false
 		t.Last = snapshot.Latest(t.First, f.from)
 		t.bound(f.to)
+	}
+}
+
+// block marks the term that a placeholder ended. A yield writes that twice, a second apart, and
+// a hold goes on writing it. So an earlier end is its doing only if the elector found its lock taken.
+func (s *sweep) block(f *fact) {
+	t := s.latest(func(t *Term) bool { return !t.Current })
+	if t == nil || t.End == nil || f.from.Sub(t.End.At) > slack {
+		return
+	}
+	end := t.End
+	failedBefore := !end.failing.IsZero() && end.At.Sub(end.failing) >= time.Second && end.Cause != electorlog.Conflict
+	if f.to.Sub(end.At) <= slack || end.Lost && !failedBefore {
+		t.yielded(f)
+	}
+}
+
+// yielded puts the end of t down to a yield, unless it has a cause that no yield gives.
+func (t *Term) yielded(f *fact) {
+	if end := t.End; end.looksDisplaced() || end.Cause == electorlog.Crash { // Some programs panic to stop.
+		end.Yielded, end.Cause, end.Sources = true, "", withSources(end.Sources, f.source)
+		t.blocked = snapshot.Latest(t.blocked, f.over)
 	}
 }
 
@@ -332,8 +342,7 @@ func (s *sweep) unlock(f *fact) {
 			continue
 		}
 		t.unlocked = true
-		if end := t.End; end != nil && (end.Lost || end.ExitedAsLoser()) && !end.Yielded &&
-			slices.Contains([]electorlog.Cause{"", electorlog.Conflict, electorlog.Timeout, electorlog.ClientThrottled}, end.Cause) {
+		if end := t.End; end != nil && (end.Lost || end.ExitedAsLoser()) && !end.Yielded && end.looksDisplaced() {
 			end.Cause, end.Sources = electorlog.LockDeleted, withSources(end.Sources, f.source)
 			end.Evidence = append(slices.Clip(end.Evidence), "the lock was deleted and made anew at "+f.from.UTC().Format(time.RFC3339)+", during that term")
 		}

@@ -42,7 +42,7 @@ func (p *Plan) findDoubtful() map[snapshot.Key]bool {
 		if h.Pod != nil && at.After(led[h.PodKey]) {
 			led[h.PodKey] = at
 		}
-		if event.ByElect || says == snapshot.Yielded && strings.HasSuffix(event.Message, methodNote(Ask)) {
+		if event.ByElect || says == snapshot.Yielded && strings.Contains(event.Message, methodNote(Ask)) {
 			rejoins[h.PodKey] = true // It uses pkg/elect.
 		}
 	}

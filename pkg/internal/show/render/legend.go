@@ -138,6 +138,9 @@ func caveats(t *history.Timeline, legends []legend) (notes []string) {
 	if slices.ContainsFunc(legends, func(l legend) bool { return l.partial }) {
 		notes = append(notes, "The figures leave out the time of which nothing is known: there may have been more handovers, and longer gaps.")
 	}
+	if n := t.Len() - len(legends); n > 0 {
+		notes = append(notes, fmt.Sprintf("This leaves out %s of which nothing is known in this time. To see other times, use --since and --until.", Count(n, "election")))
+	}
 	for _, l := range legends {
 		if l.missing > 0 {
 			notes = append(notes, fmt.Sprintf("The lock of %.150s has counted %s that nothing else shows.", l.name, Count(l.missing, "handover")))

@@ -179,7 +179,7 @@ func scrape(address string) (judge.Answer, error) {
 }
 
 // startRecording starts watch --record. askForThePast ends it, and asks timeline
-// about the cluster, a snapshot of it, and the recording.
+// about the cluster, a snapshot of it, the recording, and those two together.
 func (s *stage) startRecording() (askForThePast func()) {
 	s.t.Helper()
 	recording, snapshot := filepath.Join(s.dir, judge.RecordingFile), filepath.Join(s.dir, judge.SnapshotFile)
@@ -196,6 +196,7 @@ func (s *stage) startRecording() (askForThePast func()) {
 		watch.stop()
 		s.ask("timeline", "-o", "json", "-f", snapshot)
 		s.ask("timeline", "-o", "json", "-f", recording)
+		s.ask("timeline", "-o", "json", "-f", snapshot, "-f", recording)
 		s.ask("timeline", "-o", "json", recording)
 	}
 }

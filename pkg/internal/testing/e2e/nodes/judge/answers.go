@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +31,7 @@ func (c Case) Judge() []Statement {
 const (
 	ofSnapshot  = "timeline of a snapshot"
 	ofRecording = "timeline of a recording"
+	ofBoth      = "timeline of both"
 	// watchLines is for a recording as an argument, whose lines are printed as they are.
 	watchLines = "watch"
 )
@@ -37,6 +39,8 @@ const (
 func (a Answer) command() string {
 	for i, arg := range a.Args {
 		switch name := filepath.Base(arg); {
+		case name == SnapshotFile && slices.ContainsFunc(a.Args, func(arg string) bool { return filepath.Base(arg) == RecordingFile }):
+			return ofBoth
 		case name == SnapshotFile:
 			return ofSnapshot
 		case name == RecordingFile && a.Args[i-1] == "-f":

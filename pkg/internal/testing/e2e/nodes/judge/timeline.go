@@ -149,7 +149,9 @@ func (h *hearing) ledAlone(pod string, span truth.Span) Verdict {
 	return True
 }
 
-func (h *hearing) recorded() bool { return h.command() == watchLines || h.command() == ofRecording }
+func (h *hearing) recorded() bool {
+	return slices.Contains([]string{watchLines, ofRecording, ofBoth}, h.command())
+}
 
 // compareStories holds the three timelines against each other. The cluster and its
 // snapshot must tell the same. A recording has seen more, and must have every leader
