@@ -36,7 +36,7 @@ func (fs facts) limit(terms []*Term) {
 			}
 			t.makeWayFor(next)
 		}
-		if !lastRenewal.IsZero() && !t.Current && (!t.unlocked || fs.waitsOutDeletion) && !t.rival {
+		if !lastRenewal.IsZero() && !t.Current && (!t.unlocked || t.lapsed || fs.waitsOutDeletion) && !t.rival {
 			fs.allowForPause(t, snapshot.Latest(snapshot.Latest(lastRenewal, t.written), t.First))
 		}
 	}

@@ -263,6 +263,15 @@ func TestStories(t *testing.T) {
 	}
 }
 
+func TestARecordingShowsThePauseOfALeaderWhoseLockWasDeleted(t *testing.T) {
+	t.Parallel()
+	watch := recorded(t, "0 Observed to=cart-0_1 lease=15; 47 Deleted; 50 Elected to=cart-1_1 lease=15 gap=12; 100 Stopped")
+	clues := []clue{logged("cart-0", 0, 80, lost(""), failing(70)), record{"cart-1_1", 50, 50, 99, 100, 0}.clue}
+	if got, want := spansOf(firstLane(timelineOf(clues, watch))), "cart-0:47 ?:23 cart-0+cart-1:10 cart-1:20"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestLogsThatNameNoLockAreNotOneElection(t *testing.T) {
 	t.Parallel()
 	nameless := func(r *electorlog.Run) { r.Lock = snapshot.Key{} }

@@ -261,8 +261,8 @@ func (r *tracker) failedJustBefore(at time.Time) bool {
 }
 
 func (r *tracker) fail(s statement, at time.Time) {
-	if r.ended && r.Cause != "" && r.CauseText != "" {
-		return
+	if r.ended && r.Cause != "" && (r.CauseText != "" || !r.Cause.outOfTime()) {
+		return // An earlier failure has given the cause, or the loss itself has.
 	}
 	if !r.failedJustBefore(at) {
 		r.forgetFailures()
