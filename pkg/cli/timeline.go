@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -188,8 +189,12 @@ func (o *timelineOptions) run(ctx context.Context) (err error) {
 		return answer.MissingErr()
 	case t.Len() > 0:
 		return o.print(t)
+	case len(o.recordings) > 0 && len(o.filter.Names) > 0:
+		return fmt.Errorf("nothing to draw: no election named %s was recorded; leave out the names and -n to draw all", strings.Join(o.filter.Names, " or "))
+	case len(o.recordings) > 0 && o.filter.Namespace != "":
+		return fmt.Errorf("nothing to draw: no election in %s namespace was recorded; leave out -n to draw all", o.filter.Namespace)
 	case len(o.recordings) > 0:
-		return o.filter.ErrNoneRecorded()
+		return errors.New("nothing to draw: the watch saw no election; record with -n NAMESPACE or -A")
 	case len(answer.Elections)+len(answer.Snapshot.Runs) == 0:
 		o.scope.sayEmpty()
 	default:

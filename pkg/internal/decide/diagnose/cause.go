@@ -32,7 +32,7 @@ func (p *pass) runsOf(v *election.Vacancy) []*electorlog.Run {
 	for _, pod := range v.Pods {
 		runs = append(runs, p.past.RunsIn(pod, election.Elector(pod, v.Primary()))...)
 	}
-	return history.LastRuns(slices.DeleteFunc(runs, func(r *electorlog.Run) bool {
+	return electorlog.LastRuns(slices.DeleteFunc(runs, func(r *electorlog.Run) bool {
 		return r.Lock.Name != "" && v.Lock.Name != "" && r.Lock.Name != v.Lock.Name
 	}))
 }
@@ -70,7 +70,7 @@ func (p *pass) setCauseOfVacancy(f *Finding, v *election.Vacancy) {
 // elector's errors show one of these.
 func (p *pass) confirmCause(f Finding, v *election.Vacancy, causes ...electorlog.Cause) Finding {
 	if r := p.failingRun(v); r != nil && slices.Contains(causes, r.Cause) {
-		f.Cause, f.Evidence = r.Cause, append(f.Evidence, history.Lines(r)...)
+		f.Cause, f.Evidence = r.Cause, append(f.Evidence, r.Lines()...)
 		f.explainFailures(r)
 	}
 	return f

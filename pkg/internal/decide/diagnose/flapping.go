@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -120,7 +121,7 @@ func (p *pass) seenHandovers(e *election.Election) rate {
 	if w.was == nil {
 		return rate{}
 	}
-	n := history.HandoversBetween(w.was, l)
+	n := l.Transitions - w.was.Transitions // The electors' own count also has those that came and went.
 	if n < watchedHandovers || w.span/time.Duration(n) > recently/recentElections || n-p.newPods(e, w.was.Now)-p.yields(e, w.was.Now) < watchedHandovers {
 		return rate{}
 	}
@@ -168,7 +169,7 @@ func (p *pass) replaced(e *election.Election, event *snapshot.Event) bool {
 func (p *pass) countedTransitions(e *election.Election) rate {
 	l := e.Primary()
 	term, created := l.Now.Sub(l.Acquired()), l.Object.GetCreationTimestamp().Time
-	if l.Status != election.LockLive || l.Acquired().IsZero() || term > recently || l.Transitions < 10 || p.past.Routine(e) {
+	if l.Status != election.LockLive || l.Acquired().IsZero() || term > recently || l.Transitions < 10 || p.routine(e) {
 		return rate{}
 	}
 	count := fmt.Sprintf("the lock counts %d transitions", l.Transitions)
@@ -184,6 +185,20 @@ func (p *pass) countedTransitions(e *election.Election) rate {
 	}
 	return rate{every, fmt.Sprintf("%s since it was created %s, one every %s, and the present leader began %s",
 		count, ago(l.Now, created), election.Span(every), ago(l.Now, l.Acquired()))}
+}
+
+// routine reports whether a new pod or a yield explains the last handover of e.
+func (p *pass) routine(e *election.Election) bool {
+	const startUp = time.Minute
+	l := e.Primary()
+	if former := p.past.Story(e).Former(); former != nil && former.End != nil && l.Acquired().Sub(former.End.At).Abs() <= 2*startUp {
+		if former.End.Yielded || endedInTrouble(former) {
+			return former.End.Yielded
+		}
+	}
+	return slices.ContainsFunc(p.PodIndex.Replicas(e), func(pod *snapshot.Pod) bool {
+		return pod.Terminating() || l.Acquired().Sub(pod.Created).Abs() <= 2*l.Length()+startUp
+	})
 }
 
 // restartLoop returns evidence if the container restarts often, and has not stopped.

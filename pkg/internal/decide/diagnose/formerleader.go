@@ -58,7 +58,7 @@ func (p *pass) runsOn(s *history.Story, r *electorlog.Run, pod *snapshot.Pod) st
 func (p *pass) formerLeaderFinding(key snapshot.Key, r *electorlog.Run, pod *snapshot.Pod, evidence string) Finding {
 	f := Finding{
 		Subject: Subject{Key: key}, Cause: r.Cause,
-		Evidence: append(history.Lines(r), evidence),
+		Evidence: append(r.Lines(), evidence),
 		Advice:   "Either it still works without the lock, or it will never take over. Look at what it has done since, and restart it:",
 		explains: []Code{LostLease},
 	}

@@ -95,7 +95,7 @@ func (p *pass) podOf(pod, lock snapshot.Key) *snapshot.Pod { return p.Snapshot.P
 
 // lastRuns returns the last run of each replica that logged about a lock.
 func (p *pass) lastRuns(key snapshot.Key) []*electorlog.Run {
-	return history.LastRuns(p.past.Runs(key))
+	return electorlog.LastRuns(p.past.Runs(key))
 }
 
 func (p *pass) electionOf(l *election.Lock) *election.Election {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
@@ -13,7 +12,7 @@ import (
 
 // setCauseOfRun gives f the failures of a run and their remedy, even if their cause is not known.
 func (p *pass) setCauseOfRun(f *Finding, r *electorlog.Run) {
-	f.Cause, f.Evidence = r.Cause, slices.Concat(history.Lines(r), []string{failuresLine(r)}, f.Evidence)
+	f.Cause, f.Evidence = r.Cause, slices.Concat(r.Lines(), []string{failuresLine(r)}, f.Evidence)
 	p.setRemedy(f, r.Cause.Remedy(r.User), culprit{r.Lock, r.Pod, r.Container})
 	onlyLogs := len(p.Snapshot.Locks)+len(p.Snapshot.Pods) == 0 && !p.Snapshot.Live
 	if onlyLogs && !r.Cause.Lasting() {

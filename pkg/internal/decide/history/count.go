@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -33,15 +32,6 @@ func count(spans []Span, since time.Time) (c Counts) {
 		leader = s.Terms[0]
 	}
 	return c
-}
-
-// HandoversBetween counts the handovers between two readings of one lock. The
-// electors' own count shows also those that came and went in between.
-func HandoversBetween(was, is *election.Lock) int {
-	if was.Holder != "" && is.Holder != "" && was.Holder != is.Holder {
-		return max(1, is.Transitions-was.Transitions)
-	}
-	return max(0, is.Transitions-was.Transitions)
 }
 
 // Counter counts the changes of one election as they come, in bounded memory.

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -147,19 +146,6 @@ func (p *Past) ShowsTrouble() bool {
 	})
 }
 
-// Routine reports whether a new pod or a yield explains the last handover of e.
-func (p *Past) Routine(e *election.Election) bool {
-	l := e.Primary()
-	if former := p.Story(e).Former(); former != nil && former.End != nil && l.Acquired().Sub(former.End.At).Abs() <= shutdownTime {
-		if end := former.End; end.Yielded || end.Lost || end.Cause != "" {
-			return end.Yielded
-		}
-	}
-	return slices.ContainsFunc(p.pods.Replicas(e), func(pod *snapshot.Pod) bool {
-		return pod.Terminating() || l.Acquired().Sub(pod.Created).Abs() <= 2*l.Length()+shutdownTime/2
-	})
-}
-
 // Survivors returns the replicas that may have lost the lock of e lately, and still run the
 // same process. Only their logs show whether they went on as standbys.
 func (p *Past) Survivors(e *election.Election) (pods []*snapshot.Pod) {
@@ -184,49 +170,4 @@ func (p *Past) Survivors(e *election.Election) (pods []*snapshot.Pod) {
 	return slices.DeleteFunc(p.pods.Replicas(e), func(pod *snapshot.Pod) bool {
 		return !runsSince(pod, l.Acquired().Add(-l.Length()-clockError))
 	})
-}
-
-// LastRuns returns the last run of each process among runs, in their order.
-func LastRuns(runs []*electorlog.Run) (last []*electorlog.Run) {
-	type process struct {
-		writer    string
-		pod       snapshot.Key
-		container string
-	}
-	index := map[process]int{}
-	for _, r := range runs {
-		key := process{pod: r.Pod, container: r.Container}
-		if r.Pod.Name == "" {
-			key.writer = r.Writer()
-		}
-		if i, seen := index[key]; !seen {
-			index[key], last = len(last), append(last, r)
-		} else if !r.Until.Before(last[i].Until) {
-			last[i] = r
-		}
-	}
-	return last
-}
-
-// Lines returns the elector's lines that show the Cause and the loss of a run, each
-// with its source. A saved snapshot has no text, and so gives the cause alone.
-func Lines(r *electorlog.Run) (lines []string) {
-	add := func(at time.Time, text string) {
-		source := r.Writer()
-		if !at.IsZero() {
-			source += ", " + at.Format(time.RFC3339)
-		}
-		lines = append(lines, source+": "+text)
-	}
-	if r.CauseText != "" {
-		add(r.LastFailure, r.CauseText)
-	} else if r.Cause != "" && r.Cause != electorlog.Crash {
-		add(r.LastFailure, "a request for the lock failed ("+string(r.Cause)+")")
-	}
-	if r.Lost && r.Cause == electorlog.Crash {
-		add(r.Until, cmp.Or(r.LossText, "the program crashed"))
-	} else if r.Lost {
-		add(r.Until, cmp.Or(r.LossText, "the elector lost the lock"))
-	}
-	return lines
 }

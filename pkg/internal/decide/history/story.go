@@ -1,7 +1,6 @@
 package history
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -30,12 +29,13 @@ type Story struct {
 }
 
 // with returns the story that s and more facts tell.
-func (s Story) with(more facts) *Story {
-	known := s.facts
-	s.facts = facts{
-		list: slices.Concat(known.list, more.list), lease: max(known.lease, more.lease), end: snapshot.Latest(known.end, more.end),
-		waitsOutDeletion: known.waitsOutDeletion || more.waitsOutDeletion,
-		oneLock:          more.oneLock && (known.oneLock || s.Election == nil || known.list == nil),
+func (s Story) with(more ...facts) *Story {
+	s.facts.list, s.facts.oneLock = slices.Clip(s.facts.list), s.facts.oneLock || s.Election == nil || s.facts.list == nil
+	for _, fs := range more {
+		s.facts = facts{
+			list: append(s.facts.list, fs.list...), lease: max(s.facts.lease, fs.lease), end: snapshot.Latest(s.facts.end, fs.end),
+			oneLock: s.facts.oneLock && fs.oneLock, waitsOutDeletion: s.facts.waitsOutDeletion || fs.waitsOutDeletion,
+		}
 	}
 	s.Terms = s.facts.terms()
 	s.complete, s.Missing = s.facts.uncounted(s.Terms)
@@ -47,23 +47,11 @@ func (s *Story) Former() *Term {
 	return s.LastTerm(func(t *Term) bool { return !t.Current })
 }
 
-// FormerWithPod is Former for a caller that wants its log. It says why that cannot be had.
-func (s *Story) FormerWithPod() (*Term, error) {
-	term := s.Former()
-	switch {
-	case term == nil:
-		return nil, fmt.Errorf("%s: no earlier leader is known from Events, container statuses or logs; to see the present one's log, leave out --previous", s.Key)
-	case term.Match == election.Vanished:
-		return nil, fmt.Errorf("%s: the last leader, pod %s, is gone, and its log with it; look for that name in your log store", s.Key, term.Name())
-	case term.Pod == nil:
-		return nil, fmt.Errorf("%s: the last leader was %s, whose pod is not known; look for that name in your log store", s.Key, term.Name())
-	}
-	return term, nil
-}
-
 // LastTerm returns the latest term that fits, or nil.
-func (s *Story) LastTerm(fits func(*Term) bool) *Term {
-	for _, t := range slices.Backward(s.Terms) {
+func (s *Story) LastTerm(fits func(*Term) bool) *Term { return lastOf(s.Terms, fits) }
+
+func lastOf(terms []*Term, fits func(*Term) bool) *Term {
+	for _, t := range slices.Backward(terms) {
 		if fits(t) {
 			return t
 		}

@@ -74,7 +74,7 @@ func withSources(sources []Source, more ...Source) []Source {
 
 // noteLoss adds what the log of a run that lost its lock shows.
 func (end *End) noteLoss(r *electorlog.Run) {
-	end.Lost, end.Cause, end.Evidence = r.Cause != electorlog.Crash, r.Cause, append(Lines(r), end.Evidence...)
+	end.Lost, end.Cause, end.Evidence = r.Cause != electorlog.Crash, r.Cause, append(r.Lines(), end.Evidence...)
 	if end.At = cmp.Or(r.Until, end.At); r.FirstFailure.Before(r.Until) {
 		end.failing = r.FirstFailure
 	}

@@ -82,14 +82,7 @@ func (s *sweep) steps(list []fact) (steps []step) {
 func (s *sweep) recent() []*Term { return s.terms[max(0, len(s.terms)-lookBack):] }
 
 // latest returns the last of the terms so far that fits, or nil.
-func (s *sweep) latest(fits func(*Term) bool) *Term {
-	for _, t := range slices.Backward(s.recent()) {
-		if fits(t) {
-			return t
-		}
-	}
-	return nil
-}
+func (s *sweep) latest(fits func(*Term) bool) *Term { return lastOf(s.recent(), fits) }
 
 // succeeded reports whether another took the lock after the last sign of t, and before a time.
 func (s *sweep) succeeded(t *Term, before time.Time) bool {

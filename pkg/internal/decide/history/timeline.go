@@ -2,8 +2,6 @@ package history
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -44,17 +42,6 @@ type Filter struct {
 func (f Filter) Keeps(key snapshot.Key) bool {
 	object, _, _ := strings.Cut(key.Name, ":")
 	return agree(f.Namespace, key.Namespace) && (len(f.Names) == 0 || slices.Contains(f.Names, key.Name) || slices.Contains(f.Names, object))
-}
-
-// ErrNoneRecorded is the error for recordings of which f picks nothing.
-func (f Filter) ErrNoneRecorded() error {
-	switch {
-	case len(f.Names) > 0:
-		return fmt.Errorf("nothing to draw: no election named %s was recorded; leave out the names and -n to draw all", strings.Join(f.Names, " or "))
-	case f.Namespace != "":
-		return fmt.Errorf("nothing to draw: no election in %s namespace was recorded; leave out -n to draw all", f.Namespace)
-	}
-	return errors.New("nothing to draw: the watch saw no election; record with -n NAMESPACE or -A")
 }
 
 // NewTimeline joins the elections of an answer, which may be nil, with those of recordings.
@@ -168,13 +155,11 @@ func (t *Timeline) Lanes() iter.Seq[Lane] {
 func (t *Timeline) lane(sources laneSources) Lane {
 	story := sources.story
 	if len(sources.watches) > 0 {
-		recorded := facts{oneLock: true}
+		var recorded []facts
 		for _, w := range sources.watches {
-			more := w.facts(story.Key)
-			recorded.list, recorded.oneLock = append(recorded.list, more.list...), recorded.oneLock && more.oneLock
-			recorded.lease, recorded.end = max(recorded.lease, more.lease), snapshot.Latest(recorded.end, more.end)
+			recorded = append(recorded, w.facts(story.Key))
 		}
-		story = story.with(recorded)
+		story = story.with(recorded...)
 	}
 	spans := story.Spans()
 	lane := Lane{Story: story, Gaps: slices.DeleteFunc(Gaps(spans), func(g Gap) bool { return !g.End.After(t.Start) || g.Start.After(t.End) })}

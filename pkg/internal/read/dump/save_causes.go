@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
@@ -61,7 +60,7 @@ func causesOf(snap *snapshot.Snapshot) (causes []statedCause) {
 	}
 	note(snap.Runs)
 
-	last := sets.New(history.LastRuns(runs)...)
+	last := sets.New(electorlog.LastRuns(runs)...)
 	for _, r := range runs {
 		c := statedCause{
 			Namespace: r.Lock.Namespace, Name: r.Lock.Name, PodNamespace: r.Pod.Namespace, Pod: r.Pod.Name, Container: r.Container,

@@ -66,9 +66,14 @@ func (p *Printer) Leader(ctx context.Context, e *election.Election) error {
 
 // Former prints the log of the last leader before the present one.
 func (p *Printer) Former(ctx context.Context, story *history.Story) error {
-	term, err := story.FormerWithPod()
-	if err != nil {
-		return err
+	term := story.Former()
+	switch {
+	case term == nil:
+		return fmt.Errorf("%s: no earlier leader is known from Events, container statuses or logs; to see the present one's log, leave out --previous", story.Key)
+	case term.Match == election.Vanished:
+		return fmt.Errorf("%s: the last leader, pod %s, is gone, and its log with it; look for that name in your log store", story.Key, term.Name())
+	case term.Pod == nil:
+		return fmt.Errorf("%s: the last leader was %s, whose pod is not known; look for that name in your log store", story.Key, term.Name())
 	}
 	from, request := p.sourceIn(term.Pod, story.Election), p.request()
 	restarts := term.RestartsSince(term.Pod.StatusOf(snapshot.Container{Name: from.container}))

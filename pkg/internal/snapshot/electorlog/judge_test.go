@@ -69,7 +69,7 @@ func TestJudge(t *testing.T) {
 		"the limiter at the deadline":  {timed(0, limiter, 0, gaveUp), "a/b lost timeout"},
 		"no time left for the limiter": {timed(0, getFails+"rate limiter Wait: would exceed context deadline", 0, gaveUp), "a/b lost timeout"},
 		"errors after a loss that states its cause": {
-			timed(0, acquired, 9, `"Stopped leading" lock="a/b" cause="leadership lost: Lease a/b was deleted"`, 11, denied), "a/b lost lock-deleted",
+			timed(0, acquired, 9, `Stopped leading lock=a/b cause="leadership lost: Lease a/b was deleted"`, 11, denied), "a/b lost lock-deleted",
 		},
 		"a deleted lock, and what follows": {
 			timed(0, "Failed to update lock: UID in precondition", 1, "Failed to update lock: resource name may not be empty", 5, getFails+"would exceed context deadline", 5, gaveUp),

@@ -182,3 +182,48 @@ func (r *Run) move(to func(time.Time) time.Time) {
 		}
 	}
 }
+
+// LastRuns returns the last run of each process among runs, in their order.
+func LastRuns(runs []*Run) (last []*Run) {
+	type process struct {
+		writer    string
+		pod       types.NamespacedName
+		container string
+	}
+	index := map[process]int{}
+	for _, r := range runs {
+		key := process{pod: r.Pod, container: r.Container}
+		if r.Pod.Name == "" {
+			key.writer = r.Writer()
+		}
+		if i, seen := index[key]; !seen {
+			index[key], last = len(last), append(last, r)
+		} else if !r.Until.Before(last[i].Until) {
+			last[i] = r
+		}
+	}
+	return last
+}
+
+// Lines returns the elector's lines that show the Cause and the loss of a run, each
+// with its source. A saved snapshot has no text, and so gives the cause alone.
+func (r *Run) Lines() (lines []string) {
+	add := func(at time.Time, text string) {
+		source := r.Writer()
+		if !at.IsZero() {
+			source += ", " + at.Format(time.RFC3339)
+		}
+		lines = append(lines, source+": "+text)
+	}
+	if r.CauseText != "" {
+		add(r.LastFailure, r.CauseText)
+	} else if r.Cause != "" && r.Cause != Crash {
+		add(r.LastFailure, "a request for the lock failed ("+string(r.Cause)+")")
+	}
+	if r.Lost && r.Cause == Crash {
+		add(r.Until, cmp.Or(r.LossText, "the program crashed"))
+	} else if r.Lost {
+		add(r.Until, cmp.Or(r.LossText, "the elector lost the lock"))
+	}
+	return lines
+}
