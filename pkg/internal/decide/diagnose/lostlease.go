@@ -100,8 +100,10 @@ func (p *pass) lossFinding(l history.Loss) Finding {
 	}
 	if p.setCauseOfEnd(&f, key, l.PodKey, *end); f.Cause == "" {
 		f.Evidence = slices.Concat(end.Evidence, f.Evidence)
-		f.Advice = "Nothing that was read shows why. Look for failed requests in the lines before the loss:"
-		f.Commands = []string{p.previousLog(culprit{key, l.PodKey, end.Container})}
+		p.setRemedy(&f, electorlog.Remedy{
+			Advice: "Nothing that was read shows why. Look for failed requests in the lines before the loss:",
+			Looks:  []electorlog.Look{electorlog.AtPreviousLog},
+		}, culprit{key, l.PodKey, end.Container})
 	}
 	switch {
 	case age > history.Lately:

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
@@ -50,7 +51,12 @@ func (p *pass) deniedUser(c culprit) string {
 func (p *pass) setRemedy(f *Finding, remedy electorlog.Remedy, c culprit) {
 	f.Advice, f.Commands = remedy.Advice, nil
 	for _, look := range remedy.Looks {
-		f.Commands = append(f.Commands, p.lookAt(look, c))
+		if look != electorlog.AtPreviousLog || c.pod.Name != "" { // No command shows the log of an unknown pod.
+			f.Commands = append(f.Commands, p.lookAt(look, c))
+		}
+	}
+	if len(f.Commands) == 0 {
+		f.Advice = strings.TrimSuffix(f.Advice, ":") + "."
 	}
 }
 
@@ -84,12 +90,8 @@ func (p *pass) lookAt(look electorlog.Look, c culprit) string {
 	return p.onPod("describe", pod)
 }
 
-// previousLog returns the command for the log of a container's last run or, if its pod
-// is not known, for finding that.
+// previousLog returns the command for the log of a container's last run.
 func (p *pass) previousLog(c culprit) string {
-	if c.pod.Name == "" {
-		return p.Kubectl.Line(c.lock.Namespace, "get", "pods")
-	}
 	flags := []string{"--previous", "--tail=100"}
 	if c.container != "" {
 		flags = append(flags, "--container="+c.container)

@@ -6,6 +6,7 @@ package election
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -24,6 +25,9 @@ type Election struct {
 	// Notes are sentences on what State alone does not tell.
 	Notes []string
 }
+
+// String returns NAMESPACE/NAME, or NAME if only a log tells of e, and names no namespace.
+func (e *Election) String() string { return strings.TrimPrefix(e.Key.String(), "/") }
 
 // Primary returns the lock that says most about the state.
 func (e *Election) Primary() *Lock { return e.Locks[0] }

@@ -117,10 +117,10 @@ func AllCaveats(elections []*Election) (caveats []string) {
 			}
 		}
 		if i := slices.IndexFunc(e.Locks, (*Lock).undated); i >= 0 && e.State == Unknown {
-			undated = append(undated, fmt.Sprintf("%s: %s", e.Key, e.Locks[i].whyUnknown()))
+			undated = append(undated, fmt.Sprintf("%s: %s", e, e.Locks[i].whyUnknown()))
 		}
 		for _, caveat := range own {
-			caveats = append(caveats, fmt.Sprintf("%s: %s", e.Key, caveat))
+			caveats = append(caveats, fmt.Sprintf("%s: %s", e, caveat))
 		}
 	}
 	if len(undated) > 1 {

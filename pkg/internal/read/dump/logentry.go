@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog/dialect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog/unwrap"
 )
 
@@ -80,20 +82,63 @@ func (f *entryFields) addText(name, value string) {
 	*f = append(*f, unwrap.Field{Key: key, Value: value})
 }
 
-// entry returns false if no field is a message.
-func (f entryFields) entry() (e logEntry, ok bool) {
-	for _, name := range slices.Backward(messageNames) {
+// export gathers the entries of one file.
+type export struct {
+	entries []logEntry
+	// messageKey is that of the last field that was found to be a message by its content.
+	messageKey string
+}
+
+// addByName adds an entry if a field has a known name for the message.
+func (x *export) addByName(f entryFields) {
+	for _, name := range messageNames {
 		if i := slices.IndexFunc(f, func(field unwrap.Field) bool { return field.Key == name && field.Value != "" }); i >= 0 {
-			e.message = strings.Clone(f[i].Value)
+			x.entries = append(x.entries, f.entry(f[i].Value))
+			return
 		}
 	}
+}
+
+// addByContent takes for the message the field that has an elector's, or had one in an earlier entry.
+func (x *export) addByContent(f entryFields) {
+	message := f.only(func(field unwrap.Field) bool { return x.messageKey != "" && field.Key == x.messageKey })
+	if i := slices.IndexFunc(f, func(field unwrap.Field) bool { return isElectors(field.Value) }); i >= 0 && !isElectors(message) {
+		x.messageKey, message = f[i].Key, f[i].Value
+	}
+	if message == "" {
+		return
+	}
+	e := f.entry(message)
+	if e.at.At.IsZero() { // A number could be anything.
+		e.at = unwrap.ParseTime(f.only(func(field unwrap.Field) bool {
+			return strings.Contains(field.Value, ":") && !unwrap.ParseTime(field.Value).At.IsZero()
+		}))
+	}
+	x.entries = append(x.entries, e)
+}
+
+// isElectors reports whether a text, read as a log, shows an election.
+func isElectors(text string) bool {
+	return dialect.Mentions([]byte(text)) && len(electorlog.Parse(text)) > 0
+}
+
+// only returns the value of the one field that fits, or "".
+func (f entryFields) only(fits func(unwrap.Field) bool) string {
+	if i := slices.IndexFunc(f, fits); i >= 0 && !slices.ContainsFunc(f[i+1:], fits) {
+		return f[i].Value
+	}
+	return ""
+}
+
+func (f entryFields) entry(message string) logEntry {
+	e := logEntry{message: strings.Clone(message)}
 	for _, name := range slices.Backward(timeNames) {
 		if at := unwrap.ParseTime(unwrap.Record{Fields: f}.Field(name)); !at.At.IsZero() {
 			e.at = at
 		}
 	}
 	e.writer = unwrap.PodWriter(snapshot.Key{Namespace: f.object(namespaceNames), Name: f.object(podNames)}, f.object(containerNames))
-	return e, e.message != ""
+	return e
 }
 
 // object returns the first field of these names that has the name of an object.
@@ -111,8 +156,8 @@ func (f entryFields) object(names []string) string {
 // entryLists is a constant table of the keys under which the stores' APIs list entries.
 var entryLists = []string{"data", "result", "results", "hits", "events", "logEvents", "entries", "logs"}
 
-// findEntries takes an entry, a list of them, or the answer of a store's API.
-func findEntries(value any, add func(logEntry)) {
+// findByName takes an entry, a list of them, or the answer of a store's API.
+func (x *export) findByName(value any) {
 	var fields entryFields
 	switch value := value.(type) {
 	case []any:
@@ -121,29 +166,51 @@ func findEntries(value any, add func(logEntry)) {
 				name, _ := cell["field"].(string)
 				fields.add(name, cell["value"])
 			} else {
-				findEntries(element, add)
+				x.findByName(element)
 			}
 		}
 	case map[string]any:
 		if lines, ok := value["values"].([]any); ok && value["stream"] != nil {
-			findLokiEntries(value["stream"], lines, add)
+			x.addLokiEntries(value["stream"], lines)
 			return
 		}
-		found := false
+		before := len(x.entries)
 		for _, key := range entryLists {
-			findEntries(value[key], func(e logEntry) { found = true; add(e) })
+			x.findByName(value[key])
 		}
-		if !found {
+		if len(x.entries) == before {
 			fields.add("", value)
 		}
 	}
-	if e, ok := fields.entry(); ok {
-		add(e)
+	x.addByName(fields)
+}
+
+// findByContent takes an object for an entry, unless it has a list of them at any depth.
+func (x *export) findByContent(value any) {
+	before := len(x.entries)
+	x.findInLists(value)
+	if object, isObject := value.(map[string]any); isObject && len(x.entries) == before {
+		var fields entryFields
+		fields.add("", object)
+		x.addByContent(fields)
 	}
 }
 
-// findLokiEntries takes pairs of a time and a line.
-func findLokiEntries(labels any, lines []any, add func(logEntry)) {
+func (x *export) findInLists(value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, element := range value {
+			x.findByContent(element)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			x.findInLists(value[key])
+		}
+	}
+}
+
+// addLokiEntries takes pairs of a time and a line.
+func (x *export) addLokiEntries(labels any, lines []any) {
 	var stream entryFields
 	stream.add("labels", labels)
 	for _, line := range lines {
@@ -152,8 +219,6 @@ func findLokiEntries(labels any, lines []any, add func(logEntry)) {
 			fields.add("timestamp", pair[0])
 			fields.add("line", pair[1])
 		}
-		if e, ok := fields.entry(); ok {
-			add(e)
-		}
+		x.addByName(fields)
 	}
 }

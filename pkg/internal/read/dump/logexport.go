@@ -3,7 +3,6 @@ package dump
 import (
 	"bufio"
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog/dialect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog/unwrap"
 )
 
@@ -30,26 +30,37 @@ var (
 	storeKey   = regexp.MustCompile(`"(textPayload|jsonPayload|_source|@message|logStreamName|resultType)"`)
 	likelyKey  = regexp.MustCompile(`"(pod_name|kubernetes\.pod\.name)"|"line"\s*:\s*"\d*[^"\d]|"(kubernetes|labels)"\s*:\s*\{`)
 	messageKey = regexp.MustCompile(`"(message|msg|log)"\s*:\s*"`)
+	// loggerKey is a key for the message that only programs write.
+	loggerKey = regexp.MustCompile(`"(M|@m|event)"\s*:\s*"`)
 )
 
-// exportReader passes on the entries of an export.
-type exportReader func(r io.Reader, add func(logEntry)) error
+// exportReader adds the entries in r to an export.
+type exportReader func(x *export, r io.Reader) error
 
-// exportOf returns the reader for a file that begins so, or nil if it is no export. Above it
-// may be a prompt, a code fence, or a spreadsheet's title.
+// exportOf returns the reader for a file that begins so, or nil if it is no export. Names that
+// are known count for more than the shape of the text.
 func exportOf(head []byte) exportReader {
+	if read := findExport(head, namedCSVOf, jsonExportOf); read != nil {
+		return read
+	}
+	return findExport(head, unnamedCSVOf, unnamedJSONOf)
+}
+
+// findExport tries the first lines. Above an export may be a prompt, a code fence, or a
+// spreadsheet's title.
+func findExport(head []byte, csvOf, jsonOf func([]byte) exportReader) exportReader {
 	const mostAbove = 5
 	for above, lines := 0, 0; lines <= mostAbove && above < len(head); lines++ {
 		rest := head[above:]
 		start := exportStart.FindSubmatch(rest)
-		read := csvExportOf(firstLine(rest))
+		read := csvOf(rest)
 		if start != nil && !slices.Contains(objectKeys, string(start[1])) {
-			read = jsonExportOf(bytes.TrimSpace(rest))
+			read = jsonOf(bytes.TrimSpace(rest))
 		}
 		if read != nil {
-			return func(r io.Reader, add func(logEntry)) error {
+			return func(x *export, r io.Reader) error {
 				_, _ = io.CopyN(io.Discard, r, int64(above)) // These were peeked at.
-				return read(r, add)
+				return read(x, r)
 			}
 		}
 		if start != nil || unwrap.HasTime(firstLine(rest)) || dumpLine.Match(firstLine(rest)) {
@@ -64,17 +75,31 @@ func jsonExportOf(head []byte) exportReader {
 	switch first := firstLine(head); {
 	case first[0] == '{' && json.Valid(first):
 		// Programs log lines of JSON too, and those stream.
-		if storeKey.Match(first) || likelyKey.Match(first) && !isLoggers(first) || len(entriesOfLine(first)) > 1 {
-			return readJSONLines
+		if storeKey.Match(first) || likelyKey.Match(first) && !isLoggers(first) || len(entriesIn(first)) > 1 {
+			return (*export).readJSONLines
 		}
 	case storeKey.Match(head):
-		return readJSONExport
+		return (*export).readJSON
 	case errors.As(json.NewDecoder(bytes.NewReader(head)).Decode(new(json.RawMessage)), new(*json.SyntaxError)):
 		// It is a log whose first line was cut or edited.
 	case (likelyKey.Match(head) || messageKey.Match(head)) && !bytes.Contains(head, []byte(`"apiVersion"`)):
-		return readJSONExport
+		return (*export).readJSON
 	}
 	return nil
+}
+
+// unnamedJSONOf takes JSON in which an elector's message is under a key that is not known.
+func unnamedJSONOf(head []byte) exportReader {
+	if !dialect.Mentions(head) || bytes.Contains(head, []byte(`"apiVersion"`)) || loggerKey.Match(head) || isElectors(string(head)) {
+		return nil
+	}
+	switch first := firstLine(head); {
+	case !slices.ContainsFunc(entriesIn(head), func(e logEntry) bool { return isElectors(e.message) }):
+		return nil
+	case first[0] == '{' && json.Valid(first):
+		return (*export).readJSONLines
+	}
+	return (*export).readJSON
 }
 
 // isLoggers reports whether an object has the fields of a program's own logger.
@@ -87,13 +112,15 @@ func isLoggers(object []byte) bool {
 // readExport returns the entries oldest first.
 func readExport(read exportReader, r io.Reader) (entries []logEntry, err error) {
 	limited := limit(r, maxExportSize, errExportSize)
-	err = read(limited, func(e logEntry) { entries = append(entries, e) })
+	var x export
+	err = read(&x, limited)
 	if err == nil && !errors.Is(limited.err, io.EOF) {
 		err = limited.err // A decoder may take it for the end.
 	}
 	if err != nil {
 		return nil, err
 	}
+	entries = x.entries
 	if slices.ContainsFunc(entries, func(e logEntry) bool { return e.at.At.IsZero() }) {
 		return entries, nil // The times in the messages will show the order.
 	}
@@ -104,13 +131,11 @@ func readExport(read exportReader, r io.Reader) (entries []logEntry, err error) 
 	return entries, nil
 }
 
-func readJSONLines(r io.Reader, add func(logEntry)) error {
+func (x *export) readJSONLines(r io.Reader) error {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, maxObjectSize)
 	for lines.Scan() {
-		for _, e := range entriesOfLine(lines.Bytes()) {
-			add(e)
-		}
+		_ = x.readJSON(bytes.NewReader(lines.Bytes())) // A line may be a prompt.
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		return errObjectSize
@@ -118,32 +143,33 @@ func readJSONLines(r io.Reader, add func(logEntry)) error {
 	return lines.Err()
 }
 
-// entriesOfLine returns none for a line that is not JSON, such as a prompt.
-func entriesOfLine(line []byte) (entries []logEntry) {
-	_ = readJSONExport(bytes.NewReader(line), func(e logEntry) { entries = append(entries, e) })
-	return entries
+// entriesIn returns those of JSON, as far as it is whole.
+func entriesIn(text []byte) []logEntry {
+	var x export
+	_ = x.readJSON(bytes.NewReader(text))
+	return x.entries
 }
 
-// readJSONExport takes documents one after the other, and an array an element at a time.
-func readJSONExport(r io.Reader, add func(logEntry)) error {
+// readJSON takes documents one after the other, and an array an element at a time.
+func (x *export) readJSON(r io.Reader) error {
 	text := bufio.NewReader(r)
 	head, _ := text.Peek(lookahead) // A failure comes again with the next read.
 	decoder := json.NewDecoder(text)
 	decoder.UseNumber()
 	if bytes.HasPrefix(bytes.TrimSpace(head), []byte("[")) {
 		_, _ = decoder.Token() // It is the bracket.
-		if err := decodeEntries(decoder, add); err != nil {
+		if err := x.decodeEntries(decoder); err != nil {
 			return err
 		}
 		if _, err := decoder.Token(); err != nil {
 			return damagedExport(err, decoder.InputOffset())
 		}
 	}
-	return decodeEntries(decoder, add)
+	return x.decodeEntries(decoder)
 }
 
 // decodeEntries takes values up to the end of an array, of the text, or of a fenced block.
-func decodeEntries(decoder *json.Decoder, add func(logEntry)) error {
+func (x *export) decodeEntries(decoder *json.Decoder) error {
 	for decoder.More() {
 		var next [1]byte
 		_, _ = decoder.Buffered().Read(next[:]) // More has buffered it.
@@ -154,7 +180,11 @@ func decodeEntries(decoder *json.Decoder, add func(logEntry)) error {
 		if err := decoder.Decode(&value); err != nil {
 			return damagedExport(err, decoder.InputOffset())
 		}
-		findEntries(value, add)
+		before := len(x.entries)
+		x.findByName(value)
+		if len(x.entries) == before {
+			x.findByContent(value)
+		}
 	}
 	return nil
 }
@@ -162,45 +192,6 @@ func decodeEntries(decoder *json.Decoder, add func(logEntry)) error {
 func damagedExport(err error, offset int64) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.As(err, new(*json.SyntaxError)) {
 		return fmt.Errorf("the JSON of this export is damaged or cut short after byte %d; export it again", offset)
-	}
-	return err
-}
-
-// csvExportOf takes a line that may be a heading with a column of messages.
-func csvExportOf(line []byte) exportReader {
-	const longestName = 100
-	for _, separator := range ",;\t" {
-		columns, err := newCSVReader(bytes.NewReader(line), separator).Read()
-		named := err == nil && !slices.ContainsFunc(columns, func(name string) bool { return len(name) > longestName })
-		if named && slices.ContainsFunc(columns, isMessageColumn) {
-			return func(r io.Reader, add func(logEntry)) error { return readCSV(r, separator, add) }
-		}
-	}
-	return nil
-}
-
-func newCSVReader(r io.Reader, separator rune) *csv.Reader {
-	rows := csv.NewReader(r)
-	rows.Comma, rows.FieldsPerRecord, rows.LazyQuotes, rows.TrimLeadingSpace = separator, -1, true, separator != '\t'
-	return rows
-}
-
-func readCSV(r io.Reader, separator rune, add func(logEntry)) error {
-	rows := newCSVReader(r, separator)
-	columns, err := rows.Read()
-	for err == nil {
-		var row []string
-		row, err = rows.Read()
-		var fields entryFields
-		for i, value := range row[:min(len(row), len(columns))] {
-			fields.add(columns[i], value)
-		}
-		if e, ok := fields.entry(); ok {
-			add(e)
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
 	}
 	return err
 }

@@ -26,6 +26,12 @@ func TestExports(t *testing.T) {
 		"Kibana, from a spreadsheet": "@timestamp;message;kubernetes.pod.name;a\r\nMar 1, 2026 @ 08:00:09.000;LOSS;cart-0;\r\n;;;\r\nMar 1, 2026 @ 08:00:01.000;ERROR;cart-0;hunter2\r\n",
 		"Kibana, with no columns chosen": "_source\n" + `"{""@timestamp"":""LATE"",""log"":""LOSS"",""pod"":""cart-0""}"` + "\n" +
 			`"{""@timestamp"":""EARLY"",""log"":""ERROR"",""pod"":""cart-0"",""a"":""hunter2""}"`,
+		"unknown headings":     "ts,foo,token,pod\nLATE,LOSS,,cart-0\nEARLY,ERROR, hunter2,cart-0\n",
+		"the message first":    "\uFEFFsep=;\nWas geschah;Schlüssel;Wann;Pod\nLOSS;;LATE;cart-0\nERROR; hunter2;EARLY;cart-0\n",
+		"quoted cells":         "Export,,,\n" + `"a","","","pod"` + "\n" + `"EARLY","ERROR, again","hunter2","cart-0"` + "\n" + `"LATE","LOSS","","cart-0"`,
+		"tabs and bare CRs":    "a\tb\tc\tpod\rEARLY\tERROR\thunter2\tcart-0\rLATE\tLOSS\t\tcart-0\r",
+		"lines, unknown key":   `{"a":"LATE","b":{"c":"LOSS"},"pod":"cart-0"}` + "\n" + `{"a":"EARLY","b":{"c":"ERROR","d":"hunter2"},"pod":"cart-0"}`,
+		"a list, unknown keys": `{"a":{"rows":[{"b":"LATE","c":"LOSS","pod":"cart-0"},` + "\n" + `{"b":"EARLY","c":"ERROR","d":"hunter2","pod":"cart-0"}]}}`,
 		"a column called text": "time,text,note,pod\nLATE,LOSS,,cart-0\nEARLY,ERROR, hunter2,cart-0\n",
 		"CloudWatch's events": `{"events":[{"logStreamName":"hunter2","timestamp":1772352009000,"message":"{\"log\":\"LOSS\",\"kubernetes\":{\"pod_name\":\"cart-0\"}}"},
 			{"timestamp":1772352001000,"message":"{\"log\":\"ERROR\",\"kubernetes\":{\"pod_name\":\"cart-0\"}}"}]}`,
@@ -56,6 +62,7 @@ func TestWhatIsSaidOfALog(t *testing.T) {
 	for log, want := range map[string]string{
 		`[{"textPayload":"a"},{"textPayload":"hun`:                                     "damaged or cut short after byte",
 		`{"message":"a",...}` + "\n" + loss:                                            "[]",
+		`{"msg":"a search","query":"failed to renew lease shop/cart: timed out"}`:      "no lines of a leader election",
 		"2026-03-01T08:00:00Z work\n":                                                  "The electors that are known are client-go",
 		"I1231 08:00:00.000000 1 a.go:1] " + loss:                                      "without a year are taken to be from 2025, and those without a zone",
 		`{"level":"info","msg":"a","pod_name":"b"}` + "\n2026-03-01T08:00:00Z " + loss: "[]",
@@ -69,6 +76,30 @@ func TestWhatIsSaidOfALog(t *testing.T) {
 		}
 		if !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q from %s", got, want, log)
+		}
+	}
+}
+
+func TestAnErrorEndsWithItsCell(t *testing.T) {
+	t.Parallel()
+	const loss, at = "failed to renew lease shop/cart: timed out", "2026-03-01T08:00:00Z"
+	for log, want := range map[string]string{
+		"ts,foo,token\n" + at + "," + loss + ", hunter2\n":                     loss,
+		"foo, token\nE0301 08:00:00.000000 1 a.go:1] " + loss + ", hunter2\n":  loss,
+		"a,a,a\n" + at + "," + loss + ", hunter2\n":                            loss,
+		at + "," + loss + ", hunter2\n":                                        loss,
+		at + `;"` + loss + `, twice"; hunter2`:                                 loss + ", twice",
+		"cart-0,10.0.0.1," + loss + ", hunter2\n":                              loss,
+		"| " + at + " | " + loss + " | hunter2 |\n":                            loss,
+		at + "\t" + loss + "\thunter2\n":                                       loss,
+		strings.Repeat("Some words.\n", 9) + at + "," + loss + ", hunter2\n":   loss,
+		at + " " + loss + ", twice\n":                                          loss + ", twice",
+		"Hi, my log:\n" + at + " " + loss + ", twice\n":                        loss + ", twice",
+		"Hi, my log\n2026-03-01 08:00:00,123 ERROR " + loss + ", twice\n":      loss + ", twice",
+		at + " work, and more\r" + at + " " + loss + ", twice\r" + at + " a\r": loss + ", twice",
+	} {
+		if runs := read(t, log).Snapshot.Runs; len(runs) != 1 || runs[0].LossText != want {
+			t.Errorf("got %+v, want %q from %q", runs, want, log)
 		}
 	}
 }

@@ -25,6 +25,7 @@ func TestLogs(t *testing.T) {
 	}{
 		"alone":                 {map[string]string{"a.log": lost}, want},
 		"rotated and packed":    {map[string]string{"a.log.1.gz": gzipped(lost), "a.log": quiet}, want},
+		"a table":               {map[string]string{"logs/a.csv": "a,b,c\n2026-03-01T08:00:01Z,\"failed to renew lease shop/cart: timed out\",c\n"}, want},
 		"beside a dump":         {map[string]string{"a.log": lost, "a.yaml": leases}, want},
 		"pasted around a dump":  {map[string]string{"a.yaml": "$ kubectl logs cart-0\n" + lost + "$ kubectl get leases -o yaml\n" + leases}, want},
 		"quoted in a mail":      {map[string]string{"a.log": "> " + strings.ReplaceAll(lost, "\n", "\n> ")}, want},
@@ -69,5 +70,14 @@ func TestNoTimeSettlesALockThatWasNotRead(t *testing.T) {
 	answer.AddLogged()
 	if doubts := election.AllCaveats(answer.Elections); len(doubts) != 1 || strings.Contains(doubts[0], "--at") {
 		t.Errorf("the doubts are %q", doubts)
+	}
+}
+
+func TestALockWithoutANamespaceGoesByItsName(t *testing.T) {
+	t.Parallel()
+	answer := election.Ask(read(t, "2026-03-01T08:00:00Z leaderelection lost for cart\n").Snapshot, election.Question{})
+	answer.AddLogged()
+	if caveats := election.AllCaveats(answer.Elections); len(caveats) != 1 || !strings.HasPrefix(caveats[0], "cart: ") {
+		t.Errorf("the caveats are %q", caveats)
 	}
 }

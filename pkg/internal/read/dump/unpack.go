@@ -2,6 +2,7 @@ package dump
 
 import (
 	"bufio"
+	"bytes"
 	"compress/bzip2"
 	"compress/gzip"
 	"context"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/mikelolasagasti/xz"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 )
 
@@ -26,10 +28,22 @@ func OpenText(ctx context.Context, r io.Reader) (*bufio.Reader, error) {
 	return asText(content), nil
 }
 
-// asText takes content that is not compressed.
+// asText takes content that is not compressed. Its lines may end in a bare CR.
 func asText(content io.Reader) *bufio.Reader {
 	decoded := transform.NewReader(limit(content, maxFileSize, errFileSize), unicode.BOMOverride(transform.Nop))
-	return bufio.NewReaderSize(decoded, bufferSize)
+	text := bufio.NewReaderSize(decoded, bufferSize)
+	head, _ := text.Peek(bufferSize) // A failure comes again with the next read.
+	if bareCRs := bytes.Count(head, []byte("\r")) - bytes.Count(head, []byte("\r\n")); bareCRs <= bytes.Count(head, []byte("\n")) {
+		return text
+	}
+	return bufio.NewReaderSize(transform.NewReader(text, runes.Map(crToLF)), bufferSize)
+}
+
+func crToLF(r rune) rune {
+	if r == '\r' {
+		return '\n'
+	}
+	return r
 }
 
 // limit fails with tooLarge once more than most bytes were read.

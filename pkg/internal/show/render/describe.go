@@ -88,7 +88,7 @@ func (d Description) howToMove(e *election.Election) []string {
 }
 
 func summary(e *election.Election) string {
-	state := fmt.Sprintf("%s is %s", e.Key, e.State)
+	state := fmt.Sprintf("%s is %s", e, e.State)
 	switch {
 	case e.Leader() != nil:
 		return state + ", and " + e.Leader().Name() + " leads"

@@ -177,7 +177,7 @@ type recordText struct{ caller, message, err, lock string }
 func (p *Parser) statementOf(r unwrap.Record) *statement {
 	const mostRecent = 100
 	text := recordText{r.Caller, r.Message, dialect.ErrorField(r), r.Field("lock")}
-	alone := len(r.Loose)+len(r.Exceptions) == 0
+	alone := len(r.Loose)+len(r.Exceptions) == 0 && !r.Row
 	if said := p.recent[text]; said != nil && alone {
 		return said
 	}

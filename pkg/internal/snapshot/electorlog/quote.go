@@ -13,8 +13,8 @@ const maxText = 600
 var (
 	// Of a URL, only the host and a path of the API are kept. A webhook's may have a secret.
 	urlParts = regexp.MustCompile(`://(?:[^/\s"]*@)?([^/?\s"\\]*(?:/apis?/[^?\s"\\]*)?)[^\s"\\]*`)
-	// otherFields is what a logger or a client adds after an error.
-	otherFields = regexp.MustCompile(`(?: [\w.]+=\S| \{"| Received status: |[,;]\S).*`)
+	// otherFields is what a logger, a client or a table adds after an error.
+	otherFields = regexp.MustCompile(`(?: [\w.]+=\S| \{"| Received status: |[,;]\S|\t| *[|│]).*`)
 	credential  = regexp.MustCompile(`(?i)(\b(?:bearer|basic) |(?:token|password|passwd|secret|api-?key)\\?"?(?:=|: ?\\?")\\?"?)[^\s"\\]+|\beyJ[\w.-]{16,}`)
 	deniedUser  = regexp.MustCompile(`User \\?"([\w:.@/-]{1,200})\\?" cannot `)
 )

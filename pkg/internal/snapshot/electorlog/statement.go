@@ -35,6 +35,9 @@ func recognise(r unwrap.Record) (first *statement) {
 		if !ok {
 			continue
 		}
+		if end := strings.IndexAny(s.Error, ",;"); r.Row && end >= 0 {
+			s.Error = s.Error[:end]
+		}
 		said := newStatement(s)
 		if !said.Event.IsFailure() || said.cause != "" {
 			return said

@@ -25,8 +25,13 @@ var (
 	// messageKey begins the line with the message, where a viewer prints a field on each.
 	messageKey   = regexp.MustCompile(`^"?(?:msg|message|textPayload)"?: "`)
 	keyedMessage = regexp.MustCompile(`(?:^|\s)"?(?:msg|message)"?=`)
-	field        = regexp.MustCompile(`(?:^|[\s{,])(?:"([\w@.]+)"[=:] ?|([\w@.]+)=)(` + quoted + `|[^\s,}]+)`)
+	// rowStart is a first cell and its separator. A comma before milliseconds is none.
+	rowStart = regexp.MustCompile(`^(?:"[^"]*"|` + anyTime + `|[\w./@:-]*)(?:;|,\D|,\S*[,;])`)
+	field    = regexp.MustCompile(`(?:^|[\s{,])(?:"([\w@.]+)"[=:] ?|([\w@.]+)=)(` + quoted + `|[^\s,}]+)`)
 )
+
+// IsRow reports whether a line begins as a row of CSV does, and no logger's line.
+func IsRow(line string) bool { return rowStart.MatchString(line) }
 
 // parse returns the record in a text, and whether that begins as a record does.
 func parse(text string) (r Record, headed bool) {
@@ -34,7 +39,7 @@ func parse(text string) (r Record, headed bool) {
 	if fields, ok := jsonFields(text); ok {
 		return structured(fields), true
 	}
-	r.Message = text
+	r.Message, r.Row = text, IsRow(text)
 	if at := klogHeader.FindStringSubmatchIndex(text); at != nil && isPrefix(text[:at[0]]) {
 		r.Time, r.Caller, r.Message = ParseTime(text[at[2]:at[3]]), text[at[4]:at[5]], text[at[1]:]
 		if outer := textHeader.FindStringSubmatch(text[:at[0]]); outer != nil {

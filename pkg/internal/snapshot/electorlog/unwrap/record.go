@@ -34,6 +34,8 @@ type Record struct {
 	Time Time
 	// Bare is set if the line is text alone, as no logger writes it.
 	Bare bool
+	// Row is set if the line looks like a row of CSV, so that other cells may follow the message.
+	Row bool
 	// Caller is the source file that a klog header names.
 	Caller string
 	// Message is the text. In a format without a field for it, it begins with the level
