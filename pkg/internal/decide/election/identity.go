@@ -17,22 +17,11 @@ func Host(identity string) string {
 	if lock.IsPlaceholder(identity) {
 		return identity
 	}
-	host := withoutRandomPart(identity)
+	host := product.WithoutRandomPart(identity)
 	if inner, found := product.HostIn(host); found {
 		return inner
 	}
 	return host
-}
-
-// withoutRandomPart relies on this: no pod's or node's name can contain "_".
-func withoutRandomPart(identity string) string {
-	if i := strings.LastIndexByte(identity, '_'); i > 0 {
-		return identity[:i]
-	}
-	if i := len(identity) - uuidLength - 1; i > 0 && identity[i] == '-' && IsUUID(identity[i+1:]) {
-		return identity[:i]
-	}
-	return identity
 }
 
 // Hosts returns the names under which the holder of l may be found, as a pod or
@@ -56,7 +45,7 @@ func Hosts(l lock.Lock) []string {
 // next. Two processes with the same identity both lead.
 func HasRandomPart(l lock.Lock) bool {
 	known := product.Of(l)
-	return IsUUID(l.Holder) || known.RandomSuffix > 0 || !known.StartedAt.IsZero() || withoutRandomPart(l.Holder) != l.Holder
+	return IsUUID(l.Holder) || known.RandomSuffix > 0 || !known.StartedAt.IsZero() || product.WithoutRandomPart(l.Holder) != l.Holder
 }
 
 // Likeness says how far two holders are known to be the same. A greater one says more.
@@ -100,7 +89,7 @@ func SameHolder(a, b *Lock) bool {
 
 // IsClientGoIdentity reports whether identity is HOST_UUID, as client-go's users write it.
 func IsClientGoIdentity(identity string) bool {
-	random, found := strings.CutPrefix(identity, withoutRandomPart(identity)+"_")
+	random, found := strings.CutPrefix(identity, product.WithoutRandomPart(identity)+"_")
 	return found && IsUUID(random)
 }
 

@@ -134,18 +134,6 @@ func InContainer(container, image string) Product {
 	return Product{}
 }
 
-// HostIn returns the host name in an identity, if that has a product's own form.
-func HostIn(identity string) (host string, found bool) {
-	for i := range table {
-		if pattern := table[i].identity; pattern != "" {
-			if host, found = cutPattern(identity, pattern); found {
-				return host, true
-			}
-		}
-	}
-	return "", false
-}
-
 func isImage(image, ending string) bool {
 	if ending == "" {
 		return false

@@ -3,9 +3,9 @@ package electorlog
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog/dialect"
 )
 
@@ -101,8 +101,7 @@ func (r *tracker) name(s statement) {
 }
 
 func (r *tracker) isSelf(holder string) bool {
-	host, _, _ := strings.Cut(holder, "_")
-	return holder != "" && (holder == r.Identity || host == r.podName)
+	return holder != "" && (holder == r.Identity || product.WithoutRandomPart(holder) == r.podName)
 }
 
 // apply takes a statement. stopping is set if the process was just asked to stop.

@@ -1,0 +1,32 @@
+package product
+
+import (
+	"strings"
+
+	"github.com/google/uuid"
+)
+
+// WithoutRandomPart returns an identity less what electors add to tell processes apart.
+// It relies on this: no pod's or node's name can contain "_".
+func WithoutRandomPart(identity string) string {
+	const uuidLength = 36
+	if i := strings.LastIndexByte(identity, '_'); i > 0 {
+		return identity[:i]
+	}
+	if i := len(identity) - uuidLength - 1; i > 0 && identity[i] == '-' && uuid.Validate(identity[i+1:]) == nil {
+		return identity[:i]
+	}
+	return identity
+}
+
+// HostIn returns the host name in an identity, if that has a product's own form.
+func HostIn(identity string) (host string, found bool) {
+	for i := range table {
+		if pattern := table[i].identity; pattern != "" {
+			if host, found = cutPattern(identity, pattern); found {
+				return host, true
+			}
+		}
+	}
+	return "", false
+}
