@@ -25,7 +25,7 @@ type pass struct {
 	past      *history.Past
 	// logged has the locks that were asked about, and of which only logs tell.
 	logged []snapshot.Key
-	// stories are those of elections, and then of logged.
+	// stories are those of elections that may show a loss, and then of logged.
 	stories []*history.Story
 	// before is the workloadIndex of Earlier, or nil.
 	before *election.WorkloadIndex
@@ -60,7 +60,9 @@ func newPass(answer *election.Answer, options Options) *pass {
 		return p
 	}
 	for _, e := range p.elections {
-		p.stories = append(p.stories, p.past.Story(e))
+		if p.past.MayShowLoss(e) {
+			p.stories = append(p.stories, p.past.Story(e))
+		}
 	}
 	p.stories = append(p.stories, p.past.Lockless(func(key snapshot.Key) bool { return slices.Contains(p.logged, key) })...)
 	return p

@@ -11,6 +11,9 @@ import (
 
 // stalls returns the recent ones that fit and that hit an election of the question, latest first.
 func (p *pass) stalls(fits func(history.Stall) bool) (stalls []history.Stall) {
+	if len(p.stories) == 0 {
+		return nil
+	}
 	for _, s := range slices.Backward(p.past.Stalls()) {
 		if fits(s) && slices.ContainsFunc(s.Losses, func(l history.Loss) bool { return slices.Contains(p.stories, l.Story) && p.age(l) <= history.Lately }) {
 			stalls = append(stalls, s)

@@ -67,7 +67,10 @@ func intentOf(c snapshot.Container, namespace string) (intent Intent, elects boo
 func switched(c snapshot.Container) (on, stated bool) {
 	for _, f := range c.Flags {
 		setting := f.Setting()
-		if value, err := strconv.ParseBool(f.Value); err == nil && (setting == product.Enabled || setting == product.Disabled) {
+		if setting != product.Enabled && setting != product.Disabled {
+			continue
+		}
+		if value, err := strconv.ParseBool(f.Value); err == nil {
 			on, stated = value == (setting == product.Enabled), true
 		}
 	}

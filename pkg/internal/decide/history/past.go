@@ -63,6 +63,14 @@ func (p *Past) Story(e *election.Election) *Story {
 	return p.stories[e]
 }
 
+// MayShowLoss reports whether the story of e can have a term from a log, or one that ended
+// in a loss or for a cause. That takes a log or an exit, and is far quicker to ask than Story.
+func (p *Past) MayShowLoss(e *election.Election) bool {
+	return len(p.runs[e.Key]) > 0 || slices.ContainsFunc(p.pods.Replicas(e), func(pod *snapshot.Pod) bool {
+		return slices.ContainsFunc(pod.Statuses, func(s snapshot.ContainerStatus) bool { return s.LastExit != nil })
+	})
+}
+
 // Lockless returns the stories of the locks that were not read, but of which Events or logs
 // tell. A log that names no lock has a story of its own.
 func (p *Past) Lockless(keep func(snapshot.Key) bool) []*Story {

@@ -73,7 +73,9 @@ func (s *Story) stallLosses() (losses []Loss) {
 func (p *Past) Stalls() (stalls []Stall) {
 	var losses []Loss
 	for _, e := range p.answer.All {
-		losses = append(losses, p.Story(e).stallLosses()...)
+		if p.MayShowLoss(e) {
+			losses = append(losses, p.Story(e).stallLosses()...)
+		}
 	}
 	for _, s := range p.Lockless(Filter{}.Keeps) {
 		losses = append(losses, s.stallLosses()...)
