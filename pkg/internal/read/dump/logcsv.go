@@ -23,7 +23,7 @@ var (
 	// columnName is a few words, and neither a sentence nor a line of a log.
 	columnName = regexp.MustCompile(`^(?:\S{1,100} ){0,3}\S{0,100}[^\s:.?!] *$`)
 	// ownCommas begins a line whose commas separate no cells: JSON, or a time with milliseconds.
-	ownCommas = regexp.MustCompile(`^\s*(?:\[?\{|[^,]*\d\d:\d\d,\d+[ \]])`)
+	ownCommas = regexp.MustCompile(`^[^,;]*(?:\{\s*"[^"]|\d\d:\d\d,\d+[ \]])`)
 )
 
 // namedCSVOf takes text that may begin with a heading that has a known name for the message.
@@ -64,7 +64,7 @@ func unnamedCSVOf(text []byte) exportReader {
 func isHeading(cells []string) bool {
 	names := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return cell == "" })
 	return len(names) > 1 && !slices.ContainsFunc(names, func(name string) bool {
-		return !columnName.MatchString(name) || unwrap.HasTime([]byte(name))
+		return !columnName.MatchString(name) || strings.ContainsAny(name, `"{=`) || unwrap.HasTime([]byte(name))
 	})
 }
 

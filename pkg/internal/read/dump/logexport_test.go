@@ -84,19 +84,20 @@ func TestAnErrorEndsWithItsCell(t *testing.T) {
 	t.Parallel()
 	const loss, at = "failed to renew lease shop/cart: timed out", "2026-03-01T08:00:00Z"
 	for log, want := range map[string]string{
-		"ts,foo,token\n" + at + "," + loss + ", hunter2\n":                     loss,
-		"foo, token\nE0301 08:00:00.000000 1 a.go:1] " + loss + ", hunter2\n":  loss,
-		"a,a,a\n" + at + "," + loss + ", hunter2\n":                            loss,
-		at + "," + loss + ", hunter2\n":                                        loss,
-		at + `;"` + loss + `, twice"; hunter2`:                                 loss + ", twice",
-		"cart-0,10.0.0.1," + loss + ", hunter2\n":                              loss,
-		"| " + at + " | " + loss + " | hunter2 |\n":                            loss,
-		at + "\t" + loss + "\thunter2\n":                                       loss,
-		strings.Repeat("Some words.\n", 9) + at + "," + loss + ", hunter2\n":   loss,
-		at + " " + loss + ", twice\n":                                          loss + ", twice",
-		"Hi, my log:\n" + at + " " + loss + ", twice\n":                        loss + ", twice",
-		"Hi, my log\n2026-03-01 08:00:00,123 ERROR " + loss + ", twice\n":      loss + ", twice",
-		at + " work, and more\r" + at + " " + loss + ", twice\r" + at + " a\r": loss + ", twice",
+		"ts,foo,token\n" + at + "," + loss + ", hunter2\n":                            loss,
+		"foo, token\nE0301 08:00:00.000000 1 a.go:1] " + loss + ", hunter2\n":         loss,
+		"a,a,a\n" + at + "," + loss + ", hunter2\n":                                   loss,
+		at + "," + loss + ", hunter2\n":                                               loss,
+		at + `;"` + loss + `, twice"; hunter2`:                                        loss + ", twice",
+		"cart-0,10.0.0.1," + loss + ", hunter2\n":                                     loss,
+		"| " + at + " | " + loss + " | hunter2 |\n":                                   loss,
+		at + "\t" + loss + "\thunter2\n":                                              loss,
+		strings.Repeat("Some words.\n", 9) + at + "," + loss + ", hunter2\n":          loss,
+		`cart-0 | {"a":1,"msg":"b"}` + "\n" + `cart-0 | {"a":1,"msg":"` + loss + `"}`: loss,
+		at + " " + loss + ", twice\n":                                                 loss + ", twice",
+		"Hi, my log:\n" + at + " " + loss + ", twice\n":                               loss + ", twice",
+		"Hi, my log\n2026-03-01 08:00:00,123 ERROR " + loss + ", twice\n":             loss + ", twice",
+		at + " work, and more\r" + at + " " + loss + ", twice\r" + at + " a\r":        loss + ", twice",
 	} {
 		if runs := read(t, log).Snapshot.Runs; len(runs) != 1 || runs[0].LossText != want {
 			t.Errorf("got %+v, want %q from %q", runs, want, log)
