@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
@@ -69,7 +71,8 @@ type Change struct {
 	LeaderlessSeconds *float64 `json:"leaderlessSeconds,omitempty"`
 	// LeaseSeconds is the lease duration of To.
 	LeaseSeconds float64 `json:"leaseSeconds,omitempty"`
-	// LastRenewal is that of the holder that has stopped, for Ended and Resolved.
+	// LastRenewal is that of the holder that has stopped, for Ended and Resolved. For Blind it is
+	// the oldest among the leaders, so that all are known to have led until then.
 	LastRenewal time.Time `json:"lastRenewal,omitzero"`
 	// Missed marks a change that happened at some time between Blind and Sighted.
 	Missed bool `json:"missed,omitempty"`
@@ -88,6 +91,11 @@ type Change struct {
 	// is recorded.
 	After *election.Election `json:"-"`
 	Exact bool               `json:"-"`
+}
+
+// Seconds returns d as LeaderlessSeconds has it, with three decimals at most.
+func Seconds(d time.Duration) *float64 {
+	return ptr.To(float64(d.Round(time.Millisecond).Milliseconds()) / 1000)
 }
 
 // InContext returns c as a change in one of several clusters.

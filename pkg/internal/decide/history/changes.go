@@ -6,8 +6,6 @@ import (
 	"sort"
 	"time"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -62,7 +60,7 @@ func (t *Timeline) changesOf(lane Lane) (changes []Change) {
 		}
 		for ; len(gaps) > 0 && !gaps[0].End.After(s.Start); gaps = gaps[1:] {
 			if gaps[0].End.Equal(s.Start) && !gaps[0].Open {
-				c.LeaderlessSeconds = ptr.To(gaps[0].Length().Most.Round(time.Millisecond).Seconds())
+				c.LeaderlessSeconds = Seconds(gaps[0].Length().Most)
 			}
 		}
 		if former != nil && c.Type != Resolved {

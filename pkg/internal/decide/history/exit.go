@@ -51,12 +51,13 @@ func (p *Past) endOfContainer(pod *snapshot.Pod, status snapshot.ContainerStatus
 	case exit.Reason == "OOMKilled":
 		end.Cause = electorlog.OOMKilled
 	case end.Lost && loss.Source != snapshot.TerminationMessage: // The loss came first. A program that is told to stop logs none.
-	case probe != nil:
+	case probe != nil && slices.ContainsFunc(p.probes[pod.Key], func(f *snapshot.ProbeFailure) bool { return f.First.Before(exit.Finished) }):
 		end.Cause, end.Sources = electorlog.ProbeFailed, withSources(end.Sources, FromEvent)
 		end.Evidence = append(end.Evidence, fmt.Sprintf("the kubelet's Event %s says that its %s probe failed at %s", probe.Name, probe.Probe, probe.Last.Format(time.RFC3339)))
 	case end.Lost: // Some programs panic to stop.
 	case exit.Panicked:
 		end.Cause, end.Evidence = electorlog.Crash, append(end.Evidence, "its termination message shows a panic")
+	case probe != nil: // It may have failed because of the exit. The kubelet then still tries to stop the container.
 	case slices.Contains(faultStatuses[:], exit.Code), exit.Code == statusPanic && !wasStopped(pod) && !slices.ContainsFunc(runs, ledWithoutPanic):
 		end.Cause = electorlog.Crash
 	case crashLoops(status, runs) && !wasStopped(pod):

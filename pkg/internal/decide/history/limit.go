@@ -93,7 +93,8 @@ func (t *Term) makeWayFor(next *Term) {
 }
 
 // allowForPause takes out of t the time long after its last renewal, when its process was
-// probably paused. It has run again since the first failure that it logged.
+// probably paused. It has run again since the first failure that it logged, if the loss came
+// soon after that.
 func (fs facts) allowForPause(t *Term, lastRenewal time.Time) {
 	longest := fs.lease + time.Second
 	if t.unlocked { // Its successor has waited for just a lease duration, and not until a next try.
@@ -101,7 +102,10 @@ func (fs facts) allowForPause(t *Term, lastRenewal time.Time) {
 	}
 	switch lost := t.End != nil && t.End.Lost; {
 	case lost && fs.lease > 0 && snapshot.Latest(t.Last, t.End.At).Sub(lastRenewal) > longest:
-		t.pause.from, t.pause.to = lastRenewal, snapshot.Latest(lastRenewal, cmp.Or(t.End.failing, t.End.At))
+		t.pause.from, t.pause.to = lastRenewal, t.End.At
+		if t.End.At.Sub(t.End.failing) <= fs.lease {
+			t.pause.to = snapshot.Latest(lastRenewal, t.End.failing)
+		}
 		if t.End.Cause == electorlog.ClientThrottled { // It woke up with no time left for a request.
 			t.End.Cause = ""
 		}

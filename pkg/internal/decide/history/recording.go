@@ -112,8 +112,10 @@ func watched(changes iter.Seq[Change], end time.Time) facts {
 			r.enter(r.last, c.Time)
 			r.sighted, r.resumed = c.Time, len(r.going) > 0
 		case c.Type == Blind && r.last.Type != "":
-			r.blinded, r.resumed = r.closeAll(c.Time), false
-			r.open(fact{kind: unseen, from: c.Time, why: Blind})
+			// A watch finds out late that it cannot see.
+			from := snapshot.Latest(cmp.Or(c.LastRenewal, c.Time), snapshot.Latest(r.last.Time, r.sighted))
+			r.blinded, r.resumed = r.closeAll(from), false
+			r.open(fact{kind: unseen, from: from, why: Blind})
 		case !c.Type.AboutWatch():
 			if !c.Time.After(r.last.Time) { // Changes that arrive together keep their order.
 				c.Time = r.last.Time.Add(instant)

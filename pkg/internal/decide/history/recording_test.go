@@ -138,6 +138,7 @@ func TestRecordedLanes(t *testing.T) {
 		{"a dispute that was one", "0 Observed to=a; 8 Disputed; 10 SplitBrain holders=a,b; 15 Resolved to=a; 20 Stopped", "a:8 a+b:7 a:5", "0 handovers"},
 		{"a holder that had stopped before the watch saw again", "0 Observed to=a lease=15; 10 Blind; 12 Sighted; 24 Expired gap=15; 30 Stopped", "a:9 ?:15 _:6", "0 handovers, gap 6-21+"},
 		{"a blind spell", "0 Observed to=a; 10 Blind; 20 Sighted; 30 Stopped", "a:10 ?:10 a:10", "0 handovers"},
+		{"blind since the last renewal", "0 Observed to=a; 30 Blind renewed=10; 40 Sighted; 50 Stopped", "a:10 ?:30 a:10", "0 handovers"},
 		{"a handover while blind", "0 Observed to=a; 10 Blind; 20 Sighted; 20.001 Elected to=b missed; 30 Stopped", "a:10 ?:10 b:10", "1 handovers"},
 		{
 			"an expiry while blind", "0 Observed to=a; 10 Blind; 30 Sighted; 30 Expired missed gap=22; 32 Elected to=b gap=24; 40 Stopped",

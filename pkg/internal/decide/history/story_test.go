@@ -47,6 +47,21 @@ func yielded(from, to string, began, ended float64) clue {
 	return event(snapshot.ReasonYield, fmt.Sprintf("ann yielded the lock from %s to %s (method: fence)", from, to), began, ended)
 }
 
+// probed has the kubelet's Events of a liveness probe that failed from first on, and of the kill.
+func probed(pod string, first, killed float64) clue {
+	return func(s *snapshot.Snapshot) {
+		add := func(reason, message string, from float64) {
+			s.Add(&corev1.Event{
+				ObjectMeta:     metav1.ObjectMeta{Namespace: "shop", Name: pod + reason},
+				InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: "shop", Name: pod, FieldPath: "spec.containers{main}"},
+				Reason:         reason, Message: message, FirstTimestamp: stamp(from), LastTimestamp: stamp(killed),
+			}, snapshot.Origin{})
+		}
+		add("Unhealthy", "Liveness probe failed: connection refused", first)
+		add("Killing", "Container main failed liveness probe, will be restarted", killed)
+	}
+}
+
 func logged(pod string, acquired, until float64, edits ...func(*electorlog.Run)) clue {
 	return func(s *snapshot.Snapshot) {
 		r := electorlog.Run{Lock: cart(), Source: "a log of " + pod, Pod: snapshot.Key{Namespace: "shop", Name: pod}, Led: true, Acquired: second(acquired), Until: second(until)}
@@ -218,6 +233,21 @@ func TestStories(t *testing.T) {
 			"a paused leader is one of two only once it runs again",
 			[]clue{logged("a", 0, 90, lost(electorlog.Conflict), failing(80)), running("b"), record{"b_1", old, 66, 99, 100, 9}.clue},
 			"a:51 ?:29 a+b:10 b:10", "a lost the lock (cause: conflict)",
+		},
+		{
+			"a pause may also come after the first failure",
+			[]clue{logged("a", 0, 90, lost(electorlog.Conflict), failing(53)), running("b"), record{"b_1", old, 66, 99, 100, 9}.clue},
+			"a:51 ?:39 b:10", "a lost the lock (cause: conflict)",
+		},
+		{
+			"the kubelet stops a container whose probe keeps failing",
+			[]clue{replica{"a", -5, 91, 2}.clue, probed("a", 89, 91), record{"a_1", old, 0, 90, 100, 9}.clue},
+			"a:91 _:9", "a exited with status 2 (cause: probe-failed)",
+		},
+		{
+			"a probe also fails because the program has exited",
+			[]clue{replica{"a", -5, 91, 2}.clue, probed("a", 91, 91), record{"a_1", old, 0, 90, 100, 9}.clue},
+			"a:91 _:9", "a exited with status 2 (cause: not known)",
 		},
 		{
 			"a log that takes the lock at its acquire time is the holder's",

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -188,7 +186,7 @@ func (t *track) change(kind history.ChangeType, how arrival, now time.Time) hist
 	}
 	vacant := e.State == election.Expired || e.State == election.Released
 	if elected := kind == history.Elected && how == seen; (elected || vacant) && !t.lastLed.IsZero() {
-		c.LeaderlessSeconds = ptr.To(max(now.Sub(t.lastLed), 0).Round(time.Millisecond).Seconds())
+		c.LeaderlessSeconds = history.Seconds(max(now.Sub(t.lastLed), 0))
 	}
 	t.count.Add(c)
 	return WithPods(c, nil)

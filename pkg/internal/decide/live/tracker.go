@@ -157,6 +157,9 @@ func (t *Tracker) Tick(now time.Time) []history.Change {
 // Notice returns a change to the watch itself, and applies it to every election.
 func (t *Tracker) Notice(kind history.ChangeType, now time.Time, message string) history.Change {
 	c := history.Change{Time: now, Type: kind, Message: message}
+	if kind == history.Blind {
+		c.LastRenewal = t.oldestRenewal(now)
+	}
 	for _, tracks := range t.tracks {
 		for _, track := range tracks {
 			track.count.Add(c)
@@ -166,6 +169,18 @@ func (t *Tracker) Notice(kind history.ChangeType, now time.Time, message string)
 		track.count.Add(c)
 	}
 	return c
+}
+
+// oldestRenewal returns the time until which each leader is known to have led; zero without leaders.
+func (t *Tracker) oldestRenewal(now time.Time) (oldest time.Time) {
+	for _, tracks := range t.tracks {
+		for _, track := range tracks {
+			if track.current.Leader() != nil && !track.lastLed.IsZero() {
+				oldest = snapshot.Earliest(cmp.Or(oldest, now), track.lastLed).UTC()
+			}
+		}
+	}
+	return oldest
 }
 
 func (t *Tracker) reviewAll(names sets.Set[snapshot.Key], how arrival, now time.Time) []history.Change {
