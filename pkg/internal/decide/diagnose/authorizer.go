@@ -45,6 +45,23 @@ func (a authorizer) allows(access snapshot.Access) bool {
 	})
 }
 
+// denied returns the accesses that are known to be denied, and the evidence for the last.
+func (a authorizer) denied(accesses []snapshot.Access) (denied []snapshot.Access, basis string) {
+	for _, access := range accesses {
+		if why := a.denies(access); why != "" {
+			denied, basis = append(denied, access), why
+		}
+	}
+	return denied, basis
+}
+
+// allowsPatch reports whether access is an update that is known to be allowed as a patch.
+func (a authorizer) allowsPatch(access snapshot.Access) bool {
+	patch := access
+	patch.Verb = snapshot.VerbPatch
+	return access.Verb == snapshot.VerbUpdate && a.allows(patch)
+}
+
 // denies returns the evidence that access is denied, or "" if it is allowed or that
 // is not known.
 func (a authorizer) denies(access snapshot.Access) string {

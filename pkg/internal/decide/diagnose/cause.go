@@ -1,7 +1,10 @@
 package diagnose
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
@@ -9,7 +12,8 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
-// This file finds the cause of a finding, and the remedy that fits it.
+// This file finds the cause of a finding, and writes the commands for its remedy, which
+// electorlog lists with the causes.
 
 // culprit is an elector whose trouble has a cause. What is not known is zero.
 type culprit struct {
@@ -17,10 +21,15 @@ type culprit struct {
 	container string
 }
 
+// newCulprit takes a pod that a log names without a namespace to be in that of its lock.
+func newCulprit(lock, pod snapshot.Key, container string) culprit {
+	return culprit{lock, snapshot.Key{Namespace: cmp.Or(pod.Namespace, lock.Namespace), Name: pod.Name}, container}
+}
+
 // setCauseOfEnd gives f the cause of an end, its evidence, and its remedy in place of the
 // general one. It does nothing without a cause.
 func (p *pass) setCauseOfEnd(f *Finding, key, pod snapshot.Key, end history.End) {
-	if c := (culprit{key, pod, end.Container}); end.Cause != "" {
+	if c := newCulprit(key, pod, end.Container); end.Cause != "" {
 		f.Cause, f.Evidence = end.Cause, slices.Concat(end.Evidence, f.Evidence)
 		p.setRemedy(f, end.Cause.Remedy(p.deniedUser(c)), c)
 	}
@@ -74,4 +83,73 @@ func (p *pass) confirmCause(f Finding, v *election.Vacancy, causes ...electorlog
 		f.explainFailures(r)
 	}
 	return f
+}
+
+// setCauseOfRun gives f the failures of a run and their remedy, even if their cause is not known.
+func (p *pass) setCauseOfRun(f *Finding, r *electorlog.Run) {
+	f.Cause, f.Evidence = r.Cause, slices.Concat(r.Lines(), []string{failuresLine(r)}, f.Evidence)
+	p.setRemedy(f, r.Cause.Remedy(r.User), newCulprit(r.Lock, r.Pod, r.Container))
+	onlyLogs := len(p.Snapshot.Locks)+len(p.Snapshot.Pods) == 0 && !p.Snapshot.Live
+	if onlyLogs && !r.Cause.Lasting() {
+		f.Evidence = append(f.Evidence, "if the log was taken minutes after its last failure, the requests have worked since")
+	}
+	f.explainFailures(r)
+}
+
+// explainFailures notes that f tells of the failures of a run.
+func (f *Finding) explainFailures(r *electorlog.Run) {
+	f.explains, f.affects = append(f.explains, requestsFailing), append(f.affects, Subject{Key: r.Lock})
+}
+
+func failuresLine(r *electorlog.Run) string {
+	if r.Failures < 2 || r.FirstFailure.IsZero() {
+		return ""
+	}
+	return fmt.Sprintf("%d requests for the lock failed one after the other, from %s on", r.Failures, moment(r.FirstFailure))
+}
+
+// deniedUser returns the user in the last denial that the culprit logged, if any.
+func (p *pass) deniedUser(c culprit) string {
+	runs := p.past.Runs(c.lock)
+	if pod := p.Snapshot.Pods[c.pod]; pod != nil {
+		runs = p.past.RunsIn(pod, snapshot.Container{Name: c.container})
+	}
+	for _, r := range slices.Backward(runs) {
+		if r.User != "" {
+			return r.User
+		}
+	}
+	return ""
+}
+
+func (p *pass) setRemedy(f *Finding, remedy electorlog.Remedy, c culprit) {
+	f.Advice, f.Commands = remedy.Advice, nil
+	for _, look := range remedy.Looks {
+		if look != electorlog.AtPreviousLog || c.pod.Name != "" { // No command shows the log of an unknown pod.
+			f.Commands = append(f.Commands, p.lookAt(look, c))
+		}
+	}
+	if len(f.Commands) == 0 {
+		f.Advice = strings.TrimSuffix(f.Advice, ":") + "."
+	}
+}
+
+func (p *pass) lookAt(look electorlog.Look, c culprit) string {
+	switch {
+	case look == electorlog.AtPod && c.pod.Name == "":
+		return p.Kubectl.Line(c.pod.Namespace, "get", "pods", "-o", "wide")
+	case look == electorlog.AtPod:
+		return p.onPod("describe", c.pod)
+	case look == electorlog.AtPreviousLog && c.container == "":
+		return p.onPod("logs", c.pod, "--previous", "--tail=100")
+	case look == electorlog.AtPreviousLog:
+		return p.onPod("logs", c.pod, "--previous", "--tail=100", "--container="+c.container)
+	case look == electorlog.AtLock && c.lock.Name == "":
+		return p.show(c.lock.Namespace, "leases")
+	case look == electorlog.AtLock:
+		return p.show(c.lock.Namespace, "lease/"+c.lock.Name)
+	case look == electorlog.AtRoles:
+		return p.Kubectl.Line(c.lock.Namespace, "get", "roles,rolebindings", "-o", "wide")
+	}
+	return p.Kubectl.Line("", strings.Fields(string(look))...)
 }

@@ -85,7 +85,9 @@ func Run(answer *election.Answer, options Options) Result {
 	var findings []Finding
 	for _, rule := range Rules() {
 		p, check := *shared, rule.check
-		if options.Audit != nil {
+		if p.onlyTemplates && rule.auditTemplates != nil {
+			check = rule.auditTemplates
+		} else if options.Audit != nil {
 			check = rule.audit
 		}
 		if check == nil {

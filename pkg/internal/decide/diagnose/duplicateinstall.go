@@ -41,18 +41,15 @@ func checkDuplicateInstall(p *pass) {
 // installs groups the elections of one name whose leaders run the same programs: in any
 // version, or from the very same images.
 func (p *pass) installs() (groups [][]*election.Election) {
-	type sign struct{ name, programs string }
-	groupOf := map[sign]int{}
+	type key struct{ election, sign string }
+	groupOf := map[key]int{}
 	for e, l := range p.leaders {
 		if l.Who.Pod == nil {
 			continue
 		}
-		signs, group := []sign{{e.Name, programsOf(l.Who)}}, len(groups)
-		if digests := digestsOf(l.Who); digests != "" {
-			signs = append(signs, sign{e.Name, digests})
-		}
+		signs, group := signsOf(l.Who), len(groups)
 		for _, s := range signs {
-			if known, found := groupOf[s]; found {
+			if known, found := groupOf[key{e.Name, s}]; found {
 				group = min(group, known)
 			}
 		}
@@ -61,47 +58,36 @@ func (p *pass) installs() (groups [][]*election.Election) {
 		}
 		groups[group] = append(groups[group], e)
 		for _, s := range signs {
-			groupOf[s] = group
+			groupOf[key{e.Name, s}] = group
 		}
 	}
 	return groups
 }
 
-// digestsOf returns those of a holder's programs, or "" unless each has one.
-func digestsOf(h election.Holder) string {
-	var digests []string
-	for _, c := range h.Pod.Containers {
-		switch _, digest, found := strings.Cut(c.Image, "@"); {
-		case product.IsSidecar(c.Name):
-		case !found:
-			return ""
-		default:
-			digests = append(digests, digest)
-		}
-	}
-	slices.Sort(digests)
-	return strings.Join(digests, " ")
-}
-
 // versionInTag is the end of an image's tag, from where it gives a version.
 var versionInTag = regexp.MustCompile(`(^|[-_.])(v?\d|sha|git|[0-9a-f]{7}|latest|stable|main|master|dev|edge|nightly).*`)
 
-// programsOf returns a text that is the same for two pods that run the same programs,
-// in any version. A repository alone does not show that: some hold many programs,
-// which differ in their tags, or only in their digests.
-func programsOf(h election.Holder) string {
-	var programs []string
+// signsOf returns a text that is the same for two pods that run the same programs, in any
+// version, and another for their digests if each has one. A repository alone does not show
+// the program: some hold many, which differ in their tags, or only in their digests.
+func signsOf(h election.Holder) []string {
+	var programs, digests []string
 	for _, c := range h.Pod.Containers {
+		if product.IsSidecar(c.Name) {
+			continue
+		}
 		repository := product.Repository(c.Image)
-		tag, _, byDigest := strings.Cut(strings.TrimPrefix(c.Image, repository), "@")
+		tag, digest, byDigest := strings.Cut(strings.TrimPrefix(c.Image, repository), "@")
 		variant := versionInTag.ReplaceAllString(strings.TrimPrefix(tag, ":"), "")
 		if byDigest && tag == "" {
 			variant = h.Workload.Name
 		}
-		if !product.IsSidecar(c.Name) {
-			programs = append(programs, c.Name+" "+repository+" "+variant)
-		}
+		programs, digests = append(programs, c.Name+" "+repository+" "+variant), append(digests, digest)
 	}
 	slices.Sort(programs)
-	return strings.Join(programs, " ")
+	slices.Sort(digests)
+	if slices.Contains(digests, "") {
+		return []string{strings.Join(programs, " ")}
+	}
+	return []string{strings.Join(programs, " "), strings.Join(digests, " ")}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 var electionDisabledRule = Rule{
-	Code: "election-disabled", Severity: Info, check: checkElectionDisabled, audit: auditElectionDisabled,
+	Code: "election-disabled", Severity: Info, check: checkElectionDisabled, audit: checkElectionDisabled, auditTemplates: auditElectionDisabled,
 	Summary: "Several replicas run with the election switched off by a flag, or a named workload has no lock",
 }
 
@@ -40,10 +40,6 @@ func checkElectionDisabled(p *pass) {
 }
 
 func auditElectionDisabled(p *pass) {
-	if !p.onlyTemplates {
-		checkElectionDisabled(p)
-		return
-	}
 	for _, w := range failover.Templates(p.Answer, p.Question) {
 		needsNone := func(c snapshot.Container) bool { return product.InContainer(c.Name, c.Image).NeedsNoLeader }
 		if _, off := failover.Electors(w); off != "" && w.Replicas > 1 && w.Kind != snapshot.KindDaemonSet && !slices.ContainsFunc(w.Containers, needsNone) {

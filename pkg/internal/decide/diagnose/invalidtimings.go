@@ -68,13 +68,12 @@ func (p *pass) unprovenElectors(w snapshot.WorkloadRef) (containers []snapshot.C
 	}
 	for _, t := range slices.Compact(templates) {
 		for _, c := range t.Containers {
-			if len(c.Flags) == 0 {
+			if len(c.Flags) == 0 || election.SwitchOf(c).Off() {
 				continue
 			}
 			alike := func(other snapshot.Container) bool { return slices.Equal(c.Flags, other.Flags) }
 			leads := func(l *election.Lock) bool { return l.Who.Pod != nil && alike(election.Elector(l.Who.Pod, l)) }
-			_, off := election.SwitchedOff(&snapshot.Template{Containers: []snapshot.Container{c}})
-			if !off && !slices.ContainsFunc(containers, alike) && !slices.ContainsFunc(p.workloadIndex.HeldBy(w), leads) {
+			if !slices.ContainsFunc(containers, alike) && !slices.ContainsFunc(p.workloadIndex.HeldBy(w), leads) {
 				containers = append(containers, c)
 			}
 		}

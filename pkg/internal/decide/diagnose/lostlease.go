@@ -103,7 +103,7 @@ func (p *pass) lossFinding(l history.Loss) Finding {
 		p.setRemedy(&f, electorlog.Remedy{
 			Advice: "Nothing that was read shows why. Look for failed requests in the lines before the loss:",
 			Looks:  []electorlog.Look{electorlog.AtPreviousLog},
-		}, culprit{key, l.PodKey, end.Container})
+		}, newCulprit(key, l.PodKey, end.Container))
 	}
 	switch {
 	case age > history.Lately:

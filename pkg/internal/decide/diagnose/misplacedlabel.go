@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -39,20 +38,15 @@ func checkMisplacedLabel(p *pass) {
 		}
 		slices.SortFunc(wrong, func(a, b *snapshot.Pod) int { return strings.Compare(a.Name, b.Name) })
 		for _, pod := range wrong {
-			p.report(misplacedLabel(p, e, pod, label))
+			p.report(Finding{
+				Subject:  subjectOf(e),
+				Message:  fmt.Sprintf("Pod %s has the leader's label, but pod %s leads. A Service that selects the label reaches the wrong pod.", pod.Name, l.Who.Pod.Name),
+				Evidence: []string{lockLine(l), fmt.Sprintf("pod %s has the label %s=true", pod.Name, label)},
+				Advice: "The leader removes the label from other pods if it has the option LabelPod and may patch pods. " +
+					"Read its log, and check that the pod template does not set the label. Then remove it:",
+				Commands: []string{p.logs(l.Who.Pod, l), p.onPod("label", pod.Key, label+"-")},
+			})
 		}
-	}
-}
-
-func misplacedLabel(p *pass, e *election.Election, pod *snapshot.Pod, label string) Finding {
-	l := e.Primary()
-	return Finding{
-		Subject:  subjectOf(e),
-		Message:  fmt.Sprintf("Pod %s has the leader's label, but pod %s leads. A Service that selects the label reaches the wrong pod.", pod.Name, l.Who.Pod.Name),
-		Evidence: []string{lockLine(l), fmt.Sprintf("pod %s has the label %s=true", pod.Name, label)},
-		Advice: "The leader removes the label from other pods if it has the option LabelPod and may patch pods. " +
-			"Read its log, and check that the pod template does not set the label. Then remove it:",
-		Commands: []string{p.logs(l.Who.Pod, l), p.onPod("label", pod.Key, label+"-")},
 	}
 }
 

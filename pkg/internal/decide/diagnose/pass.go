@@ -27,8 +27,6 @@ type pass struct {
 	logged []snapshot.Key
 	// stories are those of elections that may show a loss, and then of logged.
 	stories []*history.Story
-	// before is the workloadIndex of Earlier, or nil.
-	before *election.WorkloadIndex
 
 	// onlyTemplates is set in an audit of workloads of which nothing is known to run.
 	onlyTemplates bool
@@ -41,10 +39,7 @@ type pass struct {
 
 func newPass(answer *election.Answer, options Options) *pass {
 	p := &pass{Answer: answer, Options: options, workloadIndex: answer.Workloads(), past: history.NewPast(answer)}
-	p.open = &openQuestions{byCause: map[snapshot.Gap]*openQuestion{}}
-	if options.Earlier != nil {
-		p.before = options.Earlier.Workloads()
-	}
+	p.open = &openQuestions{byCause: map[snapshot.Gap]*Unchecked{}}
 	p.elections = slices.DeleteFunc(slices.Clone(answer.Elections), func(e *election.Election) bool { return e.State == election.Heartbeat })
 	refs := options.Question.Refs
 	p.workloads = p.workloadIndex.WorkloadsOf(refs, options.Question.Namespace)
@@ -86,14 +81,6 @@ func (p *pass) asksAbout(key snapshot.Key) bool {
 		return slices.Contains(p.workloads, w)
 	})
 }
-
-// podKey takes a pod that a log names without a namespace to be in that of its lock.
-func podKey(pod, lock snapshot.Key) snapshot.Key {
-	return snapshot.Key{Namespace: cmp.Or(pod.Namespace, lock.Namespace), Name: pod.Name}
-}
-
-// podOf returns the pod that a log names, or nil.
-func (p *pass) podOf(pod, lock snapshot.Key) *snapshot.Pod { return p.Snapshot.Pods[podKey(pod, lock)] }
 
 // lastRuns returns the last run of each replica that logged about a lock.
 func (p *pass) lastRuns(key snapshot.Key) []*electorlog.Run {

@@ -15,7 +15,7 @@ import (
 const RBACDenied Code = "rbac-denied"
 
 var rbacDeniedRule = Rule{
-	Code: RBACDenied, Severity: Error, check: checkRBACDenied, audit: auditRBACDenied,
+	Code: RBACDenied, Severity: Error, check: checkRBACDenied, audit: checkRBACDenied, auditTemplates: auditRBACDenied,
 	Summary: "The workload's ServiceAccount is not allowed to get, create or renew its lock",
 }
 
@@ -26,19 +26,11 @@ func checkRBACDenied(p *pass) {
 		if v.Election != nil && !p.overdue(v) && (v.Migrating || v.Election.State == election.Released) {
 			continue
 		}
-		var denied []snapshot.Access
-		var basis string
-		for _, access := range v.Accesses() {
-			if len(v.RenewVerbs()) > 1 { // Either verb will do, and a denial names the usual one.
-				patch := access
-				if patch.Verb = snapshot.VerbPatch; access == patch || access.Verb == snapshot.VerbUpdate && authorizer.allows(patch) {
-					continue
-				}
-			}
-			if why := authorizer.denies(access); why != "" {
-				denied, basis = append(denied, access), why
-			}
+		accesses := v.Accesses()
+		if len(v.RenewVerbs()) > 1 { // Either verb will do, and a denial names the usual one.
+			accesses = slices.DeleteFunc(accesses, func(a snapshot.Access) bool { return a.Verb == snapshot.VerbPatch || authorizer.allowsPatch(a) })
 		}
+		denied, basis := authorizer.denied(accesses)
 		switch {
 		case len(denied) == 0:
 		case v.Election != nil && !p.needAllLocks(v.Lock.Namespace): // It may have moved on to another lock.

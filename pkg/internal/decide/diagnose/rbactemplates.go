@@ -16,10 +16,6 @@ import (
 
 // auditRBACDenied asks, of workloads that do not run yet, whether they could take their locks.
 func auditRBACDenied(p *pass) {
-	if !p.onlyTemplates {
-		checkRBACDenied(p)
-		return
-	}
 	a := newAuthorizer(p)
 	var unknown []*snapshot.Workload
 	for _, w := range failover.Templates(p.Answer, p.Question) {
@@ -28,8 +24,7 @@ func auditRBACDenied(p *pass) {
 			unknown = append(unknown, w)
 		}
 		for _, e := range electors {
-			if f, denied := a.checkElector(w, e); denied {
-				p.report(f)
+			if a.checkElector(w, e) {
 				break // Its containers share one ServiceAccount.
 			}
 		}
@@ -39,40 +34,34 @@ func auditRBACDenied(p *pass) {
 	}
 }
 
-func (a authorizer) checkElector(w *snapshot.Workload, e failover.Elector) (f Finding, isDenied bool) {
+// checkElector reports a denial, and returns whether it did.
+func (a authorizer) checkElector(w *snapshot.Workload, e failover.Elector) bool {
 	subject, account := workloadSubject(w.WorkloadRef), snapshot.Key{Namespace: w.Namespace, Name: cmp.Or(w.ServiceAccount, "default")}
 	if e.HasKubeconfig {
 		a.leaveOpen("%s has a kubeconfig, so it may not act as its ServiceAccount", subject)
-		return f, false
+		return false
 	}
-	var denied []snapshot.Access
-	var basis string
-	for _, access := range a.accessesOf(account, e) {
-		if why := a.denies(access); why != "" {
-			denied, basis = append(denied, access), why
-		}
-	}
+	denied, basis := a.denied(a.accessesOf(account, e))
 	if len(denied) == 0 {
-		return f, false
+		return false
 	}
 	if other := a.possibleNamespace(e, denied); other != "" {
 		a.leaveOpen("%s is allowed to lead only if its lock is in namespace %s", subject, other)
-		return f, false
+		return false
 	}
 
-	f = Finding{Subject: subject, Evidence: slices.Concat([]string{basis}, a.missingRoles(account))}
+	f := Finding{Subject: subject, Evidence: slices.Concat([]string{basis}, a.missingRoles(account))}
 	f.Message = "Nobody can lead: " + denialText(denied)
 	f.Advice = "Add a Role and a RoleBinding to the manifests. These commands print them:"
 	f.Commands = a.grant(denied, []string{snapshot.VerbUpdate}, "--dry-run=client", "-o", "yaml")
-	patch := denied[0]
-	patch.Verb = snapshot.VerbPatch
 	switch {
 	case !e.Certain:
 		f.Severity, f.Message = Warning, "Nobody can lead, if the election is switched on: "+denialText(denied)
-	case len(denied) == 1 && denied[0].Verb == snapshot.VerbUpdate && a.allows(patch):
+	case len(denied) == 1 && a.allowsPatch(denied[0]):
 		f.Severity, f.Message = Warning, "Nobody can lead, unless the program renews with patch, which client-go does not: "+denialText(denied)
 	}
-	return f, true
+	a.report(f)
+	return true
 }
 
 // accessesOf returns the requests that it takes to lead. Only a flag is trusted for the lock's

@@ -77,9 +77,7 @@ func createdSince(l *election.Lock, r *revision) bool {
 // flagsDiffer reports whether flags give each holder its own lock and not the
 // other's, and whether flags say anything about it.
 func flagsDiffer(a, b *election.Lock) (apart, stated bool) {
-	uses := func(holder, l *election.Lock) bool {
-		return slices.Contains(election.LocksNamedBy(holder.Who.Pod.Template, holder.Who.Pod.Namespace), l.Key().Key)
-	}
+	uses := func(holder, l *election.Lock) bool { return election.NamesLock(holder.Who.Pod, l.Key().Key) }
 	if uses(a, b) || uses(b, a) {
 		return false, true
 	}

@@ -14,6 +14,8 @@ type Rule struct {
 
 	// check is what doctor runs, and audit what audit does. One of them may be nil.
 	check, audit func(*pass)
+	// auditTemplates, if set, takes the place of audit where nothing is known to run.
+	auditTemplates func(*pass)
 	// includes, if set, is a rule whose finding on the same subject would add nothing.
 	includes Code
 }

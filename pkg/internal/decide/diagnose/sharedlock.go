@@ -21,7 +21,7 @@ type competitor struct {
 const sharedLock Code = "shared-lock"
 
 var sharedLockRule = Rule{
-	Code: sharedLock, Severity: Warning, check: checkSharedLock, audit: auditSharedLock,
+	Code: sharedLock, Severity: Warning, check: checkSharedLock, audit: checkSharedLock, auditTemplates: auditSharedLock,
 	Summary: "Different workloads use one lock by mistake, so only one of them works",
 }
 
@@ -51,10 +51,6 @@ func checkSharedLock(p *pass) {
 // auditSharedLock reports, of workloads that do not run yet, each whose flags name the lock
 // of an earlier one.
 func auditSharedLock(p *pass) {
-	if !p.onlyTemplates {
-		checkSharedLock(p)
-		return
-	}
 	first := map[snapshot.Key]*snapshot.Workload{}
 	for _, w := range failover.Templates(p.Answer, p.Question) {
 		for _, key := range election.LocksNamedBy(w.Template, w.Namespace) {
@@ -92,7 +88,7 @@ func (p *pass) competitors(e *election.Election, l *election.Lock) []competitor 
 		// One that holds another lock must derive its lock's name from the flag.
 		if len(p.workloadIndex.HeldBy(w)) == 0 {
 			add(w, "names it in its flags, or by default", func(pod *snapshot.Pod) bool {
-				return slices.Contains(election.LocksNamedBy(pod.Template, pod.Namespace), l.Key().Key)
+				return election.NamesLock(pod, l.Key().Key)
 			})
 		}
 	}

@@ -139,7 +139,7 @@ func (p *pass) checkOwnerless() {
 		l := v.Election.Primary()
 		named, byKind := p.names(v.Lock)
 		wanted := len(v.Pods) > 0 && (byKind || strings.HasSuffix(v.Lock.Name, "-lock")) || byKind && !p.Snapshot.Covers(snapshot.Pods, v.Lock.Namespace)
-		if named && wanted && l.Kind == lock.ConfigMap && l.Format == lock.FormatAnnotation && len(l.Object.GetOwnerReferences()) == 0 && !restored(l) &&
+		if named && wanted && l.Kind == lock.ConfigMap && l.Format == lock.FormatAnnotation && len(l.Object.GetOwnerReferences()) == 0 && restoredLine(l) == "" &&
 			p.needAllLocks(v.Lock.Namespace) {
 			p.report(Finding{
 				Subject: subjectOf(v.Election), Message: message,

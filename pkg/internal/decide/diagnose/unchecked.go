@@ -19,17 +19,14 @@ type Unchecked struct {
 	// Codes are those of the rules that might have found something. There are none
 	// for a gap that bears on no rule in particular.
 	Codes []Code
+
+	in sets.Set[string]
 }
 
 // openQuestions gathers those of one resource and reason into one.
 type openQuestions struct {
-	list    []*openQuestion
-	byCause map[snapshot.Gap]*openQuestion
-}
-
-type openQuestion struct {
-	Unchecked
-	namespaces sets.Set[string]
+	list    []*Unchecked
+	byCause map[snapshot.Gap]*Unchecked
 }
 
 // add takes an empty code for none.
@@ -37,10 +34,10 @@ func (o *openQuestions) add(gap snapshot.Gap, code Code) {
 	cause := snapshot.Gap{Scope: snapshot.Scope{Resource: gap.Resource}, Reason: gap.Reason}
 	q := o.byCause[cause]
 	if q == nil {
-		q = &openQuestion{Unchecked{Gap: gap}, sets.New[string]()}
+		q = &Unchecked{Gap: gap, in: sets.New[string]()}
 		o.byCause[cause], o.list = q, append(o.list, q)
 	}
-	q.namespaces.Insert(gap.Namespace)
+	q.in.Insert(gap.Namespace)
 	if code != "" && !slices.Contains(q.Codes, code) {
 		q.Codes = append(q.Codes, code)
 	}
@@ -50,11 +47,11 @@ func (o *openQuestions) add(gap snapshot.Gap, code Code) {
 func (o *openQuestions) without(ignored func(Code) bool) []Unchecked {
 	var list []Unchecked
 	for _, q := range o.list {
-		u := q.Unchecked
+		u := *q
 		if u.Codes = slices.DeleteFunc(slices.Clone(u.Codes), ignored); len(u.Codes) == 0 && len(q.Codes) > 0 {
 			continue
 		}
-		if n := len(q.namespaces); q.namespaces.Has("") {
+		if n := len(q.in); q.in.Has("") {
 			u.Namespace = ""
 		} else if n > 1 {
 			u.Namespace, u.Namespaces = "", n

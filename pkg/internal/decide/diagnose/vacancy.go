@@ -97,17 +97,12 @@ func lockName(v *election.Vacancy) string {
 	return "the lock " + v.Lock.String()
 }
 
-// restored reports whether a record is older than its object.
-func restored(l *election.Lock) bool {
-	// Less could be a clock that is off.
-	const margin = time.Minute
-	return !l.Zoneless && !l.RenewTime.IsZero() && l.Object.GetCreationTimestamp().Sub(l.RenewTime) > margin
-}
-
+// restoredLine says that a record is older than its object, or returns "".
 func restoredLine(l *election.Lock) string {
-	if !restored(l) {
+	const margin = time.Minute // Less could be a clock that is off.
+	created := l.Object.GetCreationTimestamp().Time
+	if l.Zoneless || l.RenewTime.IsZero() || created.Sub(l.RenewTime) <= margin {
 		return ""
 	}
-	return fmt.Sprintf("its renew time, %s, is before the object was created, %s, so it was probably restored from a backup",
-		moment(l.RenewTime), moment(l.Object.GetCreationTimestamp().Time))
+	return fmt.Sprintf("its renew time, %s, is before the object was created, %s, so it was probably restored from a backup", moment(l.RenewTime), moment(created))
 }

@@ -18,10 +18,10 @@ type watched struct {
 }
 
 func (p *pass) watch(l *election.Lock) watched {
-	if p.before == nil {
+	if p.Earlier == nil {
 		return watched{}
 	}
-	e := p.before.Election(election.KeyOf(l.Lock))
+	e := p.Earlier.Workloads().Election(election.KeyOf(l.Lock))
 	if e == nil || e.LockOf(l.Kind) == nil {
 		return watched{}
 	}

@@ -106,15 +106,10 @@ func possibleElectors(pod *snapshot.Pod, l *Lock) []snapshot.Container {
 	if c, how := electorOf(pod.Template, pod.Namespace, l.Lock); how > guessed {
 		return []snapshot.Container{c}
 	}
-	for _, fits := range []func(snapshot.Container) bool{
-		func(c snapshot.Container) bool { return mayTake(c, pod.Namespace, l.Lock) },
-		func(c snapshot.Container) bool { return !product.IsSidecar(c.Name) },
-	} {
-		if found := slices.DeleteFunc(slices.Clone(pod.Containers), func(c snapshot.Container) bool { return !fits(c) }); len(found) > 0 {
-			return found
-		}
+	if found := filter(pod.Containers, func(c snapshot.Container) bool { return mayTake(c, pod.Namespace, l.Lock) }); len(found) > 0 {
+		return found
 	}
-	return pod.Containers
+	return prefer(pod.Containers, func(c snapshot.Container) bool { return !product.IsSidecar(c.Name) })
 }
 
 // outlives reports whether the run of a container that last wrote l is over.

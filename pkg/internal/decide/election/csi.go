@@ -50,13 +50,11 @@ func (d *PodIndex) byStartTime(l lock.Lock, hosts []string) (Holder, bool) {
 func (d *PodIndex) withSidecar(sidecar product.Product, pods []*snapshot.Pod) []*snapshot.Pod {
 	pods = filter(pods, func(p *snapshot.Pod) bool {
 		return (driverOf(p) == "" || driverOf(p) == sidecar.Driver) && slices.ContainsFunc(p.Containers, func(c snapshot.Container) bool {
-			on, _ := switched(c)
-			return on && sidecar.RunsIn(c.Name, c.Image)
+			return SwitchOf(c).On && sidecar.RunsIn(c.Name, c.Image)
 		})
 	})
 	pods = prefer(pods, func(p *snapshot.Pod) bool { return driverOf(p) != "" })
-	pods = prefer(pods, func(p *snapshot.Pod) bool { return d.namedAfterDriver(p, sidecar.Driver) })
-	return pods
+	return prefer(pods, func(p *snapshot.Pod) bool { return d.namedAfterDriver(p, sidecar.Driver) })
 }
 
 // namedAfterDriver is for the many drivers that have their name built in. Their

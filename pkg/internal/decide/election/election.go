@@ -61,7 +61,7 @@ func (e *Election) LockOf(kind lock.Kind) *Lock {
 
 // Live returns the locks that somebody holds now.
 func (e *Election) Live() []*Lock {
-	return slices.DeleteFunc(slices.Clone(e.Locks), func(l *Lock) bool { return l.Status != LockLive })
+	return filter(e.Locks, func(l *Lock) bool { return l.Status == LockLive })
 }
 
 // Judge returns the elections and heartbeats of some readings, by namespace and name,

@@ -50,13 +50,11 @@ func electorOf(t *snapshot.Template, namespace string, l lock.Lock) (snapshot.Co
 		{likely, func(c snapshot.Container) bool { return known.RunsIn(c.Name, c.Image) }},
 		{likely, func(c snapshot.Container) bool { return slices.Contains(lockname.Stems(key.Name), c.Name) }},
 		{likely, func(c snapshot.Container) bool { return c.Name == l.Manager }},
+		{guessed, func(c snapshot.Container) bool { return mayTake(c, namespace, l) }},
 	} {
 		if i := slices.IndexFunc(t.Containers, clue.fits); i >= 0 {
 			return t.Containers[i], clue.certainty
 		}
-	}
-	if i := slices.IndexFunc(t.Containers, func(c snapshot.Container) bool { return mayTake(c, namespace, l) }); i >= 0 {
-		return t.Containers[i], guessed
 	}
 	return mainContainer(t), guessed
 }
@@ -92,16 +90,15 @@ func electsIn(p *snapshot.Pod, l lock.Lock) bool {
 // switch its election off or name another lock than l.
 func electsOnlyElsewhere(p *snapshot.Pod, l lock.Lock) bool {
 	return len(mainContainer(p.Template).Flags) > 0 && !slices.ContainsFunc(p.Containers, func(c snapshot.Container) bool {
-		on, stated := switched(c)
 		intent, _ := intentOf(c, p.Namespace)
-		return !product.IsSidecar(c.Name) && (on || !stated) && (intent.Lock.Name == "" || intent.Lock.Name == l.Object.GetName())
+		return !product.IsSidecar(c.Name) && !SwitchOf(c).Off() && (intent.Lock.Name == "" || intent.Lock.Name == l.Object.GetName())
 	})
 }
 
 // stillWants reports whether a pod has an elector for the vacant lock, although its
 // workload holds others. If not, it has left that lock behind.
 func stillWants(pod *snapshot.Pod, vacant *Lock, held []*Lock) bool {
-	if namesLock(pod.Template, pod.Namespace, vacant.Key().Key) {
+	if NamesLock(pod, vacant.Key().Key) {
 		return true
 	}
 	if len(pod.Containers) < 2 {
@@ -117,14 +114,11 @@ func stillWants(pod *snapshot.Pod, vacant *Lock, held []*Lock) bool {
 		}
 	}
 	own, how := electorOf(pod.Template, pod.Namespace, vacant.Lock)
-	if on, stated := switched(own); how > guessed && (busy.Has(own.Name) || stated && !on) {
+	if how > guessed && (busy.Has(own.Name) || SwitchOf(own).Off()) {
 		return false
 	}
-	idle := 0
-	for _, c := range pod.Containers {
-		if !busy.Has(c.Name) && (mayTake(c, pod.Namespace, vacant.Lock) || how > guessed && c.Name == own.Name) {
-			idle++
-		}
-	}
-	return how == exclusive || idle > len(others)
+	idle := filter(pod.Containers, func(c snapshot.Container) bool {
+		return !busy.Has(c.Name) && (mayTake(c, pod.Namespace, vacant.Lock) || how > guessed && c.Name == own.Name)
+	})
+	return how == exclusive || len(idle) > len(others)
 }

@@ -95,16 +95,19 @@ func (d *PodIndex) ResolveOther(l lock.Lock, identity string) Holder {
 	return d.Resolve(l)
 }
 
+// route is one way to trace the holder of a lock, which has these Hosts.
+type route func(l lock.Lock, hosts []string) (h Holder, found bool)
+
 func (d *PodIndex) trace(l lock.Lock) Holder {
 	fallback := Unchecked(l)
 	if fallback.Match != NotChecked {
 		return fallback
 	}
-	routes := []func(lock.Lock, []string) (Holder, bool){d.byAddress, d.byStartTime, d.byName, d.byHostname, d.asVanished, d.byNameElsewhere, d.byLog, d.byNode}
+	routes := []route{d.byAddress, d.byStartTime, anyHost(d.byName), anyHost(d.byHostname), anyHost(d.asVanished), anyHost(d.byNameElsewhere), d.byLog, d.byNode}
 	if !l.Expires() {
-		routes = []func(lock.Lock, []string) (Holder, bool){d.asOwnPod}
+		routes = []route{d.asOwnPod}
 		if l.HolderUID == "" { // Spring and Camel can keep their lock in another namespace.
-			routes = append(routes, d.byNameElsewhere)
+			routes = append(routes, anyHost(d.byNameElsewhere))
 		}
 	}
 	hosts := Hosts(l)
@@ -151,7 +154,7 @@ func (d *PodIndex) asOwnPod(l lock.Lock, _ []string) (Holder, bool) {
 	case l.HolderUID != "":
 		return d.vanished(key, "the pod that owns the lock does not exist"), true
 	}
-	return d.asVanished(l, []string{l.Holder})
+	return d.asVanished(key)
 }
 
 func (d *PodIndex) byAddress(l lock.Lock, _ []string) (Holder, bool) {
@@ -162,10 +165,7 @@ func (d *PodIndex) byAddress(l lock.Lock, _ []string) (Holder, bool) {
 	if _, err := netip.ParseAddr(l.HolderHost); err != nil {
 		name, _, _ := strings.Cut(l.HolderHost, ".")
 		pod := d.snap.Pods[snapshot.Key{Namespace: namespace, Name: name}]
-		if pod == nil {
-			return Holder{}, false
-		}
-		return d.holderOf(pod, evidence), true
+		return d.oneOf(only(pod != nil, pod), evidence)
 	}
 	// Addresses are used again, so a pod that is newer than the last renewal is another.
 	pods := filter(d.podsByIP()[l.HolderHost], func(p *snapshot.Pod) bool { return existedAtRenewal(p, l) })
@@ -178,47 +178,40 @@ func existedAtRenewal(p *snapshot.Pod, l lock.Lock) bool {
 	return l.RenewTime.IsZero() || !p.Created.After(l.RenewTime.Add(time.Minute))
 }
 
-func (d *PodIndex) byName(l lock.Lock, hosts []string) (Holder, bool) {
-	for _, host := range hosts {
-		if pod := d.snap.Pods[snapshot.Key{Namespace: l.Object.GetNamespace(), Name: host}]; pod != nil {
-			return d.holderOf(pod, "the identity has the pod's name"), true
+// anyHost makes a route of one that takes a single name, in the lock's namespace.
+func anyHost(find func(host snapshot.Key) (Holder, bool)) route {
+	return func(l lock.Lock, hosts []string) (Holder, bool) {
+		for _, host := range hosts {
+			if h, found := find(snapshot.Key{Namespace: l.Object.GetNamespace(), Name: host}); found {
+				return h, true
+			}
 		}
+		return Holder{}, false
 	}
-	return Holder{}, false
 }
 
-func (d *PodIndex) byHostname(l lock.Lock, hosts []string) (Holder, bool) {
-	for _, host := range hosts {
-		pods := d.podsByHostname()[snapshot.Key{Namespace: l.Object.GetNamespace(), Name: host}]
-		if h, found := d.oneOf(pods, "the identity has the pod's spec.hostname"); found {
-			return h, true
-		}
-	}
-	return Holder{}, false
+func (d *PodIndex) byName(host snapshot.Key) (Holder, bool) {
+	pod := d.snap.Pods[host]
+	return d.oneOf(only(pod != nil, pod), "the identity has the pod's name")
+}
+
+func (d *PodIndex) byHostname(host snapshot.Key) (Holder, bool) {
+	return d.oneOf(d.podsByHostname()[host], "the identity has the pod's spec.hostname")
 }
 
 // asVanished comes before other namespaces are searched: a StatefulSet's pod has
 // the same name in every namespace that it is installed in.
-func (d *PodIndex) asVanished(l lock.Lock, hosts []string) (Holder, bool) {
-	namespace := l.Object.GetNamespace()
-	for _, host := range hosts {
-		key := snapshot.Key{Namespace: namespace, Name: host}
-		workload, _ := d.ownerByPodName(key)
-		absent := d.snap.Has(snapshot.ByName(snapshot.Pods, key)) || d.snap.Has(snapshot.PodsOf(workload))
-		if !workload.IsZero() && absent && d.snap.Nodes[host] == nil {
-			return d.vanished(key, fmt.Sprintf("%s names its pods like this, but has no such pod", workload)), true
-		}
+func (d *PodIndex) asVanished(host snapshot.Key) (Holder, bool) {
+	workload, _ := d.ownerByPodName(host)
+	absent := d.snap.Has(snapshot.ByName(snapshot.Pods, host)) || d.snap.Has(snapshot.PodsOf(workload))
+	if workload.IsZero() || !absent || d.snap.Nodes[host.Name] != nil {
+		return Holder{}, false
 	}
-	return Holder{}, false
+	return d.vanished(host, fmt.Sprintf("%s names its pods like this, but has no such pod", workload)), true
 }
 
-func (d *PodIndex) byNameElsewhere(_ lock.Lock, hosts []string) (Holder, bool) {
-	for _, host := range hosts {
-		if h, found := d.oneOf(d.podsByName()[host], "the identity has the name of a pod in another namespace"); found {
-			return h, true
-		}
-	}
-	return Holder{}, false
+func (d *PodIndex) byNameElsewhere(host snapshot.Key) (Holder, bool) {
+	return d.oneOf(d.podsByName()[host.Name], "the identity has the name of a pod in another namespace")
 }
 
 func (d *PodIndex) oneOf(pods []*snapshot.Pod, evidence string) (Holder, bool) {
@@ -229,8 +222,11 @@ func (d *PodIndex) oneOf(pods []*snapshot.Pod, evidence string) (Holder, bool) {
 		return d.holderOf(pods[0], evidence), true
 	}
 	h := Holder{Match: Ambiguous, Pods: pods, Evidence: fmt.Sprintf("%s, which fits %d pods", evidence, len(pods))}
-	if workload, _ := d.WorkloadOf(pods[0]); !slices.ContainsFunc(pods, func(p *snapshot.Pod) bool { return !d.belongsTo(p, workload) }) {
-		h.Workload = workload
+	h.Workload, _ = d.WorkloadOf(pods[0])
+	for _, p := range pods {
+		if own, _ := d.WorkloadOf(p); own != h.Workload {
+			h.Workload = snapshot.WorkloadRef{}
+		}
 	}
 	return h, true
 }

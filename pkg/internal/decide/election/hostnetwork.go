@@ -103,7 +103,7 @@ func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) (kept []*snapshot.P
 		text string
 		fits func(*snapshot.Pod) bool
 	}{
-		{"this has the lock's name in its flags", func(p *snapshot.Pod) bool { return namesLock(p.Template, p.Namespace, key) }},
+		{"this has the lock's name in its flags", func(p *snapshot.Pod) bool { return NamesLock(p, key) }},
 		{"this has the lock's name as its component", func(p *snapshot.Pod) bool { return p.Labels[ComponentLabel] == key.Name }},
 		{"this runs " + known.Program, func(p *snapshot.Pod) bool { return d.runs(p, known.Program) }},
 		{"this elects for the CSI driver that the lock is named after", func(p *snapshot.Pod) bool { return electing(p) && driverOf(p) == key.Name }},
@@ -121,8 +121,7 @@ func (d *PodIndex) narrow(l lock.Lock, pods []*snapshot.Pod) (kept []*snapshot.P
 		}},
 	} {
 		if fitting := filter(pods, clue.fits); len(fitting) > 0 {
-			fitting = prefer(fitting, local)
-			return fitting, clue.text
+			return prefer(fitting, local), clue.text
 		}
 	}
 	pods = filter(pods, func(p *snapshot.Pod) bool { return local(p) && ordinary(p) })
@@ -141,7 +140,7 @@ func (d *PodIndex) namedLike(p *snapshot.Pod, lockName string) bool {
 // of l.
 func (d *PodIndex) flagsExplained(p *snapshot.Pod, l lock.Lock, onNode []*snapshot.Pod) bool {
 	const unused = 10 * time.Minute
-	electors := len(slices.DeleteFunc(slices.Clone(p.Containers), func(c snapshot.Container) bool { return !mayTake(c, p.Namespace, l) }))
+	electors := len(filter(p.Containers, func(c snapshot.Container) bool { return mayTake(c, p.Namespace, l) }))
 	others := sets.New[string]()
 	for _, other := range d.locksByHost()[hostOf(l)] {
 		if other.Name() != l.Name() && l.RenewTime.Sub(other.RenewTime) < unused && electsIn(p, other) &&

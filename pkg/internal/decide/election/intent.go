@@ -38,11 +38,11 @@ func Intents(t *snapshot.Template, namespace string) []Intent {
 
 func intentOf(c snapshot.Container, namespace string) (intent Intent, elects bool) {
 	key := product.InContainer(c.Name, c.Image).DefaultLock
-	on, stated := switched(c)
-	if stated && !on || key.Name == "" && len(c.Flags) == 0 {
+	switched := SwitchOf(c)
+	if switched.Off() || key.Name == "" && len(c.Flags) == 0 {
 		return Intent{}, false
 	}
-	intent = Intent{Lock: snapshot.Key{Namespace: cmp.Or(key.Namespace, namespace), Name: key.Name}, Certain: on || key.Name != ""}
+	intent = Intent{Lock: snapshot.Key{Namespace: cmp.Or(key.Namespace, namespace), Name: key.Name}, Certain: switched.On || key.Name != ""}
 	if name, _ := c.Flag(product.LockName); strings.Contains(name, "$") {
 		intent.Lock.Name = ""
 	} else if name != "" {
@@ -63,32 +63,36 @@ func intentOf(c snapshot.Container, namespace string) (intent Intent, elects boo
 	return intent, true
 }
 
-// switched reports whether a flag turns the election on or off.
-func switched(c snapshot.Container) (on, stated bool) {
-	for _, f := range c.Flags {
-		setting := f.Setting()
-		if setting != product.Enabled && setting != product.Disabled {
-			continue
-		}
-		if value, err := strconv.ParseBool(f.Value); err == nil {
-			on, stated = value == (setting == product.Enabled), true
+// Switch is the last flag that turns a container's election on or off. It is zero if none does.
+type Switch struct {
+	Flag snapshot.Flag
+	On   bool
+}
+
+// Off is false where no flag says so.
+func (s Switch) Off() bool { return s.Flag.Name != "" && !s.On }
+
+// SwitchOf returns the Switch of c.
+func SwitchOf(c snapshot.Container) Switch {
+	for _, f := range slices.Backward(c.Flags) {
+		if setting := f.Setting(); setting == product.Enabled || setting == product.Disabled {
+			if value, err := strconv.ParseBool(f.Value); err == nil {
+				return Switch{f, value == (setting == product.Enabled)}
+			}
 		}
 	}
-	return on, stated
+	return Switch{}
 }
 
 // SwitchedOff returns the flag that keeps a pod out of all elections, if there is
 // one.
 func SwitchedOff(t *snapshot.Template) (flag snapshot.Flag, off bool) {
 	for _, c := range t.Containers {
-		on, stated := switched(c)
-		if on {
+		switch s := SwitchOf(c); {
+		case s.On:
 			return snapshot.Flag{}, false
-		}
-		for _, f := range c.Flags {
-			if stated && (f.Setting() == product.Enabled || f.Setting() == product.Disabled) {
-				flag, off = f, true
-			}
+		case s.Off():
+			flag, off = s.Flag, true
 		}
 	}
 	return flag, off
@@ -107,6 +111,7 @@ func LocksNamedBy(t *snapshot.Template, namespace string) []snapshot.Key {
 	return keys
 }
 
-func namesLock(t *snapshot.Template, namespace string, lock snapshot.Key) bool {
-	return slices.Contains(LocksNamedBy(t, namespace), lock)
+// NamesLock reports whether a lock is among the LocksNamedBy a pod.
+func NamesLock(p *snapshot.Pod, lock snapshot.Key) bool {
+	return slices.Contains(LocksNamedBy(p.Template, p.Namespace), lock)
 }

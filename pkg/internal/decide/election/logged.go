@@ -22,7 +22,7 @@ import (
 // one of the elections only. One that names no namespace gets that of the only lock of its
 // name. Otherwise a key lacks what no line names.
 func (d *PodIndex) RunsByLock(elections []*Election) map[snapshot.Key][]*electorlog.Run {
-	runs := d.allRuns()
+	runs := filter(Runs(d.snap), func(r *electorlog.Run) bool { return r.Led || r.Source != snapshot.TerminationMessage })
 	if len(runs) == 0 {
 		return nil
 	}
@@ -68,23 +68,22 @@ func (d *PodIndex) locksOfWriter(r *electorlog.Run, elections []*Election) (keys
 	return keys
 }
 
-func (d *PodIndex) allRuns() (runs []*electorlog.Run) {
-	for _, pod := range d.snap.Pods {
+// Runs returns those of the termination messages, by pod, and then those of the logs.
+func Runs(snap *snapshot.Snapshot) (runs []*electorlog.Run) {
+	add := func(more []electorlog.Run) {
+		for i := range more {
+			runs = append(runs, &more[i])
+		}
+	}
+	for _, pod := range snap.Pods {
 		for _, status := range pod.Statuses {
-			if status.LastExit == nil {
-				continue
-			}
-			for i := range status.LastExit.Runs {
-				if r := &status.LastExit.Runs[i]; r.Led {
-					runs = append(runs, r)
-				}
+			if status.LastExit != nil {
+				add(status.LastExit.Runs)
 			}
 		}
 	}
 	slices.SortStableFunc(runs, func(a, b *electorlog.Run) int { return CompareKeys(a.Pod, b.Pod) })
-	for i := range d.snap.Runs {
-		runs = append(runs, &d.snap.Runs[i])
-	}
+	add(snap.Runs)
 	return runs
 }
 

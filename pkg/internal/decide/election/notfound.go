@@ -38,30 +38,23 @@ func (e *NotFoundError) Error() string {
 // NotFound returns the error for a Ref that names none of the elections.
 func NotFound(elections []*Election, r Ref, namespace string) *NotFoundError {
 	const most = 3
-	type suggestion struct {
-		text     string
-		distance int
-	}
-	var near []suggestion
+	distances := map[string]int{}
+	var near []string
 	for _, e := range elections {
 		distance, similar := similarity(strings.ToLower(r.Name), e.Name)
 		if !similar || isHeartbeat(e) {
 			continue
 		}
-		words := []string{e.Name}
+		text := shell.Join(e.Name)
 		if namespace != "" && e.Namespace != namespace {
-			words, distance = append(words, "-n", e.Namespace), distance+1
+			text, distance = shell.Join(e.Name, "-n", e.Namespace), distance+1
 		}
-		near = append(near, suggestion{shell.Join(words...), distance})
-	}
-	slices.SortStableFunc(near, func(a, b suggestion) int { return cmp.Compare(a.distance, b.distance) })
-	err := &NotFoundError{Ref: r, Namespace: namespace}
-	for _, s := range near {
-		if len(err.Near) < most && !slices.Contains(err.Near, s.text) {
-			err.Near = append(err.Near, s.text)
+		if _, known := distances[text]; !known {
+			distances[text], near = distance, append(near, text)
 		}
 	}
-	return err
+	slices.SortStableFunc(near, func(a, b string) int { return cmp.Compare(distances[a], distances[b]) })
+	return &NotFoundError{Ref: r, Namespace: namespace, Near: near[:min(len(near), most)]}
 }
 
 // similarity accepts a few typing errors, or a part of the name.

@@ -11,31 +11,24 @@ import (
 // Workloads returns the workloads that take part in e: those of its holders or,
 // if no holder leads to one, those that its Events, their flags or their names
 // point to.
-func (d *PodIndex) Workloads(e *Election) []snapshot.WorkloadRef {
-	var found []snapshot.WorkloadRef
-	add := func(w snapshot.WorkloadRef) {
-		if !w.IsZero() && !slices.Contains(found, w) {
+func (d *PodIndex) Workloads(e *Election) (found []snapshot.WorkloadRef) {
+	for _, l := range e.Locks {
+		if w := l.Who.Workload; !w.IsZero() && !slices.Contains(found, w) {
 			found = append(found, w)
 		}
-	}
-	for _, l := range e.Locks {
-		add(l.Who.Workload)
 	}
 	if len(found) > 0 || e.State == Heartbeat {
 		return found
 	}
 	for _, former := range slices.Backward(d.FormerLeaders(e)) {
-		if add(former.Workload); len(found) > 0 {
-			return found
+		if !former.Workload.IsZero() {
+			return []snapshot.WorkloadRef{former.Workload}
 		}
 	}
-	for _, w := range d.WorkloadsByFlags(e) {
-		add(w)
+	if named := d.WorkloadsByFlags(e); len(named) > 0 || e.State == Held {
+		return slices.Clone(named)
 	}
-	if len(found) == 0 && e.State != Held {
-		return d.WorkloadsByName(e)
-	}
-	return found
+	return d.WorkloadsByName(e)
 }
 
 // WorkloadsByFlags returns the workloads whose flags, or defaults, name the lock of e.

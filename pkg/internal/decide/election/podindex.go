@@ -213,20 +213,20 @@ func (d *PodIndex) anyKubeletVersion() (version string) {
 	return version
 }
 
-func filter(pods []*snapshot.Pod, keep func(*snapshot.Pod) bool) []*snapshot.Pod {
-	var kept []*snapshot.Pod
-	for _, p := range pods {
-		if keep(p) {
-			kept = append(kept, p)
+// filter returns the items to keep, in a new slice.
+func filter[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
 		}
 	}
 	return kept
 }
 
-// prefer returns the pods that fit or, if none does, all of them.
-func prefer(pods []*snapshot.Pod, fits func(*snapshot.Pod) bool) []*snapshot.Pod {
-	if kept := filter(pods, fits); len(kept) > 0 {
+// prefer returns the items that fit or, if none does, all of them.
+func prefer[T any](items []T, fits func(T) bool) []T {
+	if kept := filter(items, fits); len(kept) > 0 {
 		return kept
 	}
-	return pods
+	return items
 }

@@ -68,17 +68,11 @@ func (r Ref) ObjectName() string {
 func (a *Answer) Named(r Ref, namespace string) []*Election {
 	d := a.PodIndex
 	in := func(ns string) bool { return namespace == "" || ns == namespace }
-	where := func(keep func(*Election) bool) []*Election {
-		return slices.DeleteFunc(slices.Clone(a.All), func(e *Election) bool { return !keep(e) })
-	}
 	if r.WorkloadKind == "" {
-		named := where(func(e *Election) bool {
+		named := filter(a.All, func(e *Election) bool {
 			return in(e.Namespace) && (e.Name == r.Name || e.Primary().Object.GetName() == r.Name) && (r.LockKind == "" || e.LockOf(r.LockKind) != nil)
 		})
-		if real := slices.DeleteFunc(slices.Clone(named), isHeartbeat); len(real) > 0 {
-			return real
-		}
-		return named
+		return prefer(named, func(e *Election) bool { return !isHeartbeat(e) })
 	}
 
 	isNamed := func(w snapshot.WorkloadRef) bool {
@@ -96,7 +90,7 @@ func (a *Answer) Named(r Ref, namespace string) []*Election {
 			}
 		}
 	}
-	return where(func(e *Election) bool {
+	return filter(a.All, func(e *Election) bool {
 		return !isHeartbeat(e) && (slices.ContainsFunc(e.Locks, func(l *Lock) bool {
 			h := l.Who
 			return isNamed(snapshot.WorkloadRef{Kind: KindPod, Namespace: h.PodKey.Namespace, Name: h.PodKey.Name}) ||

@@ -153,7 +153,7 @@ func (r *WorkloadIndex) vacancyOf(e *Election) *Vacancy {
 			v.Elsewhere = held[0]
 		}
 		if len(pods) > 0 && (len(held) == 0 || stillWants(newest(pods), first, held)) {
-			if v.Workload, v.Pods = w, pods; len(held) == 0 || len(Intents(newest(pods).Template, w.Namespace)) != 1 || !namesLock(newest(pods).Template, w.Namespace, v.Lock) {
+			if v.Workload, v.Pods = w, pods; len(held) == 0 || len(Intents(newest(pods).Template, w.Namespace)) != 1 || !NamesLock(newest(pods), v.Lock) {
 				v.Elsewhere = nil
 				break
 			}

@@ -57,11 +57,6 @@ func (d *PodIndex) ownerOfReplicaSet(rs snapshot.WorkloadRef, hash string) (work
 	return rs, ""
 }
 
-func (d *PodIndex) belongsTo(p *snapshot.Pod, workload snapshot.WorkloadRef) bool {
-	own, _ := d.WorkloadOf(p)
-	return own == workload
-}
-
 // PossibleOwners returns the workloads that, if they existed, could give a pod exactly
 // this name.
 func PossibleOwners(pod snapshot.Key) []snapshot.WorkloadRef {

@@ -1,6 +1,9 @@
 package product
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 const microK8sLabel = "microk8s.io/cluster"
 
@@ -34,5 +37,7 @@ func distributions() []Product {
 		server("MicroK8s", "microk8s stop", true,
 			match{namespace: system, names: components, nodeLabel: microK8sLabel},
 			match{namespace: system, names: components, managers: []string{"kubelite"}}),
+		// k0s keeps the elections of its controllers among the node heartbeats.
+		{Name: "k0s", matches: []match{{namespace: corev1.NamespaceNodeLease, names: []string{"k0s-*"}}}, HostProcess: true, ControlPlane: true},
 	}
 }

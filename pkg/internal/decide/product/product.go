@@ -123,4 +123,4 @@ func (p Product) Protected() bool { return p.Untouchable != "" || p.Hazard != ""
 
 // table is constant. The first entry that matches is taken, so a special case comes
 // before the general one.
-var table = slices.Concat(applications(), istio(), controllers(), storage(), distributions(), k0s(), network(), kubernetes(), libraries())
+var table = slices.Concat(applications(), istio(), controllers(), storage(), distributions(), network(), kubernetes(), libraries())

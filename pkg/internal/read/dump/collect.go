@@ -20,10 +20,11 @@ const maxWarnings = 10
 
 // collector merges the objects of all files into one snapshot.
 type collector struct {
-	in     Input
-	dump   Dump
-	snap   *snapshot.Snapshot
-	stated statedTimes
+	in   Input
+	dump *Dump
+	snap *snapshot.Snapshot
+	// stated has, for the folder of each bundle, when its collector says that it ran.
+	stated map[string][]time.Time
 	// dumps counts the files in folders and archives that have objects or an elector's
 	// lines, or are damaged.
 	dumps int
@@ -83,7 +84,7 @@ func (v version) compare(other version) int {
 
 func newCollector(in Input) *collector {
 	return &collector{
-		in: in, stated: statedTimes{}, snap: snapshot.New(), dump: Dump{Incidental: sets.New[snapshot.LockKey]()},
+		in: in, stated: map[string][]time.Time{}, snap: snapshot.New(), dump: &Dump{Incidental: sets.New[snapshot.LockKey]()},
 		logs:     map[logKey]*electorlog.Parser{},
 		versions: map[objectKey]version{}, origins: map[snapshot.LockKey]origin{}, batchByKey: map[batchKey]*batch{},
 		dumped: sets.New[snapshot.Resource](), repeated: sets.New[string](),
@@ -172,7 +173,7 @@ func (s *source) keep(key objectKey, obj snapshot.Object, locks []lock.Lock, b *
 	}
 	var stated statedObject
 	if saved := s.list.saved; saved != nil {
-		v.saved, stated = saved.Time.UnixMicro(), saved.objects[key]
+		v.saved, stated = saved.Time.UnixMicro(), saved.byKey[key]
 		stated.ReadAt = cmp.Or(stated.ReadAt, saved.Time)
 	}
 
@@ -232,6 +233,5 @@ func (c *collector) finish() *Dump {
 	c.setTimes()
 	c.dateLogs()
 	c.dump.Snapshot = c.snap
-	dump := c.dump // A copy, so that the rest of c can be freed.
-	return &dump
+	return c.dump
 }

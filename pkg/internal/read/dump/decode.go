@@ -46,11 +46,9 @@ func decode(r snapshot.Resource, t metav1.TypeMeta, text []byte) (snapshot.Objec
 	}
 	var salvaged struct {
 		Metadata struct {
-			Name        string            `json:"name"`
-			Namespace   string            `json:"namespace"`
-			Labels      map[string]string `json:"labels"`
-			Annotations map[string]string `json:"annotations"`
-		} `json:"metadata"`
+			Name, Namespace     string
+			Labels, Annotations map[string]string
+		}
 	}
 	_ = json.Unmarshal(text, &salvaged) // It goes on after a field of the wrong type.
 	obj = cluster.NewObject(r)

@@ -19,7 +19,7 @@ type list struct {
 	items    int
 	kindless spool
 	// saved is set if the list is a saved snapshot.
-	saved *saved
+	saved *header
 }
 
 func newList() list { return list{listing: listing{}} }
@@ -58,11 +58,8 @@ func (e envelope) itemType() metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: e.APIVersion, Kind: strings.TrimSuffix(e.Kind, "List")}
 }
 
-func (s *source) item(text []byte, at position) error {
-	return s.typedItem(text, at, metav1.TypeMeta{})
-}
-
-func (s *source) typedItem(text []byte, at position, implied metav1.TypeMeta) error {
+// item takes one of a list. implied is its type if it states none, as far as that is known yet.
+func (s *source) item(text []byte, at position, implied metav1.TypeMeta) error {
 	e := openEnvelope(text)
 	if e.Kind == "" {
 		e.TypeMeta = metav1.TypeMeta{APIVersion: cmp.Or(e.APIVersion, implied.APIVersion), Kind: implied.Kind}
@@ -89,7 +86,7 @@ func (s *source) typedItem(text []byte, at position, implied metav1.TypeMeta) er
 // inlineItems takes the items that the scanner did not cut out.
 func (s *source) inlineItems(e envelope, at position) error {
 	for _, item := range e.Items {
-		if err := s.typedItem(item, at, e.itemType()); err != nil {
+		if err := s.item(item, at, e.itemType()); err != nil {
 			return err
 		}
 	}

@@ -44,6 +44,9 @@ type header struct {
 	// Objects has those of which there is something to say.
 	Objects []statedObject `json:"objects,omitempty"`
 	Causes  []statedCause  `json:"causes,omitempty"`
+
+	// byKey has the Objects of a header that was read.
+	byKey map[objectKey]statedObject
 }
 
 type statedScope struct {
@@ -68,12 +71,6 @@ type statedObject struct {
 	Incidental bool `json:"incidental,omitempty"`
 }
 
-// saved is a header that has been read.
-type saved struct {
-	header
-	objects map[objectKey]statedObject
-}
-
 func isHeader(t metav1.TypeMeta) bool {
 	return t.Kind == headerKind && t.GroupVersionKind().Group == ownGroup
 }
@@ -92,9 +89,7 @@ func refuseOwnOutput(t metav1.TypeMeta) error {
 func (s *source) header(text []byte) error {
 	var h header
 	err := json.Unmarshal(text, &h)
-	var only struct {
-		Version int `json:"version"`
-	}
+	var only struct{ Version int }
 	_ = json.Unmarshal(text, &only) // A later version need not decode as a whole.
 	switch {
 	case only.Version > formatVersion || openEnvelope(text).APIVersion != apiVersion:
@@ -104,9 +99,9 @@ func (s *source) header(text []byte) error {
 	case h.Version < 1 || h.Time.IsZero():
 		return errors.New("the Snapshot item is damaged: it has no version or no time")
 	}
-	s.list.saved = &saved{header: h, objects: map[objectKey]statedObject{}}
+	s.list.saved, h.byKey = &h, map[objectKey]statedObject{}
 	for _, o := range h.Objects {
-		s.list.saved.objects[objectKey{o.Resource, snapshot.Key{Namespace: o.Namespace, Name: o.Name}}] = o
+		h.byKey[objectKey{o.Resource, snapshot.Key{Namespace: o.Namespace, Name: o.Name}}] = o
 	}
 	for _, c := range h.Causes {
 		s.snap.Runs = append(s.snap.Runs, c.run())

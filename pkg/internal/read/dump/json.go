@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 var errNotJSON = errors.New("this is not valid JSON; if the file was edited, dump it again")
@@ -118,7 +120,7 @@ func (j *jsonReader) items() error {
 		if err := j.decoder.Decode(&text); err != nil {
 			return err
 		}
-		if err := j.sink.item(text, start); err != nil {
+		if err := j.sink.item(text, start, metav1.TypeMeta{}); err != nil {
 			return start.wrap(err)
 		}
 	}

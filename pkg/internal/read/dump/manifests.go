@@ -27,7 +27,6 @@ func (c *collector) finishManifests() *Dump {
 		delete(snap.Covered, snapshot.Scope{Resource: gap.Resource})
 		snap.Miss(gap.Resource, "", gap.Reason)
 	}
-	dump := c.dump
-	dump.Snapshot = snap
-	return &dump
+	c.dump.Snapshot = snap
+	return c.dump
 }

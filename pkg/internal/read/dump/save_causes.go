@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
@@ -45,21 +46,7 @@ const (
 
 // causesOf returns those of the logs and termination messages in snap, oldest first.
 func causesOf(snap *snapshot.Snapshot) (causes []statedCause) {
-	var runs []*electorlog.Run
-	note := func(more []electorlog.Run) {
-		for i := range more {
-			runs = append(runs, &more[i])
-		}
-	}
-	for _, pod := range snap.Pods {
-		for _, status := range pod.Statuses {
-			if status.LastExit != nil {
-				note(status.LastExit.Runs)
-			}
-		}
-	}
-	note(snap.Runs)
-
+	runs := election.Runs(snap)
 	last := sets.New(electorlog.LastRuns(runs)...)
 	for _, r := range runs {
 		c := statedCause{

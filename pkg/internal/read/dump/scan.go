@@ -85,7 +85,10 @@ func (s *scanner) scanNext() error {
 	case yamlStart.Match(line) && !chatter.Match(line) && !sentence.Match(line):
 		return s.yamlDocument(indentOf(line))
 	}
-	s.sink.remark(line, s.at)
+	s.sink.sawText = true
+	if s.sink.failedAt == 0 && kubectlFailure.Match(line) {
+		s.sink.failedAt = s.at.line
+	}
 	if line, err = s.readLine(); err == nil {
 		_, err = s.sink.log.Write(line)
 	}

@@ -91,10 +91,3 @@ func (s *source) read(text *bufio.Reader) error {
 	s.coverLoose()
 	return nil
 }
-
-func (s *source) remark(line []byte, at position) {
-	s.sawText = true
-	if s.failedAt == 0 && kubectlFailure.Match(line) {
-		s.failedAt = at.line
-	}
-}

@@ -21,15 +21,13 @@ type spooled struct {
 	size int
 }
 
-func (s *spool) add(text []byte, at position) (err error) {
+func (s *spool) add(text []byte, at position) error {
 	if s.writer == nil {
 		s.packed = new(bytes.Buffer)
-		if s.writer, err = flate.NewWriter(s.packed, flate.BestSpeed); err != nil {
-			return err
-		}
+		s.writer, _ = flate.NewWriter(s.packed, flate.BestSpeed) // Only a wrong level fails.
 	}
 	s.entries = append(s.entries, spooled{at, len(text)})
-	_, err = s.writer.Write(text)
+	_, err := s.writer.Write(text)
 	return err
 }
 

@@ -3,11 +3,13 @@ package dump
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump/layout"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -104,9 +106,23 @@ func (c *collector) dateBatches(renewals []*write) {
 				b.readAfter = snapshot.Latest(b.readAfter, versioned[i-1].proves)
 			}
 		}
-		reached[b.source], b.begun = b.readAfter, c.stated.startOf(b.source.name)
+		reached[b.source], b.begun = b.readAfter, c.startOf(b.source.name)
 		c.snap.Now = snapshot.Latest(c.snap.Now, b.readAfter, b.begun)
 	}
+}
+
+// startOf returns when the bundle with a file was begun, or zero. An archive in a bundle
+// may be older than it.
+func (c *collector) startOf(name string) (start time.Time) {
+	for dir := filepath.Dir(name); dir != name; name, dir = dir, filepath.Dir(dir) {
+		for _, stated := range c.stated[dir] {
+			start = snapshot.Earliest(cmp.Or(start, stated), stated)
+		}
+		if len(c.stated) == 0 || layout.Of(filepath.ToSlash(dir)).Content == layout.Archive {
+			break
+		}
+	}
+	return start
 }
 
 // readAfter returns a time before which the renewal w in b cannot have been read.

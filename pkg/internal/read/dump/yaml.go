@@ -6,6 +6,7 @@ import (
 	"io"
 	"regexp"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
@@ -148,7 +149,7 @@ func (s *scanner) yamlItem(item *excerpt) error {
 		return err
 	}
 	start := item.position(1)
-	return start.wrap(s.sink.item(text, start))
+	return start.wrap(s.sink.item(text, start, metav1.TypeMeta{}))
 }
 
 // peekYAML returns the start of the next line, without the margin.

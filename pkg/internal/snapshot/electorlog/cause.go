@@ -31,20 +31,21 @@ const (
 	Crash            Cause = "crash"
 )
 
-// Look is something that a remedy tells the user to look at.
-type Look int
+// Look is something that a remedy tells the user to look at. If that is the same for every
+// election, it is kubectl's arguments.
+type Look string
 
 // The things to look at.
 const (
-	AtPod Look = iota
-	AtPreviousLog
-	AtLock
-	AtRoles
-	AtClusterRoles
-	AtWebhooks
-	AtNamespaces
-	AtAPIServer
-	AtAPIVersions
+	AtPod          Look = "the pod"
+	AtPreviousLog  Look = "the pod's previous log"
+	AtLock         Look = "the lock"
+	AtRoles        Look = "the roles in the lock's namespace"
+	AtClusterRoles Look = "get clusterroles,clusterrolebindings --selector=kubernetes.io/bootstrapping=rbac-defaults"
+	AtWebhooks     Look = "get validatingwebhookconfigurations,mutatingwebhookconfigurations"
+	AtNamespaces   Look = "get namespaces"
+	AtAPIServer    Look = "get --raw /readyz?verbose"
+	AtAPIVersions  Look = "api-versions"
 )
 
 // Remedy is advice that ends in a colon, and what to look at then.
