@@ -48,7 +48,8 @@ func unnamedCSVOf(text []byte) exportReader {
 	}
 	for _, separator := range separators {
 		heading, _ := newCSVReader(bytes.NewReader(first), separator).Read()
-		if len(second) > 0 && isHeading(heading) && mostRowsHave(rest, separator, len(heading)) {
+		spaced := separator == '\t' || bytes.Contains(first, []byte{byte(separator), ' '})
+		if len(second) > 0 && isHeading(heading, spaced) && mostRowsHave(rest, separator, len(heading)) {
 			return csvReader(separator)
 		}
 	}
@@ -60,11 +61,12 @@ func unnamedCSVOf(text []byte) exportReader {
 	return nil
 }
 
-// isHeading allows for columns without a name.
-func isHeading(cells []string) bool {
+// isHeading allows for columns without a name. A sentence has a space after its comma, so
+// without that a name may be of any length.
+func isHeading(cells []string, spaced bool) bool {
 	names := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return cell == "" })
 	return len(names) > 1 && !slices.ContainsFunc(names, func(name string) bool {
-		return !columnName.MatchString(name) || strings.ContainsAny(name, `"{=`) || unwrap.HasTime([]byte(name))
+		return spaced && !columnName.MatchString(name) || strings.ContainsAny(name, `"{=`) || unwrap.HasTime([]byte(name))
 	})
 }
 
@@ -95,7 +97,7 @@ func csvReader(separator rune) exportReader {
 		if slices.ContainsFunc(columns, isMessageColumn) {
 			add = x.addByName
 			row, err = rows.Read()
-		} else if !isHeading(row) {
+		} else if !isHeading(row, false) {
 			columns = make([]string, len(row))
 		}
 		for ; err == nil; row, err = rows.Read() {

@@ -25,13 +25,18 @@ var (
 	// messageKey begins the line with the message, where a viewer prints a field on each.
 	messageKey   = regexp.MustCompile(`^"?(?:msg|message|textPayload)"?: "`)
 	keyedMessage = regexp.MustCompile(`(?:^|\s)"?(?:msg|message)"?=`)
-	// rowStart is a first cell and its separator. A comma before milliseconds is none.
-	rowStart = regexp.MustCompile(`^(?:"[^"]*"|` + anyTime + `|[\w./@:-]*)(?:;|,\D|,\S*[,;])`)
-	field    = regexp.MustCompile(`(?:^|[\s{,])(?:"([\w@.]+)"[=:] ?|([\w@.]+)=)(` + quoted + `|[^\s,}]+)`)
+	field        = regexp.MustCompile(`(?:^|[\s{,])(?:"([\w@.]+)"[=:] ?|([\w@.]+)=)(` + quoted + `|[^\s,}]+)`)
 )
 
-// IsRow reports whether a line begins as a row of CSV does, and no logger's line.
-func IsRow(line string) bool { return rowStart.MatchString(line) }
+// rowSigns matches what a row of CSV has.
+var rowSigns = regexp.MustCompile(strings.Join([]string{
+	`^(?:"[^"]*"|` + anyTime + `|[\w./@:-]*)(?:;|,\D|,\S*[,;])`, // A first cell of one word. Milliseconds are no cell.
+	`^(?:[^,;:"{=\]]|:\d)*[,;][^\s\d]`,                          // One of several words, with no space after its separator.
+	`[,;]` + isoTime + `(?:[,;]|$)`,                             // A later cell with a time.
+}, "|"))
+
+// IsRow reports whether a line looks like a row of CSV, and like no logger's line.
+func IsRow(line string) bool { return strings.ContainsAny(line, ",;") && rowSigns.MatchString(line) }
 
 // parse returns the record in a text, and whether that begins as a record does.
 func parse(text string) (r Record, headed bool) {
