@@ -2,7 +2,6 @@ package act
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -79,19 +78,39 @@ func (p clusterPod) node(ctx context.Context) *snapshot.Node {
 }
 
 // namesakes asks the server's cache, since etcd would have to read every pod.
-func (p clusterPod) namesakes(ctx context.Context, l lock.Lock) (n proof.Namesakes, err error) {
-	pods := cluster.Query{Resource: snapshot.Pods, Fields: p.query().Fields, Cached: true}
-	if proof.GoesByNode(l, p.pod) {
-		pods.Namespace, pods.Fields, pods.Labels = p.pod.Namespace, "", labels.Set{election.ComponentLabel: l.Name()}.String()
+func (p clusterPod) namesakes(ctx context.Context, l lock.Lock) (n proof.Namesakes, _ error) {
+	local, everywhere := cluster.Query{Namespace: p.pod.Namespace}, cluster.Query{Fields: p.query().Fields}
+	queries := []cluster.Query{everywhere}
+	if proof.GoesByNode(l, p.pod) { // The nodes cp.zone-a and cp.zone-b are both cp.
+		queries = []cluster.Query{local, local}
+		queries[0].Labels, queries[1].Fields = labels.Set{election.ComponentLabel: l.Name()}.String(), "spec.nodeName="+p.pod.Node
+	} else if p.pod.Hostname != "" { // No selector finds a host name.
+		queries = append(queries, local)
 	}
-	_, err = p.client.List(ctx, pods, func(obj snapshot.Object, _ snapshot.Origin) { n.Pods = append(n.Pods, podOf(obj)) })
-	if err == nil && slices.ContainsFunc(n.Pods, func(other *snapshot.Pod) bool { return other.Namespace != p.pod.Namespace }) {
-		leases := cluster.Query{Resource: snapshot.Leases, Fields: fields.OneTermEqualSelector("metadata.name", l.Name()).String(), Cached: true}
-		_, err = p.client.List(ctx, leases, func(obj snapshot.Object, _ snapshot.Origin) { n.OwnLease = append(n.OwnLease, obj.GetNamespace()) })
+	list := func(resource snapshot.Resource, q cluster.Query, add func(snapshot.Object)) error {
+		q.Resource, q.Cached = resource, true
+		_, err := p.client.List(ctx, q, func(obj snapshot.Object, _ snapshot.Origin) { add(obj) })
+		if apierrors.IsForbidden(err) {
+			n.Hidden, err = true, nil
+		}
+		return err
 	}
-	if n.Hidden = apierrors.IsForbidden(err); n.Hidden {
+	foreign := p.pod.Namespace != l.Object.GetNamespace()
+	for _, q := range queries {
+		err := list(snapshot.Pods, q, func(obj snapshot.Object) {
+			if pod := podOf(obj); proof.MayUseName(l, pod) {
+				n.Pods, foreign = append(n.Pods, pod), foreign || pod.Namespace != p.pod.Namespace
+			}
+		})
+		if err != nil {
+			return n, err
+		}
+	}
+	if !foreign {
 		return n, nil
 	}
+	sameName := cluster.Query{Fields: fields.OneTermEqualSelector("metadata.name", l.Name()).String()}
+	err := list(snapshot.Leases, sameName, func(obj snapshot.Object) { n.Leases = append(n.Leases, lock.Decode(obj)...) })
 	return n, err
 }
 

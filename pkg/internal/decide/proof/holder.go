@@ -42,7 +42,7 @@ func Possible(l lock.Lock, r Report) error {
 	case mayBeAnotherPods(l, r):
 		return fmt.Errorf("the holder may be another pod that had or has the name %s", pod.Name)
 	}
-	return r.Namesakes.ruleOut(l, r.Pod)
+	return r.Namesakes.ruleOut(l, r.Pod, r.Now)
 }
 
 // skew returns how far the holder's clock is ahead of the API server's; zero if not known.
@@ -75,19 +75,19 @@ func isNamedAfter(l lock.Lock, pod *snapshot.Pod) bool {
 func mayBeAnotherPods(l lock.Lock, r Report) bool {
 	pod, renewed := r.Pod, cmp.Or(l.Stamp, l.RenewTime)
 	switch {
+	case r.Current != nil && r.Current.UID != pod.UID && !r.Current.Created.After(renewed):
+		return true // The replacement may have renewed.
 	case hasUniqueName(pod):
 		return false
 	case skew(l) > election.Truncation: // Its times cannot be compared with those of pods.
 		return true
-	case r.Current != nil && r.Current.UID != pod.UID && !r.Current.Created.After(renewed):
-		return true // The replacement may have renewed.
 	case isStatic(pod):
 		return false // One kubelet runs them all, one after another.
 	case pod.Created.After(l.AcquireTime):
 		return true
 	}
-	// A predecessor that stood by can still take the lock, for as long as it can log in.
+	// A predecessor that stood by can still take the lock, for as long as it can log in. The
+	// age of the Lease does not show that there was none: a Lease that is deleted is made again.
 	ownLogin := slices.ContainsFunc(pod.Containers, func(c snapshot.Container) bool { _, found := c.Flag(product.Kubeconfig); return found })
-	electedBefore := pod.Created.After(l.Object.GetCreationTimestamp().Time)
-	return electedBefore && (ownLogin || renewed.Sub(pod.Created) < tokenLife)
+	return ownLogin || renewed.Sub(pod.Created) < tokenLife
 }

@@ -146,5 +146,5 @@ func endedLast(l lock.Lock, pod *snapshot.Pod, status snapshot.ContainerStatus, 
 
 // hasOwnUUID reports whether the identity ends in a UUID that the process made up.
 func hasOwnUUID(l lock.Lock, pod *snapshot.Pod) bool {
-	return election.IsClientGoIdentity(l.Holder) && !strings.HasSuffix(l.Holder, string(pod.UID))
+	return election.IsClientGoIdentity(l.Holder) && !strings.HasSuffix(l.Holder, "_"+string(pod.UID))
 }

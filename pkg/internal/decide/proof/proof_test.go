@@ -71,7 +71,9 @@ func (s *scene) judge() error {
 	l := lock.Decode(s.lease)[0]
 	l.Stamp = at(s.stamp)
 	for _, pod := range append(s.others, s.pod) {
-		s.namesakes.Pods = append(s.namesakes.Pods, read(pod))
+		if pod != nil && MayUseName(l, read(pod)) {
+			s.namesakes.Pods = append(s.namesakes.Pods, read(pod))
+		}
 	}
 	_, err := Ended(l, Report{Pod: read(s.pod), Current: read(s.current), Node: s.node, Now: at(s.now), Namesakes: s.namesakes})
 	return err
@@ -123,13 +125,31 @@ func namesake(namespace, name, node string) edit {
 	}
 }
 
+// debugCopy adds a running copy of the pod, as kubectl debug makes it.
+func debugCopy(s *scene) {
+	namesake("shop", "debug", "node-1")(s)
+	s.others[0].Labels, s.others[0].OwnerReferences = nil, nil
+}
+
+// otherLease adds a Lease of the same name to the namespace "other".
+func otherLease(created, renewed float64) edit {
+	return func(s *scene) {
+		other := s.lease.DeepCopy()
+		other.Namespace, other.CreationTimestamp.Time, other.Spec.RenewTime.Time = "other", at(created), at(renewed)
+		s.namesakes.Leases = lock.Decode(other)
+	}
+}
+
 func hidden(s *scene)    { s.namesakes.Hidden = true }
-func ownLeases(s *scene) { s.namesakes.OwnLease = []string{"shop", "other"} }
 func finished(s *scene)  { s.pod.Status.Phase = corev1.PodFailed }
-func stateful(s *scene)  { s.pod.OwnerReferences[0].Kind = "StatefulSet" }
 func elsewhere(s *scene) { s.pod.Namespace = "other" }
 
+func stateful(s *scene) {
+	s.pod.OwnerReferences[0].Kind, s.pod.Spec.Hostname = "StatefulSet", s.pod.Name
+}
+
 func static(s *scene) {
+	s.pod.Spec.Containers[0].Name, s.pod.Status.ContainerStatuses[0].Name = "cart", "cart"
 	s.pod.Name, s.pod.OwnerReferences[0].Kind, s.pod.Labels = "cart-node-1", "Node", map[string]string{"component": "cart"}
 	holder("node-1_" + uuid)(s)
 }
@@ -137,6 +157,7 @@ func static(s *scene) {
 func TestEnded(t *testing.T) {
 	tie, stable := state(exit("Error", 0, 100)), holder("cart-0")
 	young := []edit{stateful, createdAt(90), state(exit("Error", 91, 101)), acquiredAt(95)}
+	ownLeases, twin := otherLease(0, 100), namesake("other", "cart-0", "node-2")
 	const unreported, another = "has not reported", "may be another pod"
 
 	for name, test := range map[string]struct {
@@ -189,14 +210,21 @@ func TestEnded(t *testing.T) {
 		"with a fast clock":                {[]edit{stateful, func(s *scene) { s.stamp, s.now = 40, 42 }}, another},
 		"its predecessor led":              {[]edit{stateful, stable, createdAt(50), state(exit("Error", 51, 101))}, another},
 		"its predecessor can still log in": {young, another},
-		"it has no predecessor":            {append(young[:4:4], func(s *scene) { s.lease.CreationTimestamp.Time = at(95) }), ""},
+		"and has made the Lease again":     {append(young[:4:4], func(s *scene) { s.lease.CreationTimestamp.Time = at(95) }), another},
 		"with a kubeconfig":                {[]edit{stateful, func(s *scene) { s.pod.Spec.Containers[0].Args[0] += " --kubeconfig=/x" }}, another},
 		"its replacement came later":       {[]edit{stateful, finished, replacedAt(102)}, ""},
 		"its replacement may have renewed": {[]edit{stateful, finished, replacedAt(100)}, another},
 
-		"a copy of the leader's pod":      {[]edit{elsewhere, ownLeases, namesake("shop", "cart-0", "node-2")}, "may be pod shop/cart-0"},
+		"a copy of the leader's pod":      {[]edit{elsewhere, namesake("shop", "cart-0", "node-2")}, "may be pod shop/cart-0"},
 		"a namesake may share the Lease":  {[]edit{stateful, namesake("other", "cart-0", "node-2")}, "may be pod other/cart-0"},
 		"a namesake with its own Lease":   {[]edit{stateful, ownLeases, namesake("other", "cart-0", "node-2")}, ""},
+		"whose Lease is left over":        {[]edit{stateful, otherLease(0, 50), twin}, "may be pod other/cart-0"},
+		"whose Lease was just restored":   {[]edit{stateful, otherLease(99, 95), twin}, "may be pod other/cart-0"},
+		"a pod that has its own Lease":    {[]edit{elsewhere, ownLeases}, "its own namespace"},
+		"a copy with its host name":       {[]edit{stateful, debugCopy}, "may be pod shop/debug"},
+		"a copy of a static pod":          {[]edit{static, debugCopy}, "may be pod shop/debug"},
+		"a copy with its own host name":   {[]edit{debugCopy}, ""},
+		"a random name that was restored": {[]edit{finished, replacedAt(100)}, another},
 		"a random name, and no rights":    {[]edit{hidden}, ""},
 		"a usual name, and no rights":     {[]edit{stateful, hidden}, "cannot be listed"},
 		"elsewhere, and no rights":        {[]edit{elsewhere, hidden}, "cannot be listed"},

@@ -160,3 +160,17 @@ func TestTheShippedRoleSeesAMultilock(t *testing.T) {
 	crash(s.leader)
 	c.Await("/cart is left to expire: only a single")
 }
+
+// kubectl debug --copy-to keeps the host name of a StatefulSet's pod, and so its identity.
+func TestAPodWithTheSameHostNameMayBeTheHolder(t *testing.T) {
+	s := setUp(t, lab.FleetOptions{Timings: slow(), RestartDelay: time.Hour, Replicas: 1, EditTemplate: func(template *corev1.PodTemplateSpec) {
+		template.Spec.Hostname = "cart"
+	}})
+	must(s.Client.CoreV1().Pods(s.Namespace).Create(t.Context(), &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: "debug"},
+		Spec:       corev1.PodSpec{Hostname: s.leader.Name, Containers: []corev1.Container{{Name: "manager", Image: "cart"}}},
+	}, metav1.CreateOptions{}))
+	c := autoRelease(s.Plugin, "-n", s.Namespace)
+	crash(s.leader)
+	c.Await("/cart is left to expire: the holder may be pod " + s.Namespace + "/debug")
+}
