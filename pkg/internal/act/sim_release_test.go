@@ -87,7 +87,7 @@ func (w *simWorld) create(slot int) {
 			Namespace: "shop", Name: name, UID: types.UID(fmt.Sprint(w.made)), CreationTimestamp: metav1.Now().Rfc3339Copy(),
 			OwnerReferences: []metav1.OwnerReference{{Kind: kind, Name: "cart"}},
 		},
-		Spec:   corev1.PodSpec{NodeName: "node", Containers: []corev1.Container{{Name: "app"}}},
+		Spec:   corev1.PodSpec{NodeName: "node", Containers: []corev1.Container{{Name: "app", Args: []string{"--leader-elect"}}}},
 		Status: corev1.PodStatus{Phase: corev1.PodRunning, ContainerStatuses: []corev1.ContainerStatus{{Name: "app"}}},
 	}}
 	w.slots[slot], w.stored[name] = r, r.pod.DeepCopy()

@@ -23,6 +23,8 @@ func (p *Plan) whyNotFast() string {
 		return "steering cannot be used here: " + p.unsteered
 	case p.Lock.Product().IgnoresRelease:
 		return "with " + p.Lock.Product().Name + " a standby waits a whole lease duration after a release"
+	case p.otherElector() != nil:
+		return p.otherElector().Error()
 	case obstacle != nil:
 		return "the leader's exit cannot be proven: " + obstacle.Error()
 	}

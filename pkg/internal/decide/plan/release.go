@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/proof"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -25,19 +27,46 @@ func (p *Plan) report() proof.Report {
 // whyNotReleased says why the lock is not one to release for its holder, or returns nil.
 // Standbys must take it at once, and none may lead without a write.
 func (p *Plan) whyNotReleased() error {
-	switch l, known := p.Lock, p.Lock.Product(); {
+	switch l := p.Lock; {
 	case l.Format != lock.FormatLease || len(p.Election.Live()) > 1:
 		return errors.New("only a single, ordinary Lease is released")
 	case l.Status != election.LockLive:
 		return errors.New("the lock is not held")
-	case known.Library || known.Patches || known.IgnoresRelease || known.RenewsBeforeExpiry > 0:
-		return fmt.Errorf("%s is not known to take a released lock at once", known.Name)
+	case p.otherElector() != nil:
+		return p.otherElector()
 	case l.OfferedBy() != "":
 		return errors.New("standbys with pkg/elect trust only a release by the leader")
-	case !l.Counted || l.AcquireTime.IsZero():
-		return errors.New("the lock was not written as client-go does, so its electors are not known to take a released lock")
+	case !l.Product().TakesRelease && !p.byClientGo():
+		return errors.New("nothing shows that its electors use client-go, so they are not known to take a released lock")
 	}
 	return nil
+}
+
+// otherElector fails for an elector that is known not to be client-go, unless it is known to
+// take a released lock too. Some wait for it to expire, and with some several standbys win it.
+func (p *Plan) otherElector() error {
+	if known := p.Lock.Product(); (known.Library || known.Patches) && !known.TakesRelease {
+		return fmt.Errorf("%s is not known to take a released lock at once", known.Name)
+	}
+	return nil
+}
+
+// byClientGo reports whether the lock has every field that client-go writes, and there is a
+// sign that a program built on client-go wrote it. A Lease does not name its library.
+func (p *Plan) byClientGo() bool {
+	l := p.Lock
+	switch {
+	case !l.Counted || l.AcquireTime.IsZero():
+		return false
+	case election.IsClientGoIdentity(l.Holder), l.Product().Name != "": // otherElector knows the products that differ.
+		return true
+	case l.Who.Pod == nil:
+		return false
+	}
+	// client-go names its field manager after the program's file.
+	c := election.Elector(l.Who.Pod, l)
+	return len(c.Flags) > 0 || product.InContainer(c.Name, c.Image).Name != "" ||
+		l.Manager != "" && (l.Manager == c.Name || l.Manager == path.Base(product.Repository(c.Image)))
 }
 
 // MayRelease returns the end of the holder of l, a later version of the plan's lock, if

@@ -29,6 +29,8 @@ func crashed(pod *corev1.Pod) {
 	}}
 }
 
+func flagged(pod *corev1.Pod) { pod.Spec.Containers[0].Args = []string{"--leader-elect"} }
+
 func runsAgain(pod *corev1.Pod) {
 	status := &pod.Status.ContainerStatuses[0]
 	status.LastTerminationState = status.State
@@ -53,22 +55,23 @@ func TestEvictionAndRelease(t *testing.T) {
 		options Options
 		want    string
 	}{
-		"a stock leader":         {objects{stock}, evict, `^evict pod a; release lease/cart when .*about 2s, once the pod has stopped$`},
-		"the Java client":        {objects{renewedBy("Kubernetes Java Client")}, evict, "left to expire, because the Java client.*about 18s"},
-		"a multilock":            {objects{stock, configMap("a" + suffix)}, evict, "left to expire, because only a single"},
-		"no pod":                 {objects{lease(suffix[1:])}, evict, "--evict needs the leader's pod"},
-		"nothing replaces it":    {objects{stock, replica("a", "1", bare), replica("b", "1", bare)}, evict, `nothing will replace it \(--force`},
-		"local data":             {objects{stock, replica("a", "1", scratch)}, evict, "^evict.*local data"},
-		"a static pod":           {objects{stock, replica("a", "1", static)}, evict, "static pod.*Leave out --evict$"},
-		"a static pod, by node":  {objects{stock, replica("a", "1", static), replica("b", "1", static)}, Options{Evict: true, Avoid: nodeA}, "^block"},
-		"--to":                   {objects{stock}, steered(Options{Evict: true, To: "b"}), "^evict.*let only b take it"},
-		"--to without steering":  {objects{lease("a")}, Options{Evict: true, To: "b"}, "needs steering, but its admission policy"},
-		"--to without a release": {objects{renewedBy("kubert")}, steered(Options{Evict: true, To: "b"}), "cannot be released"},
+		"a stock leader":           {objects{stock}, evict, `^evict pod a; release lease/cart when .*about 2s, once the pod has stopped$`},
+		"the Java client":          {objects{renewedBy("Kubernetes Java Client")}, evict, "left to expire, because the Java client.*about 18s"},
+		"a multilock":              {objects{stock, configMap("a" + suffix)}, evict, "left to expire, because only a single"},
+		"no pod":                   {objects{lease(suffix[1:])}, evict, "--evict needs the leader's pod"},
+		"nothing replaces it":      {objects{stock, replica("a", "1", bare), replica("b", "1", bare)}, evict, `nothing will replace it \(--force`},
+		"local data":               {objects{stock, replica("a", "1", scratch)}, evict, "^evict.*local data"},
+		"a static pod":             {objects{stock, replica("a", "1", static)}, evict, "static pod.*Leave out --evict$"},
+		"a static pod, by node":    {objects{stock, replica("a", "1", static), replica("b", "1", static)}, Options{Evict: true, Avoid: nodeA}, "^block"},
+		"--to":                     {objects{stock}, steered(Options{Evict: true, To: "b"}), "^evict.*let only b take it"},
+		"--to without steering":    {objects{stock}, Options{Evict: true, To: "b"}, "needs steering, but its admission policy"},
+		"--to without a release":   {objects{renewedBy("kubert")}, steered(Options{Evict: true, To: "b"}), "cannot be released"},
+		"--fast without a release": {objects{renewedBy("OpenAPI-Generator")}, steered(Options{Fast: true}), "--fast has no effect, because a generated client"},
 
 		"a dead holder":             {objects{stock, dead}, Options{}, "^release lease/cart"},
 		"that has no standby":       {objects{stock, dead, replica("b", "1", bare)}, Options{}, "^release lease/cart"},
 		"with --hold":               {objects{stock, dead}, Options{Hold: time.Minute}, "^block"},
-		"back under its old name":   {objects{lease("a"), replica("a", "1", alone, crashed, runsAgain)}, Options{}, "^block"},
+		"back under its old name":   {objects{lease("a"), replica("a", "1", alone, crashed, runsAgain, flagged)}, Options{}, "^block"},
 		"whose lock may guard data": {objects{ownedBy(lease("a"), "db.example.com/v1", "Database"), dead}, Options{}, "^refusing"},
 	} {
 		if got := summary(planFor("", test.options, "", test.objects...)); !regexp.MustCompile(test.want).MatchString(got) {
@@ -86,6 +89,11 @@ func TestAutoRelease(t *testing.T) {
 	static := func(pod *corev1.Pod) {
 		pod.OwnerReferences[0].Kind, pod.Labels, pod.Spec.HostNetwork, pod.Spec.NodeName = "Node", map[string]string{"component": "cart"}, true, "node-a"
 	}
+	plainlyBy := func(manager string) lock.Object {
+		l := lease("a")
+		l.SetManagedFields(renewedBy(manager).GetManagedFields())
+		return l
+	}
 	read := func(pod *corev1.Pod) *snapshot.Pod { return snapshotOf(pod).Pods[snapshot.KeyOf(pod)] }
 
 	for name, test := range map[string]struct {
@@ -94,22 +102,28 @@ func TestAutoRelease(t *testing.T) {
 		around Surroundings
 		want   string
 	}{
-		"a crash":                   {lease: lease("a" + suffix), want: "<nil>"},
-		"a standby's crash":         {lease: lease("b" + suffix), want: ErrHolderRuns.Error()},
-		"a block":                   {lease: lease(lock.NewPlaceholder("")), want: ErrHolderRuns.Error()},
-		"the Lease opts out":        {lease: annotated, want: "opts out"},
-		"the pod opts out":          {lease: lease("a" + suffix), around: Surroundings{OptedOut: true}, want: "opts out"},
-		"a database":                {lease: ownedBy(lease("a"), "postgresql.cnpg.io/v1", "Cluster"), want: "guard more"},
-		"kube-vip":                  {lease: lease("a"), edit: func(pod *corev1.Pod) { pod.Spec.Containers[0].Image = "kube-vip:v1" }, want: "guard more"},
-		"a split brain":             {lease: lease("a"), around: Surroundings{Locks: lock.Decode(configMap("b"))}, want: "the election is"},
-		"a multilock":               {lease: lease("a"), around: Surroundings{Locks: lock.Decode(configMap("a"))}, want: "only a single"},
-		"a coordinated Lease":       {lease: coordinated("a" + suffix), want: "only a single"},
-		"kubert":                    {lease: renewedBy("kubert"), want: "not known to take"},
-		"not written in Go":         {lease: renewedBy("OpenAPI-Generator"), want: "not known to take"},
-		"an unknown elector":        {lease: uncounted, want: "not known to take"},
-		"pkg/elect":                 {lease: offering, want: "pkg/elect"},
-		"a static pod":              {lease: lease("node-a" + suffix), edit: static, want: "<nil>"},
-		"with a rival on that node": {lease: lease("node-a" + suffix), edit: static, around: Surroundings{Pods: []*snapshot.Pod{read(replica("b", "1", static))}}, want: ErrHolderRuns.Error()},
+		"a crash":                       {lease: lease("a" + suffix), want: "<nil>"},
+		"a standby's crash":             {lease: lease("b" + suffix), want: ErrHolderRuns.Error()},
+		"a block":                       {lease: lease(lock.NewPlaceholder("")), want: ErrHolderRuns.Error()},
+		"the Lease opts out":            {lease: annotated, want: "opts out"},
+		"the pod opts out":              {lease: lease("a" + suffix), around: Surroundings{OptedOut: true}, want: "opts out"},
+		"a database":                    {lease: ownedBy(lease("a"), "postgresql.cnpg.io/v1", "Cluster"), want: "guard more"},
+		"kube-vip":                      {lease: lease("a"), edit: func(pod *corev1.Pod) { pod.Spec.Containers[0].Image = "kube-vip:v1" }, want: "guard more"},
+		"a split brain":                 {lease: lease("a"), around: Surroundings{Locks: lock.Decode(configMap("b"))}, want: "the election is"},
+		"a multilock":                   {lease: lease("a"), around: Surroundings{Locks: lock.Decode(configMap("a"))}, want: "only a single"},
+		"a coordinated Lease":           {lease: coordinated("a" + suffix), want: "only a single"},
+		"kubert":                        {lease: renewedBy("kubert"), want: "not known to take"},
+		"not written in Go":             {lease: renewedBy("OpenAPI-Generator"), want: "not known to take"},
+		"an unknown elector":            {lease: uncounted, want: "not known to take"},
+		"no sign of client-go":          {lease: lease("a"), want: "nothing shows"},
+		"a field manager of no program": {lease: plainlyBy("unknown"), want: "nothing shows"},
+		"the program's field manager":   {lease: plainlyBy("cart"), want: "<nil>"},
+		"election flags":                {lease: lease("a"), edit: flagged, want: "<nil>"},
+		"a known product":               {lease: lease("a"), edit: func(pod *corev1.Pod) { pod.Spec.Containers[0].Image = "cluster-autoscaler:v1" }, want: "<nil>"},
+		"fabric8":                       {lease: plainlyBy("fabric8-kubernetes-client"), want: "<nil>"},
+		"pkg/elect":                     {lease: offering, want: "pkg/elect"},
+		"a static pod":                  {lease: lease("node-a" + suffix), edit: static, want: "<nil>"},
+		"with a rival on that node":     {lease: lease("node-a" + suffix), edit: static, around: Surroundings{Pods: []*snapshot.Pod{read(replica("b", "1", static))}}, want: ErrHolderRuns.Error()},
 	} {
 		pod := replica("a", "1", alone, crashed)
 		if test.edit != nil {

@@ -18,6 +18,7 @@ func libraries() []Product {
 		Name: "Spring Cloud Kubernetes", matches: []match{{format: lock.FormatSpring}}, Library: true, NeedsReady: true,
 	}, {
 		Name: "the fabric8 client", matches: []match{{format: lock.FormatFabric8}, {managers: []string{"fabric8-kubernetes-client", "fabric8"}}}, Library: true, Patches: true,
+		TakesRelease: true,
 	}, {
 		Name: "the Java client", matches: []match{{managers: []string{"Kubernetes Java Client"}}}, Library: true, IgnoresRelease: true,
 	}, {

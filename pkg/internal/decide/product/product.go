@@ -105,6 +105,8 @@ type Product struct {
 	// GivesUpWhenDenied is set if a standby may stop trying to lead when the API server
 	// denies its write.
 	GivesUpWhenDenied bool
+	// TakesRelease is set for a Library whose standbys take a lock without a holder at once, one at a time.
+	TakesRelease bool
 	// IgnoresRelease is set if a standby waits a whole term also for an empty holder.
 	IgnoresRelease bool
 	// Caveat, if set, is what to know before stepping the leader down.
