@@ -135,7 +135,7 @@ func auditLegend(w io.Writer, palette Palette, rows []audit.Shared) {
 	}
 	legend := "DRAIN and NODE-LOSS are the expected times without a leader."
 	if has(failover.AtMost) {
-		legend += ` "<=" is less if the controller releases its lock, which is not known.`
+		legend += ` "<=" is the longest, since it is not known whether the controller releases its lock.`
 	}
 	if has(failover.Manual) {
 		legend += ` "manual" lasts until somebody acts.`
