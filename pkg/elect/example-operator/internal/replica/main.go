@@ -21,7 +21,7 @@ import (
 
 type options struct {
 	library, lock, namespace, pod, dir string
-	duration, deadline, retry          time.Duration
+	duration, deadline, retry, linger  time.Duration
 	release, plainIdentity, stay       bool
 	warmUp                             bool
 	sigtermStatus                      int
@@ -41,6 +41,7 @@ func main() {
 	flag.BoolVar(&o.plainIdentity, "plain-identity", false, "with client-go, use the pod's name without a UUID")
 	flag.BoolVar(&o.stay, "stay", false, "with client-go, work on after losing the lock")
 	flag.BoolVar(&o.warmUp, "warm-up", false, "with ctrlelect, fill the cache before leading")
+	flag.DurationVar(&o.linger, "linger", 0, "how long to run on after SIGTERM, without renewing")
 	flag.IntVar(&o.sigtermStatus, "sigterm-status", 0, "the exit status after SIGTERM")
 	flag.Parse()
 	o.namespace = os.Getenv("POD_NAMESPACE")
@@ -49,6 +50,7 @@ func main() {
 		klog.ErrorS(err, "problem running manager") // as a program made with kubebuilder says it
 		os.Exit(1)
 	}
+	time.Sleep(o.linger)
 	os.Exit(o.sigtermStatus)
 }
 

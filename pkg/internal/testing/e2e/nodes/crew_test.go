@@ -10,15 +10,18 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/e2e/nodes/judge"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/e2e/nodes/truth"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab/nodelab"
 )
@@ -26,9 +29,9 @@ import (
 // crew is one election at the usual timings, with none of a stage's recording. It is
 // judged by its replicas' logs alone.
 type crew struct {
-	t                  *testing.T
-	cluster            *nodelab.Cluster
-	namespace, workDir string
+	t                        *testing.T
+	cluster                  *nodelab.Cluster
+	namespace, name, workDir string
 }
 
 type crewOptions struct {
@@ -39,26 +42,31 @@ type crewOptions struct {
 	stateful, optOut bool
 	// node, if set, is preferred for all replicas.
 	node string
+	// name is that of the workload and its Lease; cart by default. namespace is a new one by default.
+	name, namespace string
 }
 
 func newCrew(t *testing.T, o crewOptions) *crew {
 	t.Helper()
-	c := &crew{t: t, cluster: sharedCluster(t)}
+	c := &crew{t: t, cluster: sharedCluster(t), namespace: o.namespace, name: cmp.Or(o.name, cart)}
 	ctx, client, create := t.Context(), c.cluster.Client, metav1.CreateOptions{}
 	var err error
-	c.namespace, err = c.cluster.NewNamespace(ctx, "crew")
-	check(t, err)
-	c.workDir = filepath.Join(nodelab.Results, c.namespace)
+	if c.namespace == "" {
+		c.namespace, err = c.cluster.NewNamespace(ctx, "crew")
+		check(t, err)
+	}
+	c.workDir = filepath.Join(nodelab.Results, c.namespace, c.name)
 	check(t, os.MkdirAll(c.workDir, 0o755))
 	_, accountErr := client.CoreV1().ServiceAccounts(c.namespace).Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: cart}}, create)
 	_, roleErr := client.RbacV1().Roles(c.namespace).Create(ctx, role(), create)
 	_, bindingErr := client.RbacV1().RoleBindings(c.namespace).Create(ctx, roleBinding(), create)
-	check(t, errors.Join(accountErr, roleErr, bindingErr))
+	check(t, errors.Join(slices.DeleteFunc([]error{accountErr, roleErr, bindingErr}, apierrors.IsAlreadyExists)...))
 
-	flags := append([]string{"--lease-duration=15s", "--renew-deadline=10s", "--retry-period=2s"}, o.flags...)
+	flags := append([]string{"--leader-election-id=" + c.name, "--lease-duration=15s", "--renew-deadline=10s", "--retry-period=2s"}, o.flags...)
 	d := workload{library: o.library, flags: flags}.deployment(c.workDir, cmp.Or(o.node, "none"))
-	d.Spec.Replicas = &o.replicas
 	template := &d.Spec.Template
+	d.Name, d.Spec.Replicas = c.name, &o.replicas
+	d.Spec.Selector.MatchLabels["app"], template.Labels["app"] = c.name, c.name
 	template.Spec.Affinity.PodAntiAffinity, template.Spec.Containers[0].LivenessProbe = nil, nil
 	if o.optOut {
 		template.Annotations = map[string]string{"kubectl-leader.io/auto-release": "false"}
@@ -79,7 +87,7 @@ func newCrew(t *testing.T, o crewOptions) *crew {
 
 // holder returns the identity in the Lease, once it has renewed.
 func (c *crew) holder() string {
-	lease, err := c.cluster.Client.CoordinationV1().Leases(c.namespace).Get(c.t.Context(), cart, metav1.GetOptions{})
+	lease, err := c.cluster.Client.CoordinationV1().Leases(c.namespace).Get(c.t.Context(), c.name, metav1.GetOptions{})
 	if err != nil || !lease.Spec.AcquireTime.Before(lease.Spec.RenewTime) {
 		return ""
 	}
@@ -93,7 +101,7 @@ func (c *crew) settled(replicas int, old string) (leader *corev1.Pod, identity s
 		if identity = c.holder(); identity == "" || identity == old {
 			return fmt.Errorf("the holder in %s is %q", c.namespace, identity)
 		}
-		pods, err := c.cluster.Client.CoreV1().Pods(c.namespace).List(c.t.Context(), metav1.ListOptions{ResourceVersion: "0"})
+		pods, err := c.cluster.Client.CoreV1().Pods(c.namespace).List(c.t.Context(), metav1.ListOptions{ResourceVersion: "0", LabelSelector: "app=" + c.name})
 		if err != nil {
 			return err
 		}
@@ -110,6 +118,17 @@ func (c *crew) settled(replicas int, old string) (leader *corev1.Pod, identity s
 
 func (c *crew) delete(pod string, options metav1.DeleteOptions) {
 	check(c.t, c.cluster.Client.CoreV1().Pods(c.namespace).Delete(c.t.Context(), pod, options))
+}
+
+// drain evicts the crew's pods from a node, and no others.
+func (c *crew) drain(node string) {
+	defer c.run("kubectl", "uncordon", node)
+	c.run("kubectl", "drain", node, "--pod-selector=app="+c.name, "--delete-emptydir-data", "--timeout=2m")
+}
+
+// ask runs the plugin in the crew's namespace.
+func (c *crew) ask(args ...string) judge.Answer {
+	return runProgram(c.t.Context(), plugin, append(args, "-n", c.namespace)...)
 }
 
 func (c *crew) run(program string, args ...string) {
@@ -154,11 +173,11 @@ func (r releaser) said() string {
 	return string(content)
 }
 
-func (r releaser) await(t *testing.T, text string) {
+func (r releaser) await(t *testing.T, pattern string) {
 	t.Helper()
 	eventually(t, func() error {
-		if said := r.said(); !strings.Contains(said, text) {
-			return fmt.Errorf("auto-release has not said %q:\n%s", text, said)
+		if said := r.said(); !regexp.MustCompile(pattern).MatchString(said) {
+			return fmt.Errorf("auto-release has not said %q:\n%s", pattern, said)
 		}
 		return nil
 	})

@@ -61,6 +61,7 @@ func TestHandovers(t *testing.T) {
 	startReleaser(t, "-A")
 	startReleaser(t, "-A")
 	var made atomic.Int64
+	var oneDrain sync.Mutex // Three at once would leave no node.
 	end, y := time.Now().Add(*atMost), &tally{times: map[string][]time.Duration{}}
 	more := func() bool { return made.Add(1) <= int64(*handovers) && time.Now().Before(end) }
 	defer y.print()
@@ -68,15 +69,15 @@ func TestHandovers(t *testing.T) {
 		for i := range *elections {
 			t.Run(fmt.Sprint(i), func(t *testing.T) {
 				t.Parallel()
-				handOver(t, i, y, more)
+				handOver(t, i, y, &oneDrain, more)
 			})
 		}
 	})
 }
 
-func handOver(t *testing.T, number int, y *tally, more func() bool) {
+func handOver(t *testing.T, number int, y *tally, oneDrain *sync.Mutex, more func() bool) {
 	const replicas = 3
-	help, events := "auto-release", []string{"delete", "crash", "delete", "crash", "delete", "crash", "rollout"}
+	help, events := "auto-release", []string{"delete", "crash", "drain", "crash", "delete", "crash", "rollout", "crash"}
 	switch {
 	case *unhelped && number%3 == 2:
 		help = "no help"
@@ -84,7 +85,7 @@ func handOver(t *testing.T, number int, y *tally, more func() bool) {
 		help, events = "yield", []string{"evict"}
 	}
 	library := []string{"client-go", "controller-runtime"}[(number+number/6)%2]
-	c := newCrew(t, crewOptions{library: library, replicas: replicas, optOut: help != "auto-release"})
+	c := newCrew(t, crewOptions{name: fmt.Sprint(cart, number), library: library, replicas: replicas, optOut: help != "auto-release"})
 
 	type event struct {
 		name string
@@ -105,10 +106,14 @@ func handOver(t *testing.T, number int, y *tally, more func() bool) {
 		case "crash":
 			check(t, signal(leader.Name, syscall.SIGKILL))
 		case "rollout":
-			c.run("kubectl", "rollout", "restart", "deployment/"+cart)
-			c.run("kubectl", "rollout", "status", "deployment/"+cart)
+			c.run("kubectl", "rollout", "restart", "deployment/"+c.name)
+			c.run("kubectl", "rollout", "status", "deployment/"+c.name)
+		case "drain":
+			oneDrain.Lock()
+			c.drain(leader.Spec.NodeName)
+			oneDrain.Unlock()
 		case "evict":
-			c.run(plugin, "yield", cart, "--evict", "--yes")
+			c.run(plugin, "yield", c.name, "--evict", "--yes")
 			y.add("yield --evict, the whole command", time.Since(made[len(made)-1].at))
 		}
 		leader, identity = c.settled(replicas, identity)

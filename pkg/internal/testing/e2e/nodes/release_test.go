@@ -3,7 +3,9 @@
 package nodes
 
 import (
+	"errors"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -22,30 +24,68 @@ func TestAutoReleaseAfterEachKindOfEnd(t *testing.T) {
 	c := newCrew(t, crewOptions{library: "controller-runtime", flags: patient(), replicas: 1})
 	r := startReleaser(t, "-n", c.namespace)
 	leader, identity := c.settled(1, "")
+	first := identity
 	time.Sleep(time.Second) // An exit in the second in which the term began proves nothing.
 	check(t, signal(leader.Name, syscall.SIGKILL))
 	r.await(t, "released: container manager of pod "+leader.Name+" exited with status 137")
 
 	leader, identity = c.settled(1, identity)
 	c.delete(leader.Name, metav1.DeleteOptions{})
-	r.await(t, "released: pod "+leader.Name+" has ended")
+	r.await(t, "released: .*pod "+leader.Name)
 	c.settled(1, identity)
+
+	slowly(t, func() error {
+		return errors.Join(
+			matches(c.ask("timeline", "-o", "json"), 0, `"type":"Ended".*`+first+`.*"cause":"`, `"type":"Ended".*`+identity),
+			matches(c.ask("doctor", "--fail-on=error"), 0),
+		)
+	})
+	t.Log(c.ask("timeline"), c.ask("timeline", "-o", "json"), c.ask("doctor"), c.ask("describe", cart), c.ask("audit"))
 }
 
-func TestAutoReleaseWaitsForAPausedLeaderThatIsDeleted(t *testing.T) {
-	t.Parallel()
-	c := newCrew(t, crewOptions{library: "client-go", flags: patient(), replicas: 2})
+func TestAutoReleaseDuringADrain(t *testing.T) {
+	c := newCrew(t, crewOptions{library: "controller-runtime", flags: patient(), replicas: 2})
 	r := startReleaser(t, "-n", c.namespace)
 	leader, identity := c.settled(2, "")
-	check(t, signal(leader.Name, syscall.SIGSTOP))
-	c.delete(leader.Name, metav1.DeleteOptions{})
-	for runs(leader.Name) { // For the whole grace period.
-		if c.holder() != identity && runs(leader.Name) {
-			t.Fatalf("the lock was released while its holder could wake:\n%s", r.said())
-		}
-		time.Sleep(100 * time.Millisecond)
-	}
+	c.drain(leader.Spec.NodeName)
+	r.await(t, "released: .*pod "+leader.Name)
 	c.settled(2, identity)
+}
+
+func TestNoReleaseWhileTheHolderCanWork(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct{ paused, evicted bool }{
+		"paused":                 {paused: true}, // For the whole grace period.
+		"slow shutdown":          {},
+		"slow shutdown, --evict": {evicted: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := newCrew(t, crewOptions{library: "client-go", flags: patient("--linger=5s"), replicas: 2, optOut: test.evicted})
+			r := startReleaser(t, "-n", c.namespace)
+			leader, identity := c.settled(2, "")
+			if test.paused {
+				check(t, signal(leader.Name, syscall.SIGSTOP))
+			}
+			var evicting sync.WaitGroup
+			defer evicting.Wait()
+			if test.evicted {
+				evicting.Go(func() { c.run(plugin, "yield", cart, "--evict", "--yes") })
+			} else {
+				c.delete(leader.Name, metav1.DeleteOptions{})
+			}
+			eventually(t, func() error {
+				lease, err := c.cluster.Client.CoordinationV1().Leases(c.namespace).Get(t.Context(), cart, metav1.GetOptions{})
+				if !runs(leader.Name) {
+					return nil
+				} else if err == nil && *lease.Spec.HolderIdentity != identity {
+					t.Fatalf("the lock was released while its holder ran:\n%s", r.said())
+				}
+				return errors.New("the holder still runs")
+			})
+			c.settled(2, identity)
+		})
+	}
 }
 
 func TestEvictStopsALeaderThatIgnoresItsLock(t *testing.T) {
@@ -53,14 +93,13 @@ func TestEvictStopsALeaderThatIgnoresItsLock(t *testing.T) {
 	c := newCrew(t, crewOptions{library: "client-go", flags: patient("--stay"), replicas: 2})
 	leader, identity := c.settled(2, "")
 	c.run("kubectl", "create", "poddisruptionbudget", "strict", "--selector=app="+cart, "--min-available=2")
-	refused := runProgram(t.Context(), plugin, "yield", cart, "--evict", "--yes", "-n", c.namespace)
+	refused := c.ask("yield", cart, "--evict", "--yes")
 	check(t, matches(refused, 1, "local data", "PodDisruptionBudget does not allow.*nothing was written"))
 	c.run("kubectl", "delete", "poddisruptionbudget", "strict")
 
-	moved := runProgram(t.Context(), plugin, "yield", cart, "--evict", "--yes", "-n", c.namespace)
-	check(t, matches(moved, 0, "Released lease/cart: pod "+leader.Name+" has ended", "No leader for at most"))
+	moved := c.ask("yield", cart, "--evict", "--yes")
+	check(t, matches(moved, 0, "Released lease/cart: .*pod "+leader.Name, "No leader for at most"))
 	c.settled(2, identity)
-	t.Log(moved.Stdout, moved.Stderr)
 }
 
 // The leader runs on behind a stopped kubelet, while its pod is deleted by force, and a
