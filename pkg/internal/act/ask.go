@@ -25,13 +25,12 @@ func (a *attempt) request() lock.HandoverRequest {
 	return r
 }
 
-// annotate writes what edit makes of the lock as it is.
-func (a *attempt) annotate(ctx context.Context, edit func(lock.Lock) (lock.Object, error)) error {
-	after, err := edit(a.current)
+func (a *attempt) writeRequest(ctx context.Context) (id string, err error) {
+	after, id, err := a.current.RequestHandover(a.request())
 	if err != nil {
-		return err
+		return id, err
 	}
-	return a.write(ctx, a.store.replace, after)
+	return id, a.write(ctx, a.store.replace, after)
 }
 
 // ask puts a request in the lock, and returns its ID.
@@ -41,10 +40,7 @@ func (a *attempt) ask(ctx context.Context) (id string, err error) {
 		if err := a.checkLeader(); err != nil {
 			return "", err
 		}
-		err = a.annotate(ctx, func(l lock.Lock) (obj lock.Object, err error) {
-			obj, id, err = l.RequestHandover(a.request())
-			return obj, err
-		})
+		id, err = a.writeRequest(ctx)
 		ids = append(ids, id)
 		for _, id := range ids {
 			if h, found := a.current.Handover(); found && h.ID == id {
@@ -102,7 +98,7 @@ func (a *attempt) withdraw(ctx context.Context, id, why string, otherwise error)
 	ctx, cancel := finishing(ctx)
 	defer cancel()
 	for range swapTries {
-		if a.annotate(ctx, func(l lock.Lock) (lock.Object, error) { return l.WithdrawHandover(id) }) == nil {
+		if after, err := a.current.WithdrawHandover(id); err == nil && a.write(ctx, a.store.replace, after) == nil {
 			return a.undisturbed(why)
 		}
 	}

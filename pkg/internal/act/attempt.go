@@ -147,11 +147,14 @@ func (a *attempt) refresh(ctx context.Context) error {
 // writer is the store's replace or patchHolder.
 type writer func(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error)
 
-// rewrite writes a record.
-func (a *attempt) rewrite(ctx context.Context, how writer, to lock.Record) error {
+// rewrite writes a record, and what the edits make of its annotations.
+func (a *attempt) rewrite(ctx context.Context, how writer, to lock.Record, edits ...func(lock.Object)) error {
 	after, err := a.current.Rewrite(to)
 	if err != nil {
 		return apierrors.NewBadRequest(err.Error())
+	}
+	for _, edit := range edits {
+		edit(after)
 	}
 	return a.write(ctx, how, after)
 }

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
@@ -43,22 +43,17 @@ func (r *Runner) Run(ctx context.Context, s *plan.Selection) (results []*plan.Re
 			continue
 		}
 		done := make([][]*plan.Result, len(wave))
-		var batches errgroup.Group
-		batches.SetLimit(batchesAtOnce)
-		for i, b := range wave {
-			batches.Go(func() error {
-				done[i] = r.runBatch(ctx, b, progress)
-				mu.Lock()
-				defer mu.Unlock()
-				for _, result := range done[i] {
-					stopped = stopped || result.Err != nil
-					result.CheckArea() // That is no reason to stop: the election works.
-					r.Done(result)
-				}
-				return nil
-			})
-		}
-		_ = batches.Wait() // None fails.
+		// Also after an interrupt, since each plan needs a result.
+		workqueue.ParallelizeUntil(context.WithoutCancel(ctx), batchesAtOnce, len(wave), func(i int) {
+			done[i] = r.runBatch(ctx, wave[i], progress)
+			mu.Lock()
+			defer mu.Unlock()
+			for _, result := range done[i] {
+				stopped = stopped || result.Err != nil
+				result.CheckArea() // That is no reason to stop: the election works.
+				r.Done(result)
+			}
+		})
 		results = append(results, slices.Concat(done...)...)
 	}
 	return results

@@ -8,7 +8,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
-	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // DryRun writes nothing. With onServer, the server checks the first write of each plan.
@@ -42,10 +41,7 @@ func (r *Runner) tryFirstWrite(ctx context.Context, p *plan.Plan) (err error) {
 		case p.Method == plan.Prefer:
 			err = a.rewrite(ctx, a.store.replace, a.preference())
 		case p.Method == plan.Ask:
-			err = a.annotate(ctx, func(l lock.Lock) (lock.Object, error) {
-				obj, _, err := l.RequestHandover(a.request())
-				return obj, err
-			})
+			_, err = a.writeRequest(ctx)
 		default:
 			f := newFence(a, 0)
 			err = f.put(ctx, a.store.replace, f.record(f.term+time.Second), 0)

@@ -12,7 +12,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -100,7 +99,7 @@ func (p *Pruner) Run(ctx context.Context, progress Progress, backUp func(plan.Re
 func observe(ctx context.Context, client *cluster.Client, t plan.Removal) (*removal, error) {
 	key := t.Lock.Key()
 	writer := cluster.LockWriter{Client: client, Key: key}
-	obj, err := read(ctx, writer)
+	obj, err := writer.Get(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +124,7 @@ func (r *removal) await(ctx context.Context) error {
 	if err := cluster.Sleep(ctx, time.Until(r.due)); err != nil {
 		return err
 	}
-	obj, err := read(ctx, r.writer)
+	obj, err := r.writer.Get(ctx)
 	if apierrors.IsNotFound(err) || err == nil && obj.GetResourceVersion() != r.Object.GetResourceVersion() {
 		return r.changed()
 	}
@@ -140,17 +139,12 @@ func (r *removal) remove(ctx context.Context) error {
 	}
 	// A controller that is running removes its finalizer within moments.
 	for deadline, backoff := time.Now().Add(2*time.Second), (cluster.Backoff{}); time.Now().Before(deadline) && backoff.Wait(ctx) == nil; {
-		if obj, err := read(ctx, r.writer); apierrors.IsNotFound(err) || err == nil && obj.GetUID() != r.Object.GetUID() {
+		if obj, err := r.writer.Get(ctx); apierrors.IsNotFound(err) || err == nil && obj.GetUID() != r.Object.GetUID() {
 			return nil
 		}
 	}
 	return fmt.Errorf("%s in namespace %s is marked for deletion, and stays until these finalizers are removed: %s. Check the controller that owns them",
 		r.Lock.Key(), r.Election.Namespace, r.Finalizers)
-}
-
-func read(ctx context.Context, w cluster.LockWriter) (lock.Object, error) {
-	obj, _, err := w.Client.Get(ctx, cluster.Query{Resource: snapshot.ResourceOf(w.Key.Kind), Namespace: w.Key.Namespace}, w.Key.Name)
-	return obj, err
 }
 
 func (r *removal) write(ctx context.Context, writer cluster.LockWriter) (err error) {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/steer"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
@@ -66,13 +64,9 @@ func (a *attempt) steerAhead(ctx context.Context) (err error) {
 
 // writeSteered writes a record, with the plan's steer if it has one.
 func (a *attempt) writeSteered(ctx context.Context, to lock.Record) error {
-	after, err := a.current.Rewrite(to)
-	if err != nil {
-		return apierrors.NewBadRequest(err.Error())
+	if len(a.Steer) == 0 {
+		return a.rewrite(ctx, a.store.replace, to)
 	}
-	if period := a.RetryPeriod(); len(a.Steer) > 0 {
-		until := a.podStatus.now().Add(plan.SteerRefresh(period) + plan.SteerGrace(period))
-		steer.Steer{To: a.Steer, Until: until, Transitions: to.Transitions}.Set(after)
-	}
-	return a.write(ctx, a.store.replace, after)
+	until := a.podStatus.now().Add(plan.SteerRefresh(a.RetryPeriod()) + plan.SteerGrace(a.RetryPeriod()))
+	return a.rewrite(ctx, a.store.replace, to, steer.Steer{To: a.Steer, Until: until, Transitions: to.Transitions}.Set)
 }

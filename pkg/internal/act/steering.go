@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
@@ -23,20 +24,14 @@ const probesAtOnce = 8
 // policies finds out for which of the Leases the steering policy is in force. It makes
 // only dry runs, and needs no right but those that a fence does.
 func (r *Runner) policies(ctx context.Context, leases []snapshot.LockKey) map[snapshot.LockKey]plan.Policy {
-	found := make([]plan.Policy, len(leases))
-	var probes errgroup.Group
-	probes.SetLimit(probesAtOnce)
-	for i, key := range leases {
-		probes.Go(func() error {
-			found[i] = r.probe(ctx, key)
-			return nil
-		})
-	}
-	_ = probes.Wait() // None fails.
 	policies := map[snapshot.LockKey]plan.Policy{}
-	for i, key := range leases {
-		policies[key] = found[i]
-	}
+	var mu sync.Mutex
+	workqueue.ParallelizeUntil(ctx, probesAtOnce, len(leases), func(i int) {
+		policy := r.probe(ctx, leases[i])
+		mu.Lock()
+		defer mu.Unlock()
+		policies[leases[i]] = policy
+	})
 	return policies
 }
 
@@ -71,18 +66,13 @@ func (r *Runner) probe(ctx context.Context, key snapshot.LockKey) plan.Policy {
 // put writes a record of the fence, with this run's steer and no other's. blocked is
 // how long standbys will still have to wait.
 func (f *fence) put(ctx context.Context, how writer, to lock.Record, blocked time.Duration) error {
-	after, err := f.current.Rewrite(to)
-	if err != nil {
-		return apierrors.NewBadRequest(err.Error())
+	if len(f.Steer) == 0 {
+		return f.rewrite(ctx, how, to, steer.Remove)
 	}
-	if steer.Remove(after); len(f.Steer) > 0 {
-		// The time comes from the stamp of the last write, since that is the clock which
-		// the policy reads. A Date header may be a proxy's. The stamp is rounded down.
-		arrival := f.current.Stamp.Add(time.Second + time.Since(f.currentAt) + f.roundTrip)
-		until := arrival.Add(blocked + f.steerGrace())
-		steer.Steer{To: f.Steer, Until: until, Transitions: to.Transitions}.Set(after)
-	}
-	return f.write(ctx, how, after)
+	// The time comes from the stamp of the last write, since that is the clock which
+	// the policy reads. A Date header may be a proxy's. The stamp is rounded down.
+	arrival := f.current.Stamp.Add(time.Second + time.Since(f.currentAt) + f.roundTrip)
+	return f.rewrite(ctx, how, to, steer.Steer{To: f.Steer, Until: arrival.Add(blocked + f.steerGrace()), Transitions: to.Transitions}.Set)
 }
 
 // steerGrace is how long the steer outlasts the fence.

@@ -38,10 +38,6 @@ type clusterStore struct {
 	role string
 }
 
-func (s *clusterStore) query() cluster.Query {
-	return cluster.Query{Resource: snapshot.ResourceOf(s.Key.Kind), Namespace: s.Key.Namespace}
-}
-
 func (s *clusterStore) decode(obj lock.Object) lock.Lock {
 	for _, l := range lock.Decode(obj) {
 		if l.Role == s.role {
@@ -52,18 +48,15 @@ func (s *clusterStore) decode(obj lock.Object) lock.Lock {
 }
 
 func (s *clusterStore) read(ctx context.Context) (lock.Lock, error) {
-	obj, _, err := s.Client.Get(ctx, s.query(), s.Key.Name)
-	switch {
-	case apierrors.IsNotFound(err):
+	obj, err := s.Get(ctx)
+	if apierrors.IsNotFound(err) {
 		return lock.Lock{}, nil
-	case err != nil:
-		return lock.Lock{}, err
 	}
-	return s.decode(obj), nil
+	return s.answer(obj, err)
 }
 
 func (s *clusterStore) follow(ctx context.Context, changes chan<- lock.Lock) {
-	s.Client.Follow(ctx, s.query(), s.Key.Name, func(obj snapshot.Object) {
+	s.Client.Follow(ctx, cluster.Query{Resource: snapshot.ResourceOf(s.Key.Kind), Namespace: s.Key.Namespace}, s.Key.Name, func(obj snapshot.Object) {
 		var l lock.Lock
 		if obj != nil {
 			l = s.decode(obj)
@@ -76,10 +69,10 @@ func (s *clusterStore) follow(ctx context.Context, changes chan<- lock.Lock) {
 }
 
 func (s *clusterStore) replace(ctx context.Context, was lock.Lock, after lock.Object) (lock.Lock, error) {
-	return s.written(s.Swap(ctx, was.Object, after))
+	return s.answer(s.Swap(ctx, was.Object, after))
 }
 
-func (s *clusterStore) written(obj lock.Object, err error) (lock.Lock, error) {
+func (s *clusterStore) answer(obj lock.Object, err error) (lock.Lock, error) {
 	if err != nil {
 		return lock.Lock{}, err
 	}
@@ -115,7 +108,7 @@ func (s *clusterStore) patch(ctx context.Context, operations []operation) (lock.
 	if err != nil {
 		return lock.Lock{}, apierrors.NewBadRequest(err.Error())
 	}
-	return s.written(s.JSONPatch(ctx, patch))
+	return s.answer(s.JSONPatch(ctx, patch))
 }
 
 const annotationsPath = "/metadata/annotations"

@@ -38,6 +38,13 @@ func (c Container) Flag(setting product.Setting) (value string, found bool) {
 	return value, found
 }
 
+// Timing returns the duration that a flag gives, or zero.
+func (c Container) Timing(setting product.Setting) time.Duration {
+	value, _ := c.Flag(setting)
+	d, _ := time.ParseDuration(value) // It may come from the environment.
+	return d
+}
+
 // readFlags finds flags written as --name=value or --name value, also inside a
 // script given to a shell.
 func (c *Container) readFlags(args []string) {

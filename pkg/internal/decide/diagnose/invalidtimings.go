@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/failover"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -22,8 +21,8 @@ const usualDeadline = 10 * time.Second
 func auditInvalidTimings(p *pass) {
 	for _, w := range p.workloads {
 		for _, c := range p.unprovenElectors(w) {
-			lease, deadline := failover.Timing(c, product.LeaseDuration), failover.Timing(c, product.RenewDeadline)
-			if fault := timingFault(lease, deadline, failover.Timing(c, product.RetryPeriod)); fault != "" {
+			lease, deadline := c.Timing(product.LeaseDuration), c.Timing(product.RenewDeadline)
+			if fault := timingFault(lease, deadline, c.Timing(product.RetryPeriod)); fault != "" {
 				p.report(Finding{
 					Subject:  workloadSubject(w),
 					Message:  fmt.Sprintf("Container %s cannot lead: client-go refuses its timings, and the program exits.", c.Name),

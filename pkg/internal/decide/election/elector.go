@@ -37,6 +37,14 @@ func Elector(pod *snapshot.Pod, l *Lock) snapshot.Container {
 	return c
 }
 
+// Elector returns the container of the holder's pod that most likely holds l; zero if not known.
+func (l *Lock) Elector() snapshot.Container {
+	if l.Who.Pod == nil {
+		return snapshot.Container{}
+	}
+	return Elector(l.Who.Pod, l)
+}
+
 func electorOf(t *snapshot.Template, namespace string, l lock.Lock) (snapshot.Container, certainty) {
 	known, key := product.Of(l), snapshot.KeyOf(l.Object)
 	for _, clue := range []struct {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -69,13 +68,6 @@ func standbysOf(e *election.Election, pods *election.PodIndex) *Standbys {
 	return &s
 }
 
-func electorOf(l *election.Lock) snapshot.Container {
-	if l.Who.Pod == nil {
-		return snapshot.Container{}
-	}
-	return election.Elector(l.Who.Pod, l)
-}
-
 // startupOf goes by the leader's own start, unless its pod had to wait for something.
 func startupOf(l *election.Lock) time.Duration {
 	const longest = 2 * time.Minute
@@ -83,7 +75,7 @@ func startupOf(l *election.Lock) time.Duration {
 	if pod == nil {
 		return usualStartup
 	}
-	status := pod.StatusOf(electorOf(l))
+	status := pod.StatusOf(l.Elector())
 	if took := status.Started.Sub(pod.Created); status.Restarts == 0 && !status.Started.IsZero() && took >= 0 && took <= longest {
 		return took
 	}
@@ -92,7 +84,7 @@ func startupOf(l *election.Lock) time.Duration {
 
 // periodOf returns the retry period, and a clause on how it is known.
 func periodOf(l *election.Lock, seen Seen) (time.Duration, string) {
-	if period := Timing(electorOf(l), product.RetryPeriod); period > 0 && period < l.Length() {
+	if period := l.Elector().Timing(product.RetryPeriod); period > 0 && period < l.Length() {
 		return period, "a flag gives the retry period " + election.FineSpan(period)
 	}
 	if period := seen.Periods[l.Key()]; period > 0 && period < l.Length() {
@@ -108,7 +100,7 @@ func WorthTiming(answer *election.Answer, seen Seen) (locks []*election.Lock) {
 	const closeEnough = 3 * time.Second
 	for _, e := range answer.Elections {
 		l := e.Primary()
-		if !steady(e) || usualPeriod(l.Length()) <= closeEnough || l.OffersHandover() || Timing(electorOf(l), product.RetryPeriod) > 0 {
+		if !steady(e) || usualPeriod(l.Length()) <= closeEnough || l.OffersHandover() || l.Elector().Timing(product.RetryPeriod) > 0 {
 			continue
 		}
 		if release, _ := releaseOf(e, answer.PodIndex, seen); release == released {

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -38,13 +37,6 @@ type model struct {
 	// workloadKind is empty if it is not known, and bare is set for a pod that nothing replaces.
 	workloadKind string
 	bare         bool
-}
-
-// Timing returns the duration that a container's flag gives, or zero.
-func Timing(c snapshot.Container, setting product.Setting) time.Duration {
-	value, _ := c.Flag(setting)
-	d, _ := time.ParseDuration(value) // It may come from the environment.
-	return d
 }
 
 // usualPeriod is the retry period in client-go's usual proportion.

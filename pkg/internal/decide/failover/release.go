@@ -79,7 +79,7 @@ func tookReleasedLock(e *election.Election, pods *election.PodIndex, since time.
 		return !t.IsZero() && !t.After(l.Acquired()) && l.Acquired().Sub(t) < l.Length()/2
 	}
 	// A process that keeps its identity takes its own lock back at once.
-	if status := l.Who.Pod.StatusOf(electorOf(l)); soonAfter(status.Started) && (status.Restarts == 0 || election.HasRandomPart(l.Lock)) {
+	if status := l.Who.Pod.StatusOf(l.Elector()); soonAfter(status.Started) && (status.Restarts == 0 || election.HasRandomPart(l.Lock)) {
 		return true
 	}
 	added := slices.DeleteFunc(pods.Replicas(e), func(pod *snapshot.Pod) bool { return pod.Created.Before(since) })

@@ -1,9 +1,10 @@
 package failover
 
 import (
+	"io"
 	"slices"
-	"strings"
 
+	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -42,25 +43,16 @@ func ReleaserIn(pod *corev1.Pod) (Releaser, bool) {
 }
 
 func watchedBy(args []string, own string) (namespace string, whole bool) {
-	namespace, all := own, false
-	for i := 0; i < len(args); i++ {
-		name, value, joined := strings.Cut(args[i], "=")
-		switch name {
-		case "-A", "--all-namespaces":
-			all = value != "false"
-		case "-n", "--namespace", "--listen", "-v", "--v":
-			if !joined && i+1 < len(args) {
-				i++
-				value = args[i]
-			}
-			if name == "-n" || name == "--namespace" {
-				namespace = value
-			}
-		default:
-			return "", false
-		}
-	}
-	if all {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	all := flags.BoolP("all-namespaces", "A", false, "")
+	flags.StringVarP(&namespace, "namespace", "n", own, "")
+	flags.String("listen", "", "")
+	flags.StringP("v", "v", "", "")
+	switch err := flags.Parse(args); {
+	case err != nil || flags.NArg() > 0:
+		return "", false
+	case *all:
 		return "", true
 	}
 	return namespace, namespace != ""

@@ -78,17 +78,17 @@ func ofTemplates(answer *election.Answer, q election.Question) (forecasts []*For
 // ofTemplate goes by the elector with the longest lease. It gives estimates only if a flag gives that.
 func ofTemplate(w *snapshot.Workload, electors []Elector) *Forecast {
 	slowest := slices.MaxFunc(electors, func(a, b Elector) int {
-		return cmp.Compare(Timing(a.Container, product.LeaseDuration), Timing(b.Container, product.LeaseDuration))
+		return cmp.Compare(a.Timing(product.LeaseDuration), b.Timing(product.LeaseDuration))
 	})
 	f := &Forecast{Key: snapshot.Key{Namespace: w.Namespace, Name: slowest.Lock.Name}, Workload: w.WorkloadRef}
 	if w.Kind != snapshot.KindDaemonSet && w.Replicas > 0 {
 		f.Standbys = &Standbys{Ready: int(w.Replicas) - 1}
 	}
-	lease := Timing(slowest.Container, product.LeaseDuration)
+	lease := slowest.Timing(product.LeaseDuration)
 	if lease <= 0 || w.Kind != snapshot.KindDaemonSet && w.Replicas <= 0 {
 		return f
 	}
-	period := Timing(slowest.Container, product.RetryPeriod)
+	period := slowest.Timing(product.RetryPeriod)
 	if period <= 0 || period >= lease {
 		period = usualPeriod(lease)
 	}

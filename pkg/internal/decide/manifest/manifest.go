@@ -76,19 +76,25 @@ func (s *Set) Apply(namespace string) (snap *snapshot.Snapshot, assumed string) 
 // meantNamespace returns where most bindings expect the ServiceAccounts of the workloads
 // without a namespace. If all workloads have one, it is where most of them are.
 func (s *Set) meantNamespace() string {
-	accounts, votes := sets.New[string](), map[string]int{}
-	for _, obj := range s.unplaced {
-		if pod := podOf(obj); pod != nil {
-			accounts.Insert(cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount, "default"))
+	accounts, placed, votes := sets.New[string](), map[string]int{}, map[string]int{}
+	var bindings []*snapshot.Binding
+	for _, obj := range s.objects {
+		one := snapshot.New() // Without their namespaces, two objects may have one key.
+		one.Add(obj, snapshot.Origin{})
+		bindings = slices.AppendSeq(bindings, maps.Values(one.Bindings))
+		for _, w := range one.Workloads {
+			if placed[w.Namespace]++; w.Namespace == "" {
+				accounts.Insert(cmp.Or(w.ServiceAccount, "default"))
+			}
 		}
 	}
-	for _, obj := range s.objects {
-		if len(accounts) == 0 && podOf(obj) != nil {
-			votes[obj.GetNamespace()]++
-		}
-		for _, subject := range subjectsOf(obj) {
+	if len(accounts) == 0 {
+		votes = placed
+	}
+	for _, b := range bindings {
+		for _, subject := range b.Subjects {
 			if subject.Kind == rbacv1.ServiceAccountKind && accounts.Has(subject.Name) {
-				votes[cmp.Or(subject.Namespace, obj.GetNamespace())]++
+				votes[cmp.Or(subject.Namespace, b.Namespace)]++
 			}
 		}
 	}
@@ -97,30 +103,6 @@ func (s *Set) meantNamespace() string {
 		return ""
 	}
 	return slices.MaxFunc(slices.Sorted(maps.Keys(votes)), func(a, b string) int { return votes[a] - votes[b] })
-}
-
-func podOf(obj snapshot.Object) *corev1.PodSpec {
-	switch o := obj.(type) {
-	case *appsv1.Deployment:
-		return &o.Spec.Template.Spec
-	case *appsv1.ReplicaSet:
-		return &o.Spec.Template.Spec
-	case *appsv1.StatefulSet:
-		return &o.Spec.Template.Spec
-	case *appsv1.DaemonSet:
-		return &o.Spec.Template.Spec
-	}
-	return nil
-}
-
-func subjectsOf(obj snapshot.Object) []rbacv1.Subject {
-	switch o := obj.(type) {
-	case *rbacv1.RoleBinding:
-		return o.Subjects
-	case *rbacv1.ClusterRoleBinding:
-		return o.Subjects
-	}
-	return nil
 }
 
 // aggregate gives each aggregated ClusterRole the rules on locks of those that it selects.

@@ -89,6 +89,13 @@ func AutoRelease(lease lock.Lock, r proof.Report, around Surroundings) (proof.En
 	return p.MayRelease(lease, r)
 }
 
+// WouldAutoRelease reports whether auto-release would release the lock of e if its leader's pod
+// were deleted now, and that pod does not opt out.
+func WouldAutoRelease(e *election.Election, pods *election.PodIndex) bool {
+	p := draft(e, pods, "", Options{})
+	return !OptsOut(p.Lock.Object) && !p.guardsMore() && p.whyNotReleasedAfterEviction() == nil
+}
+
 // Decision is what auto-release did about a holder that seems to have ended.
 type Decision struct {
 	At       time.Time

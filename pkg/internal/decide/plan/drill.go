@@ -28,9 +28,4 @@ func (r *Result) CheckGap() {
 }
 
 // IdleNames returns the names of Idle.
-func (r *Result) IdleNames() (names []string) {
-	for _, h := range r.Idle {
-		names = append(names, h.Name())
-	}
-	return names
-}
+func (r *Result) IdleNames() []string { return namesOf(r.Idle) }

@@ -1,10 +1,10 @@
 package plan
 
 import (
-	"strings"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 )
 
 // Estimate is how long a plan usually takes. A part that does not apply is zero.
@@ -29,18 +29,13 @@ func (p *Plan) timings() (deadline, period, notice time.Duration) {
 	if early := p.Lock.Product().RenewsBeforeExpiry; early > 0 {
 		return 0, max(duration-early, 0), 0
 	}
-	deadline, period = duration*2/3, duration*2/15
-	if pod := p.Leader().Pod; pod != nil {
-		for _, f := range election.Elector(pod, p.Lock).Flags {
-			switch d, err := time.ParseDuration(f.Value); {
-			case err != nil || d <= 0 || d >= duration:
-			case strings.HasSuffix(f.Name, "renew-deadline"):
-				deadline = d
-			case strings.HasSuffix(f.Name, "retry-period"):
-				period = d
-			}
+	flagOr := func(setting product.Setting, usual time.Duration) time.Duration {
+		if d := p.Lock.Elector().Timing(setting); d > 0 && d < duration {
+			return d
 		}
+		return usual
 	}
+	deadline, period = flagOr(product.RenewDeadline, duration*2/3), flagOr(product.RetryPeriod, duration*2/15)
 	return deadline, period, period * 3 / 2
 }
 
@@ -100,14 +95,12 @@ func (p *Plan) Time() string {
 		return askTime + "; about " + roughly(p.FenceLength(p.Lock.Length())+notice) + " if no standby uses pkg/elect"
 	case p.Method == Ask:
 		return askTime
-	case p.Method == Evict && !p.Releases && p.Lock.Expires():
+	case p.Method == Evict && p.Lock.Expires():
 		return "no leader for about " + roughly(e.NoLeader) + ", once the pod has stopped"
-	case p.Method == Evict && !p.Releases:
+	case p.Method == Evict:
 		return "no leader for up to about 30s, once the pod has stopped"
 	case e.SinceRenewal == 0:
 		return ""
-	case p.Method == Evict:
-		return "no leader for about " + roughly(e.NoLeader) + ", once the pod has stopped"
 	case e.Longest > 0:
 		return "no leader for about " + roughly(e.NoLeader) + " (at most " + roughly(e.Longest) + ")"
 	default:

@@ -60,11 +60,9 @@ func (p *Plan) byClientGo() bool {
 		return false
 	case election.IsClientGoIdentity(l.Holder), l.Product().Name != "": // otherElector knows the products that differ.
 		return true
-	case l.Who.Pod == nil:
-		return false
 	}
 	// client-go names its field manager after the program's file.
-	c := election.Elector(l.Who.Pod, l)
+	c := l.Elector()
 	return len(c.Flags) > 0 || product.InContainer(c.Name, c.Image).Name != "" ||
 		l.Manager != "" && (l.Manager == c.Name || l.Manager == path.Base(product.Repository(c.Image)))
 }

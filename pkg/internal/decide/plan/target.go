@@ -151,9 +151,12 @@ func (p *Plan) standbyNames() string {
 	if !p.StandbysKnown {
 		return "not known"
 	}
-	names := make([]string, len(p.Standbys))
-	for i, h := range p.Standbys {
-		names[i] = h.Name()
+	return cmp.Or(strings.Join(namesOf(p.Standbys), ", "), "none")
+}
+
+func namesOf(holders []election.Holder) (names []string) {
+	for _, h := range holders {
+		names = append(names, h.Name())
 	}
-	return cmp.Or(strings.Join(names, ", "), "none")
+	return names
 }

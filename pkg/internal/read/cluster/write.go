@@ -59,6 +59,12 @@ func (w *LockWriter) May(ctx context.Context, verb string) bool {
 	return w.Client.May(ctx, verb, snapshot.ResourceOf(w.Key.Kind), "", w.Key.Key)
 }
 
+// Get reads the object.
+func (w *LockWriter) Get(ctx context.Context) (lock.Object, error) {
+	obj, _, err := w.Client.Get(ctx, Query{Resource: snapshot.ResourceOf(w.Key.Kind), Namespace: w.Key.Namespace}, w.Key.Name)
+	return obj, err
+}
+
 // Swap turns before into after, provided that the UID and resourceVersion on the
 // server are still those in after.
 func (w *LockWriter) Swap(ctx context.Context, before, after lock.Object) (lock.Object, error) {

@@ -60,7 +60,7 @@ func TestEvictTheLeadersOfANode(t *testing.T) {
 	}
 	crews[0].run("kubectl", "cordon", node)
 	defer crews[0].run("kubectl", "uncordon", node)
-	check(t, matches(crews[1].ask("yield", "--node", node, "--evict", "--yes"), 1, "there is no standby", "has leaders? of"))
+	check(t, matches(crews[1].ask("yield", "--node", node, "--evict", "--yes"), 1, "there is no standby", "still has the leader of"))
 	for _, c := range crews {
 		c.run("kubectl", "scale", "deployment/"+c.name, "--replicas=2")
 	}
