@@ -56,6 +56,11 @@ func Run(answer *election.Answer, seen failover.Seen, options diagnose.Options, 
 	options.Audit = &diagnose.Audit{Forecasts: forecasts, MaxGap: maxGap}
 	r := Result{Answer: answer, Result: diagnose.Run(answer, options)}
 	r.Rows = rows(forecasts, r.Findings)
+	for _, row := range r.Rows {
+		if row.Election == nil && row.Worst() == diagnose.Error { // It would never lead, and so never fail over.
+			row.Drain, row.NodeLoss = failover.Estimate{}, failover.Estimate{}
+		}
+	}
 	slices.SortStableFunc(r.Rows, Row.compare)
 	r.Missing = slices.DeleteFunc(r.Missing, func(missing *election.NotFoundError) bool {
 		return slices.ContainsFunc(forecasts, func(f *failover.Forecast) bool {

@@ -143,3 +143,11 @@ func TestMergeKeepsApartWhatDiffers(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAWorkloadThatCannotLeadHasNoEstimate(t *testing.T) {
+	t.Parallel()
+	row := run(t, chart(t, "--leader-elect", "--leader-elect, --leader-elect-lease-duration=10s, --leader-elect-renew-deadline=15s"), "").Rows[0]
+	if row.Worst() != diagnose.Error || row.Drain.Kind != "" || row.NodeLoss.Kind != "" {
+		t.Errorf("got %s and %s, with %v", row.Drain, row.NodeLoss, row.Findings)
+	}
+}

@@ -90,7 +90,7 @@ func periodOf(l *election.Lock, seen Seen) (time.Duration, string) {
 	if period := seen.Periods[l.Key()]; period > 0 && period < l.Length() {
 		return period, "the leader was seen to renew after " + election.FineSpan(period)
 	}
-	period := usualPeriod(l.Length())
+	period := usualPeriod(l.Length(), l.Product(), l.Elector())
 	return period, "the retry period is assumed to be " + election.FineSpan(period)
 }
 
@@ -100,7 +100,7 @@ func WorthTiming(answer *election.Answer, seen Seen) (locks []*election.Lock) {
 	const closeEnough = 3 * time.Second
 	for _, e := range answer.Elections {
 		l := e.Primary()
-		if !steady(e) || usualPeriod(l.Length()) <= closeEnough || l.OffersHandover() || l.Elector().Timing(product.RetryPeriod) > 0 {
+		if !steady(e) || usualPeriod(l.Length(), l.Product(), l.Elector()) <= closeEnough || l.OffersHandover() || l.Elector().Timing(product.RetryPeriod) > 0 {
 			continue
 		}
 		if release, _ := releaseOf(e, answer.PodIndex, seen); release == released {

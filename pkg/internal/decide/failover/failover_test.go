@@ -1,6 +1,7 @@
 package failover
 
 import (
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -122,6 +124,34 @@ func TestWhatAReleaserWatches(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%q: got %q, want %q", args, got, want)
+		}
+	}
+}
+
+// A poll comes one to 2.2 periods after the last. The first that follows the last renewal starts the wait.
+func TestTheBoundHoldsForAnyPolls(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 10_000 {
+		m := model{lease: time.Duration(8+random.IntN(130)) * time.Second, standbys: &Standbys{1, OtherNode}}
+		m.period = m.lease / time.Duration(2+random.IntN(7))
+		pause := func() time.Duration { return m.period + time.Duration(1.2*random.Float64()*float64(m.period)) }
+		seen := time.Duration(random.Float64() * float64(pause()))
+		taken := seen
+		for taken <= seen+m.lease {
+			taken += pause()
+		}
+		if bound := m.drain(); bound.Kind != AtMost || taken > bound.Time {
+			t.Fatalf("%+v: nobody led for %s, and the estimate is %s", m, taken, bound)
+		}
+	}
+}
+
+func TestAProductsOwnRetryPeriod(t *testing.T) {
+	t.Parallel()
+	for container, want := range map[string]time.Duration{"cert-manager-controller": 15 * time.Second, "csi-attacher": 5 * time.Second, "manager": 8 * time.Second} {
+		if got := usualPeriod(time.Minute, product.Product{}, snapshot.Container{Name: container}); got != want {
+			t.Errorf("%s: got %s, want %s", container, got, want)
 		}
 	}
 }

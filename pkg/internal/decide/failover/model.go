@@ -1,9 +1,11 @@
 package failover
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -39,8 +41,14 @@ type model struct {
 	bare         bool
 }
 
-// usualPeriod is the retry period in client-go's usual proportion.
-func usualPeriod(lease time.Duration) time.Duration { return lease * 2 / 15 }
+// usualPeriod is the retry period of the product in a lock or in its container, or else in
+// client-go's usual proportion.
+func usualPeriod(lease time.Duration, ofLock product.Product, c snapshot.Container) time.Duration {
+	if period := cmp.Or(ofLock.DefaultRetry, product.InContainer(c.Name, c.Image).DefaultRetry); period > 0 && period < lease {
+		return period
+	}
+	return lease * 2 / 15
+}
 
 // expiry is from the leader's end to a takeover of the lock that it did not release. The leader
 // renewed half a period before its end. A standby that polls takes most of a period to see

@@ -90,7 +90,7 @@ func ofTemplate(w *snapshot.Workload, electors []Elector) *Forecast {
 	}
 	period := slowest.Timing(product.RetryPeriod)
 	if period <= 0 || period >= lease {
-		period = usualPeriod(lease)
+		period = usualPeriod(lease, product.Product{}, slowest.Container)
 	}
 	f.Basis = []string{"a flag gives the lease duration " + election.Span(lease)}
 	model{lease: lease, period: period, startup: usualStartup, standbys: f.Standbys, workloadKind: w.Kind}.apply(f)

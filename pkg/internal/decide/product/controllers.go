@@ -19,9 +19,10 @@ func controllers() []Product {
 		matches: []match{{when: func(l lock.Lock) bool {
 			return strings.Contains(l.Object.GetName(), "-of-") && bucket.MatchString(l.Object.GetName())
 		}}},
-		flags:   map[string]Setting{"disable-ha": Disabled},
-		Sharded: true,
-		Rejoins: true,
+		flags:        map[string]Setting{"disable-ha": Disabled},
+		Sharded:      true,
+		Rejoins:      true,
+		DefaultRetry: 10 * time.Second,
 	}, {
 		Name: "Argo Rollouts", image: "argoproj/argo-rollouts", ElectsByDefault: true,
 	}, {
@@ -35,14 +36,14 @@ func controllers() []Product {
 	}, {
 		Name: "Kyverno", matches: named("kyvernopre"), OnDemand: true,
 	}, {
-		Name: "cert-manager", Program: "cert-manager-controller",
+		Name: "cert-manager", Program: "cert-manager-controller", DefaultRetry: 15 * time.Second,
 		DefaultLock: types.NamespacedName{Namespace: metav1.NamespaceSystem, Name: "cert-manager-controller"},
 		identity:    "*-external-cert-manager-controller",
 	}, {
-		Name: "cert-manager's cainjector", Program: "cert-manager-cainjector",
+		Name: "cert-manager's cainjector", Program: "cert-manager-cainjector", DefaultRetry: 15 * time.Second,
 		DefaultLock: types.NamespacedName{Namespace: metav1.NamespaceSystem, Name: "cert-manager-cainjector-leader-election"},
 	}, {
-		Name: "ingress-nginx", image: "ingress-nginx/controller", Rejoins: true,
+		Name: "ingress-nginx", image: "ingress-nginx/controller", Rejoins: true, DefaultRetry: 7500 * time.Millisecond,
 		matches:     []match{{images: []string{"ingress-nginx/controller"}}},
 		DefaultLock: types.NamespacedName{Name: "ingress-controller-leader"},
 		flags:       map[string]Setting{"election-id": LockName, "election-ttl": LeaseDuration},

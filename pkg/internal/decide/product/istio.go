@@ -2,13 +2,14 @@ package product
 
 import (
 	"strings"
+	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 func istio() []Product {
 	return []Product{{
-		Name: "Istio", Program: "istiod", image: "pilot", ElectsByDefault: true,
+		Name: "Istio", Program: "istiod", image: "pilot", ElectsByDefault: true, DefaultRetry: 7500 * time.Millisecond,
 		matches: []match{
 			{when: func(l lock.Lock) bool { return l.HolderKey != "" }},
 			{names: []string{

@@ -70,6 +70,8 @@ type Product struct {
 	LockPrefix string
 	// DefaultDuration is the lease duration of a product whose record states none.
 	DefaultDuration time.Duration
+	// DefaultRetry is its retry period unless a flag gives one, if that is known to differ from client-go's usual.
+	DefaultRetry time.Duration
 	// RenewsBeforeExpiry, if set, is how long before its lease expires the leader
 	// renews it. Other electors renew several times in each lease duration.
 	RenewsBeforeExpiry time.Duration

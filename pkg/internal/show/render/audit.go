@@ -135,7 +135,7 @@ func auditLegend(w io.Writer, palette Palette, rows []audit.Shared) {
 	}
 	legend := "DRAIN and NODE-LOSS are the expected times without a leader."
 	if has(failover.AtMost) {
-		legend += ` "<=" is the longest, since it is not known whether the controller releases its lock.`
+		legend += ` "<=" is an upper bound, unless the retry period is longer than assumed. A controller that releases its lock is faster.`
 	}
 	if has(failover.Manual) {
 		legend += ` "manual" lasts until somebody acts.`
