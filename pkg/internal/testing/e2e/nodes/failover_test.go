@@ -52,14 +52,22 @@ func (y *tally) print() {
 	}
 }
 
-// TestHandovers is `make bench-failover`. It fails if two replicas ever lead at once.
+// TestHandovers is `make bench-failover`. It fails if two replicas ever lead at once, and logs
+// why a lock was not released.
 func TestHandovers(t *testing.T) {
 	if *handovers == 0 {
 		t.Skip("it runs with -handovers")
 	}
 	sharedCluster(t)
+	r := startReleaser(t, "-A")
 	startReleaser(t, "-A")
-	startReleaser(t, "-A")
+	defer func() {
+		for line := range strings.Lines(r.said()) {
+			if !strings.Contains(line, " released: ") && !strings.Contains(line, "opts out") {
+				t.Log(strings.TrimSpace(line))
+			}
+		}
+	}()
 	var made atomic.Int64
 	var oneDrain sync.Mutex // Three at once would leave no node.
 	end, y := time.Now().Add(*atMost), &tally{times: map[string][]time.Duration{}}
@@ -113,7 +121,11 @@ func handOver(t *testing.T, number int, y *tally, oneDrain *sync.Mutex, more fun
 			c.drain(leader.Spec.NodeName)
 			oneDrain.Unlock()
 		case "evict":
-			c.run(plugin, "yield", c.name, "--evict", "--yes")
+			answer := c.ask("yield", c.name, "--evict", "--yes")
+			check(t, matches(answer, 0))
+			if !strings.Contains(answer.Stderr, "Released") {
+				t.Log(answer)
+			}
 			y.add("yield --evict, the whole command", time.Since(made[len(made)-1].at))
 		}
 		leader, identity = c.settled(replicas, identity)

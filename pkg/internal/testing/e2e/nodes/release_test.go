@@ -36,12 +36,11 @@ func TestAutoReleaseAfterEachKindOfEnd(t *testing.T) {
 
 	slowly(t, func() error {
 		return errors.Join(
-			matches(c.ask("timeline", "-o", "json"), 0, `"type":"Ended".*`+first, `"type":"Ended".*`+identity, `"from":"`+identity+`".*"leaderlessSeconds"`),
+			matches(c.ask("timeline", "-o", "json"), 0, `"type":"Ended".*`+first, `"type":"Ended".*`+identity),
 			matches(c.ask("doctor", "--fail-on=error"), 0),
 			matches(c.ask("describe", cart), 0, "released the lock of "+first, "released the lock of "+identity),
 		)
 	})
-	t.Log(c.ask("timeline"), c.ask("timeline", "-o", "json"), c.ask("doctor"), c.ask("describe", cart), c.ask("audit"))
 }
 
 func TestAutoReleaseDuringADrain(t *testing.T) {

@@ -86,7 +86,6 @@ func TestADrillThatEvicts(t *testing.T) {
 	_, secondLeader := second.settled(2, "")
 	drill := first.ask("yield", "--all", "--evict", "--yes")
 	check(t, matches(drill, 0, "(?s)cart: Evicted.*cart: Released.*search: Evicted.*search: Released", `cart .* <=.* Moved`, `search .* <=.* Moved`))
-	t.Log(drill)
 	first.settled(2, firstLeader)
 	second.settled(2, secondLeader)
 }
