@@ -132,7 +132,7 @@ func (r *AutoReleaser) watch(ctx context.Context, opened func()) error {
 	r.mu.Lock()
 	r.holders = holders{map[snapshot.Key]*holder{}, map[string][]snapshot.Key{}}
 	r.mu.Unlock()
-	listing, err := r.Client.List(ctx, leases, func(obj snapshot.Object, _ snapshot.Origin) { r.seeLease(cluster.Event{Object: obj}) })
+	version, err := r.Client.List(ctx, leases, func(obj snapshot.Object, _ snapshot.Origin) { r.seeLease(cluster.Event{Object: obj}) })
 	if err == nil && r.user == "" { // Only now is the server known to answer.
 		err = r.authorize(ctx)
 	}
@@ -150,11 +150,11 @@ func (r *AutoReleaser) watch(ctx context.Context, opened func()) error {
 		return err
 	}
 	pods := cluster.Query{Resource: snapshot.Pods, Namespace: r.podNamespace, Cached: true}
-	if err = follow(leases, listing.ResourceVersion, r.seeLease); err == nil {
-		listing, err = r.listPods(ctx, pods)
+	if err = follow(leases, version, r.seeLease); err == nil {
+		version, err = r.listPods(ctx, pods)
 	}
 	if err == nil {
-		err = follow(pods, listing.ResourceVersion, r.seePod)
+		err = follow(pods, version, r.seePod)
 	}
 	if err == nil {
 		opened()
@@ -165,9 +165,9 @@ func (r *AutoReleaser) watch(ctx context.Context, opened func()) error {
 }
 
 // listPods finds the holders that have ended already.
-func (r *AutoReleaser) listPods(ctx context.Context, q cluster.Query) (cluster.Listing, error) {
+func (r *AutoReleaser) listPods(ctx context.Context, q cluster.Query) (string, error) {
 	var ended []snapshot.Key
-	listing, err := r.Client.List(ctx, q, func(obj snapshot.Object, _ snapshot.Origin) {
+	version, err := r.Client.List(ctx, q, func(obj snapshot.Object, _ snapshot.Origin) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if len(r.endedIn(obj, false)) > 0 {
@@ -180,7 +180,7 @@ func (r *AutoReleaser) listPods(ctx context.Context, q cluster.Query) (cluster.L
 			r.seePod(cluster.Event{Object: obj})
 		}
 	}
-	return listing, err
+	return version, err
 }
 
 func (r *AutoReleaser) seeLease(event cluster.Event) {

@@ -5,8 +5,6 @@ import (
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // The verbs that an elector uses on its lock.
@@ -57,7 +55,7 @@ func (s *Snapshot) addReview(in *authorizationv1.SubjectAccessReview) {
 		return
 	}
 	namespace, name, _ := strings.Cut(account, ":")
-	kind := lock.Kind(Resource(asked.Resource).GroupVersionKind().Kind)
+	kind := Resource(asked.Resource).LockKind()
 	s.Allowed[Access{Key{Namespace: namespace, Name: name}, asked.Verb, LockKey{kind, Key{Namespace: asked.Namespace, Name: asked.Name}}}] = in.Status.Allowed
 }
 

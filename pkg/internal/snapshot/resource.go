@@ -84,6 +84,9 @@ func LockKinds() []lock.Kind {
 	return []lock.Kind{lock.Lease, lock.ConfigMap, lock.Endpoints}
 }
 
+// LockKind returns the kind of r, for a resource that holds locks.
+func (r Resource) LockKind() lock.Kind { return lock.Kind(kinds[r].Kind) }
+
 // HoldsLocks reports whether r is one of the LockKinds.
 func (r Resource) HoldsLocks() bool { return r == Leases || r == ConfigMaps || r == Endpoints }
 

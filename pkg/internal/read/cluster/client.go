@@ -6,6 +6,7 @@ package cluster
 import (
 	"errors"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
@@ -85,3 +86,15 @@ func (c *Client) Now() time.Time { return c.clock.now() }
 
 // Clock says which clock Now and the answers go by.
 func (c *Client) Clock() snapshot.Clock { return c.clock.source() }
+
+// Timeout returns that of --request-timeout; zero if there is none.
+func (c *Client) Timeout() time.Duration { return c.config.Timeout }
+
+// Server returns the API server's address, without credentials.
+func (c *Client) Server() string { return c.server }
+
+// secretParts matches the user and password of a URL, its query and its fragment.
+var secretParts = regexp.MustCompile(`(?s)^(\w+://)?[^/?#]*@|[?#].*`)
+
+// Address returns a server's URL without the parts that may hold credentials.
+func Address(server string) string { return secretParts.ReplaceAllString(server, "$1") }

@@ -1,7 +1,7 @@
 package cluster
 
 import (
-	"context"
+	"io"
 	"net/http"
 	"sync"
 	"time"
@@ -46,20 +46,18 @@ func (c *serverClock) observe(date, sent, received time.Time) {
 	}
 }
 
-// reply is what client-go does not pass on of a response.
-type reply struct {
+// answer is the body of a response, and what client-go does not pass on of the rest.
+type answer struct {
+	io.ReadCloser
 	// at is a time, by the server's clock, at which the content was true.
 	at          time.Time
 	contentType string
 }
 
-type replyKey struct{}
+// answerKey finds, in the context of a request, the answer to fill in.
+type answerKey struct{}
 
-func withReply(ctx context.Context, r *reply) context.Context {
-	return context.WithValue(ctx, replyKey{}, r)
-}
-
-// dateTransport sets the clock from every response, and dates the reply.
+// dateTransport sets the clock from every response, and dates the answer.
 type dateTransport struct {
 	next  http.RoundTripper
 	clock *serverClock
@@ -79,11 +77,11 @@ func (t *dateTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		t.clock.observe(date, sent, received)
 		at = date
 	}
-	if r, ok := req.Context().Value(replyKey{}).(*reply); ok {
-		r.contentType = resp.Header.Get("Content-Type")
+	if a, ok := req.Context().Value(answerKey{}).(*answer); ok {
+		a.contentType = resp.Header.Get("Content-Type")
 		// A slow server may have read the objects long before it dated its answer,
 		// and that must not expire a lock.
-		r.at = at.Add(-received.Sub(sent).Truncate(time.Second)).UTC()
+		a.at = at.Add(-received.Sub(sent).Truncate(time.Second)).UTC()
 	}
 	return resp, nil
 }

@@ -29,8 +29,6 @@ const (
 	maxObjectSize = 64 << 20
 )
 
-type listMeta = metav1.ListMeta
-
 var errNotKubernetes = errors.New("the answer is not from a Kubernetes API server")
 
 func decodeObject(q Query, body []byte) (snapshot.Object, error) {
@@ -61,7 +59,7 @@ func decodeProtobuf(message []byte, obj snapshot.Object) (snapshot.Object, error
 	return obj, target.Unmarshal(message)
 }
 
-func decodeList(q Query, body io.Reader, wanted *selection, visit func(snapshot.Object)) (meta listMeta, err error) {
+func decodeList(q Query, body io.Reader, wanted *selection, visit func(snapshot.Object)) (meta metav1.ListMeta, err error) {
 	r := bufio.NewReaderSize(body, 64<<10)
 	magic, err := r.Peek(len(protobufMagic))
 	switch {
@@ -84,7 +82,7 @@ func decodeList(q Query, body io.Reader, wanted *selection, visit func(snapshot.
 
 // decodeProtobufList reads a runtime.Unknown whose field 2 is a list, whose own
 // field 1 is its metadata and field 2 each item.
-func decodeProtobufList(q Query, r *bufio.Reader, wanted *selection, visit func(snapshot.Object)) (meta listMeta, err error) {
+func decodeProtobufList(q Query, r *bufio.Reader, wanted *selection, visit func(snapshot.Object)) (meta metav1.ListMeta, err error) {
 	var buffer, trimmed []byte
 	obj, kept := NewObject(q.Resource), fieldsToKeep(q.Resource)
 	if q.Annotated {
@@ -158,7 +156,7 @@ func readBytes(r io.Reader, buffer []byte, size int64) ([]byte, error) {
 	return buffer, err
 }
 
-func decodeJSONList(q Query, dec *json.Decoder, visit func(snapshot.Object)) (meta listMeta, err error) {
+func decodeJSONList(q Query, dec *json.Decoder, visit func(snapshot.Object)) (meta metav1.ListMeta, err error) {
 	if open, err := dec.Token(); err != nil || open != json.Delim('{') {
 		return meta, errNotKubernetes
 	}

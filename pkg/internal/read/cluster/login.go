@@ -3,14 +3,10 @@ package cluster
 import (
 	"context"
 	"net/http"
-	"time"
 
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
-
-// Timeout returns that of --request-timeout; zero if there is none.
-func (c *Client) Timeout() time.Duration { return c.config.Timeout }
 
 // MayPrompt reports whether the client has a credential plugin that may ask the user.
 func (c *Client) MayPrompt() bool {

@@ -27,6 +27,8 @@ type Query struct {
 	// Cached lets the server answer from its cache, which is far cheaper for it
 	// but may lag.
 	Cached bool
+	// Most, if set, gives a list up after so many items, with ErrLongList. The cache ignores it.
+	Most int64
 }
 
 // NewObject returns an empty object of a resource.
@@ -55,6 +57,15 @@ func (q Query) request(client *rest.RESTClient) *rest.Request {
 		r.Param("labelSelector", q.Labels)
 	}
 	return r
+}
+
+// page asks for a page of a list. A limit of 0 is none, and the first page has no token.
+func (q Query) page(client *rest.RESTClient, limit int64, token string) *rest.Request {
+	options := &metav1.ListOptions{Limit: limit, Continue: token}
+	if q.Cached && token == "" {
+		options = &metav1.ListOptions{ResourceVersion: "0"}
+	}
+	return q.request(client).SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
 // accept lists the encodings that will do, best first. A server that cannot send

@@ -6,7 +6,6 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -44,6 +43,8 @@ type Watch struct {
 
 	stream *answer
 	opened time.Time
+	// abort ends the stream. A Read that is under way returns the cause.
+	abort context.CancelCauseFunc
 }
 
 // Watch asks for every change to what q selects after resourceVersion. The caller
@@ -54,11 +55,15 @@ func (c *Client) Watch(ctx context.Context, q Query, resourceVersion string) (*W
 }
 
 func (w *Watch) open() (err error) {
-	w.opened = time.Now()
-	w.stream, err = open(w.ctx, w.query, "PartialObjectMetadata", func() *rest.Request {
+	ctx, abort := context.WithCancelCause(w.ctx)
+	w.opened, w.abort = time.Now(), abort
+	w.stream, err = open(ctx, w.query, "PartialObjectMetadata", func() *rest.Request {
 		return w.query.request(w.client.watch).MaxRetries(2).Param("watch", "true").Param("allowWatchBookmarks", "true").
 			Param("resourceVersion", w.version).Param("timeoutSeconds", strconv.Itoa(int(watchSpan.Seconds())))
 	})
+	if err != nil {
+		abort(nil)
+	}
 	return err
 }
 
@@ -79,22 +84,17 @@ func (w *Watch) Each(visit func(Event)) error {
 }
 
 func (w *Watch) drain(visit func(Event)) error {
-	a, q, end := w.stream, w.query, time.Now().Add(watchSpan)
-	defer a.release()
-	var silent atomic.Bool
-	overdue := time.AfterFunc(watchSpan+watchGrace, func() {
-		silent.Store(true)
-		a.abort()
-	})
+	abort, end := w.abort, time.Now().Add(watchSpan)
+	defer abort(nil)
+	defer w.stream.Close()
+	overdue := time.AfterFunc(watchSpan+watchGrace, func() { abort(silenceError{watchGrace}) })
 	defer overdue.Stop()
 
-	events := eventDecoder(a)
+	events := eventDecoder(w.stream)
 	for {
 		var event metav1.WatchEvent
 		_, _, err := events.Decode(nil, &event)
 		switch {
-		case silent.Load():
-			return silenceError{watchGrace}
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
@@ -106,7 +106,7 @@ func (w *Watch) drain(visit func(Event)) error {
 			}
 			return apierrors.FromObject(status)
 		}
-		obj, err := decodeObject(q, event.Object.Raw)
+		obj, err := decodeObject(w.query, event.Object.Raw)
 		if err != nil {
 			return err
 		}

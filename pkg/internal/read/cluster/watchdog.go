@@ -6,10 +6,10 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -44,38 +44,33 @@ func (w *watchdog) WrappedRoundTripper() http.RoundTripper { return w.next }
 
 func (w *watchdog) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(req.Context())
-	r := &guarded{Request: req.WithContext(ctx), cancel: cancel, stream: req.URL.Query().Has("watch") || req.URL.Query().Has("follow")}
-	guarding, stopGuard := context.WithCancel(ctx)
-	go func() {
-		for Sleep(guarding, time.Second/4) == nil {
-			w.check(r)
-		}
-	}()
-
-	done := r.wait()
+	r := &guarded{Request: req.WithContext(ctx), watchdog: w, cancel: cancel, stream: req.URL.Query().Has("watch") || req.URL.Query().Has("follow")}
+	defer w.guard(r)()
 	resp, err := w.next.RoundTrip(r.Request)
-	done()
-	if r.stream {
-		stopGuard() // A quiet watch, or followed log, is normal.
-	}
-	r.release = func() { stopGuard(); cancel(nil) }
 	if err != nil {
-		defer r.release()
+		defer cancel(nil)
 		return nil, r.explain(err)
 	}
 	r.answer, resp.Body = resp.Body, r
 	return resp, nil
 }
 
-// check acts on how long a request has waited.
-func (w *watchdog) check(r *guarded) {
-	since := r.waitingSince.Load()
-	if since == nil || time.Since(*since) < probeAfter {
-		return
+// guard checks on a request that waits for the server, until done is called. The time between
+// two such waits is the caller's: a pager that stops reading is no silence of the server's.
+func (w *watchdog) guard(r *guarded) (done func()) {
+	since, over := time.Now(), make(chan struct{})
+	timer := time.AfterFunc(probeAfter, func() { wait.Until(func() { w.check(r, since) }, time.Second/4, over) })
+	return func() {
+		timer.Stop()
+		close(over)
 	}
-	waited := time.Since(*since).Truncate(time.Second)
+}
+
+// check acts on how long a request has waited.
+func (w *watchdog) check(r *guarded, since time.Time) {
+	waited := time.Since(since).Truncate(time.Second)
 	// Any answer is a sign of life, even a refusal.
-	version, readyz := w.version.after(*since, w.next, r.Request), w.readyz.after(*since, w.next, r.Request)
+	version, readyz := w.version.after(since, w.next, r.Request), w.readyz.after(since, w.next, r.Request)
 	silent := version != nil && version.err != nil
 	// --request-timeout replaces these limits, but does not apply to streams.
 	if (silent || waited > longestWait) && (r.stream || w.client.Timeout() == 0) {
@@ -111,20 +106,11 @@ func (w *watchdog) tell(told *rate.Sometimes, line string) {
 // guarded is a request under the watchdog, and then the body of its answer.
 type guarded struct {
 	*http.Request
-	// stream is set for a watch or a followed log.
-	stream  bool
-	cancel  context.CancelCauseFunc
-	release func()
-	answer  io.ReadCloser
-	// waitingSince is nil while it is the caller's turn: a pager that stops reading
-	// is no silence of the server's.
-	waitingSince atomic.Pointer[time.Time]
-}
-
-func (r *guarded) wait() (done func()) {
-	now := time.Now()
-	r.waitingSince.Store(&now)
-	return func() { r.waitingSince.Store(nil) }
+	watchdog *watchdog
+	// stream is set for a watch or a followed log, which may well be quiet once it is open.
+	stream bool
+	cancel context.CancelCauseFunc
+	answer io.ReadCloser
 }
 
 func (r *guarded) explain(err error) error {
@@ -135,12 +121,14 @@ func (r *guarded) explain(err error) error {
 }
 
 func (r *guarded) Read(p []byte) (int, error) {
-	defer r.wait()()
+	if !r.stream {
+		defer r.watchdog.guard(r)()
+	}
 	n, err := r.answer.Read(p)
 	return n, r.explain(err)
 }
 
 func (r *guarded) Close() error {
-	defer r.release()
+	defer r.cancel(nil)
 	return r.answer.Close()
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
-	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // retryByNamespace serves a user with rights in only some namespaces, and reports whether
@@ -58,7 +57,7 @@ func (s *reader) retryIn(ctx context.Context, r snapshot.Resource, namespaces se
 	for _, namespace := range sets.List(namespaces) {
 		n := list(r, namespace)
 		if r.HoldsLocks() {
-			n = askedLocks(s.q, lock.Kind(r.GroupVersionKind().Kind), namespace)[0]
+			n = askedLocks(s.q, r.LockKind(), namespace)[0]
 		}
 		needs = append(needs, n.ifPossible())
 	}

@@ -103,15 +103,13 @@ func (s *reader) readLocksAndPods(ctx context.Context) (leasesUnread, err error)
 	return leasesUnread, context.Cause(ctx)
 }
 
-func (s *reader) listLocks(ctx context.Context, q cluster.Query) (err error) {
-	locks := s.newLockBatch(q)
-	defer locks.readData(ctx)
-	var listing cluster.Listing
-	watches := []cluster.Query{q}
+// listLocks also notes from where the list can be watched.
+func (s *reader) listLocks(ctx context.Context, q cluster.Query, visit cluster.Visitor) (err error) {
+	version, watches := "", []cluster.Query{q}
 	if q.Resource == snapshot.Leases && q.Namespace == "" && q.Fields == "" && (!s.q.Heartbeats || s.q.Namespace != "") {
-		listing, watches, err = s.listWithoutHeartbeats(ctx, q, locks.add)
+		version, watches, err = s.listWithoutHeartbeats(ctx, q, visit)
 	} else {
-		listing, err = s.client.List(ctx, q, locks.add)
+		version, err = s.client.List(ctx, q, visit)
 	}
 	if err != nil {
 		return err
@@ -119,38 +117,10 @@ func (s *reader) listLocks(ctx context.Context, q cluster.Query) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, watch := range watches {
-		s.versions[watch] = listing.ResourceVersion
+		s.versions[watch] = version
 	}
 	return nil
 }
-
-// lockBatch takes the objects of one kind that may hold locks.
-type lockBatch struct {
-	*reader
-	kind lock.Kind
-	// data is needed of the ConfigMaps whose metadata is not enough.
-	data []need
-}
-
-func (s *reader) newLockBatch(q cluster.Query) *lockBatch {
-	return &lockBatch{reader: s, kind: lock.Kind(q.Resource.GroupVersionKind().Kind)}
-}
-
-// add keeps the reading that there is already: what has been traced rests on it.
-func (b *lockBatch) add(obj snapshot.Object, from snapshot.Origin) {
-	b.update(func() {
-		key := snapshot.LockKey{Kind: b.kind, Key: snapshot.KeyOf(obj)}
-		switch _, known := b.snap.Locks[key]; {
-		case known:
-		case from.Brief && lock.NeedsData(obj):
-			b.data = append(b.data, lockData(key.Key))
-		default:
-			b.snap.Add(obj, from)
-		}
-	})
-}
-
-func (b *lockBatch) readData(ctx context.Context) { b.read(ctx, b.data...) }
 
 // suggest looks beyond what was asked for names like the missing ones. It is
 // optional, so it ignores errors.

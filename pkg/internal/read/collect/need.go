@@ -20,8 +20,6 @@ type request struct {
 	cluster.Query
 	// name is set for one object. Query says how to list it, if many like it are needed.
 	name string
-	// firstPage asks for the list only if it is short.
-	firstPage bool
 }
 
 // need is a request, and what its outcome means.

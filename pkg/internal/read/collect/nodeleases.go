@@ -37,7 +37,7 @@ func OtherNodeLeases(ctx context.Context, client *cluster.Client) (others sets.S
 
 // listWithoutHeartbeats lists the Leases of all namespaces, except the nodes'. It
 // returns the queries with which to watch them.
-func (s *reader) listWithoutHeartbeats(ctx context.Context, all cluster.Query, visit cluster.Visitor) (listing cluster.Listing, watches []cluster.Query, err error) {
+func (s *reader) listWithoutHeartbeats(ctx context.Context, all cluster.Query, visit cluster.Visitor) (version string, watches []cluster.Query, err error) {
 	var (
 		others     sets.Set[snapshot.Key]
 		heartbeats int
@@ -46,11 +46,11 @@ func (s *reader) listWithoutHeartbeats(ctx context.Context, all cluster.Query, v
 	q := all
 	q.Fields = WithoutNodeLeases
 	together(
-		func() { listing, err = s.client.List(ctx, q, visit) },
+		func() { version, err = s.client.List(ctx, q, visit) },
 		func() { others, heartbeats, othersErr = OtherNodeLeases(ctx, s.client) },
 	)
 	if err != nil {
-		return listing, nil, err
+		return version, nil, err
 	}
 	s.miss(snapshot.Leases, corev1.NamespaceNodeLease, othersErr)
 	var needs []need
@@ -59,12 +59,12 @@ func (s *reader) listWithoutHeartbeats(ctx context.Context, all cluster.Query, v
 	}
 	s.read(ctx, needs...)
 	if othersErr == nil && heartbeats <= fewNodes || len(others) > fewObjects {
-		return listing, []cluster.Query{all}, nil
+		return version, []cluster.Query{all}, nil
 	}
 	watches = append(watches, q)
 	for key := range others {
 		q.Namespace, q.Fields = key.Namespace, fields.OneTermEqualSelector("metadata.name", key.Name).String()
 		watches = append(watches, q)
 	}
-	return listing, watches, nil
+	return version, watches, nil
 }

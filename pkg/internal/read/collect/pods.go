@@ -22,12 +22,14 @@ const (
 	hashesAtOnce = 1120
 	// manyHashes bounds the work of the server, which compares each pod with each hash.
 	manyHashes = 4 * hashesAtOnce
+	// smallNamespace is how many pods are read in one go, on the chance that they are all there are.
+	smallNamespace = 250
 )
 
 // fewPods needs the pods of a namespace, or of all, if they are few.
 func fewPods(namespace string) need {
 	n := list(snapshot.Pods, namespace).consistent()
-	n.firstPage = true
+	n.Most = smallNamespace
 	return n
 }
 

@@ -11,18 +11,26 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
-
-// errLongList is the outcome of a request for a first page that was not the last.
-var errLongList = errors.New("the list has more than one page")
 
 // read sends the requests that are new, side by side, and records what came of the needs.
 // Needs of different resources may be read at the same time.
 func (s *reader) read(ctx context.Context, needs ...need) {
+	if len(needs) == 0 {
+		return
+	}
 	var (
 		steps   []func()
 		batches = map[cluster.Query]sets.Set[snapshot.Key]{}
+		// data is needed of the ConfigMaps whose metadata is not enough.
+		data []need
 	)
+	visitor := func(r snapshot.Resource) cluster.Visitor {
+		return func(obj snapshot.Object, from snapshot.Origin) {
+			s.update(func() { data = append(data, s.add(r, obj, from)...) })
+		}
+	}
 	s.mu.Lock()
 	// A whole scope has any list in it. Of Events, though, it has only those of locks.
 	needs = slices.DeleteFunc(slices.Clone(needs), func(n need) bool {
@@ -34,20 +42,21 @@ func (s *reader) read(ctx context.Context, needs ...need) {
 		}
 		s.sent[n.request] = nil
 		if n.name == "" {
-			steps = append(steps, func() { s.settle(n.request, s.list(ctx, n.request)) })
+			steps = append(steps, func() { s.settle(n.request, s.list(ctx, n.Query, visitor(n.Resource))) })
 			continue
 		}
 		q := n.Query
 		q.Namespace = ""
 		if batches[q] == nil {
 			batches[q] = sets.New[snapshot.Key]()
-			steps = append(steps, func() { s.fetch(ctx, q, batches[q]) })
+			steps = append(steps, func() { s.fetch(ctx, q, batches[q], visitor(q.Resource)) })
 		}
 		batches[q].Insert(n.key())
 	}
 	s.mu.Unlock()
 
 	together(steps...)
+	s.read(ctx, data...)
 	for _, n := range needs {
 		s.record(n)
 	}
@@ -81,7 +90,7 @@ func (s *reader) record(n need) {
 		if n.Resource != snapshot.Pods { // Holders depend on no other coverage.
 			return
 		}
-	case n.optional, errors.Is(err, errLongList), n.name != "" && wider && apierrors.IsForbidden(err):
+	case n.optional, errors.Is(err, cluster.ErrLongList), n.name != "" && wider && apierrors.IsForbidden(err):
 		return
 	default:
 		s.snap.Miss(n.Resource, n.Namespace, cluster.GapReason(err))
@@ -96,36 +105,29 @@ func (s *reader) miss(r snapshot.Resource, namespace string, err error) {
 	}
 }
 
-func (s *reader) add(obj snapshot.Object, from snapshot.Origin) {
-	s.update(func() { s.snap.Add(obj, from) })
-}
-
-// smallNamespace is how many pods are read in one go, on the chance that they
-// are all there are.
-const smallNamespace = 250
-
-func (s *reader) list(ctx context.Context, r request) error {
-	switch {
-	case r.Resource.HoldsLocks():
-		return s.listLocks(ctx, r.Query)
-	case r.Resource == snapshot.LeaseCandidates:
-		return s.listCandidates(ctx, r.Query)
-	case r.firstPage:
-		listing, err := s.client.ListFirst(ctx, r.Query, smallNamespace, s.add)
-		if listing.Truncated {
-			return errLongList
-		}
-		return err
+// add puts an object in the snapshot, or returns what else is needed of it. It keeps the reading
+// of a lock that there is already: what has been traced rests on it. The caller holds mu.
+func (s *reader) add(r snapshot.Resource, obj snapshot.Object, from snapshot.Origin) []need {
+	key := snapshot.LockKey{Kind: r.LockKind(), Key: snapshot.KeyOf(obj)}
+	switch _, known := s.snap.Locks[key]; {
+	case known:
+	case from.Brief && lock.NeedsData(obj):
+		return []need{lockData(key.Key)}
+	default:
+		s.snap.Add(obj, from)
 	}
-	_, err := s.client.List(ctx, r.Query, s.add)
-	return err
+	return nil
 }
 
-// listCandidates tries each version of the API, which is cheaper than discovery.
-func (s *reader) listCandidates(ctx context.Context, q cluster.Query) (err error) {
-	for _, q.Version = range []string{"v1beta1", "v1alpha2", "v1alpha1", "v1"} {
-		if _, err = s.client.List(ctx, q, s.add); !apierrors.IsNotFound(err) {
-			break
+func (s *reader) list(ctx context.Context, q cluster.Query, visit cluster.Visitor) error {
+	if q.Resource.HoldsLocks() {
+		return s.listLocks(ctx, q, visit)
+	}
+	_, err := s.client.List(ctx, q, visit)
+	// To try the other versions of a young API is cheaper than discovery.
+	for _, q.Version = range []string{"v1alpha2", "v1alpha1", "v1"} {
+		if q.Resource == snapshot.LeaseCandidates && apierrors.IsNotFound(err) {
+			_, err = s.client.List(ctx, q, visit)
 		}
 	}
 	return err
@@ -148,13 +150,7 @@ func mostByName(q cluster.Query) int {
 
 // fetch reads the objects with these keys: one by one if they are few, and otherwise out
 // of a list. Either way falls back on the other if it is forbidden.
-func (s *reader) fetch(ctx context.Context, q cluster.Query, keys sets.Set[snapshot.Key]) {
-	visit := s.add
-	if q.Resource.HoldsLocks() {
-		locks := s.newLockBatch(q)
-		defer locks.readData(ctx)
-		visit = locks.add
-	}
+func (s *reader) fetch(ctx context.Context, q cluster.Query, keys sets.Set[snapshot.Key], visit cluster.Visitor) {
 	of := func(key snapshot.Key) request {
 		r := request{Query: q, name: key.Name}
 		r.Namespace = key.Namespace

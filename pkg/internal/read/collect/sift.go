@@ -39,7 +39,7 @@ func (s *reader) siftPods(ctx context.Context, awaitLocks func()) {
 	}
 	_, err := s.client.ListSome(ctx, list(snapshot.Pods, "").Query, cluster.Filter{ByName: byName, BySpec: mayElect()}, func(obj snapshot.Object, from snapshot.Origin) {
 		kept++
-		s.add(obj, from)
+		s.update(func() { s.snap.Add(obj, from) })
 	})
 	switch {
 	case err != nil:

@@ -31,7 +31,10 @@ func ReadingsOf(locks []*election.Lock) []snapshot.Reading {
 
 // Trace returns the answer about these readings, with their holders traced to the depth.
 func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth election.Depth) *election.Answer {
-	s := readerOf(client, readings, depth)
+	s := newReader(client, election.Question{Depth: depth, Heartbeats: true})
+	for _, reading := range readings {
+		s.snap.Locks[snapshot.LockKeyOf(reading.Locks[0])] = reading
+	}
 	s.readManagedTime(ctx)
 	s.traceHolders(ctx)
 	return s.finish()
@@ -46,20 +49,4 @@ func TraceChanges(ctx context.Context, client *cluster.Client, changes []history
 		}
 	}
 	return Trace(ctx, client, ReadingsOf(locks), depth)
-}
-
-// TraceByName is Trace for holders that are named after a pod in the namespace of
-// their lock. It takes one request for each.
-func TraceByName(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth election.Depth) *election.Answer {
-	s := readerOf(client, readings, depth)
-	s.follow(ctx, podsByName)
-	return s.answer()
-}
-
-func readerOf(client *cluster.Client, readings []snapshot.Reading, depth election.Depth) *reader {
-	s := newReader(client, election.Question{Depth: depth, Heartbeats: true})
-	for _, reading := range readings {
-		s.snap.Locks[snapshot.LockKeyOf(reading.Locks[0])] = reading
-	}
-	return s
 }

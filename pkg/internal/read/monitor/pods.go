@@ -17,28 +17,14 @@ import (
 // change keeps the time at which it was seen.
 const lookupTimeout = 3 * time.Second
 
-// podNames has what is known of the holders' pods, by election.
-type podNames map[snapshot.Key]*electionPods
-
-type electionPods struct {
-	// names has "" for a holder whose pod was looked for and not found.
-	names live.Pods
-	// byName is set if an earlier holder was named after a pod in the lock's
-	// namespace. One request then finds the next.
-	byName bool
-}
-
-func (p podNames) of(key snapshot.Key) *electionPods {
-	if p[key] == nil {
-		p[key] = &electionPods{names: live.Pods{}}
-	}
-	return p[key]
-}
+// podNames has what is known of the holders' pods, by election. It has "" for a holder whose
+// pod was looked for and not found.
+type podNames map[snapshot.Key]live.Pods
 
 // missing returns the locks of a change whose holders have not been looked for.
 func (p podNames) missing(c history.Change) (locks []*election.Lock) {
 	for _, l := range c.Locks() {
-		if _, asked := p.of(c.Election).names[l.Holder]; !asked && l.Holder != "" && !lock.IsPlaceholder(l.Holder) {
+		if _, asked := p[c.Election][l.Holder]; !asked && l.Holder != "" && !lock.IsPlaceholder(l.Holder) {
 			locks = append(locks, l)
 		}
 	}
@@ -47,12 +33,11 @@ func (p podNames) missing(c history.Change) (locks []*election.Lock) {
 
 func (p podNames) learn(elections []*election.Election) {
 	for _, e := range elections {
+		if p[e.Key] == nil {
+			p[e.Key] = live.Pods{}
+		}
 		for _, l := range e.Locks {
-			known, pod := p.of(e.Key), l.Who.PodKey
-			known.names[l.Holder] = pod.Name
-			if pod.Name != "" {
-				known.byName = pod.Namespace == e.Namespace && slices.Contains(election.Hosts(l.Lock), pod.Name)
-			}
+			p[e.Key][l.Holder] = l.Who.PodKey.Name
 		}
 	}
 }
@@ -63,7 +48,7 @@ func (p podNames) forget(c history.Change) {
 	case c.Type == history.Deleted && c.From == "":
 		delete(p, c.Election)
 	case c.Type == history.Elected && c.From != c.To && !slices.ContainsFunc(c.Locks(), func(l *election.Lock) bool { return l.Holder == c.From }):
-		delete(p.of(c.Election).names, c.From)
+		delete(p[c.Election], c.From)
 	}
 }
 
@@ -78,7 +63,7 @@ func (s *session) report(ctx context.Context, all bool) error {
 					return nil
 				}
 			}
-			c = live.WithPods(c, s.pods.of(c.Election).names)
+			c = live.WithPods(c, s.pods[c.Election])
 			s.pods.forget(c)
 		}
 		if err := s.deliver(ctx, c); err != nil {
@@ -100,15 +85,10 @@ func (s *session) lookUpPods(ctx context.Context) {
 	}
 	s.lookingUp = true
 	var locks []*election.Lock
-	trace := collect.TraceByName
 	for _, c := range s.waiting {
-		missing := s.pods.missing(c)
-		if locks = append(locks, missing...); len(missing) > 0 && !s.pods.of(c.Election).byName {
-			trace = collect.Trace
-		}
+		locks = append(locks, s.pods.missing(c)...)
 	}
-	readings := collect.ReadingsOf(locks)
-	s.trace(ctx, trace, readings, func(traced []*election.Election) {
+	s.trace(ctx, collect.ReadingsOf(locks), func(traced []*election.Election) {
 		s.lookingUp = false
 		s.pods.learn(traced)
 	})

@@ -7,7 +7,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/live"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -76,7 +75,7 @@ func (s *session) traceIfDue(ctx context.Context) {
 	now := time.Now()
 	if now.After(s.traceTiedAt) {
 		s.traceTiedAt = now.Add(traceEvery)
-		s.trace(ctx, collect.Trace, s.tracker.TiedToPods(), s.takeHolders)
+		s.trace(ctx, s.tracker.TiedToPods(), s.takeHolders)
 	}
 	if len(s.late) > 0 || now.Before(s.traceLateAt) {
 		return
@@ -84,7 +83,7 @@ func (s *session) traceIfDue(ctx context.Context) {
 	late := s.tracker.Late(s.now, mostLate)
 	s.traceLateAt = now.Add(max(time.Second/4, time.Second*time.Duration(len(late))/mostLate))
 	s.askAbout(late)
-	s.trace(ctx, collect.Trace, collect.ReadingsOf(late), func(traced []*election.Election) {
+	s.trace(ctx, collect.ReadingsOf(late), func(traced []*election.Election) {
 		s.askAbout(nil)
 		s.takeHolders(traced)
 	})
@@ -100,17 +99,15 @@ func (s *session) takeHolders(traced []*election.Election) {
 	s.apply(func(t *live.Tracker, now time.Time) []history.Change { return t.Trace(traced, now) })
 }
 
-type tracer func(context.Context, *cluster.Client, []snapshot.Reading, election.Depth) *election.Answer
-
 // trace looks for the holders in the background. take is a later step.
-func (s *session) trace(ctx context.Context, find tracer, readings []snapshot.Reading, take func([]*election.Election)) {
+func (s *session) trace(ctx context.Context, readings []snapshot.Reading, take func([]*election.Election)) {
 	if len(readings) == 0 {
 		return
 	}
 	s.workers.Go(func() {
 		limited, cancel := context.WithTimeout(ctx, traceEvery)
 		defer cancel()
-		traced := find(limited, s.client, readings, election.DepthNames).Elections
+		traced := collect.Trace(limited, s.client, readings, election.DepthNames).Elections
 		s.do(ctx, func() error { take(traced); return nil })
 	})
 }

@@ -177,7 +177,7 @@ func (s *session) sync(ctx context.Context, list *listing, watches map[cluster.Q
 		s.watched.Cover(q.Resource, q.Namespace)
 		s.workers.Go(func() {
 			err := watches[q].Each(func(event cluster.Event) {
-				s.do(ctx, func() error { s.observe(lock.Kind(q.Resource.GroupVersionKind().Kind), event); return nil })
+				s.do(ctx, func() error { s.observe(q.Resource.LockKind(), event); return nil })
 			})
 			s.do(ctx, func() error { return err })
 		})
