@@ -18,7 +18,7 @@ import (
 )
 
 func newAuditCommand(env *environment) *cobra.Command {
-	f, maxGap := &doctorFlags{scope: newScopeFlags()}, time.Minute
+	o, maxGap := &doctorOptions{scope: newScopeFlags()}, time.Minute
 	cmd := &cobra.Command{
 		Use:   "audit [NAME...]",
 		Short: "Say how each election will fail over, in a cluster or in manifests",
@@ -42,40 +42,34 @@ Exit status: 2 if a finding reaches --fail-on; 1 if nothing in the files could b
 			if maxGap <= 0 {
 				return usagef("--max-gap must be above 0")
 			}
-			o, err := f.toOptions(env, args, false)
-			if err != nil {
+			if err := o.complete(env, args); err != nil {
 				return err
 			}
-			return auditOptions{o, maxGap}.run(cmd.Context())
+			return o.runAudit(cmd.Context(), maxGap)
 		},
 	}
-	f.addShared(cmd)
+	o.addShared(cmd)
 	cmd.Flags().DurationVar(&maxGap, "max-gap", maxGap, "Report slow-failover for a longer time without a leader")
 	return cmd
 }
 
-type auditOptions struct {
-	*doctorOptions
-	maxGap time.Duration
-}
-
-func (o auditOptions) run(ctx context.Context) error {
-	results := make([]audit.Result, len(o.members))
-	err := o.readEach(ctx, func(i int, m *member) error {
+func (o *doctorOptions) runAudit(ctx context.Context, maxGap time.Duration) error {
+	results, err := readEach(ctx, o.fleet, func(m *member) (audit.Result, error) {
 		answer, seen, err := readForAudit(ctx, m.scope)
-		if err == nil {
-			results[i] = audit.Run(answer, seen, diagnose.Options{Question: m.question, Kubectl: m.env.kubectl(), Ignore: o.ignore}, o.maxGap)
-			results[i].Context, m.missing = m.name, results[i].Missing
+		if err != nil {
+			return audit.Result{}, err
 		}
-		if err == nil && m.client != nil && len(results[i].Rows)+len(m.missing) == 0 {
+		result := audit.Run(answer, seen, diagnose.Options{Question: m.question, Kubectl: m.env.kubectl(), Ignore: o.ignore}, maxGap)
+		result.Context, m.missing = m.name, result.Missing
+		if m.client != nil && len(result.Rows)+len(m.missing) == 0 {
 			m.sayEmpty()
 		}
-		return err
+		return result, nil
 	})
 	switch {
 	case err != nil:
 	case o.output.structured():
-		err = printList(o.env.Out, o.output, mergeLists(o.fleet, report.NewAudits(results)))
+		err = printList(o.env.Out, o.output, mergeLists(o.fleet, results, report.NewAudits))
 	default:
 		err = render.AuditTable{Wide: o.output.format == "wide", NoHeaders: o.output.noHeaders}.Write(o.env.Out, o.env.palette(o.env.Out), results)
 	}

@@ -86,7 +86,7 @@ func (o *autoReleaseOptions) run(ctx context.Context) error {
 			render.Decision(o.env.Out, o.env.palette(o.env.Out), d, o.dryRunSuffix())
 		},
 		OnWatch: func(lost error) {
-			metrics.SetUp(lost == nil)
+			metrics.Up.Store(lost == nil)
 			if lost != nil {
 				o.env.warn("nothing is released until the watches are back: %v", lost)
 			} else {

@@ -15,17 +15,24 @@ import (
 // failNever is the --fail-on that no finding reaches.
 const failNever = "never"
 
-type doctorFlags struct {
-	scope   scopeFlags
-	output  outputFlags
-	failOn  string
-	ignore  []string
-	observe time.Duration
-	list    bool
+// doctorOptions are audit's too.
+type doctorOptions struct {
+	*fleet
+	scope       scopeFlags
+	output      output
+	failOnName  string
+	ignoreCodes []string
+	// observe counts only if observeGiven is set. Otherwise what is in doubt is watched.
+	observe      time.Duration
+	observeGiven bool
+
+	// complete parses failOn, which is zero for never, and ignore.
+	failOn diagnose.Severity
+	ignore []diagnose.Code
 }
 
 func newDoctorCommand(env *environment) *cobra.Command {
-	f := &doctorFlags{scope: newScopeFlags()}
+	o, list := &doctorOptions{scope: newScopeFlags()}, false
 	cmd := &cobra.Command{
 		Use:   "doctor [NAME...]",
 		Short: "Explain what is wrong with elections, and what to do",
@@ -64,31 +71,31 @@ The exit status is 2 if a finding reaches --fail-on, whatever the output format.
 			kubectl leader doctor -f dump.yaml --fail-on warning`),
 		ValidArgsFunction: completer{env}.names,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if f.list {
-				return f.printRules(env, args)
+			if list {
+				return o.printRules(env, args)
 			}
-			o, err := f.toOptions(env, args, cmd.Flags().Changed("observe"))
-			if err != nil {
+			o.observeGiven = cmd.Flags().Changed("observe")
+			if err := o.complete(env, args); err != nil {
 				return err
 			}
 			return o.run(cmd.Context())
 		},
 	}
-	f.addShared(cmd)
-	cmd.Flags().DurationVar(&f.observe, "observe", 0, "Watch for this long before checking; 0 to never wait. By default up to 10s, and only if needed")
-	cmd.Flags().BoolVar(&f.list, "list", false, "List the codes of all findings, and check nothing")
+	o.addShared(cmd)
+	cmd.Flags().DurationVar(&o.observe, "observe", 0, "Watch for this long before checking; 0 to never wait. By default up to 10s, and only if needed")
+	cmd.Flags().BoolVar(&list, "list", false, "List the codes of all findings, and check nothing")
 	return cmd
 }
 
 // addShared adds the flags that audit has too.
-func (f *doctorFlags) addShared(cmd *cobra.Command) {
-	f.scope.addAllNamespaces(cmd.Flags())
-	f.scope.addFiles(cmd.Flags())
-	f.scope.addChunkSize(cmd.Flags())
-	f.scope.addContexts(cmd.Flags())
-	f.output.addFlags(cmd, "wide")
-	cmd.Flags().StringVar(&f.failOn, "fail-on", diagnose.Error.String(), "Exit with 2 on a finding of this severity or worse: info, warning, error or "+failNever)
-	cmd.Flags().StringSliceVar(&f.ignore, "ignore", nil, "Leave out findings with these codes")
+func (o *doctorOptions) addShared(cmd *cobra.Command) {
+	o.scope.addAllNamespaces(cmd.Flags())
+	o.scope.addFiles(cmd.Flags())
+	o.scope.addChunkSize(cmd.Flags())
+	o.scope.addContexts(cmd.Flags())
+	o.output.addFlags(cmd, "wide")
+	cmd.Flags().StringVar(&o.failOnName, "fail-on", diagnose.Error.String(), "Exit with 2 on a finding of this severity or worse: info, warning, error or "+failNever)
+	cmd.Flags().StringSliceVar(&o.ignoreCodes, "ignore", nil, "Leave out findings with these codes")
 }
 
 func findingCodes() []string {
@@ -99,55 +106,40 @@ func findingCodes() []string {
 	return codes
 }
 
-func (f *doctorFlags) printRules(env *environment, args []string) error {
-	output, err := f.output.toOutput()
-	switch {
+func (o *doctorOptions) printRules(env *environment, args []string) error {
+	switch err := o.output.complete(); {
 	case err != nil:
 		return err
 	case len(args) > 0:
 		return usagef("--list takes no names")
-	case output.structured():
-		return printList(env.Out, output, report.NewRules(diagnose.Rules()))
+	case o.output.structured():
+		return printList(env.Out, o.output, report.NewRules(diagnose.Rules()))
 	}
-	return render.Rules(env.Out, env.palette(env.Out), diagnose.Rules(), output.noHeaders)
+	return render.Rules(env.Out, env.palette(env.Out), diagnose.Rules(), o.output.noHeaders)
 }
 
-type doctorOptions struct {
-	*fleet
-	output output
-	// failOn is zero for never.
-	failOn diagnose.Severity
-	ignore []diagnose.Code
-	// observe is nil to watch only what is in doubt.
-	observe *time.Duration
-}
-
-func (f *doctorFlags) toOptions(env *environment, args []string, observes bool) (o *doctorOptions, err error) {
-	o = &doctorOptions{}
-	if o.output, err = f.output.toOutput(); err != nil {
-		return nil, err
+func (o *doctorOptions) complete(env *environment, args []string) (err error) {
+	if err := o.output.complete(); err != nil {
+		return err
 	}
-	if !strings.EqualFold(f.failOn, failNever) {
-		if o.failOn, err = diagnose.ParseSeverity(f.failOn); err != nil {
-			return nil, usagef("--fail-on: %w, or %s", err, failNever)
+	if !strings.EqualFold(o.failOnName, failNever) {
+		if o.failOn, err = diagnose.ParseSeverity(o.failOnName); err != nil {
+			return usagef("--fail-on: %w, or %s", err, failNever)
 		}
 	}
-	for _, code := range f.ignore {
+	for _, code := range o.ignoreCodes {
 		if !slices.Contains(findingCodes(), code) {
-			return nil, usagef("--ignore: unknown code %q; list the codes with: kubectl leader doctor --list", code)
+			return usagef("--ignore: unknown code %q; list the codes with: kubectl leader doctor --list", code)
 		}
 		o.ignore = append(o.ignore, diagnose.Code(code))
 	}
-	if f.observe < 0 {
-		return nil, usagef("--observe must not be negative")
+	if o.observe < 0 {
+		return usagef("--observe must not be negative")
 	}
-	if observes {
-		o.observe = &f.observe
+	if len(o.scope.files.paths) > 0 && o.observe > 0 {
+		return usagef("--observe needs a cluster: files do not change")
 	}
-	if len(f.scope.files.paths) > 0 && f.observe > 0 {
-		return nil, usagef("--observe needs a cluster: files do not change")
-	}
-	f.scope.files.listUnused = o.output.format == "wide"
-	o.fleet, err = f.scope.toFleet(env, args)
-	return o, err
+	o.scope.files.listUnused = o.output.format == "wide"
+	o.fleet, err = o.scope.toFleet(env, args)
+	return err
 }

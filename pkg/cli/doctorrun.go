@@ -20,13 +20,12 @@ type diagnosis struct {
 	result diagnose.Result
 }
 
+func (d diagnosis) report() report.List[report.Finding] {
+	return report.NewDiagnosis(d.name, d.answer, d.result)
+}
+
 func (o *doctorOptions) run(ctx context.Context) error {
-	diagnoses := make([]diagnosis, len(o.members))
-	err := o.readEach(ctx, func(i int, m *member) (err error) {
-		diagnoses[i], err = o.diagnose(ctx, m)
-		m.missing = diagnoses[i].result.Missing
-		return err
-	})
+	diagnoses, err := readEach(ctx, o.fleet, func(m *member) (diagnosis, error) { return o.diagnose(ctx, m) })
 	if err == nil {
 		err = o.print(diagnoses)
 	}
@@ -78,6 +77,7 @@ func (o *doctorOptions) diagnose(ctx context.Context, m *member) (diagnosis, err
 			result = diagnose.Run(answer, options)
 		}
 	}
+	m.missing = result.Missing
 	return diagnosis{m, answer, result}, nil
 }
 
@@ -93,15 +93,14 @@ func (o *doctorOptions) ask(ctx context.Context, m *member) (*election.Answer, e
 
 // watch lets time pass if that would show more, and reports whether it did.
 func (o *doctorOptions) watch(ctx context.Context, m *member, result diagnose.Result) bool {
-	progress := render.NewProgress(m.env.status)
-	defer progress.Pause()
+	defer m.env.status.Set("")
 	switch {
-	case o.observe != nil && *o.observe > 0:
-		progress.Step(fmt.Sprintf("Watching for %s...", *o.observe), *o.observe)
-		_ = cluster.Sleep(ctx, *o.observe) // The next read notices an interrupt.
-	case o.observe == nil && len(result.Doubts) > 0:
+	case o.observe > 0:
+		m.env.status.Step(fmt.Sprintf("Watching for %s...", o.observe), o.observe)
+		_ = cluster.Sleep(ctx, o.observe) // The next read notices an interrupt.
+	case !o.observeGiven && len(result.Doubts) > 0:
 		limit := result.WatchTime()
-		progress.Step(fmt.Sprintf("Watching %s for up to %s, to see whether anybody renews...", render.Count(len(result.Doubts), "lock"), limit), limit)
+		m.env.status.Step(fmt.Sprintf("Watching %s for up to %s, to see whether anybody renews...", render.Count(len(result.Doubts), "lock"), limit), limit)
 		collect.AwaitWrites(ctx, m.client, result.Doubts, limit)
 	default:
 		return false
@@ -112,13 +111,7 @@ func (o *doctorOptions) watch(ctx context.Context, m *member, result diagnose.Re
 func (o *doctorOptions) print(diagnoses []diagnosis) error {
 	empty := func(d diagnosis) bool { return d.result.Elections+len(d.result.Findings) == 0 }
 	if first := diagnoses[0]; o.output.structured() && (o.several || !empty(first) || len(first.result.Missing) == 0) {
-		lists := make([]report.List[report.Finding], len(diagnoses))
-		for i, d := range diagnoses {
-			if d.answer != nil {
-				lists[i] = report.NewDiagnosis(d.name, d.answer, d.result)
-			}
-		}
-		return printList(o.env.Out, o.output, mergeLists(o.fleet, lists))
+		return printList(o.env.Out, o.output, mergeLists(o.fleet, diagnoses, diagnosis.report))
 	}
 
 	wide, palette := o.output.format == "wide", o.env.palette(o.env.Out)

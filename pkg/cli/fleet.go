@@ -51,13 +51,15 @@ type member struct {
 
 func (m *member) failure(err error) error { return fmt.Errorf("context %s: %w", m.name, err) }
 
-// readEach calls read for each member, side by side. With several contexts it
+// readEach returns what read does for each member, side by side. With several contexts it
 // fails only if ctx ends, and keeps the failure of each in its member.
-func (f *fleet) readEach(ctx context.Context, read func(i int, m *member) error) error {
+func readEach[Result any](ctx context.Context, f *fleet, read func(*member) (Result, error)) ([]Result, error) {
 	if !f.several {
-		return read(0, f.members[0])
+		result, err := read(f.members[0])
+		return []Result{result}, err
 	}
 	var (
+		results = make([]Result, len(f.members))
 		group   sync.WaitGroup
 		slots   = semaphore.NewWeighted(maxContexts)
 		mu      sync.Mutex
@@ -83,12 +85,12 @@ func (f *fleet) readEach(ctx context.Context, read func(i int, m *member) error)
 			}
 			if m.err == nil {
 				defer slots.Release(1)
-				m.err = read(i, m)
+				results[i], m.err = read(m)
 			}
 		})
 	}
 	group.Wait()
-	return context.Cause(ctx)
+	return results, context.Cause(ctx)
 }
 
 // login runs the context's credential plugin, if it has one. Those that may prompt
@@ -151,17 +153,17 @@ func (f *fleet) failures() error {
 	return utilerrors.NewAggregate(errs)
 }
 
-// mergeLists returns the lists of the members, in their order, as one.
-func mergeLists[Item any](f *fleet, lists []report.List[Item]) report.List[Item] {
+// mergeLists returns the lists that the results of readEach make, as one.
+func mergeLists[Result, Item any](f *fleet, results []Result, listOf func(Result) report.List[Item]) report.List[Item] {
 	if !f.several {
-		return lists[0]
+		return listOf(results[0])
 	}
 	merged := report.NewList[Item](nil, nil)
 	for i, m := range f.members {
 		if m.err != nil {
 			merged.NotChecked = append(merged.NotChecked, report.UnreadContext(m.name, m.err))
 		} else {
-			merged.Append(m.name, lists[i])
+			merged.Append(m.name, listOf(results[i]))
 		}
 	}
 	return merged

@@ -13,18 +13,21 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
-type listFlags struct {
-	scope  scopeFlags
-	output outputFlags
-	all    bool
-	states []string
-	sortBy string
-	area   plan.Area
-	watch  bool
+type listOptions struct {
+	*fleet
+	output     output
+	area       plan.Area
+	all, watch bool
+	stateNames []string
+	sortPath   string
+
+	// complete parses the last two into these.
+	states []election.State
+	sortBy *render.Path
 }
 
 func newListCommand(env *environment) *cobra.Command {
-	f := &listFlags{scope: newScopeFlags()}
+	scope, o := newScopeFlags(), &listOptions{}
 	cmd := &cobra.Command{
 		Use:     "ls [NAME...]",
 		Aliases: []string{"list"},
@@ -68,76 +71,66 @@ or the time that a snapshot states, or else the newest renewal in each file.
 			kubectl leader ls -f leases.yaml`),
 		ValidArgsFunction: completer{env}.names,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o, err := f.toOptions(env, args)
-			if err != nil {
+			if err := o.complete(env, scope, args); err != nil {
 				return err
 			}
-			if f.watch {
-				return untilInterrupted(cmd.Context(), o.watch)
+			if o.watch {
+				return untilInterrupted(cmd.Context(), o.runWatch)
 			}
 			return o.run(cmd.Context())
 		},
 	}
-	f.scope.addAllNamespaces(cmd.Flags())
-	f.scope.addSelector(cmd.Flags())
-	f.scope.addChunkSize(cmd.Flags())
-	f.scope.addFiles(cmd.Flags())
-	f.scope.addContexts(cmd.Flags())
-	f.output.addFlags(cmd, "wide", "name")
-	cmd.Flags().StringSliceVar(&f.area.Nodes, "node", nil, "Keep elections whose leader is on one of these nodes")
-	cmd.Flags().StringSliceVar(&f.area.Zones, "zone", nil, "Keep elections whose leader is in one of these zones")
-	cmd.Flags().BoolVarP(&f.watch, "watch", "w", false, "After the list, print a new row when an election changes")
-	cmd.Flags().BoolVar(&f.all, "all", false, "Include heartbeats, and other Leases that are not elections")
-	cmd.Flags().StringSliceVar(&f.states, "state", nil, "Keep elections in these states, such as SplitBrain,Expired")
-	cmd.Flags().StringVar(&f.sortBy, "sort-by", "", "Sort by a JSONPath into an item of -o json, such as .leader.node")
+	scope.addAllNamespaces(cmd.Flags())
+	scope.addSelector(cmd.Flags())
+	scope.addChunkSize(cmd.Flags())
+	scope.addFiles(cmd.Flags())
+	scope.addContexts(cmd.Flags())
+	o.output.addFlags(cmd, "wide", "name")
+	cmd.Flags().StringSliceVar(&o.area.Nodes, "node", nil, "Keep elections whose leader is on one of these nodes")
+	cmd.Flags().StringSliceVar(&o.area.Zones, "zone", nil, "Keep elections whose leader is in one of these zones")
+	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "After the list, print a new row when an election changes")
+	cmd.Flags().BoolVar(&o.all, "all", false, "Include heartbeats, and other Leases that are not elections")
+	cmd.Flags().StringSliceVar(&o.stateNames, "state", nil, "Keep elections in these states, such as SplitBrain,Expired")
+	cmd.Flags().StringVar(&o.sortPath, "sort-by", "", "Sort by a JSONPath into an item of -o json, such as .leader.node")
 	return cmd
 }
 
-type listOptions struct {
-	*fleet
-	output output
-	area   plan.Area
-	states []election.State
-	sortBy *render.Path
-}
-
-func (f *listFlags) toOptions(env *environment, args []string) (o *listOptions, err error) {
+func (o *listOptions) complete(env *environment, scope scopeFlags, args []string) (err error) {
 	switch {
-	case f.watch && len(f.scope.files.paths) > 0:
-		return nil, usagef("--watch needs a cluster: files do not change")
-	case f.watch && (f.sortBy != "" || f.all):
-		return nil, usagef("--watch cannot be used with --sort-by or --all")
-	case slices.Contains(f.area.Nodes, "") || slices.Contains(f.area.Zones, "") || f.area.IsZero() && (f.area.Nodes != nil || f.area.Zones != nil):
-		return nil, usagef("--node and --zone need a name")
+	case o.watch && len(scope.files.paths) > 0:
+		return usagef("--watch needs a cluster: files do not change")
+	case o.watch && (o.sortPath != "" || o.all):
+		return usagef("--watch cannot be used with --sort-by or --all")
+	case slices.Contains(o.area.Nodes, "") || slices.Contains(o.area.Zones, "") || o.area.IsZero() && (o.area.Nodes != nil || o.area.Zones != nil):
+		return usagef("--node and --zone need a name")
 	}
-	o = &listOptions{area: f.area}
-	if o.output, err = f.output.toOutput(); err != nil {
-		return nil, err
+	if err := o.output.complete(); err != nil {
+		return err
 	}
-	for _, text := range f.states {
+	for _, text := range o.stateNames {
 		state, err := election.ParseState(text)
 		if err != nil {
-			return nil, usageError{err}
+			return usageError{err}
 		}
 		o.states = append(o.states, state)
 	}
-	if f.sortBy != "" {
-		path, err := render.ParsePath(f.sortBy)
+	if o.sortPath != "" {
+		path, err := render.ParsePath(o.sortPath)
 		if err != nil {
-			return nil, usagef("--sort-by: %w", err)
+			return usagef("--sort-by: %w", err)
 		}
 		o.sortBy = &path
 	}
-	f.scope.files.listUnused = o.output.format == "wide"
-	if o.fleet, err = f.scope.toFleet(env, args); err != nil {
-		return nil, err
+	scope.files.listUnused = o.output.format == "wide"
+	if o.fleet, err = scope.toFleet(env, args); err != nil {
+		return err
 	}
 	for _, m := range o.members {
 		if m.scope != nil {
-			m.question.Heartbeats = f.all || slices.Contains(o.states, election.Heartbeat)
+			m.question.Heartbeats = o.all || slices.Contains(o.states, election.Heartbeat)
 		}
 	}
-	return o, nil
+	return nil
 }
 
 func (o *listOptions) depth() election.Depth {
@@ -151,31 +144,29 @@ func (o *listOptions) depth() election.Depth {
 }
 
 func (o *listOptions) run(ctx context.Context) error {
-	answers := make([]*election.Answer, len(o.members))
-	err := o.readEach(ctx, func(i int, m *member) error {
+	answers, err := readEach(ctx, o.fleet, func(m *member) (*election.Answer, error) {
 		answer, err := m.read(ctx, o.depth())
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if err := answer.RefuseHeartbeats(); err != nil && !m.question.Heartbeats {
-			return err
+			return nil, err
 		}
 		m.addLogged(answer)
-		answers[i], m.missing = answer, answer.Missing
-		m.unknownPlaces = o.checkArea(ctx, m, answer)
-		return nil
+		m.missing, m.unknownPlaces = answer.Missing, o.checkArea(ctx, m, answer)
+		return answer, nil
 	})
 	if err != nil {
 		return err
 	}
 
 	var rows []row
-	found, lists := 0, make([]report.List[report.Election], len(answers))
+	found := 0
 	for i, answer := range answers {
 		if answer == nil {
 			continue
 		}
-		found, lists[i] = found+len(answer.Elections), report.NewList[report.Election](answer, nil)
+		found += len(answer.Elections)
 		for _, e := range answer.Elections {
 			if o.keeps(o.members[i], e) {
 				rows = append(rows, row{o.members[i], e, answer.PodIndex})
@@ -193,7 +184,7 @@ func (o *listOptions) run(ctx context.Context) error {
 	switch {
 	case len(rows) == 0 && failures != nil && !listsFailures:
 	case o.output.structured():
-		list := mergeLists(o.fleet, lists)
+		list := mergeLists(o.fleet, answers, func(a *election.Answer) report.List[report.Election] { return report.NewList[report.Election](a, nil) })
 		list.Items = reportsOf(rows)
 		err = printList(o.env.Out, o.output, list)
 	case found == 0:

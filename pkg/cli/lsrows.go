@@ -37,13 +37,10 @@ func (o *listOptions) keeps(m *member, e *election.Election) bool {
 }
 
 func (o *listOptions) table(namespaces bool) render.ElectionTable {
-	return render.ElectionTable{Contexts: o.several, Namespaces: namespaces, Wide: o.output.format == "wide"}
+	return render.ElectionTable{Contexts: o.several, Namespaces: namespaces, Wide: o.output.format == "wide", NoHeaders: o.output.noHeaders}
 }
 
-func cellsOf(table render.ElectionTable, rows []row, headers bool) (cells [][]render.Cell) {
-	if headers {
-		cells = append(cells, table.Headers())
-	}
+func cellsOf(table render.ElectionTable, rows []row) (cells [][]render.Cell) {
 	for _, r := range rows {
 		cells = append(cells, table.Row(r.member.name, r.election))
 	}
@@ -59,7 +56,7 @@ func (o *listOptions) printRows(rows []row) error {
 	})
 	table := o.table(namespaces)
 	out := table.Stream(o.env.Out, o.env.palette(o.env.Out))
-	if err := out.Write(cellsOf(table, rows, !o.output.noHeaders)); err != nil {
+	if err := out.Write(cellsOf(table, rows)); err != nil {
 		return err
 	}
 	if out.Shortened && !o.output.noHeaders {

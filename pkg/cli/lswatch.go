@@ -21,7 +21,7 @@ type rowWatch struct {
 	started bool
 }
 
-func (o *listOptions) watch(ctx context.Context) error {
+func (o *listOptions) runWatch(ctx context.Context) error {
 	w := &rowWatch{listOptions: o}
 	return o.followEach(ctx, func(m *member, options *monitor.Options) {
 		shown := live.Listing{}
@@ -53,7 +53,7 @@ func (w *rowWatch) print(m *member, rows []row) error {
 	case !output.structured():
 		table := w.table(m.question.Namespace == "" || w.several)
 		w.stream = cmp.Or(w.stream, table.Stream(w.env.Out, w.env.palette(w.env.Out)))
-		return w.stream.Write(cellsOf(table, rows, !output.noHeaders))
+		return w.stream.Write(cellsOf(table, rows))
 	}
 	items := reportsOf(rows)
 	if output.columns != nil {

@@ -15,47 +15,41 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
-// outputFlags are -o and its companions, for a command that prints a List.
-type outputFlags struct {
+// output is -o and its companions, for a command that prints a List.
+type output struct {
 	format    string
 	noHeaders bool
 	templates *genericclioptions.KubeTemplatePrintFlags
 	// own has the formats that the command prints by itself.
 	own []string
+
+	// complete sets one of these, if the format needs it.
+	printer printers.ResourcePrinter
+	columns []render.Column
 }
 
-func (f *outputFlags) addFlags(cmd *cobra.Command, own ...string) {
-	f.own, f.templates = own, genericclioptions.NewKubeTemplatePrintFlags()
-	f.templates.AddFlags(cmd)
+func (o *output) addFlags(cmd *cobra.Command, own ...string) {
+	o.own, o.templates = own, genericclioptions.NewKubeTemplatePrintFlags()
+	o.templates.AddFlags(cmd)
 	cmd.Flags().Lookup("template").Usage = "Template, or path of one, for -o go-template and -o go-template-file"
 	cmd.Flags().Lookup("allow-missing-template-keys").Hidden = true
-	cmd.Flags().StringVarP(&f.format, "output", "o", "", "Output format: "+f.formats())
-	cmd.Flags().Lookup("output").Annotations = map[string][]string{offered: f.names()}
-	cmd.Flags().BoolVar(&f.noHeaders, "no-headers", false, "Leave out the headers of a table")
+	cmd.Flags().StringVarP(&o.format, "output", "o", "", "Output format: "+o.formats())
+	cmd.Flags().Lookup("output").Annotations = map[string][]string{offered: o.names()}
+	cmd.Flags().BoolVar(&o.noHeaders, "no-headers", false, "Leave out the headers of a table")
 }
 
-func (f *outputFlags) names() []string {
-	return append(slices.Clone(f.own), "json", "yaml", "jsonpath=", "go-template=", "custom-columns=")
+func (o *output) names() []string {
+	return append(slices.Clone(o.own), "json", "yaml", "jsonpath=", "go-template=", "custom-columns=")
 }
 
-func (f *outputFlags) formats() string {
-	return strings.Join(f.names(), ", ") + ", or one of the last three with -file="
+func (o *output) formats() string {
+	return strings.Join(o.names(), ", ") + ", or one of the last three with -file="
 }
 
-// output is a checked -o.
-type output struct {
-	format    string
-	noHeaders bool
-	printer   printers.ResourcePrinter
-	columns   []render.Column
-}
-
-func (f *outputFlags) toOutput() (output, error) {
-	o := output{format: f.format, noHeaders: f.noHeaders}
-	if o.format == "" && *f.templates.TemplateArgument != "" {
+func (o *output) complete() (err error) {
+	if o.format == "" && *o.templates.TemplateArgument != "" {
 		o.format = "go-template"
 	}
-	var err error
 	switch name, argument, _ := strings.Cut(o.format, "="); name {
 	case "", "json":
 	case "yaml":
@@ -70,21 +64,21 @@ func (f *outputFlags) toOutput() (output, error) {
 			o.columns, err = render.ParseColumnsFile(string(text))
 		}
 	default:
-		if slices.Contains(f.own, o.format) {
-			return o, nil
+		if slices.Contains(o.own, o.format) {
+			return nil
 		}
-		if o.printer, err = f.templates.ToPrinter(o.format); genericclioptions.IsNoCompatiblePrinterError(err) {
-			return o, usagef("unknown output format %q: use %s", o.format, f.formats())
+		if o.printer, err = o.templates.ToPrinter(o.format); genericclioptions.IsNoCompatiblePrinterError(err) {
+			return usagef("unknown output format %q: use %s", o.format, o.formats())
 		}
 	}
 	if err != nil {
-		return o, usagef("-o %s: %w", o.format, err)
+		return usagef("-o %s: %w", o.format, err)
 	}
-	return o, nil
+	return nil
 }
 
 // structured reports whether the format is one for printList.
-func (o output) structured() bool { return o.format == "json" || o.printer != nil || o.columns != nil }
+func (o *output) structured() bool { return o.format == "json" || o.printer != nil || o.columns != nil }
 
 func printList[Item any](w io.Writer, o output, list report.List[Item]) error {
 	if o.columns != nil {

@@ -75,10 +75,9 @@ func (o *pruneOptions) run(ctx context.Context, s *scope) error {
 	if err := o.env.confirm(ctx, o.yes, "Remove "+render.Count(len(removals), "lock")+"?"); err != nil {
 		return err
 	}
-	progress := render.NewProgress(o.env.status)
-	defer progress.Pause()
-	return pruner.Run(ctx, progress.Step, func(r plan.Removal) error {
-		progress.Pause()
+	defer o.env.status.Set("")
+	return pruner.Run(ctx, o.env.status.Step, func(r plan.Removal) error {
+		o.env.status.Set("")
 		return render.Backup(o.env.Out, o.env.kubectl(), r)
 	})
 }

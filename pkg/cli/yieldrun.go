@@ -62,11 +62,10 @@ func (o *yieldOptions) carryOut(ctx context.Context, runner *act.Runner, selecti
 	if err := render.Plans(o.text(), o.env.palette(o.text()), o.clusterName(), selection.Batches); err != nil {
 		return nil, err
 	}
-	progress := render.NewProgress(o.env.status)
-	defer progress.Pause()
-	runner.Progress = progress.Step
+	defer o.env.status.Set("")
+	runner.Progress = o.env.status.Step
 	runner.Done = func(r *plan.Result) {
-		progress.Pause()
+		o.env.status.Set("")
 		for _, warning := range r.Warnings {
 			o.env.warn("%s", warning)
 		}

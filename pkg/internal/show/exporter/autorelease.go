@@ -12,20 +12,18 @@ import (
 
 // Releases has the metrics of auto-release. It is safe for concurrent use.
 type Releases struct {
-	up        atomic.Bool
+	// Up is set while the watches are open.
+	Up        atomic.Bool
 	decisions *prometheus.CounterVec
 }
 
-// NewReleases is down until SetUp says otherwise.
+// NewReleases is down until Up is set.
 func NewReleases() *Releases {
 	return &Releases{decisions: prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "kubectl_leader_auto_release_decisions_total",
 		Help: "Holders that seemed to have ended, by what was done about their lock: released, dry-run, left or failed.",
 	}, []string{"namespace", "lease", "result"})}
 }
-
-// SetUp says whether the watches are open.
-func (r *Releases) SetUp(up bool) { r.up.Store(up) }
 
 // Count counts a decision.
 func (r *Releases) Count(d plan.Decision) {
@@ -37,6 +35,6 @@ func (r *Releases) Serve(ctx context.Context, listener net.Listener, run func(co
 	up := prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "kubectl_leader_auto_release_up",
 		Help: "Whether auto-release follows Leases and pods. While it is 0, locks expire as they do without it.",
-	}, func() float64 { return one(r.up.Load()) })
-	return serve(ctx, listener, handler("auto-release", r.up.Load, up, r.decisions), run)
+	}, func() float64 { return one(r.Up.Load()) })
+	return serve(ctx, listener, handler("auto-release", r.Up.Load, up, r.decisions), run)
 }

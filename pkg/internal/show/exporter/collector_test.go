@@ -38,7 +38,7 @@ func status(name, holder string) live.Status {
 func scrape(t *testing.T, v monitor.View) (metrics, values []string) {
 	t.Helper()
 	registry := prometheus.NewPedanticRegistry()
-	registry.MustRegister(newCollector(func() monitor.View { return v }))
+	registry.MustRegister(collector(func() monitor.View { return v }))
 	families, err := registry.Gather()
 	if err != nil {
 		t.Fatal(err)

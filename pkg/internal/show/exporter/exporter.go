@@ -33,7 +33,7 @@ func Listen(ctx context.Context, address string) (net.Listener, error) {
 func Run(ctx context.Context, client *cluster.Client, options monitor.Options, listener net.Listener) error {
 	options.Persist = true
 	m := monitor.New(client, options)
-	return serve(ctx, listener, handler("exporter", func() bool { return m.View().Current }, newCollector(m.View)), m.Run)
+	return serve(ctx, listener, handler("exporter", func() bool { return m.View().Current }, collector(m.View)), m.Run)
 }
 
 // serve serves for as long as run runs.

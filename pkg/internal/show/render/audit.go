@@ -23,31 +23,29 @@ type AuditTable struct {
 
 // Write writes the table, the remedy of each problem, and what was not checked.
 func (t AuditTable) Write(w io.Writer, palette Palette, results []audit.Result) error {
-	out, rows := bufio.NewWriter(w), audit.Merge(results)
+	out, rows, diagnoses := bufio.NewWriter(w), audit.Merge(results), make([]ContextDiagnosis, len(results))
+	for i, r := range results {
+		diagnoses[i] = ContextDiagnosis{r.Context, r.Result}
+	}
 	if len(rows) > 0 {
 		_ = t.table(out, palette, rows, len(results)) // Flush reports any error.
 		if t.NoHeaders {
 			return out.Flush()
 		}
 		auditLegend(out, palette, rows)
-		t.remedies(out, palette, results)
+		t.remedies(out, palette, diagnoses)
 		auditCount(out, results)
 	}
 	if results[0].Context == "" && len(results) == 1 {
 		Unchecked(out, palette, results[0].Unchecked, t.Wide)
-		return out.Flush()
+	} else {
+		uncheckedByContext(out, palette, diagnoses)
 	}
-	diagnoses := make([]ContextDiagnosis, len(results))
-	for i, r := range results {
-		diagnoses[i] = ContextDiagnosis{r.Context, r.Result}
-	}
-	uncheckedByContext(out, palette, diagnoses)
 	return out.Flush()
 }
 
 func (t AuditTable) table(w io.Writer, palette Palette, rows []audit.Shared, contexts int) error {
-	headers := Cells("CONTEXTS", "NAMESPACE", "NAME", "WORKLOAD", "STANDBYS", "SPREAD", "LEASE", "DRAIN", "NODE-LOSS", "PROBLEMS")
-	cells := [][]Cell{headers}
+	var cells [][]Cell
 	for _, r := range rows {
 		where := strings.Join(r.Contexts, ",")
 		if len(r.Contexts) > 1 && !t.Wide {
@@ -55,30 +53,18 @@ func (t AuditTable) table(w io.Writer, palette Palette, rows []audit.Shared, con
 		}
 		cells = append(cells, append(Cells(where), auditRow(r.Row)...))
 	}
-	drop := func(header string) {
-		column := slices.Index(cells[0], Cell{Text: header})
-		for i := range cells {
-			cells[i] = slices.Delete(cells[i], column, column+1)
-		}
-	}
-	spare := []string{"WORKLOAD", "SPREAD", "LEASE"}
-	if rows[0].Contexts[0] == "" {
-		drop("CONTEXTS")
+	stream := &TableStream{
+		Out: w, Palette: palette, NoHeaders: t.NoHeaders, Spare: []string{"WORKLOAD", "SPREAD", "LEASE"},
+		Headers: []string{"CONTEXTS", "NAMESPACE", "NAME", "WORKLOAD", "STANDBYS", "SPREAD", "LEASE", "DRAIN", "NODE-LOSS", "PROBLEMS"},
 	}
 	if !slices.ContainsFunc(rows, func(r audit.Shared) bool { return r.Election != nil }) {
-		drop("NAME")
-		drop("SPREAD")
-		spare = []string{"LEASE"}
+		stream.Omit, stream.Spare = []string{"NAME", "SPREAD"}, []string{"LEASE"}
+	}
+	if rows[0].Contexts[0] == "" {
+		stream.Omit = append(stream.Omit, "CONTEXTS")
 	}
 	if t.Wide {
-		palette.Width = 0
-	}
-	stream := &TableStream{Out: w, Palette: palette}
-	for _, header := range spare {
-		stream.Spare = append(stream.Spare, slices.Index(cells[0], Cell{Text: header}))
-	}
-	if t.NoHeaders {
-		cells = cells[1:]
+		stream.Palette.Width = 0
 	}
 	return stream.Write(cells)
 }
@@ -148,35 +134,17 @@ func auditLegend(w io.Writer, palette Palette, rows []audit.Shared) {
 }
 
 // remedies writes the first finding that has each remedy, and counts the others.
-func (t AuditTable) remedies(out *bufio.Writer, palette Palette, results []audit.Result) {
-	type remedy struct {
-		code     diagnose.Code
-		severity diagnose.Severity
-		advice   string
-		// nth keeps the findings apart if all are wanted.
-		nth int
+func (t AuditTable) remedies(out *bufio.Writer, palette Palette, diagnoses []ContextDiagnosis) {
+	findings := worstFirst(diagnoses)
+	groups := groupBy(findings, func(f contextFinding) string { return fmt.Sprintln(f.Code, f.Severity, f.Advice) })
+	if t.Wide {
+		groups = slices.Collect(slices.Chunk(findings, 1))
 	}
-	type found struct {
-		remedy  remedy
-		context string
-		finding *diagnose.Finding
-	}
-	var all []found
-	for _, r := range results {
-		for i, f := range r.Findings {
-			one := found{remedy{f.Code, f.Severity, f.Advice, 0}, r.Context, &r.Findings[i]}
-			if t.Wide {
-				one.remedy.nth = len(all)
-			}
-			all = append(all, one)
-		}
-	}
-	slices.SortStableFunc(all, func(a, b found) int { return cmp.Compare(b.remedy.severity, a.remedy.severity) })
-	for _, like := range groupBy(all, func(f found) remedy { return f.remedy }) {
+	for _, like := range groups {
 		if context := like[0].context; context != "" {
 			palette.wrap(out, "", Strong, "CONTEXT "+context)
 		}
-		writeFindings(out, palette, "", *like[0].finding)
+		writeFindings(out, palette, "", *like[0].Finding)
 		if len(like) > 1 {
 			palette.wrap(out, "  ", Faint, fmt.Sprintf("The same remedy is for %d more; -o wide has the details of each.", len(like)-1))
 		}

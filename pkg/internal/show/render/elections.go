@@ -15,41 +15,30 @@ import (
 
 // ElectionTable is the output of ls. Where an election's locks disagree, a cell
 // has a value for each, in the order of the column LOCK.
-type ElectionTable struct{ Contexts, Namespaces, Wide bool }
+type ElectionTable struct{ Contexts, Namespaces, Wide, NoHeaders bool }
 
 // Stream returns the writer of the table. On a narrow terminal it leaves out what matters
 // least, unless Wide asks for everything.
 func (t ElectionTable) Stream(w io.Writer, palette Palette) *TableStream {
+	stream := &TableStream{
+		Out: w, Palette: palette, NoHeaders: t.NoHeaders, Spare: []string{"TRANSITIONS", "LOCK"}, NarrowFirst: "LEADER",
+		Headers: []string{"CONTEXT", "NAMESPACE", "NAME", "LOCK", "LEADER", "RENEWED", "TRANSITIONS", "STATE"},
+	}
 	if t.Wide {
-		palette.Width = 0
+		stream.Palette.Width, stream.Headers = 0, append(stream.Headers, "NODE", "ZONE", "WORKLOAD", "HELD FOR", "DURATION", "IDENTITY")
 	}
-	column := func(header string) int { return slices.Index(t.Headers(), Cell{Text: header}) }
-	return &TableStream{Out: w, Palette: palette, Spare: []int{column("TRANSITIONS"), column("LOCK")}, NarrowFirst: []int{column("LEADER")}}
-}
-
-// Headers returns the first row.
-func (t ElectionTable) Headers() []Cell {
-	row := append(t.place("CONTEXT", "NAMESPACE"), Cells("NAME", "LOCK", "LEADER", "RENEWED", "TRANSITIONS", "STATE")...)
-	if t.Wide {
-		row = append(row, Cells("NODE", "ZONE", "WORKLOAD", "HELD FOR", "DURATION", "IDENTITY")...)
+	if !t.Contexts {
+		stream.Omit = append(stream.Omit, "CONTEXT")
 	}
-	return row
-}
-
-// place returns the cells before the name.
-func (t ElectionTable) place(context, namespace string) (cells []Cell) {
-	if t.Contexts {
-		cells = append(cells, Cell{Text: context})
+	if !t.Namespaces {
+		stream.Omit = append(stream.Omit, "NAMESPACE")
 	}
-	if t.Namespaces {
-		cells = append(cells, Cell{Text: namespace})
-	}
-	return cells
+	return stream
 }
 
 // Row returns the row of an election.
 func (t ElectionTable) Row(context string, e *election.Election) []Cell {
-	row := append(t.place(context, e.Namespace), Cell{Text: e.Name})
+	row := Cells(context, e.Namespace, e.Name)
 	if !e.Unread() && (e.Troubled() || e.HolderEnded()) {
 		for i := range row {
 			row[i].Tone = Strong

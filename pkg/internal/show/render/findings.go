@@ -128,11 +128,8 @@ func countBySeverity(findings []diagnose.Finding) string {
 // Rules writes a row for each rule.
 func Rules(w io.Writer, palette Palette, rules []diagnose.Rule, noHeaders bool) error {
 	var rows [][]Cell
-	if !noHeaders {
-		rows = append(rows, Cells("CODE", "SEVERITY", "WHEN"))
-	}
 	for _, r := range rules {
 		rows = append(rows, []Cell{{Text: string(r.Code)}, {r.Severity.String(), toneOfSeverity(r.Severity)}, {Text: r.Summary}})
 	}
-	return Table(w, palette, rows)
+	return (&TableStream{Out: w, Palette: palette, Headers: []string{"CODE", "SEVERITY", "WHEN"}, NoHeaders: noHeaders}).Write(rows)
 }

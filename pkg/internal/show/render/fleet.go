@@ -78,34 +78,33 @@ func verdictOn(r ContextDiagnosis) string {
 	return "No problems found in %s"
 }
 
-func sharedFindings(out *bufio.Writer, palette Palette, diagnoses []ContextDiagnosis) {
-	type kind struct {
-		diagnose.Subject
-		diagnose.Code
-		diagnose.Severity
-		cause string
-		// nth tells several such findings in one cluster apart.
-		nth int
-	}
-	type found struct {
-		kind    kind
-		context string
-		finding diagnose.Finding
-	}
-	var all []found
+// contextFinding is a finding in one of several clusters.
+type contextFinding struct {
+	context string
+	*diagnose.Finding
+}
+
+func worstFirst(diagnoses []ContextDiagnosis) (all []contextFinding) {
 	for _, d := range diagnoses {
-		seen := map[kind]int{}
-		for _, f := range d.Findings {
-			k := kind{f.Subject, f.Code, f.Severity, string(f.Cause), 0}
-			seen[k]++
-			k.nth = seen[k]
-			all = append(all, found{k, d.Context, f})
+		for i := range d.Findings {
+			all = append(all, contextFinding{d.Context, &d.Findings[i]})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b found) int { return cmp.Compare(b.kind.Severity, a.kind.Severity) })
+	slices.SortStableFunc(all, func(a, b contextFinding) int { return cmp.Compare(b.Severity, a.Severity) })
+	return all
+}
+
+func sharedFindings(out *bufio.Writer, palette Palette, diagnoses []ContextDiagnosis) {
+	// The count tells several findings of one kind in one cluster apart.
+	count := map[string]int{}
+	kindOf := func(f contextFinding) string {
+		kind := fmt.Sprintln(f.Subject, f.Code, f.Severity, f.Cause)
+		count[kind+f.context]++
+		return fmt.Sprint(kind, count[kind+f.context])
+	}
 	var heading []string
-	for _, like := range groupBy(all, func(f found) kind { return f.kind }) {
-		contexts := textsOf(like, func(f found) string { return f.context })
+	for _, like := range groupBy(worstFirst(diagnoses), kindOf) {
+		contexts := textsOf(like, func(f contextFinding) string { return f.context })
 		switch {
 		case slices.Equal(contexts, heading):
 		case len(contexts) == 1:
@@ -115,7 +114,7 @@ func sharedFindings(out *bufio.Writer, palette Palette, diagnoses []ContextDiagn
 			palette.wrap(out, "", Faint, "The details and commands are for "+contexts[0]+"; -o wide has those of each.")
 		}
 		heading = contexts
-		writeFindings(out, palette, "", like[0].finding)
+		writeFindings(out, palette, "", *like[0].Finding)
 		fmt.Fprintln(out)
 	}
 }

@@ -51,10 +51,13 @@ func Table(w io.Writer, palette Palette, rows [][]Cell) error {
 type TableStream struct {
 	Out     io.Writer
 	Palette Palette
-	// Spare has the columns to leave out, in order, if the first part does not fit.
-	Spare []int
-	// NarrowFirst has the columns that are narrowed before the others.
-	NarrowFirst []int
+	// Headers name the columns. Unless NoHeaders is set, they are written before the first part.
+	Headers   []string
+	NoHeaders bool
+	// Omit has the columns to leave out, and Spare those to leave out, in order, if the first
+	// part does not fit. NarrowFirst is narrowed before the others.
+	Omit, Spare []string
+	NarrowFirst string
 	// Shortened is set once a column was left out, or a word cut.
 	Shortened bool
 
@@ -66,6 +69,9 @@ type TableStream struct {
 func (t *TableStream) Write(rows [][]Cell) error {
 	if len(rows) == 0 {
 		return nil
+	}
+	if t.widths == nil && t.Headers != nil && !t.NoHeaders {
+		rows = slices.Insert(rows, 0, Cells(t.Headers...))
 	}
 	t.measure(rows)
 	widths, gap := t.fit()
@@ -124,11 +130,17 @@ func (t *TableStream) measure(rows [][]Cell) {
 	for i := range t.widths {
 		t.columns = append(t.columns, i)
 	}
+	t.columns = slices.DeleteFunc(t.columns, t.named(t.Omit...))
 	for _, spare := range t.Spare {
 		if t.excess(t.widths, columnGap[1:]) > 0 {
-			t.columns, t.Shortened = slices.DeleteFunc(t.columns, func(column int) bool { return column == spare }), true
+			t.columns, t.Shortened = slices.DeleteFunc(t.columns, t.named(spare)), true
 		}
 	}
+}
+
+// named returns a test for the columns with these headers.
+func (t *TableStream) named(headers ...string) func(column int) bool {
+	return func(column int) bool { return t.Headers != nil && slices.Contains(headers, t.Headers[column]) }
 }
 
 // limit returns how wide text may make its column.
@@ -165,7 +177,9 @@ func (t *TableStream) fit() (widths []int, gap string) {
 			widths[widest]--
 		}
 	}
-	narrow(t.NarrowFirst, narrowestColumn*3/2)
+	if first := slices.Index(t.Headers, t.NarrowFirst); first >= 0 {
+		narrow([]int{first}, narrowestColumn*3/2)
+	}
 	narrow(t.columns, narrowestColumn)
 	return widths, gap
 }

@@ -39,9 +39,9 @@ func fits(t *testing.T, text string, width int) {
 
 func TestATableInParts(t *testing.T) {
 	var out strings.Builder
-	table := TableStream{Out: &out, Palette: Palette{Width: 40}, Spare: []int{1}, NarrowFirst: []int{2}}
+	table := TableStream{Out: &out, Palette: Palette{Width: 40}, Headers: []string{"NAME", "LOCK", "LEADER", "STATE"}, Spare: []string{"LOCK"}, NarrowFirst: "LEADER"}
 	for _, part := range [][][]Cell{
-		{Cells("NAME", "LOCK", "LEADER", "STATE"), Cells("cart", "Lease,ConfigMap", "cart-6c9d7f8b54-x2k7q (gone)", "Held")},
+		{Cells("cart", "Lease,ConfigMap", "cart-6c9d7f8b54-x2k7q (gone)", "Held")},
 		{Cells("cart", "Lease", "<none>", "Expired")},
 	} {
 		if err := table.Write(part); err != nil {

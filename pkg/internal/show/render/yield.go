@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
@@ -88,23 +89,46 @@ func Yielded(w io.Writer, r *plan.Result, dryRun string) {
 func YieldSummary(w io.Writer, palette Palette, results []*plan.Result) error {
 	rows := [][]Cell{Cells("NAMESPACE", "NAME", "FROM", "TO", "OUTCOME")}
 	for _, r := range results {
-		from, to, outcome := r.Election.Primary().Who.Name(), none, Cell{string(r.Outcome), Good}
+		from, to, outcome := r.Election.Primary().Who.Name(), none, outcomeOf(r)
 		if r.Plan != nil {
 			from = r.Plan.Leader().Name()
 		}
 		if r.Successor.Identity != "" {
 			to = placed(r.Successor)
 		}
-		switch {
-		case r.Plan != nil && r.Plan.Avoid.Has(r.Successor):
+		if r.Plan != nil && r.Plan.Avoid.Has(r.Successor) {
 			outcome = Cell{fmt.Sprintf("%s: the new leader is also in %s", r.Outcome, r.Plan.Avoid), Bad}
-		case r.Err != nil:
-			outcome.Tone = Bad
-		case r.Outcome == plan.Skipped:
-			outcome.Tone = Caution
 		}
 		rows = append(rows, append(Cells(r.Election.Namespace, r.Election.Name, cmp.Or(from, none), to), outcome))
 	}
 	fmt.Fprintln(w)
 	return Table(w, palette, rows)
+}
+
+// DrillSummary writes, for each election of a drill, what was expected and what was measured.
+func DrillSummary(w io.Writer, palette Palette, results []*plan.Result) error {
+	rows := [][]Cell{Cells("NAMESPACE", "NAME", "ESTIMATE", "MEASURED", "DID NOT TRY", "OUTCOME")}
+	for _, r := range results {
+		estimate, measured := "-", "-"
+		if r.Plan != nil && r.Plan.Estimate().NoLeader > 0 {
+			estimate = election.FineSpan(r.Plan.Estimate().NoLeader)
+		}
+		if r.NoLeader.Since != "" {
+			measured = "<=" + election.FineSpan(r.NoLeader.AtMost)
+		}
+		idle := cmp.Or(strings.Join(r.IdleNames(), ","), "-")
+		rows = append(rows, append(Cells(r.Election.Namespace, r.Election.Name, estimate, measured, idle), outcomeOf(r)))
+	}
+	fmt.Fprintln(w)
+	return Table(w, palette, rows)
+}
+
+func outcomeOf(r *plan.Result) Cell {
+	switch {
+	case r.Err != nil:
+		return Cell{string(r.Outcome), Bad}
+	case r.Outcome == plan.Skipped:
+		return Cell{string(r.Outcome), Caution}
+	}
+	return Cell{string(r.Outcome), Good}
 }

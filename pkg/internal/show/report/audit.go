@@ -41,18 +41,14 @@ func newFailover(e failover.Estimate) Failover {
 	return Failover{e.Kind, &seconds}
 }
 
-// NewAudits returns a list for each result.
-func NewAudits(results []audit.Result) []List[Audit] {
-	lists := make([]List[Audit], len(results))
-	for i, result := range results {
-		items := make([]Audit, len(result.Rows))
-		for j, r := range result.Rows {
-			items[j] = newAudit(result.Context, r)
-		}
-		lists[i] = NewList(result.Answer, items)
-		lists[i].NotChecked = NewUnchecked(result.Unchecked)
+// NewAudits returns the list that audit prints.
+func NewAudits(result audit.Result) List[Audit] {
+	list := NewList[Audit](result.Answer, nil)
+	list.NotChecked = NewUnchecked(result.Unchecked)
+	for _, r := range result.Rows {
+		list.Items = append(list.Items, newAudit(result.Context, r))
 	}
-	return lists
+	return list
 }
 
 func newAudit(context string, r audit.Row) Audit {
