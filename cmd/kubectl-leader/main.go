@@ -26,7 +26,7 @@ const grace = 2 * time.Second
 func main() {
 	// This spares a short run most of its garbage collections. Unlike a higher GOGC,
 	// it costs a run that reads a large dump only a fixed amount of memory.
-	ballast := make([]byte, 24<<20)
+	ballast := make([]byte, 8<<20)
 
 	hideLibraryLogs()
 	ctx, stop := signal.NotifyContext(context.Background(), signals()...)

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,16 +11,25 @@ import (
 )
 
 // JSON writes v indented as kubectl does.
-func JSON[T any](w io.Writer, v T) error { return newJSONEncoder(w, "    ").Encode(v) }
+func JSON[T any](w io.Writer, v T) error {
+	var line, indented bytes.Buffer
+	if err := JSONLine(&line, v); err != nil {
+		return err
+	}
+	// An Encoder would grow its buffer again and again, and leave five times as much garbage.
+	indented.Grow(3 * line.Len())
+	if err := json.Indent(&indented, line.Bytes(), "", "    "); err != nil {
+		return err
+	}
+	_, err := indented.WriteTo(w)
+	return err
+}
 
 // JSONLine writes v on one line, in one write.
-func JSONLine[T any](w io.Writer, v T) error { return newJSONEncoder(w, "").Encode(v) }
-
-func newJSONEncoder(w io.Writer, indent string) *json.Encoder {
+func JSONLine[T any](w io.Writer, v T) error {
 	encoder := json.NewEncoder(safeJSON{w})
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	return encoder
+	return encoder.Encode(v)
 }
 
 // safeJSON takes whole values, and escapes the unsafe characters that encoding/json leaves

@@ -1,7 +1,10 @@
 package render
 
 import (
+	"bufio"
 	"bytes"
+	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -75,40 +78,34 @@ func (t *TableStream) Write(rows [][]Cell) error {
 	}
 	t.measure(rows)
 	widths, gap := t.fit()
-
-	// tablewriter would pad every row to a huge cell, so it gets a mark in its place.
-	const mark = "\x00"
-	var huge []string
 	texts := make([][]string, len(rows))
 	for i, row := range rows {
 		for _, column := range t.columns {
-			text := t.paint(row[column], widths[column])
-			if t.limit(Text(row[column].Text)) == 0 {
-				huge, text = append(huge, text), mark
-			}
-			if i == 0 { // An earlier part may have had a wider cell.
-				first, _, _ := strings.Cut(text, "\n")
-				text = first + strings.Repeat(" ", max(widths[column]-twwidth.Width(first), 0)) + text[len(first):]
+			first, rest, wrapped := strings.Cut(t.paint(row[column], widths[column]), "\n")
+			text := first + strings.Repeat(" ", max(widths[column]-widthOf(first), 0))
+			if wrapped {
+				text += "\n" + rest
 			}
 			texts[i] = append(texts[i], text)
 		}
 	}
-	padded, err := align(texts, gap)
+	lines, err := t.join(texts, gap)
 	if err != nil {
 		return err
 	}
-	var out strings.Builder
-	for line := range strings.Lines(padded) {
-		for i, part := range strings.Split(strings.TrimRight(line, " \n"), mark) {
-			if i > 0 {
-				part, huge = huge[0]+part, huge[1:]
-			}
-			out.WriteString(part)
-		}
-		out.WriteByte('\n')
+	out := bufio.NewWriterSize(t.Out, 32<<10)
+	for _, line := range lines {
+		fmt.Fprintln(out, strings.TrimRight(line, " \n"))
 	}
-	_, err = io.WriteString(t.Out, out.String())
-	return err
+	return out.Flush()
+}
+
+// widthOf is quick for ASCII without colour.
+func widthOf(text string) int {
+	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return twwidth.Width(text)
+	}
+	return len(text)
 }
 
 func (t *TableStream) measure(rows [][]Cell) {
@@ -118,9 +115,8 @@ func (t *TableStream) measure(rows [][]Cell) {
 	}
 	for _, row := range rows {
 		for i, cell := range row {
-			// A cell is no wider than it is long, which is quicker to tell.
-			if text := Text(cell.Text); len(text) > t.widths[i] {
-				t.widths[i] = max(t.widths[i], min(twwidth.Width(text), t.limit(text)))
+			if width := widthOf(Text(cell.Text)); width <= widestColumn || t.Palette.Width > 0 {
+				t.widths[i] = max(t.widths[i], min(width, widestColumn))
 			}
 		}
 	}
@@ -141,14 +137,6 @@ func (t *TableStream) measure(rows [][]Cell) {
 // named returns a test for the columns with these headers.
 func (t *TableStream) named(headers ...string) func(column int) bool {
 	return func(column int) bool { return t.Headers != nil && slices.Contains(headers, t.Headers[column]) }
-}
-
-// limit returns how wide text may make its column.
-func (t *TableStream) limit(text string) int {
-	if t.Palette.Width == 0 && len(text) > widestColumn {
-		return 0
-	}
-	return widestColumn
 }
 
 // excess returns by how much a row would be wider than the terminal.
@@ -200,7 +188,12 @@ func (t *TableStream) paint(cell Cell, width int) string {
 	return strings.Join(lines, "\n")
 }
 
-func align(rows [][]string, gap string) (string, error) {
+// join returns the lines of rows whose cells are padded. Only on a terminal do cells have
+// several lines, and need tablewriter, which is slow on thousands of rows.
+func (t *TableStream) join(rows [][]string, gap string) (lines []string, err error) {
+	if t.Palette.Width == 0 {
+		return textsOf(rows, func(cells []string) string { return strings.Join(cells, gap) }), nil
+	}
 	var out bytes.Buffer
 	table := tablewriter.NewTable(&out,
 		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
@@ -213,9 +206,6 @@ func align(rows [][]string, gap string) (string, error) {
 		tablewriter.WithRowAlignment(tw.AlignLeft),
 		tablewriter.WithTrimSpace(tw.Off),
 	)
-	if err := table.Bulk(rows); err != nil {
-		return "", err
-	}
-	err := table.Render()
-	return out.String(), err
+	err = errors.Join(table.Bulk(rows), table.Render())
+	return slices.Collect(strings.Lines(out.String())), err
 }

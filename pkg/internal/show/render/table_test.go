@@ -91,7 +91,7 @@ func TestOneWideCellPadsNoOtherRow(t *testing.T) {
 	if err := Table(&out, Palette{}, [][]Cell{Cells("NAME", "HOLDER", "STATE"), Cells("a", wide, "Held"), Cells("b", "b-0", "Held")}); err != nil {
 		t.Fatal(err)
 	}
-	if got, want := strings.Replace(out.String(), wide, "WIDE", 1), "NAME   HOLDER   STATE\na      WIDE         Held\nb      b-0      Held\n"; got != want {
+	if got, want := strings.Replace(out.String(), wide, "WIDE", 1), "NAME   HOLDER   STATE\na      WIDE   Held\nb      b-0      Held\n"; got != want {
 		t.Errorf("got %.200q, want %q", got, want)
 	}
 }
