@@ -26,10 +26,12 @@ const (
 // read leaves an estimate at its upper bound.
 func ForAudit(ctx context.Context, client *cluster.Client, q election.Question) (answer *election.Answer, seen failover.Seen, err error) {
 	q.Depth = election.DepthEverything
+	s := newReader(client, q)
+	s.audits = true
 	search, stop := context.WithTimeout(ctx, longestSearch)
 	defer stop()
 	together(func() { seen = releasers(search, client, q.Namespace) }, func() {
-		if answer, err = Live(ctx, client, q); err != nil {
+		if answer, err = s.readUnlessStalled(ctx, s.pastStallLimit); err != nil {
 			stop()
 		}
 	})

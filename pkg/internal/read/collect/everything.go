@@ -21,7 +21,7 @@ import (
 // readEverything reads what could explain the state of the elections. What only
 // explains a failure is read only for the locks that nobody renews.
 func (s *reader) readEverything(ctx context.Context) {
-	s.follow(ctx, atOnce(neighbours, webhooks), atOnce(emptyConfigMaps, intendedLocks), movedLocks)
+	s.follow(ctx, atOnce(neighbours, s.webhooks), atOnce(emptyConfigMaps, intendedLocks), movedLocks)
 	s.readManagedTime(ctx)
 	s.confirm(ctx, s.answer().All)
 	s.follow(ctx, strayWorkloads)
@@ -99,7 +99,10 @@ func strayWorkloads(k known) []need {
 	return lists(snapshot.Pods, "")
 }
 
-func webhooks(known) []need {
+func (s *reader) webhooks(known) []need {
+	if s.audits { // None of its rules is about them.
+		return nil
+	}
 	return []need{list(snapshot.ValidatingWebhooks, ""), list(snapshot.MutatingWebhooks, "")}
 }
 

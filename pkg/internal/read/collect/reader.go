@@ -3,7 +3,6 @@ package collect
 import (
 	"context"
 	"sync"
-	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
@@ -20,8 +19,7 @@ func Live(ctx context.Context, client *cluster.Client, q election.Question) (*el
 // watch from.
 func LiveWithVersions(ctx context.Context, client *cluster.Client, q election.Question) (*election.Answer, map[cluster.Query]string, error) {
 	s := newReader(client, q)
-	// --request-timeout replaces the limit.
-	answer, err := s.readUnlessStalled(ctx, func(stall time.Duration) bool { return stall >= cluster.StallLimit && client.Timeout() == 0 })
+	answer, err := s.readUnlessStalled(ctx, s.pastStallLimit)
 	return answer, s.versions, err
 }
 
@@ -30,6 +28,7 @@ func LiveWithVersions(ctx context.Context, client *cluster.Client, q election.Qu
 type reader struct {
 	client *cluster.Client
 	q      election.Question
+	audits bool
 	// manyPods is the constant of that name, except in tests.
 	manyPods int
 

@@ -41,3 +41,8 @@ func (s *reader) readUnlessStalled(ctx context.Context, tooLong func(time.Durati
 	s.snap.Stall = seen.Load()
 	return answer, err
 }
+
+// pastStallLimit is never true with --request-timeout, which replaces the limit.
+func (s *reader) pastStallLimit(stall time.Duration) bool {
+	return stall >= cluster.StallLimit && s.client.Timeout() == 0
+}
