@@ -50,18 +50,6 @@ func (s *Snapshot) Objects() []Object {
 	for _, f := range s.ProbeFailures {
 		add(Events, f.object())
 	}
-	s.surroundings(add)
-	slices.SortFunc(objects, func(a, b Object) int {
-		return cmp.Or(
-			cmp.Compare(a.GetObjectKind().GroupVersionKind().Kind, b.GetObjectKind().GroupVersionKind().Kind),
-			cmp.Compare(a.GetNamespace(), b.GetNamespace()),
-			cmp.Compare(a.GetName(), b.GetName()),
-		)
-	})
-	return objects
-}
-
-func (s *Snapshot) surroundings(add func(Resource, Object)) {
 	for name, labels := range s.NamespaceLabels {
 		add(Namespaces, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}})
 	}
@@ -86,6 +74,14 @@ func (s *Snapshot) surroundings(add func(Resource, Object)) {
 	for access, allowed := range s.Allowed {
 		add(AccessReviews, access.object(allowed))
 	}
+	slices.SortFunc(objects, func(a, b Object) int {
+		return cmp.Or(
+			cmp.Compare(a.GetObjectKind().GroupVersionKind().Kind, b.GetObjectKind().GroupVersionKind().Kind),
+			cmp.Compare(a.GetNamespace(), b.GetNamespace()),
+			cmp.Compare(a.GetName(), b.GetName()),
+		)
+	})
+	return objects
 }
 
 func objectMeta(key Key, created time.Time, owner WorkloadRef) metav1.ObjectMeta {

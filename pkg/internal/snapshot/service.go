@@ -32,10 +32,6 @@ type Backend struct {
 	Ready bool
 }
 
-func (s *Snapshot) addService(in *corev1.Service) {
-	s.Services[KeyOf(in)] = &Service{Key: KeyOf(in), Selector: in.Spec.Selector, External: in.Spec.Type == corev1.ServiceTypeExternalName}
-}
-
 func (s *Snapshot) addSlice(in *discoveryv1.EndpointSlice) {
 	slice := &Slice{Key: KeyOf(in), Service: cmp.Or(in.Labels[discoveryv1.LabelServiceName], in.Name)}
 	for _, e := range in.Endpoints {

@@ -148,13 +148,13 @@ func (s *Snapshot) addSurroundings(obj Object, brief bool) {
 			s.EmptyConfigMaps[KeyOf(o)] = o.CreationTimestamp.UTC()
 		}
 	case *corev1.Service:
-		s.addService(o)
+		s.Services[KeyOf(o)] = &Service{Key: KeyOf(o), Selector: o.Spec.Selector, External: o.Spec.Type == corev1.ServiceTypeExternalName}
 	case *corev1.Endpoints: //nolint:staticcheck // Dumps of older clusters have no EndpointSlices.
 		s.addEndpoints(o)
 	case *discoveryv1.EndpointSlice:
 		s.addSlice(o)
 	case *admissionv1.ValidatingWebhookConfiguration:
-		s.addValidating(o)
+		s.addWebhooks(WebhookConfig{ValidatingWebhooks, o.Name}, o.Webhooks)
 	case *admissionv1.MutatingWebhookConfiguration:
 		s.addMutating(o)
 	case *rbacv1.Role:

@@ -59,10 +59,6 @@ func listed[T ~string](list []T, value T) bool {
 	return slices.Contains(list, value) || slices.Contains(list, "*")
 }
 
-func (s *Snapshot) addValidating(in *admissionv1.ValidatingWebhookConfiguration) {
-	s.addWebhooks(WebhookConfig{ValidatingWebhooks, in.Name}, in.Webhooks)
-}
-
 func (s *Snapshot) addMutating(in *admissionv1.MutatingWebhookConfiguration) {
 	var hooks []admissionv1.ValidatingWebhook
 	for _, h := range in.Webhooks {

@@ -56,11 +56,10 @@ func (p *probe) after(since time.Time, transport http.RoundTripper, like *http.R
 }
 
 func (p *probe) run(transport http.RoundTripper, header http.Header) {
-	result := &probeResult{}
-	result.status, result.body, result.err = p.get(transport, header)
+	status, body, err := p.get(transport, header)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	result.at, p.last, p.running = time.Now(), result, false
+	p.last, p.running = &probeResult{time.Now(), status, body, err}, false
 }
 
 func (p *probe) get(transport http.RoundTripper, header http.Header) (status int, body []byte, err error) {

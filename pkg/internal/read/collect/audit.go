@@ -5,8 +5,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/failover"
@@ -15,12 +13,8 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-const (
-	// longestTiming has room for the retry periods of most electors.
-	longestTiming = 6 * time.Second
-	// longestSearch keeps a server that is slow with pods from holding the answer up.
-	longestSearch = 10 * time.Second
-)
+// longestSearch keeps a server that is slow with pods from holding the answer up.
+const longestSearch = 10 * time.Second
 
 // ForAudit answers q, and finds out what else shortens a failover. Whatever of that it cannot
 // read leaves an estimate at its upper bound.
@@ -67,34 +61,4 @@ func releasers(ctx context.Context, client *cluster.Client, namespace string) (s
 		return failover.Seen{}
 	}
 	return seen
-}
-
-// timeRenewals returns the time between two renewals of each lock that is renewed soon enough.
-func timeRenewals(ctx context.Context, client *cluster.Client, locks []*election.Lock) map[snapshot.LockKey]time.Duration {
-	periods, last, waiting := map[snapshot.LockKey]time.Duration{}, map[snapshot.LockKey]time.Time{}, sets.New[snapshot.LockKey]()
-	for _, l := range locks {
-		if age, _ := l.Age(); age <= longestTiming {
-			waiting.Insert(l.Key())
-		}
-	}
-	if len(waiting) == 0 {
-		return nil
-	}
-	// Running out of time is no error.
-	_ = wait.PollUntilContextTimeout(ctx, 500*time.Millisecond, longestTiming, true, func(ctx context.Context) (bool, error) {
-		fresh, _ := Reread(ctx, client, waiting.Clone())
-		for key, reading := range fresh {
-			if len(reading.Locks) == 0 {
-				continue
-			}
-			renewed := reading.Locks[0].RenewTime
-			if before, known := last[key]; known && renewed.After(before) {
-				periods[key] = renewed.Sub(before)
-				waiting.Delete(key)
-			}
-			last[key] = renewed
-		}
-		return len(waiting) == 0, nil
-	})
-	return periods
 }
