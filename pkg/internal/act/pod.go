@@ -134,7 +134,14 @@ func (p clusterPod) follow(ctx context.Context) *atomic.Pointer[sighting] {
 		}
 		last.Store(&sighting{pod, gone})
 	}
-	watch, err := p.client.Watch(ctx, p.query(), "0") // It begins with the pod as it is.
+	// A watch that does not begin at the version of a list is a streaming list, which not every server gives.
+	q := p.query()
+	q.Cached = true
+	var watch *cluster.Watch
+	listing, err := p.client.List(ctx, q, func(snapshot.Object, snapshot.Origin) {}) // The eviction will change the pod.
+	if err == nil {
+		watch, err = p.client.Watch(ctx, q, listing.ResourceVersion)
+	}
 	go func() {
 		if err == nil {
 			_ = watch.Each(func(event cluster.Event) { see(podOf(event.Object), event.Deleted) })

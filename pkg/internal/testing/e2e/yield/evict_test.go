@@ -37,6 +37,8 @@ func TestEvictReleasesTheLock(t *testing.T) {
 	status := &before.Status.ContainerStatuses[0]
 	status.State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: status.State.Running.StartedAt, FinishedAt: metav1.Now()}}
 	must(s.Client.CoreV1().Pods(s.Namespace).UpdateStatus(t.Context(), before, metav1.UpdateOptions{}))
+	// As on a real node, the pod is removed right after that report. Only a watch is sure to see it.
+	must(s.Client.CoreV1().Pods(s.Namespace).Patch(t.Context(), s.leader.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{}))
 
 	result := clitest.JSON[report.YieldList](c.Exits(0).Says("^No leader for at most .*from the eviction")).Items[0]
 	if gap := s.fleet.Terms.Gaps()[0].Duration; !result.Released || result.To.Pod != s.moved().Name || result.NoLeader.AtMostSeconds < gap.Seconds()-1 {
