@@ -138,9 +138,9 @@ func (p clusterPod) follow(ctx context.Context) *atomic.Pointer[sighting] {
 	q := p.query()
 	q.Cached = true
 	var watch *cluster.Watch
-	listing, err := p.client.List(ctx, q, func(snapshot.Object, snapshot.Origin) {}) // The eviction will change the pod.
+	version, err := p.client.List(ctx, q, func(snapshot.Object, snapshot.Origin) {}) // The eviction will change the pod.
 	if err == nil {
-		watch, err = p.client.Watch(ctx, q, listing.ResourceVersion)
+		watch, err = p.client.Watch(ctx, q, version)
 	}
 	go func() {
 		if err == nil {
