@@ -30,7 +30,7 @@ const (
 // readLogs reads why electors restarted, or do not take a lock. Without either, it
 // sends no request.
 func (s *reader) readLogs(ctx context.Context) {
-	requests, killed := logsWanted(s.answer())
+	requests, killed := logsWanted(s.answer(), s.audits)
 	if len(requests) > mostLogs {
 		s.miss(snapshot.PodLogs, "", fmt.Errorf("more than the limit of %d logs are needed; name an election to read its own", mostLogs))
 		requests = requests[:mostLogs]

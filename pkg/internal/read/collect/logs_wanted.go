@@ -24,7 +24,7 @@ type logRequest struct {
 
 // logsWanted returns the logs that matter, the most urgent first, and the pods whose
 // containers the kubelet may have stopped for a probe.
-func logsWanted(a *election.Answer) (requests []logRequest, killed []*snapshot.Pod) {
+func logsWanted(a *election.Answer, audits bool) (requests []logRequest, killed []*snapshot.Pod) {
 	want := func(r logRequest) {
 		if !slices.Contains(requests[:min(len(requests), mostLogs)], r) {
 			requests = append(requests, r)
@@ -58,6 +58,9 @@ func logsWanted(a *election.Answer) (requests []logRequest, killed []*snapshot.P
 		}
 	}
 	for _, e := range a.Elections {
+		if audits && e.Primary().Who.Pod != nil {
+			continue // An audit tells no past, so these logs could only show it who the holder is.
+		}
 		survivors := past.Survivors(e)
 		for _, pod := range survivors[:min(len(survivors), podsPerLock)] {
 			if len(requests) < mostLogs {
