@@ -9,7 +9,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -45,7 +45,7 @@ func runDescribe(ctx context.Context, s *scope) error {
 		return err
 	}
 	// A healthy election is described quickly. For another, the cause is worth more.
-	if s.client != nil && history.NewPast(answer).ShowsTrouble() {
+	if s.client != nil && collect.LogsMayExplain(answer) {
 		if answer, err = s.ask(ctx, election.DepthEverything); err != nil {
 			return err
 		}

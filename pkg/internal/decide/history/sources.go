@@ -124,7 +124,7 @@ func (fs *facts) addEvent(event *snapshot.Event, resolve func(string) actor) {
 	}
 	ended := func(at time.Time) fact {
 		f := sign(identity, at)
-		f.end = &End{At: at, Sources: []Source{FromEvent}}
+		f.end = &End{At: at, Freed: says == snapshot.Released, Sources: []Source{FromEvent}}
 		return f
 	}
 	switch successor := event.Successor(); says {

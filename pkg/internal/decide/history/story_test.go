@@ -270,7 +270,7 @@ func TestStories(t *testing.T) {
 		{
 			"a lock that was released for a dead holder",
 			[]clue{became("a_1", 0), event(snapshot.ReasonRelease, snapshot.ReleaseMessage("ann", "a_1", second(50), "it exited"), 52, 52), record{"b_1", old, 53, 99, 100, 9}.clue},
-			"a:50 _:3 b:47", "a stopped leading (cause: not known)",
+			"a:50 _:3 b:47", "a ended, and auto-release freed its lock (cause: not known)",
 		},
 		{
 			"a holder that has stopped renewing may work until its term runs out",

@@ -51,6 +51,8 @@ type End struct {
 	Lost bool
 	// Released is set if it gave the lock up.
 	Released bool
+	// Freed is set if auto-release did that for it, after its process had ended.
+	Freed bool
 	// Yielded is set if kubectl leader yield ended the term. There is no Cause then.
 	Yielded bool
 	Cause   electorlog.Cause
@@ -98,6 +100,10 @@ func (t *Term) Action() string {
 		return "stepped down for kubectl leader yield"
 	case end.Lost:
 		return "lost the lock"
+	case end.Freed && end.Exit != nil:
+		return fmt.Sprintf("exited with status %d, and auto-release freed its lock", end.Exit.Code)
+	case end.Freed:
+		return "ended, and auto-release freed its lock"
 	case end.Released && (end.Exit == nil || end.Exit.Code == 0): // Otherwise another released it.
 		return "released the lock"
 	case end.Exit != nil && t.Inferred:

@@ -2,6 +2,7 @@ package collect
 
 import (
 	"slices"
+	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
@@ -31,20 +32,20 @@ func logsWanted(a *election.Answer, audits bool) (requests []logRequest, killed 
 		}
 	}
 	past := history.NewPast(a)
-	var restarts []history.Restart
+	var restarts []restart
 	for _, v := range a.Vacancies() {
 		for _, pod := range v.Pods[:min(len(v.Pods), podsPerLock)] {
 			container := election.Elector(pod, v.Primary())
 			want(logRequest{pod: pod, container: container.Name})
 			if status := pod.StatusOf(container); v.Election == nil && status.LastExit != nil {
-				restarts = append(restarts, history.Restart{Pod: pod, Status: status})
+				restarts = append(restarts, restart{pod, status})
 			}
 		}
 	}
-	latestFirst := func(x, y history.Restart) int { return y.Status.LastExit.Finished.Compare(x.Status.LastExit.Finished) }
+	latestFirst := func(x, y restart) int { return y.status.LastExit.Finished.Compare(x.status.LastExit.Finished) }
 	for _, e := range a.Elections {
 		if e.State != election.Heartbeat {
-			own := slices.SortedStableFunc(slices.Values(past.Restarts(e)), latestFirst)
+			own := slices.SortedStableFunc(slices.Values(restartsOf(a, e)), latestFirst)
 			restarts = append(restarts, own[:min(len(own), podsPerLock)]...)
 		}
 	}
@@ -52,16 +53,16 @@ func logsWanted(a *election.Answer, audits bool) (requests []logRequest, killed 
 
 	for _, r := range restarts {
 		// A container that has ended for good has no later run.
-		want(logRequest{r.Pod, r.Status.Name, !r.Status.Started.IsZero() || r.Status.Waiting != ""})
-		if exit := r.Status.LastExit; exit.Reason != "OOMKilled" && exit.Reason != "Unknown" && !slices.Contains(killed[:min(len(killed), mostLogs)], r.Pod) {
-			killed = append(killed, r.Pod)
+		want(logRequest{r.pod, r.status.Name, !r.status.Started.IsZero() || r.status.Waiting != ""})
+		if exit := r.status.LastExit; exit.Reason != "OOMKilled" && exit.Reason != "Unknown" && !slices.Contains(killed[:min(len(killed), mostLogs)], r.pod) {
+			killed = append(killed, r.pod)
 		}
 	}
 	for _, e := range a.Elections {
 		if audits && e.Primary().Who.Pod != nil {
 			continue // An audit tells no past, so these logs could only show it who the holder is.
 		}
-		survivors := past.Survivors(e)
+		survivors := survivorsOf(a, past, e)
 		for _, pod := range survivors[:min(len(survivors), podsPerLock)] {
 			if len(requests) < mostLogs {
 				want(logRequest{pod: pod, container: election.Elector(pod, e.Primary()).Name})
@@ -70,9 +71,66 @@ func logsWanted(a *election.Answer, audits bool) (requests []logRequest, killed 
 	}
 	// The present runs say least, and are left out without a word if there is no room.
 	for _, r := range restarts {
-		if len(requests) < mostLogs && !r.Status.Started.IsZero() {
-			want(logRequest{pod: r.Pod, container: r.Status.Name})
+		if len(requests) < mostLogs && !r.status.Started.IsZero() {
+			want(logRequest{pod: r.pod, container: r.status.Name})
 		}
 	}
 	return requests, killed
+}
+
+// LogsMayExplain reports whether an election is not Held, or has a replica whose log may show a loss.
+func LogsMayExplain(a *election.Answer) bool {
+	past := history.NewPast(a)
+	return slices.ContainsFunc(a.Elections, func(e *election.Election) bool {
+		return e.Troubled() || len(restartsOf(a, e)) > 0 || len(survivorsOf(a, past, e)) > 0
+	})
+}
+
+// restart is an elector's container that has ended lately.
+type restart struct {
+	pod    *snapshot.Pod
+	status snapshot.ContainerStatus
+}
+
+func restartsOf(a *election.Answer, e *election.Election) (restarts []restart) {
+	for _, pod := range a.PodIndex.Replicas(e) {
+		status := pod.StatusOf(election.Elector(pod, e.Primary()))
+		if exit := status.LastExit; exit != nil && e.Primary().Now.Sub(exit.Finished) <= history.Lately {
+			restarts = append(restarts, restart{pod, status})
+		}
+	}
+	return restarts
+}
+
+// survivorsOf returns the replicas that may have lost the lock of e lately, and still run the
+// same process. Only their logs show whether they went on as standbys.
+func survivorsOf(a *election.Answer, past *history.Past, e *election.Election) (pods []*snapshot.Pod) {
+	const clockError = 5 * time.Second
+	l := e.Primary()
+	runsSince := func(pod *snapshot.Pod, t time.Time) bool {
+		started := pod.StatusOf(election.Elector(pod, l)).Started
+		return pod != l.Who.Pod && pod.Running() && !started.IsZero() && !started.After(t)
+	}
+	if e.State == election.Heartbeat || !l.Expires() || l.Now.Sub(l.Acquired()) > history.Lately {
+		return nil
+	}
+	// A story is costly, and one held lock alone names no former leader.
+	if e.Troubled() || len(e.Locks) > 1 || len(a.PodIndex.Events(e)) > 0 || past.MayShowLoss(e) {
+		story := past.Story(e)
+		for _, t := range slices.Backward(story.Terms) {
+			if t.Pod != nil && runsSince(t.Pod, t.Last) && !slices.Contains(pods, t.Pod) {
+				pods = append(pods, t.Pod)
+			}
+		}
+		if story.Former() != nil {
+			return pods
+		}
+	}
+	if l.Transitions == 0 && l.Acquired().Sub(l.Object.GetCreationTimestamp().Time) > clockError {
+		return nil
+	}
+	// Nothing names the last leader. If no replica is older than a term, there was none among them.
+	return slices.DeleteFunc(a.PodIndex.Replicas(e), func(pod *snapshot.Pod) bool {
+		return !runsSince(pod, l.Acquired().Add(-l.Length()-clockError))
+	})
 }

@@ -36,7 +36,7 @@ func TestAutoReleaseAfterEachKindOfEnd(t *testing.T) {
 
 	slowly(t, func() error {
 		return errors.Join(
-			matches(c.ask("timeline", "-o", "json"), 0, `"type":"Ended".*`+first, `"type":"Ended".*`+identity),
+			matches(c.ask("timeline", "-o", "json"), 0, `"type":"Ended".*`+first, `"type":"Ended".*`+identity, "auto-release freed its lock"),
 			matches(c.ask("doctor", "--fail-on=error"), 0),
 			matches(c.ask("describe", cart), 0, "released the lock of "+first, "released the lock of "+identity),
 		)
