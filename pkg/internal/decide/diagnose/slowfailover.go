@@ -16,7 +16,7 @@ func auditSlowFailover(p *pass) {
 	unsteady, untimed := 0, 0
 	for _, f := range p.Audit.Forecasts {
 		switch {
-		case f.NodeLoss.Length() > p.Audit.MaxGap: // A drain is expected to take no longer.
+		case max(f.Drain.Length(), f.NodeLoss.Length()) > p.Audit.MaxGap:
 			p.report(p.slowFailover(f))
 		case f.Unsteady():
 			unsteady++

@@ -20,13 +20,13 @@ func TestEstimates(t *testing.T) {
 	t.Parallel()
 	alone := &Standbys{}
 	for want, edits := range map[string][]func(*model){
-		"<=25s 17s":     {func(*model) {}, func(m *model) { m.standbys = nil }},
+		"<=17s 17s":     {func(*model) {}, func(m *model) { m.standbys = nil }},
 		"17s 17s":       {func(m *model) { m.release = leftToExpire }},
 		"2s 17s":        {func(m *model) { m.release = released }},
 		"1s 15s":        {func(m *model) { m.release, m.watches = released, true }},
-		"<=34s 6m11s":   {func(m *model) { m.standbys = alone }, func(m *model) { m.standbys = &Standbys{2, SameNode} }},
+		"<=21s 6m11s":   {func(m *model) { m.standbys = alone }, func(m *model) { m.standbys = &Standbys{2, SameNode} }},
 		"5s 6m11s":      {func(m *model) { m.standbys, m.release = alone, released }},
-		"<=34s manual":  {func(m *model) { m.standbys, m.workloadKind = alone, snapshot.KindStatefulSet }},
+		"<=21s manual":  {func(m *model) { m.standbys, m.workloadKind = alone, snapshot.KindStatefulSet }},
 		"0s manual":     {func(m *model) { m.standbys, m.workloadKind = alone, election.KindStaticPod }},
 		"0s 17s":        {func(m *model) { m.workloadKind = snapshot.KindDaemonSet }},
 		"manual manual": {func(m *model) { m.standbys, m.bare = alone, true }},

@@ -60,11 +60,6 @@ func (m model) expiry() time.Duration {
 	return m.lease + m.period
 }
 
-// longestExpiry is the most that expiry can be. The leader renews as it ends. A standby polls at
-// up to 2.2 periods, and needs one poll to see that renewal, and one to see it expire. A second
-// is for their requests.
-func (m model) longestExpiry() time.Duration { return m.lease + m.period*22/5 + time.Second }
-
 // handover is from the leader's end to a takeover of the released lock.
 func (m model) handover() time.Duration {
 	if m.watches || m.standbys == nil {
@@ -93,10 +88,8 @@ func (m model) drain() Estimate {
 		return estimate(About, wait+handover)
 	case m.release == leftToExpire:
 		return estimate(About, wait+m.expiry())
-	case !m.standbys.Elsewhere(): // The replacement may start more slowly than the leader did.
-		wait += usualStartup
 	}
-	return estimate(AtMost, wait+m.longestExpiry())
+	return estimate(AtMost, wait+m.expiry())
 }
 
 func (m model) nodeLoss() Estimate {

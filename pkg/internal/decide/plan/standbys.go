@@ -113,6 +113,8 @@ func noStandby(p *Plan) verdict {
 	switch {
 	case p.HoldsSide():
 		return verdict{}
+	case !p.StandbysKnown && p.Method == Ask && !p.Force:
+		return objection(warn, "whether there is a standby is not known (%s); if there is none, the leader keeps leading", h.Evidence)
 	case !p.StandbysKnown:
 		return objection(warn, "whether there is a standby is not known (%s); if there is none, nobody leads until the old leader is back", h.Evidence)
 	case len(p.Standbys) == 0 && p.Method == Evict && h.Condition != election.Healthy, p.Method == Release && p.Avoid.IsZero():

@@ -121,7 +121,7 @@ func auditLegend(w io.Writer, palette Palette, rows []audit.Shared) {
 	}
 	legend := "DRAIN and NODE-LOSS are the expected times without a leader."
 	if has(failover.AtMost) {
-		legend += ` "<=" is an upper bound, unless the retry period is longer than assumed. A controller that releases its lock is faster.`
+		legend += ` "<=" is expected if the controller does not release its lock, which is not known. If it does, it is faster.`
 	}
 	if has(failover.Manual) {
 		legend += ` "manual" lasts until somebody acts.`

@@ -106,11 +106,7 @@ func TestAuditForetellsWhatHappens(t *testing.T) {
 		last := gaps[len(gaps)-1]
 		estimate, happened := *c.estimate.Seconds, last.To.Sub(last.From).Seconds()
 		t.Logf("%-22s %-6s %2.0fs; nobody led for %4.1fs", c.name, c.estimate.Estimate, estimate, happened)
-		wrong := math.Abs(estimate-happened) > max(happened/4, 3)
-		if c.want == failover.AtMost {
-			wrong = happened > estimate
-		}
-		if wrong && *handovers > 0 {
+		if onlyBound := c.releases && !c.handedOver; *handovers > 0 && math.Abs(estimate-happened) > max(happened/4, 3) && (!onlyBound || happened > estimate) {
 			t.Errorf("%s: the estimate is too far off", c.name)
 		}
 	}
