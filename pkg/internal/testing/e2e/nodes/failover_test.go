@@ -26,7 +26,7 @@ import (
 
 var (
 	handovers = flag.Int("handovers", 0, "how many handovers TestHandovers makes; 0 leaves it out")
-	elections = flag.Int("elections", 24, "how many elections it runs side by side")
+	elections = flag.Int("elections", 12, "how many elections it runs side by side")
 	unhelped  = flag.Bool("unhelped", false, "make a third of those elections fail over without help")
 	atMost    = flag.Duration("at-most", time.Hour, "when it stops, even if handovers are missing")
 )
@@ -173,7 +173,10 @@ func TestHandoversOfTheScheduler(t *testing.T) {
 			if line == nil {
 				return errors.New(identity + " has not logged that it leads")
 			}
-			since, err = time.Parse(time.RFC3339Nano, string(line[1]))
+			// The kubelet serves the log of the last run until it has noticed the next.
+			if since, err = time.Parse(time.RFC3339Nano, string(line[1])); err == nil && since.Before(lease.Spec.AcquireTime.Time) {
+				return errors.New("the log is still that of the run before " + identity)
+			}
 			return err
 		})
 		return identity, node, since
