@@ -43,19 +43,16 @@ func newFailover(e failover.Estimate) Failover {
 
 // NewAudits returns the list that audit prints.
 func NewAudits(result audit.Result) List[Audit] {
-	list := NewList[Audit](result.Answer, nil)
+	list := NewList(result.Answer, Each(result.Rows, func(r audit.Row) Audit { return newAudit(result.Context, r) }))
 	list.NotChecked = NewUnchecked(result.Unchecked)
-	for _, r := range result.Rows {
-		list.Items = append(list.Items, newAudit(result.Context, r))
-	}
 	return list
 }
 
 func newAudit(context string, r audit.Row) Audit {
 	out := Audit{
-		Header: NewHeader("Audit", r.Key), Context: context, Workload: r.Workload.String(), NoElection: r.NoElection,
+		Header: newHeader("Audit", r.Key), Context: context, Workload: r.Workload.String(), NoElection: r.NoElection,
 		DurationSeconds: r.Lease.Seconds(), AfterDrain: newFailover(r.Drain), AfterNodeLoss: newFailover(r.NodeLoss),
-		Basis: r.Basis, Findings: append([]Finding{}, NewFindings(r.Findings)...),
+		Basis: r.Basis, Findings: Each(r.Findings, newFinding),
 	}
 	if r.Election != nil {
 		out.State = r.Election.State

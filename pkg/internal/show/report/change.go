@@ -9,4 +9,4 @@ type Change struct {
 }
 
 // NewChange reports on c.
-func NewChange(c history.Change) Change { return Change{NewHeader("Change", c.Election), c} }
+func NewChange(c history.Change) Change { return Change{newHeader("Change", c.Election), c} }

@@ -6,6 +6,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -67,11 +68,9 @@ type Lock struct {
 
 // NewElection reports on e.
 func NewElection(e *election.Election, pods *election.PodIndex) Election {
-	out := Election{Header: NewHeader("Election", e.Key), State: e.State, Notes: e.Notes}
+	out := Election{Header: newHeader("Election", e.Key), State: e.State, Notes: e.Notes}
 	out.Metadata.Labels = e.Primary().Object.GetLabels()
-	for _, l := range e.Locks {
-		out.Locks = append(out.Locks, newLock(e, l))
-	}
+	out.Locks = Each(e.Locks, func(l *election.Lock) Lock { return newLock(e, l) })
 	if e.Unread() {
 		out.Locks = []Lock{}
 	}
@@ -79,7 +78,7 @@ func NewElection(e *election.Election, pods *election.PodIndex) Election {
 		out.Leader = out.Locks[0].HeldBy
 	}
 	if standbys, known := pods.Standbys(e, e.Primary()); known && !e.Unread() {
-		out.Standbys = NewHolders(standbys)
+		out.Standbys = Each(standbys, newHolder)
 	}
 	return out
 }
@@ -102,7 +101,7 @@ func newLock(e *election.Election, l *election.Lock) Lock {
 		out.RenewAgeSeconds, out.RenewSource = ptr.To(int64(age.Seconds())), l.Source
 	}
 	if l.Holder != "" && e.State != election.Heartbeat {
-		out.HeldBy = ptr.To(NewHolder(l.Who))
+		out.HeldBy = ptr.To(newHolder(l.Who))
 		if l.Who.Condition != election.Healthy && l.Status == election.LockLive && l.Expires() {
 			out.HeldBy.TakeoverSeconds = ptr.To(int64(l.Remaining().Seconds()))
 		}
@@ -122,23 +121,10 @@ func printable(t time.Time) time.Time {
 	return t
 }
 
-// NewHolder reports on h.
-func NewHolder(h election.Holder) Holder {
-	out := Holder{
+func newHolder(h election.Holder) Holder {
+	return Holder{
 		Identity: h.Identity, Pod: h.PodKey.Name, PodNamespace: h.PodKey.Namespace, Node: h.Node, Zone: h.Zone,
 		Workload: h.Workload.String(), Revision: h.Revision, Match: h.Match, Evidence: h.Evidence, Condition: h.Condition,
+		Pods: Each(h.Pods, (*snapshot.Pod).String),
 	}
-	for _, pod := range h.Pods {
-		out.Pods = append(out.Pods, pod.String())
-	}
-	return out
-}
-
-// NewHolders never returns nil.
-func NewHolders(holders []election.Holder) []Holder {
-	out := make([]Holder, len(holders))
-	for i, h := range holders {
-		out[i] = NewHolder(h)
-	}
-	return out
 }

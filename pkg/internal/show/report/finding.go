@@ -30,23 +30,18 @@ type Finding struct {
 	Commands []string `json:"commands,omitempty"`
 }
 
-// NewFindings reports on findings.
-func NewFindings(findings []diagnose.Finding) []Finding {
-	var out []Finding
-	for _, f := range findings {
-		out = append(out, Finding{
-			Header: NewHeader("Finding", f.Subject.Key), WorkloadKind: f.Subject.WorkloadKind,
-			Code: f.Code, Severity: f.Severity.String(), Cause: f.Cause, Message: f.Message, Evidence: f.Evidence,
-			Remedy: strings.Join(slices.Concat([]string{f.Advice}, f.Commands), "\n"), Commands: f.Commands,
-		})
+func newFinding(f diagnose.Finding) Finding {
+	return Finding{
+		Header: newHeader("Finding", f.Subject.Key), WorkloadKind: f.Subject.WorkloadKind,
+		Code: f.Code, Severity: f.Severity.String(), Cause: f.Cause, Message: f.Message, Evidence: f.Evidence,
+		Remedy: strings.Join(slices.Concat([]string{f.Advice}, f.Commands), "\n"), Commands: f.Commands,
 	}
-	return out
 }
 
 // NewDiagnosis returns the list that doctor prints.
 // context is empty unless several were read.
 func NewDiagnosis(context string, answer *election.Answer, result diagnose.Result) List[Finding] {
-	list := NewList(answer, NewFindings(result.Findings))
+	list := NewList(answer, Each(result.Findings, newFinding))
 	list.NotChecked = NewUnchecked(result.Unchecked)
 	for i := range list.Items {
 		list.Items[i].Context = context
@@ -63,10 +58,7 @@ func NewUnchecked(unchecked []diagnose.Unchecked) []NotChecked {
 			entry.Reason = snapshot.Because(fmt.Sprintf("%s, for %d namespaces", u.Reason, u.Namespaces))
 		}
 		if len(u.Codes) > 0 {
-			codes := make([]string, len(u.Codes))
-			for i, code := range u.Codes {
-				codes[i] = string(code)
-			}
+			codes := Each(u.Codes, func(code diagnose.Code) string { return string(code) })
 			entry.Consequence = "may hide " + strings.Join(codes, ", ")
 		}
 		list = append(list, entry)
@@ -84,9 +76,7 @@ type Rule struct {
 
 // NewRules reports on rules.
 func NewRules(rules []diagnose.Rule) List[Rule] {
-	var items []Rule
-	for _, r := range rules {
-		items = append(items, Rule{NewHeader("Rule", snapshot.Key{Name: string(r.Code)}), r.Code, r.Severity.String(), r.Summary})
-	}
-	return NewList(nil, items)
+	return NewList(nil, Each(rules, func(r diagnose.Rule) Rule {
+		return Rule{newHeader("Rule", snapshot.Key{Name: string(r.Code)}), r.Code, r.Severity.String(), r.Summary}
+	}))
 }

@@ -27,14 +27,9 @@ type Metadata struct {
 	Labels    map[string]string `json:"labels,omitempty"`
 }
 
-// NewHeader returns the header of an item about the election key.
-func NewHeader(kind string, key snapshot.Key) Header {
+// newHeader returns the header of an item about the election key.
+func newHeader(kind string, key snapshot.Key) Header {
 	return Header{APIVersion: APIVersion, Kind: kind, Metadata: Metadata{Namespace: key.Namespace, Name: key.Name}}
-}
-
-// Key returns the election that the item is about.
-func (h Header) Key() snapshot.Key {
-	return snapshot.Key{Namespace: h.Metadata.Namespace, Name: h.Metadata.Name}
 }
 
 // List is a Kubernetes List that also says what its items do not cover.
@@ -55,6 +50,15 @@ func NewList[Item any](answer *election.Answer, items []Item) List[Item] {
 		list.Time, list.Clock, list.NotChecked = answer.Snapshot.Now.Truncate(time.Millisecond), answer.Snapshot.Clock, Gaps(answer.Gaps)
 	}
 	return list
+}
+
+// Each returns a report on each item. It never returns nil, which JSON would print as null.
+func Each[Item, Report any](items []Item, reportOn func(Item) Report) []Report {
+	reports := make([]Report, len(items))
+	for i, item := range items {
+		reports[i] = reportOn(item)
+	}
+	return reports
 }
 
 // Append adds the list of one of several contexts. Each has its own clock, so l gets no Time.

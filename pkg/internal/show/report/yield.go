@@ -77,25 +77,20 @@ type YieldList struct {
 
 // NewYieldList reports on a whole command, but for its Context and Server.
 func NewYieldList(answer *election.Answer, results []*plan.Result, left plan.LeftOut) YieldList {
-	items := make([]Yield, len(results))
-	for i, r := range results {
-		items[i] = NewYield(r)
-	}
-	list := YieldList{List: NewList(answer, items)}
+	list := YieldList{List: NewList(answer, Each(results, newYield))}
 	for _, key := range left.Elsewhere {
 		list.OtherNamespaces = append(list.OtherNamespaces, Metadata{Namespace: key.Namespace, Name: key.Name})
 	}
 	return list
 }
 
-// NewYield reports on r.
-func NewYield(r *plan.Result) Yield {
-	out := Yield{Header: NewHeader("Yield", r.Election.Key), Outcome: r.Outcome, ElapsedSeconds: r.Took.Round(time.Millisecond).Seconds()}
+func newYield(r *plan.Result) Yield {
+	out := Yield{Header: newHeader("Yield", r.Election.Key), Outcome: r.Outcome, ElapsedSeconds: r.Took.Round(time.Millisecond).Seconds()}
 	if p := r.Plan; p != nil {
 		out.Method, out.Lock, out.Action = r.Method(), p.Lock.Kind, p.Action()
-		out.From, out.Warnings = ptr.To(NewHolder(p.Leader())), slices.Concat(p.Warnings, r.Warnings)
+		out.From, out.Warnings = ptr.To(newHolder(p.Leader())), slices.Concat(p.Warnings, r.Warnings)
 		if p.StandbysKnown {
-			out.Standbys = NewHolders(p.Standbys)
+			out.Standbys = Each(p.Standbys, newHolder)
 		}
 		for _, h := range p.Standbys {
 			if p.Doubtful(h) {
@@ -111,7 +106,7 @@ func NewYield(r *plan.Result) Yield {
 	out.OldLeader = OldLeader{r.OldLeader.State, r.OldLeader.Message, r.OldLeader.Check}
 	out.NoLeader = NoLeader{r.NoLeader.AtMost.Round(time.Millisecond).Seconds(), r.NoLeader.Since}
 	if r.Successor.Identity != "" {
-		out.To = ptr.To(NewHolder(r.Successor))
+		out.To = ptr.To(newHolder(r.Successor))
 	}
 	if r.Err != nil {
 		out.Error = r.Err.Error()
