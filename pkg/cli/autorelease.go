@@ -16,7 +16,6 @@ import (
 )
 
 type autoReleaseOptions struct {
-	*scope
 	writeFlags
 	listen string
 }
@@ -45,8 +44,7 @@ annotate a Lease or its holder's pod with ` + plan.OptOutKey + `=false.
 			kubectl leader auto-release -n shop --dry-run`),
 		ValidArgsFunction: completer{env}.names,
 		RunE: flags.runE(env, func(ctx context.Context, s *scope) error {
-			o.scope = s
-			return untilInterrupted(ctx, o.run)
+			return unlessInterrupted(ctx, o.run(ctx, s))
 		}),
 	}
 	flags.addAllNamespaces(cmd.Flags())
@@ -56,10 +54,10 @@ annotate a Lease or its holder's pod with ` + plan.OptOutKey + `=false.
 	return cmd
 }
 
-func (o *autoReleaseOptions) run(ctx context.Context) error {
+func (o *autoReleaseOptions) run(ctx context.Context, s *scope) error {
 	var named []*election.Election
-	if len(o.question.Refs) > 0 {
-		answer, err := o.readAll(ctx, election.DepthNames)
+	if len(s.question.Refs) > 0 {
+		answer, err := s.readAll(ctx, election.DepthNames)
 		if err != nil {
 			return err
 		}
@@ -76,21 +74,21 @@ func (o *autoReleaseOptions) run(ctx context.Context) error {
 	}
 	metrics := exporter.NewReleases()
 	releaser := &act.AutoReleaser{
-		Client: o.client, Namespace: o.question.Namespace, DryRun: o.dryRun != dryRunNone, OnServer: o.dryRun == dryRunServer,
+		Client: s.client, Namespace: s.question.Namespace, DryRun: o.dryRun != dryRunNone, OnServer: o.dryRun == dryRunServer,
 		Keep: func(l lock.Lock) bool {
 			isNamed := slices.ContainsFunc(named, func(e *election.Election) bool { return e.Key == election.KeyOf(l) })
-			return isNamed || len(named) == 0 && o.selector.Matches(labels.Set(l.Object.GetLabels()))
+			return isNamed || len(named) == 0 && s.selector.Matches(labels.Set(l.Object.GetLabels()))
 		},
 		OnDecision: func(d plan.Decision) {
 			metrics.Count(d)
-			render.Decision(o.env.Out, o.env.palette(o.env.Out), d, o.dryRunSuffix())
+			render.Decision(s.env.Out, s.env.palette(s.env.Out), d, o.dryRunSuffix())
 		},
 		OnWatch: func(lost error) {
 			metrics.Up.Store(lost == nil)
 			if lost != nil {
-				o.env.warn("nothing is released until the watches are back: %v", lost)
+				s.env.warn("nothing is released until the watches are back: %v", lost)
 			} else {
-				render.Line(o.env.ErrOut, "Watching for holders that end (%s); metrics are on http://%s/metrics", o.clusterName(), listener.Addr())
+				render.Line(s.env.ErrOut, "Watching for holders that end (%s); metrics are on http://%s/metrics", s.clusterName(), listener.Addr())
 			}
 		},
 	}

@@ -10,20 +10,15 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
-// contextFlags make a command read several clusters.
-type contextFlags struct {
-	all      bool
-	patterns []string
-}
-
+// addContexts lets a command read several clusters.
 func (f *scopeFlags) addContexts(flags *pflag.FlagSet) {
-	flags.BoolVar(&f.contexts.all, "all-contexts", false, "Read every context of the kubeconfig")
-	flags.StringSliceVar(&f.contexts.patterns, "contexts", nil, "Read these contexts: names, or patterns such as 'prod-*', with commas between them")
+	flags.BoolVar(&f.allContexts, "all-contexts", false, "Read every context of the kubeconfig")
+	flags.StringSliceVar(&f.contexts, "contexts", nil, "Read these contexts: names, or patterns such as 'prod-*', with commas between them")
 }
 
 // toFleet returns the scopes that the flags ask for: one, or one for each context.
 func (f *scopeFlags) toFleet(env *environment, args []string) (*fleet, error) {
-	if !f.contexts.all && f.contexts.patterns == nil {
+	if !f.allContexts && f.contexts == nil {
 		s, err := f.toScope(env, args)
 		return &fleet{env: env, members: []*member{{scope: s}}}, err
 	}
@@ -57,18 +52,18 @@ func (f *scopeFlags) toFleet(env *environment, args []string) (*fleet, error) {
 
 func (f *scopeFlags) chooseContexts(config *kubeconfig.Source) ([]*kubeconfig.Source, error) {
 	switch {
-	case f.contexts.all && f.contexts.patterns != nil:
+	case f.allContexts && f.contexts != nil:
 		return nil, usagef("give either --all-contexts or --contexts")
 	case len(f.files.paths) > 0:
 		return nil, usagef("--filename cannot be used with --all-contexts or --contexts")
 	case config.FlagForOneCluster() != "":
 		return nil, usagef("%s cannot be used with --all-contexts or --contexts", config.FlagForOneCluster())
-	case f.contexts.all:
+	case f.allContexts:
 		return config.Contexts([]string{"*"})
-	case len(f.contexts.patterns) == 0:
+	case len(f.contexts) == 0:
 		return nil, usagef("--contexts needs names or patterns, such as 'prod-*'")
 	}
-	return config.Contexts(f.contexts.patterns)
+	return config.Contexts(f.contexts)
 }
 
 // inContext returns the environment for one of several contexts. Each line of its

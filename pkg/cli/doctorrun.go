@@ -59,9 +59,7 @@ func (o *doctorOptions) diagnose(ctx context.Context, m *member) (diagnosis, err
 			return diagnosis{}, err
 		}
 	}
-	if !answer.Snapshot.Now.IsZero() {
-		render.Clock(m.env.ErrOut, m.env.palette(m.env.ErrOut), answer.Snapshot)
-	}
+	render.Clock(m.env.ErrOut, m.env.palette(m.env.ErrOut), answer.Snapshot.Clock, answer.Snapshot.Now)
 	options := diagnose.Options{Question: m.question, Kubectl: m.env.kubectl(), Ignore: o.ignore}
 	result := diagnose.Run(answer, options)
 

@@ -36,10 +36,7 @@ func (s statusError) Error() string { return fmt.Sprintf("exit status %d", int(s
 // exitStatus reports err and any failure of standard output. It is the one place
 // that turns errors into statuses.
 func exitStatus(ctx context.Context, w io.Writer, cmd *cobra.Command, err, outErr error) int {
-	var (
-		status statusError
-		usage  usageError
-	)
+	var status statusError
 	if outErr != nil {
 		printError(w, outErr)
 	}
@@ -51,7 +48,7 @@ func exitStatus(ctx context.Context, w io.Writer, cmd *cobra.Command, err, outEr
 		return int(status)
 	case ctx.Err() != nil && !errors.Is(err, watchlog.ErrDropped):
 		render.Line(w, "error: interrupted")
-	case errors.As(err, &usage), !cmd.HasParent():
+	case errors.As(err, new(usageError)), !cmd.HasParent():
 		// Only here may a message have lines: it holds nothing from a cluster.
 		for line := range strings.Lines("error: " + strings.TrimSpace(err.Error())) {
 			render.Line(w, "%s", strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  "))

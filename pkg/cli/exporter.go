@@ -11,13 +11,8 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
-type exporterOptions struct {
-	*scope
-	listen string
-}
-
 func newExporterCommand(env *environment) *cobra.Command {
-	scope, o := newScopeFlags(), &exporterOptions{}
+	flags, listen := newScopeFlags(), "127.0.0.1:9877"
 	cmd := &cobra.Command{
 		Use:   "exporter [NAME...]",
 		Short: "Serve the state of elections as Prometheus metrics",
@@ -35,39 +30,39 @@ While it cannot read from the API server, kubectl_leader_up is 0, /healthz answe
 			# In a pod, serve them to the cluster
 			kubectl leader exporter -A --listen :9877`),
 		ValidArgsFunction: completer{env}.names,
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if _, port, err := net.SplitHostPort(o.listen); err != nil || port == "" {
-				return usagef("--listen %q: give HOST:PORT, such as 127.0.0.1:9877", o.listen)
+		PreRunE: func(*cobra.Command, []string) error {
+			if _, port, err := net.SplitHostPort(listen); err != nil || port == "" {
+				return usagef("--listen %q: give HOST:PORT, such as 127.0.0.1:9877", listen)
 			}
-			if o.scope, err = scope.toScope(env, args); err != nil {
-				return err
-			}
-			return untilInterrupted(cmd.Context(), o.run)
+			return nil
 		},
+		RunE: flags.runE(env, func(ctx context.Context, s *scope) error {
+			return unlessInterrupted(ctx, runExporter(ctx, s, listen))
+		}),
 	}
-	scope.addAllNamespaces(cmd.Flags())
-	scope.addSelector(cmd.Flags())
-	cmd.Flags().StringVar(&o.listen, "listen", "127.0.0.1:9877", "Address to serve on, as HOST:PORT; no host means every interface, and port 0 a free one")
+	flags.addAllNamespaces(cmd.Flags())
+	flags.addSelector(cmd.Flags())
+	cmd.Flags().StringVar(&listen, "listen", listen, "Address to serve on, as HOST:PORT; no host means every interface, and port 0 a free one")
 	return cmd
 }
 
-func (o *exporterOptions) run(ctx context.Context) error {
-	options, err := o.follow(ctx)
+func runExporter(ctx context.Context, s *scope, listen string) error {
+	options, err := s.follow(ctx)
 	if err != nil {
 		return err
 	}
-	listener, err := exporter.Listen(ctx, o.listen)
+	listener, err := exporter.Listen(ctx, listen)
 	if err != nil {
 		return err
 	}
-	render.Line(o.env.ErrOut, "Serving metrics on http://%s/metrics", listener.Addr())
+	render.Line(s.env.ErrOut, "Serving metrics on http://%s/metrics", listener.Addr())
 
-	log := &render.ChangeLog{Palette: o.env.palette(o.env.ErrOut)}
+	log := &render.ChangeLog{Palette: s.env.palette(s.env.ErrOut)}
 	options.OnChange = func(c history.Change) error {
 		if c.Type.AboutSight() {
-			_ = log.Write(o.env.ErrOut, c) // The metrics matter more than the log.
+			_ = log.Write(s.env.ErrOut, c) // The metrics matter more than the log.
 		}
 		return nil
 	}
-	return exporter.Run(ctx, o.client, options, listener)
+	return exporter.Run(ctx, s.client, options, listener)
 }

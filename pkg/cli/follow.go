@@ -14,9 +14,8 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// untilInterrupted runs a command for which an interrupt is the usual end.
-func untilInterrupted(ctx context.Context, run func(context.Context) error) error {
-	err := run(ctx)
+// unlessInterrupted takes the result of a command for which an interrupt is the usual end.
+func unlessInterrupted(ctx context.Context, err error) error {
 	if ctx.Err() != nil && (errors.Is(err, context.Cause(ctx)) || errors.Is(err, ctx.Err())) {
 		return nil
 	}
@@ -45,7 +44,7 @@ func (s *scope) follow(ctx context.Context) (monitor.Options, error) {
 
 func (s *scope) sayStart(first []history.Change) error {
 	if len(s.question.Refs) == 0 { // Looking names up has warned already.
-		render.Clock(s.env.ErrOut, s.env.palette(s.env.ErrOut), &snapshot.Snapshot{Evidence: snapshot.Evidence{Clock: s.client.Clock()}})
+		render.Clock(s.env.ErrOut, s.env.palette(s.env.ErrOut), s.client.Clock(), s.client.Now())
 	}
 	if !slices.ContainsFunc(first, func(c history.Change) bool { return !c.Type.AboutWatch() }) {
 		s.sayEmpty()

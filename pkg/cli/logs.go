@@ -50,7 +50,7 @@ Standard error says whose log it is. Control characters are spelled out.
 				return err
 			}
 			if o.follow {
-				return untilInterrupted(cmd.Context(), o.run)
+				return unlessInterrupted(cmd.Context(), o.run(cmd.Context()))
 			}
 			return o.run(cmd.Context())
 		},
@@ -84,7 +84,7 @@ func (o *logsOptions) run(ctx context.Context) error {
 	case o.previous:
 		return o.printer.Former(ctx, history.NewPast(answer).Story(e))
 	case o.follow && (err == nil || e.Leader() == nil): // A leader may come, but a pod for this one will not.
-		return o.printer.Follow(ctx, e)
+		return o.printer.Follow(ctx, e, o.warnOfSight)
 	case o.follow:
 		return err
 	case err != nil:

@@ -75,7 +75,7 @@ or the time that a snapshot states, or else the newest renewal in each file.
 				return err
 			}
 			if o.watch {
-				return untilInterrupted(cmd.Context(), o.runWatch)
+				return unlessInterrupted(cmd.Context(), o.runWatch(cmd.Context()))
 			}
 			return o.run(cmd.Context())
 		},
@@ -115,22 +115,14 @@ func (o *listOptions) complete(env *environment, scope scopeFlags, args []string
 		o.states = append(o.states, state)
 	}
 	if o.sortPath != "" {
-		path, err := render.ParsePath(o.sortPath)
-		if err != nil {
+		if o.sortBy, err = render.ParsePath(o.sortPath); err != nil {
 			return usagef("--sort-by: %w", err)
 		}
-		o.sortBy = &path
 	}
 	scope.files.listUnused = o.output.format == "wide"
-	if o.fleet, err = scope.toFleet(env, args); err != nil {
-		return err
-	}
-	for _, m := range o.members {
-		if m.scope != nil {
-			m.question.Heartbeats = o.all || slices.Contains(o.states, election.Heartbeat)
-		}
-	}
-	return nil
+	scope.heartbeats = o.all || slices.Contains(o.states, election.Heartbeat)
+	o.fleet, err = scope.toFleet(env, args)
+	return err
 }
 
 func (o *listOptions) depth() election.Depth {
@@ -174,7 +166,7 @@ func (o *listOptions) run(ctx context.Context) error {
 		}
 	}
 	if o.sortBy != nil {
-		if err := render.SortBy(rows, *o.sortBy, row.report); err != nil {
+		if err := render.SortBy(rows, o.sortBy, row.report); err != nil {
 			return err
 		}
 	}
@@ -185,7 +177,7 @@ func (o *listOptions) run(ctx context.Context) error {
 	case len(rows) == 0 && failures != nil && !listsFailures:
 	case o.output.structured():
 		list := mergeLists(o.fleet, answers, func(a *election.Answer) report.List[report.Election] { return report.NewList[report.Election](a, nil) })
-		list.Items = reportsOf(rows)
+		list.Items = report.Each(rows, row.report)
 		err = printList(o.env.Out, o.output, list)
 	case found == 0:
 		o.sayEmpty()

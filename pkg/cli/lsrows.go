@@ -23,14 +23,6 @@ func (r row) report() report.Election {
 	return item
 }
 
-func reportsOf(rows []row) []report.Election {
-	items := make([]report.Election, len(rows))
-	for i, r := range rows {
-		items[i] = r.report()
-	}
-	return items
-}
-
 // keeps reports whether an election passes the flags.
 func (o *listOptions) keeps(m *member, e *election.Election) bool {
 	return m.selects(e) && (len(o.states) == 0 || slices.Contains(o.states, e.State)) && (o.area.IsZero() || len(o.area.Leaders(e)) > 0)

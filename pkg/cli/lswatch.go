@@ -11,6 +11,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/collect"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/monitor"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 // rowWatch prints a row for each change, as kubectl get -w does.
@@ -55,7 +56,7 @@ func (w *rowWatch) print(m *member, rows []row) error {
 		w.stream = cmp.Or(w.stream, table.Stream(w.env.Out, w.env.palette(w.env.Out)))
 		return w.stream.Write(cellsOf(table, rows))
 	}
-	items := reportsOf(rows)
+	items := report.Each(rows, row.report)
 	if output.columns != nil {
 		return render.CustomColumns(w.env.Out, output.columns, output.noHeaders, items)
 	}

@@ -10,10 +10,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 )
 
-type pruneOptions struct {
-	*scope
-	writeFlags
-}
+type pruneOptions struct{ writeFlags }
 
 func newPruneCommand(env *environment) *cobra.Command {
 	scope, o := newScopeFlags(), &pruneOptions{}
@@ -48,36 +45,35 @@ What was removed is printed as YAML that kubectl create restores.
 }
 
 func (o *pruneOptions) run(ctx context.Context, s *scope) error {
-	o.scope = s
-	answer, err := o.readAll(ctx, plan.PruneDepth(o.question))
+	answer, err := s.readAll(ctx, plan.PruneDepth(s.question))
 	if err != nil {
 		return err
 	}
-	pruner, err := act.NewPruner(ctx, o.client, answer, o.question)
+	pruner, err := act.NewPruner(ctx, s.client, answer, s.question)
 	if err != nil {
 		return err
 	}
 	removals := pruner.Removals()
 	if len(removals) == 0 {
-		render.Line(o.env.ErrOut, "No leftover locks found. An abandoned lock is pruned only by name.")
+		render.Line(s.env.ErrOut, "No leftover locks found. An abandoned lock is pruned only by name.")
 		return nil
 	}
-	out := o.env.ErrOut
+	out := s.env.ErrOut
 	if o.dryRun != dryRunNone { // With nothing to restore, standard output is free for the plan.
-		out = o.env.Out
+		out = s.env.Out
 	}
-	if err := render.Removals(out, o.env.palette(out), o.clusterName(), removals); err != nil {
+	if err := render.Removals(out, s.env.palette(out), s.clusterName(), removals); err != nil {
 		return err
 	}
 	if o.dryRun != dryRunNone {
 		return pruner.DryRun(ctx, o.dryRun == dryRunServer, func(r plan.Removal) { render.WouldPrune(out, r, o.dryRunSuffix()) })
 	}
-	if err := o.env.confirm(ctx, o.yes, "Remove "+render.Count(len(removals), "lock")+"?"); err != nil {
+	if err := s.env.confirm(ctx, o.yes, "Remove "+render.Count(len(removals), "lock")+"?"); err != nil {
 		return err
 	}
-	defer o.env.status.Set("")
-	return pruner.Run(ctx, o.env.status.Step, func(r plan.Removal) error {
-		o.env.status.Set("")
-		return render.Backup(o.env.Out, o.env.kubectl(), r)
+	defer s.env.status.Set("")
+	return pruner.Run(ctx, s.env.status.Step, func(r plan.Removal) error {
+		s.env.status.Set("")
+		return render.Backup(s.env.Out, s.env.kubectl(), r)
 	})
 }

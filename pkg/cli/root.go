@@ -87,15 +87,9 @@ something; 3 yield wrote, and could not confirm the result.`,
 	return root
 }
 
-// examples indents an example that is indented like the code around it.
+// examples takes an example that is indented like the code around it, by three tabs.
 func examples(text string) string {
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	for i, line := range lines {
-		if lines[i] = strings.TrimLeft(line, "\t"); lines[i] != "" {
-			lines[i] = "  " + lines[i]
-		}
-	}
-	return strings.Join(lines, "\n")
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\n"), "\t\t\t", "  ")
 }
 
 // arguments makes a wrong number of arguments a usage error.

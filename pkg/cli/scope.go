@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -30,7 +29,10 @@ type scopeFlags struct {
 	selector      string
 	chunkSize     int64
 	files         fileFlags
-	contexts      contextFlags
+	allContexts   bool
+	contexts      []string
+	// heartbeats asks also for the Leases that are not elections.
+	heartbeats bool
 }
 
 func newScopeFlags() scopeFlags { return scopeFlags{chunkSize: 500} }
@@ -70,7 +72,7 @@ type scope struct {
 }
 
 func (f *scopeFlags) toScope(env *environment, args []string) (*scope, error) {
-	s := &scope{env: env, listUnused: f.files.listUnused}
+	s := &scope{env: env, question: election.Question{Heartbeats: f.heartbeats}, listUnused: f.files.listUnused}
 	for _, arg := range args {
 		ref, err := election.ParseRef(arg)
 		if err != nil {
@@ -87,9 +89,9 @@ func (f *scopeFlags) toScope(env *environment, args []string) (*scope, error) {
 	}
 	switch {
 	case len(args) > 0 && f.allNamespaces && s.files == nil && !f.namesAnywhere:
-		return nil, usageError{errors.New("an election cannot be retrieved by name across all namespaces; give -n instead of -A")}
+		return nil, usagef("an election cannot be retrieved by name across all namespaces; give -n instead of -A")
 	case len(args) > 0 && f.selector != "":
-		return nil, usageError{errors.New("give either names or --selector")}
+		return nil, usagef("give either names or --selector")
 	case f.chunkSize < 0:
 		return nil, usagef("--chunk-size must not be negative")
 	}
@@ -113,7 +115,7 @@ func (f *scopeFlags) toScope(env *environment, args []string) (*scope, error) {
 	return s, err
 }
 
-// runE returns the RunE of a command that has nothing else to check.
+// runE returns the RunE of a command that reads one scope.
 func (f *scopeFlags) runE(env *environment, run func(context.Context, *scope) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		s, err := f.toScope(env, args)
@@ -136,9 +138,7 @@ func (s *scope) read(ctx context.Context, depth election.Depth) (*election.Answe
 
 func (s *scope) warnOfLimits(answer *election.Answer) {
 	palette := s.env.palette(s.env.ErrOut)
-	if !answer.Snapshot.Now.IsZero() { // Files may have no time in them.
-		render.Clock(s.env.ErrOut, palette, answer.Snapshot)
-	}
+	render.Clock(s.env.ErrOut, palette, answer.Snapshot.Clock, answer.Snapshot.Now)
 	render.Gaps(s.env.ErrOut, palette, answer.Gaps)
 }
 

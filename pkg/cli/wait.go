@@ -12,7 +12,7 @@ import (
 )
 
 func newWaitCommand(env *environment) *cobra.Command {
-	scope, waiter, all := newScopeFlags(), &monitor.Waiter{For: monitor.ForLeader}, false
+	flags, waiter, all := newScopeFlags(), &monitor.Waiter{For: monitor.ForLeader}, false
 	cmd := &cobra.Command{
 		Use:   "wait (NAME... | --all | -l SELECTOR) --for=(leader|change)",
 		Short: "Wait until an election has a leader, or a new leader",
@@ -36,19 +36,16 @@ down, wait keeps trying until --timeout.
 			# Wait for a failover
 			kubectl leader wait cart -n shop --for=change`),
 		ValidArgsFunction: completer{env}.names,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if named := len(args) > 0; named == all && scope.selector == "" || named && all {
+		PreRunE: func(_ *cobra.Command, args []string) error {
+			if named := len(args) > 0; named == all && flags.selector == "" || named && all {
 				return usagef("give names, --all or --selector")
 			}
-			s, err := scope.toScope(env, args)
-			if err != nil {
-				return err
-			}
-			return runWait(cmd.Context(), s, waiter)
+			return nil
 		},
+		RunE: flags.runE(env, func(ctx context.Context, s *scope) error { return runWait(ctx, s, waiter) }),
 	}
-	scope.addAllNamespaces(cmd.Flags())
-	scope.addSelector(cmd.Flags())
+	flags.addAllNamespaces(cmd.Flags())
+	flags.addSelector(cmd.Flags())
 	cmd.Flags().BoolVar(&all, "all", false, "Wait for every election in the namespace, or with -A in the cluster")
 	cmd.Flags().Var(newChoice(&waiter.For, monitor.ForLeader, monitor.ForChange), "for", "What to wait for: leader or change")
 	cmd.Flags().DurationVar(&waiter.Timeout, "timeout", 30*time.Second, "How long to wait; 0 checks once, and a negative value waits for a week")

@@ -53,7 +53,7 @@ after reading it.
 			if o.fleet, err = scope.toFleet(env, args); err != nil {
 				return err
 			}
-			return untilInterrupted(cmd.Context(), o.run)
+			return unlessInterrupted(cmd.Context(), o.run(cmd.Context()))
 		},
 	}
 	scope.addAllNamespaces(cmd.Flags())

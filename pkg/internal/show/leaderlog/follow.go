@@ -35,8 +35,8 @@ type follower struct {
 	held atomic.Bool
 }
 
-// Follow prints the log of each leader of e in turn, until ctx ends.
-func (p *Printer) Follow(ctx context.Context, e *election.Election) error {
+// Follow prints the log of each leader of e in turn, until ctx ends. onChange is as in monitor.Options.
+func (p *Printer) Follow(ctx context.Context, e *election.Election, onChange func(history.Change) error) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	f := &follower{Printer: p, from: &source{}, stop: func() {}, fail: fail}
@@ -44,12 +44,7 @@ func (p *Printer) Follow(ctx context.Context, e *election.Election) error {
 
 	options := monitor.About([]*election.Election{e})
 	options.Pods = true
-	options.OnChange = func(c history.Change) error {
-		if c.Type.AboutSight() {
-			p.Warn("%s", c.Message)
-		}
-		return nil
-	}
+	options.OnChange = onChange
 	options.Queued = func(ctx context.Context, changes []history.Change) error {
 		for _, c := range changes {
 			f.apply(ctx, c)

@@ -3,7 +3,6 @@ package render
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -44,12 +43,11 @@ func TextChart(w io.Writer, palette Palette, t *history.Timeline, width int) err
 		}
 		c.paragraph(note)
 	}
-	return errors.Join(c.err, c.out.Flush())
+	return c.out.Flush()
 }
 
 type textChart struct {
 	out     *bufio.Writer
-	err     error
 	palette Palette
 	width   int
 	legends []legend
@@ -57,7 +55,7 @@ type textChart struct {
 
 func (c *textChart) table(rows [][]Cell) {
 	fmt.Fprintln(c.out)
-	c.err = errors.Join(c.err, Table(c.out, c.palette, rows))
+	_ = Table(c.out, c.palette, rows) // Flush reports any error.
 }
 
 // lanes puts names beside the lanes or, if that leaves too little room, above them.

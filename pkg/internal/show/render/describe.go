@@ -123,9 +123,7 @@ func (f fields) lock(e *election.Election, l *election.Lock) {
 		}
 		f.add("  Renewed", Plain, fmt.Sprintf("%s ago, %s (%s)", election.Span(age), by[l.Source], l.Renewed.UTC().Format(time.RFC3339)))
 	}
-	if held := heldFor(l); held != "" {
-		f.add("  Held For", Plain, held)
-	}
+	f.add("  Held For", Plain, heldFor(l))
 	if l.Expires() {
 		f.add("  Duration", Plain, termLength(l))
 	} else {

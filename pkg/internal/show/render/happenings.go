@@ -1,7 +1,6 @@
 package render
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,7 +44,7 @@ func (c *textChart) happenings(t *history.Timeline) {
 	}
 	table, headings := wrapCells(table, room)
 	var text strings.Builder
-	c.err = errors.Join(c.err, Table(&text, c.palette, withoutEmptyColumns(table, true)))
+	_ = Table(&text, c.palette, withoutEmptyColumns(table, true)) // A Builder does not fail.
 	for i, line := range slices.Collect(strings.Lines(text.String())) {
 		if headings[i] != "" && len(c.legends) > 1 {
 			fmt.Fprintln(c.out, c.palette.Paint(Strong, abridge(headings[i], c.width)))

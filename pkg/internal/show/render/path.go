@@ -20,17 +20,17 @@ type Path struct {
 }
 
 // ParsePath reads JSONPath, in which the braces and the leading dot are optional.
-func ParsePath(text string) (Path, error) {
+func ParsePath(text string) (*Path, error) {
 	bare := strings.TrimPrefix(strings.TrimSuffix(strings.TrimPrefix(text, "{"), "}"), ".")
 	parsed := jsonpath.New(text).AllowMissingKeys(true)
 	if err := parsed.Parse("{." + bare + "}"); err != nil || bare == "" {
-		return Path{}, fmt.Errorf("%q is not a JSONPath such as .metadata.name", text)
+		return nil, fmt.Errorf("%q is not a JSONPath such as .metadata.name", text)
 	}
-	return Path{text, parsed}, nil
+	return &Path{text, parsed}, nil
 }
 
 // valueIn returns the values that the path finds, joined by commas, or "".
-func (p Path) valueIn(item generic) string {
+func (p *Path) valueIn(item generic) string {
 	// Too high an index is an error there, but here just one item without a value.
 	results, _ := p.parsed.FindResults(item)
 	return strings.Join(textsOf(slices.Concat(results...), func(value reflect.Value) string { return fmt.Sprint(value.Interface()) }), ",")
@@ -38,7 +38,7 @@ func (p Path) valueIn(item generic) string {
 
 // SortBy sorts items by a path into their reports. Those without a value come
 // first; if none has one, the path is taken for a mistake.
-func SortBy[Item comparable, Report any](items []Item, path Path, report func(Item) Report) error {
+func SortBy[Item comparable, Report any](items []Item, path *Path, report func(Item) Report) error {
 	keys, found := make(map[Item]string, len(items)), len(items) == 0
 	for _, item := range items {
 		object, err := toGeneric(report(item), unsafe)
@@ -72,7 +72,7 @@ func compareValues(a, b string) int {
 // Column is one of -o custom-columns.
 type Column struct {
 	Header string
-	Path   Path
+	Path   *Path
 }
 
 // ParseColumns reads HEADER:PATH,HEADER:PATH.

@@ -13,6 +13,7 @@ import (
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
 // The measures of the picture, in pixels.
@@ -204,11 +205,8 @@ func (p *picture) stalls(t *history.Timeline, top int) {
 		if r.Stall == nil {
 			continue
 		}
-		end := r.Stall.End()
-		if recovered := r.At.Add(r.Length.Most); recovered.After(end) {
-			end = recovered
-		}
-		x, width := p.extent(r.At, end)
+		recovered := r.At.Add(r.Length.Most)
+		x, width := p.extent(r.At, snapshot.Latest(r.Stall.End(), recovered))
 		what := happened(r, nil)
 		fmt.Fprintf(&p.bars, `<rect class="stall" x="%.1f" y="%d" width="%.1f" height="%d" pointer-events="none"/>`+"\n", x, top, width, p.y-top)
 		if x = min(x, svgWidth-svgMargin-pixels(what)); x >= max(free, svgMargin) {

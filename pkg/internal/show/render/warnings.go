@@ -37,18 +37,21 @@ func Gaps(w io.Writer, palette Palette, gaps []snapshot.Gap) {
 	}
 }
 
-// Clock says which time a snapshot was judged by, unless it was the server's.
-func Clock(w io.Writer, palette Palette, snap *snapshot.Snapshot) {
-	now := snap.Now.UTC().Format(time.RFC3339)
-	switch snap.Clock {
+// Clock says which time the locks were judged by, unless it was the server's.
+func Clock(w io.Writer, palette Palette, clock snapshot.Clock, now time.Time) {
+	if now.IsZero() { // Files may have no time in them.
+		return
+	}
+	at := now.UTC().Format(time.RFC3339)
+	switch clock {
 	case snapshot.LocalClock:
 		Warning(w, palette, "the server sent no Date header, so ages and expiry go by this machine's clock, and are only as right as that is")
 	case snapshot.GivenClock:
-		Line(w, "As of %s, given by --at.", now)
+		Line(w, "As of %s, given by --at.", at)
 	case snapshot.SnapshotClock:
-		Line(w, "As of %s, when the snapshot was taken.", now)
+		Line(w, "As of %s, when the snapshot was taken.", at)
 	case snapshot.RenewalClock:
-		Line(w, "As of the times in the files; the newest is %s.", now)
+		Line(w, "As of the times in the files; the newest is %s.", at)
 	case snapshot.ServerClock:
 	}
 }
