@@ -74,8 +74,8 @@ func (p *pass) uncoordinated(w snapshot.WorkloadRef, pods []*snapshot.Pod) Findi
 		f.Message = fmt.Sprintf("The %d replicas have no lock, unless it is %s. Without one, each of them acts on its own.", len(pods), e.Key)
 	}
 	for _, c := range pods[0].Containers {
-		if known := product.InContainer(c.Name, c.Image); known.EnableFlag() != "" {
-			f.Advice = fmt.Sprintf("%s elects a leader only with the flag --%s. Add it, or run one replica:", known.Name, known.EnableFlag())
+		if known := product.InContainer(c.Name, c.Image); known.EnableFlag != "" {
+			f.Advice = fmt.Sprintf("%s elects a leader only with the flag --%s. Add it, or run one replica:", known.Name, known.EnableFlag)
 		}
 	}
 	return f

@@ -49,8 +49,8 @@ func Electors(w *snapshot.Workload) (electors []Elector, off string) {
 		switch {
 		case switchedOff:
 			off = "container " + c.Name + " has the flag --" + flag.Name + "=" + flag.Value
-		case !intent.Certain && known.EnableFlag() != "":
-			off = known.Name + " elects a leader only with the flag --" + known.EnableFlag()
+		case !intent.Certain && known.EnableFlag != "":
+			off = known.Name + " elects a leader only with the flag --" + known.EnableFlag
 		case intent.Certain || len(c.Flags) > 0:
 			electors = append(electors, Elector{c, intent})
 		case known.NeedsNoLeader:

@@ -19,7 +19,6 @@ func controllers() []Product {
 		matches: []match{{when: func(l lock.Lock) bool {
 			return strings.Contains(l.Object.GetName(), "-of-") && bucket.MatchString(l.Object.GetName())
 		}}},
-		flags:        map[string]Setting{"disable-ha": Disabled},
 		Sharded:      true,
 		Rejoins:      true,
 		DefaultRetry: 10 * time.Second,
@@ -46,19 +45,17 @@ func controllers() []Product {
 		Name: "ingress-nginx", image: "ingress-nginx/controller", Rejoins: true, DefaultRetry: 7500 * time.Millisecond,
 		matches:     []match{{images: []string{"ingress-nginx/controller"}}},
 		DefaultLock: types.NamespacedName{Name: "ingress-controller-leader"},
-		flags:       map[string]Setting{"election-id": LockName, "election-ttl": LeaseDuration},
 	}, {
 		Name: "Elastic Agent", Program: "elastic-agent", identity: "elastic-agent-leader-*",
 	}, {
 		Name: "Elastic Beats", Program: "metricbeat", identity: "beats-leader-*", // The host is a node.
 	}, {
 		Name: "the leader-elector sidecar", Program: "leader-elector",
-		flags: map[string]Setting{"election": LockName, "election-namespace": LockNamespace},
 	}, {
 		Name: "Reloader", image: "stakater/reloader",
-		matches: []match{{names: []string{"stakater-reloader-lock"}}, {images: []string{"stakater/reloader"}}},
-		flags:   map[string]Setting{"enable-ha": Enabled},
-		Caveat:  "after Reloader loses the lock, it does not try to lead again until its container restarts",
+		matches:    []match{{names: []string{"stakater-reloader-lock"}}, {images: []string{"stakater/reloader"}}},
+		EnableFlag: "enable-ha",
+		Caveat:     "after Reloader loses the lock, it does not try to lead again until its container restarts",
 	}, {
 		Name: "Linkerd", matches: named("policy-controller-write"), RenewsBeforeExpiry: time.Second, Rejoins: true, Patches: true,
 		GivesUpWhenDenied: true, // It uses kubert.

@@ -1,10 +1,5 @@
 package product
 
-import (
-	"maps"
-	"slices"
-)
-
 // Setting is what a command-line flag sets.
 type Setting int
 
@@ -28,21 +23,26 @@ const (
 
 // SettingOf takes a flag's name without its dashes. It goes by exact names, never
 // by a pattern, so that a flag such as --leader-election-token is not kept.
+//
+// A few are one product's own: enable-ha is Reloader's, disable-ha Knative's, election-id and
+// election-ttl ingress-nginx's, and election and election-namespace the leader-elector sidecar's.
 func SettingOf(flag string) Setting {
 	switch flag {
-	case "leader-elect", "leader-election", "enable-leader-election", "enable-leader-elect", "leader-election-enabled":
+	case "leader-elect", "leader-election", "enable-leader-election", "enable-leader-elect", "leader-election-enabled", "enable-ha":
 		return Enabled
-	case "disable-leader-election":
+	case "disable-leader-election", "disable-ha":
 		return Disabled
 	case "leader-election-id", "leader-elect-id", "leader-elect-resource-name", "leader-election-name",
-		"leader-election-resource-name", "leader-election-lock-name", "leader-election-lease-name", "lease-lock-name", "lock-object-name":
+		"leader-election-resource-name", "leader-election-lock-name", "leader-election-lease-name", "lease-lock-name", "lock-object-name",
+		"election-id", "election":
 		return LockName
 	case "leader-election-namespace", "leader-elect-namespace", "leader-elect-resource-namespace",
-		"leader-election-resource-namespace", "leader-election-lock-namespace", "lease-lock-namespace", "lock-object-namespace":
+		"leader-election-resource-namespace", "leader-election-lock-namespace", "lease-lock-namespace", "lock-object-namespace",
+		"election-namespace":
 		return LockNamespace
 	case "leader-elect-resource-lock", "leader-election-resource-lock", "leader-election-type":
 		return LockKind
-	case "leader-elect-lease-duration", "leader-election-lease-duration":
+	case "leader-elect-lease-duration", "leader-election-lease-duration", "election-ttl":
 		return LeaseDuration
 	case "leader-elect-renew-deadline", "leader-election-renew-deadline":
 		return RenewDeadline
@@ -53,24 +53,5 @@ func SettingOf(flag string) Setting {
 	case "kubeconfig":
 		return Kubeconfig
 	}
-	return ownFlags[flag]
-}
-
-// ownFlags is a constant table of the flags of all products.
-var ownFlags = func() map[string]Setting {
-	flags := map[string]Setting{}
-	for _, p := range slices.Backward(table) {
-		maps.Copy(flags, p.flags)
-	}
-	return flags
-}()
-
-// EnableFlag returns the product's own flag that switches its election on, or "".
-func (p Product) EnableFlag() string {
-	for flag, setting := range p.flags {
-		if setting == Enabled {
-			return flag
-		}
-	}
-	return ""
+	return NoSetting
 }

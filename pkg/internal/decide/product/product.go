@@ -33,8 +33,8 @@ type Product struct {
 	// DefaultLock is the lock that Program takes unless its flags say otherwise. An
 	// empty namespace is the pod's own.
 	DefaultLock types.NamespacedName
-	// flags has its election flags, other than the common ones.
-	flags map[string]Setting
+	// EnableFlag, if set, is the flag without which it does not elect. SettingOf must know it.
+	EnableFlag string
 
 	// How its holder is named.
 

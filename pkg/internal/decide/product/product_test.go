@@ -56,6 +56,9 @@ func TestEachProductIsRecognised(t *testing.T) {
 		if !seen[p.Name] {
 			t.Errorf("%s has no fixture", p.Name)
 		}
+		if p.EnableFlag != "" && SettingOf(p.EnableFlag) != Enabled {
+			t.Errorf("SettingOf does not know --%s, the flag of %s", p.EnableFlag, p.Name)
+		}
 	}
 }
 

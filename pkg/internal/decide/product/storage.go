@@ -17,7 +17,7 @@ func storage() []Product {
 		csiSidecar("csi-resizer", "external-resizer", "external-resizer-"),
 		csiSidecar("csi-snapshotter", "external-snapshotter", "external-snapshotter-leader-"),
 		csiSidecar("csi-external-health-monitor-controller", "external-health-monitor-controller", "external-health-monitor-leader-"), {
-			Name: "csi-provisioner", Program: "csi-provisioner", image: "external-provisioner", flags: csiFlags(), DefaultRetry: 5 * time.Second,
+			Name: "csi-provisioner", Program: "csi-provisioner", image: "external-provisioner", EnableFlag: csiFlag, DefaultRetry: 5 * time.Second,
 			matches: []match{{when: func(l lock.Lock) bool { return strings.IndexByte(l.Holder, '-') == 13 && started.MatchString(l.Holder) }}},
 			complete: func(p *Product, l lock.Lock) {
 				milliseconds, _ := strconv.ParseInt(l.Holder[:13], 10, 64) // They are digits.
@@ -32,11 +32,11 @@ func storage() []Product {
 		}}
 }
 
-func csiFlags() map[string]Setting { return map[string]Setting{"leader-election": Enabled} }
+const csiFlag = "leader-election"
 
 func csiSidecar(program, image, prefix string) Product {
 	return Product{
-		Name: program, Program: program, image: image, matches: named(prefix + "*"), LockPrefix: prefix, flags: csiFlags(), DefaultRetry: 5 * time.Second,
+		Name: program, Program: program, image: image, matches: named(prefix + "*"), LockPrefix: prefix, EnableFlag: csiFlag, DefaultRetry: 5 * time.Second,
 		complete: func(p *Product, l lock.Lock) { p.Driver = DriverInLock(strings.TrimPrefix(l.Object.GetName(), prefix)) },
 	}
 }
