@@ -2,8 +2,7 @@ package election
 
 import (
 	"slices"
-
-	"k8s.io/utils/ptr"
+	"sync"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -62,15 +61,21 @@ type Answer struct {
 	// All has every election that was read, asked for or not.
 	All []*Election
 
-	question  Question
-	workloads *WorkloadIndex
-	vacancies *[]*Vacancy
+	// Workloads indexes All, on first need.
+	Workloads func() *WorkloadIndex
+	// Vacancies returns those of the Elections, and of the workloads that were asked about.
+	// They are found on first need, and the caller must not change them.
+	Vacancies func() []*Vacancy
+
+	question Question
 }
 
 // Ask answers q from a snapshot alone.
 func Ask(snap *snapshot.Snapshot, q Question) *Answer {
 	pods := NewPodIndex(snap)
 	a := &Answer{question: q, Snapshot: snap, PodIndex: pods, Gaps: snap.Gaps, All: Judge(snap.Readings(), pods.Resolve)}
+	a.Workloads = sync.OnceValue(func() *WorkloadIndex { return newWorkloadIndex(pods, a.All) })
+	a.Vacancies = sync.OnceValue(func() []*Vacancy { return a.Workloads().vacancies(a.Elections, q) })
 	if len(q.Refs) == 0 {
 		a.Elections = slices.DeleteFunc(slices.Clone(a.All), func(e *Election) bool {
 			return q.Namespace != "" && e.Namespace != q.Namespace || e.State == Heartbeat && !q.Heartbeats
@@ -88,21 +93,4 @@ func Ask(snap *snapshot.Snapshot, q Question) *Answer {
 		}
 	}
 	return a
-}
-
-// Workloads indexes all the elections that were read, asked for or not.
-func (a *Answer) Workloads() *WorkloadIndex {
-	if a.workloads == nil {
-		a.workloads = newWorkloadIndex(a.PodIndex, a.All)
-	}
-	return a.workloads
-}
-
-// Vacancies returns those of the Elections, and of the workloads that were asked about.
-// The caller must not change them.
-func (a *Answer) Vacancies() []*Vacancy {
-	if q, index := a.question, a.Workloads(); a.vacancies == nil {
-		a.vacancies = ptr.To(index.vacancies(a.Elections, index.WorkloadsOf(q.Refs, q.Namespace), len(q.Refs) > 0))
-	}
-	return *a.vacancies
 }

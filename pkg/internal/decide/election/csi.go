@@ -19,10 +19,7 @@ const (
 
 // byStartTime traces a holder whose identity has the start of its process, and no
 // host name.
-func (d *PodIndex) byStartTime(l lock.Lock, hosts []string) (Holder, bool) {
-	if len(hosts) > 0 {
-		return Holder{}, false // An identity with a start time has no host name.
-	}
+func (d *PodIndex) byStartTime(l lock.Lock, _ []string) (Holder, bool) {
 	known, namespace := product.Of(l), l.Object.GetNamespace()
 	if known.StartedAt.IsZero() {
 		return Holder{}, false

@@ -76,11 +76,6 @@ func Judge(readings []snapshot.Reading, resolve func(lock.Lock) Holder) []*Elect
 			}
 		}
 		e.decide()
-		if l := e.Primary(); e.isLookAlike() {
-			l.Purpose = "an empty ConfigMap of pod " + l.Holder + ", with no sign that it is a lock"
-			e.State, e.Unconfirmed = Heartbeat, ""
-			e.Notes = e.notes()
-		}
 	}
 	return elections
 }
@@ -116,8 +111,5 @@ func KeyOf(l lock.Lock) snapshot.Key {
 
 // CompareKeys orders by namespace, then name.
 func CompareKeys(a, b snapshot.Key) int {
-	if a.Namespace != b.Namespace {
-		return cmp.Compare(a.Namespace, b.Namespace)
-	}
-	return cmp.Compare(a.Name, b.Name)
+	return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
 }

@@ -74,10 +74,8 @@ func Unchecked(l lock.Lock) Holder {
 // Resolve traces the holder of l. Names are matched whole, never by prefix.
 func (d *PodIndex) Resolve(l lock.Lock) Holder {
 	h := d.trace(l)
-	h.Version = d.versionOn(h.Node)
-	if node := d.snap.Nodes[h.Node]; node != nil {
-		h.NodeLabels = node.ProductLabels
-	}
+	node := d.nodeOrZero(h.Node)
+	h.Version, h.NodeLabels = cmp.Or(node.Version, d.snap.ServerVersion, d.kubeletVersion()), node.ProductLabels
 	if pod := h.Pod; pod != nil && !l.Expires() {
 		h.awaited = pod.Finished() && slices.ContainsFunc(d.alikeTo(pod), (*snapshot.Pod).Running)
 		if pod.Unready && (h.Condition == Healthy || h.Condition == Terminating) && product.Of(l).NeedsReady {
@@ -103,7 +101,7 @@ func (d *PodIndex) trace(l lock.Lock) Holder {
 	if fallback.Match != NotChecked {
 		return fallback
 	}
-	routes := []route{d.byAddress, d.byStartTime, anyHost(d.byName), anyHost(d.byHostname), anyHost(d.asVanished), anyHost(d.byNameElsewhere), d.byLog, d.byNode}
+	routes := []route{d.byAddress, anyHost(d.byName), anyHost(d.byHostname), anyHost(d.asVanished), anyHost(d.byNameElsewhere), d.byStartTime, d.byLog, d.byNode}
 	if !l.Expires() {
 		routes = []route{d.asOwnPod}
 		if l.HolderUID == "" { // Spring and Camel can keep their lock in another namespace.
@@ -232,7 +230,7 @@ func (d *PodIndex) oneOf(pods []*snapshot.Pod, evidence string) (Holder, bool) {
 }
 
 func (d *PodIndex) holderOf(pod *snapshot.Pod, evidence string) Holder {
-	h := Holder{Match: Resolved, Evidence: evidence, PodKey: pod.Key, Pod: pod, Node: pod.Node, Zone: d.zoneOf(pod.Node)}
+	h := Holder{Match: Resolved, Evidence: evidence, PodKey: pod.Key, Pod: pod, Node: pod.Node, Zone: d.nodeOrZero(pod.Node).Zone}
 	h.Workload, h.Revision = d.WorkloadOf(pod)
 	switch {
 	case pod.Finished() && pod.Reason == "Evicted":

@@ -40,7 +40,7 @@ func (d *PodIndex) byNode(l lock.Lock, hosts []string) (Holder, bool) {
 		h = Holder{Match: NodeOnly, Evidence: "the identity names " + where + ", and none of its hostNetwork pods fits the lock"}
 	}
 	if len(nodes) == 1 {
-		h.Node, h.Zone = nodes[0], d.zoneOf(nodes[0])
+		h.Node, h.Zone = nodes[0], d.nodeOrZero(nodes[0]).Zone
 	}
 	return h, true
 }

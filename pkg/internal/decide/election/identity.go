@@ -17,11 +17,7 @@ func Host(identity string) string {
 	if lock.IsPlaceholder(identity) {
 		return identity
 	}
-	host := product.WithoutRandomPart(identity)
-	if inner, found := product.HostIn(host); found {
-		return inner
-	}
-	return host
+	return product.HostIn(identity)
 }
 
 // Hosts returns the names under which the holder of l may be found, as a pod or

@@ -110,14 +110,12 @@ func (l *Lock) undated() bool {
 func AllCaveats(elections []*Election) (caveats []string) {
 	var undated []string
 	for _, e := range elections {
-		own := e.Caveats()
-		for _, l := range e.Locks {
-			if l.undated() {
-				own = slices.DeleteFunc(own, func(caveat string) bool { return caveat == l.whyUnknown() })
-			}
+		own, locks := e.Caveats(), filter(e.Locks, (*Lock).undated)
+		for _, l := range locks {
+			own = slices.DeleteFunc(own, func(caveat string) bool { return caveat == l.whyUnknown() })
 		}
-		if i := slices.IndexFunc(e.Locks, (*Lock).undated); i >= 0 && e.State == Unknown {
-			undated = append(undated, fmt.Sprintf("%s: %s", e, e.Locks[i].whyUnknown()))
+		if len(locks) > 0 && e.State == Unknown {
+			undated = append(undated, fmt.Sprintf("%s: %s", e, locks[0].whyUnknown()))
 		}
 		for _, caveat := range own {
 			caveats = append(caveats, fmt.Sprintf("%s: %s", e, caveat))

@@ -1,11 +1,12 @@
 package election
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -191,18 +192,9 @@ func (d *PodIndex) indexAliases() map[string][]string {
 	return aliases
 }
 
-func (d *PodIndex) zoneOf(node string) string {
-	if n := d.snap.Nodes[node]; n != nil {
-		return n.Zone
-	}
-	return ""
-}
-
-func (d *PodIndex) versionOn(node string) string {
-	if n := d.snap.Nodes[node]; n != nil && n.Version != "" {
-		return n.Version
-	}
-	return cmp.Or(d.snap.ServerVersion, d.kubeletVersion())
+// nodeOrZero returns a node, or the zero Node if it was not read.
+func (d *PodIndex) nodeOrZero(name string) snapshot.Node {
+	return ptr.Deref(d.Node(name), snapshot.Node{})
 }
 
 // anyKubeletVersion returns the same one whatever the order of the nodes.

@@ -62,8 +62,6 @@ func (e *Election) WhyNoPodLeads() string {
 // election's other holders: its pod's, if that will do. It is empty if there is none.
 func (e *Election) HolderName(l *Lock) string {
 	switch h := l.Who; {
-	case l.Holder == "":
-		return ""
 	case h.Match == Placeholder:
 		return "<yield>"
 	case slices.ContainsFunc(e.Locks, func(other *Lock) bool { return other.Holder != l.Holder && other.Who.Name() == h.Name() }):

@@ -62,6 +62,9 @@ func (e *Election) decide() {
 		e.putOtherSideFirst()
 	}
 	e.State = e.state()
+	if l := e.Primary(); e.isLookAlike() {
+		e.State, l.Purpose = Heartbeat, "an empty ConfigMap of pod "+l.Holder+", with no sign that it is a lock"
+	}
 	if e.Troubled() && slices.ContainsFunc(e.Locks, func(l *Lock) bool { return l.Cached }) {
 		e.State, e.Unconfirmed = Unknown, e.State
 	}

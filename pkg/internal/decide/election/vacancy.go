@@ -87,10 +87,10 @@ func (v *Vacancy) Accesses() []snapshot.Access {
 	return accesses
 }
 
-// vacancies returns those of the elections, and then those that the workloads
+// vacancies returns those of the elections, and then those that the workloads in q
 // should fill. Unless the user has named the workloads, their election must be
 // known to be switched on.
-func (r *WorkloadIndex) vacancies(elections []*Election, workloads []snapshot.WorkloadRef, named bool) []*Vacancy {
+func (r *WorkloadIndex) vacancies(elections []*Election, q Question) []*Vacancy {
 	var vacancies []*Vacancy
 	seen, covered := sets.New[*Election](), sets.New[snapshot.WorkloadRef]()
 	// released has, by namespace, the released locks that lead to no workload.
@@ -110,14 +110,14 @@ func (r *WorkloadIndex) vacancies(elections []*Election, workloads []snapshot.Wo
 	for _, e := range elections {
 		add(e)
 	}
-	for _, w := range workloads {
+	for _, w := range r.WorkloadsOf(q.Refs, q.Namespace) {
 		if len(r.held[w]) > 0 {
 			continue
 		}
 		for _, intent := range r.IntentsOf(w) {
 			e, namespace := r.elections[intent.Lock], intent.Lock.Namespace
 			switch {
-			case intent.HasKubeconfig || !intent.Certain && !named:
+			case intent.HasKubeconfig || !intent.Certain && len(q.Refs) == 0:
 				continue
 			case e != nil:
 				add(e)

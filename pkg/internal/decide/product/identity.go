@@ -19,14 +19,15 @@ func WithoutRandomPart(identity string) string {
 	return identity
 }
 
-// HostIn returns the host name in an identity, if that has a product's own form.
-func HostIn(identity string) (host string, found bool) {
+// HostIn returns an identity less its random part, and less what a product's own form adds.
+func HostIn(identity string) string {
+	name := WithoutRandomPart(identity)
 	for i := range table {
 		if pattern := table[i].identity; pattern != "" {
-			if host, found = cutPattern(identity, pattern); found {
-				return host, true
+			if host, found := cutPattern(name, pattern); found {
+				return host
 			}
 		}
 	}
-	return "", false
+	return name
 }
