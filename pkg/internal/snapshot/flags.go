@@ -45,13 +45,11 @@ func (c Container) Timing(setting product.Setting) time.Duration {
 	return d
 }
 
-// readFlags finds flags written as --name=value or --name value, also inside a
+// newContainer finds flags written as --name=value or --name value, also inside a
 // script given to a shell.
-func (c *Container) readFlags(args []string) {
-	var words []string
-	for _, arg := range args {
-		words = append(words, strings.Fields(arg)...)
-	}
+func newContainer(in *corev1.Container) Container {
+	c := Container{Name: in.Name, Image: in.Image}
+	words := strings.Fields(strings.Join(slices.Concat(in.Command, in.Args), " "))
 	for i, word := range words {
 		if word = strings.TrimLeft(word, `"'`); !strings.HasPrefix(word, "-") {
 			continue
@@ -81,6 +79,7 @@ func (c *Container) readFlags(args []string) {
 	if !slices.ContainsFunc(c.Flags, func(f Flag) bool { return f.Setting() != product.Kubeconfig }) {
 		c.Flags = nil
 	}
+	return c
 }
 
 // shellWord returns text without its quotes, up to where a shell, or a list, would
@@ -125,7 +124,6 @@ func checkedValue(setting product.Setting, value string) string {
 
 // HasElectionFlags reports whether a Container made from in would have Flags or a Driver.
 func HasElectionFlags(in *corev1.Container) bool {
-	var c Container
-	c.readFlags(slices.Concat(in.Command, in.Args))
+	c := newContainer(in)
 	return len(c.Flags) > 0 || c.Driver != ""
 }

@@ -32,24 +32,16 @@ func (s *Snapshot) Objects() []Object {
 			add(ResourceOf(key.Kind), trimmed)
 		}
 	}
-	for _, p := range s.Pods {
-		add(Pods, p.object())
-	}
-	for _, n := range s.Nodes {
-		add(Nodes, n.object())
-	}
-	for _, w := range s.Workloads {
-		add(ResourceOf(w.Kind), w.object())
-	}
-	for _, c := range s.Candidates {
-		add(LeaseCandidates, c.object())
-	}
-	for _, e := range s.Events {
-		add(Events, e.object())
-	}
-	for _, f := range s.ProbeFailures {
-		add(Events, f.object())
-	}
+	addEach(s.Pods, add)
+	addEach(s.Nodes, add)
+	addEach(s.Workloads, add)
+	addEach(s.Candidates, add)
+	addEach(s.Events, add)
+	addEach(s.ProbeFailures, add)
+	addEach(s.Services, add)
+	addEach(s.Slices, add)
+	addEach(s.Roles, add)
+	addEach(s.Bindings, add)
 	for name, labels := range s.NamespaceLabels {
 		add(Namespaces, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}})
 	}
@@ -58,18 +50,6 @@ func (s *Snapshot) Objects() []Object {
 	}
 	for config, hooks := range s.Webhooks {
 		add(config.Resource, config.object(hooks))
-	}
-	for _, service := range s.Services {
-		add(Services, service.object())
-	}
-	for _, slice := range s.Slices {
-		add(EndpointSlices, slice.object())
-	}
-	for _, role := range s.Roles {
-		add(role.object())
-	}
-	for _, binding := range s.Bindings {
-		add(binding.object())
 	}
 	for access, allowed := range s.Allowed {
 		add(AccessReviews, access.object(allowed))
@@ -82,6 +62,15 @@ func (s *Snapshot) Objects() []Object {
 		)
 	})
 	return objects
+}
+
+// reversible is a part of a snapshot that can turn back into the object that it was made from.
+type reversible interface{ object() (Resource, Object) }
+
+func addEach[K comparable, V reversible](items map[K]V, add func(Resource, Object)) {
+	for _, item := range items {
+		add(item.object())
+	}
 }
 
 func objectMeta(key Key, created time.Time, owner WorkloadRef) metav1.ObjectMeta {
@@ -111,7 +100,7 @@ func (t *Template) spec() corev1.PodSpec {
 	return spec
 }
 
-func (p *Pod) object() *corev1.Pod {
+func (p *Pod) object() (Resource, Object) {
 	pod := &corev1.Pod{
 		ObjectMeta: objectMeta(p.Key, p.Created, p.Owner),
 		Spec:       p.spec(),
@@ -148,10 +137,10 @@ func (p *Pod) object() *corev1.Pod {
 		}
 		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, status)
 	}
-	return pod
+	return Pods, pod
 }
 
-func (n *Node) object() *corev1.Node {
+func (n *Node) object() (Resource, Object) {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name}}
 	for key, value := range map[string]string{corev1.LabelHostname: n.Hostname, corev1.LabelTopologyZone: n.Zone} {
 		if value != "" {
@@ -165,49 +154,49 @@ func (n *Node) object() *corev1.Node {
 	if n.Ready != "" {
 		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: n.Ready, LastTransitionTime: metav1.NewTime(n.ReadySince)}}
 	}
-	return node
+	return Nodes, node
 }
 
-func (w *Workload) object() Object {
+func (w *Workload) object() (Resource, Object) {
 	meta := objectMeta(Key{Namespace: w.Namespace, Name: w.Name}, w.Created, w.Owner)
 	pod := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: w.Labels}, Spec: w.spec()}
 	switch w.Kind {
 	case KindDeployment:
-		return &appsv1.Deployment{
+		return Deployments, &appsv1.Deployment{
 			ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: ptr.To(w.Replicas), Selector: w.Selector, Template: pod},
 			Status: appsv1.DeploymentStatus{ReadyReplicas: w.ReadyReplicas},
 		}
 	case KindReplicaSet:
-		return &appsv1.ReplicaSet{
+		return ReplicaSets, &appsv1.ReplicaSet{
 			ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: ptr.To(w.Replicas), Selector: w.Selector, Template: pod},
 			Status: appsv1.ReplicaSetStatus{ReadyReplicas: w.ReadyReplicas},
 		}
 	case KindStatefulSet:
-		return &appsv1.StatefulSet{
+		return StatefulSets, &appsv1.StatefulSet{
 			ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: ptr.To(w.Replicas), Selector: w.Selector, Template: pod},
 			Status: appsv1.StatefulSetStatus{ReadyReplicas: w.ReadyReplicas},
 		}
 	}
-	return &appsv1.DaemonSet{
+	return DaemonSets, &appsv1.DaemonSet{
 		ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: w.Selector, Template: pod},
 		Status: appsv1.DaemonSetStatus{DesiredNumberScheduled: w.Replicas, NumberReady: w.ReadyReplicas},
 	}
 }
 
-func (c *Candidate) object() *coordinationv1beta1.LeaseCandidate {
+func (c *Candidate) object() (Resource, Object) {
 	micro := func(t time.Time) *metav1.MicroTime {
 		if t.IsZero() {
 			return nil
 		}
 		return ptr.To(metav1.NewMicroTime(t))
 	}
-	return &coordinationv1beta1.LeaseCandidate{
+	return LeaseCandidates, &coordinationv1beta1.LeaseCandidate{
 		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: c.Name},
 		Spec:       coordinationv1beta1.LeaseCandidateSpec{LeaseName: c.Lease, PingTime: micro(c.Pinged), RenewTime: micro(c.Renewed)},
 	}
 }
 
-func (e *Event) object() *corev1.Event {
+func (e *Event) object() (Resource, Object) {
 	event := &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name},
 		InvolvedObject: corev1.ObjectReference{Kind: string(e.Lock.Kind), Namespace: e.Lock.Namespace, Name: e.Lock.Name},
@@ -217,5 +206,5 @@ func (e *Event) object() *corev1.Event {
 	if e.ByElect {
 		event.ReportingController = ReportedByElect
 	}
-	return event
+	return Events, event
 }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -138,10 +139,8 @@ func newContainerStatus(pod Key, in *corev1.ContainerStatus) ContainerStatus {
 	if waiting := in.State.Waiting; waiting != nil {
 		status.Waiting = waiting.Reason
 	}
-	for _, end := range []*corev1.ContainerStateTerminated{in.LastTerminationState.Terminated, in.State.Terminated} {
-		if end != nil {
-			status.LastExit = newExit(pod, in.Name, end)
-		}
+	if end := cmp.Or(in.State.Terminated, in.LastTerminationState.Terminated); end != nil {
+		status.LastExit = newExit(pod, in.Name, end)
 	}
 	return status
 }

@@ -65,7 +65,7 @@ func (f *ProbeFailure) About(pod *Pod) bool {
 	return f.PodUID == "" || pod.UID == "" || f.PodUID == pod.UID || pod.Owner.Kind == "Node"
 }
 
-func (f *ProbeFailure) object() *corev1.Event {
+func (f *ProbeFailure) object() (Resource, Object) {
 	event := &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Namespace: f.Namespace, Name: f.Name},
 		InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: f.Pod.Namespace, Name: f.Pod.Name, UID: f.PodUID, FieldPath: "spec.containers{" + f.Container + "}"},
@@ -75,5 +75,5 @@ func (f *ProbeFailure) object() *corev1.Event {
 	if f.Killed {
 		event.Reason, event.Message = reasonKilling, "Container "+f.Container+" failed "+f.Probe+" probe"
 	}
-	return event
+	return Events, event
 }

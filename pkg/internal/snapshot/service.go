@@ -60,15 +60,15 @@ func newBackend(target *corev1.ObjectReference, ready bool) Backend {
 	return Backend{Pod: target.Name, Ready: ready}
 }
 
-func (s *Service) object() *corev1.Service {
+func (s *Service) object() (Resource, Object) {
 	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: s.Name}, Spec: corev1.ServiceSpec{Selector: s.Selector}}
 	if s.External {
 		service.Spec.Type = corev1.ServiceTypeExternalName
 	}
-	return service
+	return Services, service
 }
 
-func (s *Slice) object() *discoveryv1.EndpointSlice {
+func (s *Slice) object() (Resource, Object) {
 	slice := &discoveryv1.EndpointSlice{
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: s.Name, Labels: labels.Set{discoveryv1.LabelServiceName: s.Service}},
 	}
@@ -79,5 +79,5 @@ func (s *Slice) object() *discoveryv1.EndpointSlice {
 		}
 		slice.Endpoints = append(slice.Endpoints, endpoint)
 	}
-	return slice
+	return EndpointSlices, slice
 }

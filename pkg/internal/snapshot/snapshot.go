@@ -122,26 +122,22 @@ func (s *Snapshot) Add(obj Object, from Origin) {
 		s.addWorkload(o, from.Brief)
 	case *coordinationv1beta1.LeaseCandidate: // Older versions decode into this type too.
 		s.addCandidate(o)
+	case *corev1.Namespace:
+		s.NamespaceLabels[o.Name] = o.Labels
 	case *corev1.Event:
 		s.addEvent(o)
 		s.addProbeFailure(o)
 	default:
 		if locks := lock.Decode(obj); len(locks) > 0 {
 			s.Locks[LockKeyOf(locks[0])] = Reading{Locks: locks, At: from.At, ManagedTime: s.ManagedTime, Cached: from.Cached}
-		} else {
-			s.addSurroundings(obj, from.Brief)
+		} else if !from.Brief {
+			s.addSurroundings(obj)
 		}
 	}
 }
 
 // addSurroundings takes the objects that can stand in an elector's way.
-func (s *Snapshot) addSurroundings(obj Object, brief bool) {
-	if namespace, ok := obj.(*corev1.Namespace); ok {
-		s.NamespaceLabels[namespace.Name] = namespace.Labels
-	}
-	if brief {
-		return
-	}
+func (s *Snapshot) addSurroundings(obj Object) {
 	switch o := obj.(type) {
 	case *corev1.ConfigMap:
 		if len(o.Data)+len(o.BinaryData)+len(o.OwnerReferences) == 0 {

@@ -33,17 +33,12 @@ type Container struct {
 func newTemplate(podLabels labels.Set, spec *corev1.PodSpec) *Template {
 	t := &Template{Labels: podLabels, ServiceAccount: cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount), HostNetwork: spec.HostNetwork}
 	t.RunsOnce = spec.RestartPolicy == corev1.RestartPolicyNever || spec.RestartPolicy == corev1.RestartPolicyOnFailure
-	add := func(in *corev1.Container) {
-		c := Container{Name: in.Name, Image: in.Image}
-		c.readFlags(slices.Concat(in.Command, in.Args))
-		t.Containers = append(t.Containers, c)
-	}
 	for i := range spec.Containers {
-		add(&spec.Containers[i])
+		t.Containers = append(t.Containers, newContainer(&spec.Containers[i]))
 	}
 	for i := range spec.InitContainers {
 		if c := &spec.InitContainers[i]; c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
-			add(c)
+			t.Containers = append(t.Containers, newContainer(c))
 		}
 	}
 	return t

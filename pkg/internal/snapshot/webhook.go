@@ -31,8 +31,8 @@ type Webhook struct {
 	Name                              string
 	Rules                             []admissionv1.RuleWithOperations
 	NamespaceSelector, ObjectSelector *metav1.LabelSelector
-	// Conditions has the names of its matchConditions.
-	Conditions    []string
+	// Conditions has its matchConditions, with only their names.
+	Conditions    []admissionv1.MatchCondition
 	FailurePolicy admissionv1.FailurePolicyType
 	Timeout       time.Duration
 	// Service is zero if the webhook is called by URL.
@@ -82,7 +82,7 @@ func (s *Snapshot) addWebhooks(config WebhookConfig, hooks []admissionv1.Validat
 			w.Service = Key{Namespace: service.Namespace, Name: service.Name}
 		}
 		for _, c := range h.MatchConditions {
-			w.Conditions = append(w.Conditions, c.Name)
+			w.Conditions = append(w.Conditions, admissionv1.MatchCondition{Name: c.Name})
 		}
 		if slices.ContainsFunc(LockKinds(), func(kind lock.Kind) bool {
 			return w.Intercepts(admissionv1.Update, kind) || w.Intercepts(admissionv1.Create, kind)
@@ -100,18 +100,14 @@ func (c WebhookConfig) object(hooks []*Webhook) Object {
 		if w.Service.Name != "" {
 			client.Service = &admissionv1.ServiceReference{Namespace: w.Service.Namespace, Name: w.Service.Name}
 		}
-		var conditions []admissionv1.MatchCondition
-		for _, name := range w.Conditions {
-			conditions = append(conditions, admissionv1.MatchCondition{Name: name})
-		}
 		timeout := ptr.To(int32(w.Timeout.Seconds()))
 		validating.Webhooks = append(validating.Webhooks, admissionv1.ValidatingWebhook{
 			Name: w.Name, ClientConfig: client, Rules: w.Rules, FailurePolicy: &w.FailurePolicy, TimeoutSeconds: timeout,
-			NamespaceSelector: w.NamespaceSelector, ObjectSelector: w.ObjectSelector, MatchConditions: conditions,
+			NamespaceSelector: w.NamespaceSelector, ObjectSelector: w.ObjectSelector, MatchConditions: w.Conditions,
 		})
 		mutating.Webhooks = append(mutating.Webhooks, admissionv1.MutatingWebhook{
 			Name: w.Name, ClientConfig: client, Rules: w.Rules, FailurePolicy: &w.FailurePolicy, TimeoutSeconds: timeout,
-			NamespaceSelector: w.NamespaceSelector, ObjectSelector: w.ObjectSelector, MatchConditions: conditions,
+			NamespaceSelector: w.NamespaceSelector, ObjectSelector: w.ObjectSelector, MatchConditions: w.Conditions,
 		})
 	}
 	if c.Resource == MutatingWebhooks {
