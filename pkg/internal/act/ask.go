@@ -113,9 +113,8 @@ func (a *attempt) undisturbed(why string) error {
 // askOrFence falls back on the fence if that is allowed, and possible.
 func (a *attempt) askOrFence(ctx context.Context, roundTrip time.Duration) (successor string, err error) {
 	successor, err = a.runAsk(ctx)
-	var undisturbed undisturbedError
 	switch {
-	case !errors.As(err, &undisturbed), ctx.Err() != nil, a.To != "":
+	case !errors.As(err, &undisturbedError{}), ctx.Err() != nil, a.To != "":
 		return successor, err
 	case !a.Force:
 		return "", undisturbedError{fmt.Errorf("%w; standbys that do not use pkg/elect cannot answer, and --force blocks the lock instead", err)}

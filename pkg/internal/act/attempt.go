@@ -93,11 +93,9 @@ func (a *attempt) awaitGate(ctx context.Context) error {
 // start reads the lock and follows it until ctx ends. It returns the round trip.
 func (a *attempt) start(ctx context.Context) (time.Duration, error) {
 	began := time.Now()
-	current, err := a.store.read(ctx)
-	if err != nil {
+	if err := a.refresh(ctx); err != nil {
 		return 0, err
 	}
-	a.see(current)
 	a.changes = make(chan lock.Lock, 64)
 	go a.store.follow(ctx, a.changes)
 	return time.Since(began), nil
@@ -122,13 +120,11 @@ func (a *attempt) await(ctx context.Context, deadline time.Time) (timedOut bool,
 		a.see(<-a.changes)
 		return false, context.Cause(ctx)
 	}
-	timer := time.NewTimer(time.Until(deadline))
-	defer timer.Stop()
 	select {
 	case l := <-a.changes:
 		a.see(l)
 		return false, nil
-	case <-timer.C:
+	case <-time.After(time.Until(deadline)):
 		return true, context.Cause(ctx)
 	case <-ctx.Done():
 		return false, context.Cause(ctx)

@@ -15,10 +15,9 @@ func (r *Runner) DryRun(ctx context.Context, s *plan.Selection, onServer bool) (
 	for _, p := range s.Plans() {
 		result := &plan.Result{Election: p.Election, Plan: p, Outcome: plan.Planned}
 		if onServer {
-			result.Err = r.tryFirstWrite(ctx, p)
-		}
-		if result.Err != nil {
-			result.Outcome = plan.Failed
+			if err := r.tryFirstWrite(ctx, p); err != nil {
+				result.Outcome, result.Err = plan.Failed, fmt.Errorf("%s: the server would not accept the write: %w", p.Election.Key, err)
+			}
 		}
 		r.Done(result)
 		results = append(results, result)
@@ -50,8 +49,5 @@ func (r *Runner) tryFirstWrite(ctx context.Context, p *plan.Plan) (err error) {
 			break
 		}
 	}
-	if err != nil {
-		return fmt.Errorf("%s: the server would not accept the write: %w", p.Election.Key, err)
-	}
-	return nil
+	return err
 }

@@ -20,21 +20,17 @@ import (
 func (a *attempt) evict(ctx context.Context, client *cluster.Client, dryRun bool) (mayHave bool, err error) {
 	pod := a.Leader().Pod
 	err = client.Evict(ctx, pod, dryRun)
-	mayHave = !dryRun && (err == nil || mayHaveLanded(err))
-
-	if cause, found := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); found {
+	switch cause, byBudget := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); {
+	case err == nil:
+		return !dryRun, nil
+	case byBudget:
 		return false, fmt.Errorf("a PodDisruptionBudget does not allow evicting pod %s now: %s. Add a ready replica, or relax the budget; see: %s",
 			pod.Name, strings.TrimSuffix(cause.Message, "."), a.Kubectl.Line(pod.Namespace, "get", "poddisruptionbudgets"))
-	}
-	switch {
-	case err == nil:
-		return mayHave, nil
 	case apierrors.IsNotFound(err), apierrors.IsConflict(err):
 		return false, fmt.Errorf("%w after the plan was made: pod %s is gone", errMoved, pod.Name)
-	case strings.Contains(err.Error(), "more than one PodDisruptionBudget"):
-		mayHave = false // A refusal, though its code is 500.
 	}
-	return mayHave, fmt.Errorf("cannot evict pod %s: %w", pod.Name, err)
+	refused := strings.Contains(err.Error(), "more than one PodDisruptionBudget") // Though its code is 500.
+	return !dryRun && !refused && mayHaveLanded(err), fmt.Errorf("cannot evict pod %s: %w", pod.Name, err)
 }
 
 func (r *Runner) runEvict(ctx context.Context, a *attempt, roundTrip time.Duration) (successor string, err error) {

@@ -64,9 +64,12 @@ type fence struct {
 
 func newFence(a *attempt, roundTrip time.Duration) *fence {
 	f := &fence{
-		attempt: a, placeholder: newPlaceholder(a.Plan), term: a.Lock.Length(), roundTrip: roundTrip,
+		attempt: a, placeholder: lock.NewPlaceholder(a.Lock.Holder), term: a.Lock.Length(), roundTrip: roundTrip,
 		renewals: renewals{renewed: a.current.RenewTime}, renewedBy: a.currentAt, clockBase: a.current.RenewTime, clockAt: a.currentAt,
 		lastRenewal: a.current,
+	}
+	if a.Side { // So that readers can tell that the other side of the split brain leads on.
+		f.placeholder += election.SideSuffix
 	}
 	if age, known := a.Lock.Age(); known && a.current.RenewTime.Equal(a.Lock.RenewTime) {
 		f.clockAt = a.currentAt.Add(-age)
@@ -163,7 +166,7 @@ func (f *fence) awaitWriteTime(ctx context.Context, atOnce bool) error {
 		}
 
 		deadline := f.renewedBy.Add(f.silenceLimit())
-		if f.renewals.known() {
+		if f.renewals.known {
 			if f.gate != nil {
 				open, f.gate = f.gate(), nil
 			}
@@ -180,7 +183,7 @@ func (f *fence) awaitWriteTime(ctx context.Context, atOnce bool) error {
 		case err != nil:
 			return err
 		case !timedOut || isWaiting(open):
-		case f.renewals.known():
+		case f.renewals.known:
 			return nil
 		default:
 			if silent, err := f.confirmSilence(ctx); silent || err != nil {
@@ -230,15 +233,6 @@ func (f *fence) confirmSilence(ctx context.Context) (silent bool, err error) {
 	}
 	return true, &plan.RefusalError{Election: f.Election, Forcible: true, Reason: fmt.Sprintf(
 		"the leader is not renewing: it last did %s ago, so a working standby takes over by itself %s", span(quiet), when)}
-}
-
-// newPlaceholder marks the block of one side of a split brain, so that readers can tell
-// that the other side leads on.
-func newPlaceholder(p *plan.Plan) string {
-	if p.Side {
-		return lock.NewPlaceholder(p.Lock.Holder) + election.SideSuffix
-	}
-	return lock.NewPlaceholder(p.Lock.Holder)
 }
 
 // record returns the placeholder's record. Its renew time is on the holder's

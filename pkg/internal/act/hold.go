@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -145,8 +146,8 @@ func (a *attempt) runFence(ctx context.Context, roundTrip time.Duration) (succes
 
 	period, _ := f.renewals.period(f.term)
 	deadline := f.end().Add(a.successorTimeout(period))
-	if a.Timeout == 0 {
-		deadline = deadline.Add(f.steerGrace())
+	if a.Timeout == 0 && len(a.Steer) > 0 {
+		deadline = deadline.Add(plan.SteerGrace(f.retryPeriod()))
 	}
 	switch {
 	case a.HoldsSide():

@@ -15,18 +15,15 @@ type renewals struct {
 
 	intervals               int
 	shortest, longest, last time.Duration
-	// whole is set once one of the intervals is sure to have been a whole period.
-	whole bool
+	// known is set once one of the intervals is sure to have been a whole period.
+	known bool
 	// bound is what no interval can have exceeded. It is above longest only for
 	// records that count whole seconds.
 	bound time.Duration
 }
 
-// observe takes the renew time in an observation at now.
+// observe takes a renew time that differs from the last, and was learnt at now.
 func (p *renewals) observe(renewed, now time.Time) {
-	if renewed.Equal(p.renewed) {
-		return
-	}
 	// The holder's own times are free of the watch's delays, where they are precise.
 	interval := renewed.Sub(p.renewed)
 	p.bound = max(p.bound, interval)
@@ -47,11 +44,9 @@ func (p *renewals) observe(renewed, now time.Time) {
 	// An elector renews at once after it has acquired the lock, so one interval is not
 	// enough. Nor are two if the second is much shorter: a leader that restarts under the
 	// same identity renews early, and then at once again.
-	p.whole, p.last = p.whole || p.intervals >= 2 && interval >= p.last/2, interval
+	p.known, p.last = p.known || p.intervals >= 2 && interval >= p.last/2, interval
 	p.renewed, p.seen = renewed, now
 }
-
-func (p *renewals) known() bool { return p.whole }
 
 // due returns the earliest time at which the next renewal is expected.
 func (p *renewals) due() time.Time { return p.seen.Add(p.shortest) }
@@ -64,7 +59,7 @@ func longestPeriod(term time.Duration) time.Duration { return term * 5 / 6 }
 // and the most that was seen to.
 func (p *renewals) period(term time.Duration) (atMost, likely time.Duration) {
 	limit := longestPeriod(term)
-	if !p.known() {
+	if !p.known {
 		return limit, limit
 	}
 	if p.shortest > limit { // It is not client-go.

@@ -16,8 +16,8 @@ func TestThePeriodIsKnownOnlyAfterAWholeOne(t *testing.T) {
 		r := renewals{renewed: now}
 		for i, interval := range intervals {
 			now = now.Add(interval)
-			if r.observe(now, now); r.known() != (i == len(intervals)-1) {
-				t.Errorf("%s: after %d intervals, known is %t", name, i+1, r.known())
+			if r.observe(now, now); r.known != (i == len(intervals)-1) {
+				t.Errorf("%s: after %d intervals, known is %t", name, i+1, r.known)
 			}
 		}
 		if _, likely := r.period(15 * time.Second); likely != period {

@@ -156,17 +156,13 @@ func (a *attempt) judge(successor election.Holder) error {
 }
 
 func (a *attempt) conclude(ctx context.Context, successor string, err error) (plan.Outcome, error) {
-	var (
-		refusal     *plan.RefusalError
-		wrong       wrongSuccessorError
-		undisturbed undisturbedError
-	)
-	if errors.As(err, &wrong) || errors.As(err, &undisturbed) {
+	if errors.As(err, &wrongSuccessorError{}) || errors.As(err, &undisturbedError{}) {
 		return plan.Failed, fmt.Errorf("%s: %w", a.Election.Key, err)
 	}
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted")
 	}
+	var refusal *plan.RefusalError
 	switch {
 	case err == nil && successor != "":
 		return plan.Moved, nil

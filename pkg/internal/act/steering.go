@@ -72,20 +72,13 @@ func (f *fence) put(ctx context.Context, how writer, to lock.Record, blocked tim
 	// The time comes from the stamp of the last write, since that is the clock which
 	// the policy reads. A Date header may be a proxy's. The stamp is rounded down.
 	arrival := f.current.Stamp.Add(time.Second + time.Since(f.currentAt) + f.roundTrip)
-	return f.rewrite(ctx, how, to, steer.Steer{To: f.Steer, Until: arrival.Add(blocked + f.steerGrace()), Transitions: to.Transitions}.Set)
-}
-
-// steerGrace is how long the steer outlasts the fence.
-func (f *fence) steerGrace() time.Duration {
-	if len(f.Steer) == 0 {
-		return 0
-	}
-	return plan.SteerGrace(f.retryPeriod())
+	until := arrival.Add(blocked + plan.SteerGrace(f.retryPeriod()))
+	return f.rewrite(ctx, how, to, steer.Steer{To: f.Steer, Until: until, Transitions: to.Transitions}.Set)
 }
 
 // retryPeriod is the measured one, or else the plan's.
 func (f *fence) retryPeriod() time.Duration {
-	if !f.renewals.known() {
+	if !f.renewals.known {
 		return f.RetryPeriod()
 	}
 	_, period := f.renewals.period(f.term)

@@ -45,14 +45,14 @@ func (a *attempt) awaitSuccessor(ctx context.Context, deadline time.Time, check 
 
 // idle returns the standbys that did not try: all if nobody took the lock, and otherwise
 // those for which it was kept in vain.
-func (a *attempt) idle(successor election.Holder, err error) []election.Holder {
+func (a *attempt) idle(successor election.Holder, err error) []string {
 	switch {
 	case errors.Is(err, errNoSuccessor) && a.taken.IsZero() && a.leftFree():
-		return a.Standbys
+		return a.StandbyNames()
 	case successor.Identity == "" || a.IsTarget(successor):
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(a.Standbys), func(h election.Holder) bool { return !slices.Contains(a.Chosen(), h.Name()) })
+	return slices.DeleteFunc(a.StandbyNames(), func(name string) bool { return !slices.Contains(a.Chosen(), name) })
 }
 
 // leftFree reports whether any standby could have taken the lock as it was last seen.

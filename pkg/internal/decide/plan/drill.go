@@ -26,6 +26,3 @@ func (r *Result) CheckGap() {
 			r.Election.Key, r.Successor.Name(), election.FineSpan(r.NoLeader.AtMost), limit)
 	}
 }
-
-// IdleNames returns the names of Idle.
-func (r *Result) IdleNames() []string { return namesOf(r.Idle) }

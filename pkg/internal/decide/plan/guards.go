@@ -28,9 +28,9 @@ func objection(l level, format string, args ...any) verdict {
 	return verdict{l, fmt.Sprintf(format, args...)}
 }
 
-// check runs the guards, which change nothing. A refusal that --force cannot override
-// comes before one that it can, so that nobody tries --force for nothing.
-func (p *Plan) check() (warnings []string, refusal error) {
+// check fills in Warnings, or returns a *RefusalError. The guards change nothing. A refusal that
+// --force cannot override comes before one that it can, so that nobody tries --force for nothing.
+func (p *Plan) check() error {
 	for _, guard := range []func(*Plan) verdict{
 		untouchable, harmInArea, undecided, alreadyYielding, splitBrain, vacant, unexpectedLeader,
 		unsupportedOption, unevictable, badTarget, notFast, unseenMultilock,
@@ -40,14 +40,14 @@ func (p *Plan) check() (warnings []string, refusal error) {
 		switch v := guard(p); {
 		case v.text == "":
 		case v.level == forbid, v.level == refuse && !p.Force:
-			return nil, &RefusalError{Election: p.Election, Reason: v.text, Forcible: v.level == refuse}
+			return &RefusalError{Election: p.Election, Reason: v.text, Forcible: v.level == refuse}
 		case v.level == refuse:
-			warnings = append(warnings, v.text+" (overridden by --force)")
+			p.Warnings = append(p.Warnings, v.text+" (overridden by --force)")
 		default:
-			warnings = append(warnings, v.text)
+			p.Warnings = append(p.Warnings, v.text)
 		}
 	}
-	return warnings, nil
+	return nil
 }
 
 func undecided(p *Plan) verdict {

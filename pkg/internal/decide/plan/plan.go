@@ -76,9 +76,9 @@ func (r *RefusalError) Error() string {
 
 // New returns the plan for e, or a *RefusalError. named is the kind of lock that
 // the user named, if any.
-func New(e *election.Election, pods *election.PodIndex, named lock.Kind, options Options) (_ *Plan, err error) {
+func New(e *election.Election, pods *election.PodIndex, named lock.Kind, options Options) (*Plan, error) {
 	p := draft(e, pods, named, options)
-	if p.Warnings, err = p.check(); err != nil {
+	if err := p.check(); err != nil {
 		return nil, err
 	}
 	return p, nil

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -35,9 +36,9 @@ type Result struct {
 	OldLeader OldLeader
 	// NoLeader is zero if no successor was seen.
 	NoLeader Vacancy
-	// Idle has the standbys that left the lock free when it was theirs to take. One that lost
+	// Idle names the standbys that left the lock free when it was theirs to take. One that lost
 	// the race for it is not known to have tried either.
-	Idle []election.Holder
+	Idle []string
 	// Err is set for Refused, Failed and Unconfirmed.
 	Err      error
 	Warnings []string
@@ -76,10 +77,6 @@ type Course struct {
 	Longest time.Duration
 }
 
-func refused(e *election.Election, refusal error) *Result {
-	return &Result{Election: e, Outcome: Refused, Err: refusal}
-}
-
 // Method returns the method that was used. There must be a Plan.
 func (r *Result) Method() Method {
 	if r.Fenced {
@@ -98,13 +95,11 @@ func (r *Result) CheckArea() {
 // Overall returns Unconfirmed if any result is, or else Failed if any has an error, or
 // else Moved.
 func Overall(results []*Result) Outcome {
-	overall := Moved
-	for _, r := range results {
-		if r.Outcome == Unconfirmed {
-			return Unconfirmed
-		} else if r.Err != nil {
-			overall = Failed
-		}
+	switch {
+	case slices.ContainsFunc(results, func(r *Result) bool { return r.Outcome == Unconfirmed }):
+		return Unconfirmed
+	case slices.ContainsFunc(results, func(r *Result) bool { return r.Err != nil }):
+		return Failed
 	}
-	return overall
+	return Moved
 }

@@ -26,30 +26,29 @@ type Selection struct {
 // of options.Drill, or whose leader is in options.Avoid.
 func Select(answer *election.Answer, q election.Question, options Options) (*Selection, error) {
 	s := &Selection{partial: len(q.Refs) == 0, sideBySide: !options.Avoid.IsZero()}
-	var plans []*Plan
-	for _, e := range answer.Elections {
-		named, own, wanted := choose(e, answer, q, options)
-		if !wanted {
-			continue
-		}
-		if p, err := New(e, answer.PodIndex, named, own); err != nil {
-			s.Refused = append(s.Refused, refused(e, err))
-		} else {
-			plans = append(plans, p)
-		}
-	}
+	plans := drafts(answer, q, options)
 	unplaced := slices.ContainsFunc(answer.Elections, options.Avoid.MayHave)
-	if s.partial && unplaced && len(plans)+len(s.Refused) == 0 && answer.PodIndex.Unreadable(snapshot.Pods, q.Namespace) {
+	if s.partial && unplaced && len(plans) == 0 && answer.PodIndex.Unreadable(snapshot.Pods, q.Namespace) {
 		return nil, fmt.Errorf("cannot tell which leaders are in %s without reading pods", options.Avoid)
 	}
-	if options.IsDrill() && len(plans)+len(s.Refused) == 0 {
+	if options.IsDrill() && len(plans) == 0 {
 		return nil, errors.New("there is nothing to drill: no selected election has a leader; to list the elections, run ls with the same -n, -A and -l")
 	}
-	s.set(withEvictions(plans))
+	s.set(withEvictions(s.sift(plans, (*Plan).check)))
 	if s.partial {
 		s.spareGuardedLeaders(answer.PodIndex)
 	}
 	return s, nil
+}
+
+// drafts returns a draft for each election that is to be yielded.
+func drafts(answer *election.Answer, q election.Question, options Options) (plans []*Plan) {
+	for _, e := range answer.Elections {
+		if named, own, wanted := choose(e, answer, q, options); wanted {
+			plans = append(plans, draft(e, answer.PodIndex, named, own))
+		}
+	}
+	return plans
 }
 
 // withEvictions plans again for the other locks of each pod that is evicted. They go with
@@ -129,7 +128,7 @@ func choose(e *election.Election, answer *election.Answer, q election.Question, 
 		}
 		// A pod or ReplicaSet also names the elections that it merely stands by for.
 		// Those of a leader that it does not name must not be touched.
-		if leads := func(e *election.Election) bool { return leaderOf(e, ref) != nil }; ref.WorkloadKind == election.KindPod || ref.WorkloadKind == snapshot.KindReplicaSet {
+		if leads := func(e *election.Election) bool { return ledBy(e, ref) }; ref.WorkloadKind == election.KindPod || ref.WorkloadKind == snapshot.KindReplicaSet {
 			if !leads(e) && slices.ContainsFunc(elections, leads) {
 				continue
 			}
@@ -145,15 +144,12 @@ func choose(e *election.Election, answer *election.Answer, q election.Question, 
 	return named, options, wanted
 }
 
-// leaderOf returns the live lock of e that the pod or ReplicaSet holds, or nil.
-func leaderOf(e *election.Election, ref election.Ref) *election.Lock {
-	for _, l := range e.Live() {
+// ledBy reports whether the pod or ReplicaSet holds a live lock of e.
+func ledBy(e *election.Election, ref election.Ref) bool {
+	return slices.ContainsFunc(e.Live(), func(l *election.Lock) bool {
 		h := l.Who
-		if ref.WorkloadKind == election.KindPod && h.PodKey.Name == ref.Name || h.Pod != nil && h.Pod.Owner.Kind == ref.WorkloadKind && h.Pod.Owner.Name == ref.Name {
-			return l
-		}
-	}
-	return nil
+		return ref.WorkloadKind == election.KindPod && h.PodKey.Name == ref.Name || h.Pod != nil && h.Pod.Owner.Kind == ref.WorkloadKind && h.Pod.Owner.Name == ref.Name
+	})
 }
 
 func (s *Selection) set(plans []*Plan) {
@@ -163,16 +159,18 @@ func (s *Selection) set(plans []*Plan) {
 }
 
 // Restrict refuses each plan for which check returns an error.
-func (s *Selection) Restrict(check func(*Plan) error) {
-	var allowed []*Plan
-	for _, p := range s.Plans() {
+func (s *Selection) Restrict(check func(*Plan) error) { s.set(s.sift(s.Plans(), check)) }
+
+// sift returns the plans that pass check, and notes the others as refused.
+func (s *Selection) sift(plans []*Plan, check func(*Plan) error) (allowed []*Plan) {
+	for _, p := range plans {
 		if err := check(p); err != nil {
-			s.Refused = append(s.Refused, refused(p.Election, err))
+			s.Refused = append(s.Refused, &Result{Election: p.Election, Outcome: Refused, Err: err})
 		} else {
 			allowed = append(allowed, p)
 		}
 	}
-	s.set(allowed)
+	return allowed
 }
 
 // Agreed refuses a plan that differs from those of s, which the user has agreed to.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 
@@ -17,10 +18,7 @@ func (p *Plan) Meanwhile() string {
 		return ""
 	}
 	h := p.Leader()
-	shared := false
-	for _, l := range p.Election.Live() {
-		shared = shared || l != p.Lock && l.Who.Workload == h.Workload
-	}
+	shared := slices.ContainsFunc(p.Election.Live(), func(l *election.Lock) bool { return l != p.Lock && l.Who.Workload == h.Workload })
 	scale := func(w snapshot.WorkloadRef) string {
 		return p.Kubectl.Line(w.Namespace, "scale", w.String(), "--replicas=0")
 	}

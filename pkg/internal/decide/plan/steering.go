@@ -41,13 +41,10 @@ func WithSlack(d time.Duration) time.Duration { return d.Truncate(time.Second) +
 // WouldSteer returns the Leases for which Select needs Options.Policies.
 func WouldSteer(answer *election.Answer, q election.Question, options Options) (leases []snapshot.LockKey) {
 	options.assumePolicy = true
-	for _, e := range answer.Elections {
-		if named, own, wanted := choose(e, answer, q, options); wanted {
-			// With To or Fast, a missing policy would hide the refusal of a later guard.
-			p := draft(e, answer.PodIndex, named, own)
-			if _, err := p.check(); len(p.Steer) > 0 && (err == nil || p.To != "" || p.Fast) {
-				leases = append(leases, p.Lock.Key())
-			}
+	for _, p := range drafts(answer, q, options) {
+		// With To or Fast, a missing policy would hide the refusal of a later guard.
+		if len(p.Steer) > 0 && (p.check() == nil || p.To != "" || p.Fast) {
+			leases = append(leases, p.Lock.Key())
 		}
 	}
 	return leases
@@ -55,13 +52,11 @@ func WouldSteer(answer *election.Answer, q election.Question, options Options) (
 
 // steerTo returns names, or why they cannot be steered to. In that, "it" is steering.
 func (p *Plan) steerTo(names steer.Names) (_ steer.Names, obstacle string) {
-	switch known := p.Lock.Product(); {
+	switch known, policy := p.Lock.Product(), p.Policies[p.Lock.Key()]; {
 	case p.Lock.Kind != lock.Lease || len(p.otherHalves()) > 0:
 		return nil, "it works only where the lock is a single Lease"
 	case known.GivesUpWhenDenied:
 		return nil, "it denies the writes of other standbys, and with " + known.Name + " they may then stop trying to lead"
-	}
-	switch policy := p.Policies[p.Lock.Key()]; {
 	case policy.InForce || p.assumePolicy:
 		return names, ""
 	case policy.Problem != "":

@@ -88,7 +88,7 @@ func badTarget(p *Plan) verdict {
 	case IsNamed(p.Leader(), p.To), isOnNode(p.Leader(), p.To):
 		return objection(forbid, "%s is the leader already", p.To)
 	case p.Method == Evict:
-		return objection(forbid, "%s is not a running standby or the node of one (standbys: %s)", p.To, p.standbyNames())
+		return objection(forbid, "%s is not a running standby or the node of one (standbys: %s)", p.To, p.listStandbys())
 	case p.Method == Ask && !p.StandbysKnown:
 		return verdict{} // If nobody answers to the name, the leader goes on.
 	}
@@ -120,7 +120,7 @@ func isOnNode(h election.Holder, node string) bool {
 func (p *Plan) checkIdentity(identity string) verdict {
 	as := p.Lock.Lock
 	as.Holder, as.HolderUID, as.HolderHost = identity, "", ""
-	standbys := "standbys: " + p.standbyNames()
+	standbys := "standbys: " + p.listStandbys()
 	if form := election.IdentityForm(p.Lock.Lock); election.IdentityForm(as) != form && p.Method == Fence {
 		return objection(forbid, "%s is not a running standby or the node of one (%s), and not an identity of the form %s, like the leader's %s",
 			p.To, standbys, form, p.Lock.Holder)
@@ -147,15 +147,16 @@ func (p *Plan) checkTarget(standby election.Holder) verdict {
 	return verdict{}
 }
 
-func (p *Plan) standbyNames() string {
+func (p *Plan) listStandbys() string {
 	if !p.StandbysKnown {
 		return "not known"
 	}
-	return cmp.Or(strings.Join(namesOf(p.Standbys), ", "), "none")
+	return cmp.Or(strings.Join(p.StandbyNames(), ", "), "none")
 }
 
-func namesOf(holders []election.Holder) (names []string) {
-	for _, h := range holders {
+// StandbyNames returns the names of the Standbys.
+func (p *Plan) StandbyNames() (names []string) {
+	for _, h := range p.Standbys {
 		names = append(names, h.Name())
 	}
 	return names

@@ -116,7 +116,7 @@ func DrillSummary(w io.Writer, palette Palette, results []*plan.Result) error {
 		if r.NoLeader.Since != "" {
 			measured = "<=" + election.FineSpan(r.NoLeader.AtMost)
 		}
-		idle := cmp.Or(strings.Join(r.IdleNames(), ","), "-")
+		idle := cmp.Or(strings.Join(r.Idle, ","), "-")
 		rows = append(rows, append(Cells(r.Election.Namespace, r.Election.Name, estimate, measured, idle), outcomeOf(r)))
 	}
 	fmt.Fprintln(w)

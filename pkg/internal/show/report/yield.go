@@ -102,7 +102,7 @@ func newYield(r *plan.Result) Yield {
 		out.Estimate = Estimate{seconds(e.NoLeader), seconds(e.SinceRenewal), seconds(e.Command), seconds(max(e.Longest, r.Longest))}
 		out.SteeredTo, out.EndedEarly, out.Released = p.SteeredTo(), r.EndedEarly, r.Released
 	}
-	out.IdleStandbys = r.IdleNames()
+	out.IdleStandbys = r.Idle
 	out.OldLeader = OldLeader{r.OldLeader.State, r.OldLeader.Message, r.OldLeader.Check}
 	out.NoLeader = NoLeader{r.NoLeader.AtMost.Round(time.Millisecond).Seconds(), r.NoLeader.Since}
 	if r.Successor.Identity != "" {
