@@ -18,27 +18,7 @@ const leaderAnnotation = "control-plane.alpha.kubernetes.io/leader"
 // annotationFormat takes every such annotation that no dialect has claimed, so
 // that a damaged one is reported and not passed over.
 func annotationFormat() format {
-	f := clientGoDialect().format(FormatAnnotation, func(Object, jsonObject) bool { return true })
-	f.decode = func(obj Object) []Lock {
-		record, found, err := annotationOf(obj)
-		switch {
-		case !found:
-			return nil
-		case err != nil:
-			return []Lock{{Err: fmt.Errorf("annotation %s is %w", leaderAnnotation, err)}}
-		}
-		return []Lock{clientGoDialect().read(record)}
-	}
-	return f
-}
-
-func annotationOf(obj Object) (record jsonObject, found bool, err error) {
-	text, found := obj.GetAnnotations()[leaderAnnotation]
-	if !found {
-		return jsonObject{}, false, nil
-	}
-	record, err = parseJSONObject(text)
-	return record, true, err
+	return clientGoDialect().format(FormatAnnotation, func(jsonObject) bool { return true })
 }
 
 // dialect is one library's way of spelling the annotation. The functions take
@@ -68,19 +48,28 @@ func clientGoDialect() dialect {
 	}
 }
 
-// format defines a format for the well-formed annotations that match.
-func (d dialect) format(name Format, match func(Object, jsonObject) bool) format {
+// format defines a format for the annotations that match. For one that is no JSON
+// object, match sees an empty record.
+func (d dialect) format(name Format, match func(jsonObject) bool) format {
 	return format{
 		name: name,
 		decode: func(obj Object) []Lock {
-			if record, found, err := annotationOf(obj); found && err == nil && match(obj, record) {
-				return []Lock{d.read(record)}
+			text, found := obj.GetAnnotations()[leaderAnnotation]
+			if !found {
+				return nil
 			}
-			return nil
+			record, err := parseJSONObject(text)
+			switch {
+			case !match(record):
+				return nil
+			case err != nil:
+				return []Lock{{Err: fmt.Errorf("annotation %s is %w", leaderAnnotation, err)}}
+			}
+			return []Lock{d.read(record)}
 		},
 		encode: func(obj Object, was Lock, to Record) error {
-			record, found, err := annotationOf(obj)
-			if !found || err != nil {
+			record, err := parseJSONObject(obj.GetAnnotations()[leaderAnnotation])
+			if err != nil {
 				return errors.New("the object has changed since it was decoded")
 			}
 			setAnnotation(obj, leaderAnnotation, d.write(record, to, changes(was.Record, to)))
@@ -99,7 +88,7 @@ func (d dialect) read(record jsonObject) Lock {
 	l := Lock{Zoneless: d.zoneless, Counted: record.get("leaderTransitions") != ""}
 	l.HolderKey, _ = unquote(record.get(istioKeyField))
 	err := cmp.Or(
-		readField(&l.Holder, "holderIdentity", record.get, parseString),
+		readField(&l.Holder, "holderIdentity", record.get, unquote),
 		readField(&l.Duration, d.durationKey, record.get, d.parseDuration),
 		readField(&l.AcquireTime, "acquireTime", record.get, d.parseTime),
 		readField(&l.RenewTime, "renewTime", record.get, d.parseTime),
@@ -118,20 +107,15 @@ func (d dialect) write(record jsonObject, r Record, fields fieldSet) string {
 		}
 		return d.formatTime(t, cmp.Or(record.get(own), record.get(other)))
 	}
-	if fields.has(holderField) {
-		record = record.set("holderIdentity", quote(r.Holder))
+	set := func(field fieldSet, key, value string) {
+		if fields.has(field) {
+			record = record.set(key, value)
+		}
 	}
-	if fields.has(durationField) {
-		record = record.set(d.durationKey, d.formatDuration(r.Duration, record.get(d.durationKey)))
-	}
-	if fields.has(acquireField) {
-		record = record.set("acquireTime", timeValue(r.AcquireTime, "acquireTime", "renewTime"))
-	}
-	if fields.has(renewField) {
-		record = record.set("renewTime", timeValue(r.RenewTime, "renewTime", "acquireTime"))
-	}
-	if fields.has(transitionsField) {
-		record = record.set("leaderTransitions", strconv.Itoa(r.Transitions))
-	}
+	set(holderField, "holderIdentity", quote(r.Holder))
+	set(durationField, d.durationKey, d.formatDuration(r.Duration, record.get(d.durationKey)))
+	set(acquireField, "acquireTime", timeValue(r.AcquireTime, "acquireTime", "renewTime"))
+	set(renewField, "renewTime", timeValue(r.RenewTime, "renewTime", "acquireTime"))
+	set(transitionsField, "leaderTransitions", strconv.Itoa(r.Transitions))
 	return record.text
 }

@@ -18,7 +18,7 @@ func fabric8Format() format {
 	return fabric8Dialect().format(FormatFabric8, isFabric8)
 }
 
-func isFabric8(_ Object, record jsonObject) bool { return record.has(fabric8DurationKey) }
+func isFabric8(record jsonObject) bool { return record.has(fabric8DurationKey) }
 
 // fabric8Dialect also takes times as seconds since 1970, which fabric8 reads.
 func fabric8Dialect() dialect {
@@ -61,10 +61,9 @@ func parseDecimalSeconds(value string) (time.Duration, error) {
 // whose text never has a unit above hours.
 func parseJavaDuration(value string) (time.Duration, error) {
 	d, err := parseDecimalSeconds(value)
-	if text, ok := unquote(value); ok {
-		if units, ok := strings.CutPrefix(text, "PT"); ok {
-			d, err = time.ParseDuration(strings.ToLower(units))
-		}
+	text, _ := unquote(value)
+	if units, ok := strings.CutPrefix(text, "PT"); ok {
+		d, err = time.ParseDuration(strings.ToLower(units))
 	}
 	if err != nil || d < 0 || d > maxDuration {
 		return 0, errors.New(`not a duration such as 15.0 or "PT15S"`)

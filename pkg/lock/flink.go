@@ -5,8 +5,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 )
 
 // FormatFlink is fabric8's annotation on one of Apache Flink's
@@ -28,8 +26,8 @@ func flinkFormat() format {
 			return nil
 		}
 		locks := decode(obj)
-		if cm, ok := obj.(*corev1.ConfigMap); ok && len(locks) > 0 {
-			locks[0].HolderHost = flinkHost(cm.Data)
+		if len(locks) > 0 {
+			locks[0].HolderHost = flinkHost(dataOf(obj))
 		}
 		return locks
 	}

@@ -1,6 +1,8 @@
 package lock
 
 import (
+	"slices"
+
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 )
@@ -95,12 +97,7 @@ func NeedsData(obj Object) bool {
 	if kind, _ := kindOf(obj); kind != ConfigMap {
 		return false
 	}
-	for i := range formats {
-		if needs := formats[i].needsData; needs != nil && needs(obj) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(formats[:], func(f format) bool { return f.needsData != nil && f.needsData(obj) })
 }
 
 func kindOf(obj Object) (Kind, bool) {

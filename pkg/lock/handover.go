@@ -223,14 +223,13 @@ func (l Lock) WithHandover(offered bool, h Handover) (Object, error) {
 	obj := deepCopy(l.Object)
 	delete(obj.GetAnnotations(), offerAnnotation)
 	delete(obj.GetAnnotations(), handoverAnnotation)
-	var err error
 	if offered {
-		err = setJSONAnnotation(obj, offerAnnotation, offer{Holder: l.Holder, Transitions: l.Transitions})
+		setJSONAnnotation(obj, offerAnnotation, offer{Holder: l.Holder, Transitions: l.Transitions})
 	}
-	if err == nil && h.ID != "" {
-		err = setJSONAnnotation(obj, handoverAnnotation, h)
+	if h.ID != "" {
+		setJSONAnnotation(obj, handoverAnnotation, h)
 	}
-	return obj, err
+	return obj, nil
 }
 
 func (l Lock) ownAnnotation(key string) []byte {
@@ -240,11 +239,7 @@ func (l Lock) ownAnnotation(key string) []byte {
 	return []byte(l.Object.GetAnnotations()[key])
 }
 
-func setJSONAnnotation[T offer | Handover](obj Object, key string, value T) error {
-	text, err := json.Marshal(value)
-	if err != nil {
-		return fmt.Errorf("cannot encode annotation %s of %s: %w", key, describe(obj), err)
-	}
+func setJSONAnnotation[T offer | Handover](obj Object, key string, value T) {
+	text, _ := json.Marshal(value) // Strings and whole numbers always encode.
 	setAnnotation(obj, key, string(text))
-	return nil
 }

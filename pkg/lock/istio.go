@@ -12,7 +12,7 @@ const (
 )
 
 func istioFormat() format {
-	return clientGoDialect().format(FormatIstio, func(_ Object, record jsonObject) bool {
+	return clientGoDialect().format(FormatIstio, func(record jsonObject) bool {
 		return record.has(istioKeyField)
 	})
 }

@@ -91,9 +91,10 @@ func quote(s string) string {
 	return string(text)
 }
 
-// unquote returns the string that the JSON text value is, if it is one.
-func unquote(value string) (string, bool) {
-	var s string
-	ok := strings.HasPrefix(value, `"`) && json.Unmarshal([]byte(value), &s) == nil
-	return s, ok
+// unquote returns the string that the JSON text value is.
+func unquote(value string) (s string, err error) {
+	if !strings.HasPrefix(value, `"`) || json.Unmarshal([]byte(value), &s) != nil {
+		return "", errors.New("not a string")
+	}
+	return s, nil
 }

@@ -16,7 +16,7 @@ func pythonFormat() format {
 	d := dialect{
 		durationKey: "leaseDurationSeconds",
 		parseDuration: func(value string) (time.Duration, error) {
-			if text, ok := unquote(value); ok {
+			if text, err := unquote(value); err == nil {
 				value = text
 			}
 			return parseSeconds(value)
@@ -33,7 +33,7 @@ func pythonFormat() format {
 	}
 	// The times decide. A string for a duration beside RFC 3339 times is a
 	// damaged client-go record, which no contender can read any more.
-	f := d.format(FormatPython, func(_ Object, record jsonObject) bool {
+	f := d.format(FormatPython, func(record jsonObject) bool {
 		_, renewErr := parsePythonTime(record.get("renewTime"))
 		_, acquireErr := parsePythonTime(record.get("acquireTime"))
 		return renewErr == nil || acquireErr == nil

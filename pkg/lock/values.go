@@ -22,14 +22,6 @@ func readField[T string | int | time.Duration | time.Time](to *T, key string, ge
 	return nil
 }
 
-func parseString(value string) (string, error) {
-	s, ok := unquote(value)
-	if !ok {
-		return "", errors.New("not a string")
-	}
-	return s, nil
-}
-
 func parseCount(value string) (int, error) {
 	n, err := strconv.ParseInt(value, 10, 32)
 	if err != nil || n < 0 {
