@@ -3,11 +3,12 @@ package reloader
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	appsapply "k8s.io/client-go/applyconfigurations/apps/v1"
+	coreapply "k8s.io/client-go/applyconfigurations/core/v1"
 )
 
 const (
@@ -119,19 +120,16 @@ func (p plan) patch(d *appsv1.Deployment, k key) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	quoted, err := json.Marshal(string(text))
-	if err != nil {
-		return nil, err
-	}
-	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"labels":{%q:%q},"annotations":{%q:%s`,
-		d.ResourceVersion, sealLabel, sealOf(string(text)), digestsAnnotation, quoted)
+	patch := new(appsapply.DeploymentApplyConfiguration).WithResourceVersion(d.ResourceVersion)
+	patch.WithLabels(map[string]string{sealLabel: sealOf(string(text))})
+	patch.WithAnnotations(map[string]string{digestsAnnotation: string(text)})
 	if d.Annotations[plainAnnotation] != "" {
 		// Emptied and not removed, so that the current ReplicaSet's copy is overwritten too.
-		patch = fmt.Appendf(patch, `,%q:""`, plainAnnotation)
+		patch.Annotations[plainAnnotation] = ""
 	}
-	patch = append(patch, "}}"...)
 	if len(p.changed) > 0 {
-		patch = fmt.Appendf(patch, `,"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}`, rolledAnnotation, d.ResourceVersion)
+		template := coreapply.PodTemplateSpec().WithAnnotations(map[string]string{rolledAnnotation: d.ResourceVersion})
+		patch.WithSpec(appsapply.DeploymentSpec().WithTemplate(template))
 	}
-	return append(patch, '}'), nil
+	return json.Marshal(patch)
 }
