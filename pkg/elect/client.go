@@ -55,8 +55,8 @@ func (c *client) requestContext(ctx context.Context) (context.Context, func()) {
 	return c.connection.withTimeout(context.WithValue(ctx, ownRequest{}, true), c.timeout)
 }
 
-// withTimeout returns a client whose requests have another timeout.
-func (c client) withTimeout(timeout time.Duration) *client {
-	c.timeout = timeout
-	return &c
+// sideContext is for a request beside those for the lock. Its timeout does not close
+// the connection: a slow Event, or a slow webhook for pods, must not cost a renewal.
+func (c *client) sideContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithValue(ctx, ownRequest{}, true), c.timeout)
 }

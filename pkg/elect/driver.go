@@ -41,7 +41,7 @@ type driver struct {
 func newDriver(e *Elector, stores []store, predecessors []string, work func(context.Context) error) *driver {
 	config := protocol.Config{Timings: e.options.timings(), Identity: e.identity, Pod: e.options.Pod, Labels: e.options.LockLabels, Predecessors: predecessors}
 	for _, s := range stores {
-		config.Objects = append(config.Objects, s.blank())
+		config.Objects = append(config.Objects, s.blank)
 	}
 	return &driver{
 		elector: e, stores: stores, work: work, machine: protocol.New(config),

@@ -16,7 +16,9 @@ import (
 func (d *driver) send(ctx context.Context, request protocol.Request) {
 	var obj lock.Object
 	var err error
-	if s := d.stores[request.Index].withTimeout(request.Timeout); request.Verb == protocol.Get {
+	s := d.stores[request.Index]
+	s.client.timeout = request.Timeout
+	if request.Verb == protocol.Get {
 		obj, err = s.get(ctx)
 	} else {
 		obj, err = s.put(ctx, request.Object)
@@ -51,7 +53,7 @@ func (d *driver) watch(ctx context.Context) {
 			})
 		}
 		f := objectWatcher{
-			watch: s.Watch, name: d.elector.options.Name, what: s.String(), pause: d.elector.options.timings().RetryPeriod,
+			watch: s.api.Watch, name: d.elector.options.Name, what: s.String(), pause: d.elector.options.timings().RetryPeriod,
 			onState: func(open bool) { post(func(time.Time) { d.machine.SetWatched(i, open) }) },
 			onEvent: func(event watch.Event) {
 				if obj, ok := event.Object.(lock.Object); ok && event.Type != watch.Bookmark {

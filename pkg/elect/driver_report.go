@@ -1,6 +1,7 @@
 package elect
 
 import (
+	"cmp"
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,22 +28,17 @@ func (d *driver) report(logger klog.Logger, ready protocol.Ready) {
 		d.saidNoOffer = true
 		logger.Info("The lock's kubectl-leader.io annotations were changed, perhaps by admission; cooperative yield and IdentityFile need them")
 	}
+	holder := ""
 	for i, s := range d.stores {
-		blocker := ""
-		if err := d.machine.Observation(i).Blocker(); err != nil {
+		observation, blocker := d.machine.Observation(i), ""
+		holder = cmp.Or(observation.Holder, holder) // The Lease, which is last, decides.
+		if err := observation.Blocker(); err != nil {
 			blocker = err.Error()
 		}
 		if blocker != "" && blocker != d.blockers[i] {
 			logger.Info("Waiting for a lock that cannot be taken", "object", s.String(), "reason", blocker)
 		}
 		d.blockers[i] = blocker
-	}
-
-	holder := ""
-	for i := range d.stores {
-		if h := d.machine.Observation(i).Holder; h != "" {
-			holder = h // The Lease, which is last, decides.
-		}
 	}
 	if d.elector.setHolder(holder) {
 		logger.V(1).Info("The holder has changed", "holder", holder)

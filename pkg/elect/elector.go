@@ -45,10 +45,8 @@ type Elector struct {
 // may be nil if the election is [Options.Disabled].
 func New(config *rest.Config, options Options) (*Elector, error) {
 	_, kindErr := options.Lock.objects()
-	for _, err := range []error{validateName(options.Name), kindErr, options.validateLabels(), options.timings().Validate()} {
-		if err != nil {
-			return nil, invalid(err)
-		}
+	if err := cmp.Or(validateName(options.Name), kindErr, options.validateLabels(), options.timings().Validate()); err != nil {
+		return nil, invalid(err)
 	}
 	here, err := locate(serviceAccountNamespace, options.Namespace, options.Pod)
 	if err != nil && !options.Disabled {

@@ -19,8 +19,7 @@ const eventReason = "LeaderElection"
 // recordEvent creates the Event that client-go would. It does without an
 // EventRecorder, whose queue cannot be flushed before an exit.
 func (c *client) recordEvent(ctx context.Context, about lock.Object, identity, what string, at metav1.Time) {
-	// A slow Event is no reason to close the connection under a renewal.
-	ctx, cancel := context.WithTimeout(context.WithValue(ctx, ownRequest{}, true), c.timeout)
+	ctx, cancel := c.sideContext(ctx)
 	defer cancel()
 	subject, err := reference.GetReference(scheme.Scheme, about)
 	if err == nil {

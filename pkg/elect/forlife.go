@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
@@ -39,7 +38,10 @@ type ForLifeOptions struct {
 	TakeFromUnreachableNode bool
 }
 
-const forLifeRequestTimeout = 10 * time.Second
+const (
+	forLifeRequestTimeout = 10 * time.Second
+	backoffJitter         = 0.2
+)
 
 var errPodReplaced = errors.New("this replica's pod was deleted and replaced")
 
@@ -70,7 +72,7 @@ func Become(ctx context.Context, config *rest.Config, options ForLifeOptions) (c
 	}
 
 	ctx, cancel := context.WithCancelCause(ctx)
-	go c.watcher(c.store.Watch, options.Name, c.store.String()).run(ctx)
+	go c.changed.watcher(c.store.api.Watch, options.Name, c.store.String(), c.MinBackoff).run(ctx)
 	held, err := c.campaign(ctx)
 	if err != nil {
 		err = fmt.Errorf("elect: become the leader of %s: %w", c.client.key, err)
@@ -86,9 +88,9 @@ func Become(ctx context.Context, config *rest.Config, options ForLifeOptions) (c
 // tell it when, so a broken one costs time and nothing else.
 type lifeCandidate struct {
 	ForLifeOptions
-	client *client
-	store  store
-	woken  chan struct{}
+	client  *client
+	store   store
+	changed bell
 
 	// oldLock times a ConfigMap that a renewing elector has left behind.
 	oldLock protocol.Timer
@@ -123,7 +125,7 @@ func newLifeCandidate(config *rest.Config, o ForLifeOptions) (*lifeCandidate, er
 	}
 	return &lifeCandidate{
 		ForLifeOptions: o, client: client, store: client.store(lock.ConfigMap),
-		woken: make(chan struct{}, 1), unfollow: func() {}, oldLock: protocol.Timer{Timings: Options{}.timings()},
+		changed: newBell(), unfollow: func() {}, oldLock: protocol.Timer{Timings: Options{}.timings()},
 	}, nil
 }
 
@@ -140,7 +142,7 @@ func (c *lifeCandidate) campaign(ctx context.Context) (lock.Object, error) {
 		case err != nil:
 			klog.FromContext(ctx).Error(err, "Request for the lock failed", "lock", c.client.key.String())
 		}
-		c.pause(ctx, backoff)
+		c.changed.wait(ctx, wait.Jitter(backoff, backoffJitter))
 	}
 }
 
@@ -200,11 +202,11 @@ func (c *lifeCandidate) create(ctx context.Context) (lock.Object, error) {
 // read proves nothing: the lock does not expire.
 func (c *lifeCandidate) waitForLoss(ctx context.Context, uid types.UID) error {
 	for ctx.Err() == nil {
-		c.pause(ctx, c.MaxBackoff)
+		c.changed.wait(ctx, wait.Jitter(c.MaxBackoff, backoffJitter))
 		switch obj, err := c.store.get(ctx); {
 		case err != nil:
 			klog.FromContext(ctx).V(2).Info("Could not check the lock", "err", err)
-			time.AfterFunc(c.MinBackoff, c.wake)
+			time.AfterFunc(c.MinBackoff, c.changed.ring)
 		case obj == nil:
 			return fmt.Errorf("%w: %s was deleted", ErrLost, c.store)
 		case obj.GetUID() != uid, len(obj.GetOwnerReferences()) > 0 && obj.GetOwnerReferences()[0].UID != c.self.UID:
@@ -212,28 +214,4 @@ func (c *lifeCandidate) waitForLoss(ctx context.Context, uid types.UID) error {
 		}
 	}
 	return nil
-}
-
-func (c *lifeCandidate) watcher(open func(context.Context, metav1.ListOptions) (watch.Interface, error), name, what string) objectWatcher {
-	return objectWatcher{
-		watch: open, name: name, what: what, pause: c.MinBackoff,
-		onEvent: func(watch.Event) { c.wake() },
-		onState: func(bool) { c.wake() },
-	}
-}
-
-func (c *lifeCandidate) wake() {
-	select {
-	case c.woken <- struct{}{}:
-	default:
-	}
-}
-
-// pause returns after about d, or earlier if something may have changed.
-func (c *lifeCandidate) pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-c.woken:
-	case <-time.After(wait.Jitter(d, 0.2)):
-	}
 }

@@ -3,6 +3,7 @@ package elect
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -58,7 +59,7 @@ func (c *lifeCandidate) clearIfExpired(ctx context.Context, old lock.Object, lef
 		logger.Info("Waiting for another elector's lock to be released or to expire")
 	}
 	if left > 0 {
-		c.expiry = time.AfterFunc(left, c.wake)
+		c.expiry = time.AfterFunc(left, c.changed.ring)
 		return nil
 	}
 	logger.Info("Removing another elector's lock, which is released or has expired")
@@ -89,12 +90,9 @@ func (c *lifeCandidate) unreachable(ctx context.Context, name string) (bool, err
 	} else if err != nil {
 		return false, fmt.Errorf("get the leader's node, for TakeFromUnreachableNode: %w", err)
 	}
-	for _, condition := range node.Status.Conditions {
-		if condition.Type == corev1.NodeReady {
-			return condition.Status != corev1.ConditionTrue, nil
-		}
-	}
-	return false, nil
+	return slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
+		return condition.Type == corev1.NodeReady && condition.Status != corev1.ConditionTrue
+	}), nil
 }
 
 // delete removes exactly the version of obj that was checked, if it is still there.
@@ -125,5 +123,5 @@ func (c *lifeCandidate) follow(ctx context.Context, pod string) {
 	c.unfollow()
 	ctx, c.unfollow = context.WithCancel(ctx)
 	c.followed = pod
-	go c.watcher(c.client.core.Pods(c.Namespace).Watch, pod, "Pod "+c.Namespace+"/"+pod).run(ctx)
+	go c.changed.watcher(c.client.core.Pods(c.Namespace).Watch, pod, "Pod "+c.Namespace+"/"+pod, c.MinBackoff).run(ctx)
 }

@@ -3,9 +3,9 @@ package elect
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -107,11 +107,10 @@ func (c *client) choose(ctx context.Context) ([]lock.Kind, error) {
 func (c *client) mayWriteConfigMap(ctx context.Context) error {
 	ctx, cancel := c.requestContext(ctx)
 	defer cancel()
-	configMaps, dryRun := c.core.ConfigMaps(c.key.Namespace), []string{metav1.DryRunAll}
-	blank := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: c.key.Name}}
-	_, err := configMaps.Create(ctx, blank, metav1.CreateOptions{DryRun: dryRun})
+	s, dryRun := c.store(lock.ConfigMap), []string{metav1.DryRunAll}
+	_, err := s.api.Create(ctx, s.blank, metav1.CreateOptions{DryRun: dryRun})
 	if !apierrors.IsForbidden(err) {
-		_, err = configMaps.Update(ctx, blank, metav1.UpdateOptions{DryRun: dryRun})
+		_, err = s.api.Update(ctx, s.blank, metav1.UpdateOptions{DryRun: dryRun})
 	}
 	if apierrors.IsForbidden(err) {
 		return fmt.Errorf("only the ConfigMap keeps a leader for life out: allow its creation and update, "+
@@ -128,10 +127,5 @@ func (c *client) servesLeases(ctx context.Context) (bool, error) {
 	if err != nil && !apierrors.IsNotFound(err) {
 		return false, fmt.Errorf("discover %s: %w", coordinationv1.SchemeGroupVersion, err)
 	}
-	for _, resource := range list.APIResources {
-		if resource.Name == "leases" {
-			return true, nil
-		}
-	}
-	return false, nil
+	return slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == "leases" }), nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -77,20 +78,17 @@ func (e *Elector) startLabelling(ctx context.Context) (stop func(), err error) {
 
 	ctx = context.WithoutCancel(ctx)
 	running, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		l.run(running)
-	}()
+	var loop sync.WaitGroup
+	loop.Go(func() { l.run(running) })
 	return func() {
 		cancel()
-		<-done
+		loop.Wait()
 		l.logFailure(ctx, l.remove(ctx)) // If this fails, the next leader removes it.
 	}, nil
 }
 
 func (l *labeller) tryRights(ctx context.Context) error {
-	ctx, cancel := l.requestContext(ctx)
+	ctx, cancel := l.elector.client.sideContext(ctx)
 	defer cancel()
 	_, err := l.pods.Patch(ctx, l.elector.options.Pod, types.MergePatchType, []byte("{}"), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
 	if err == nil {
@@ -122,20 +120,11 @@ func (l *labeller) run(ctx context.Context) {
 // is told to stop.
 func (l *labeller) keep(t *term) {
 	retryPeriod := l.elector.options.timings().RetryPeriod
-	changed := make(chan struct{}, 1)
-	wake := func() {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
+	watchLabelled := func(ctx context.Context, _ metav1.ListOptions) (watch.Interface, error) {
+		return l.pods.Watch(ctx, metav1.ListOptions{LabelSelector: l.key})
 	}
-	go objectWatcher{
-		watch: func(ctx context.Context, _ metav1.ListOptions) (watch.Interface, error) {
-			return l.pods.Watch(ctx, metav1.ListOptions{LabelSelector: l.key})
-		},
-		what: "pods with the label " + l.key, pause: retryPeriod,
-		onEvent: func(watch.Event) { wake() }, onState: func(bool) { wake() },
-	}.run(t.ctx)
+	changed := newBell()
+	go changed.watcher(watchLabelled, "", "pods with the label "+l.key, retryPeriod).run(t.ctx)
 
 	for !t.stopping() {
 		err := l.claim(t)
@@ -144,11 +133,7 @@ func (l *labeller) keep(t *term) {
 			l.logFailure(t.ctx, err)
 			pause = retryPeriod / 4
 		}
-		select {
-		case <-t.ctx.Done():
-		case <-changed:
-		case <-time.After(pause):
-		}
+		changed.wait(t.ctx, pause)
 		sleep(t.ctx, labelPause) // Whoever fights over the label must not cause a busy loop.
 	}
 }
@@ -156,7 +141,7 @@ func (l *labeller) keep(t *term) {
 const labelPause = 100 * time.Millisecond
 
 func (l *labeller) claim(t *term) error {
-	ctx, cancel := l.requestContext(t.ctx)
+	ctx, cancel := l.elector.client.sideContext(t.ctx)
 	defer cancel()
 	self, err := l.self(ctx)
 	if err == nil && self.Labels[l.key] != "true" {
@@ -186,7 +171,7 @@ func (l *labeller) claim(t *term) error {
 
 // remove takes the label off this replica's pod.
 func (l *labeller) remove(ctx context.Context) error {
-	ctx, cancel := l.requestContext(ctx)
+	ctx, cancel := l.elector.client.sideContext(ctx)
 	defer cancel()
 	for {
 		self, err := l.self(ctx)
@@ -215,12 +200,6 @@ func (l *labeller) self(ctx context.Context) (*corev1.Pod, error) {
 func (l *labeller) set(ctx context.Context, pod *corev1.Pod, value string) (*corev1.Pod, error) {
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"labels":{%q:%s}}}`, pod.ResourceVersion, l.key, value)
 	return l.pods.Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
-}
-
-// requestContext does not close the connection on a timeout: a slow webhook for pods
-// must not cost a renewal.
-func (l *labeller) requestContext(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithValue(ctx, ownRequest{}, true), l.elector.client.timeout)
 }
 
 func (l *labeller) logFailure(ctx context.Context, err error) {

@@ -173,7 +173,7 @@ func (l *resourceLock) Update(ctx context.Context, record resourcelock.LeaderEle
 		if to.Holder == "" && l.observed[i].Holder != l.identity {
 			continue
 		}
-		obj, err := l.observed[i].With(to, s.blank())
+		obj, err := l.observed[i].With(to, s.blank)
 		if err == nil {
 			obj, err = s.put(ctx, obj)
 		}

@@ -3,70 +3,55 @@ package elect
 import (
 	"context"
 	"fmt"
-	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/gentype"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
 // store is one object of a lock. Its errors name the object.
-type store interface {
-	fmt.Stringer
-	// blank returns the object with nothing but its namespace and name.
-	blank() lock.Object
-	// get returns nil, and no error, if the object does not exist.
-	get(ctx context.Context) (lock.Object, error)
-	// put creates obj if it has no resourceVersion, and else swaps it in.
-	put(ctx context.Context, obj lock.Object) (lock.Object, error)
-	// withTimeout returns the same store with another timeout for each request.
-	withTimeout(time.Duration) store
-	Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error)
+type store struct {
+	// client is a copy, so that a copy of the store can have another timeout.
+	client client
+	kind   lock.Kind
+	api    *gentype.Client[lock.Object]
+	// blank is the object with nothing but its namespace and name.
+	blank lock.Object
 }
 
 func (c *client) store(kind lock.Kind) store {
-	meta := metav1.ObjectMeta{Namespace: c.key.Namespace, Name: c.key.Name}
+	newStore := func(group rest.Interface, resource string, empty func() lock.Object) store {
+		// As client-go makes its typed clients.
+		api := gentype.NewClient(resource, group, scheme.ParameterCodec, c.key.Namespace, empty, gentype.PrefersProtobuf[lock.Object]())
+		blank := empty()
+		blank.SetNamespace(c.key.Namespace)
+		blank.SetName(c.key.Name)
+		return store{client: *c, kind: kind, api: api, blank: blank}
+	}
 	switch kind {
 	case lock.ConfigMap:
-		return typedStore[*corev1.ConfigMap]{c.core.ConfigMaps(meta.Namespace), c, kind, &corev1.ConfigMap{ObjectMeta: meta}}
+		return newStore(c.core.RESTClient(), "configmaps", func() lock.Object { return &corev1.ConfigMap{} })
 	case lock.Endpoints:
 		//nolint:staticcheck // Deprecated, but old electors still lock it.
-		return typedStore[*corev1.Endpoints]{c.core.Endpoints(meta.Namespace), c, kind, &corev1.Endpoints{ObjectMeta: meta}}
+		return newStore(c.core.RESTClient(), "endpoints", func() lock.Object { return &corev1.Endpoints{} })
 	default:
-		return typedStore[*coordinationv1.Lease]{c.coordination.Leases(meta.Namespace), c, kind, &coordinationv1.Lease{ObjectMeta: meta}}
+		return newStore(c.coordination.RESTClient(), "leases", func() lock.Object { return &coordinationv1.Lease{} })
 	}
 }
 
-type resource[T lock.Object] interface {
-	Get(context.Context, string, metav1.GetOptions) (T, error)
-	Create(context.Context, T, metav1.CreateOptions) (T, error)
-	Update(context.Context, T, metav1.UpdateOptions) (T, error)
-	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
-}
+func (s store) String() string { return fmt.Sprintf("%s %s", s.kind, s.client.key) }
 
-type typedStore[T lock.Object] struct {
-	resource[T]
-	client *client
-	kind   lock.Kind
-	empty  T
-}
-
-func (s typedStore[T]) String() string     { return fmt.Sprintf("%s %s", s.kind, s.client.key) }
-func (s typedStore[T]) blank() lock.Object { return s.empty }
-
-func (s typedStore[T]) withTimeout(timeout time.Duration) store {
-	s.client = s.client.withTimeout(timeout)
-	return s
-}
-
-func (s typedStore[T]) get(ctx context.Context) (lock.Object, error) {
+// get returns nil, and no error, if the object does not exist.
+func (s store) get(ctx context.Context) (lock.Object, error) {
 	ctx, cancel := s.client.requestContext(ctx)
 	defer cancel()
-	obj, err := s.Get(ctx, s.client.key.Name, metav1.GetOptions{})
+	obj, err := s.api.Get(ctx, s.client.key.Name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
 		return nil, nil
@@ -76,21 +61,17 @@ func (s typedStore[T]) get(ctx context.Context) (lock.Object, error) {
 	return obj, nil
 }
 
-func (s typedStore[T]) put(ctx context.Context, obj lock.Object) (lock.Object, error) {
-	typed, ok := obj.(T)
-	if !ok {
-		return nil, fmt.Errorf("write %s: got a %T", s, obj)
-	}
+// put creates obj if it has no resourceVersion, and else swaps it in.
+func (s store) put(ctx context.Context, obj lock.Object) (written lock.Object, err error) {
 	ctx, cancel := s.client.requestContext(ctx)
 	defer cancel()
-	var err error
 	if obj.GetResourceVersion() == "" {
-		typed, err = s.Create(ctx, typed, metav1.CreateOptions{})
+		written, err = s.api.Create(ctx, obj, metav1.CreateOptions{})
 	} else {
-		typed, err = s.Update(ctx, typed, metav1.UpdateOptions{})
+		written, err = s.api.Update(ctx, obj, metav1.UpdateOptions{})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("write %s: %w", s, err)
 	}
-	return typed, nil
+	return written, nil
 }

@@ -21,11 +21,13 @@ const (
 	forbiddenPause = time.Minute
 )
 
+type watchFunc func(context.Context, metav1.ListOptions) (watch.Interface, error)
+
 // objectWatcher keeps a watch on one object open. It needs no right to list: each
 // watch starts with the object's current state. A deletion between two watches
 // goes unreported.
 type objectWatcher struct {
-	watch func(context.Context, metav1.ListOptions) (watch.Interface, error)
+	watch watchFunc
 	name  string
 	// what names the object for the log.
 	what string
@@ -72,6 +74,36 @@ func (f objectWatcher) once(ctx context.Context) error {
 		f.onEvent(event)
 	}
 	return errors.New("the watch ended")
+}
+
+// bell tells one loop that something may have changed.
+type bell chan struct{}
+
+func newBell() bell { return make(bell, 1) }
+
+func (b bell) ring() {
+	select {
+	case b <- struct{}{}:
+	default:
+	}
+}
+
+// wait returns after d, or earlier if the bell has rung or ctx ends.
+func (b bell) wait(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-b:
+	case <-time.After(d):
+	}
+}
+
+// watcher rings at each event, and when its watch opens or ends.
+func (b bell) watcher(open watchFunc, name, what string, pause time.Duration) objectWatcher {
+	return objectWatcher{
+		watch: open, name: name, what: what, pause: pause,
+		onEvent: func(watch.Event) { b.ring() },
+		onState: func(bool) { b.ring() },
+	}
 }
 
 // sleep returns after d, or when ctx ends.

@@ -45,7 +45,8 @@ func NewManager(config *rest.Config, options manager.Options, extra ...Option) (
 	m.releasesBeforeExit = options.LeaderElectionReleaseOnCancel && waitsForRunnables
 	if !election.Disabled {
 		config = m.gate(config, &options)
-		m.caches.timeout, m.caches.brokenAfter = cacheSyncTimeout(options), cmp.Or(election.RenewDeadline, 10*time.Second)
+		m.caches.timeout = cmp.Or(options.Controller.CacheSyncTimeout, 2*time.Minute) // As for its controllers.
+		m.caches.brokenAfter = cmp.Or(election.RenewDeadline, 10*time.Second)
 		m.caches.track(&options.Cache)
 	}
 	// The stock manager takes itself for elected, and gets only what every replica runs.

@@ -1,7 +1,6 @@
 package ctrlelect
 
 import (
-	"cmp"
 	"errors"
 	"os"
 	"strings"
@@ -71,11 +70,6 @@ func electionOptions(o manager.Options, extra []Option) (elect.Options, error) {
 }
 
 const serviceAccountNamespace = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
-
-// cacheSyncTimeout is the one that the manager's controllers use.
-func cacheSyncTimeout(o manager.Options) time.Duration {
-	return cmp.Or(o.Controller.CacheSyncTimeout, 2*time.Minute)
-}
 
 type noMetric struct{}
 
