@@ -1,5 +1,5 @@
-// Package dialect recognises what electors say in their logs. Each elector is a table of
-// messages in a file of its own, listed in All, with a sample log in testdata.
+// Package dialect recognises what electors say in their logs. Each elector is a constant table
+// of messages in a file of its own, listed in All, with a sample log in testdata.
 package dialect
 
 import "slices"
@@ -86,25 +86,25 @@ type Dialect struct {
 // comes before any with a shorter form of its messages.
 func All() []Dialect {
 	return []Dialect{
-		patroni(),
-		python(),
-		javaClient(),
-		fabric8(),
-		javaOperatorSDK(),
-		strimzi(),
-		flink(),
-		spring(),
-		camel(),
-		kubeOps(),
-		leaderForLife(),
-		istio(),
-		knative(),
-		kubeVIP(),
-		linkerd(),
-		kubeLeaderElection(),
-		elect(),
-		clientGo(),
-		anyProgram(),
+		patroni,
+		python,
+		javaClient,
+		fabric8,
+		javaOperatorSDK,
+		strimzi,
+		flink,
+		spring,
+		camel,
+		kubeOps,
+		leaderForLife,
+		istio,
+		knative,
+		kubeVIP,
+		linkerd,
+		kubeLeaderElection,
+		elect,
+		clientGo,
+		anyProgram,
 	}
 }
 

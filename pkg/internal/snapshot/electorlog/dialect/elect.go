@@ -1,10 +1,8 @@
 package dialect
 
 // elect is pkg/elect. It starts and takes the lock with client-go's words.
-func elect() Dialect {
-	return Dialect{Name: "pkg/elect", Rejoins: true, Messages: []Message{
-		{RequestFailed, "Request for the lock failed {lock}"},
-		{Lost, `Stopped leading {lock} cause="leadership lost"`},
-		{Lost, "The term ended while this process was paused or had no CPU, and another replica may lead by now {lock}"},
-	}}
-}
+var elect = Dialect{Name: "pkg/elect", Rejoins: true, Messages: []Message{
+	{RequestFailed, "Request for the lock failed {lock}"},
+	{Lost, `Stopped leading {lock} cause="leadership lost"`},
+	{Lost, "The term ended while this process was paused or had no CPU, and another replica may lead by now {lock}"},
+}}

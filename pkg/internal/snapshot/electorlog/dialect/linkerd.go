@@ -1,12 +1,10 @@
 package dialect
 
 // linkerd is Linkerd's policy controller, on kubert.
-func linkerd() Dialect {
-	return Dialect{Name: "Linkerd", Rejoins: true, Messages: []Message{
-		{Acquired, "leadership change leader=true"},
-		{LastWord, "leadership change leader=false"},
-		{RequestFailed, "Error claiming lease, retrying{}error={error}"},
-		{RequestFailed, "Error claiming lease, retrying"},
-		{RequestFailed, "failed to get lease: ApiError: {error}"},
-	}}
-}
+var linkerd = Dialect{Name: "Linkerd", Rejoins: true, Messages: []Message{
+	{Acquired, "leadership change leader=true"},
+	{LastWord, "leadership change leader=false"},
+	{RequestFailed, "Error claiming lease, retrying{}error={error}"},
+	{RequestFailed, "Error claiming lease, retrying"},
+	{RequestFailed, "failed to get lease: ApiError: {error}"},
+}}
