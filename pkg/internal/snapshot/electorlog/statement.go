@@ -30,7 +30,7 @@ func isMessage(r unwrap.Record) bool {
 // recognise returns nil for a record that is not an elector's. It joins the lines after
 // the record only as far as they give a message, or a cause to its error.
 func recognise(r unwrap.Record) (first *statement) {
-	for reading := range r.Readings() {
+	for _, reading := range r.Readings() {
 		s, ok := dialect.Recognise(reading)
 		if !ok {
 			continue

@@ -1,6 +1,7 @@
 package unwrap
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -39,13 +40,9 @@ func (c *Calendar) Complete(times []*Time) {
 
 // nearest moves t by whole years, to be as near as it can to another time.
 func nearest(t, to time.Time) time.Time {
-	best := t.AddDate(to.Year()-t.Year(), 0, 0)
-	for _, years := range []int{-1, 1} {
-		if other := t.AddDate(to.Year()-t.Year()+years, 0, 0); other.Sub(to).Abs() < best.Sub(to).Abs() {
-			best = other
-		}
-	}
-	return best
+	years := to.Year() - t.Year()
+	choices := []time.Time{t.AddDate(years, 0, 0), t.AddDate(years-1, 0, 0), t.AddDate(years+1, 0, 0)}
+	return slices.MinFunc(choices, func(a, b time.Time) int { return cmp.Compare(a.Sub(to).Abs(), b.Sub(to).Abs()) })
 }
 
 // zoneOf looks for a line without a zone beside one with a zone, at the same second but

@@ -82,8 +82,7 @@ func parseBody(text string) (Record, bool) {
 	if fields, ok := jsonFields(text); ok {
 		return structured(fields), true
 	}
-	if beginsWithMessage(text) {
-		message, _ := strconv.QuotedPrefix(text)
+	if message, ok := quotedMessage(text); ok {
 		return Record{Message: unquote(message), Fields: fieldsOf(text[len(message):])}, true
 	}
 	if hasKeyedMessage(text) || strings.HasPrefix(text, `{"`) { // The latter is JSON that was cut short.
@@ -101,14 +100,14 @@ func hasKeyedMessage(text string) bool {
 	return at != nil && !openQuote(text[:at[0]])
 }
 
-// beginsWithMessage reports whether a text is a quoted message and then fields, as klog writes.
-func beginsWithMessage(text string) bool {
+// quotedMessage returns the start of a text that is a quoted message and then fields, as klog writes.
+func quotedMessage(text string) (message string, ok bool) {
 	message, err := strconv.QuotedPrefix(text)
 	if err != nil || text[0] != '"' {
-		return false
+		return "", false
 	}
 	next, _, _ := strings.Cut(strings.TrimPrefix(text[len(message):], " "), " ")
-	return next == "" || strings.Index(next, "=") > 0
+	return message, next == "" || strings.Index(next, "=") > 0
 }
 
 // structured returns the record that has these fields. Its message may be a whole line of

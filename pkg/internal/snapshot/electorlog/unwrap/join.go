@@ -32,9 +32,7 @@ func (l rawLine) open() (Time, string) {
 		text = match[1]
 	}
 	at, text := cutRuntime(text)
-	if len(l.prefixTime) > 0 {
-		at = better(at, ParseTime(string(l.prefixTime)))
-	}
+	at = better(at, ParseTime(string(l.prefixTime)))
 	return better(at, l.at), text
 }
 

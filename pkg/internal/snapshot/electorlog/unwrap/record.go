@@ -4,7 +4,6 @@
 package unwrap
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
@@ -62,20 +61,15 @@ func (r Record) Field(keys ...string) string {
 	return ""
 }
 
-// Readings yields the record, and then the record with one more Loose line joined each time.
-func (r Record) Readings() iter.Seq[Record] {
-	return func(yield func(Record) bool) {
-		if !yield(r) {
-			return
-		}
-		for _, line := range r.Loose {
-			r.Message += " " + line
-			r.Fields = append(slices.Clip(r.Fields), fieldsOf(line)...)
-			if !yield(r) {
-				return
-			}
-		}
+// Readings returns the record, and then the record with one more Loose line joined each time.
+func (r Record) Readings() []Record {
+	readings := []Record{r}
+	for _, line := range r.Loose {
+		r.Message += " " + line
+		r.Fields = slices.Concat(r.Fields, fieldsOf(line))
+		readings = append(readings, r)
 	}
+	return readings
 }
 
 // Quotes reports whether the text at an offset of Message is a quotation: it is within

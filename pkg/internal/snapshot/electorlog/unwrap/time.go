@@ -49,11 +49,10 @@ func ParseTime(text string) Time {
 		}
 	}
 	for _, layout := range []string{"0102 15:04:05", time.Stamp, "Jan 2, 2006 @ 15:04:05"} {
-		t, err := time.Parse(layout, text)
-		if err == nil && t.Year() == 0 {
-			t = t.AddDate(anyYear, 0, 0)
-		}
-		if err == nil {
+		if t, err := time.Parse(layout, text); err == nil {
+			if t.Year() == 0 {
+				t = t.AddDate(anyYear, 0, 0)
+			}
 			return Time{t, true}
 		}
 	}
