@@ -15,6 +15,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/dump"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/recording"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/render"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
@@ -168,7 +169,7 @@ func (o *timelineOptions) addRecording(name string, text io.Reader) error {
 
 func (o *timelineOptions) run(ctx context.Context) (err error) {
 	for _, path := range o.paths {
-		if err := recording.Open(ctx, path, o.env.In, o.addRecording); err != nil {
+		if err := dump.OpenText(ctx, path, o.env.In, o.addRecording); err != nil {
 			return err
 		}
 	}

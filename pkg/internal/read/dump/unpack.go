@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/mikelolasagasti/xz"
 	"golang.org/x/text/encoding/unicode"
@@ -18,14 +19,26 @@ import (
 
 const bufferSize = 64 << 10
 
-// OpenText returns the content of r in UTF-8, within the limits of size.
-func OpenText(ctx context.Context, r io.Reader) (*bufio.Reader, error) {
-	b := &budget{ctx: ctx}
-	content, _, err := b.decompress(b.meter(r, &b.stored))
-	if err != nil {
-		return nil, err
+// OpenText gives read the name and the content of a file, or of stdin if path is "-". The
+// content is in UTF-8, and within the limits of size.
+func OpenText(ctx context.Context, path string, stdin io.Reader, read func(name string, text io.Reader) error) error {
+	f, in := file{name: path}, stdin
+	if path == "-" {
+		f.name = "standard input"
+	} else {
+		opened, err := os.Open(path)
+		if err != nil {
+			return f.wrap(err)
+		}
+		defer opened.Close() //nolint:errcheck // It was only read.
+		in = opened
 	}
-	return asText(content), nil
+	b := &budget{ctx: ctx}
+	content, _, err := b.decompress(b.meter(in, &b.stored))
+	if err != nil {
+		return f.wrap(err)
+	}
+	return f.wrap(read(f.name, asText(content)))
 }
 
 // asText takes content that is not compressed. Its lines may end in a bare CR.

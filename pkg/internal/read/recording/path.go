@@ -2,7 +2,6 @@ package recording
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -24,31 +23,10 @@ func IsPath(ctx context.Context, arg string) (is bool) {
 	case strings.ContainsAny(arg, `./\`) || !info.Mode().IsRegular():
 		return true
 	}
-	_ = Open(ctx, arg, nil, func(_ string, text io.Reader) error { // What cannot be read is a name.
+	_ = dump.OpenText(ctx, arg, nil, func(_ string, text io.Reader) error { // What cannot be read is a name.
 		head, err := io.ReadAll(io.LimitReader(text, 64<<10))
 		is = dump.IsRecording(head)
 		return err
 	})
 	return is
-}
-
-// Open gives read the name and the text of a file, or of stdin if path is "-".
-func Open(ctx context.Context, path string, stdin io.Reader, read func(name string, text io.Reader) error) error {
-	name, in := "standard input", stdin
-	if path != "-" {
-		f, err := os.Open(path)
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, dump.WithoutPath(err))
-		}
-		defer f.Close() //nolint:errcheck // It was only read.
-		name, in = path, f
-	}
-	text, err := dump.OpenText(ctx, in)
-	if err == nil {
-		err = read(name, text)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, dump.WithoutPath(err))
-	}
-	return nil
 }
