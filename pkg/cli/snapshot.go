@@ -68,16 +68,16 @@ func runSnapshot(ctx context.Context, s *scope, names []string, format string) e
 	if err := answer.MissingErr(); err != nil {
 		return err
 	}
-	subject, elections := dump.Subject{Names: names, Locks: sets.New[snapshot.LockKey]()}, 0
+	subject, elections := sets.New[snapshot.LockKey](), 0
 	for _, e := range answer.Elections {
 		for _, l := range e.Locks {
-			subject.Locks.Insert(l.Key())
+			subject.Insert(l.Key())
 		}
 		if e.State != election.Heartbeat {
 			elections++
 		}
 	}
-	items, err := dump.Items(answer.Snapshot, subject)
+	items, err := dump.Items(answer.Snapshot, subject, names)
 	if err != nil {
 		return err
 	}

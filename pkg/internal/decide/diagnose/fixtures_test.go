@@ -134,7 +134,7 @@ func TestSavedSnapshotGivesSameFindings(t *testing.T) {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()
 			snap := read(t, f.text, 0)
-			items, err := dump.Items(snap, dump.Subject{Locks: sets.KeySet(snap.Locks)})
+			items, err := dump.Items(snap, sets.KeySet(snap.Locks), nil)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -22,8 +22,6 @@ type batch struct {
 	// version is the resourceVersion of a list that states one.
 	version int64
 
-	// begun is when the bundle that it is in was begun, if that is stated.
-	begun time.Time
 	// readAfter is a time before which the request cannot have been made.
 	readAfter time.Time
 	// disputed is set if one holder alone says that it was made later.
@@ -110,7 +108,7 @@ func newestTime(obj snapshot.Object) time.Time {
 			}
 		}
 	case *corev1.Event:
-		newest = snapshot.Latest(newest, snapshot.Latest(o.LastTimestamp.Time, o.EventTime.Time))
+		newest = snapshot.Latest(newest, o.LastTimestamp.Time, o.EventTime.Time)
 	}
 	return newest.UTC()
 }

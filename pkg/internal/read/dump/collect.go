@@ -177,7 +177,7 @@ func (s *source) keep(key objectKey, obj snapshot.Object, locks []lock.Lock, b *
 		stated.ReadAt = cmp.Or(stated.ReadAt, saved.Time)
 	}
 
-	lockKey := snapshot.LockKey{Kind: lock.Kind(key.resource.GroupVersionKind().Kind), Key: key.Key}
+	lockKey := snapshot.LockKey{Kind: key.resource.LockKind(), Key: key.Key}
 	if known, found := s.versions[key]; found {
 		order := v.compare(known)
 		if order != 0 && !s.watching && len(locks) > 0 && locks[0].Format != lock.FormatHeartbeat {

@@ -50,12 +50,8 @@ func decode(r snapshot.Resource, t metav1.TypeMeta, text []byte) (snapshot.Objec
 			Labels, Annotations map[string]string
 		}
 	}
-	_ = json.Unmarshal(text, &salvaged) // It goes on after a field of the wrong type.
-	obj = cluster.NewObject(r)
-	obj.SetName(salvaged.Metadata.Name)
-	obj.SetNamespace(salvaged.Metadata.Namespace)
-	obj.SetLabels(salvaged.Metadata.Labels)
-	obj.SetAnnotations(salvaged.Metadata.Annotations)
+	_ = json.Unmarshal(text, &salvaged)        // It goes on after a field of the wrong type.
+	obj, _ = unmarshal(r, t, toJSON(salvaged)) // These fields fit every kind.
 	return obj, withoutValues(err)
 }
 

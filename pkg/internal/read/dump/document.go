@@ -27,11 +27,8 @@ func newList() list { return list{listing: listing{}} }
 // envelope is what tells one document from another.
 type envelope struct {
 	metav1.TypeMeta
-	Metadata *struct {
-		Continue        string `json:"continue"`
-		ResourceVersion string `json:"resourceVersion"`
-	} `json:"metadata"`
-	Items []json.RawMessage `json:"items"`
+	Metadata *metav1.ListMeta  `json:"metadata"`
+	Items    []json.RawMessage `json:"items"`
 	// SelfLink is set only for what fromInternal takes.
 	SelfLink string `json:"selfLink"`
 	// Type and Object are those of a watch event.

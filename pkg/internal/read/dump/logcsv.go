@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/csv"
-	"errors"
 	"io"
 	"regexp"
 	"slices"
@@ -73,13 +72,8 @@ func isHeading(cells []string, spaced bool) bool {
 // mostRowsHave reports whether at least half of the rows in a text have so many cells.
 func mostRowsHave(text []byte, separator rune, cells int) bool {
 	rows, _ := newCSVReader(bytes.NewReader(text), separator).ReadAll() // With lazy quotes, any text is valid.
-	short := 0
-	for _, row := range rows {
-		if len(row) < cells {
-			short++
-		}
-	}
-	return 2*short <= len(rows)
+	short := slices.DeleteFunc(rows, func(row []string) bool { return len(row) >= cells })
+	return 2*len(short) <= len(rows)
 }
 
 func newCSVReader(r io.Reader, separator rune) *csv.Reader {
@@ -106,9 +100,6 @@ func csvReader(separator rune) exportReader {
 				fields.add(cmp.Or(columns[i], strconv.Itoa(i)), value)
 			}
 			add(fields)
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
 		}
 		return err
 	}

@@ -3,6 +3,7 @@ package dump
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ var (
 	loggerKey = regexp.MustCompile(`"(M|@m|event)"\s*:\s*"`)
 )
 
-// exportReader adds the entries in r to an export.
+// exportReader adds the entries in r to an export. io.EOF from it is no failure.
 type exportReader func(x *export, r io.Reader) error
 
 // exportOf returns the reader for a file that begins so, or nil if it is no export. Names that
@@ -114,10 +115,8 @@ func readExport(read exportReader, r io.Reader) (entries []logEntry, err error) 
 	limited := limit(r, maxExportSize, errExportSize)
 	var x export
 	err = read(&x, limited)
-	if err == nil && !errors.Is(limited.err, io.EOF) {
-		err = limited.err // A decoder may take it for the end.
-	}
-	if err != nil {
+	err = cmp.Or(err, limited.err) // A decoder may take a failure to read for the end.
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	entries = x.entries

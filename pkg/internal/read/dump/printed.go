@@ -89,7 +89,6 @@ func (s *source) row(lease *coordinationv1.Lease, deleted bool) {
 	locks := lock.Decode(lease)
 	lease.Spec.LeaseTransitions, locks[0].Counted = nil, false
 	s.snap.Locks[key] = snapshot.Reading{Locks: locks, WhyInexact: snapshot.FromTable}
-	s.origins[key] = origin{batch: &batch{}}
 }
 
 // describedLease turns the output of kubectl describe into JSON, if it is of a

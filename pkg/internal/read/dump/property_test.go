@@ -117,7 +117,7 @@ func TestSavingChangesNoAnswer(t *testing.T) {
 		for _, p := range before.Pods {
 			p.Brief = len(p.Name)%2 == 0
 		}
-		items, err := dump.Items(before, dump.Subject{Locks: sets.KeySet(before.Locks)})
+		items, err := dump.Items(before, sets.KeySet(before.Locks), nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -13,22 +13,16 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// Subject is what a snapshot was taken of.
-type Subject struct {
-	// Names are as on the command line; empty if all elections were asked for.
-	Names []string
-	Locks sets.Set[snapshot.LockKey]
-}
-
 // Items returns snap as the items of a List that Read turns back into it: a
-// header, then its objects.
-func Items(snap *snapshot.Snapshot, subject Subject) ([]json.RawMessage, error) {
+// header, then its objects. subject has the locks that it was taken of. names are as on the
+// command line, and empty if all elections were asked for.
+func Items(snap *snapshot.Snapshot, subject sets.Set[snapshot.LockKey], names []string) ([]json.RawMessage, error) {
 	objects := snap.Objects()
 	h := newHeader(snap)
-	h.Names, h.Count, h.Causes = subject.Names, len(objects), causesOf(snap)
+	h.Names, h.Count, h.Causes = names, len(objects), causesOf(snap)
 	items := make([]json.RawMessage, 1, 1+len(objects))
 	for _, obj := range objects {
-		if stated, needed := state(snap, obj, subject.Locks); needed {
+		if stated, needed := state(snap, obj, subject); needed {
 			h.Objects = append(h.Objects, stated)
 		}
 		item, err := json.Marshal(obj)

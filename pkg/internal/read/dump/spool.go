@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"compress/flate"
 	"io"
-	"slices"
 )
 
 // spool holds items until their list ends. The items of a typed list have no
 // kind, and the list's own may come after them. They are compressed, not put in
 // a temporary file, where their secrets could be left behind.
 type spool struct {
-	packed  *bytes.Buffer
+	packed  bytes.Buffer
 	writer  *flate.Writer
 	entries []spooled
 }
@@ -23,8 +22,7 @@ type spooled struct {
 
 func (s *spool) add(text []byte, at position) error {
 	if s.writer == nil {
-		s.packed = new(bytes.Buffer)
-		s.writer, _ = flate.NewWriter(s.packed, flate.BestSpeed) // Only a wrong level fails.
+		s.writer, _ = flate.NewWriter(&s.packed, flate.BestSpeed) // Only a wrong level fails.
 	}
 	s.entries = append(s.entries, spooled{at, len(text)})
 	_, err := s.writer.Write(text)
@@ -38,10 +36,9 @@ func (s *spool) drain(visit func(text []byte, at position) error) error {
 	if err := s.writer.Close(); err != nil {
 		return err
 	}
-	r := flate.NewReader(s.packed)
-	var text []byte
+	r := flate.NewReader(&s.packed)
 	for _, entry := range s.entries {
-		text = slices.Grow(text[:0], entry.size)[:entry.size]
+		text := make([]byte, entry.size)
 		if _, err := io.ReadFull(r, text); err != nil {
 			return err
 		}

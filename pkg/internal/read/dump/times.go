@@ -106,8 +106,9 @@ func (c *collector) dateBatches(renewals []*write) {
 				b.readAfter = snapshot.Latest(b.readAfter, versioned[i-1].proves)
 			}
 		}
-		reached[b.source], b.begun = b.readAfter, c.startOf(b.source.name)
-		c.snap.Now = snapshot.Latest(c.snap.Now, b.readAfter, b.begun)
+		b.readAfter = snapshot.Latest(b.readAfter, c.startOf(b.source.name))
+		reached[b.source] = b.readAfter
+		c.snap.Now = snapshot.Latest(c.snap.Now, b.readAfter)
 	}
 }
 
@@ -130,7 +131,7 @@ func (c *collector) readAfter(b *batch, w *write) time.Time {
 	if c.snap.Now.Sub(w.at) > day {
 		return c.snap.Now
 	}
-	return snapshot.Latest(w.at, b.readAfter, b.begun)
+	return snapshot.Latest(w.at, b.readAfter)
 }
 
 // confirmedRenewals returns those that are close to an independent one, or to a time
