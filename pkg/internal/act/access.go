@@ -40,7 +40,7 @@ func (r *Runner) authorizeOtherHalf(ctx context.Context, p *plan.Plan) error {
 		return nil
 	}
 	risk := fmt.Sprintf("you may not patch or update %s, and a standby that reads only that could start while the leader still works", other.Key())
-	if p.StandbysKnown && !p.Force {
+	if !p.Force {
 		return &plan.RefusalError{Election: p.Election, Reason: "permission is missing: " + risk, Forcible: true}
 	}
 	p.Warnings = append(p.Warnings, risk)

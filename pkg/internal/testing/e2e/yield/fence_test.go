@@ -199,6 +199,16 @@ func TestAStandbyThatReadsOnlyTheConfigMapIsHeldBack(t *testing.T) {
 	c.Says("yielded in .*: " + s.Leader(old).Name).NeverSays("Warning")
 }
 
+func TestHalfOfAMultilockIsNotFencedBesideUnknownStandbys(t *testing.T) {
+	s := setUp(t, lab.FleetOptions{Kind: lab.ConfigMapLease})
+	user := s.User(
+		rbacv1.PolicyRule{APIGroups: []string{"coordination.k8s.io"}, Resources: []string{"leases"}, Verbs: []string{"get", "update"}},
+		rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"get"}},
+	)
+	clitest.Plugin{T: t, Kubeconfig: user.Kubeconfig}.Run("yield", "cart", "--yes").Exits(1).Says("you may not patch or update configmap/cart", "--force")
+	s.untouched()
+}
+
 func TestAHoldOutlastsAWriteThatHangs(t *testing.T) {
 	s := setUp(t, lab.FleetOptions{Timings: lab.Timings{LeaseDuration: 6 * time.Second, RenewDeadline: 3 * time.Second, RetryPeriod: 300 * time.Millisecond}})
 	proxy := s.Proxy()
