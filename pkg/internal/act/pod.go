@@ -84,7 +84,7 @@ func (p clusterPod) namesakes(ctx context.Context, l lock.Lock) (n proof.Namesak
 	if proof.GoesByNode(l, p.pod) { // The nodes cp.zone-a and cp.zone-b are both cp.
 		queries = []cluster.Query{local, local}
 		queries[0].Labels, queries[1].Fields = labels.Set{election.ComponentLabel: l.Name()}.String(), "spec.nodeName="+p.pod.Node
-	} else if p.pod.Hostname != "" { // No selector finds a host name.
+	} else if !proof.HasUniqueName(p.pod) { // Another pod may have it as its host name, which no selector finds.
 		queries = append(queries, local)
 	}
 	list := func(resource snapshot.Resource, q cluster.Query, add func(snapshot.Object)) error {

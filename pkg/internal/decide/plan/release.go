@@ -36,17 +36,20 @@ func (p *Plan) whyNotReleased() error {
 		return p.otherElector()
 	case l.OfferedBy() != "":
 		return errors.New("standbys with pkg/elect trust only a release by the leader")
-	case !l.Product().TakesRelease && !p.byClientGo():
-		return errors.New("nothing shows that its electors use client-go, so they are not known to take a released lock")
 	}
 	return nil
 }
 
-// otherElector fails for an elector that is known not to be client-go, unless it is known to
-// take a released lock too. Some wait for it to expire, and with some several standbys win it.
+// otherElector fails unless the elector is client-go, or is known to take a released lock too.
+// Some wait for it to expire, and with some several standbys win it.
 func (p *Plan) otherElector() error {
-	if known := p.Lock.Product(); (known.Library || known.Patches) && !known.TakesRelease {
+	switch known := p.Lock.Product(); {
+	case known.TakesRelease:
+		return nil
+	case known.Library, known.Patches:
 		return fmt.Errorf("%s is not known to take a released lock at once", known.Name)
+	case !p.byClientGo():
+		return errors.New("nothing shows that its electors use client-go, so they are not known to take a released lock")
 	}
 	return nil
 }
