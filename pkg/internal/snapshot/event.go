@@ -20,6 +20,9 @@ const (
 // ReportedByElect is the reporting controller in the Events of pkg/elect.
 const ReportedByElect = "kubectl-leader.io/elect"
 
+// EventLife is how long the API server keeps an Event by default.
+const EventLife = time.Hour
+
 // Event is an Event about a lock.
 type Event struct {
 	Key

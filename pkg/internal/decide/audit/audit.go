@@ -35,9 +35,13 @@ func (r Row) rank() diagnose.Severity {
 	return max(r.Worst(), diagnose.Info)
 }
 
-// compare puts the worse row first.
+// compare puts the worse row first, and then the slower.
 func (r Row) compare(other Row) int {
-	return cmp.Or(cmp.Compare(other.rank(), r.rank()), other.Compare(r.Forecast))
+	return cmp.Or(
+		cmp.Compare(other.rank(), r.rank()),
+		cmp.Compare(other.NodeLoss.Length(), r.NodeLoss.Length()),
+		cmp.Compare(other.Drain.Length(), r.Drain.Length()),
+	)
 }
 
 // Result is the audit of one cluster, or of some files.
@@ -75,10 +79,10 @@ func rows(forecasts []*failover.Forecast, findings []diagnose.Finding) []Row {
 	rows, about := make([]Row, len(forecasts)), map[diagnose.Subject][]int{}
 	for i, f := range forecasts {
 		rows[i].Forecast = f
-		subject := diagnose.ForecastSubject(f)
+		subject := diagnose.NewSubject(f.Election, f.Workload)
 		about[subject] = append(about[subject], i)
 		if f.Election != nil && !f.Workload.IsZero() {
-			workload := diagnose.ForecastSubject(&failover.Forecast{Workload: f.Workload})
+			workload := diagnose.NewSubject(nil, f.Workload)
 			about[workload] = append(about[workload], i)
 		}
 	}

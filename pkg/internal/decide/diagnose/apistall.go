@@ -2,11 +2,8 @@ package diagnose
 
 import "github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 
-// APIStall is the code of this rule.
-const APIStall Code = "api-stall"
-
 var apiStallRule = Rule{
-	Code: APIStall, Severity: Warning, check: checkAPIStall,
+	Code: "api-stall", Severity: Warning, check: checkAPIStall,
 	Summary: "Three or more unrelated leaders on different nodes lost their locks within a minute",
 }
 

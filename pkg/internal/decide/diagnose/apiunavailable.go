@@ -28,7 +28,7 @@ func checkAPIUnavailable(p *pass) {
 		Evidence: []string{fmt.Sprintf("the API server did not answer %s in %ds", stall.Request, stall.Seconds), "its " + stall.Verdict()},
 		Advice:   "While this lasts, no controller can renew or take a lock through this server, and restarting controllers does not help. Check etcd's members, quorum and disks. If a provider manages them, contact the provider. Run doctor again when this says ok:",
 		Commands: []string{p.Kubectl.Line("", "get", "--raw", "/readyz")},
-		explains: []Code{NoLeader, vacantLock},
+		explains: []Code{noLeader, vacantLock},
 	}
 	if stall.EtcdFails {
 		f.Cause, f.Message = electorlog.Etcd, "The API server is up, but gets no answer from etcd."

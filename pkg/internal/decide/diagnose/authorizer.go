@@ -65,10 +65,10 @@ func (a authorizer) allowsPatch(access snapshot.Access) bool {
 // denies returns the evidence that access is denied, or "" if it is allowed or that
 // is not known.
 func (a authorizer) denies(access snapshot.Access) string {
-	if allowed, reviewed := a.Snapshot.Allowed[access]; reviewed {
-		if allowed {
-			return ""
-		}
+	if a.allows(access) {
+		return ""
+	}
+	if _, reviewed := a.Snapshot.Allowed[access]; reviewed {
 		return "the API server denied it, in a SubjectAccessReview"
 	}
 	namespace := access.Lock.Namespace
@@ -81,31 +81,29 @@ func (a authorizer) denies(access snapshot.Access) string {
 		case role == nil && applies && a.mayExist(b.Role):
 			unread = b
 		case role == nil:
-		case applies && role.Allows(access):
-			return ""
 		case applies && len(role.Rules) > 0 || role.Allows(access):
 			otherRights = append(otherRights, b)
 		}
 	}
-	switch {
-	case unread == nil:
+	if unread == nil {
 		return a.noneGrants(namespace, otherRights)
-	case unread.Role.Namespace != "":
-		if a.need(snapshot.Roles, namespace) {
-			a.leaveOpen("ServiceAccount %s is bound to Role %s, whose rules are not known", access.Account, unread.Role.Name)
-		}
-	case a.need(snapshot.ClusterRoles, ""):
-		a.leaveOpen("ServiceAccount %s is bound to ClusterRole %s, whose rules are not known", access.Account, unread.Role.Name)
+	}
+	if roles := resourceOfRole(unread.Role); a.need(roles, unread.Role.Namespace) {
+		a.leaveOpen("ServiceAccount %s is bound to %s %s, whose rules are not known", access.Account, roles.GroupVersionKind().Kind, unread.Role.Name)
 	}
 	return ""
 }
 
+func resourceOfRole(role snapshot.Key) snapshot.Resource {
+	if role.Namespace == "" {
+		return snapshot.ClusterRoles
+	}
+	return snapshot.Roles
+}
+
 // mayExist is about a role that was not read. Manifests have all roles but Kubernetes' own.
 func (a authorizer) mayExist(role snapshot.Key) bool {
-	roles := snapshot.Roles
-	if role.Namespace == "" {
-		roles = snapshot.ClusterRoles
-	}
+	roles := resourceOfRole(role)
 	if a.onlyTemplates && a.Snapshot.Extent(roles, role.Namespace) == snapshot.Whole {
 		return strings.HasPrefix(role.Name, "system:")
 	}

@@ -27,12 +27,16 @@ func newCulprit(lock, pod snapshot.Key, container string) culprit {
 }
 
 // setCauseOfEnd gives f the cause of an end, its evidence, and its remedy in place of the
-// general one. It does nothing without a cause.
+// general one, even if the cause is not known.
 func (p *pass) setCauseOfEnd(f *Finding, key, pod snapshot.Key, end history.End) {
-	if c := newCulprit(key, pod, end.Container); end.Cause != "" {
-		f.Cause, f.Evidence = end.Cause, slices.Concat(end.Evidence, f.Evidence)
-		p.setRemedy(f, end.Cause.Remedy(p.deniedUser(c)), c)
+	c := newCulprit(key, pod, end.Container)
+	remedy := end.Cause.Remedy(p.deniedUser(c))
+	if end.Cause == "" {
+		remedy.Advice = "Nothing that was read shows why. Look for failed requests in the lines before the loss:"
+		remedy.Looks = []electorlog.Look{electorlog.AtPreviousLog}
 	}
+	f.Cause, f.Evidence = end.Cause, slices.Concat(end.Evidence, f.Evidence)
+	p.setRemedy(f, remedy, c)
 }
 
 // runsOf returns what the pods that should fill a vacancy logged last about it.

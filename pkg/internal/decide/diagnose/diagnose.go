@@ -96,9 +96,7 @@ func Run(answer *election.Answer, options Options) Result {
 		p.rule = rule
 		check(&p)
 		findings = append(findings, p.findings...)
-		if !options.ignores(rule.Code) {
-			result.Doubts = append(result.Doubts, p.doubts...)
-		}
+		result.Doubts = append(result.Doubts, p.doubts...)
 	}
 	result.Missing = shared.stillMissing(findings)
 	result.Findings, result.Ignored = sift(findings, options.ignores)

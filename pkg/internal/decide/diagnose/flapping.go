@@ -40,7 +40,7 @@ func checkFlapping(p *pass) {
 		if _, failed := p.Snapshot.Failure(snapshot.Events, e.Namespace); failed {
 			p.lack(snapshot.Events, e.Namespace)
 		}
-		f := Finding{Subject: subjectOf(e), explains: []Code{LostLease}}
+		f := Finding{Subject: subjectOf(e), explains: []Code{lostLease}}
 		var every time.Duration
 		for _, r := range []rate{p.seenHandovers(e), cmp.Or(p.announcedElections(e, recently, recentElections), p.announcedElections(e, time.Hour, hourlyElections)), p.countedTransitions(e)} {
 			f.Evidence, every = append(f.Evidence, r.evidence), cmp.Or(every, r.every)

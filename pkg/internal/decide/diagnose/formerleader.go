@@ -60,7 +60,7 @@ func (p *pass) formerLeaderFinding(key snapshot.Key, r *electorlog.Run, pod *sna
 		Subject: Subject{Key: key}, Cause: r.Cause,
 		Evidence: append(r.Lines(), evidence),
 		Advice:   "Either it still works without the lock, or it will never take over. Look at what it has done since, and restart it:",
-		explains: []Code{LostLease},
+		explains: []Code{lostLease},
 	}
 	who := "The leader"
 	if f.Commands = []string{p.Kubectl.Line(key.Namespace, "get", "pods")}; pod != nil {

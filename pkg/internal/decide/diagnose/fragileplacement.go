@@ -8,11 +8,10 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// FragilePlacement is the code of this rule.
-const FragilePlacement Code = "fragile-placement"
+const fragilePlacement Code = "fragile-placement"
 
 var fragilePlacementRule = Rule{
-	Code: FragilePlacement, Severity: Info, check: checkFragilePlacement, audit: checkFragilePlacement,
+	Code: fragilePlacement, Severity: Info, check: checkFragilePlacement, audit: checkFragilePlacement,
 	Summary: "The leader and all its standbys share one node",
 }
 

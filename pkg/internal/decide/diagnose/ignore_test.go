@@ -11,9 +11,9 @@ import (
 func TestIgnoringACauseLeavesTheMissingLeader(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct{ ignore, want diagnose.Code }{
-		"faults/webhook-refuses-renewals": {diagnose.WebhookInPath, diagnose.NoLeader},
-		"faults/webhook-stalls-renewals":  {diagnose.WebhookInPath, diagnose.NoLeader},
-		"faults/rights-revoked":           {diagnose.RBACDenied, diagnose.NoLeader},
+		"faults/webhook-refuses-renewals": {"webhook-in-path", "no-leader"},
+		"faults/webhook-stalls-renewals":  {"webhook-in-path", "no-leader"},
+		"faults/rights-revoked":           {"rbac-denied", "no-leader"},
 	} {
 		f := load(t, name)
 		q := f.question(t)

@@ -13,9 +13,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
-// eventLife is how long the API server keeps an Event by default.
-const eventLife = time.Hour
-
 // endedInTrouble reports whether a leader lost its lock, or ended for a known cause.
 func endedInTrouble(t *history.Term) bool {
 	return t.End != nil && !t.End.Yielded && (t.End.Lost || t.End.Cause != "")
@@ -36,11 +33,10 @@ func (p *pass) age(l history.Loss) time.Duration {
 	return max(now.Sub(l.End.At), 0)
 }
 
-// LostLease is the code of this rule.
-const LostLease Code = "lost-lease"
+const lostLease Code = "lost-lease"
 
 var lostLeaseRule = Rule{
-	Code: LostLease, Severity: Warning, check: checkLostLease,
+	Code: lostLease, Severity: Warning, check: checkLostLease,
 	Summary: "A leader lost its lock lately, too rarely for flapping; info if that was long ago",
 }
 
@@ -54,11 +50,9 @@ func checkLostLease(p *pass) {
 		l, subject := history.Loss{Term: s.LastTerm(endedInTrouble), Story: s}, Subject{Key: s.Key}
 		// An old exit matters only if it is all that files tell of the election.
 		if l.Term != nil && (l.End.Exit == nil || p.age(l) <= history.Lately || s.Election == nil && !p.Snapshot.Live) {
-			if !exits.Has(l.End.Exit) {
-				p.report(p.lossFinding(l))
-			}
-			if l.End.Exit != nil {
+			if l.End.Exit == nil || !exits.Has(l.End.Exit) {
 				exits.Insert(l.End.Exit)
+				p.report(p.lossFinding(l))
 			}
 			continue
 		}
@@ -98,17 +92,11 @@ func (p *pass) lossFinding(l history.Loss) Finding {
 			f.Evidence = append(f.Evidence, fmt.Sprintf("%s and %s both led for %s, from %s on", s.Terms[0].Name(), s.Terms[1].Name(), election.Span(s.Length()), moment(s.Start)))
 		}
 	}
-	if p.setCauseOfEnd(&f, key, l.PodKey, *end); f.Cause == "" {
-		f.Evidence = slices.Concat(end.Evidence, f.Evidence)
-		p.setRemedy(&f, electorlog.Remedy{
-			Advice: "Nothing that was read shows why. Look for failed requests in the lines before the loss:",
-			Looks:  []electorlog.Look{electorlog.AtPreviousLog},
-		}, newCulprit(key, l.PodKey, end.Container))
-	}
+	p.setCauseOfEnd(&f, key, l.PodKey, *end)
 	switch {
 	case age > history.Lately:
 		f.Severity = Info
-	case end.Cause == electorlog.Conflict && e != nil && age > eventLife:
+	case end.Cause == electorlog.Conflict && e != nil && age > snapshot.EventLife:
 		f.Severity, f.Evidence = Info, append(f.Evidence, "a yield looks the same once its Event has expired")
 	}
 	return f

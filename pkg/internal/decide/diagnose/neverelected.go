@@ -12,11 +12,10 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// NeverElected is the code of this rule.
-const NeverElected Code = "never-elected"
+const neverElected Code = "never-elected"
 
 var neverElectedRule = Rule{
-	Code: NeverElected, Severity: Error, check: checkNeverElected,
+	Code: neverElected, Severity: Error, check: checkNeverElected,
 	Summary: "A workload has its election switched on and no lock, or its log shows only failed attempts from its start",
 }
 

@@ -10,11 +10,10 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// NoLeader is the code of this rule.
-const NoLeader Code = "no-leader"
+const noLeader Code = "no-leader"
 
 var noLeaderRule = Rule{
-	Code: NoLeader, Severity: Error, check: checkNoLeader,
+	Code: noLeader, Severity: Error, check: checkNoLeader,
 	Summary: "Nobody has led for longer than a takeover needs, although the controller runs",
 }
 
@@ -76,11 +75,10 @@ func (p *pass) checkUnready(e *election.Election) {
 	if l.Who.Condition != election.Unready || l.Now.Sub(snapshot.Latest(pod.Created, pod.ReadySince)) <= startupGrace || pod.Terminating() {
 		return
 	}
-	standbys, _ := p.PodIndex.Standbys(e, l)
 	p.report(Finding{
 		Subject:  subjectOf(e),
 		Message:  fmt.Sprintf("Nobody leads: pod %s holds the lock but is not ready, and no other replica has taken it.", pod.Name),
-		Evidence: append([]string{lockLine(l), podLine(pod, l), "with " + l.Product().Name + ", only a ready pod leads"}, standbyLines(standbys)...),
+		Evidence: append([]string{lockLine(l), podLine(pod, l), "with " + l.Product().Name + ", only a ready pod leads"}, p.standbyLines(e, l)...),
 		Advice:   "See why the pod is not ready:",
 		Commands: []string{p.onPod("describe", pod.Key)},
 	})

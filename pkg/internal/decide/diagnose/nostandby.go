@@ -31,7 +31,7 @@ func auditNoStandby(p *pass) {
 func (p *pass) noStandby(forecast *failover.Forecast) Finding {
 	w := forecast.Workload
 	f := Finding{
-		Subject: ForecastSubject(forecast),
+		Subject: NewSubject(forecast.Election, w),
 		Message: "There is no standby, so nobody can take over until a new pod runs.",
 		Advice:  "Run at least two replicas, on different nodes.",
 	}

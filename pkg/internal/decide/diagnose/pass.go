@@ -98,9 +98,9 @@ func (p *pass) report(f Finding) {
 	p.findings = append(p.findings, f)
 }
 
-// doubt asks for l to be watched, if that is possible and has not been done.
+// doubt asks for l to be watched, if that is possible, has not been done, and the rule is not ignored.
 func (p *pass) doubt(l *election.Lock) {
-	if p.Snapshot.Live && p.Earlier == nil {
+	if p.Snapshot.Live && p.Earlier == nil && !p.ignores(p.rule.Code) {
 		p.doubts = append(p.doubts, l)
 	}
 }
@@ -134,17 +134,12 @@ func workloadSubject(w snapshot.WorkloadRef) Subject {
 	return Subject{Key: snapshot.Key{Namespace: w.Namespace, Name: w.Name}, WorkloadKind: w.Kind}
 }
 
-// ForecastSubject returns that of the findings about a forecast.
-func ForecastSubject(f *failover.Forecast) Subject {
-	if f.Election == nil {
-		return workloadSubject(f.Workload)
+// NewSubject returns that of the findings about e or, if that is nil, about w.
+func NewSubject(e *election.Election, w snapshot.WorkloadRef) Subject {
+	if e == nil {
+		return workloadSubject(w)
 	}
-	return subjectOf(f.Election)
+	return subjectOf(e)
 }
 
-func vacancySubject(v *election.Vacancy) Subject {
-	if v.Election == nil {
-		return workloadSubject(v.Workload)
-	}
-	return subjectOf(v.Election)
-}
+func vacancySubject(v *election.Vacancy) Subject { return NewSubject(v.Election, v.Workload) }

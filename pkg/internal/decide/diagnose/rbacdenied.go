@@ -11,11 +11,8 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// RBACDenied is the code of this rule.
-const RBACDenied Code = "rbac-denied"
-
 var rbacDeniedRule = Rule{
-	Code: RBACDenied, Severity: Error, check: checkRBACDenied, audit: checkRBACDenied, auditTemplates: auditRBACDenied,
+	Code: "rbac-denied", Severity: Error, check: checkRBACDenied, audit: checkRBACDenied, auditTemplates: auditRBACDenied,
 	Summary: "The workload's ServiceAccount is not allowed to get, create or renew its lock",
 }
 
@@ -60,7 +57,7 @@ func (p *pass) denial(v *election.Vacancy, denied []snapshot.Access, basis strin
 		Evidence: slices.Concat(p.vacancyEvidence(v), []string{basis}, podLines(v.Pods, v.Primary())),
 		Advice:   "Grant the permissions now, and add them to the workload's manifests:",
 		Commands: p.grant(denied, v.RenewVerbs()),
-		explains: []Code{NoLeader, vacantLock, NeverElected, stuckLock},
+		explains: []Code{noLeader, vacantLock, neverElected, stuckLock},
 	}
 	if wroteBefore(v, denied) {
 		f.Evidence = append(f.Evidence, "the pods already ran when it was last written, so the permissions were taken away, unless they use other credentials")
@@ -101,15 +98,11 @@ func (p *pass) grant(denied []snapshot.Access, renewVerbs []string, flags ...str
 	}
 }
 
+// resourcesOf returns the kinds of lock as kubectl create role takes them.
 func resourcesOf(accesses []snapshot.Access) (resources []string) {
 	for _, access := range accesses {
-		resources = append(resources, qualified(access.Lock.Kind))
+		r := snapshot.ResourceOf(access.Lock.Kind)
+		resources = append(resources, strings.TrimSuffix(string(r)+"."+r.GroupVersionKind().Group, "."))
 	}
 	return slices.Compact(resources)
-}
-
-// qualified returns a kind of lock as kubectl create role takes it.
-func qualified(kind lock.Kind) string {
-	resource := snapshot.ResourceOf(kind)
-	return strings.TrimSuffix(string(resource)+"."+resource.GroupVersionKind().Group, ".")
 }

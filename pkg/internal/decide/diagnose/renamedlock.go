@@ -41,7 +41,7 @@ func isOnlyLeader(l *election.Lock) bool {
 }
 
 // renaming returns the locks before and after a change of name, or nil.
-func (p *pass) renaming(w snapshot.WorkloadRef, revisions map[string]*revision) (older, newer *election.Lock) {
+func (p *pass) renaming(w snapshot.WorkloadRef, revisions map[string]revision) (older, newer *election.Lock) {
 	held := slices.DeleteFunc(slices.Clone(p.workloadIndex.HeldBy(w)), func(l *election.Lock) bool {
 		return !isOnlyLeader(l) || p.electionOf(l).State != election.Held
 	})
@@ -66,7 +66,7 @@ func (p *pass) renaming(w snapshot.WorkloadRef, revisions map[string]*revision) 
 }
 
 // createdSince reports whether l did not exist before the rollout of r.
-func createdSince(l *election.Lock, r *revision) bool {
+func createdSince(l *election.Lock, r revision) bool {
 	made := l.Object.GetCreationTimestamp().Time
 	if made.IsZero() && l.Transitions == 0 {
 		made = l.Acquired()

@@ -14,22 +14,19 @@ type revision struct {
 }
 
 // revisionsOf returns the revisions of a workload by name.
-func (p *pass) revisionsOf(w snapshot.WorkloadRef) map[string]*revision {
-	revisions := map[string]*revision{}
+func (p *pass) revisionsOf(w snapshot.WorkloadRef) map[string]revision {
+	revisions := map[string]revision{}
 	for _, pod := range p.workloadIndex.PodsOf(w) {
 		_, name := p.workloadIndex.WorkloadOf(pod)
 		if pod.Finished() {
 			continue
 		}
 		r := revisions[name]
-		if r == nil {
-			r = &revision{}
-			revisions[name] = r
-		}
 		// Not the ReplicaSet's time: a rollback uses an old one again.
 		if r.pods = append(r.pods, pod); r.began.IsZero() || pod.Created.Before(r.began) {
 			r.began = pod.Created
 		}
+		revisions[name] = r
 	}
 	return revisions
 }

@@ -46,7 +46,7 @@ func checkRolloutDeadlock(p *pass) {
 func (p *pass) blockedBy(l *election.Lock) []*snapshot.Pod {
 	revisions := p.revisionsOf(l.Who.Workload)
 	old := revisions[l.Who.Revision]
-	next := slices.MaxFunc(slices.Collect(maps.Values(revisions)), func(a, b *revision) int { return a.began.Compare(b.began) })
+	next := slices.MaxFunc(slices.Collect(maps.Values(revisions)), func(a, b revision) int { return a.began.Compare(b.began) })
 	isReady := func(pod *snapshot.Pod) bool { return pod.Ready && pod != l.Who.Pod }
 	patience := startupGrace
 	if l.Expires() {

@@ -35,7 +35,7 @@ func checkSharedIdentity(p *pass) {
 			Advice: "Run one replica until each has its own identity, such as its pod's name. " +
 				"With hostNetwork, each replica needs its own node and host name. The logs show who leads:",
 			Commands: append([]string{p.logs(pods[0], l), p.logs(pods[1], l)}, p.onWorkload(workload, "edit")...),
-			explains: []Code{FragilePlacement},
+			explains: []Code{fragilePlacement},
 		})
 	}
 }

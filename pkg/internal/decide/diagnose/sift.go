@@ -45,11 +45,11 @@ func without(findings []Finding, topicsOf func(Finding) []topic) []Finding {
 // it is only the cause of that, and it tells of a loss that had the same cause.
 func (f Finding) included() []topic {
 	topics := []topic{{f.Subject, f.includes, ""}}
-	if f.Severity == Error && !slices.Contains(f.explains, NoLeader) {
+	if f.Severity == Error && !slices.Contains(f.explains, noLeader) {
 		topics = append(topics, topic{f.Subject, vacantLock, ""})
 	}
 	if f.Severity == Error && f.Cause != "" {
-		topics = append(topics, topic{f.Subject, LostLease, f.Cause})
+		topics = append(topics, topic{f.Subject, lostLease, f.Cause})
 	}
 	return topics
 }
@@ -57,8 +57,7 @@ func (f Finding) included() []topic {
 // explained returns the symptoms of which f gives the cause.
 func (f Finding) explained() (topics []topic) {
 	for _, code := range f.explains {
-		topics = append(topics, topic{f.Subject, code, ""})
-		for _, subject := range f.affects {
+		for _, subject := range append([]Subject{f.Subject}, f.affects...) {
 			topics = append(topics, topic{subject, code, ""})
 		}
 	}

@@ -33,7 +33,7 @@ func auditSlowFailover(p *pass) {
 }
 
 func (p *pass) slowFailover(forecast *failover.Forecast) Finding {
-	f := Finding{Subject: ForecastSubject(forecast), Evidence: forecast.Basis}
+	f := Finding{Subject: NewSubject(forecast.Election, forecast.Workload), Evidence: forecast.Basis}
 	f.Message = fmt.Sprintf("After the loss of its node, nobody would lead for about %s; --max-gap is %s.", forecast.NodeLoss, election.Span(p.Audit.MaxGap))
 	if forecast.NodeLoss.Kind == failover.Manual {
 		f.Message = "After the loss of its node, nobody would lead until the node is back, or somebody replaces the pod."

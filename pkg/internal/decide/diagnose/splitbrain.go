@@ -46,9 +46,8 @@ func (p *pass) checkLoggedTerms(s *history.Story) {
 	if longest.Length() == 0 || s.Election != nil && longest.Terms[0].End != nil {
 		return
 	}
-	key := s.Key
 	p.report(Finding{
-		Subject: Subject{Key: key},
+		Subject: Subject{Key: s.Key},
 		Message: fmt.Sprintf("There were two leaders for %s, from %s on.", election.Span(longest.Length()), moment(longest.Start)),
 		Evidence: append(lines(longest.Terms, func(t *history.Term) string {
 			if t.End != nil {
@@ -57,7 +56,7 @@ func (p *pass) checkLoggedTerms(s *history.Story) {
 			return fmt.Sprintf("%s led from %s, and had not lost the lock by %s", t.Name(), moment(t.First), moment(t.Last))
 		}), "this holds if both logs are from one cluster, and their clocks and time zones agree"),
 		Advice:   "Check what both did in that time. Usual causes are replicas that use different kinds of lock or share an identity, a deleted lock, and a paused leader. To check the locks:",
-		Commands: []string{p.Kubectl.Line(key.Namespace, "leader", "doctor")},
+		Commands: []string{p.Kubectl.Line(s.Namespace, "leader", "doctor")},
 	})
 }
 

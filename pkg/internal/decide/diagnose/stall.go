@@ -38,7 +38,7 @@ func (p *pass) stallFinding(stalls []history.Stall, where string) Finding {
 			}
 			return text
 		}),
-		explains: []Code{LostLease, flapping},
+		explains: []Code{lostLease, flapping},
 	}
 	if end := last.Telling(); end.Cause != "" {
 		f.Cause, f.Evidence = end.Cause, append(f.Evidence, end.Evidence[0])

@@ -75,8 +75,7 @@ func (p *pass) checkOwner(e *election.Election, l *election.Lock) {
 	default:
 		return
 	}
-	standbys, _ := p.PodIndex.Standbys(e, l)
-	f.Evidence = append(f.Evidence, standbyLines(standbys)...)
+	f.Evidence = append(f.Evidence, p.standbyLines(e, l)...)
 	p.report(f)
 }
 
@@ -84,7 +83,7 @@ func (p *pass) checkOwner(e *election.Election, l *election.Lock) {
 // nobody can wait for it.
 func (p *pass) checkLongLease(e *election.Election, l *election.Lock) {
 	age, _ := l.Age()
-	standbys, _ := p.PodIndex.Standbys(e, l)
+	standbys := p.standbyLines(e, l)
 	if !l.Who.Ended() || age < deletionGrace || p.watch(l).renewed || len(standbys) == 0 && (l.Who.Pod == nil || !l.Who.Pod.Running()) {
 		return
 	}
@@ -92,7 +91,7 @@ func (p *pass) checkLongLease(e *election.Election, l *election.Lock) {
 	f := Finding{
 		Subject:  subjectOf(e),
 		Message:  fmt.Sprintf("Nobody leads: %s, and no standby can take the lock for another %s.", l.Who.Trouble(), election.Span(l.Remaining())),
-		Evidence: append([]string{lockLine(l)}, standbyLines(standbys)...),
+		Evidence: append([]string{lockLine(l)}, standbys...),
 		Advice:   "Make sure that the old process has stopped, and give the controller a shorter lease duration.",
 		Commands: []string{p.leader("describe", e)},
 		explains: []Code{zombieLeader},
@@ -146,7 +145,7 @@ func (p *pass) checkOwnerless() {
 				Evidence: slices.Concat([]string{lockLine(l), "it has no ownerReferences; only their logs show whether the pods use leader-for-life"}, podLines(v.Pods, l)),
 				Advice:   "When the version that wrote it no longer runs, remove it. prune first checks that nobody renews it:",
 				Commands: []string{p.leader("prune", v.Election)},
-				explains: []Code{NoLeader, vacantLock, abandonedLock},
+				explains: []Code{noLeader, vacantLock, abandonedLock},
 			})
 		}
 	}

@@ -47,11 +47,8 @@ func (p *pass) vacantFor(e *election.Election) (time.Duration, bool) {
 }
 
 // overdue reports whether a takeover should have happened, as far as the lock
-// shows.
+// shows. That must exist.
 func (p *pass) overdue(v *election.Vacancy) bool {
-	if v.Election == nil {
-		return true
-	}
 	age, known := p.vacantFor(v.Election)
 	return known && age > takeover(v)
 }

@@ -23,11 +23,8 @@ const (
 	longDead = 24 * time.Hour
 )
 
-// WebhookInPath is the code of this rule.
-const WebhookInPath Code = "webhook-in-path"
-
 var webhookInPathRule = Rule{
-	Code: WebhookInPath, Severity: Info, check: checkWebhookInPath,
+	Code: "webhook-in-path", Severity: Info, check: checkWebhookInPath,
 	Summary: "An admission webhook matches the lock; an error once it has no ready backend and renewals have stopped",
 }
 
@@ -47,7 +44,7 @@ func checkWebhookInPath(p *pass) {
 // checkWebhook gives an error for each election that the webhook blocks, and one
 // note for all the others.
 func (p *pass) checkWebhook(hook webhookMatcher) {
-	blocked := map[*election.Election]bool{}
+	blocked := false
 	trouble, known := "", false
 	if len(p.vacancies) > 0 {
 		trouble, known = p.backendTrouble(hook.Webhook)
@@ -58,12 +55,12 @@ func (p *pass) checkWebhook(hook webhookMatcher) {
 		case !known:
 			p.leaveOpen("%s: nobody renews it, and whether webhook %s answers is not known", vacancySubject(v), hook.Name)
 		case trouble != "":
-			blocked[v.Election] = true
+			blocked = true
 			p.report(p.confirmCause(p.blockedFinding(hook, v, trouble), v, electorlog.AdmissionDenied, electorlog.Timeout))
 		}
 	}
-	exposed := slices.DeleteFunc(slices.Clone(p.elections), func(e *election.Election) bool { return blocked[e] || !hook.renews(e) })
-	if len(exposed) == 0 || len(blocked) > 0 {
+	exposed := slices.DeleteFunc(slices.Clone(p.elections), func(e *election.Election) bool { return !hook.renews(e) })
+	if len(exposed) == 0 || blocked {
 		return
 	}
 	others := ""
@@ -96,7 +93,7 @@ func (p *pass) blockedFinding(hook webhookMatcher, v *election.Vacancy, trouble 
 		Evidence: slices.Concat(p.vacancyEvidence(v), hook.evidence(v.Lock.Namespace), []string{trouble}),
 		Advice:   "Start the webhook's pods again. If they need this controller to start, exclude locks from the webhook's rules:",
 		Commands: []string{p.Kubectl.Line(hook.Service.Namespace, "get", "pods"), p.Kubectl.Line("", "edit", hook.Config.String())},
-		explains: []Code{NoLeader, vacantLock, NeverElected, abandonedLock},
+		explains: []Code{noLeader, vacantLock, neverElected, abandonedLock},
 	}
 	switch {
 	case hook.FailurePolicy != admissionv1.Ignore:

@@ -99,6 +99,7 @@ func podLines(pods []*snapshot.Pod, l *election.Lock) []string {
 	return lines(pods, func(pod *snapshot.Pod) string { return podLine(pod, l) })
 }
 
-func standbyLines(standbys []election.Holder) []string {
+func (p *pass) standbyLines(e *election.Election, l *election.Lock) []string {
+	standbys, _ := p.PodIndex.Standbys(e, l)
 	return lines(standbys, func(h election.Holder) string { return "pod " + h.Name() + " is a standby" })
 }

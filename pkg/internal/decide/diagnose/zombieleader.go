@@ -24,16 +24,15 @@ func checkZombieLeader(p *pass) {
 		if l.Who.Pod != nil && l.Expires() {
 			p.needNode(l.Who.Pod)
 		}
-		reason, found := p.reasonToStop(l)
-		if !found || !l.Expires() {
+		reason := p.reasonToStop(l)
+		if reason == nil || !l.Expires() {
 			continue
 		}
 		p.doubt(l)
 		w := p.watch(l)
-		if w.renewed {
-			_, found = p.reasonToStop(w.was)
-		}
-		if seen, dated := w.renewed && found, reason.since != nil && l.Renewed.Sub(*reason.since) > zombieGrace; !seen && (!dated || w.stalled) {
+		seen := w.renewed && p.reasonToStop(w.was) != nil
+		dated := reason.since != nil && l.Renewed.Sub(*reason.since) > zombieGrace
+		if !seen && (!dated || w.stalled) {
 			continue
 		}
 		f := Finding{
@@ -60,18 +59,18 @@ type stopReason struct {
 	since *time.Time
 }
 
-func (p *pass) reasonToStop(l *election.Lock) (stopReason, bool) {
+func (p *pass) reasonToStop(l *election.Lock) *stopReason {
 	pod := l.Who.Pod
 	switch {
 	case l.Who.Match == election.Vanished:
-		return stopReason{clause: "the pod was deleted", evidence: l.Who.Evidence}, true
+		return &stopReason{clause: "the pod was deleted", evidence: l.Who.Evidence}
 	case pod == nil || pod.Finished():
-		return stopReason{}, false
+		return nil
 	case pod.Terminating() && l.Now.After(pod.Deadline) && (l.Who.Condition != election.Unreachable || l.Renewed.Sub(pod.Deadline) > zombieGrace):
-		return stopReason{"it is past its grace period", fmt.Sprintf("%s; its grace period ended %s", podLine(pod, l), ago(l.Now, pod.Deadline)), &pod.Deadline}, true
+		return &stopReason{"it is past its grace period", fmt.Sprintf("%s; its grace period ended %s", podLine(pod, l), ago(l.Now, pod.Deadline)), &pod.Deadline}
 	case l.Who.Condition == election.Unreachable && p.Snapshot.Nodes[pod.Node].NotReady():
 		node := p.Snapshot.Nodes[pod.Node]
-		return stopReason{"its node is not ready", nodeLine(node, l.Now), &node.ReadySince}, true
+		return &stopReason{"its node is not ready", nodeLine(node, l.Now), &node.ReadySince}
 	}
-	return stopReason{}, false
+	return nil
 }

@@ -3,7 +3,6 @@
 package failover
 
 import (
-	"cmp"
 	"math"
 	"time"
 
@@ -89,11 +88,6 @@ func (e Estimate) String() string {
 
 // Unsteady reports whether f is of an election that is not known to have one leader now.
 func (f *Forecast) Unsteady() bool { return f.Election != nil && !steady(f.Election) }
-
-// Compare puts the slower forecast last.
-func (f *Forecast) Compare(other *Forecast) int {
-	return cmp.Or(cmp.Compare(f.NodeLoss.Length(), other.NodeLoss.Length()), cmp.Compare(f.Drain.Length(), other.Drain.Length()))
-}
 
 // Seen is what only a cluster shows, and no snapshot holds.
 type Seen struct {

@@ -9,9 +9,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
-// eventLife is how long the API server keeps an Event by default.
-const eventLife = time.Hour
-
 // releaseOf says what becomes of the lock when the leader's pod is deleted, and how that is known.
 func releaseOf(e *election.Election, pods *election.PodIndex, seen Seen) (release, string) {
 	l := e.Primary()
@@ -28,8 +25,10 @@ func releaseOf(e *election.Election, pods *election.PodIndex, seen Seen) (releas
 
 func (s Seen) releaserOf(e *election.Election, pods *election.PodIndex) *Releaser {
 	leader := e.Primary().Who
-	// A drain stops one that runs beside the leader.
-	i := slices.IndexFunc(s.Releasers, func(r Releaser) bool { return r.covers(e.Primary()) && r.Node != leader.Node })
+	i := slices.IndexFunc(s.Releasers, func(r Releaser) bool {
+		// A drain stops one that runs beside the leader.
+		return (r.Namespace == "" || r.Namespace == e.Namespace) && r.Node != leader.Node
+	})
 	if i < 0 || s.OptedOut[leader.PodKey] || !plan.WouldAutoRelease(e, pods) {
 		return nil
 	}
@@ -42,7 +41,7 @@ func lastHandover(e *election.Election, pods *election.PodIndex) (release, strin
 	const unknown = "it is not known whether the controller releases its lock when it stops"
 	l := e.Primary()
 	began := l.Acquired()
-	if began.IsZero() || l.Now.Sub(began) > eventLife-2*l.Length() || l.Transitions == 0 || l.Who.Pod == nil || l.Product().Library {
+	if began.IsZero() || l.Now.Sub(began) > snapshot.EventLife-2*l.Length() || l.Transitions == 0 || l.Who.Pod == nil || l.Product().Library {
 		return mayBeReleased, unknown
 	}
 	since := began.Add(-2 * l.Length())

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -20,10 +19,6 @@ type Releaser struct {
 	Node string
 	// Namespace is the one that it watches; empty for all.
 	Namespace string
-}
-
-func (r Releaser) covers(l *election.Lock) bool {
-	return r.Namespace == "" || r.Namespace == l.Key().Namespace
 }
 
 // ReleaserIn reports whether a pod is ready, and releases every lock of one namespace or of

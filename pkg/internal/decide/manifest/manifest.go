@@ -98,10 +98,7 @@ func (s *Set) meantNamespace() string {
 			}
 		}
 	}
-	delete(votes, "")
-	if len(votes) == 0 {
-		return ""
-	}
+	votes[""] = 0 // It wins only if no namespace has a vote.
 	return slices.MaxFunc(slices.Sorted(maps.Keys(votes)), func(a, b string) int { return votes[a] - votes[b] })
 }
 

@@ -20,10 +20,10 @@ func TestAFleetSaysEachThingOnce(t *testing.T) {
 	for i := range 6 {
 		d := ContextDiagnosis{Context: fmt.Sprint("c", i), Result: diagnose.Result{Elections: 3}}
 		if i == 3 {
-			d.Findings = append(d.Findings, finding(diagnose.NoLeader, diagnose.Error, d.Context))
+			d.Findings = append(d.Findings, finding("no-leader", diagnose.Error, d.Context))
 		}
 		if i == 2 || i == 3 {
-			d.Findings = append(d.Findings, finding(diagnose.FragilePlacement, diagnose.Info, d.Context))
+			d.Findings = append(d.Findings, finding("fragile-placement", diagnose.Info, d.Context))
 		}
 		if i == 5 {
 			d.Undecided = 1

@@ -24,7 +24,7 @@ import (
 
 // ofLoss has the codes under which a loss is reported: an error with its cause hides it.
 func ofLoss() []diagnose.Code {
-	return []diagnose.Code{diagnose.LostLease, diagnose.NoLeader, diagnose.RBACDenied}
+	return []diagnose.Code{"lost-lease", "no-leader", "rbac-denied"}
 }
 
 // awaitCause runs doctor until a finding with one of the codes has the cause, and returns it.
@@ -128,7 +128,7 @@ func TestStoppedEtcdIsOneStall(t *testing.T) {
 	resume()
 
 	plugin := admin(t, env)
-	awaitCause(t, plugin, []diagnose.Code{diagnose.APIStall}, electorlog.Timeout, "-A")
+	awaitCause(t, plugin, []diagnose.Code{"api-stall"}, electorlog.Timeout, "-A")
 	plugin.Run("doctor", "-A", "--observe=0").Says("3 leaders lost their locks", "API server and etcd").NeverSays("lost-lease")
 }
 
@@ -149,7 +149,7 @@ func TestNeverElectedIsFoundWithoutItsName(t *testing.T) {
 	}, metav1.CreateOptions{}); err != nil {
 		t.Fatal(err)
 	}
-	if f := awaitCause(t, admin(t, env), []diagnose.Code{diagnose.NeverElected}, electorlog.Forbidden, "-A"); f.Metadata.Name != "cart" || !strings.Contains(f.Message, "4f2a.example.com") {
+	if f := awaitCause(t, admin(t, env), []diagnose.Code{"never-elected"}, electorlog.Forbidden, "-A"); f.Metadata.Name != "cart" || !strings.Contains(f.Message, "4f2a.example.com") {
 		t.Errorf("got %+v", f)
 	}
 }
