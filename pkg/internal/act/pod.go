@@ -80,12 +80,10 @@ func (p clusterPod) node(ctx context.Context) *snapshot.Node {
 // namesakes asks the server's cache, since etcd would have to read every pod.
 func (p clusterPod) namesakes(ctx context.Context, l lock.Lock) (n proof.Namesakes, _ error) {
 	local, everywhere := cluster.Query{Namespace: p.pod.Namespace}, cluster.Query{Fields: p.query().Fields}
-	queries := []cluster.Query{everywhere}
-	if proof.GoesByNode(l, p.pod) { // The nodes cp.zone-a and cp.zone-b are both cp.
+	queries := []cluster.Query{everywhere, local} // No selector finds a host name.
+	if proof.GoesByNode(l, p.pod) {               // The nodes cp.zone-a and cp.zone-b are both cp.
 		queries = []cluster.Query{local, local}
 		queries[0].Labels, queries[1].Fields = labels.Set{election.ComponentLabel: l.Name()}.String(), "spec.nodeName="+p.pod.Node
-	} else if !proof.HasUniqueName(p.pod) { // Another pod may have it as its host name, which no selector finds.
-		queries = append(queries, local)
 	}
 	list := func(resource snapshot.Resource, q cluster.Query, add func(snapshot.Object)) error {
 		q.Resource, q.Cached = resource, true

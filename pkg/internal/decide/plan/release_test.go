@@ -66,6 +66,7 @@ func TestEvictionAndRelease(t *testing.T) {
 		"--to":                     {objects{stock}, steered(Options{Evict: true, To: "b"}), "^evict.*let only b take it"},
 		"--to without steering":    {objects{stock}, Options{Evict: true, To: "b"}, "needs steering, but its admission policy"},
 		"--to without a release":   {objects{renewedBy("kubert")}, steered(Options{Evict: true, To: "b"}), "cannot be released"},
+		"--fast, without a sign":   {objects{lease("a")}, steered(Options{Fast: true}), "--fast has no effect, because nothing shows"},
 		"--fast without a release": {objects{renewedBy("OpenAPI-Generator")}, steered(Options{Fast: true}), "--fast has no effect, because a generated client"},
 
 		"a dead holder":             {objects{stock, dead}, Options{}, "^release lease/cart"},

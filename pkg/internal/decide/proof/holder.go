@@ -55,8 +55,8 @@ func skew(l lock.Lock) time.Duration {
 
 func isStatic(pod *snapshot.Pod) bool { return pod.Owner.Kind == "Node" }
 
-// HasUniqueName reports whether the pod's name ends in a random part.
-func HasUniqueName(pod *snapshot.Pod) bool {
+// hasUniqueName reports whether the pod's name ends in a random part.
+func hasUniqueName(pod *snapshot.Pod) bool {
 	return slices.Contains([]string{snapshot.KindReplicaSet, snapshot.KindDaemonSet, "Job", "ReplicationController"}, pod.Owner.Kind)
 }
 
@@ -65,7 +65,7 @@ func HasUniqueName(pod *snapshot.Pod) bool {
 func isNamedAfter(l lock.Lock, pod *snapshot.Pod) bool {
 	local := pod.Namespace == l.Object.GetNamespace()
 	if !GoesByNode(l, pod) {
-		return local || HasUniqueName(pod)
+		return local || hasUniqueName(pod)
 	}
 	return local && election.NamesNode(l.Holder, pod.Node) && isStatic(pod) && pod.Labels[election.ComponentLabel] == l.Name()
 }
@@ -77,7 +77,7 @@ func mayBeAnotherPods(l lock.Lock, r Report) bool {
 	switch {
 	case r.Current != nil && r.Current.UID != pod.UID && !r.Current.Created.After(renewed):
 		return true // The replacement may have renewed.
-	case HasUniqueName(pod):
+	case hasUniqueName(pod):
 		return false
 	case skew(l) > election.Truncation: // Its times cannot be compared with those of pods.
 		return true

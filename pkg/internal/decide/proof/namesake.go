@@ -46,7 +46,7 @@ func (n Namesakes) ruleOut(l lock.Lock, pod *snapshot.Pod, now time.Time) error 
 		})
 	}
 	switch {
-	case n.Hidden && (pod.Namespace != home || !HasUniqueName(pod)):
+	case n.Hidden && (pod.Namespace != home || !hasUniqueName(pod)):
 		return fmt.Errorf("another pod may use the name of %s, and pods cannot be listed in all namespaces", pod.Name)
 	case electsElsewhere(pod):
 		return fmt.Errorf("pod %s may elect through the Lease of its own namespace", pod.Key)

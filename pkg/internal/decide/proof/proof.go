@@ -141,7 +141,7 @@ func endedLast(l lock.Lock, pod *snapshot.Pod, status snapshot.ContainerStatus, 
 		return false
 	}
 	// An identity that no other run has belongs to the run that took the lock.
-	return whole && HasUniqueName(pod) || hasOwnUUID(l, pod) && finished.After(l.AcquireTime)
+	return whole && hasUniqueName(pod) || hasOwnUUID(l, pod) && finished.After(l.AcquireTime)
 }
 
 // hasOwnUUID reports whether the identity ends in a UUID that the process made up.

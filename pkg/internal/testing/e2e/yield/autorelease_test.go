@@ -163,9 +163,7 @@ func TestTheShippedRoleSeesAMultilock(t *testing.T) {
 
 // kubectl debug --copy-to keeps the host name of a StatefulSet's pod, and so its identity.
 func TestAPodWithTheSameHostNameMayBeTheHolder(t *testing.T) {
-	s := setUp(t, lab.FleetOptions{Timings: slow(), RestartDelay: time.Hour, Replicas: 1, EditTemplate: func(template *corev1.PodTemplateSpec) {
-		template.Spec.Hostname = "cart" // The lab has no StatefulSets, and names a process after its pod.
-	}})
+	s := setUp(t, lab.FleetOptions{Timings: slow(), RestartDelay: time.Hour, Replicas: 1})
 	must(s.Client.CoreV1().Pods(s.Namespace).Create(t.Context(), &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: "debug"},
 		Spec:       corev1.PodSpec{Hostname: s.leader.Name, Containers: []corev1.Container{{Name: "manager", Image: "cart"}}},
