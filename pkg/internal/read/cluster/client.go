@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -32,12 +33,12 @@ type Client struct {
 	// for, and what the server says of etcd. It may be called from any goroutine.
 	OnWait func(line string)
 
+	*serverClock
 	config       *rest.Config
 	server       string
 	reads, watch *rest.RESTClient
 	transport    http.RoundTripper
-	clock        *serverClock
-	slots        chan struct{}
+	slots        *semaphore.Weighted
 }
 
 // New does not contact the server. Unless config has a Timeout, a request fails
@@ -51,12 +52,15 @@ func New(config *rest.Config) (*Client, error) {
 	if err != nil { // It would quote the URL, credentials and all.
 		return nil, errors.New("the server's address is neither a URL nor HOST:PORT")
 	}
-	c := &Client{ChunkSize: 500, config: rest.CopyConfig(config), server: Address(base.String()), clock: &serverClock{}, slots: make(chan struct{}, concurrency)}
+	c := &Client{
+		ChunkSize: 500, OnWait: func(string) {}, serverClock: &serverClock{source: snapshot.LocalClock},
+		config: rest.CopyConfig(config), server: Address(base.String()), slots: semaphore.NewWeighted(concurrency),
+	}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		root := strings.TrimSuffix(c.server, "/")
 		guard := &watchdog{next: next, client: c, version: probe{url: root + "/version"}, readyz: probe{url: root + "/readyz" + readyzQuery}}
 		guard.toldWait.Interval, guard.toldWhy.Interval = time.Minute, time.Minute
-		return &dateTransport{next: guard, clock: c.clock}
+		return &dateTransport{next: guard, clock: c.serverClock}
 	})
 	if c.transport, err = rest.TransportFor(config); err != nil {
 		return nil, err
@@ -80,12 +84,6 @@ func New(config *rest.Config) (*Client, error) {
 	c.watch, err = rest.UnversionedRESTClientForConfigAndClient(config, &http.Client{Transport: c.transport})
 	return c, err
 }
-
-// Now returns the time by the server's clock, as far as its answers have shown.
-func (c *Client) Now() time.Time { return c.clock.now() }
-
-// Clock says which clock Now and the answers go by.
-func (c *Client) Clock() snapshot.Clock { return c.clock.source() }
 
 // Timeout returns that of --request-timeout; zero if there is none.
 func (c *Client) Timeout() time.Duration { return c.config.Timeout }

@@ -15,22 +15,21 @@ type serverClock struct {
 	// offset is added to the local wall clock, which, unlike the monotonic one,
 	// goes on while a laptop sleeps.
 	offset time.Duration
-	dated  bool
+	source snapshot.Clock
 }
 
-func (c *serverClock) now() time.Time {
+// Now returns the time by the server's clock, as far as its answers have shown.
+func (c *serverClock) Now() time.Time {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return time.Now().Add(c.offset).UTC()
 }
 
-func (c *serverClock) source() snapshot.Clock {
+// Clock says which clock Now and the answers go by.
+func (c *serverClock) Clock() snapshot.Clock {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.dated {
-		return snapshot.ServerClock
-	}
-	return snapshot.LocalClock
+	return c.source
 }
 
 // observe takes a Date that was written between sent and received. The clock is
@@ -39,7 +38,7 @@ func (c *serverClock) observe(date, sent, received time.Time) {
 	const tolerance = 250 * time.Millisecond
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.dated = true
+	c.source = snapshot.ServerClock
 	least, most := date.Sub(received), date.Add(time.Second).Sub(sent)
 	if c.offset < least-tolerance || c.offset > most+tolerance {
 		c.offset = least + time.Second/2
@@ -72,7 +71,7 @@ func (t *dateTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	received := time.Now()
-	at := t.clock.now()
+	at := t.clock.Now()
 	if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil {
 		t.clock.observe(date, sent, received)
 		at = date

@@ -32,8 +32,7 @@ func isWrongPath(q Query, err error) bool {
 // NeedsUser reports whether a request failed for a cause that waiting does not fix:
 // the credentials, the permissions, the certificate or the address.
 func NeedsUser(err error) bool {
-	var certificate *tls.CertificateVerificationError
-	return apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) || errors.Is(err, ErrNotServed) || errors.As(err, &certificate) || isCredentialFailure(err)
+	return IsLoginFailure(err) || apierrors.IsForbidden(err) || errors.Is(err, ErrNotServed) || errors.As(err, new(*tls.CertificateVerificationError))
 }
 
 // Error is a failed read, put as its cause and the next step.
@@ -69,11 +68,6 @@ func (c *Client) Explain(action string, err error) error {
 func (e *Error) Unwrap() error { return e.err }
 
 func (e *Error) Error() string {
-	var (
-		silence     silenceError
-		certificate *tls.CertificateVerificationError
-		network     *net.OpError
-	)
 	reason := Reason(e.err)
 	switch {
 	case apierrors.IsUnauthorized(e.err):
@@ -84,11 +78,11 @@ func (e *Error) Error() string {
 		return fmt.Sprintf("cannot %s: %s answers %s, so it may not be a Kubernetes API server; check the server's URL and its path in the kubeconfig", e.action, e.server, reason)
 	case apierrors.IsForbidden(e.err):
 		return fmt.Sprintf("cannot %s: %v; see what you may do with: kubectl auth can-i --list", e.action, e.err)
-	case errors.As(e.err, &silence), errors.Is(e.err, context.DeadlineExceeded):
+	case errors.As(e.err, new(silenceError)), errors.Is(e.err, context.DeadlineExceeded):
 		return fmt.Sprintf("the server %s did not answer in time (%s); check the network or VPN, or wait longer with --request-timeout=2m", e.server, reason)
-	case errors.As(e.err, &certificate):
+	case errors.As(e.err, new(*tls.CertificateVerificationError)):
 		return fmt.Sprintf("cannot trust the server %s: %s; check the kubeconfig's certificate authority", e.server, reason)
-	case errors.As(e.err, &network):
+	case errors.As(e.err, new(*net.OpError)):
 		return fmt.Sprintf("cannot reach the server %s: %s; check --context, and the network or VPN", e.server, reason)
 	case isCredentialFailure(e.err):
 		return fmt.Sprintf("cannot log in to %s: %s", e.server, reason)

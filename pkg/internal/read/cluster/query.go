@@ -49,23 +49,21 @@ func (q Query) request(client *rest.RESTClient) *rest.Request {
 	if gv.Group == "" {
 		root = "/api"
 	}
-	r := client.Get().AbsPath(root, gv.String()).NamespaceIfScoped(q.Namespace, q.Namespace != "").Resource(string(q.Resource))
-	if q.Fields != "" {
-		r.Param("fieldSelector", q.Fields)
-	}
-	if q.Labels != "" {
-		r.Param("labelSelector", q.Labels)
-	}
-	return r
+	return client.Get().AbsPath(root, gv.String()).NamespaceIfScoped(q.Namespace, q.Namespace != "").Resource(string(q.Resource))
+}
+
+// list asks for a list or a watch of what q selects.
+func (q Query) list(client *rest.RESTClient, options metav1.ListOptions) *rest.Request {
+	options.FieldSelector, options.LabelSelector = q.Fields, q.Labels
+	return q.request(client).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
 // page asks for a page of a list. A limit of 0 is none, and the first page has no token.
 func (q Query) page(client *rest.RESTClient, limit int64, token string) *rest.Request {
-	options := &metav1.ListOptions{Limit: limit, Continue: token}
 	if q.Cached && token == "" {
-		options = &metav1.ListOptions{ResourceVersion: "0"}
+		return q.list(client, metav1.ListOptions{ResourceVersion: "0"})
 	}
-	return q.request(client).SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+	return q.list(client, metav1.ListOptions{Limit: limit, Continue: token})
 }
 
 // accept lists the encodings that will do, best first. A server that cannot send

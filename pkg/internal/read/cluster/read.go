@@ -17,9 +17,8 @@ import (
 // Get reads one object, never from the cache. The Origin is set also if the
 // error is NotFound.
 func (c *Client) Get(ctx context.Context, q Query, name string) (obj snapshot.Object, from snapshot.Origin, err error) {
-	q.Fields, q.Labels = "", ""
 	err = c.read(ctx, func() error {
-		a, err := open(ctx, q, "PartialObjectMetadata", func() *rest.Request { return q.request(c.reads).Name(name) })
+		a, err := open(ctx, q, "PartialObjectMetadata", q.request(c.reads).Name(name))
 		from = snapshot.Origin{At: a.at, Brief: q.Brief}
 		if err != nil {
 			return err
@@ -54,7 +53,7 @@ func (c *Client) ListSome(ctx context.Context, q Query, filter Filter, visit Vis
 	for {
 		var meta metav1.ListMeta
 		err := c.read(ctx, func() error {
-			a, err := open(ctx, q, "PartialObjectMetadataList", func() *rest.Request { return q.page(c.reads, limit, token) })
+			a, err := open(ctx, q, "PartialObjectMetadataList", q.page(c.reads, limit, token))
 			if err != nil {
 				return err
 			}
@@ -80,11 +79,11 @@ func (c *Client) ListSome(ctx context.Context, q Query, filter Filter, visit Vis
 
 // open sends a request, as JSON if protobuf is refused. Client-go retries what
 // comes with a Retry-After. If it succeeds, the answer must be closed.
-func open(ctx context.Context, q Query, metadataKind string, request func() *rest.Request) (a *answer, err error) {
+func open(ctx context.Context, q Query, metadataKind string, request *rest.Request) (a *answer, err error) {
 	a = &answer{}
 	ctx = context.WithValue(ctx, answerKey{}, a)
 	for _, protobuf := range []bool{true, false} {
-		a.ReadCloser, err = request().SetHeader("Accept", q.accept(metadataKind, protobuf)).Stream(ctx)
+		a.ReadCloser, err = request.SetHeader("Accept", q.accept(metadataKind, protobuf)).Stream(ctx)
 		if !apierrors.IsNotAcceptable(err) && !apierrors.IsUnsupportedMediaType(err) {
 			break
 		}

@@ -57,12 +57,10 @@ func (c *Client) WaitToReconnect(ctx context.Context, backoff *Backoff) error {
 // read runs one request and decodes its answer. It tries again a few times after
 // an error that usually passes.
 func (c *Client) read(ctx context.Context, attempt func() error) error {
-	select {
-	case c.slots <- struct{}{}:
-		defer func() { <-c.slots }()
-	case <-ctx.Done():
+	if c.slots.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
+	defer c.slots.Release(1)
 	var backoff Backoff
 	for n := 1; ; n++ {
 		if err := attempt(); !isTransient(err) || n == readAttempts {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer/streaming"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -57,10 +56,8 @@ func (c *Client) Watch(ctx context.Context, q Query, resourceVersion string) (*W
 func (w *Watch) open() (err error) {
 	ctx, abort := context.WithCancelCause(w.ctx)
 	w.opened, w.abort = time.Now(), abort
-	w.stream, err = open(ctx, w.query, "PartialObjectMetadata", func() *rest.Request {
-		return w.query.request(w.client.watch).MaxRetries(2).Param("watch", "true").Param("allowWatchBookmarks", "true").
-			Param("resourceVersion", w.version).Param("timeoutSeconds", strconv.Itoa(int(watchSpan.Seconds())))
-	})
+	options := metav1.ListOptions{Watch: true, AllowWatchBookmarks: true, ResourceVersion: w.version, TimeoutSeconds: ptr.To(int64(watchSpan.Seconds()))}
+	w.stream, err = open(ctx, w.query, "PartialObjectMetadata", w.query.list(w.client.watch, options).MaxRetries(2))
 	if err != nil {
 		abort(nil)
 	}

@@ -82,7 +82,8 @@ func (w *watchdog) check(r *guarded, since time.Time) {
 	}
 
 	stall := snapshot.Stall{Request: r.Method + " " + r.URL.Path, Seconds: int(waited.Seconds())}
-	w.tell(&w.toldWait, fmt.Sprintf("Waiting for %s: no answer in %s to %s", w.client.server, waited, stall.Request))
+	waiting := fmt.Sprintf("Waiting for %s: no answer in %s to %s", w.client.server, waited, stall.Request)
+	w.toldWait.Do(func() { w.client.OnWait(waiting) })
 	if version == nil || silent || readyz == nil {
 		return
 	}
@@ -90,16 +91,10 @@ func (w *watchdog) check(r *guarded, since time.Time) {
 	if stall.Readyz == "" {
 		return
 	}
-	w.tell(&w.toldWhy, "The API server is up, but its "+stall.Verdict())
+	w.toldWhy.Do(func() { w.client.OnWait("The API server is up, but its " + stall.Verdict()) })
 	// Without a word on etcd, only what electors need counts: other lists may be large.
 	if stall.EtcdFails || waited >= StallLimit && strings.Contains(r.URL.Path, "/coordination.k8s.io/") {
 		reportStall(r.Context(), &StallError{Stall: stall, server: w.client.server})
-	}
-}
-
-func (w *watchdog) tell(told *rate.Sometimes, line string) {
-	if w.client.OnWait != nil {
-		told.Do(func() { w.client.OnWait(line) })
 	}
 }
 
