@@ -21,7 +21,11 @@ import (
 // readEverything reads what could explain the state of the elections. What only
 // explains a failure is read only for the locks that nobody renews.
 func (s *reader) readEverything(ctx context.Context) {
-	s.follow(ctx, atOnce(neighbours, s.webhooks), atOnce(emptyConfigMaps, intendedLocks), movedLocks)
+	if s.q.Namespace == "" { // The locks of every namespace have been read.
+		s.follow(ctx, s.webhooks)
+	} else {
+		s.follow(ctx, atOnce(neighbours, s.webhooks), atOnce(emptyConfigMaps, intendedLocks), movedLocks)
+	}
 	s.readManagedTime(ctx)
 	s.confirm(ctx, s.answer().All)
 	s.follow(ctx, strayWorkloads)
@@ -32,9 +36,6 @@ func (s *reader) readEverything(ctx context.Context) {
 // neighbours needs the other locks and pods of the namespaces in play: the workload may
 // lead through another lock, and another workload may want this one.
 func neighbours(k known) []need {
-	if k.q.Namespace == "" {
-		return nil
-	}
 	namespaces := sets.New(k.q.Namespace)
 	for _, e := range k.Elections {
 		namespaces.Insert(e.Namespace)
@@ -49,7 +50,7 @@ func neighbours(k known) []need {
 // Had this failed, reading the locks would have too.
 func emptyConfigMaps(k known) (needs []need) {
 	for _, missing := range k.Missing {
-		if ref := missing.Ref; k.q.Namespace != "" && ref.WorkloadKind == "" && (ref.LockKind == "" || ref.LockKind == lock.ConfigMap) {
+		if ref := missing.Ref; ref.WorkloadKind == "" && (ref.LockKind == "" || ref.LockKind == lock.ConfigMap) {
 			needs = append(needs, lockData(snapshot.Key{Namespace: k.q.Namespace, Name: ref.Name}).ifPossible())
 		}
 	}
@@ -58,9 +59,6 @@ func emptyConfigMaps(k known) (needs []need) {
 
 // intendedLocks follows flags that put a workload's lock in another namespace.
 func intendedLocks(k known) (needs []need) {
-	if k.q.Namespace == "" {
-		return nil
-	}
 	for _, w := range k.Workloads().WorkloadsOf(k.q.Refs, k.q.Namespace) {
 		for _, intent := range k.Workloads().IntentsOf(w) {
 			if len(validation.IsDNS1123Label(intent.Lock.Namespace)) == 0 && !intent.HasKubeconfig {
@@ -74,9 +72,6 @@ func intendedLocks(k known) (needs []need) {
 // movedLocks looks in all namespaces for a component of the control plane whose usual lock
 // is vacant. Without the right to, doctor says that it could not.
 func movedLocks(k known) (needs []need) {
-	if k.q.Namespace == "" {
-		return nil
-	}
 	for _, v := range k.Vacancies() {
 		if l := v.Primary(); l != nil && l.Product().Essential && len(v.Pods) == 0 {
 			for _, n := range otherLocks("") {

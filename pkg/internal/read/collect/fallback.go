@@ -63,7 +63,7 @@ func (s *reader) retryIn(ctx context.Context, r snapshot.Resource, namespaces se
 	}
 	s.read(ctx, needs...)
 	for _, n := range needs {
-		if err := s.outcome(n); err == nil {
+		if err := s.outcome(n.request); err == nil {
 			readable = append(readable, n.Namespace)
 		} else if !apierrors.IsForbidden(err) {
 			s.miss(r, n.Namespace, err)

@@ -89,7 +89,7 @@ func podsByName(k known) (needs []need) {
 
 // siblings needs the small namespaces in which a holder's pod is missing, since the other
 // pods of its workload show that it is gone.
-func siblings(k known) (needs []need) {
+func siblings(k known) []need {
 	namespaces := sets.New[string]()
 	for key := range k.hosts(func(l *election.Lock) bool { return untraced(l) || goneWithoutWorkload(l) }) {
 		if namedLikeReplica(key) && !k.Snapshot.Covers(snapshot.Pods, key.Namespace) && k.mayRead(key.Namespace) {
@@ -99,10 +99,7 @@ func siblings(k known) (needs []need) {
 	if len(namespaces) > fewObjects {
 		return nil
 	}
-	for namespace := range namespaces {
-		needs = append(needs, fewPods(namespace))
-	}
-	return needs
+	return mapped(sets.List(namespaces), fewPods)
 }
 
 func podsByAddress(k known) (needs []need) {

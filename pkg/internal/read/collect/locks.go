@@ -47,11 +47,7 @@ func lockNames(q election.Question) []string {
 	if q.NamesWorkloads() {
 		return nil
 	}
-	names := sets.New[string]()
-	for _, ref := range q.Refs {
-		names.Insert(ref.ObjectName())
-	}
-	return sets.List(names)
+	return sets.List(sets.New(mapped(q.Refs, election.Ref.ObjectName)...))
 }
 
 // askedLocks needs the locks of a kind that q is about, in one namespace or in all.
@@ -85,7 +81,7 @@ func (s *reader) readLocksAndPods(ctx context.Context) (leasesUnread, err error)
 			needs := askedLocks(s.q, kind, s.q.Namespace)
 			s.read(ctx, needs...)
 			for _, n := range needs {
-				switch err := s.outcome(n); {
+				switch err := s.outcome(n.request); {
 				case kind != lock.Lease || err == nil:
 				case apierrors.IsForbidden(err), errors.Is(err, cluster.ErrNotServed):
 					leasesUnread = err
@@ -101,25 +97,6 @@ func (s *reader) readLocksAndPods(ctx context.Context) (leasesUnread, err error)
 		leasesUnread = nil
 	}
 	return leasesUnread, context.Cause(ctx)
-}
-
-// listLocks also notes from where the list can be watched.
-func (s *reader) listLocks(ctx context.Context, q cluster.Query, visit cluster.Visitor) (err error) {
-	version, watches := "", []cluster.Query{q}
-	if q.Resource == snapshot.Leases && q.Namespace == "" && q.Fields == "" && (!s.q.Heartbeats || s.q.Namespace != "") {
-		version, watches, err = s.listWithoutHeartbeats(ctx, q, visit)
-	} else {
-		version, err = s.client.List(ctx, q, visit)
-	}
-	if err != nil {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, watch := range watches {
-		s.versions[watch] = version
-	}
-	return nil
 }
 
 // suggest looks beyond what was asked for names like the missing ones. It is

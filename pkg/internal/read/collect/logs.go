@@ -55,11 +55,7 @@ func (s *reader) readLogs(ctx context.Context) {
 			return nil
 		})
 	}
-	var events []need
-	for _, pod := range killed[:min(len(killed), mostLogs/2)] {
-		events = append(events, eventsOfPod(pod))
-	}
-	s.read(ctx, events...)
+	s.read(ctx, mapped(killed[:min(len(killed), mostLogs/2)], eventsOfPod)...)
 	_ = group.Wait() // The failures are gaps.
 	s.update(func() { s.snap.Runs = slices.Concat(runs...) })
 }

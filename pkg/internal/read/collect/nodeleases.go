@@ -36,9 +36,10 @@ func OtherNodeLeases(ctx context.Context, client *cluster.Client) (others sets.S
 }
 
 // listWithoutHeartbeats lists the Leases of all namespaces, except the nodes'. It
-// returns the queries with which to watch them.
-func (s *reader) listWithoutHeartbeats(ctx context.Context, all cluster.Query, visit cluster.Visitor) (version string, watches []cluster.Query, err error) {
+// notes the queries with which to watch them.
+func (s *reader) listWithoutHeartbeats(ctx context.Context, all cluster.Query, visit cluster.Visitor) (err error) {
 	var (
+		version    string
 		others     sets.Set[snapshot.Key]
 		heartbeats int
 		othersErr  error
@@ -50,7 +51,7 @@ func (s *reader) listWithoutHeartbeats(ctx context.Context, all cluster.Query, v
 		func() { others, heartbeats, othersErr = OtherNodeLeases(ctx, s.client) },
 	)
 	if err != nil {
-		return version, nil, err
+		return err
 	}
 	s.miss(snapshot.Leases, corev1.NamespaceNodeLease, othersErr)
 	var needs []need
@@ -59,12 +60,13 @@ func (s *reader) listWithoutHeartbeats(ctx context.Context, all cluster.Query, v
 	}
 	s.read(ctx, needs...)
 	if othersErr == nil && heartbeats <= fewNodes || len(others) > fewObjects {
-		return version, []cluster.Query{all}, nil
+		s.watchFrom(version, all)
+		return nil
 	}
-	watches = append(watches, q)
+	s.watchFrom(version, q)
 	for key := range others {
 		q.Namespace, q.Fields = key.Namespace, fields.OneTermEqualSelector("metadata.name", key.Name).String()
-		watches = append(watches, q)
+		s.watchFrom(version, q)
 	}
-	return version, watches, nil
+	return nil
 }

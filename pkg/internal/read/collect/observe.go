@@ -50,10 +50,7 @@ func poll(ctx context.Context, client *cluster.Client, locks []*election.Lock, l
 	locks = slices.Clone(locks)
 	// Running out of time is one of the two ways to end, and no error.
 	_ = wait.PollUntilContextTimeout(ctx, 500*time.Millisecond, limit, true, func(ctx context.Context) (bool, error) {
-		keys := sets.New[snapshot.LockKey]()
-		for _, l := range locks {
-			keys.Insert(l.Key())
-		}
+		keys := sets.New(mapped(locks, (*election.Lock).Key)...)
 		fresh, failed := Reread(ctx, client, keys)
 		locks = slices.DeleteFunc(locks, func(l *election.Lock) bool { return failed[l.Key()] == nil && done(l, fresh[l.Key()].Locks) })
 		return len(locks) == 0, nil

@@ -135,6 +135,14 @@ func (s *reader) update(change func()) {
 	s.latest = nil
 }
 
+// mapped returns the result of convert for each item.
+func mapped[From, To any](items []From, convert func(From) To) (results []To) {
+	for _, item := range items {
+		results = append(results, convert(item))
+	}
+	return results
+}
+
 // each runs do for all items side by side. The client bounds the requests.
 func each[T any](items []T, do func(T)) {
 	var wg sync.WaitGroup

@@ -89,18 +89,14 @@ func (s *reader) replace(ctx context.Context, keys sets.Set[snapshot.LockKey]) (
 // or a lock no more.
 func Reread(ctx context.Context, client *cluster.Client, keys sets.Set[snapshot.LockKey]) (fresh map[snapshot.LockKey]snapshot.Reading, failed map[snapshot.LockKey]error) {
 	s := newReader(client, election.Question{})
-	var needs []need
-	for key := range keys {
-		needs = append(needs, lockObject(key))
-	}
-	s.read(ctx, needs...)
+	s.read(ctx, mapped(keys.UnsortedList(), lockObject)...)
 	s.readManagedTime(ctx)
 
 	failed = map[snapshot.LockKey]error{}
 	for key := range keys {
-		err := s.outcome(lockObject(key))
+		err := s.outcome(lockObject(key).request)
 		if err == nil && key.Kind == lock.ConfigMap {
-			err = s.outcome(lockData(key.Key))
+			err = s.outcome(lockData(key.Key).request)
 		}
 		if err != nil {
 			failed[key] = err

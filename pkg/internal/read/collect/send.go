@@ -22,7 +22,7 @@ func (s *reader) read(ctx context.Context, needs ...need) {
 	}
 	var (
 		steps   []func()
-		batches = map[cluster.Query]sets.Set[snapshot.Key]{}
+		batches = map[cluster.Query][]request{}
 		// data is needed of the ConfigMaps whose metadata is not enough.
 		data []need
 	)
@@ -42,18 +42,17 @@ func (s *reader) read(ctx context.Context, needs ...need) {
 		}
 		s.sent[n.request] = nil
 		if n.name == "" {
-			steps = append(steps, func() { s.settle(n.request, s.list(ctx, n.Query, visitor(n.Resource))) })
+			steps = append(steps, func() { s.settle(s.list(ctx, n.Query, visitor(n.Resource)), n.request) })
 			continue
 		}
 		q := n.Query
 		q.Namespace = ""
-		if batches[q] == nil {
-			batches[q] = sets.New[snapshot.Key]()
-			steps = append(steps, func() { s.fetch(ctx, q, batches[q], visitor(q.Resource)) })
-		}
-		batches[q].Insert(n.key())
+		batches[q] = append(batches[q], n.request)
 	}
 	s.mu.Unlock()
+	for q, requests := range batches {
+		steps = append(steps, func() { s.fetch(ctx, q, requests, visitor(q.Resource)) })
+	}
 
 	together(steps...)
 	s.read(ctx, data...)
@@ -62,17 +61,19 @@ func (s *reader) read(ctx context.Context, needs ...need) {
 	}
 }
 
-func (s *reader) settle(r request, outcome error) {
+func (s *reader) settle(outcome error, requests ...request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.sent[r] = outcome
+	for _, r := range requests {
+		s.sent[r] = outcome
+	}
 }
 
 // outcome returns nil also for a request that was not sent.
-func (s *reader) outcome(n need) error {
+func (s *reader) outcome(r request) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.sent[n.request]
+	return s.sent[r]
 }
 
 // record puts the outcome of a need in the Evidence.
@@ -119,11 +120,15 @@ func (s *reader) add(r snapshot.Resource, obj snapshot.Object, from snapshot.Ori
 	return nil
 }
 
+// list also notes from where a list of locks can be watched.
 func (s *reader) list(ctx context.Context, q cluster.Query, visit cluster.Visitor) error {
-	if q.Resource.HoldsLocks() {
-		return s.listLocks(ctx, q, visit)
+	if q.Resource == snapshot.Leases && q.Namespace == "" && q.Fields == "" && (!s.q.Heartbeats || s.q.Namespace != "") {
+		return s.listWithoutHeartbeats(ctx, q, visit)
 	}
-	_, err := s.client.List(ctx, q, visit)
+	version, err := s.client.List(ctx, q, visit)
+	if err == nil && q.Resource.HoldsLocks() {
+		s.watchFrom(version, q)
+	}
 	// To try the other versions of a young API is cheaper than discovery.
 	for _, q.Version = range []string{"v1alpha2", "v1alpha1", "v1"} {
 		if q.Resource == snapshot.LeaseCandidates && apierrors.IsNotFound(err) {
@@ -131,6 +136,12 @@ func (s *reader) list(ctx context.Context, q cluster.Query, visit cluster.Visito
 		}
 	}
 	return err
+}
+
+func (s *reader) watchFrom(version string, q cluster.Query) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.versions[q] = version
 }
 
 // mostByName returns how many objects are cheaper to get one by one than out of a list.
@@ -148,48 +159,35 @@ func mostByName(q cluster.Query) int {
 	return 500
 }
 
-// fetch reads the objects with these keys: one by one if they are few, and otherwise out
-// of a list. Either way falls back on the other if it is forbidden.
-func (s *reader) fetch(ctx context.Context, q cluster.Query, keys sets.Set[snapshot.Key], visit cluster.Visitor) {
-	of := func(key snapshot.Key) request {
-		r := request{Query: q, name: key.Name}
-		r.Namespace = key.Namespace
-		return r
-	}
+// fetch reads objects of q by name: one by one if they are few, and otherwise out of a
+// list. Either way falls back on the other if it is forbidden.
+func (s *reader) fetch(ctx context.Context, q cluster.Query, requests []request, visit cluster.Visitor) {
 	// A list of whole ConfigMaps would download the data of them all.
 	mayList := q.Resource != snapshot.ConfigMaps || q.Brief
-	fromList := func(keys sets.Set[snapshot.Key]) error {
+	fromList := func(requests []request) error {
+		keys := sets.New(mapped(requests, request.key)...)
 		_, err := s.client.ListSome(ctx, listWith(q, namespacesOf(keys)), cluster.Filter{ByName: keys.Has}, visit)
 		return err
 	}
 
-	many := mayList && len(keys) > mostByName(q)
+	many := mayList && len(requests) > mostByName(q)
 	if many {
-		if err := fromList(keys); !apierrors.IsForbidden(err) {
-			for key := range keys {
-				s.settle(of(key), err)
-			}
+		if err := fromList(requests); !apierrors.IsForbidden(err) {
+			s.settle(err, requests...)
 			return
 		}
 	}
-	forbidden := sets.New[snapshot.Key]()
-	each(keys.UnsortedList(), func(key snapshot.Key) {
-		obj, from, err := s.client.Get(ctx, of(key).Query, key.Name)
+	each(requests, func(r request) {
+		obj, from, err := s.client.Get(ctx, r.Query, r.name)
 		if err == nil {
 			visit(obj, from)
 		} else if !apierrors.IsNotFound(err) {
-			s.settle(of(key), err)
+			s.settle(err, r)
 		}
 	})
-	for key := range keys {
-		if apierrors.IsForbidden(s.outcome(need{request: of(key)})) {
-			forbidden.Insert(key)
-		}
-	}
+	forbidden := slices.DeleteFunc(requests, func(r request) bool { return !apierrors.IsForbidden(s.outcome(r)) })
 	if mayList && !many && len(forbidden) > 0 && fromList(forbidden) == nil {
-		for key := range forbidden {
-			s.settle(of(key), nil)
-		}
+		s.settle(nil, forbidden...)
 	}
 }
 
