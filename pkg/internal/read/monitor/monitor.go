@@ -110,7 +110,7 @@ type View struct {
 func (m *Monitor) View() View {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !m.connected || m.checkAwake() != nil {
+	if !m.connected || m.wasPaused() {
 		return View{}
 	}
 	now := m.client.Now()
@@ -209,14 +209,9 @@ const maxPause = 2 * time.Second
 
 var errPaused = errors.New("this process did not run (it was suspended or blocked, or the machine slept)")
 
-// checkAwake goes by the wall clock, because the monotonic one stops while a laptop
+// wasPaused goes by the wall clock, because the monotonic one stops while a laptop
 // sleeps. The caller holds mu.
-func (m *Monitor) checkAwake() error {
-	if m.wall().Sub(m.awake).Abs() > maxPause {
-		return errPaused
-	}
-	return nil
-}
+func (m *Monitor) wasPaused() bool { return m.wall().Sub(m.awake).Abs() > maxPause }
 
 // advance sets the time for the next step. It fails after a pause, unless the pause
 // is expected.
@@ -224,8 +219,8 @@ func (m *Monitor) advance(pauseExpected bool) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	wall, now := m.wall(), m.client.Now().Truncate(time.Millisecond)
-	if err := m.checkAwake(); err != nil && !pauseExpected {
-		return err
+	if m.wasPaused() && !pauseExpected {
+		return errPaused
 	}
 	m.awake, m.now = wall, now
 	return nil

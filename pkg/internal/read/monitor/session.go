@@ -88,8 +88,8 @@ func (m *Monitor) runSession(ctx context.Context) error {
 // listing is the start of a session.
 type listing struct {
 	readings map[snapshot.LockKey]snapshot.Reading
-	// versions has the resourceVersion to watch each query from.
-	versions map[cluster.Query]string
+	// watches has one for each list that was read; nil if watching is forbidden.
+	watches map[cluster.Query]*cluster.Watch
 	// listed has the scopes that were read, and those that failed.
 	listed snapshot.Evidence
 	// traced has the holders of the locks without expiry.
@@ -99,33 +99,30 @@ type listing struct {
 // begin lists the locks and opens the watches, and hands Run the result.
 func (s *session) begin(ctx context.Context) {
 	list, err := s.list(ctx)
-	var watches map[cluster.Query]*cluster.Watch
-	if err == nil {
-		watches, err = s.openWatches(ctx, list.versions)
-	}
 	s.do(ctx, func() error {
 		if err != nil {
 			return err
 		}
-		s.sync(ctx, list, watches)
+		s.sync(ctx, list)
 		return s.advance(true) // With many elections, that took a while.
 	})
 }
 
 func (s *session) list(ctx context.Context) (*listing, error) {
-	list := &listing{readings: map[snapshot.LockKey]snapshot.Reading{}, versions: map[cluster.Query]string{}}
+	list := &listing{readings: map[snapshot.LockKey]snapshot.Reading{}, watches: map[cluster.Query]*cluster.Watch{}}
+	watchFrom := map[cluster.Query]string{}
 	for _, q := range s.options.Questions {
 		answer, versions, err := collect.LiveWithVersions(ctx, s.client, q)
 		if err != nil {
 			return nil, err
 		}
 		maps.Copy(list.readings, answer.Snapshot.Locks)
-		maps.Copy(list.versions, versions)
+		maps.Copy(watchFrom, versions)
 		for _, gap := range answer.Snapshot.Gaps {
 			list.listed.Miss(gap.Resource, gap.Namespace, gap.Reason)
 		}
 	}
-	for q := range list.versions {
+	for q := range watchFrom {
 		list.listed.Cover(q.Resource, q.Namespace)
 	}
 	tied := slices.DeleteFunc(slices.Collect(maps.Values(list.readings)), func(r snapshot.Reading) bool { return r.Locks[0].Expires() })
@@ -142,41 +139,40 @@ func (s *session) list(ctx context.Context) (*listing, error) {
 	}
 	fresh, _ := collect.Reread(ctx, s.client, stuck)
 	maps.Copy(list.readings, fresh)
-	return list, nil
+	return list, s.openWatches(ctx, list, watchFrom)
 }
 
-// openWatches leaves out the forbidden watches of other kinds than Leases.
-func (s *session) openWatches(ctx context.Context, versions map[cluster.Query]string) (map[cluster.Query]*cluster.Watch, error) {
+// openWatches goes without the forbidden watches of other kinds than Leases.
+func (s *session) openWatches(ctx context.Context, list *listing, versions map[cluster.Query]string) error {
 	var (
-		mu      sync.Mutex
-		group   errgroup.Group
-		watches = map[cluster.Query]*cluster.Watch{}
+		mu    sync.Mutex
+		group errgroup.Group
 	)
 	for q, version := range versions {
 		group.Go(func() error {
 			watch, err := s.client.Watch(ctx, q, version)
 			if apierrors.IsForbidden(err) && q.Resource != snapshot.Leases {
-				return nil
+				watch, err = nil, nil
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			watches[q] = watch
+			list.watches[q] = watch
 			return err
 		})
 	}
-	return watches, group.Wait()
+	return group.Wait()
 }
 
 // sync reports how things stand, and follows the watches from there.
-func (s *session) sync(ctx context.Context, list *listing, watches map[cluster.Query]*cluster.Watch) {
-	for q := range list.versions {
-		if watches[q] == nil {
+func (s *session) sync(ctx context.Context, list *listing) {
+	for q, watch := range list.watches {
+		if watch == nil {
 			s.watched.Miss(q.Resource, q.Namespace, snapshot.Because("watching is forbidden"))
 			continue
 		}
 		s.watched.Cover(q.Resource, q.Namespace)
 		s.workers.Go(func() {
-			err := watches[q].Each(func(event cluster.Event) {
+			err := watch.Each(func(event cluster.Event) {
 				s.do(ctx, func() error { s.observe(q.Resource.LockKind(), event); return nil })
 			})
 			s.do(ctx, func() error { return err })
