@@ -17,7 +17,7 @@ import (
 const longestSearch = 10 * time.Second
 
 // ForAudit answers q, and finds out what else shortens a failover. Whatever of that it cannot
-// read leaves an estimate at its upper bound.
+// read leaves an estimate at its higher value.
 func ForAudit(ctx context.Context, client *cluster.Client, q election.Question) (answer *election.Answer, seen failover.Seen, err error) {
 	q.Depth = election.DepthEverything
 	s := newReader(client, q)

@@ -47,7 +47,11 @@ func (s *reader) readLogs(ctx context.Context) {
 	for i, r := range requests {
 		group.Go(func() error {
 			var err error
-			runs[i], err = s.readLogEnd(ctx, r)
+			if runs[i], err = s.readLogEnd(ctx, r); err == nil && r.missedEndedRun(runs[i]) {
+				var ended []electorlog.Run
+				ended, err = s.readLogEnd(ctx, logRequest{r.pod, r.container, true})
+				runs[i] = append(ended, runs[i]...)
+			}
 			// The kubelet answers so for a container that has not started, or whose log it has removed.
 			if !apierrors.IsBadRequest(err) && !apierrors.IsNotFound(err) {
 				s.miss(snapshot.PodLogs, r.pod.Namespace, err)

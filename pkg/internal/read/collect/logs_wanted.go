@@ -1,12 +1,14 @@
 package collect
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
 // The bounds on which logs are read, which docs/design/files.md states.
@@ -21,6 +23,16 @@ type logRequest struct {
 	pod       *snapshot.Pod
 	container string
 	previous  bool
+}
+
+// missedEndedRun reports whether r was for a container that had just ended, and the kubelet
+// has answered with the log of the next run. It starts that as it reports the end.
+func (r logRequest) missedEndedRun(got []electorlog.Run) bool {
+	status := r.pod.StatusOf(snapshot.Container{Name: r.container})
+	justEnded := status.LastExit != nil && status.Started.IsZero() && status.Waiting == "" && !r.pod.Finished()
+	return !r.previous && justEnded && !slices.ContainsFunc(got, func(run electorlog.Run) bool {
+		return cmp.Or(run.Started, run.Acquired, run.Until).Before(status.LastExit.Finished)
+	})
 }
 
 // logsWanted returns the logs that matter, the most urgent first, and the pods whose

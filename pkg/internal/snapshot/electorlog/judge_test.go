@@ -71,6 +71,9 @@ func TestJudge(t *testing.T) {
 		"errors after a loss that states its cause": {
 			timed(0, acquired, 9, `Stopped leading lock=a/b cause="leadership lost: Lease a/b was deleted"`, 11, denied), "a/b lost lock-deleted",
 		},
+		"a deleted lock that it made anew": {
+			timed(0, acquired, 9, "Failed to update lock: UID in precondition", 25, conflict, 30, gaveUp), "a/b lost conflict",
+		},
 		"a deleted lock, and what follows": {
 			timed(0, "Failed to update lock: UID in precondition", 1, "Failed to update lock: resource name may not be empty", 5, getFails+"would exceed context deadline", 5, gaveUp),
 			"a/b lost lock-deleted",

@@ -16,6 +16,8 @@ type tracker struct {
 	// startedBy and acquiredBy are the messages that showed those events. A program may
 	// tell of one event in several, but in the same one only after a restart.
 	startedBy, acquiredBy dialect.Message
+	// failedBy is the message of the last failure.
+	failedBy dialect.Message
 	// logsLoss is set if a failed renewal would be in the log.
 	logsLoss bool
 	// rejoins is set if the elector may be a standby after its loss.
@@ -263,7 +265,9 @@ func (r *tracker) fail(s statement, at time.Time) {
 	if r.ended && r.Cause != "" && (r.CauseText != "" || !r.Cause.outOfTime()) {
 		return // An earlier failure has given the cause, or the loss itself has.
 	}
-	if !r.failedJustBefore(at) {
+	// client-go makes a deleted lock anew without a word. If that had failed, it would have said so.
+	madeAnew := r.Failures == 1 && r.Cause == LockDeleted && s.Message == r.failedBy && s.cause != "" && s.cause != LockDeleted
+	if r.failedBy = s.Message; madeAnew || !r.failedJustBefore(at) {
 		r.forgetFailures()
 	}
 	if r.Failures++; r.Failures == 1 {

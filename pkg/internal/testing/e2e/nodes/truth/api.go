@@ -87,7 +87,17 @@ func (s *Scene) PodWas(name string, by time.Time, fits func(PodVersion) bool) bo
 // ShownEnded reports whether the API had by then shown that the run has ended.
 func (s *Scene) ShownEnded(run Run, by time.Time) bool {
 	return s.PodWas(run.Pod, by, func(v PodVersion) bool {
-		return v.Deleted || v.Object.Status.Phase == corev1.PodFailed || v.Object.Status.Phase == corev1.PodSucceeded || exitOf(run, v.Object) != nil
+		finished := v.Object.Status.Phase == corev1.PodFailed || v.Object.Status.Phase == corev1.PodSucceeded
+		return v.Deleted || finished || exitOf(run, v.Object) != nil || restartedSince(run, v.Object)
+	})
+}
+
+// restartedSince reports whether the pod shows a later run. The kubelet may have lost the exit before it.
+func restartedSince(run Run, pod *corev1.Pod) bool {
+	life := run.Life()
+	return slices.ContainsFunc(Statuses(pod), func(s corev1.ContainerStatus) bool {
+		now := s.State.Running
+		return s.RestartCount > 0 && now != nil && now.StartedAt.After(life.From) && !now.StartedAt.Time.Before(life.To.Truncate(time.Second))
 	})
 }
 
