@@ -174,6 +174,13 @@ func (s *sweep) ranThrough(t *Term, at time.Time) bool {
 	})
 }
 
+// exitedBy reports whether the container of t had ended by a time.
+func (s *sweep) exitedBy(t *Term, at time.Time) bool {
+	return t.End != nil && t.End.Exit != nil || slices.ContainsFunc(s.containers, func(run *fact) bool {
+		return run.end != nil && run.who.is(t.actor) && run.from.Sub(t.First) <= slack && t.First.Before(run.to) && !run.to.After(at)
+	})
+}
+
 // close applies the end of f: to the term in which it began or, if the same identity has
 // taken the lock again since, to that one.
 func (s *sweep) close(f *fact) {
@@ -182,7 +189,7 @@ func (s *sweep) close(f *fact) {
 		t = cmp.Or(s.latest(func(later *Term) bool { return later.is(f.who) && !later.First.Before(t.First) }), t)
 	}
 	stopped := t.End != nil && f.to.Sub(t.End.At) > slack || !t.lapsed && !t.over.IsZero() && f.to.Sub(t.over) > slack
-	gone := t.unique() && t.End != nil && t.End.Exit != nil
+	gone := t.unique() && s.exitedBy(t, f.to) // A request may be stored after its sender has exited.
 	if stopped && f.renewed && !gone {
 		// The identity took the lock again. Its acquire time does not tell when, as that stays the same.
 		t, stopped = s.begin(t.actor, f.to, f.source), false
