@@ -311,6 +311,15 @@ func TestARenewalThatIsStoredAfterTheExitBeginsNoTerm(t *testing.T) {
 	}
 }
 
+func TestARecordedDeletionDoesNotEndTheTermOfALeaderThatMadeItsLockAnew(t *testing.T) {
+	t.Parallel()
+	watch := recorded(t, "0 Observed to=a_1 lease=15; 20 Deleted; 21 Elected to=a_1 lease=15 gap=2; 60.5 Yielding; 80 Elected to=b_1 lease=15 gap=20; 100 Stopped")
+	clues := []clue{logged("a", 0, 70, lost(electorlog.Conflict)), running("a"), yielded("a_1", "b_1", 60, 82), record{"b_1", 21, 80, 99, 100, 1}.clue}
+	if lane := firstLane(timelineOf(clues, watch)); len(lane.Terms) != 2 || spansOf(lane) != "a:70 _:10 b:20" {
+		t.Errorf("got %d terms: %s", len(lane.Terms), spansOf(lane))
+	}
+}
+
 func TestLogsThatNameNoLockAreNotOneElection(t *testing.T) {
 	t.Parallel()
 	nameless := func(r *electorlog.Run) { r.Lock = snapshot.Key{} }

@@ -105,6 +105,8 @@ func (s *sweep) open(f *fact) {
 	}
 	if t == nil {
 		t = s.begin(f.who, f.from, f.source)
+	} else if f.elected && t.lapsed && t.End == nil && f.from.After(t.written) { // It has made its lock anew.
+		t.over, t.lapsed, t.written = time.Time{}, false, f.from
 	}
 	// The last of its signs dates an election: a lock can name a holder before that knows.
 	if f.elected && f.from.Sub(t.First) <= clockError && t.End == nil {
