@@ -113,9 +113,12 @@ func (f roundTripperFunc) RoundTrip(request *http.Request) (*http.Response, erro
 func (w *worker) logFailures(next http.RoundTripper) http.RoundTripper {
 	return roundTripperFunc(func(request *http.Request) (*http.Response, error) {
 		response, err := next.RoundTrip(request)
+		// A client's own timer may cancel the request just before its context ends.
+		deadline, limited := request.Context().Deadline()
+		outOfTime := request.Context().Err() != nil || limited && !time.Now().Before(deadline)
 		switch {
 		case !strings.Contains(request.URL.Path, "/leases") || request.URL.Query().Has("watch"):
-		case err != nil && request.Context().Err() != nil:
+		case err != nil && outOfTime:
 			w.log(truth.Failed, truth.Timeout)
 		case err != nil:
 			w.log(truth.Failed, truth.NoConnection)
