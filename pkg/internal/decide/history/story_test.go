@@ -235,6 +235,11 @@ func TestStories(t *testing.T) {
 			"a:51 ?:29 a+b:10 b:10", "a lost the lock (cause: conflict)",
 		},
 		{
+			"an elector that says it was paused may have been so for any time",
+			[]clue{logged("a", 0, 60, lost(""), func(r *electorlog.Run) { r.Paused = true }), running("b"), record{"b_1", old, 80, 99, 100, 9}.clue},
+			"a:0 ?:80 b:20", "a lost the lock (cause: not known)",
+		},
+		{
 			"a pause may also come after the first failure",
 			[]clue{logged("a", 0, 90, lost(electorlog.Conflict), failing(53)), running("b"), record{"b_1", old, 66, 99, 100, 9}.clue},
 			"a:51 ?:39 b:10", "a lost the lock (cause: conflict)",

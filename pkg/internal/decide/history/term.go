@@ -68,6 +68,8 @@ type End struct {
 	// lastLine is set if the process went on logging after a loss. It may have worked until then, as
 	// client-go stops the work only after it has tried to release the lock.
 	lastLine time.Time
+	// paused is set if the elector says that it could not run before the loss.
+	paused bool
 }
 
 func withSources(sources []Source, more ...Source) []Source {
@@ -80,6 +82,7 @@ func (end *End) noteLoss(r *electorlog.Run) {
 	if end.At = cmp.Or(r.Until, end.At); r.FirstFailure.Before(r.Until) {
 		end.failing = r.FirstFailure
 	}
+	end.paused = r.Paused
 	if end.Lost && r.LastLine.Sub(r.Until) > time.Second {
 		end.lastLine = r.LastLine
 	}

@@ -36,6 +36,8 @@ type Run struct {
 	Attempted, Led, Lost bool
 	// Recovering is set if the process began this run after a loss, without a restart.
 	Recovering bool
+	// Paused is set if the elector says that it lost the lock while it could not run.
+	Paused bool
 	// Stopped is set if the term ended in a shutdown or a release, and Crashed if it was
 	// Lost in a panic.
 	Stopped, Crashed  bool

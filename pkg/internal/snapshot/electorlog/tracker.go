@@ -3,6 +3,7 @@ package electorlog
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
@@ -227,7 +228,7 @@ func (r *tracker) lose(s statement, at time.Time) {
 	case !r.anySent:
 		r.Cause = ClientThrottled
 	}
-	r.Cause = cmp.Or(r.Cause, s.cause)
+	r.Cause, r.Paused = cmp.Or(r.Cause, s.cause), strings.Contains(s.Text, "was paused")
 	r.Led, r.Lost, r.Stopped, r.LossText, r.Until, r.ended = true, true, false, s.text, at, true
 }
 
