@@ -47,9 +47,11 @@ func (s *reader) readLogs(ctx context.Context) {
 	for i, r := range requests {
 		group.Go(func() error {
 			var err error
-			if runs[i], err = s.readLogEnd(ctx, r); err == nil && r.missedEndedRun(runs[i]) {
+			runs[i], err = s.readLogEnd(ctx, r)
+			previous := logRequest{r.pod, r.container, true}
+			if err == nil && r.mayBeOfLaterRun(runs[i]) && !slices.Contains(requests, previous) {
 				var ended []electorlog.Run
-				ended, err = s.readLogEnd(ctx, logRequest{r.pod, r.container, true})
+				ended, err = s.readLogEnd(ctx, previous)
 				runs[i] = append(ended, runs[i]...)
 			}
 			// The kubelet answers so for a container that has not started, or whose log it has removed.

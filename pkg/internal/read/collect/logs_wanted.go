@@ -25,13 +25,21 @@ type logRequest struct {
 	previous  bool
 }
 
-// missedEndedRun reports whether r was for a container that had just ended, and the kubelet
-// has answered with the log of the next run. It starts that as it reports the end.
-func (r logRequest) missedEndedRun(got []electorlog.Run) bool {
+// mayBeOfLaterRun reports whether the kubelet may have answered r with the log of a run that the
+// pod's status does not show yet. The API server can learn of a restart many seconds late.
+func (r logRequest) mayBeOfLaterRun(got []electorlog.Run) bool {
 	status := r.pod.StatusOf(snapshot.Container{Name: r.container})
-	justEnded := status.LastExit != nil && status.Started.IsZero() && status.Waiting == "" && !r.pod.Finished()
-	return !r.previous && justEnded && !slices.ContainsFunc(got, func(run electorlog.Run) bool {
-		return cmp.Or(run.Started, run.Acquired, run.Until).Before(status.LastExit.Finished)
+	// Only the run that the status shows can have logged before this time.
+	var before time.Time
+	switch {
+	case r.previous, r.pod.Finished(), status.Waiting != "":
+	case !status.Started.IsZero():
+		before = status.Started.Add(election.Truncation)
+	case status.LastExit != nil:
+		before = status.LastExit.Finished
+	}
+	return !before.IsZero() && !slices.ContainsFunc(got, func(run electorlog.Run) bool {
+		return cmp.Or(run.Started, run.Acquired, run.Until).Before(before)
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
 
-func TestTheLogOfAnEndedRunIsAskedForAgainAfterARestart(t *testing.T) {
+func TestALogMayBeOfALaterRunThanTheStatusShows(t *testing.T) {
 	t.Parallel()
 	exit := time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
 	ended := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{FinishedAt: metav1.NewTime(exit)}}
@@ -28,6 +28,7 @@ func TestTheLogOfAnEndedRunIsAskedForAgainAfterARestart(t *testing.T) {
 		"the next run has not logged yet":   {corev1.PodRunning, ended, nil, true},
 		"a pod that does not start again":   {corev1.PodFailed, ended, nil, false},
 		"the status has shown the next run": {corev1.PodRunning, running, later, false},
+		"a restart that is not reported":    {corev1.PodRunning, running, []electorlog.Run{{Started: exit.Add(time.Minute)}}, true},
 	} {
 		pod, snap := &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Name: "cart"},
@@ -35,7 +36,7 @@ func TestTheLogOfAnEndedRunIsAskedForAgainAfterARestart(t *testing.T) {
 			Status:     corev1.PodStatus{Phase: test.phase, ContainerStatuses: []corev1.ContainerStatus{{Name: "main", State: test.state, LastTerminationState: ended}}},
 		}, snapshot.New()
 		snap.Add(pod, snapshot.Origin{})
-		if got := (logRequest{pod: snap.Pods[snapshot.KeyOf(pod)], container: "main"}).missedEndedRun(test.got); got != test.want {
+		if got := (logRequest{pod: snap.Pods[snapshot.KeyOf(pod)], container: "main"}).mayBeOfLaterRun(test.got); got != test.want {
 			t.Errorf("%s: got %t, want %t", name, got, test.want)
 		}
 	}

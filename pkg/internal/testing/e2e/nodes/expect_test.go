@@ -3,6 +3,7 @@
 package nodes
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -126,4 +129,33 @@ func (s *stage) keepPod(pod string) {
 	_, err := s.cluster.Client.CoreV1().Pods(s.namespace).Patch(s.t.Context(), pod, types.MergePatchType,
 		[]byte(`{"metadata": {"finalizers": ["lab.test/keep"]}}`), metav1.PatchOptions{})
 	check(s.t, err)
+}
+
+// freezeStatuses makes the API server refuse what the kubelets report of the pods, until the test ends.
+func (s *stage) freezeStatuses() {
+	s.t.Helper()
+	ctx, client, meta := s.t.Context(), s.cluster.Client, metav1.ObjectMeta{Name: s.namespace}
+	policies := client.AdmissionregistrationV1().ValidatingAdmissionPolicies()
+	_, err := policies.Create(ctx, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
+		MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
+			Operations: []admissionv1.OperationType{admissionv1.Update},
+			Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods/status"}},
+		}}}},
+		Validations: []admissionv1.Validation{{Expression: fmt.Sprintf("request.namespace != %q", s.namespace)}},
+	}}, metav1.CreateOptions{})
+	check(s.t, err)
+	s.t.Cleanup(func() { check(s.t, policies.Delete(context.Background(), meta.Name, metav1.DeleteOptions{})) })
+	_, err = client.AdmissionregistrationV1().ValidatingAdmissionPolicyBindings().Create(ctx, &admissionv1.ValidatingAdmissionPolicyBinding{
+		ObjectMeta: meta,
+		Spec:       admissionv1.ValidatingAdmissionPolicyBindingSpec{PolicyName: meta.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny}},
+	}, metav1.CreateOptions{})
+	check(s.t, err)
+	eventually(s.t, func() error {
+		dryRun := metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}
+		_, err := client.CoreV1().Pods(s.namespace).Patch(ctx, s.leader(), types.MergePatchType, []byte("{}"), dryRun, "status")
+		if !apierrors.IsInvalid(err) {
+			return errors.Join(errors.New("the policy is not in force"), err)
+		}
+		return nil
+	})
 }

@@ -129,6 +129,23 @@ func TestDeletedLease(t *testing.T) {
 	}
 }
 
+// The kubelet serves the log of the new run, while the API still shows the old one as running.
+func TestRestartThatIsNotReportedYet(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, workload{library: "controller-runtime", flags: []string{"--lease-duration=30s", "--renew-deadline=15s"}})
+	s.freezeStatuses()
+	pod := s.whilePaused(func() { s.do(truth.DeleteLease, 0) })
+	s.await("it has restarted", func(scene *truth.Scene) bool { return len(scene.Runs) > 2 })
+	slowly(t, func() error {
+		return matches(runProgram(t.Context(), "kubectl", "logs", pod, "--previous", "-n", s.namespace), 0)
+	})
+	if s.checkEnded(pod, s.truth().Terms()[0].From) == nil {
+		t.Fatal("the API shows the restart")
+	}
+	s.awaitCause(pod, "lock-deleted")
+	s.expect(s.ask("timeline", "-o", "json"), 0, `"leaders":"two"`)
+}
+
 func TestFormerLeaderThatStays(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, workload{library: "client-go", flags: []string{"--stay"}})
