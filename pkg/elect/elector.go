@@ -44,8 +44,7 @@ type Elector struct {
 // New checks the options and returns an elector. It sends no request. config
 // may be nil if the election is [Options.Disabled].
 func New(config *rest.Config, options Options) (*Elector, error) {
-	_, kindErr := options.Lock.objects()
-	if err := cmp.Or(validateName(options.Name), kindErr, options.validateLabels(), options.timings().Validate()); err != nil {
+	if err := options.validate(); err != nil {
 		return nil, invalid(err)
 	}
 	here, err := locate(serviceAccountNamespace, options.Namespace, options.Pod)

@@ -105,27 +105,22 @@ type lifeCandidate struct {
 func newLifeCandidate(config *rest.Config, o ForLifeOptions) (*lifeCandidate, error) {
 	o.MinBackoff = cmp.Or(o.MinBackoff, time.Second)
 	o.MaxBackoff = cmp.Or(o.MaxBackoff, max(o.MinBackoff, 16*time.Second))
-	here, err := locate(serviceAccountNamespace, o.Namespace, o.Pod)
-	nameErr := validateName(o.Name)
 	switch {
-	case nameErr != nil:
-		return nil, invalid(nameErr)
 	case o.MinBackoff < 0:
 		return nil, invalid(fmt.Errorf("MinBackoff is %s: it must be above 0", o.MinBackoff))
 	case o.MaxBackoff < o.MinBackoff:
 		return nil, invalid(fmt.Errorf("MaxBackoff is %s: it must be at least MinBackoff (%s)", o.MaxBackoff, o.MinBackoff))
-	case err != nil:
-		return nil, invalid(err)
 	}
-	o.Namespace, o.Pod = here.namespace, here.pod
-	o.PodUID = cmp.Or(o.PodUID, types.UID(os.Getenv("POD_UID")))
-	client, err := newClient(config, types.NamespacedName{Namespace: o.Namespace, Name: o.Name}, forLifeRequestTimeout)
+	e, err := New(config, Options{Name: o.Name, Namespace: o.Namespace, Pod: o.Pod})
 	if err != nil {
 		return nil, err
 	}
+	e.client.timeout = forLifeRequestTimeout
+	o.Namespace, o.Pod = e.options.Namespace, e.options.Pod
+	o.PodUID = cmp.Or(o.PodUID, types.UID(os.Getenv("POD_UID")))
 	return &lifeCandidate{
-		ForLifeOptions: o, client: client, store: client.store(lock.ConfigMap),
-		changed: newBell(), unfollow: func() {}, oldLock: protocol.Timer{Timings: Options{}.timings()},
+		ForLifeOptions: o, client: e.client, store: e.client.store(lock.ConfigMap),
+		changed: newBell(), unfollow: func() {}, oldLock: protocol.Timer{Timings: e.options.timings()},
 	}, nil
 }
 

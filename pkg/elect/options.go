@@ -100,19 +100,18 @@ func (o Options) timings() protocol.Timings {
 // invalid wraps an error that begins with the name of an option.
 func invalid(err error) error { return fmt.Errorf("elect: option %w", err) }
 
-func (o Options) validateLabels() error {
+func (o Options) validate() error {
+	if problems := validation.IsDNS1123Subdomain(o.Name); len(problems) > 0 {
+		return fmt.Errorf("Name is %q: %s", o.Name, strings.Join(problems, "; ")) //nolint:staticcheck // The name of a field.
+	}
+	if _, err := o.Lock.objects(); err != nil {
+		return err
+	}
 	if problems := validation.IsQualifiedName(lock.LeaderLabel(o.Name)); o.LabelPod && len(problems) > 0 {
 		return fmt.Errorf("LabelPod is set, but Name does not fit in a label: %s", strings.Join(problems, "; "))
 	}
 	if problems := metavalidation.ValidateLabels(o.LockLabels, nil); len(problems) > 0 {
 		return fmt.Errorf("LockLabels is invalid: %s", problems[0].ErrorBody())
 	}
-	return nil
-}
-
-func validateName(name string) error {
-	if problems := validation.IsDNS1123Subdomain(name); len(problems) > 0 {
-		return fmt.Errorf("Name is %q: %s", name, strings.Join(problems, "; ")) //nolint:staticcheck // The name of a field.
-	}
-	return nil
+	return o.timings().Validate()
 }
