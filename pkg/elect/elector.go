@@ -31,12 +31,12 @@ type Elector struct {
 	retire  context.CancelCauseFunc
 	// stillLocked keeps an IdentityFile open that could not be emptied.
 	stillLocked *os.File
+	// newLeader takes holders for OnNewLeader, if that is set. Only Run's goroutine uses it.
+	newLeader chan string
 
 	mu     sync.Mutex
 	term   *term // nil while no work runs
 	holder string
-	// newLeader takes holders for OnNewLeader. It is nil unless Run is active.
-	newLeader chan string
 	// promotion is closed, and replaced, when a term begins.
 	promotion chan struct{}
 }
@@ -196,15 +196,8 @@ func (e *Elector) notifyOfLeaders() (stop func()) {
 			}
 		}
 	}()
-	e.mu.Lock()
-	defer e.mu.Unlock()
 	e.newLeader = holders
-	return func() {
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		e.newLeader = nil
-		close(holders)
-	}
+	return func() { close(holders) }
 }
 
 func (e *Elector) setHolder(holder string) (changed bool) {
