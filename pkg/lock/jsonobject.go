@@ -64,25 +64,20 @@ func (o jsonObject) has(key string) bool {
 // set returns the object with value, which is JSON text, under key. An absent
 // key is appended.
 func (o jsonObject) set(key, value string) jsonObject {
-	out := jsonObject{text: o.text, members: slices.Clone(o.members)}
+	text := o.text
 	if !o.has(key) {
 		at, prefix := strings.IndexByte(o.text, '{')+1, quote(key)+":"
 		if n := len(o.members); n > 0 {
 			at, prefix = o.members[n-1].end, ","+prefix
 		}
-		out.text = o.text[:at] + prefix + o.text[at:]
-		out.members = append(out.members, jsonMember{key: key, start: at + len(prefix), end: at + len(prefix)})
+		text = text[:at] + prefix + value + text[at:]
 	}
-	shift := 0
-	for i := range out.members {
-		m := &out.members[i]
-		m.start, m.end = m.start+shift, m.end+shift
+	for _, m := range slices.Backward(o.members) {
 		if strings.EqualFold(m.key, key) {
-			out.text = out.text[:m.start] + value + out.text[m.end:]
-			shift += len(value) - (m.end - m.start)
-			m.end = m.start + len(value)
+			text = text[:m.start] + value + text[m.end:]
 		}
 	}
+	out, _ := parseJSONObject(text) // It was an object, and value is JSON.
 	return out
 }
 
