@@ -33,7 +33,7 @@ func TestInteropOldControllerManager(t *testing.T) {
 			env := suite.Env(t)
 			fleet := env.Component(lab.ComponentOptions{
 				Binary: binary, Flags: []string{"--port=0"}, Kind: kind, RestartDelay: staysDown,
-				Timings: lab.Timings{LeaseDuration: 8 * time.Second, RenewDeadline: 5 * time.Second, RetryPeriod: time.Second},
+				Timings: lab.DefaultTimings(),
 			})
 			readAndYield(t, env, fleet, locks)
 		})
@@ -111,6 +111,7 @@ func readAndYield(t *testing.T, env *labtest.Env, fleet *lab.Fleet, locks string
 		})
 	}
 	first := env.Leader(fleet)
+	awaitCampaigns(t, env, fleet)
 	awaitListing(first.Name, 1)
 
 	t.Log(plugin.Run("yield", fleet.Lock, "-n", fleet.Namespace, "--yes").Exits(0))

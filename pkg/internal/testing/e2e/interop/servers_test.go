@@ -38,11 +38,11 @@ func TestInteropControllerManagersOnOldAndNewServers(t *testing.T) {
 			}
 
 			plugin := clitest.Plugin{T: t, Kubeconfig: env.Kubeconfig}
-			held := `kube-controller-manager +Lease +` + first.Name + ` +\ds .*Held$`
+			held := `kube-controller-manager +Lease +` + first.Name + ` +1?\ds .*Held$`
 			plugin.Run("ls", "-A").Exits(0).Says(held)
 			plugin.Run("ls", fleet.Lock, "-n", fleet.Namespace).Exits(0).Says(held)
 			plugin.Run("doctor", "-A").Exits(0).NeverSays("no-leader", "clock-skew", "abandoned-lock")
-			plugin.Run("wait", fleet.Lock, "-n", fleet.Namespace, "--for=leader", "--timeout=10s").Exits(0).Says(first.Name)
+			plugin.Run("wait", fleet.Lock, "-n", fleet.Namespace, "--for=leader", "--timeout=1m").Exits(0).Says(first.Name)
 			plugin.Run("prune", fleet.Lock, "-n", fleet.Namespace, "--dry-run=client").NeverSays("expired")
 
 			saved, err := exec.CommandContext(t.Context(), env.Binaries.Path("kubectl"), "--kubeconfig", env.Kubeconfig, "--cache-dir", t.TempDir(),

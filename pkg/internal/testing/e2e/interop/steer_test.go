@@ -5,7 +5,6 @@ package interop
 import (
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/clitest"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
@@ -25,9 +24,10 @@ func TestInteropSteering(t *testing.T) {
 	plugin := clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(env.Config)}
 	fleet := env.Component(lab.ComponentOptions{
 		Binary: program(t, "OLD_CONTROLLER_MANAGER", "kube-controller-manager 1.20"), Flags: []string{"--port=0"}, Nodes: threeNodes(), RestartDelay: staysDown,
-		Timings: lab.Timings{LeaseDuration: 8 * time.Second, RenewDeadline: 5 * time.Second, RetryPeriod: time.Second},
+		Timings: lab.DefaultTimings(),
 	})
 	first := env.Leader(fleet)
+	awaitCampaigns(t, env, fleet)
 
 	// The third is denied for as long as the steer lasts, and then has to be still trying.
 	dead, denied := fleet.Standbys()[0], fleet.Standbys()[1]
@@ -39,6 +39,7 @@ func TestInteropSteering(t *testing.T) {
 		Binary: program(t, "OLD_CONTROLLER_MANAGER", "kube-controller-manager 1.20"), Flags: []string{"--port=0"}, Nodes: []lab.Node{{Name: "cp-4"}, {Name: "cp-5"}},
 		Timings: fleet.Timings, Terms: fleet.Terms,
 	})
+	awaitCampaigns(t, env, more)
 	fleet.Pods = append(fleet.Pods, more.Pods...)
 	plugin.Run("yield", fleet.Lock, "--yes", "--to", "cp-5", "--fast").Exits(0).Says("ended the block")
 	if third := env.Successor(fleet, second); third.Node != "cp-5" {
@@ -55,7 +56,7 @@ func TestInteropSteering(t *testing.T) {
 func TestInteropAServerWithoutAdmissionPolicies(t *testing.T) {
 	t.Parallel()
 	env := labtest.Private(t, lab.Options{APIServer: filepath.Join(program(t, "OLD_SERVER_ASSETS", "a folder with kube-apiserver 1.24"), "kube-apiserver")})
-	fleet := env.Fleet(lab.FleetOptions{Lock: "cart"})
+	fleet := env.Fleet(lab.FleetOptions{Lock: "cart", Timings: lab.DefaultTimings()})
 	env.Leader(fleet)
 	clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(env.Config)}.Run("yield", "cart", "--yes", "--to", fleet.Standbys()[0].Name).Exits(1).Says("not in force. On Kubernetes 1.30 or later")
 }

@@ -27,6 +27,7 @@ func pythonWorkers(t *testing.T, env *labtest.Env) *lab.Fleet {
 		return lab.Process{Path: python, Args: []string{"testdata/worker.py", fleet.Lock}, Output: output}.Run(ctx, container)
 	}
 	fleet.Pods = env.Deployment(lab.DeploymentOptions{Name: fleet.Workload, Replicas: 2, Pod: lab.PodOptions{Program: run}}).Pods
+	awaitCampaigns(t, env, fleet)
 	return fleet
 }
 
@@ -45,6 +46,7 @@ func TestInteropPythonWorkerOutlivesAForcedFence(t *testing.T) {
 	plugin.Run("yield", "reports", "--yes", "--to", standby.Name).Exits(1).Says("keeps working.*--force")
 	plugin.Run("yield", "reports", "--yes", "--to", standby.Name, "--force").Exits(3).
 		Says("^Old leader: pod " + first.Name + " is still running.*most likely a second leader")
+	env.Successor(fleet, first) // Its worker is a thread, which may start after the renewal that yield saw.
 	if terms := fleet.Terms.All(); len(terms) != 2 || !terms[0].Open() || !terms[1].Open() {
 		t.Errorf("want two workers, got the terms %v", terms)
 	}

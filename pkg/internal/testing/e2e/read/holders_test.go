@@ -127,10 +127,14 @@ func TestDescribeAndWho(t *testing.T) {
 func TestWait(t *testing.T) {
 	env, plugin := setUp(t)
 	early := plugin.Start("wait", "deploy/cart", "--for=leader", "--timeout=2m").Await("waiting for it to appear")
-	fleet := env.Fleet(lab.FleetOptions{Lock: "cart", ReleaseOnCancel: true, RestartDelay: time.Hour})
+	// The first leader has to outlast any stall of a busy machine.
+	timings := lab.Timings{LeaseDuration: 15 * time.Second, RenewDeadline: 12 * time.Second, RetryPeriod: 500 * time.Millisecond}
+	fleet := env.Fleet(lab.FleetOptions{Lock: "cart", Timings: timings, ReleaseOnCancel: true, RestartDelay: time.Hour})
 	first := env.Leader(fleet)
-	early.Exits(0).Says("cart condition met: " + first.Name + " leads")
-	plugin.Run("wait", "cart", "--for=leader", "--timeout=0").Exits(0)
+	// A watch names a leader by its identity if the search for its pod takes too long.
+	const leads = `(_\S+)? leads`
+	early.Exits(0).Says("cart condition met: " + first.Name + leads)
+	plugin.Run("wait", "cart", "--for=leader", "--timeout=0").Exits(0).Says("cart condition met: " + first.Name + " leads")
 	plugin.Run("wait", "cart", "--for=change", "--timeout=1s").Exits(1).Says("timed out after 1s waiting for a change")
 	plugin.Run("wait", "cart", "--for=ready").Exits(1).Says("use leader or change")
 
@@ -146,7 +150,7 @@ func TestWait(t *testing.T) {
 		return nil
 	})
 	first.Terminate()
-	change.Exits(0).Says("condition met: " + env.Successor(fleet, first).Name + " leads")
+	change.Exits(0).Says("condition met: " + env.Successor(fleet, first).Name + leads)
 }
 
 func TestOrdinaryConfigMapsAndNodeHeartbeatsStayOnTheServer(t *testing.T) {

@@ -20,9 +20,9 @@ lock = ConfigMapLock(sys.argv[1], os.environ["POD_NAMESPACE"], os.environ["POD_N
 leaderelection.LeaderElection(
     electionconfig.Config(
         lock,
-        lease_duration=6,
-        renew_deadline=3,
-        retry_period=1,
+        lease_duration=15,
+        renew_deadline=10,
+        retry_period=2,
         onstarted_leading=work,
         onstopped_leading=None,
     )
