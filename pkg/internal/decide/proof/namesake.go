@@ -52,9 +52,13 @@ func (n Namesakes) ruleOut(l lock.Lock, pod *snapshot.Pod, now time.Time) error 
 		return fmt.Errorf("pod %s may elect through the Lease of its own namespace", pod.Key)
 	}
 	for _, other := range n.Pods {
-		if other.Key != pod.Key && !hasEnded(other) && !electsElsewhere(other) {
+		if other.Key != pod.Key && mayRun(other) && !electsElsewhere(other) {
 			return fmt.Errorf("the holder may be pod %s, which uses the same name", other.Key)
 		}
 	}
 	return nil
 }
+
+// mayRun is false only if the pod's kubelet has reported an end that is final. A static pod
+// starts again with its node, and its mirror shows that later, or never.
+func mayRun(pod *snapshot.Pod) bool { return !hasEnded(pod) || pod.Collected || isStatic(pod) }

@@ -131,6 +131,14 @@ func debugCopy(s *scene) {
 	s.others[0].Labels, s.others[0].OwnerReferences = nil, nil
 }
 
+// namesakeEnded gives the first namesake the status of a pod that ended before the term.
+func namesakeEnded(conditions ...corev1.PodCondition) edit {
+	return func(s *scene) {
+		status := &s.others[0].Status
+		status.Phase, status.Conditions, status.ContainerStatuses[0].State = corev1.PodFailed, conditions, exit("Error", 0, 1)
+	}
+}
+
 // otherLease adds a Lease of the same name to the namespace "other".
 func otherLease(created, renewed float64) edit {
 	return func(s *scene) {
@@ -158,6 +166,7 @@ func TestEnded(t *testing.T) {
 	tie, stable := state(exit("Error", 0, 100)), holder("cart-0")
 	young := []edit{stateful, createdAt(90), state(exit("Error", 91, 101)), acquiredAt(95)}
 	ownLeases, twin := otherLease(0, 100), namesake("other", "cart-0", "node-2")
+	collected := corev1.PodCondition{Reason: "DeletionByPodGC"}
 	const unreported, another = "has not reported", "may be another pod"
 
 	for name, test := range map[string]struct {
@@ -224,12 +233,15 @@ func TestEnded(t *testing.T) {
 		"a copy with its host name":       {[]edit{stateful, debugCopy}, "may be pod shop/debug"},
 		"a copy of a static pod":          {[]edit{static, debugCopy}, "may be pod shop/debug"},
 		"a copy with its own host name":   {[]edit{debugCopy}, ""},
+		"a copy that has ended":           {[]edit{stateful, debugCopy, namesakeEnded()}, ""},
+		"a copy that was collected":       {[]edit{stateful, debugCopy, namesakeEnded(collected)}, "may be pod shop/debug"},
 		"a random name that was restored": {[]edit{finished, replacedAt(100)}, another},
 		"a random name, and no rights":    {[]edit{hidden}, ""},
 		"a usual name, and no rights":     {[]edit{stateful, hidden}, "cannot be listed"},
 		"elsewhere, and no rights":        {[]edit{elsewhere, hidden}, "cannot be listed"},
 		"a static pod beside its standby": {[]edit{static, namesake("shop", "cart-node-2", "node-2")}, ""},
 		"two nodes with one short name":   {[]edit{static, namesake("shop", "cart-node-1.b", "node-1.b")}, "may be pod shop/cart-node-1.b"},
+		"one of which was shut down":      {[]edit{static, namesake("shop", "cart-node-1.b", "node-1.b"), namesakeEnded()}, "may be pod shop/cart-node-1.b"},
 
 		"a static pod":              {[]edit{static, createdAt(50)}, ""},
 		"on another node":           {[]edit{static, holder("node-2_" + uuid)}, "for certain"},
