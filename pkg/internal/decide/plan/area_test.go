@@ -21,7 +21,7 @@ func TestWhatAnAreaLeavesOut(t *testing.T) {
 		"a leader on the node":          {"a", "shop", ""},
 		"a leader on another node":      {"b", "other", ""},
 		"a leader in another namespace": {"a", "other", "node node-a still has the leader of: shop/cart. To include those: kubectl leader yield -A --node=node-a"},
-		"a leader without a pod":        {suffix[1:], "shop", "could not tell whether the leader is in node node-a for 1 election, such as shop/cart"},
+		"a leader without a pod":        {suffix[1:], "shop", "could not tell whether the leader is in node node-a for 1 of the elections, such as shop/cart"},
 	} {
 		answer := election.Ask(snapshotOf(lease(test.holder)), election.Question{})
 		warnings := slices.Concat(area.Unplaced(answer).Warnings(shell.Kubectl{}, "yield"), area.Outside(test.namespace, answer).Warnings(shell.Kubectl{}, "yield"))

@@ -21,8 +21,6 @@ func (p *Plan) whyNotFast() string {
 	switch obstacle := proof.PossibleForContainer(p.Lock.Lock, p.report()); {
 	case len(p.Steer) == 0:
 		return "steering cannot be used here: " + p.unsteered
-	case p.Lock.Product().IgnoresRelease:
-		return "with " + p.Lock.Product().Name + " a standby waits a whole lease duration after a release"
 	case p.otherElector() != nil:
 		return p.otherElector().Error()
 	case obstacle != nil:

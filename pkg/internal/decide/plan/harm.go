@@ -76,11 +76,8 @@ func isCustomGroup(group string) bool {
 // harmInArea does not let one --force, meant for some election on a node or in a drill, cover a
 // lock that the user has not looked at.
 func harmInArea(p *Plan) verdict {
-	switch harm := p.harm(); {
-	case harm != "" && !p.Avoid.IsZero():
-		return objection(forbid, "%s. With --node or --zone, such a lock is never moved", harm)
-	case harm != "" && p.IsDrill():
-		return objection(forbid, "%s. With --all or --selector, such a lock is never moved", harm)
+	if harm := p.harm(); harm != "" && (!p.Avoid.IsZero() || p.IsDrill()) {
+		return objection(forbid, "%s. With --node, --zone, --all or --selector, such a lock is never moved", harm)
 	}
 	return verdict{}
 }

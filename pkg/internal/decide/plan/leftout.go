@@ -75,11 +75,8 @@ func (l LeftOut) Warnings(kubectl shell.Kubectl, command string) (warnings []str
 		return kubectl.Line("", append([]string{"leader", command, "-A"}, l.Area.Flags()...)...)
 	}
 	if n := len(l.Unplaced); n > 0 {
-		count := "1 election"
-		if n > 1 {
-			count = fmt.Sprintf("%d elections", n)
-		}
-		warn("could not tell whether the leader is in %s for %s, such as %s; see: %s", l.Area, count, l.Unplaced[0], kubectl.Line("", "leader", "ls", "-A", "-o", "wide"))
+		ls := kubectl.Line("", "leader", "ls", "-A", "-o", "wide")
+		warn("could not tell whether the leader is in %s for %d of the elections, such as %s; see: %s", l.Area, n, l.Unplaced[0], ls)
 	}
 	if len(l.Elsewhere) > 0 {
 		var names []string

@@ -54,12 +54,10 @@ const maxHold = 24 * time.Hour
 func (o Options) Validate(named bool) error {
 	byArea, blocks := !o.Avoid.IsZero(), o.Hold != 0 || o.Cautious
 	switch {
-	case o.IsDrill() && (named || byArea):
-		return errors.New("--all and --selector cannot go with names, --node or --zone")
+	case named && byArea, o.IsDrill() == (named || byArea):
+		return errors.New("give either the names of elections, or --node or --zone, or --all or --selector")
 	case o.IsDrill() && (o.To != "" || o.Expect != "" || o.Hold != 0 || o.NoWait):
 		return errors.New("--to, --expect, --hold and --no-wait cannot go with --all or --selector")
-	case byArea == named && !o.IsDrill():
-		return errors.New("give either the names of elections, or --node or --zone, or --all or --selector")
 	case o.MaxGap < 0:
 		return errors.New("--max-gap must not be negative")
 	case o.MaxGap > 0 && (o.NoWait || o.Hold != 0):

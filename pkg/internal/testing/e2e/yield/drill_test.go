@@ -18,7 +18,7 @@ func TestADrillMovesOneAfterAnother(t *testing.T) {
 	s := setUp(t, lab.FleetOptions{})
 	search := setUpIn(t, s.Env, lab.FleetOptions{Lock: "search"})
 	s.Leader(s.Fleet(lab.FleetOptions{Lock: "lone", Replicas: 1}))
-	s.Run("yield", "--all", "cart").Exits(1).Says("cannot go with names")
+	s.Run("yield", "--all", "cart").Exits(1).Says("give either the names")
 	s.Run("yield", "-l", "app=none").Exits(1).Says("nothing to drill")
 	s.Run("yield", "--all", "--dry-run").Exits(1).Says("ESTIMATE +MEASURED +DID NOT TRY", `cart +[\d.]+m?s +- +- +Planned`, "lone .* Refused")
 	s.untouched()
