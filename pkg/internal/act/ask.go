@@ -11,9 +11,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// undisturbedError reports a request that had no effect: the leader never stopped.
-type undisturbedError struct{ error }
-
 func (a *attempt) request() lock.HandoverRequest {
 	// Standbys that may only poll need a few of their periods to answer.
 	r := lock.HandoverRequest{To: strings.TrimPrefix(a.To, "pod/"), Patience: min(max(a.Lock.Length()/3, time.Second), lock.MaxPatience)}
@@ -105,19 +102,20 @@ func (a *attempt) withdraw(ctx context.Context, id, why string, otherwise error)
 	return otherwise
 }
 
+// undisturbed reports a request that had no effect: the leader never stopped.
 func (a *attempt) undisturbed(why string) error {
 	a.landed, a.unansweredAt = false, ""
-	return undisturbedError{fmt.Errorf("%s, and %s still leads", why, a.Leader().Name())}
+	return wrongLeaderError{fmt.Errorf("%s, and %s still leads", why, a.Leader().Name())}
 }
 
 // askOrFence falls back on the fence if that is allowed, and possible.
 func (a *attempt) askOrFence(ctx context.Context, roundTrip time.Duration) (successor string, err error) {
 	successor, err = a.runAsk(ctx)
 	switch {
-	case !errors.As(err, &undisturbedError{}), ctx.Err() != nil, a.To != "":
+	case !errors.As(err, &wrongLeaderError{}), ctx.Err() != nil, a.To != "":
 		return successor, err
 	case !a.Force:
-		return "", undisturbedError{fmt.Errorf("%w; standbys that do not use pkg/elect cannot answer, and --force blocks the lock instead", err)}
+		return "", wrongLeaderError{fmt.Errorf("%w; standbys that do not use pkg/elect cannot answer, and --force blocks the lock instead", err)}
 	}
 	a.report(0, "No handover (%v); blocking the lock instead", err)
 	return a.runFence(ctx, roundTrip)

@@ -130,8 +130,8 @@ func (r *Runner) identify(ctx context.Context, l lock.Lock) election.Holder {
 	return collect.Trace(ctx, r.Client, []snapshot.Reading{{Locks: []lock.Lock{l}, At: r.Client.Now()}}, election.DepthDetails).Elections[0].Primary().Who
 }
 
-// wrongSuccessorError is a result that is known, but not the one asked for.
-type wrongSuccessorError struct{ error }
+// wrongLeaderError is a result that is known, but not the one asked for.
+type wrongLeaderError struct{ error }
 
 // judge goes by the pod, since a process that restarts takes a new identity.
 func (a *attempt) judge(successor election.Holder) error {
@@ -143,12 +143,12 @@ func (a *attempt) judge(successor election.Holder) error {
 	passed := len(a.Chosen()) > 0 && !a.IsTarget(successor)
 	switch {
 	case passed && (samePod || a.To != ""):
-		return wrongSuccessorError{fmt.Errorf("%s leads, because %s", successor.Name(), a.WhyNotTaken())}
+		return wrongLeaderError{fmt.Errorf("%s leads, because %s", successor.Name(), a.WhyNotTaken())}
 	case passed:
 		a.notes = append(a.notes, a.WhyNotTaken())
 	case a.Method == plan.Release: // Any leader is better than a dead one.
 	case samePod:
-		return wrongSuccessorError{fmt.Errorf("the same pod, %s, won the election again; run it once more, or choose the successor with --to", old.Name())}
+		return wrongLeaderError{fmt.Errorf("the same pod, %s, won the election again; run it once more, or choose the successor with --to", old.Name())}
 	case likeness == election.SameHost:
 		a.notes = append(a.notes, fmt.Sprintf("the successor runs on the same host, %s, and may be the old leader restarted", election.Host(old.Identity)))
 	}
@@ -156,7 +156,7 @@ func (a *attempt) judge(successor election.Holder) error {
 }
 
 func (a *attempt) conclude(ctx context.Context, successor string, err error) (plan.Outcome, error) {
-	if errors.As(err, &wrongSuccessorError{}) || errors.As(err, &undisturbedError{}) {
+	if errors.As(err, &wrongLeaderError{}) {
 		return plan.Failed, fmt.Errorf("%s: %w", a.Election.Key, err)
 	}
 	if err != nil && ctx.Err() != nil {

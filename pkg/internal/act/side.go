@@ -48,5 +48,5 @@ func (r *Runner) judgeHeldSide(ctx context.Context, a *attempt, successor electi
 	if err == nil && len(answer.Gaps) == 0 && len(answer.Elections) == 1 && answer.Elections[0].State == election.Held {
 		return nil
 	}
-	return wrongSuccessorError{fmt.Errorf("the --hold time has ended, and %s has taken %s: the split brain is back. Run yield with --hold again, and %s", successor.Name(), a.Lock.Key(), a.Meanwhile())}
+	return wrongLeaderError{fmt.Errorf("the --hold time has ended, and %s has taken %s: the split brain is back. Run yield with --hold again, and %s", successor.Name(), a.Lock.Key(), a.Meanwhile())}
 }

@@ -39,33 +39,30 @@ func (p *Plan) OldLeaderUnread(reason string) OldLeader {
 // OldLeader compares the leader's pod before and after the write. after is nil if
 // the pod does not exist.
 func (p *Plan) OldLeader(before, after *snapshot.Pod) OldLeader {
-	old := p.compare(before, after)
-	if old.State == OldLeaderExited || old.State == OldLeaderRestarted {
+	name := before.Name
+	if after == nil || after.UID != before.UID {
+		return OldLeader{State: OldLeaderGone, Message: fmt.Sprintf("pod %s is gone", name)}
+	}
+	was, now := p.electorStatus(before), p.electorStatus(after)
+	stopped := func(state OldLeaderState, format string, args ...any) OldLeader {
+		old := OldLeader{State: state, Message: fmt.Sprintf(format, args...)}
 		// After a second restart, the last exit is not the leader's.
-		if exit := p.electorStatus(after).LastExit; exit != nil && exit.Started.Equal(p.electorStatus(before).Started) {
+		if exit := now.LastExit; exit != nil && exit.Started.Equal(was.Started) {
 			old.Exited = exit.Finished
 		}
+		return old
 	}
-	return old
-}
-
-func (p *Plan) compare(before, after *snapshot.Pod) OldLeader {
-	name := before.Name
 	switch {
-	case after == nil || after.UID != before.UID:
-		return OldLeader{State: OldLeaderGone, Message: fmt.Sprintf("pod %s is gone", name)}
 	case after.Finished():
-		return OldLeader{State: OldLeaderExited, Message: fmt.Sprintf("pod %s has ended", name)}
+		return stopped(OldLeaderExited, "pod %s has ended", name)
 	case p.Leader().Condition == election.Unreachable:
 		return p.OldLeaderUnread("its node is not ready, so its pod's status is out of date")
-	}
-	switch was, now := p.electorStatus(before), p.electorStatus(after); {
 	case now.Name == "":
 		return p.OldLeaderUnread("its pod's status does not show the container")
 	case now.Started.IsZero():
-		return OldLeader{State: OldLeaderExited, Message: fmt.Sprintf("container %s of pod %s has exited, and has not started again yet", now.Name, name)}
+		return stopped(OldLeaderExited, "container %s of pod %s has exited, and has not started again yet", now.Name, name)
 	case now.Restarts > was.Restarts:
-		return OldLeader{State: OldLeaderRestarted, Message: fmt.Sprintf("container %s of pod %s has restarted", now.Name, name)}
+		return stopped(OldLeaderRestarted, "container %s of pod %s has restarted", now.Name, name)
 	}
 	meaning := "That is fine if it stopped its work when it lost the lock. If it did not, it is a second leader"
 	switch known := p.Lock.Product(); {
@@ -76,7 +73,7 @@ func (p *Plan) compare(before, after *snapshot.Pod) OldLeader {
 	case known.Rejoins:
 		meaning = "That is normal for " + known.Name + ", which becomes a standby"
 	}
-	args := []string{"logs", "pod/" + name, "--since=5m", "-c", p.electorStatus(after).Name}
+	args := []string{"logs", "pod/" + name, "--since=5m", "-c", now.Name}
 	return OldLeader{
 		State: OldLeaderRunning, Check: p.Kubectl.Line(before.Namespace, args...),
 		Message: fmt.Sprintf("pod %s is still running, and has not restarted. %s", name, meaning),
