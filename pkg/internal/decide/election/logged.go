@@ -169,6 +169,6 @@ func (a *Answer) namesLogged(ref Ref, key snapshot.Key, runs []*electorlog.Run) 
 		if pod := a.Snapshot.Pods[snapshot.Key{Namespace: cmp.Or(r.Pod.Namespace, key.Namespace), Name: r.Pod.Name}]; pod != nil {
 			w, _ = a.PodIndex.WorkloadOf(pod)
 		}
-		return ref.WorkloadKind == KindPod && ref.Name == r.Pod.Name || ref.WorkloadKind == w.Kind && ref.Name == w.Name
+		return ref.is(KindPod, r.Pod.Name) || ref.is(w.Kind, w.Name)
 	})
 }

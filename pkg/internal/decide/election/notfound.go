@@ -3,6 +3,7 @@ package election
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,20 +40,18 @@ func (e *NotFoundError) Error() string {
 func NotFound(elections []*Election, r Ref, namespace string) *NotFoundError {
 	const most = 3
 	distances := map[string]int{}
-	var near []string
 	for _, e := range elections {
 		distance, similar := similarity(strings.ToLower(r.Name), e.Name)
-		if !similar || isHeartbeat(e) {
+		if !similar || e.State == Heartbeat {
 			continue
 		}
 		text := shell.Join(e.Name)
 		if namespace != "" && e.Namespace != namespace {
 			text, distance = shell.Join(e.Name, "-n", e.Namespace), distance+1
 		}
-		if _, known := distances[text]; !known {
-			distances[text], near = distance, append(near, text)
-		}
+		distances[text] = distance
 	}
+	near := slices.Sorted(maps.Keys(distances))
 	slices.SortStableFunc(near, func(a, b string) int { return cmp.Compare(distances[a], distances[b]) })
 	return &NotFoundError{Ref: r, Namespace: namespace, Near: near[:min(len(near), most)]}
 }

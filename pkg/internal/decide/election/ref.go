@@ -63,6 +63,9 @@ func (r Ref) ObjectName() string {
 	return name
 }
 
+// is reports whether r has this kind of workload, and this name.
+func (r Ref) is(kind, name string) bool { return r == Ref{WorkloadKind: kind, Name: name} }
+
 // Named returns the elections that r names in namespace, or in any if that is
 // empty. The locks of a workload may be in another namespace than it is.
 func (a *Answer) Named(r Ref, namespace string) []*Election {
@@ -72,33 +75,25 @@ func (a *Answer) Named(r Ref, namespace string) []*Election {
 		named := filter(a.All, func(e *Election) bool {
 			return in(e.Namespace) && (e.Name == r.Name || e.Primary().Object.GetName() == r.Name) && (r.LockKind == "" || e.LockOf(r.LockKind) != nil)
 		})
-		return prefer(named, func(e *Election) bool { return !isHeartbeat(e) })
+		return prefer(named, func(e *Election) bool { return e.State != Heartbeat })
 	}
-
-	isNamed := func(w snapshot.WorkloadRef) bool {
-		return w.Kind == r.WorkloadKind && w.Name == r.Name && in(w.Namespace)
-	}
-	// A pod or a ReplicaSet stands for its workload, as a standby takes part too.
-	var parents []snapshot.WorkloadRef
-	var bare []*snapshot.Pod
-	for _, p := range d.snap.Pods {
-		if r.WorkloadKind == KindPod && p.Name == r.Name && in(p.Namespace) || r.WorkloadKind == snapshot.KindReplicaSet && isNamed(p.Owner) {
-			if w, _ := d.WorkloadOf(p); w.IsZero() {
-				bare = append(bare, p)
-			} else {
-				parents = append(parents, w)
-			}
-		}
-	}
+	holds := func(l *Lock) bool { return in(l.Who.PodKey.Namespace) && d.namesHolder(r, l.Who) }
+	takesPart := func(w snapshot.WorkloadRef) bool { return in(w.Namespace) && d.namesWorkload(r, w) }
 	return filter(a.All, func(e *Election) bool {
-		return !isHeartbeat(e) && (slices.ContainsFunc(e.Locks, func(l *Lock) bool {
-			h := l.Who
-			return isNamed(snapshot.WorkloadRef{Kind: KindPod, Namespace: h.PodKey.Namespace, Name: h.PodKey.Name}) ||
-				slices.ContainsFunc(bare, func(p *snapshot.Pod) bool {
-					return h.Pod != nil && h.Workload.IsZero() && looksOf(p) == looksOf(h.Pod)
-				})
-		}) || slices.ContainsFunc(d.Workloads(e), func(w snapshot.WorkloadRef) bool { return isNamed(w) || slices.Contains(parents, w) }))
+		return e.State != Heartbeat && (slices.ContainsFunc(e.Locks, holds) || slices.ContainsFunc(d.Workloads(e), takesPart))
 	})
 }
 
-func isHeartbeat(e *Election) bool { return e.State == Heartbeat }
+// namesWorkload lets a pod or a ReplicaSet stand for its workload, as a standby takes part too.
+func (d *PodIndex) namesWorkload(r Ref, w snapshot.WorkloadRef) bool {
+	return r.is(w.Kind, w.Name) || slices.ContainsFunc(d.PodsOf(w), func(p *snapshot.Pod) bool {
+		return r.is(KindPod, p.Name) || r.is(p.Owner.Kind, p.Owner.Name)
+	})
+}
+
+// namesHolder reports whether r names the pod of h or, if that has no workload, another like it.
+func (d *PodIndex) namesHolder(r Ref, h Holder) bool {
+	pod := d.snap.Pods[snapshot.Key{Namespace: h.PodKey.Namespace, Name: r.Name}]
+	bothBare := pod != nil && pod.Owner.IsZero() && h.Pod != nil && h.Workload.IsZero()
+	return r.is(KindPod, h.PodKey.Name) || r.WorkloadKind == KindPod && bothBare && looksOf(pod) == looksOf(h.Pod)
+}

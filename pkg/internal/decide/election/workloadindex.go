@@ -82,13 +82,9 @@ func elects(p *snapshot.Pod) bool {
 // WorkloadsOf returns the workloads in namespace, or in all if that is empty, that
 // refs name; without refs, every one.
 func (r *WorkloadIndex) WorkloadsOf(refs []Ref, namespace string) []snapshot.WorkloadRef {
-	named := func(w snapshot.WorkloadRef) bool {
-		return slices.Contains(refs, Ref{Name: w.Name, WorkloadKind: w.Kind}) || slices.ContainsFunc(r.PodsOf(w), func(p *snapshot.Pod) bool {
-			return slices.Contains(refs, Ref{Name: p.Name, WorkloadKind: KindPod}) || slices.Contains(refs, Ref{Name: p.Owner.Name, WorkloadKind: p.Owner.Kind})
-		})
-	}
 	return slices.DeleteFunc(slices.Clone(r.allWorkloads()), func(w snapshot.WorkloadRef) bool {
-		return namespace != "" && w.Namespace != namespace || len(refs) > 0 && !named(w)
+		names := func(ref Ref) bool { return r.namesWorkload(ref, w) }
+		return namespace != "" && w.Namespace != namespace || len(refs) > 0 && !slices.ContainsFunc(refs, names)
 	})
 }
 
