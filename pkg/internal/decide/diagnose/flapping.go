@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -146,7 +147,7 @@ func (p *pass) announcedElections(e *election.Election, window time.Duration, at
 	}
 	// Where the holders cannot be traced, each new pod may have replaced one.
 	expected := p.yields(e, since)
-	if e.Primary().Who.Pod == nil || election.IsUUID(e.Primary().Holder) || e.Primary().Who.Pod.HostNetwork {
+	if e.Primary().Who.Pod == nil || product.IsUUID(e.Primary().Holder) || e.Primary().Who.Pod.HostNetwork {
 		expected += p.newPods(e, since)
 	}
 	if n-expected < atLeast {
@@ -161,7 +162,7 @@ func (p *pass) replaced(e *election.Election, event *snapshot.Event) bool {
 	if h.Pod != nil {
 		return h.Pod.Terminating() || h.Pod.Created.After(event.Last)
 	}
-	return h.Match == election.Vanished || h.Match == election.Unresolved && e.Primary().Who.Pod != nil && !election.IsUUID(h.Identity)
+	return h.Match == election.Vanished || h.Match == election.Unresolved && e.Primary().Who.Pod != nil && !product.IsUUID(h.Identity)
 }
 
 // countedTransitions uses the lock's counter. That includes old trouble and every rollout, so

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
@@ -17,31 +15,37 @@ func Host(identity string) string {
 	if lock.IsPlaceholder(identity) {
 		return identity
 	}
-	return product.HostIn(identity)
+	return product.ParseIdentity(identity).Host
 }
 
 // Hosts returns the names under which the holder of l may be found, as a pod or
 // as a node, best first. It is empty if the identity cannot be such a name.
 func Hosts(l lock.Lock) []string {
 	known := product.Of(l)
-	if l.Holder == "" || lock.IsPlaceholder(l.Holder) || IsUUID(l.Holder) || known.Remote || !known.StartedAt.IsZero() {
+	if l.Holder == "" || lock.IsPlaceholder(l.Holder) || product.IsUUID(l.Holder) || known.Remote || !known.StartedAt.IsZero() {
 		return nil
 	}
 	hosts := []string{l.Holder, Host(l.Holder)}
 	if host := strings.TrimPrefix(l.Holder, known.IdentityPrefix); host != l.Holder {
 		hosts = append(hosts, host)
 	}
-	if i := len(l.Holder) - known.RandomSuffix - 1; known.RandomSuffix > 0 && i > 0 && l.Holder[i] == '-' {
-		hosts = append(hosts, l.Holder[:i])
+	if host, found := cutRandomSuffix(l.Holder, known); found {
+		hosts = append(hosts, host)
 	}
 	return slices.DeleteFunc(slices.Compact(hosts), func(host string) bool { return !isHostName(host) })
+}
+
+// cutRandomSuffix returns an identity less the random part that only its product adds.
+func cutRandomSuffix(identity string, known product.Product) (host string, found bool) {
+	host, suffix := cutLast(identity)
+	return host, known.RandomSuffix > 0 && len(suffix) == known.RandomSuffix
 }
 
 // HasRandomPart reports whether the holder of l differs from one process to the
 // next. Two processes with the same identity both lead.
 func HasRandomPart(l lock.Lock) bool {
 	known := product.Of(l)
-	return IsUUID(l.Holder) || known.RandomSuffix > 0 || !known.StartedAt.IsZero() || product.WithoutRandomPart(l.Holder) != l.Holder
+	return product.IsUUID(l.Holder) || known.RandomSuffix > 0 || !known.StartedAt.IsZero() || product.ParseIdentity(l.Holder).Separator != ""
 }
 
 // Likeness says how far two holders are known to be the same. A greater one says more.
@@ -85,26 +89,28 @@ func SameHolder(a, b *Lock) bool {
 
 // IsClientGoIdentity reports whether identity is HOST_UUID, as client-go's users write it.
 func IsClientGoIdentity(identity string) bool {
-	random, found := strings.CutPrefix(identity, product.WithoutRandomPart(identity)+"_")
-	return found && IsUUID(random)
+	id := product.ParseIdentity(identity)
+	return id.Separator == "_" && product.IsUUID(id.Random)
 }
 
 // IdentityForm returns the holder of l without what differs between replicas, such as
 // NAME_UUID.
 func IdentityForm(l lock.Lock) string {
-	prefix, suffix, _ := strings.Cut(l.Holder, Host(l.Holder))
-	random := product.Of(l).RandomSuffix
+	id := product.ParseIdentity(l.Holder)
+	_, hasSuffix := cutRandomSuffix(l.Holder, product.Of(l))
 	switch {
-	case IsUUID(l.Holder):
+	case lock.IsPlaceholder(l.Holder):
+		return "NAME"
+	case product.IsUUID(l.Holder):
 		return "UUID"
-	case len(suffix) > 1 && IsUUID(suffix[1:]):
-		return "NAME" + suffix[:1] + "UUID"
-	case len(suffix) > 1 && suffix[0] == '_':
+	case product.IsUUID(id.Random):
+		return "NAME" + id.Separator + "UUID"
+	case id.Random != "":
 		return "NAME_ID"
-	case random > 0 && len(l.Holder) > random+1 && l.Holder[len(l.Holder)-random-1] == '-', prefix != "" && HasRandomPart(l):
+	case hasSuffix:
 		return "NAME-ID"
 	}
-	return prefix + "NAME" + suffix
+	return id.Prefix + "NAME" + id.Suffix + id.Separator
 }
 
 // IdentityFor infers a standby's identity from how the holder's is made of the name of
@@ -125,16 +131,12 @@ func (l *Lock) IdentityFor(standby Holder) string {
 // NameFor infers a replica's identity up to the first "_", from how the holder's is made from
 // its pod. It returns "" if there is no such rule, or if a random part comes before that.
 func (l *Lock) NameFor(replica Holder) string {
-	host := Host(l.Holder)
-	name, _, cut := strings.Cut(l.Holder, "_")
-	if l.Who.Pod == nil || replica.Pod == nil || !cut && HasRandomPart(l.Lock) {
+	id := product.ParseIdentity(l.Holder)
+	if l.Who.Pod == nil || replica.Pod == nil || strings.Contains(id.Host, "_") || id.Separator != "_" && HasRandomPart(l.Lock) {
 		return ""
 	}
-	own := hostLike(host, l.Who.Pod, replica.Pod)
-	for at := range name { // A product's own prefix or suffix may contain the host's name too.
-		if rest, found := strings.CutPrefix(name[at:], host); found && own != "" && Host(name[:at]+own+rest) == own {
-			return name[:at] + own + rest
-		}
+	if host := hostLike(id.Host, l.Who.Pod, replica.Pod); host != "" {
+		return id.Prefix + host + id.Suffix
 	}
 	return ""
 }
@@ -160,11 +162,6 @@ func hostLike(host string, leader, replica *snapshot.Pod) string {
 func NamesNode(identity, node string) bool {
 	return strings.EqualFold(Host(identity), node) || strings.EqualFold(Host(identity), shortName(node))
 }
-
-const uuidLength = 36
-
-// IsUUID accepts only the usual form, with dashes.
-func IsUUID(s string) bool { return len(s) == uuidLength && uuid.Validate(s) == nil }
 
 func isHostName(s string) bool {
 	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
 )
 
 // Source is a kind of evidence. The values are part of the JSON output.
@@ -126,7 +127,7 @@ func (a actor) rivals(b actor) bool {
 
 // unique reports whether no later process can have a's identity.
 func (a actor) unique() bool {
-	return a.identified && (election.IsUUID(a.Identity) || election.Host(a.Identity) != a.Identity)
+	return a.identified && (product.IsUUID(a.Identity) || election.Host(a.Identity) != a.Identity)
 }
 
 // join adds the names of b, which is the same process.

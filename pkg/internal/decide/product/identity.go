@@ -6,28 +6,35 @@ import (
 	"github.com/google/uuid"
 )
 
-// WithoutRandomPart returns an identity less what electors add to tell processes apart.
-// It relies on this: no pod's or node's name can contain "_".
-func WithoutRandomPart(identity string) string {
-	const uuidLength = 36
-	if i := strings.LastIndexByte(identity, '_'); i > 0 {
-		return identity[:i]
-	}
-	if i := len(identity) - uuidLength - 1; i > 0 && identity[i] == '-' && uuid.Validate(identity[i+1:]) == nil {
-		return identity[:i]
-	}
-	return identity
+// Identity is that of a holder, taken apart. In order, the parts give the whole.
+type Identity struct {
+	// Prefix and Suffix are what a product's own form adds to the host name.
+	Prefix, Host, Suffix string
+	// Random is what electors add to tell processes apart.
+	Separator, Random string
 }
 
-// HostIn returns an identity less its random part, and less what a product's own form adds.
-func HostIn(identity string) string {
-	name := WithoutRandomPart(identity)
+// ParseIdentity relies on this: no pod's or node's name can contain "_".
+func ParseIdentity(text string) Identity {
+	id := Identity{Host: text}
+	i := strings.LastIndexByte(text, '_')
+	if dash := len(text) - uuidLength - 1; i <= 0 && dash > 0 && text[dash] == '-' && IsUUID(text[dash+1:]) {
+		i = dash
+	}
+	if i > 0 {
+		id = Identity{Host: text[:i], Separator: text[i : i+1], Random: text[i+1:]}
+	}
 	for i := range table {
-		if pattern := table[i].identity; pattern != "" {
-			if host, found := cutPattern(name, pattern); found {
-				return host
-			}
+		if form := table[i].identity; form != "" && fitsPattern(id.Host, form) {
+			id.Prefix, id.Suffix, _ = strings.Cut(form, "*")
+			id.Host = id.Host[len(id.Prefix) : len(id.Host)-len(id.Suffix)]
+			break
 		}
 	}
-	return name
+	return id
 }
+
+const uuidLength = 36
+
+// IsUUID accepts only the usual form, with dashes.
+func IsUUID(s string) bool { return len(s) == uuidLength && uuid.Validate(s) == nil }

@@ -69,8 +69,8 @@ func OfHolder(l lock.Lock, h Holder) Product {
 
 func (m *match) fits(l *lock.Lock, name string, h *Holder) bool {
 	return (m.format == "" || m.format == l.Format) &&
-		(len(m.names) == 0 || fitsPattern(name, m.names)) &&
 		(m.namespace == "" || m.namespace == l.Object.GetNamespace()) &&
+		anyOf(m.names, func(pattern string) bool { return fitsPattern(name, pattern) }) &&
 		anyOf(m.versions, func(part string) bool { return strings.Contains(h.Version, part) }) &&
 		(m.nodeLabel == "" || slices.Contains(h.NodeLabels, m.nodeLabel)) &&
 		(len(m.managers) == 0 || slices.Contains(m.managers, l.Manager)) &&
@@ -89,26 +89,10 @@ func anyOf(list []string, fits func(string) bool) bool {
 	return len(list) == 0 || slices.ContainsFunc(list, fits)
 }
 
-func fitsPattern(text string, patterns []string) bool {
-	for _, pattern := range patterns {
-		if pattern != "" && text != "" && pattern[0] != '*' && pattern[0] != text[0] {
-			continue // Nearly all end here, and this is called for each lock and product.
-		}
-		if _, fits := cutPattern(text, pattern); fits {
-			return true
-		}
-	}
-	return false
-}
-
-// cutPattern returns the part of text that the * in pattern stands for.
-func cutPattern(text, pattern string) (middle string, fits bool) {
+func fitsPattern(text, pattern string) bool {
 	prefix, suffix, wild := strings.Cut(pattern, "*")
-	rest, ok := strings.CutPrefix(text, prefix)
-	if !wild || !ok {
-		return "", ok && rest == ""
-	}
-	return strings.CutSuffix(rest, suffix)
+	rest, found := strings.CutPrefix(text, prefix)
+	return found && (rest == suffix || wild && strings.HasSuffix(rest, suffix))
 }
 
 // named matches locks by name, in any namespace.

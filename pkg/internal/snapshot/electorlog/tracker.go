@@ -104,7 +104,7 @@ func (r *tracker) name(s statement) {
 }
 
 func (r *tracker) isSelf(holder string) bool {
-	return holder != "" && (holder == r.Identity || product.WithoutRandomPart(holder) == r.podName)
+	return holder != "" && (holder == r.Identity || product.ParseIdentity(holder).Host == r.podName)
 }
 
 // apply takes a statement. stopping is set if the process was just asked to stop.
