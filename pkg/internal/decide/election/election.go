@@ -72,7 +72,6 @@ func Judge(readings []snapshot.Reading, resolve func(lock.Lock) Holder) []*Elect
 		for _, l := range e.Locks {
 			if l.Format != lock.FormatHeartbeat {
 				l.Who = resolve(l.Lock)
-				l.ordinary = l.Product().Name == ""
 			}
 		}
 		e.decide()

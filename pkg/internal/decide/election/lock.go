@@ -50,8 +50,6 @@ type Lock struct {
 	Who Holder
 
 	whyInexact snapshot.Inexact
-	// ordinary is set if it is of no known product, which many rules ask.
-	ordinary bool
 }
 
 func newLock(in lock.Lock, r snapshot.Reading) *Lock {

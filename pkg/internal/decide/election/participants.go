@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/lockname"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
@@ -40,23 +42,15 @@ func (d *PodIndex) WorkloadsByFlags(e *Election) []snapshot.WorkloadRef {
 func (d *PodIndex) indexFlags() map[snapshot.Key][]snapshot.WorkloadRef {
 	claims := map[snapshot.Key][]snapshot.WorkloadRef{}
 	for _, w := range d.allWorkloads() {
-		var last *snapshot.Template
-		claim := func(t *snapshot.Template) {
-			if t == last {
-				return
-			}
-			last = t
-			for _, key := range LocksNamedBy(t, w.Namespace) {
-				if known := claims[key]; len(known) == 0 || known[len(known)-1] != w {
-					claims[key] = append(known, w)
-				}
-			}
-		}
+		named := sets.New[snapshot.Key]()
 		if known := d.snap.Workloads[w]; known != nil {
-			claim(known.Template)
+			named.Insert(LocksNamedBy(known.Template, w.Namespace)...)
 		}
 		for _, p := range d.PodsOf(w) {
-			claim(p.Template)
+			named.Insert(LocksNamedBy(p.Template, w.Namespace)...)
+		}
+		for key := range named {
+			claims[key] = append(claims[key], w)
 		}
 	}
 	return claims

@@ -7,12 +7,7 @@ import (
 
 // Product returns what is known of the software behind l. It goes by the lock and,
 // as far as the holder was traced, by its pod's images and its node.
-func (l *Lock) Product() product.Product {
-	if l.ordinary {
-		return product.Product{}
-	}
-	return l.productIn(l.Who.Pod)
-}
+func (l *Lock) Product() product.Product { return l.productIn(l.Who.Pod) }
 
 func (l *Lock) productIn(pod *snapshot.Pod) product.Product {
 	h := product.Holder{Version: l.Who.Version, NodeLabels: l.Who.NodeLabels}

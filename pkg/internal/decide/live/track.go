@@ -38,6 +38,8 @@ type track struct {
 
 	// period is the longer of the last two times between renewals, and lastPeriod the later.
 	period, lastPeriod time.Duration
+	// renewsEvery is how often the holder renews, or what is usual until that is seen.
+	renewsEvery time.Duration
 
 	count history.Counter
 	// deletedAt is set while the election has no lock.
@@ -45,11 +47,6 @@ type track struct {
 }
 
 func (t *track) hasUnreported() bool { return t.current != t.reported }
-
-// renewsEvery returns how often the holder renews, or what is usual until that is seen.
-func (t *track) renewsEvery() time.Duration {
-	return min(cmp.Or(t.period, t.current.Primary().Length()/5), t.current.Primary().RenewsWithin())
-}
 
 func (t *track) noteRenewal(l *election.Lock) {
 	if t.current == nil {
@@ -64,6 +61,7 @@ func (t *track) noteRenewal(l *election.Lock) {
 func (t *track) advance(e *election.Election, how arrival, renewals bool, now time.Time) []history.Change {
 	t.noteRenewal(e.Primary())
 	t.current = e
+	t.renewsEvery = min(cmp.Or(t.period, e.Primary().Length()/5), e.Primary().RenewsWithin())
 	if e.State != election.Disputed {
 		t.disputedSince = time.Time{}
 	} else if t.disputedSince.IsZero() {

@@ -40,7 +40,7 @@ func (t *Tracker) Late(now time.Time, limit int) (late []*election.Lock) {
 		for _, track := range tracks {
 			l := track.current.Primary()
 			age := now.Sub(l.Renewed)
-			if track.current.Leader() == nil || !l.Expires() || age <= track.renewsEvery()+time.Second {
+			if track.current.Leader() == nil || !l.Expires() || age <= track.renewsEvery+time.Second {
 				continue
 			}
 			if h, traced := t.traced(l.Lock); !traced || h.Pod != nil && now.Sub(h.at) > max(age/5, time.Second) {

@@ -53,15 +53,13 @@ func OfHolder(l lock.Lock, h Holder) Product {
 	name := l.Object.GetName()
 	for i := range table {
 		for j := range table[i].matches {
-			if !table[i].matches[j].fits(&l, name, &h) {
-				continue
+			if table[i].matches[j].fits(&l, name, &h) {
+				p := table[i]
+				if p.complete != nil {
+					p.complete(&p, l)
+				}
+				return p
 			}
-			if table[i].complete == nil {
-				return table[i]
-			}
-			p := table[i]
-			p.complete(&p, l)
-			return p
 		}
 	}
 	return Product{}
@@ -76,7 +74,7 @@ func (m *match) fits(l *lock.Lock, name string, h *Holder) bool {
 		(len(m.managers) == 0 || slices.Contains(m.managers, l.Manager)) &&
 		(!m.noPod || len(h.Images) == 0) &&
 		anyOf(m.images, func(ending string) bool {
-			return slices.ContainsFunc(h.Images, func(image string) bool { return isImage(image, ending) })
+			return slices.ContainsFunc(h.Images, func(image string) bool { return isImage(Repository(image), ending) })
 		}) &&
 		(m.owner.Empty() || slices.ContainsFunc(l.Object.GetOwnerReferences(), func(o metav1.OwnerReference) bool {
 			return schema.FromAPIVersionAndKind(o.APIVersion, o.Kind).GroupKind() == m.owner
@@ -104,26 +102,26 @@ func inKubeSystem(patterns ...string) []match {
 }
 
 // RunsIn reports whether a container with this name and image runs the product.
-func (p *Product) RunsIn(container, image string) bool {
-	return container != "" && (container == p.Program || container == p.image) || isImage(image, p.Program) || isImage(image, p.image)
+func (p *Product) RunsIn(container, image string) bool { return p.runsIn(container, Repository(image)) }
+
+func (p *Product) runsIn(container, repository string) bool {
+	return container != "" && (container == p.Program || container == p.image) || isImage(repository, p.Program) || isImage(repository, p.image)
 }
 
 // InContainer returns the product that a container with this name and image runs.
 func InContainer(container, image string) Product {
+	repository := Repository(image)
 	for i := range table {
-		if table[i].RunsIn(container, image) {
+		if table[i].runsIn(container, repository) {
 			return table[i]
 		}
 	}
 	return Product{}
 }
 
-func isImage(image, ending string) bool {
-	if ending == "" {
-		return false
-	}
-	rest, ok := strings.CutSuffix(Repository(image), ending)
-	return ok && (rest == "" || strings.HasSuffix(rest, "/"))
+func isImage(repository, ending string) bool {
+	rest, ok := strings.CutSuffix(repository, ending)
+	return ok && ending != "" && (rest == "" || strings.HasSuffix(rest, "/"))
 }
 
 // Repository returns the name of an image without its tag and digest.
