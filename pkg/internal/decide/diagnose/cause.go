@@ -21,15 +21,10 @@ type culprit struct {
 	container string
 }
 
-// newCulprit takes a pod that a log names without a namespace to be in that of its lock.
-func newCulprit(lock, pod snapshot.Key, container string) culprit {
-	return culprit{lock, snapshot.Key{Namespace: cmp.Or(pod.Namespace, lock.Namespace), Name: pod.Name}, container}
-}
-
 // setCauseOfEnd gives f the cause of an end, its evidence, and its remedy in place of the
 // general one, even if the cause is not known.
 func (p *pass) setCauseOfEnd(f *Finding, key, pod snapshot.Key, end history.End) {
-	c := newCulprit(key, pod, end.Container)
+	c := culprit{key, pod, end.Container}
 	remedy := end.Cause.Remedy(p.deniedUser(c))
 	if end.Cause == "" {
 		remedy.Advice = "Nothing that was read shows why. Look for failed requests in the lines before the loss:"
@@ -92,7 +87,7 @@ func (p *pass) confirmCause(f Finding, v *election.Vacancy, causes ...electorlog
 // setCauseOfRun gives f the failures of a run and their remedy, even if their cause is not known.
 func (p *pass) setCauseOfRun(f *Finding, r *electorlog.Run) {
 	f.Cause, f.Evidence = r.Cause, slices.Concat(r.Lines(), []string{failuresLine(r)}, f.Evidence)
-	p.setRemedy(f, r.Cause.Remedy(r.User), newCulprit(r.Lock, r.Pod, r.Container))
+	p.setRemedy(f, r.Cause.Remedy(r.User), culprit{r.Lock, r.Pod, r.Container})
 	onlyLogs := len(p.Snapshot.Locks)+len(p.Snapshot.Pods) == 0 && !p.Snapshot.Live
 	if onlyLogs && !r.Cause.Lasting() {
 		f.Evidence = append(f.Evidence, "if the log was taken minutes after its last failure, the requests have worked since")
@@ -127,6 +122,7 @@ func (p *pass) deniedUser(c culprit) string {
 }
 
 func (p *pass) setRemedy(f *Finding, remedy electorlog.Remedy, c culprit) {
+	c.pod.Namespace = cmp.Or(c.pod.Namespace, c.lock.Namespace) // A log may name a pod without it.
 	f.Advice, f.Commands = remedy.Advice, nil
 	for _, look := range remedy.Looks {
 		if look != electorlog.AtPreviousLog || c.pod.Name != "" { // No command shows the log of an unknown pod.

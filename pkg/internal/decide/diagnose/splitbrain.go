@@ -33,9 +33,6 @@ func checkSplitBrain(p *pass) {
 // checkLoggedTerms reports two logs that show a leader at the same time. Where the lock was
 // read, it is better evidence of the present, and lost-lease tells of the past.
 func (p *pass) checkLoggedTerms(s *history.Story) {
-	if len(p.past.Runs(s.Key)) < 2 {
-		return
-	}
 	var longest history.Span
 	for _, span := range s.Spans() {
 		logged := func(i int) bool { return slices.Contains(span.Terms[i].Sources, history.FromLog) }

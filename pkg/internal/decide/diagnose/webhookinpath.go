@@ -45,10 +45,7 @@ func checkWebhookInPath(p *pass) {
 // note for all the others.
 func (p *pass) checkWebhook(hook webhookMatcher) {
 	blocked := false
-	trouble, known := "", false
-	if len(p.vacancies) > 0 {
-		trouble, known = p.backendTrouble(hook.Webhook)
-	}
+	trouble, known := p.backendTrouble(hook.Webhook)
 	for _, v := range p.vacancies {
 		switch {
 		case !p.stopped(v) || !hook.blocks(v):

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -26,7 +27,7 @@ func ofElection(e *election.Election, pods *election.PodIndex, seen Seen) *Forec
 	}
 	if l.Expires() {
 		var period, release string
-		m.period, period = periodOf(l, seen)
+		m.period, period = periodOf(m.lease, seen.Periods[l.Key()], l.Product(), l.Elector())
 		m.release, release = releaseOf(e, pods, seen)
 		f.Basis = []string{"the lease duration is " + election.Span(m.lease) + ", and " + period, release}
 	}
@@ -82,15 +83,15 @@ func startupOf(l *election.Lock) time.Duration {
 	return usualStartup
 }
 
-// periodOf returns the retry period, and a clause on how it is known.
-func periodOf(l *election.Lock, seen Seen) (time.Duration, string) {
-	if period := l.Elector().Timing(product.RetryPeriod); period > 0 && period < l.Length() {
+// periodOf returns the retry period, and a clause on how it is known. measured may be zero.
+func periodOf(lease, measured time.Duration, ofLock product.Product, c snapshot.Container) (time.Duration, string) {
+	if period := c.Timing(product.RetryPeriod); period > 0 && period < lease {
 		return period, "a flag gives the retry period " + election.FineSpan(period)
 	}
-	if period := seen.Periods[l.Key()]; period > 0 && period < l.Length() {
-		return period, "the leader was seen to renew after " + election.FineSpan(period)
+	if measured > 0 && measured < lease {
+		return measured, "the leader was seen to renew after " + election.FineSpan(measured)
 	}
-	period := usualPeriod(l.Length(), l.Product(), l.Elector())
+	period := usualPeriod(lease, ofLock, c)
 	return period, "the retry period is assumed to be " + election.FineSpan(period)
 }
 

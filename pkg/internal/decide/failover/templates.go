@@ -88,10 +88,7 @@ func ofTemplate(w *snapshot.Workload, electors []Elector) *Forecast {
 	if lease <= 0 || w.Kind != snapshot.KindDaemonSet && w.Replicas <= 0 {
 		return f
 	}
-	period := slowest.Timing(product.RetryPeriod)
-	if period <= 0 || period >= lease {
-		period = usualPeriod(lease, product.Product{}, slowest.Container)
-	}
+	period, _ := periodOf(lease, 0, product.Product{}, slowest.Container)
 	f.Basis = []string{"a flag gives the lease duration " + election.Span(lease)}
 	model{lease: lease, period: period, startup: usualStartup, standbys: f.Standbys, workloadKind: w.Kind}.apply(f)
 	return f
