@@ -43,11 +43,16 @@ var lostLeaseRule = Rule{
 func checkLostLease(p *pass) {
 	// A process that held several locks has one finding.
 	exits := sets.New[*snapshot.Exit]()
+	blocked := slices.DeleteFunc(slices.Clone(p.All), func(e *election.Election) bool { return e.Blocked() == nil })
 	for _, s := range p.stories {
 		if e := s.Election; e != nil && (!e.Primary().Expires() || e.Primary().Product().OnDemand) {
 			continue
 		}
 		l, subject := history.Loss{Term: s.LastTerm(endedInTrouble), Story: s}, Subject{Key: s.Key}
+		if l.Term != nil && slices.ContainsFunc(blocked, func(e *election.Election) bool { return mayBeYieldOf(e.Blocked(), l) }) {
+			p.leaveOpen("pod %s lost a lock that it does not name, perhaps the one that kubectl leader yield blocks", l.PodKey.Name)
+			continue
+		}
 		// An old exit matters only if it is all that files tell of the election.
 		if l.Term != nil && (l.End.Exit == nil || p.age(l) <= history.Lately || s.Election == nil && !p.Snapshot.Live) {
 			if l.End.Exit == nil || !exits.Has(l.End.Exit) {
@@ -60,6 +65,13 @@ func checkLostLease(p *pass) {
 			p.leaveOpen("%s: pod %s probably led when it exited at %s, and nothing that was read shows why", subject, l.PodKey.Name, moment(l.End.At))
 		}
 	}
+}
+
+// mayBeYieldOf reports whether a loss that names no lock may be that of a blocked side of a split
+// brain. Its placeholder has the acquire time of the leader that it replaced, but not its name.
+func mayBeYieldOf(blocked *election.Lock, l history.Loss) bool {
+	displaced := l.End.Cause == "" || l.End.Cause == electorlog.Conflict
+	return l.Story.Name == "" && displaced && l.PodKey.Namespace == blocked.Key().Namespace && l.End.At.After(blocked.Acquired())
 }
 
 func (p *pass) lossFinding(l history.Loss) Finding {
