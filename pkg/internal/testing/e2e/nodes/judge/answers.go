@@ -66,9 +66,9 @@ func (h *hearing) say(verdict Verdict, format string, args ...any) {
 func (h *hearing) hear() {
 	failed := h.Status != 0 && (h.Status != 2 || h.Args[0] != "doctor")
 	switch command := h.Args[0]; {
-	case command == "yield": // It is a fault, not a question.
 	case h.Status < 0 || strings.Contains(h.Stderr, "goroutine "):
 		h.say(False, "the plugin crashed")
+	case command == "yield": // It is a fault, not a question.
 	case failed:
 		h.refusal()
 	case command == "ls":

@@ -34,7 +34,9 @@ func (f facts) finding(finding Finding, span truth.Span) Verdict {
 		}
 		return verdictOf(f.someRun(pod, func(run truth.Run) bool { return run.Logged(truth.Failed, past) }))
 	case "requests-failing":
-		return verdictOf(f.someRun(pod, func(run truth.Run) bool { return run.Logged(truth.Failed, past) }))
+		return verdictOf(f.someRun(pod, func(run truth.Run) bool {
+			return run.Logged(truth.Failed, truth.Span{From: f.lastWrite(run.Pod, span.From), To: span.To})
+		}))
 	case "rbac-denied":
 		return verdictOf(f.Had(truth.WithdrawRBAC, span.Widen(slack, 0))) // The authorizer has a cache.
 	case "api-unavailable":
@@ -43,15 +45,14 @@ func (f facts) finding(finding Finding, span truth.Span) Verdict {
 	case "api-stall":
 		return verdictOf(f.Had(truth.StopEtcd, past))
 	case "lost-lease":
-		return verdictOf(f.mishaps(span.To) > 0 && len(f.termsEnded(pod, past)) > 0)
+		return verdictOf(f.mishaps(pod, span.To) > 0)
 	case "flapping":
-		return verdictOf(f.mishaps(span.To) >= 3)
+		return verdictOf(f.mishaps("", span.To) >= 3)
 	case "split-brain":
 		return f.twoLead(past)
 	case "zombie-leader":
 		return verdictOf(f.someRun(pod, func(run truth.Run) bool {
-			inTerm := slices.ContainsFunc(f.Terms(), func(term truth.Term) bool { return term.Run.Pod == run.Pod && term.Overlaps(span) })
-			return run.Logged(truth.Work, span) && (!inTerm || f.NotReady(run.Node(), span.Widen(0, rounding)))
+			return run.Logged(truth.Work, span) && (!f.inTerm(run.Pod, span) || f.NotReady(run.Node(), span.Widen(0, rounding)))
 		}))
 	}
 	return False
@@ -103,6 +104,8 @@ func (h *hearing) doctor() {
 	h.say(verdict, "no findings")
 }
 
+var exitStatus = regexp.MustCompile(`exited with status (\d+)`)
+
 // outcome judges the words in which describe and timeline say how a term ended.
 func (h *hearing) outcome(pod, cause, text string, when truth.Span) {
 	for _, action := range []struct{ words, cause string }{
@@ -111,6 +114,9 @@ func (h *hearing) outcome(pod, cause, text string, when truth.Span) {
 		if strings.Contains(text, action.words) {
 			h.say(h.cause(pod, action.cause, when), "%s: %s", pod, action.words)
 		}
+	}
+	if status := exitStatus.FindStringSubmatch(text); status != nil {
+		h.say(verdictOf(h.ExitedWith(pod, status[1])), "%s exited with status %s", pod, status[1])
 	}
 	switch {
 	case cause != "":

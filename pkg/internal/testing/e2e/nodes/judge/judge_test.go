@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -70,13 +71,20 @@ func found(code, cause string) string {
 	return fmt.Sprintf(`{"items": [{"code": %q, "severity": "error", "cause": %q}]}`, code, cause)
 }
 
-func told(elected float64, cause string) string {
-	line := func(when float64, fields string) string {
-		return fmt.Sprintf("{\"time\": %q, %s}\n", at(when).Format(time.RFC3339), fields)
-	}
-	return line(1, `"type": "Elected", "leaders": "one", "to": "`+first+`"`) +
-		line(20, `"type": "Ended", "leaders": "none", "from": "`+first+`", "cause": "`+cause+`"`) +
-		line(elected, `"type": "Elected", "leaders": "one", "to": "`+second+`"`)
+func line(when float64, fields string, args ...any) string {
+	return fmt.Sprintf("{\"time\": %q, %s}\n", at(when).Format(time.RFC3339), fmt.Sprintf(fields, args...))
+}
+
+func elected(when float64, pod string) string {
+	return line(when, `"type": "Elected", "leaders": "one", "to": %q`, pod)
+}
+
+func ended(when float64, pod, cause, message string) string {
+	return line(when, `"type": "Ended", "leaders": "none", "from": %q, "cause": %q, "message": %q`, pod, cause, message)
+}
+
+func told(successor float64, cause string) string {
+	return elected(1, first) + ended(20, first, cause, "") + elected(successor, second)
 }
 
 func described(outcome string) string {
@@ -124,15 +132,88 @@ func TestVerdicts(t *testing.T) {
 		"the past with a wrong time":       {answer: says("timeline", 60, told(50, "crash")), worst: False},
 	} {
 		t.Run(name, func(t *testing.T) {
-			statements := Case{Truth: crashScene(!test.unreported), Answers: []Answer{test.answer}}.Judge()
-			worst := True
-			for _, statement := range statements {
-				worst = max(worst, statement.Verdict)
-			}
-			if worst != test.worst || len(statements) == 0 {
-				t.Errorf("the worst verdict is %s, want %s: %v", worst, test.worst, statements)
-			}
+			checkWorst(t, Case{Truth: crashScene(!test.unreported), Answers: []Answer{test.answer}}, test.worst)
 		})
+	}
+}
+
+// Each allowance has a case that it covers, and a near miss.
+func TestAllowances(t *testing.T) {
+	const ofRecording, watch = "timeline -f " + RecordingFile, "timeline json " + RecordingFile
+	pause := func(pod string, from, to float64) truth.Fault {
+		return truth.Fault{Name: truth.Pause, Pod: pod, Span: truth.Span{From: at(from), To: at(to)}}
+	}
+	asItWas := func(*truth.Scene) {}
+	unreported := func(s *truth.Scene) { s.Pods = nil }
+	killedInAPause := func(s *truth.Scene) {
+		s.Runs[0].Log = s.Runs[0].Log[:3]
+		s.Faults = []truth.Fault{pause(first, 20, 25), {Name: truth.Sigkill, Pod: first, Span: truth.At(at(21))}}
+	}
+	released := func(s *truth.Scene) { s.Leases[29].Object.Spec.HolderIdentity = nil } // At 50s.
+	releasedByTheWoken := func(s *truth.Scene) { released(s); s.Faults = []truth.Fault{pause(first, 20, 49)} }
+	renewedAfterItsTerm := func(s *truth.Scene) { s.Leases = slices.Delete(s.Leases, 4, 14) } // At 15s.
+	failedAt := func(when float64) func(*truth.Scene) {
+		return func(s *truth.Scene) {
+			s.Runs[1].Log = append(s.Runs[1].Log, truth.Entry{At: at(when), Kind: truth.Failed})
+		}
+	}
+	ledOn := elected(1, first) + line(27, `"type": "Stopped"`)
+	again := line(15, `"type": "Elected", "state": "Held", "from": %q, "to": %[1]q`, first)
+	release := ended(50, second, "", "released the lock")
+	about := func(code, pod string) string {
+		return fmt.Sprintf(`{"items": [{"code": %q, "message": %q}]}`, code, pod)
+	}
+	leaderless := func(seconds int) string {
+		return line(40, `"type": "Elected", "state": "Held", "to": %q, "leaderlessSeconds": %d`, second, seconds)
+	}
+
+	for name, test := range map[string]struct {
+		change func(*truth.Scene)
+		answer Answer
+		worst  Verdict
+	}{
+		"an exit that was not reported":         {unreported, says("timeline", 28, ledOn), Unknowable},
+		"an exit that was":                      {asItWas, says("timeline", 28, ledOn), False},
+		"a kill in a pause is no failed probe":  {killedInAPause, says("doctor", 50, found("lost-lease", "probe-failed")), False},
+		"a release by a leader that woke":       {releasedByTheWoken, says(ofRecording, 60, release), Unknowable},
+		"a release that nothing explains":       {released, says(ofRecording, 60, release), False},
+		"a crash at the time of such a release": {releasedByTheWoken, says(ofRecording, 60, ended(50, second, "crash", "crashed")), False},
+		"a renewal after the term":              {renewedAfterItsTerm, says(watch, 60, again), True},
+		"a renewal like any other":              {asItWas, says(watch, 60, again), False},
+		"a failure since the last renewal":      {failedAt(30), says("doctor", 35, about("requests-failing", second)), True},
+		"a failure before it":                   {failedAt(30), says("doctor", 50, about("requests-failing", second)), False},
+		"the loss of another pod":               {asItWas, says("doctor", 50, about("lost-lease", second)), False},
+		"the time without a leader":             {asItWas, says(watch, 60, leaderless(21)), True},
+		"too short a time without one":          {asItWas, says(watch, 60, leaderless(5)), False},
+		"a wrong exit status":                   {asItWas, says("describe", 50, described("exited with status 7")), False},
+	} {
+		t.Run(name, func(t *testing.T) {
+			scene := crashScene(true)
+			test.change(scene)
+			checkWorst(t, Case{Truth: scene, Answers: []Answer{test.answer}}, test.worst)
+		})
+	}
+}
+
+func TestARecordingMayMissOnlyWhatItWasBlindFor(t *testing.T) {
+	for blind, worst := range map[float64]Verdict{38: NotKnown, 50: False} {
+		checkWorst(t, Case{Truth: crashScene(true), Answers: []Answer{
+			says("timeline", 55, told(40, "crash")),
+			says("timeline -f "+SnapshotFile, 56, told(40, "crash")),
+			says("timeline -f "+RecordingFile, 57, elected(1, first)),
+			says("timeline json "+RecordingFile, 58, line(blind, `"type": "Blind"`)+line(blind+4, `"type": "Sighted"`)),
+		}}, worst)
+	}
+}
+
+func checkWorst(t *testing.T, c Case, want Verdict) {
+	t.Helper()
+	statements, worst := c.Judge(), True
+	for _, statement := range statements {
+		worst = max(worst, statement.Verdict)
+	}
+	if worst != want || len(statements) == 0 {
+		t.Errorf("the worst verdict is %s, want %s: %v", worst, want, statements)
 	}
 }
 

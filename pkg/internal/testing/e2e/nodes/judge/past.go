@@ -43,13 +43,13 @@ func (f facts) causesOf(term truth.Term) []string {
 	for cause, applies := range map[string]bool{
 		"crash":        crashed,
 		"killed":       killed,
-		"probe-failed": run.Logged(truth.Sick, whole) && (told || !term.Stopped) || killed && f.pausedIn(run, whole), // Paused, it answers no probe.
-		"timeout":      f.pausedIn(run, failing),                                                                     // Its deadline passed while it stood still.
+		"probe-failed": run.Logged(truth.Sick, whole) && (told || !term.Stopped),
+		"timeout":      f.pausedIn(run, failing), // Its deadline passed while it stood still.
 		"lock-deleted": f.lockWas(failing, func(l truth.Lock) bool { return l.Missing && l.Seen.After(term.From) }),
 		"conflict":     f.lockWas(failing, func(l truth.Lock) bool { return l.Holder != "" && l.Pod != run.Pod && l.Seen.After(failing.From) }),
 		yielded:        f.lockWas(failing, func(l truth.Lock) bool { return (l.Blocked() || l.Asked) && l.Seen.After(term.From) }),
 		released:       f.releasedAfter(term),
-		lost:           !told && !crashed && !killed || killed && failing.To.Sub(failing.From) >= renewDeadline,
+		lost:           !told && !crashed && !killed || killed && failing.To.Sub(failing.From) >= renewDeadline && !f.pausedIn(run, failing),
 	} {
 		if applies {
 			causes = append(causes, cause)
@@ -79,11 +79,41 @@ func (f facts) causesOfFailures(run truth.Run, span truth.Span) (causes []string
 func (f facts) releasedAfter(term truth.Term) bool {
 	locks := f.Locks()
 	for i, lock := range locks[1:] {
-		if locks[i].Pod == term.Run.Pod && !lock.Missing && lock.Holder == "" && f.ending(term).Overlaps(truth.Span{From: lock.Written, To: lock.Seen}) {
+		if locks[i].Pod == term.Run.Pod && lock.Released() && f.ending(term).Overlaps(truth.Span{From: lock.Written, To: lock.Seen}) {
 			return true
 		}
 	}
 	return false
+}
+
+// releasedByAnother reports whether the pod's Lease was released about then, although its term
+// went on. A client-go leader that wakes from a pause may release its successor's.
+func (f facts) releasedByAnother(pod string, span truth.Span) bool {
+	woke := slices.ContainsFunc(f.Faults, func(fault truth.Fault) bool {
+		return fault.Name == truth.Pause && fault.Pod != pod && truth.At(fault.To).Widen(0, renewDeadline+slack).Overlaps(span)
+	})
+	return woke && len(f.termsEnded(pod, span)) == 0 && f.wentFrom(pod, span, func(_, next truth.Lock) bool { return next.Released() })
+}
+
+// renewedAgain reports whether the pod renewed its Lease about then, after that had expired.
+func (f facts) renewedAgain(pod string, span truth.Span) bool {
+	return f.wentFrom(pod, span, func(before, next truth.Lock) bool { return next.Pod == pod && expired(before, truth.At(next.Seen)) })
+}
+
+// wentFrom reports whether a Lease that the pod held was written about then, in a way that fits.
+func (f facts) wentFrom(pod string, span truth.Span, fits func(before, next truth.Lock) bool) bool {
+	locks := f.Locks()
+	for i, next := range locks[1:] {
+		if locks[i].Pod == pod && span.Widen(slack, slack).Overlaps(truth.Span{From: next.Written, To: next.Seen}) && fits(locks[i], next) {
+			return true
+		}
+	}
+	return false
+}
+
+// inTerm reports whether the pod believed that it led at some time of the span.
+func (f facts) inTerm(pod string, span truth.Span) bool {
+	return slices.ContainsFunc(f.Terms(), func(term truth.Term) bool { return term.Run.Pod == pod && term.Overlaps(span) })
 }
 
 // hasLog reports whether the kubelet still has the run's log then. It keeps a pod's last two.
@@ -111,9 +141,13 @@ func (f facts) nextStart(run truth.Run) time.Time {
 
 // lastRenewal returns when the term's holder began its last write that it saw succeed.
 func (f facts) lastRenewal(term truth.Term) time.Time {
-	last := term.From
+	return slices.MaxFunc([]time.Time{term.From, f.lastWrite(term.Run.Pod, term.To)}, time.Time.Compare)
+}
+
+// lastWrite returns when the pod began the last of its writes that had been stored by then, or zero.
+func (f facts) lastWrite(pod string, by time.Time) (last time.Time) {
 	for _, lock := range f.Locks() {
-		if lock.Pod == term.Run.Pod && lock.Written.After(last) && lock.Seen.Before(term.To) {
+		if lock.Pod == pod && lock.Seen.Before(by) {
 			last = lock.Written
 		}
 	}
@@ -145,9 +179,10 @@ func (f facts) cause(pod, cause string, span truth.Span) Verdict {
 	return verdictOf(slices.ContainsFunc(f.termsEnded(pod, span), func(term truth.Term) bool { return slices.Contains(f.causesOf(term), cause) }))
 }
 
-// mishaps counts the terms that had ended by then although nobody meant them to.
-func (f facts) mishaps(by time.Time) (count int) {
-	for _, term := range f.termsEnded("", truth.Until(by)) {
+// mishaps counts the terms of one pod or, for "", of any, that had ended by then although
+// nobody meant them to.
+func (f facts) mishaps(pod string, by time.Time) (count int) {
+	for _, term := range f.termsEnded(pod, truth.Until(by)) {
 		causes := f.causesOf(term)
 		has := func(cause string) bool { return slices.Contains(causes, cause) }
 		if has(lost) || has("crash") || has("killed") || has("probe-failed") {
@@ -167,7 +202,8 @@ func (f facts) began(pod string, span truth.Span) Verdict {
 		return True
 	}
 	// A former leader's write may be stored although it gets no answer, and so does not lead.
-	if !slices.Contains(f.Workers(span), pod) && slices.ContainsFunc(f.Locks(), func(l truth.Lock) bool { return l.Pod == pod && truth.At(l.Written).Overlaps(span) }) {
+	unanswered := f.someRun(pod, func(run truth.Run) bool { return run.Logged(truth.Failed, span.Widen(0, renewDeadline)) })
+	if unanswered && !slices.Contains(f.Workers(span), pod) && slices.ContainsFunc(f.Locks(), func(l truth.Lock) bool { return l.Pod == pod && truth.At(l.Written).Overlaps(span) }) {
 		return Unknowable
 	}
 	return False

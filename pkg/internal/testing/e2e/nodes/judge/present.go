@@ -82,7 +82,7 @@ func (f facts) state(state string, span truth.Span) Verdict {
 	case "Expired":
 		fits = func(lock truth.Lock) bool { return expired(lock, span) }
 	case "Released":
-		fits = func(lock truth.Lock) bool { return !lock.Missing && lock.Holder == "" }
+		fits = truth.Lock.Released
 	case "Yielding":
 		fits = func(lock truth.Lock) bool { return lock.Blocked() || lock.Asked }
 	case "Deleted":

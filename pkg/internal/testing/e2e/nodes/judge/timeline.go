@@ -13,9 +13,11 @@ import (
 
 // Change is a line of timeline -o json.
 type Change struct {
-	Time                                                           time.Time
-	Type, State, From, To, FromPod, ToPod, Cause, Message, Leaders string
-	Missed                                                         bool
+	Time                                                                      time.Time
+	Type, State, From, To, FromPod, ToPod, Cause, Message, Leaders, Condition string
+	Holders                                                                   []string
+	LeaderlessSeconds                                                         *float64
+	Missed                                                                    bool
 }
 
 func (c Change) from() string { return podName.FindString(cmp.Or(c.FromPod, c.From)) }
@@ -58,6 +60,7 @@ func (h *hearing) timeline() {
 		}
 		if i+1 < len(changes) && changes[i+1].Type == "Blind" { // Until then it waits for an answer, and says so.
 			lasts.To = lasts.From.Add(max(lasts.To.Sub(lasts.From)-blindAfter, 0))
+			h.say(NotKnown, "the time before Blind")
 		}
 		verdict := True
 		for t := lasts.From; !t.After(lasts.To); t = t.Add(time.Second) {
@@ -73,17 +76,26 @@ func (h *hearing) change(change Change) {
 	if change.Missed {
 		when = truth.Until(change.Time)
 	}
+	if seconds := change.LeaderlessSeconds; seconds != nil {
+		last := truth.At(change.Time.Add(-time.Duration(*seconds * float64(time.Second))))
+		h.say(h.led("", last.Widen(slack, slack)), "somebody led %.1fs before %s", *seconds, at)
+	}
+	for _, holder := range change.Holders {
+		pod := podName.FindString(holder)
+		h.say(verdictOf(h.inTerm(pod, when.Widen(slack, slack))), "%s was one of the leaders at %s", pod, at)
+	}
 	switch {
-	case change.Type == "Elected" && h.recorded() && change.from() == change.to() && h.began(change.to(), when) == False:
-		// A watch says so too of a holder that renews again, after a pause longer than its term.
+	case change.Type == "Elected" && h.recorded() && change.from() == change.to() && h.renewedAgain(change.to(), when):
 		h.say(h.leads(change.to(), when.Widen(slack, slack)), "%s led again at %s", change.to(), at)
 	case change.Type == "Elected":
 		h.say(h.began(change.to(), when), "%s was elected at %s", change.to(), at)
 	case change.Type != "Ended" || change.Message == "no leader":
-	case h.recorded() && h.wasFreed(when) && len(h.termsEnded(change.from(), when)) == 0:
+	case h.recorded() && strings.HasSuffix(change.Message, "released the lock") && h.releasedByAnother(change.from(), when):
 		h.say(Unknowable, "%s released the lock at %s", change.from(), at)
 	case h.command() == watchLines: // A watch tells when it saw the end.
-		h.say(h.holderEnded(change.from(), truth.Until(change.Time.Add(slack))), "%s had ended by %s", change.from(), at)
+		by := truth.Until(change.Time.Add(slack))
+		h.say(h.holderEnded(change.from(), by), "%s had ended by %s", change.from(), at)
+		h.say(h.condition(change.from(), change.Condition, by), "%s was %s by %s", change.from(), change.Condition, at)
 	default:
 		h.say(verdictOf(len(h.termsEnded(change.from(), when)) > 0), "%s stopped at %s", change.from(), at)
 		h.outcome(change.from(), change.Cause, change.Message, when)
@@ -113,25 +125,23 @@ func (h *hearing) after(change Change, span truth.Span) Verdict {
 }
 
 // wasFreed reports whether the Lease had no holder about then. The API does not show who
-// released it: a client-go leader that wakes from a pause may release its successor's.
+// released it.
 func (h *hearing) wasFreed(span truth.Span) bool {
-	return h.lockWas(span.Widen(truth.Tick, truth.Tick), func(lock truth.Lock) bool { return !lock.Missing && lock.Holder == "" })
+	return h.lockWas(span.Widen(truth.Tick, truth.Tick), truth.Lock.Released)
 }
 
-// led judges "this pod led then". Nothing shows when a holder stopped working within its
-// term. And without a recording, nothing shows a gap between two terms of one process.
+// led judges "this pod led then", or "somebody did" if pod is "". A watch learns of an exit as
+// late as the exporter does. And without one, nothing shows that a process stood still for a while.
 func (h *hearing) led(pod string, span truth.Span) Verdict {
-	workers := h.Workers(span)
-	run, found := h.RunAt(pod, span.To)
-	switch {
-	case slices.Contains(workers, pod):
-		return True
-	case h.lockWas(span, func(lock truth.Lock) bool { return holds(pod, lock, span) }):
-		return Unknowable
-	case !h.recorded() && len(workers) == 0 && found && run.Life().Overlaps(span):
+	verdict := h.leads(pod, span)
+	switch run, _ := h.RunAt(pod, span.To); {
+	case verdict != False:
+	case h.recorded() && h.leads(pod, span.Widen(exporterLag, 0)) != False:
+		return Late
+	case !h.recorded() && len(h.Workers(span)) == 0 && h.inTerm(pod, span) && run.Logged(truth.Work, truth.Span{From: span.To, To: h.To}):
 		return Unknowable
 	}
-	return False
+	return verdict
 }
 
 // ledAlone judges "no other pod led then". What can show a second leader is the
@@ -141,7 +151,9 @@ func (h *hearing) ledAlone(pod string, span truth.Span) Verdict {
 		if term.Run.Pod == pod || !term.Overlaps(span) || !term.Run.WorkedThrough(span) {
 			continue
 		}
-		if slices.Contains(h.causesOf(term), "lock-deleted") && (h.recorded() && !h.pausedIn(term.Run, term.Span) || !h.recorded() && h.hasLog(term.Run, h.To)) {
+		watched := h.recorded() && !h.pausedIn(term.Run, truth.Span{From: h.lastRenewal(term), To: term.To})
+		logged := h.command() != ofRecording && h.hasLog(term.Run, h.To)
+		if slices.Contains(h.causesOf(term), "lock-deleted") && (watched || logged) {
 			return False
 		}
 		return Unknowable
@@ -155,7 +167,7 @@ func (h *hearing) recorded() bool {
 
 // compareStories holds the three timelines against each other. The cluster and its
 // snapshot must tell the same. A recording has seen more, and must have every leader
-// that they know of, unless it was blind.
+// that they know of, except while it was blind.
 func (c Case) compareStories() []Statement {
 	answers := map[string]Answer{}
 	for _, answer := range c.Answers {
@@ -176,7 +188,7 @@ func (c Case) compareStories() []Statement {
 	if same == False && f.SteadyWorker(between) == "" {
 		same = NotKnown
 	}
-	if agrees == False && strings.Contains(answers[watchLines].Stdout, `"Blind"`) {
+	if _, seen := tell(live, blindSpells(answers[watchLines])...); agrees == False && inOrder(seen, recordedLeaders) {
 		agrees = NotKnown
 	}
 	return []Statement{
@@ -185,10 +197,27 @@ func (c Case) compareStories() []Statement {
 	}
 }
 
-// tell returns the changes of a timeline in words, and its leaders in order.
-func tell(timeline Answer) (story, leaders []string) {
+// blindSpells returns the times in which a watch could not see.
+func blindSpells(watch Answer) (spells []truth.Span) {
+	changes, _ := Changes(watch.Stdout) // That has been judged.
+	for _, c := range changes {
+		if c.Type == "Blind" {
+			spells = append(spells, truth.Span{From: c.Time.Add(-blindAfter), To: truth.Forever()})
+		} else if c.Type == "Sighted" {
+			spells[len(spells)-1].To = c.Time
+		}
+	}
+	return spells
+}
+
+// tell returns the changes of a timeline in words, and its leaders in order. It leaves out
+// the changes in some spans.
+func tell(timeline Answer, without ...truth.Span) (story, leaders []string) {
 	changes, _ := Changes(timeline.Stdout) // That has been judged.
 	for _, c := range changes {
+		if slices.ContainsFunc(without, truth.At(c.Time).Overlaps) {
+			continue
+		}
 		story = append(story, c.String())
 		if c.to() != "" {
 			leaders = append(leaders, c.to())

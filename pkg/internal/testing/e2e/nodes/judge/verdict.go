@@ -24,7 +24,7 @@ const (
 	NotKnown
 	// Unknowable is for what was not so, where the API did not show that.
 	Unknowable
-	// Late is for what the exporter says that was so at most exporterLag before.
+	// Late is for what the exporter or a watch says that was so at most exporterLag before.
 	Late
 	False
 )

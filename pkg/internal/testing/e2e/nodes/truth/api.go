@@ -1,6 +1,7 @@
 package truth
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +30,9 @@ type Lock struct {
 
 // Blocked reports whether the holder is no replica, and so a placeholder of yield.
 func (l Lock) Blocked() bool { return l.Holder != "" && l.Pod == "" }
+
+// Released reports whether the Lease exists, and has no holder.
+func (l Lock) Released() bool { return !l.Missing && l.Holder == "" }
 
 // Locks returns the versions in order. The first is the absence before the first leader.
 func (s *Scene) Locks() []Lock {
@@ -124,6 +128,18 @@ func (s *Scene) ExitTime(run Run) time.Time {
 		}
 	}
 	return last
+}
+
+// ExitedWith reports whether the kubelet ever reported such an exit status of the pod.
+func (s *Scene) ExitedWith(pod, status string) bool {
+	is := func(exit *corev1.ContainerStateTerminated) bool {
+		return exit != nil && fmt.Sprint(exit.ExitCode) == status
+	}
+	return s.PodWas(pod, Forever(), func(v PodVersion) bool {
+		return slices.ContainsFunc(Statuses(v.Object), func(c corev1.ContainerStatus) bool {
+			return is(c.State.Terminated) || is(c.LastTerminationState.Terminated)
+		})
+	})
 }
 
 // Statuses returns those of all the pod's containers.
