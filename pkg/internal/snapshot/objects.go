@@ -7,7 +7,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	coordinationv1beta1 "k8s.io/api/coordination/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -35,11 +34,11 @@ func (s *Snapshot) Objects() []Object {
 	addEach(s.Pods, add)
 	addEach(s.Nodes, add)
 	addEach(s.Workloads, add)
-	addEach(s.Candidates, add)
+	addCopies(LeaseCandidates, s.Candidates, add)
 	addEach(s.Events, add)
 	addEach(s.ProbeFailures, add)
-	addEach(s.Services, add)
-	addEach(s.Slices, add)
+	addCopies(Services, s.Services, add)
+	addCopies(EndpointSlices, s.Slices, add)
 	addEach(s.Roles, add)
 	addEach(s.Bindings, add)
 	for name, labels := range s.NamespaceLabels {
@@ -71,6 +70,19 @@ func addEach[K comparable, V reversible](items map[K]V, add func(Resource, Objec
 	for _, item := range items {
 		add(item.object())
 	}
+}
+
+func addCopies[T interface {
+	Object
+	DeepCopy() T
+}](r Resource, objects map[Key]T, add func(Resource, Object)) {
+	for _, obj := range objects {
+		add(r, obj.DeepCopy())
+	}
+}
+
+func named(key Key) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}
 }
 
 func objectMeta(key Key, created time.Time, owner WorkloadRef) metav1.ObjectMeta {
@@ -183,22 +195,9 @@ func (w *Workload) object() (Resource, Object) {
 	}
 }
 
-func (c *Candidate) object() (Resource, Object) {
-	micro := func(t time.Time) *metav1.MicroTime {
-		if t.IsZero() {
-			return nil
-		}
-		return ptr.To(metav1.NewMicroTime(t))
-	}
-	return LeaseCandidates, &coordinationv1beta1.LeaseCandidate{
-		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: c.Name},
-		Spec:       coordinationv1beta1.LeaseCandidateSpec{LeaseName: c.Lease, PingTime: micro(c.Pinged), RenewTime: micro(c.Renewed)},
-	}
-}
-
 func (e *Event) object() (Resource, Object) {
 	event := &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name},
+		ObjectMeta:     named(e.Key),
 		InvolvedObject: corev1.ObjectReference{Kind: string(e.Lock.Kind), Namespace: e.Lock.Namespace, Name: e.Lock.Name},
 		Reason:         e.Reason, Message: e.Message, Count: e.Count,
 		FirstTimestamp: metav1.NewTime(e.First), LastTimestamp: metav1.NewTime(e.Last),

@@ -67,7 +67,7 @@ func (f *ProbeFailure) About(pod *Pod) bool {
 
 func (f *ProbeFailure) object() (Resource, Object) {
 	event := &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Namespace: f.Namespace, Name: f.Name},
+		ObjectMeta:     named(f.Key),
 		InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: f.Pod.Namespace, Name: f.Pod.Name, UID: f.PodUID, FieldPath: "spec.containers{" + f.Container + "}"},
 		Reason:         reasonUnhealthy, Message: strings.ToUpper(f.Probe[:1]) + f.Probe[1:] + " probe failed", Count: f.Count,
 		FirstTimestamp: metav1.NewTime(f.First), LastTimestamp: metav1.NewTime(f.Last),

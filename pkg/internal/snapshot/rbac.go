@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -81,20 +80,19 @@ func (s *Snapshot) addBinding(key Key, role rbacv1.RoleRef, subjects []rbacv1.Su
 }
 
 func (r *Role) object() (Resource, Object) {
-	meta := metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Name}
 	if r.Namespace == "" {
-		return ClusterRoles, &rbacv1.ClusterRole{ObjectMeta: meta, Rules: r.Rules}
+		return ClusterRoles, &rbacv1.ClusterRole{ObjectMeta: named(r.Key), Rules: r.Rules}
 	}
-	return Roles, &rbacv1.Role{ObjectMeta: meta, Rules: r.Rules}
+	return Roles, &rbacv1.Role{ObjectMeta: named(r.Key), Rules: r.Rules}
 }
 
 func (b *Binding) object() (Resource, Object) {
-	meta, role := metav1.ObjectMeta{Namespace: b.Namespace, Name: b.Name}, rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: b.Role.Name}
+	role := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: b.Role.Name}
 	if b.Role.Namespace == "" {
 		role.Kind = "ClusterRole"
 	}
 	if b.Namespace == "" {
-		return ClusterRoleBindings, &rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: role, Subjects: b.Subjects}
+		return ClusterRoleBindings, &rbacv1.ClusterRoleBinding{ObjectMeta: named(b.Key), RoleRef: role, Subjects: b.Subjects}
 	}
-	return RoleBindings, &rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: role, Subjects: b.Subjects}
+	return RoleBindings, &rbacv1.RoleBinding{ObjectMeta: named(b.Key), RoleRef: role, Subjects: b.Subjects}
 }

@@ -43,11 +43,12 @@ func KeyOf(obj metav1.Object) Key {
 type Snapshot struct {
 	Evidence
 
-	Locks      map[LockKey]Reading
-	Pods       map[Key]*Pod
-	Nodes      map[string]*Node
-	Workloads  map[WorkloadRef]*Workload
-	Candidates map[Key]*Candidate
+	Locks     map[LockKey]Reading
+	Pods      map[Key]*Pod
+	Nodes     map[string]*Node
+	Workloads map[WorkloadRef]*Workload
+	// Candidates have only the name of their Lease, and their times.
+	Candidates map[Key]*coordinationv1beta1.LeaseCandidate
 	Events     map[Key]*Event
 
 	// ServerVersion is the API server's, if it was asked for.
@@ -61,10 +62,11 @@ type Snapshot struct {
 
 	NamespaceLabels map[string]labels.Set
 	Webhooks        map[WebhookConfig][]*Webhook
-	Services        map[Key]*Service
-	Slices          map[Key]*Slice
-	Roles           map[Key]*Role
-	Bindings        map[Key]*Binding
+	Services        map[Key]*corev1.Service
+	// Slices have only the addresses that are ready. An Endpoints object is kept as one too.
+	Slices   map[Key]*discoveryv1.EndpointSlice
+	Roles    map[Key]*Role
+	Bindings map[Key]*Binding
 	// Allowed has the API server's answers to SubjectAccessReviews.
 	Allowed map[Access]bool
 	// EmptyConfigMaps has the ConfigMaps without record, data or owner, and when each was
@@ -81,15 +83,15 @@ func New() *Snapshot {
 		Pods:       map[Key]*Pod{},
 		Nodes:      map[string]*Node{},
 		Workloads:  map[WorkloadRef]*Workload{},
-		Candidates: map[Key]*Candidate{},
+		Candidates: map[Key]*coordinationv1beta1.LeaseCandidate{},
 		Events:     map[Key]*Event{},
 		templates:  map[WorkloadRef]*Template{},
 
 		ProbeFailures:   map[Key]*ProbeFailure{},
 		NamespaceLabels: map[string]labels.Set{},
 		Webhooks:        map[WebhookConfig][]*Webhook{},
-		Services:        map[Key]*Service{},
-		Slices:          map[Key]*Slice{},
+		Services:        map[Key]*corev1.Service{},
+		Slices:          map[Key]*discoveryv1.EndpointSlice{},
 		Roles:           map[Key]*Role{},
 		Bindings:        map[Key]*Binding{},
 		Allowed:         map[Access]bool{},
@@ -121,7 +123,8 @@ func (s *Snapshot) Add(obj Object, from Origin) {
 	case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *appsv1.DaemonSet:
 		s.addWorkload(o, from.Brief)
 	case *coordinationv1beta1.LeaseCandidate: // Older versions decode into this type too.
-		s.addCandidate(o)
+		spec := coordinationv1beta1.LeaseCandidateSpec{LeaseName: o.Spec.LeaseName, PingTime: o.Spec.PingTime, RenewTime: o.Spec.RenewTime}
+		s.Candidates[KeyOf(o)] = &coordinationv1beta1.LeaseCandidate{ObjectMeta: named(KeyOf(o)), Spec: spec}
 	case *corev1.Namespace:
 		s.NamespaceLabels[o.Name] = o.Labels
 	case *corev1.Event:
@@ -144,7 +147,7 @@ func (s *Snapshot) addSurroundings(obj Object) {
 			s.EmptyConfigMaps[KeyOf(o)] = o.CreationTimestamp.UTC()
 		}
 	case *corev1.Service:
-		s.Services[KeyOf(o)] = &Service{Key: KeyOf(o), Selector: o.Spec.Selector, External: o.Spec.Type == corev1.ServiceTypeExternalName}
+		s.addService(o)
 	case *corev1.Endpoints: //nolint:staticcheck // Dumps of older clusters have no EndpointSlices.
 		s.addEndpoints(o)
 	case *discoveryv1.EndpointSlice:

@@ -3,6 +3,8 @@ package diagnose
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -13,28 +15,27 @@ import (
 func (p *pass) backendTrouble(hook *snapshot.Webhook) (trouble string, known bool) {
 	snap, key := p.Snapshot, hook.Service
 	service := snap.Services[key]
-	if key.Name == "" || service != nil && service.External {
+	if key.Name == "" || service != nil && service.Spec.Type == corev1.ServiceTypeExternalName {
 		return "", false
 	}
 	// Files that have the Service or its addresses were taken of its namespace too.
 	podsRead := snap.Covers(snapshot.Pods, key.Namespace) || snap.Dumped(snapshot.Pods)
-	var backends []snapshot.Backend
+	var backends []discoveryv1.Endpoint
 	listed := false
 	for _, slice := range snap.Slices {
-		if slice.Namespace == key.Namespace && slice.Service == key.Name {
-			listed, backends = true, append(backends, slice.Backends...)
+		if slice.Namespace == key.Namespace && slice.Labels[discoveryv1.LabelServiceName] == key.Name {
+			listed, backends = true, append(backends, slice.Endpoints...)
 		}
 	}
-	backends = slices.DeleteFunc(backends, func(b snapshot.Backend) bool { return !b.Ready })
-	selects := service != nil && len(service.Selector) > 0 && podsRead
+	selects := service != nil && len(service.Spec.Selector) > 0 && podsRead
 	name := "service " + key.String()
 	switch {
 	case listed && len(backends) == 0:
 		return name + " has no ready address", true
-	case selects && !p.anyServes(key.Namespace, service.Selector):
+	case selects && !p.anyServes(key.Namespace, service.Spec.Selector):
 		return name + " selects no ready pod", true
-	case listed && podsRead && !slices.ContainsFunc(backends, func(b snapshot.Backend) bool {
-		return b.Pod == "" || p.serves(snap.Pods[snapshot.Key{Namespace: key.Namespace, Name: b.Pod}])
+	case listed && podsRead && !slices.ContainsFunc(backends, func(b discoveryv1.Endpoint) bool {
+		return b.TargetRef == nil || p.serves(snap.Pods[snapshot.Key{Namespace: key.Namespace, Name: b.TargetRef.Name}])
 	}):
 		return name + " still lists addresses, but their pods are gone or not ready", true
 	case service == nil && !listed && snap.Has(snapshot.ByName(snapshot.Services, key)):

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -48,11 +51,12 @@ func waiting(pod *snapshot.Pod) bool {
 
 func (d *PodIndex) candidates(l *Lock) (standbys []Holder, found bool) {
 	for _, c := range d.snap.Candidates {
-		if l.Kind != lock.Lease || c.Namespace != l.Object.GetNamespace() || c.Lease != l.Object.GetName() {
+		if l.Kind != lock.Lease || c.Namespace != l.Object.GetNamespace() || c.Spec.LeaseName != l.Object.GetName() {
 			continue
 		}
 		found = true
-		silent := c.Pinged.After(c.Renewed) && l.Now.Sub(c.Pinged) > pingGrace || l.Now.Sub(c.Renewed) > candidateLife
+		pinged, renewed := ptr.Deref(c.Spec.PingTime, metav1.MicroTime{}).Time, ptr.Deref(c.Spec.RenewTime, metav1.MicroTime{}).Time
+		silent := pinged.After(renewed) && l.Now.Sub(pinged) > pingGrace || l.Now.Sub(renewed) > candidateLife
 		if c.Name != l.Holder && !silent {
 			standbys = append(standbys, d.ResolveOther(l.Lock, c.Name))
 		}

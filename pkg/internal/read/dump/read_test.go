@@ -563,7 +563,7 @@ note: cart-0 became leader
 eventTime: null
 deprecatedLastTimestamp: "2026-03-10T12:00:00Z"
 `).Snapshot
-	if c := snap.Candidates[snapshot.Key{Namespace: "shop", Name: "c"}]; c == nil || c.Lease != "cart" || !c.Renewed.Equal(noon()) {
+	if c := snap.Candidates[snapshot.Key{Namespace: "shop", Name: "c"}]; c == nil || c.Spec.LeaseName != "cart" || !c.Spec.RenewTime.Time.Equal(noon()) {
 		t.Errorf("candidate is %+v", c)
 	}
 	if e := snap.Events[snapshot.Key{Namespace: "shop", Name: "e"}]; e == nil || e.Lock.Name != "cart" || e.Elected() != "cart-0" || !e.Last.Equal(noon()) {
