@@ -13,19 +13,8 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
-// diagnosis is that of one member of a fleet.
-type diagnosis struct {
-	*member
-	answer *election.Answer
-	result diagnose.Result
-}
-
-func (d diagnosis) report() report.List[report.Finding] {
-	return report.NewDiagnosis(d.name, d.answer, d.result)
-}
-
 func (o *doctorOptions) run(ctx context.Context) error {
-	diagnoses, err := readEach(ctx, o.fleet, func(m *member) (diagnosis, error) { return o.diagnose(ctx, m) })
+	diagnoses, err := readEach(ctx, o.fleet, func(m *member) (diagnose.Result, error) { return o.diagnose(ctx, m) })
 	if err == nil {
 		err = o.print(diagnoses)
 	}
@@ -33,7 +22,7 @@ func (o *doctorOptions) run(ctx context.Context) error {
 		return err
 	}
 
-	return o.status(slices.ContainsFunc(diagnoses, func(d diagnosis) bool { return d.result.Worst() >= o.failOn }))
+	return o.status(slices.ContainsFunc(diagnoses, func(d diagnose.Result) bool { return d.Worst() >= o.failOn }))
 }
 
 // status takes whether a finding is as bad as failOn.
@@ -48,15 +37,15 @@ func (o *doctorOptions) status(found bool) error {
 	return statusError(exitFindings)
 }
 
-func (o *doctorOptions) diagnose(ctx context.Context, m *member) (diagnosis, error) {
+func (o *doctorOptions) diagnose(ctx context.Context, m *member) (diagnose.Result, error) {
 	answer, err := o.ask(ctx, m) // Its gaps are part of the diagnosis.
 	if err != nil {
-		return diagnosis{}, err
+		return diagnose.Result{}, err
 	}
 	stalled := answer.Snapshot.Stall != nil && len(answer.Elections) == 0
 	if m.client != nil && m.question.Namespace != "" && len(answer.Elections) == 0 && !stalled {
 		if err := collect.CheckNamespace(ctx, m.client, m.question.Namespace); err != nil {
-			return diagnosis{}, err
+			return diagnose.Result{}, err
 		}
 	}
 	render.Clock(m.env.ErrOut, m.env.palette(m.env.ErrOut), answer.Snapshot.Clock, answer.Snapshot.Now)
@@ -67,16 +56,16 @@ func (o *doctorOptions) diagnose(ctx context.Context, m *member) (diagnosis, err
 		// Everything is read again, since pods come and go as leaders change.
 		switch later, err := o.ask(ctx, m); {
 		case ctx.Err() != nil:
-			return diagnosis{}, context.Cause(ctx)
+			return diagnose.Result{}, context.Cause(ctx)
 		case err != nil:
 			m.env.warn("cannot read the cluster again, so the findings are from before watching: %v", err)
 		default:
-			options.Earlier, answer = answer, later
-			result = diagnose.Run(answer, options)
+			options.Earlier = answer
+			result = diagnose.Run(later, options)
 		}
 	}
-	m.missing = result.Missing
-	return diagnosis{m, answer, result}, nil
+	result.Context, m.missing = m.name, result.Missing
+	return result, nil
 }
 
 // ask takes a stalled API server for a finding, unless that finding is ignored.
@@ -106,26 +95,25 @@ func (o *doctorOptions) watch(ctx context.Context, m *member, result diagnose.Re
 	return true
 }
 
-func (o *doctorOptions) print(diagnoses []diagnosis) error {
-	empty := func(d diagnosis) bool { return d.result.Elections+len(d.result.Findings) == 0 }
-	if first := diagnoses[0]; o.output.structured() && (o.several || !empty(first) || len(first.result.Missing) == 0) {
-		return printList(o.env.Out, o.output, mergeLists(o.fleet, diagnoses, diagnosis.report))
+func (o *doctorOptions) print(diagnoses []diagnose.Result) error {
+	empty := func(d diagnose.Result) bool { return d.Elections+len(d.Findings) == 0 }
+	if first := diagnoses[0]; o.output.structured() && (o.several || !empty(first) || len(first.Missing) == 0) {
+		return printList(o.env.Out, o.output, mergeLists(o.fleet, diagnoses, report.NewDiagnosis))
 	}
-
 	wide, palette := o.output.format == "wide", o.env.palette(o.env.Out)
-	var shown []render.ContextDiagnosis
-	for _, d := range diagnoses {
-		switch {
-		case d.answer == nil:
+	var shown []diagnose.Result
+	for i, d := range diagnoses {
+		switch m := o.members[i]; {
+		case m.err != nil:
 		case empty(d):
-			if len(d.result.Missing) == 0 {
-				d.sayEmpty()
+			if len(d.Missing) == 0 {
+				m.sayEmpty()
 			}
-			render.Unchecked(d.env.ErrOut, d.env.palette(d.env.ErrOut), d.result.Unchecked, wide)
+			render.Unchecked(m.env.ErrOut, m.env.palette(m.env.ErrOut), d.Unchecked, wide)
 		case o.several:
-			shown = append(shown, render.ContextDiagnosis{Context: d.name, Result: d.result})
+			shown = append(shown, d)
 		default:
-			return render.Diagnosis(o.env.Out, palette, d.result, wide)
+			return render.Diagnosis(o.env.Out, palette, d, wide)
 		}
 	}
 	return render.Diagnoses(o.env.Out, palette, shown, wide)

@@ -46,9 +46,6 @@ func (r Row) compare(other Row) int {
 
 // Result is the audit of one cluster, or of some files.
 type Result struct {
-	// Context is empty unless several were read.
-	Context string
-	Answer  *election.Answer
 	diagnose.Result
 	// Rows has the worst first.
 	Rows []Row
@@ -58,7 +55,7 @@ type Result struct {
 func Run(answer *election.Answer, seen failover.Seen, options diagnose.Options, maxGap time.Duration) Result {
 	forecasts := failover.Forecasts(answer, options.Question, seen)
 	options.Audit = &diagnose.Audit{Forecasts: forecasts, MaxGap: maxGap}
-	r := Result{Answer: answer, Result: diagnose.Run(answer, options)}
+	r := Result{Result: diagnose.Run(answer, options)}
 	r.Rows = rows(forecasts, r.Findings)
 	for _, row := range r.Rows {
 		if row.Election == nil && row.Worst() == diagnose.Error { // It would never lead, and so never fail over.

@@ -42,6 +42,9 @@ func (o Options) ignores(code Code) bool { return slices.Contains(o.Ignore, code
 
 // Result is a diagnosis.
 type Result struct {
+	// Answer is the one that was checked. Context is for the caller to set, if it has read several.
+	Answer  *election.Answer
+	Context string
 	// Findings has the worst first.
 	Findings []Finding
 	// Ignored counts the findings that Options.Ignore left out.
@@ -81,7 +84,7 @@ func (r Result) WatchTime() time.Duration {
 // its question covers.
 func Run(answer *election.Answer, options Options) Result {
 	shared := newPass(answer, options)
-	result := Result{Elections: len(answer.Elections) + len(shared.logged), Undecided: shared.undecided()}
+	result := Result{Answer: answer, Elections: len(answer.Elections) + len(shared.logged), Undecided: shared.undecided()}
 	var findings []Finding
 	for _, rule := range Rules() {
 		p, check := *shared, rule.check

@@ -13,6 +13,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/failover"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 // AuditTable says how to write an audit.
@@ -23,10 +24,8 @@ type AuditTable struct {
 
 // Write writes the table, the remedy of each problem, and what was not checked.
 func (t AuditTable) Write(w io.Writer, palette Palette, results []audit.Result) error {
-	out, rows, diagnoses := bufio.NewWriter(w), audit.Merge(results), make([]ContextDiagnosis, len(results))
-	for i, r := range results {
-		diagnoses[i] = ContextDiagnosis{r.Context, r.Result}
-	}
+	out, rows := bufio.NewWriter(w), audit.Merge(results)
+	diagnoses := report.Each(results, func(r audit.Result) diagnose.Result { return r.Result })
 	if len(rows) > 0 {
 		_ = t.table(out, palette, rows, len(results)) // Flush reports any error.
 		if t.NoHeaders {
@@ -134,7 +133,7 @@ func auditLegend(w io.Writer, palette Palette, rows []audit.Shared) {
 }
 
 // remedies writes the first finding that has each remedy, and counts the others.
-func (t AuditTable) remedies(out *bufio.Writer, palette Palette, diagnoses []ContextDiagnosis) {
+func (t AuditTable) remedies(out *bufio.Writer, palette Palette, diagnoses []diagnose.Result) {
 	findings := worstFirst(diagnoses)
 	groups := groupBy(findings, func(f contextFinding) string { return fmt.Sprintln(f.Code, f.Severity, f.Advice) })
 	if t.Wide {

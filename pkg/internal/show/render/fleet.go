@@ -11,23 +11,17 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
 )
 
-// ContextDiagnosis is the diagnosis of one of several clusters.
-type ContextDiagnosis struct {
-	Context string
-	diagnose.Result
-}
-
-func contextOf(d ContextDiagnosis) string { return d.Context }
+func contextOf(d diagnose.Result) string { return d.Context }
 
 // Diagnoses writes each finding once, however many clusters have it, and one line for the
 // clusters that have none. With wide, each cluster gets all that Diagnosis writes.
-func Diagnoses(w io.Writer, palette Palette, diagnoses []ContextDiagnosis, wide bool) error {
+func Diagnoses(w io.Writer, palette Palette, diagnoses []diagnose.Result, wide bool) error {
 	out := bufio.NewWriter(w)
-	diagnoses = slices.SortedStableFunc(slices.Values(diagnoses), func(a, b ContextDiagnosis) int { return cmp.Compare(b.Worst(), a.Worst()) })
+	diagnoses = slices.SortedStableFunc(slices.Values(diagnoses), func(a, b diagnose.Result) int { return cmp.Compare(b.Worst(), a.Worst()) })
 	if wide {
 		for _, d := range diagnoses {
 			fmt.Fprintln(out, palette.Paint(Strong, "CONTEXT "+d.Context))
-			_ = Diagnosis(out, palette, d.Result, true) // Flush reports any error.
+			_ = Diagnosis(out, palette, d, true) // Flush reports any error.
 			fmt.Fprintln(out)
 		}
 		return out.Flush()
@@ -49,7 +43,7 @@ func Diagnoses(w io.Writer, palette Palette, diagnoses []ContextDiagnosis, wide 
 	return out.Flush()
 }
 
-func uncheckedByContext(out io.Writer, palette Palette, diagnoses []ContextDiagnosis) {
+func uncheckedByContext(out io.Writer, palette Palette, diagnoses []diagnose.Result) {
 	for _, like := range groupBy(diagnoses, uncheckedIn) {
 		if text := uncheckedIn(like[0]); text != "" {
 			palette.Wrap(out, "", fmt.Sprintf("In %s: %s", strings.Join(textsOf(like, contextOf), ", "), text))
@@ -57,14 +51,14 @@ func uncheckedByContext(out io.Writer, palette Palette, diagnoses []ContextDiagn
 	}
 }
 
-func uncheckedIn(d ContextDiagnosis) string {
+func uncheckedIn(d diagnose.Result) string {
 	var text strings.Builder
 	Unchecked(&text, Palette{}, d.Unchecked, false)
 	return strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", " ")
 }
 
 // verdictOn returns a format for a count of contexts, or "" if r has findings.
-func verdictOn(r ContextDiagnosis) string {
+func verdictOn(r diagnose.Result) string {
 	switch {
 	case len(r.Findings) > 0:
 		return ""
@@ -84,7 +78,7 @@ type contextFinding struct {
 	*diagnose.Finding
 }
 
-func worstFirst(diagnoses []ContextDiagnosis) (all []contextFinding) {
+func worstFirst(diagnoses []diagnose.Result) (all []contextFinding) {
 	for _, d := range diagnoses {
 		for i := range d.Findings {
 			all = append(all, contextFinding{d.Context, &d.Findings[i]})
@@ -94,7 +88,7 @@ func worstFirst(diagnoses []ContextDiagnosis) (all []contextFinding) {
 	return all
 }
 
-func sharedFindings(out *bufio.Writer, palette Palette, diagnoses []ContextDiagnosis) {
+func sharedFindings(out *bufio.Writer, palette Palette, diagnoses []diagnose.Result) {
 	// The count tells several findings of one kind in one cluster apart.
 	count := map[string]int{}
 	kindOf := func(f contextFinding) string {

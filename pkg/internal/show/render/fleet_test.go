@@ -16,9 +16,9 @@ func TestAFleetSaysEachThingOnce(t *testing.T) {
 			Message: "Seen in " + context + ".", Advice: "Look:", Commands: []string{"kubectl get pods --context " + context},
 		}
 	}
-	var fleet []ContextDiagnosis
+	var fleet []diagnose.Result
 	for i := range 6 {
-		d := ContextDiagnosis{Context: fmt.Sprint("c", i), Result: diagnose.Result{Elections: 3}}
+		d := diagnose.Result{Context: fmt.Sprint("c", i), Elections: 3}
 		if i == 3 {
 			d.Findings = append(d.Findings, finding("no-leader", diagnose.Error, d.Context))
 		}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
@@ -39,12 +38,11 @@ func newFinding(f diagnose.Finding) Finding {
 }
 
 // NewDiagnosis returns the list that doctor prints.
-// context is empty unless several were read.
-func NewDiagnosis(context string, answer *election.Answer, result diagnose.Result) List[Finding] {
-	list := NewList(answer, Each(result.Findings, newFinding))
+func NewDiagnosis(result diagnose.Result) List[Finding] {
+	list := NewList(result.Answer, Each(result.Findings, newFinding))
 	list.NotChecked = NewUnchecked(result.Unchecked)
 	for i := range list.Items {
-		list.Items[i].Context = context
+		list.Items[i].Context = result.Context
 	}
 	return list
 }
