@@ -38,7 +38,7 @@ func (p *pass) reportFailing(key snapshot.Key, e *election.Election) {
 		return
 	}
 	r := slices.MaxFunc(runs, func(a, b *electorlog.Run) int { return a.Failures - b.Failures })
-	f := Finding{Subject: Subject{Key: key}, Message: fmt.Sprintf("%s cannot take or renew the lock: its log ends in failed requests.", replicaName(r))}
+	f := Finding{Subject: Subject{Key: key}, Message: fmt.Sprintf("%s could not take or renew the lock: its log ends in failed requests.", replicaName(r))}
 	if r.Cause == electorlog.Conflict {
 		f.Message = replicaName(r) + " keeps finding that somebody else has just written the lock."
 	} else if !r.FailedOften() {
