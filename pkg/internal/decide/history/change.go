@@ -66,8 +66,8 @@ type Change struct {
 	// HolderPods has the pod of each of those, or "" where it is not known.
 	HolderPods []string `json:"holderPods,omitempty"`
 	// LeaderlessSeconds is the time since the last sign of a leader. It is exact
-	// after a release; otherwise that sign is a renewal, after which the leader may
-	// have worked on, and it is an upper bound.
+	// after a release by a leader that was still renewing. Otherwise that sign is a renewal,
+	// after which the leader may have worked on, and it is an upper bound.
 	LeaderlessSeconds *float64 `json:"leaderlessSeconds,omitempty"`
 	// LeaseSeconds is the lease duration of To.
 	LeaseSeconds float64 `json:"leaseSeconds,omitempty"`

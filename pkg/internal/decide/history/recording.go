@@ -220,6 +220,9 @@ func (r *replay) stop(i int, c Change, at, lastLed time.Time, missed bool) {
 	case (c.Type == Ended || c.Cause != "") && c.From == f.who.Identity:
 		f.end = &End{At: at, Cause: c.Cause, Sources: []Source{FromRecording}}
 	case c.Leaders != "", slices.Contains(c.Holders, f.who.Identity), c.To == f.who.Identity && c.Type != Elected:
+	case state == election.Released && !missed && !lastLed.IsZero() && at.Sub(lastLed) > time.Second:
+		lapse(lastLed)
+		f.over = snapshot.Earliest(f.over, at)
 	case state == election.Released && !missed:
 		f.renewed, f.end = true, &End{At: snapshot.Earliest(at, f.to), Released: true, Sources: []Source{FromRecording}}
 	case !lastLed.IsZero() && state != election.Released:

@@ -114,6 +114,7 @@ func TestRecordedLanes(t *testing.T) {
 	for _, test := range []struct{ name, files, spans, figures string }{
 		{"quiet", "0 Observed to=a; 5 Renewed to=a; 60 Stopped", "a:60", "0 handovers"},
 		{"a release gives an exact gap", "0 Observed to=a; 10 Released gap=0; 12 Elected to=b gap=2; 20 Stopped", "a:10 _:2 b:8", "1 handovers, gap 2-2"},
+		{"a release long after the last renewal", "0 Observed to=a lease=15; 20 Released gap=10; 22 Elected to=b gap=12; 30 Stopped", "a:10 ?:10 _:2 b:8", "1 handovers, gap 2-12"},
 		{"an expiry", "0 Observed to=a; 25 Expired gap=15; 27 Elected to=b gap=17; 30 Stopped", "a:10 ?:15 _:2 b:3", "1 handovers, gap 2-17"},
 		{"a takeover before the expiry was seen", "0 Observed to=a; 25 Elected to=b gap=15; 30 Stopped", "a:10 ?:15 b:5", "1 handovers, gap 0-15"},
 		{

@@ -36,7 +36,8 @@ type track struct {
 	// released is set if that sign was a release, which ends a term for certain.
 	released bool
 
-	// period is the longer of the last two times between renewals, and lastPeriod the later.
+	// period is the shorter of the last two times between renewals, as one may have had a pause
+	// in it. lastPeriod is the later.
 	period, lastPeriod time.Duration
 	// renewsEvery is how often the holder renews, or what is usual until that is seen.
 	renewsEvery time.Duration
@@ -54,7 +55,7 @@ func (t *track) noteRenewal(l *election.Lock) {
 	}
 	was := t.current.Primary()
 	if gap := l.RenewTime.Sub(was.RenewTime); was.Holder == l.Holder && gap > 0 && !was.RenewTime.Equal(was.AcquireTime) {
-		t.period, t.lastPeriod = max(gap, t.lastPeriod), gap
+		t.period, t.lastPeriod = min(gap, t.lastPeriod), gap
 	}
 }
 
@@ -74,11 +75,12 @@ func (t *track) advance(e *election.Election, how arrival, renewals bool, now ti
 	if e.Leader() == nil && (how != seen || was == nil) {
 		t.noteLeader(e)
 	}
-	if e.State == election.Released && (was == nil || was.State != election.Released) {
+	switch {
+	case e.State != election.Released, was != nil && was.State == election.Released:
+	case how != seen || was == nil:
 		t.lastLed, t.released = e.Primary().Renewed, true
-		if how == seen {
-			t.lastLed = now
-		}
+	case was.Leader() != nil && !was.Primary().OverdueAt(now): // A leader may give up long before it can release.
+		t.lastLed, t.released = now, true
 	}
 
 	var changes []history.Change
