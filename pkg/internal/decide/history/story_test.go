@@ -154,7 +154,7 @@ func TestStories(t *testing.T) {
 		{
 			"a yield's Event names both leaders",
 			[]clue{yielded("a_1", "b_1", 10, 30), yielded("b_1", "c_1", 75, 95), record{"c_1", old, 93, 199, 200, 9}.clue},
-			"a:0 ?:20 b:45 ?:18 c:107", "a stepped down for kubectl leader yield; b stepped down for kubectl leader yield",
+			"a:0 ?:20 b:45 ?:18 c:107", "a was replaced by kubectl leader yield; b was replaced by kubectl leader yield",
 		},
 		{
 			"a yield explains neither another pod's crash nor a later loss",

@@ -68,6 +68,8 @@ type End struct {
 	// lastLine is set if the process went on logging after a loss. It may have worked until then, as
 	// client-go stops the work only after it has tried to release the lock.
 	lastLine time.Time
+	// assumed is set if only a yield tells of this end. That does not stop a leader that is paused.
+	assumed bool
 	// paused is set if the elector says that it could not run before the loss.
 	paused bool
 }
@@ -99,6 +101,8 @@ func (t *Term) Action() string {
 		return "stopped renewing"
 	case end == nil:
 		return "no end is known"
+	case end.Yielded && end.assumed:
+		return "was replaced by kubectl leader yield"
 	case end.Yielded:
 		return "stepped down for kubectl leader yield"
 	case end.Lost:

@@ -305,7 +305,7 @@ func (s *sweep) yield(f *fact) {
 	case t.End != nil && f.from.Sub(t.End.At) <= slack:
 		t.yielded(f)
 	case t.End == nil && f.sure:
-		t.End, t.Current = &End{At: f.from, Yielded: true, Sources: []Source{f.source}}, false
+		t.End, t.Current = &End{At: f.from, Yielded: true, assumed: true, Sources: []Source{f.source}}, false
 		t.Last = snapshot.Latest(t.First, f.from)
 		t.bound(f.to)
 	}
