@@ -115,13 +115,16 @@ func (h *hearing) outcome(pod, cause, text string, when truth.Span) {
 			h.say(h.cause(pod, action.cause, when), "%s: %s", pod, action.words)
 		}
 	}
+	if strings.Contains(text, "was replaced") {
+		h.say(verdictOf(slices.ContainsFunc(h.termsEnded(pod, when), h.metAYield)), "%s was replaced by a yield", pod)
+	}
 	if status := exitStatus.FindStringSubmatch(text); status != nil {
 		h.say(verdictOf(h.ExitedWith(pod, status[1])), "%s exited with status %s", pod, status[1])
 	}
 	switch {
 	case cause != "":
 		h.say(h.cause(pod, cause, when), "%s stopped because of %s", pod, cause)
-	case !strings.Contains(text, "stepped down") && !strings.Contains(text, "released"):
+	case !strings.Contains(text, "yield") && !strings.Contains(text, "released"):
 		h.say(NotKnown, "why %s stopped", pod)
 	}
 }

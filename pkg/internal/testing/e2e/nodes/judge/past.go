@@ -28,7 +28,7 @@ func (f facts) causesOf(term truth.Term) []string {
 		return nil
 	}
 	run, whole := term.Run, term.Widen(0, truth.Tick)
-	told := run.Logged(truth.Sigterm, whole)
+	told := run.Logged(truth.Sigterm, term.Span)
 	crashed := run.Logged(truth.Crash, whole)
 	killed := !term.Stopped && slices.ContainsFunc(f.Faults, func(fault truth.Fault) bool {
 		return fault.Name == truth.Sigkill && fault.Pod == run.Pod && fault.Overlaps(truth.Span{From: term.From, To: f.nextStart(run)})
@@ -47,7 +47,7 @@ func (f facts) causesOf(term truth.Term) []string {
 		"timeout":      f.pausedIn(run, failing), // Its deadline passed while it stood still.
 		"lock-deleted": f.lockWas(failing, func(l truth.Lock) bool { return l.Missing && l.Seen.After(term.From) }),
 		"conflict":     f.lockWas(failing, func(l truth.Lock) bool { return l.Holder != "" && l.Pod != run.Pod && l.Seen.After(failing.From) }),
-		yielded:        f.lockWas(failing, func(l truth.Lock) bool { return (l.Blocked() || l.Asked) && l.Seen.After(term.From) }),
+		yielded:        f.metAYield(term),
 		released:       f.releasedAfter(term),
 		lost:           !told && !crashed && !killed || killed && failing.To.Sub(failing.From) >= renewDeadline && !f.pausedIn(run, failing),
 	} {
@@ -57,6 +57,12 @@ func (f facts) causesOf(term truth.Term) []string {
 	}
 	slices.Sort(causes)
 	return slices.Compact(causes)
+}
+
+// metAYield reports whether a yield had written the Lease between the term's last renewal and its end.
+func (f facts) metAYield(term truth.Term) bool {
+	span := truth.Span{From: f.lastRenewal(term), To: term.To.Add(truth.Tick)}
+	return f.lockWas(span, func(l truth.Lock) bool { return (l.Blocked() || l.Asked) && l.Seen.After(term.From) })
 }
 
 // causesOfFailures returns why the run's requests for the lock failed in the span.

@@ -13,7 +13,7 @@ import (
 
 // Change is a line of timeline -o json.
 type Change struct {
-	Time                                                                      time.Time
+	Time, LastRenewal                                                         time.Time
 	Type, State, From, To, FromPod, ToPod, Cause, Message, Leaders, Condition string
 	Holders                                                                   []string
 	LeaderlessSeconds                                                         *float64
@@ -40,8 +40,9 @@ func Changes(output string) ([]Change, error) {
 	return changes, nil
 }
 
-// blindAfter is how long a watch waits for the API server before it reports Blind.
-const blindAfter = 5 * time.Second
+// blindSince returns the time from which a Blind says that nothing is known. Before it reports
+// that, a watch waits 5 s for the API server, and says that it does.
+func (c Change) blindSince() time.Time { return cmp.Or(c.LastRenewal, c.Time.Add(-5*time.Second)) }
 
 func (h *hearing) timeline() {
 	changes, err := Changes(h.Stdout)
@@ -58,8 +59,8 @@ func (h *hearing) timeline() {
 		if i+1 < len(changes) {
 			lasts.To = changes[i+1].Time
 		}
-		if i+1 < len(changes) && changes[i+1].Type == "Blind" { // Until then it waits for an answer, and says so.
-			lasts.To = lasts.From.Add(max(lasts.To.Sub(lasts.From)-blindAfter, 0))
+		if i+1 < len(changes) && changes[i+1].Type == "Blind" {
+			lasts.To = lasts.From.Add(max(changes[i+1].blindSince().Sub(lasts.From), 0))
 			h.say(NotKnown, "the time before Blind")
 		}
 		verdict := True
@@ -185,7 +186,10 @@ func (c Case) compareStories() []Statement {
 	between := truth.Span{From: live.From, To: saved.From}
 	f := facts{c.Truth}
 	same, agrees := verdictOf(slices.Equal(story, savedStory)), verdictOf(inOrder(leaders, recordedLeaders))
-	if same == False && f.SteadyWorker(between) == "" {
+	exited := f.someRun("", func(run truth.Run) bool {
+		return f.ShownEnded(run, saved.From.Add(slack)) && !f.ShownEnded(run, live.From)
+	})
+	if same == False && (f.SteadyWorker(between) == "" || exited) {
 		same = NotKnown
 	}
 	if _, seen := tell(live, blindSpells(answers[watchLines])...); agrees == False && inOrder(seen, recordedLeaders) {
@@ -202,7 +206,7 @@ func blindSpells(watch Answer) (spells []truth.Span) {
 	changes, _ := Changes(watch.Stdout) // That has been judged.
 	for _, c := range changes {
 		if c.Type == "Blind" {
-			spells = append(spells, truth.Span{From: c.Time.Add(-blindAfter), To: truth.Forever()})
+			spells = append(spells, truth.Span{From: c.blindSince(), To: truth.Forever()})
 		} else if c.Type == "Sighted" {
 			spells[len(spells)-1].To = c.Time
 		}
