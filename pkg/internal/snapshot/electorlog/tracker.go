@@ -3,7 +3,6 @@ package electorlog
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
@@ -70,7 +69,7 @@ func (r *tracker) isFollowedBy(s statement, at time.Time) bool {
 		// Before it tries again, client-go says so. Until then it may fail to release the lock.
 		releasing := r.Lost && r.logsLoss && s.lock.Name != "" && at.Sub(r.Until) <= longestRelease
 		return r.ended && !r.explainedBy(at) && !releasing
-	case dialect.Lost:
+	case dialect.Lost, dialect.LostInPause:
 		return r.Lost && at.Sub(r.Until) > lateError
 	}
 	return false
@@ -124,7 +123,7 @@ func (r *tracker) apply(s statement, at time.Time, stopping bool) {
 		r.seeOther(s, at)
 	case dialect.RequestFailed, dialect.CreateFailed:
 		r.fail(s, at)
-	case dialect.Lost:
+	case dialect.Lost, dialect.LostInPause:
 		if r.other != nil && !r.Led && r.Failures == 0 { // The excerpt begins within its term.
 			r.fail(*r.other, r.otherSeen)
 		}
@@ -228,7 +227,7 @@ func (r *tracker) lose(s statement, at time.Time) {
 	case !r.anySent:
 		r.Cause = ClientThrottled
 	}
-	r.Cause, r.Paused = cmp.Or(r.Cause, s.cause), strings.Contains(s.Text, "was paused")
+	r.Cause, r.Paused = cmp.Or(r.Cause, s.cause), s.Event == dialect.LostInPause
 	r.Led, r.Lost, r.Stopped, r.LossText, r.Until, r.ended = true, true, false, s.text, at, true
 }
 

@@ -26,6 +26,8 @@ const (
 	CreateFailed
 	// Lost says that the leader could not renew its lock in time.
 	Lost
+	// LostInPause is a Lost whose cause is that the process could not run.
+	LostInPause
 	// LastWord is what a program says after a loss, and often on any shutdown too.
 	LastWord
 	// Stopped ends a term without a fault.

@@ -4,5 +4,5 @@ package dialect
 var elect = Dialect{Name: "pkg/elect", Rejoins: true, Messages: []Message{
 	{RequestFailed, "Request for the lock failed {lock}"},
 	{Lost, `Stopped leading {lock} cause="leadership lost"`},
-	{Lost, "The term ended while this process was paused or had no CPU, and another replica may lead by now {lock}"},
+	{LostInPause, "The term ended while this process was paused or had no CPU, and another replica may lead by now {lock}"},
 }}

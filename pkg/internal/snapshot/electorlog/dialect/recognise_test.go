@@ -24,7 +24,7 @@ func describe(s dialect.Statement) string {
 	text := map[dialect.Event]string{
 		dialect.Mentioned: "Mentioned", dialect.Attempting: "Attempting", dialect.Recovering: "Recovering", dialect.Acquired: "Acquired",
 		dialect.Renewed: "Renewed", dialect.NewLeader: "NewLeader", dialect.HeldByOther: "HeldByOther", dialect.RequestFailed: "RequestFailed",
-		dialect.CreateFailed: "CreateFailed", dialect.Lost: "Lost", dialect.LastWord: "LastWord", dialect.Stopped: "Stopped",
+		dialect.CreateFailed: "CreateFailed", dialect.Lost: "Lost", dialect.LostInPause: "LostInPause", dialect.LastWord: "LastWord", dialect.Stopped: "Stopped",
 		dialect.ShuttingDown: "ShuttingDown", dialect.Misconfigured: "Misconfigured", dialect.Crashed: "Crashed", dialect.ThreadCrashed: "ThreadCrashed",
 		dialect.Panicked: "Panicked", dialect.LockAbsent: "LockAbsent", dialect.Blocked: "Blocked", dialect.OwnerDeleted: "OwnerDeleted",
 	}[s.Event]
