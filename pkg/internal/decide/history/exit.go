@@ -46,12 +46,12 @@ func (p *Past) endOfContainer(pod *snapshot.Pod, status snapshot.ContainerStatus
 	if loss != nil {
 		end.noteLoss(loss)
 	}
-	switch probe := p.fatalProbe(pod, status); {
+	switch probe, failedBefore := p.fatalProbe(pod, status); {
 	case end.Cause != "":
 	case exit.Reason == "OOMKilled":
 		end.Cause = electorlog.OOMKilled
 	case end.Lost && loss.Source != snapshot.TerminationMessage: // The loss came first. A program that is told to stop logs none.
-	case probe != nil && slices.ContainsFunc(p.probes[pod.Key], func(f *snapshot.ProbeFailure) bool { return f.First.Before(exit.Finished) }):
+	case probe != nil && failedBefore:
 		end.Cause, end.Sources = electorlog.ProbeFailed, withSources(end.Sources, FromEvent)
 		end.Evidence = append(end.Evidence, fmt.Sprintf("the kubelet's Event %s says that its %s probe failed at %s", probe.Name, probe.Probe, probe.Last.Format(time.RFC3339)))
 	case end.Lost: // Some programs panic to stop.
@@ -96,19 +96,21 @@ func crashLoops(status snapshot.ContainerStatus, runs []*electorlog.Run) bool {
 
 // fatalProbe returns the Event that shows that the kubelet ended a container, or nil.
 // Failed probes alone show it only if they were enough, and it then ended by a signal.
-func (p *Past) fatalProbe(pod *snapshot.Pod, status snapshot.ContainerStatus) (found *snapshot.ProbeFailure) {
+// failedBefore is set if one of its probes had failed before it ended.
+func (p *Past) fatalProbe(pod *snapshot.Pod, status snapshot.ContainerStatus) (found *snapshot.ProbeFailure, failedBefore bool) {
 	const usualThreshold = 3
 	exit := status.LastExit
 	signalled := exit.Code == statusKilled || exit.Code == statusStopped || exit.Code == statusPanic && !exit.Panicked
 	for _, f := range p.probes[pod.Key] {
-		before := exit.Finished.Sub(f.Last)
+		before, own := exit.Finished.Sub(f.Last), f.About(pod) && agree(f.Container, status.Name)
+		failedBefore = failedBefore || own && f.First.Before(exit.Finished)
 		switch {
-		case !f.About(pod), !agree(f.Container, status.Name):
+		case !own:
 		case f.Last.Before(exit.Started), before > shutdownTime, f.First.After(exit.Finished):
 		case !f.Killed && (!signalled || f.Count < usualThreshold || exit.Finished.Sub(f.First) < slack || before < -slack):
 		case found == nil, f.Killed && !found.Killed, f.Killed == found.Killed && f.Name < found.Name:
 			found = f
 		}
 	}
-	return found
+	return found, failedBefore
 }

@@ -76,14 +76,14 @@ func (t *Term) makeWayFor(next *Term) {
 	const gracePeriod = 30 * time.Second
 	lost := t.End != nil && t.End.Lost
 	// A leader does not log that it releases its lock, and goes on logging as it shuts down.
-	allowed := clockError + gracePeriod
+	allowed := ClockError + gracePeriod
 	switch {
 	case t.rival && next.rival:
 		return
 	case t.unlocked, t.written.Sub(next.First) > slack:
 		allowed = slack
 	case lost:
-		allowed = clockError
+		allowed = ClockError
 	case t.End != nil && t.End.Exit != nil && !slices.Contains(t.Sources, FromLog):
 		allowed = shutdownTime + slack // That a container ran does not show that it led.
 	}
@@ -135,7 +135,7 @@ func (fs facts) uncounted(terms []*Term) (complete time.Time, missing int) {
 			continue
 		}
 		switch {
-		case former == nil && t.First.Sub(counter.from) <= clockError:
+		case former == nil && t.First.Sub(counter.from) <= ClockError:
 			fromStart = true
 		case former == nil && t.Began, former != nil && t.differs(former.actor):
 			least++

@@ -79,7 +79,7 @@ func (s *Story) claims() (claims []claim) {
 	for _, f := range slices.Concat(s.vacancies(), s.facts.list) {
 		if f.kind == quiet && f.source == FromLock {
 			// The holder's only write may be dated before its term: the server rounds down, and a log is late.
-			if t := s.LastTerm(func(t *Term) bool { return slices.Contains(t.Sources, FromLock) }); t != nil && t.First.Sub(f.from) <= clockError {
+			if t := s.LastTerm(func(t *Term) bool { return slices.Contains(t.Sources, FromLock) }); t != nil && t.First.Sub(f.from) <= ClockError {
 				f.from = snapshot.Latest(f.from, t.First)
 			}
 		}

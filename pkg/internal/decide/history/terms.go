@@ -13,8 +13,8 @@ import (
 const (
 	// slack is how far two times of one thing may differ: most sources count whole seconds.
 	slack = election.Truncation
-	// clockError is how far the clocks of two nodes may differ.
-	clockError = 5 * time.Second
+	// ClockError is how far the clocks of two nodes may differ.
+	ClockError = 5 * time.Second
 	// shutdownTime is how long a container may take to end, after a loss or a failed
 	// probe. The default grace period is 30 s.
 	shutdownTime = 2 * time.Minute
@@ -109,7 +109,7 @@ func (s *sweep) open(f *fact) {
 		t.over, t.lapsed, t.written = time.Time{}, false, f.from
 	}
 	// The last of its signs dates an election: a lock can name a holder before that knows.
-	if f.elected && f.from.Sub(t.First) <= clockError && t.End == nil {
+	if f.elected && f.from.Sub(t.First) <= ClockError && t.End == nil {
 		t.Last = snapshot.Latest(t.Last, f.from)
 		t.First, t.Began, t.datedBy = f.from, true, f.source
 	}
@@ -122,7 +122,7 @@ func (s *sweep) open(f *fact) {
 func (s *sweep) electedWith(f *fact) *Term {
 	const copied = 100 * time.Millisecond // Two copies of a log may have the kubelet's times, and the program's.
 	near := func(t *Term) bool {
-		return f.from.Sub(t.First) <= clockError && (t.over.IsZero() && t.End == nil || f.from.Sub(t.First) < time.Second && f.source != t.datedBy)
+		return f.from.Sub(t.First) <= ClockError && (t.over.IsZero() && t.End == nil || f.from.Sub(t.First) < time.Second && f.source != t.datedBy)
 	}
 	return cmp.Or(
 		s.latest(func(t *Term) bool { return near(t) && t.is(f.who) && !s.succeeded(t, f.from) }),

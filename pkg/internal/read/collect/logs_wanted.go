@@ -125,7 +125,6 @@ func restartsOf(a *election.Answer, e *election.Election) (restarts []restart) {
 // survivorsOf returns the replicas that may have lost the lock of e lately, and still run the
 // same process. Only their logs show whether they went on as standbys.
 func survivorsOf(a *election.Answer, past *history.Past, e *election.Election) (pods []*snapshot.Pod) {
-	const clockError = 5 * time.Second
 	l := e.Primary()
 	runsSince := func(pod *snapshot.Pod, t time.Time) bool {
 		started := pod.StatusOf(election.Elector(pod, l)).Started
@@ -146,11 +145,11 @@ func survivorsOf(a *election.Answer, past *history.Past, e *election.Election) (
 			return pods
 		}
 	}
-	if l.Transitions == 0 && l.Acquired().Sub(l.Object.GetCreationTimestamp().Time) > clockError {
+	if l.Transitions == 0 && l.Acquired().Sub(l.Object.GetCreationTimestamp().Time) > history.ClockError {
 		return nil
 	}
 	// Nothing names the last leader. If no replica is older than a term, there was none among them.
 	return slices.DeleteFunc(a.PodIndex.Replicas(e), func(pod *snapshot.Pod) bool {
-		return !runsSince(pod, l.Acquired().Add(-l.Length()-clockError))
+		return !runsSince(pod, l.Acquired().Add(-l.Length()-history.ClockError))
 	})
 }
