@@ -118,16 +118,22 @@ func auditLegend(w io.Writer, palette Palette, rows []audit.Shared) {
 	has := func(kind failover.Kind) bool {
 		return slices.ContainsFunc(rows, func(r audit.Shared) bool { return r.Drain.Kind == kind || r.NodeLoss.Kind == kind })
 	}
-	legend := "DRAIN and NODE-LOSS are the expected times without a leader."
+	var legend []string
+	if has(failover.About) || has(failover.AtMost) || has(failover.Manual) {
+		legend = append(legend, "DRAIN and NODE-LOSS are the expected times without a leader.")
+	}
 	if has(failover.AtMost) {
-		legend += ` "<=" is expected if the controller does not release its lock, which is not known. If it does, it is faster.`
+		legend = append(legend, `"<=" is expected if the controller does not release its lock, which is not known. If it does, it is faster.`)
 	}
 	if has(failover.Manual) {
-		legend += ` "manual" lasts until somebody acts.`
+		legend = append(legend, `"manual" lasts until somebody acts.`)
+	}
+	if slices.ContainsFunc(rows, func(r audit.Shared) bool { return r.Election == nil && !r.NoElection && r.Lease == 0 }) {
+		legend = append(legend, `LEASE is "?" where no flag gives it. For the times, run audit on a cluster that has the lock.`)
 	}
 	fmt.Fprintln(w)
-	if has(failover.About) || has(failover.AtMost) || has(failover.Manual) {
-		palette.wrap(w, "", Faint, legend)
+	if len(legend) > 0 {
+		palette.wrap(w, "", Faint, strings.Join(legend, " "))
 		fmt.Fprintln(w)
 	}
 }
