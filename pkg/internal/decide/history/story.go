@@ -39,7 +39,19 @@ func (s Story) with(more ...facts) *Story {
 	}
 	s.Terms = s.facts.terms()
 	s.complete, s.Missing = s.facts.uncounted(s.Terms)
+	s.Terms = slices.DeleteFunc(slices.Clone(s.Terms), s.rulesOut)
 	return &s
+}
+
+// rulesOut reports whether t is only a guess, and would have left a trace: an Event, as the term
+// before it did, or one more in the lock's count. An identity that leads again may leave neither.
+func (s *Story) rulesOut(t *Term) bool {
+	if !t.Inferred || t.End.Lost {
+		return false
+	}
+	former := s.LastTerm(func(known *Term) bool { return !known.Inferred && known.First.Before(t.First) })
+	again := s.LastTerm(func(known *Term) bool { return !known.Inferred && !known.unique() && known.is(t.actor) })
+	return former != nil && again == nil && (!s.complete.IsZero() || former.Began && slices.Contains(former.Sources, FromEvent))
 }
 
 // Former returns the last term that is not the present leader's, or nil.

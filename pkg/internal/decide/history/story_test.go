@@ -245,6 +245,21 @@ func TestStories(t *testing.T) {
 			"a:51 ?:39 b:10", "a lost the lock (cause: conflict)",
 		},
 		{
+			"a replica that crashed just before a handover probably led",
+			[]clue{replica{"b", -5, 78, 139}.clue, running("c"), record{"c_1", old, 80, 99, 100, 9}.clue},
+			"c:20", "b exited with status 139, probably as leader (cause: crash)",
+		},
+		{
+			"but not if it would have announced its term",
+			[]clue{became("a_1", 0), replica{"b", -5, 78, 139}.clue, running("c"), record{"c_1", old, 80, 99, 100, 9}.clue},
+			"a:0 ?:80 c:20", "",
+		},
+		{
+			"nor if the lock has counted no such term",
+			[]clue{logged("a", 0, 10), replica{"b", -5, 78, 139}.clue, running("c"), record{"c_1", 0, 80, 99, 100, 1}.clue},
+			"a:10 ?:70 c:20", "",
+		},
+		{
 			"the kubelet stops a container whose probe keeps failing",
 			[]clue{replica{"a", -5, 91, 2}.clue, probed("a", 89, 91), record{"a_1", old, 0, 90, 100, 9}.clue},
 			"a:91 _:9", "a exited with status 2 (cause: probe-failed)",
