@@ -85,7 +85,11 @@ func run(ctx context.Context, p part, s settings) error {
 		}
 	}
 	if p.name == "full" && s.watch > 0 {
-		if err := b.loadWatch(ctx, s.watch); err != nil {
+		err := b.loadWatch(ctx, "kubectl", s.watch)
+		if err == nil && s.baseline != "" {
+			err = b.loadWatch(ctx, "baseline", s.watch)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/time/rate"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
@@ -21,7 +23,7 @@ import (
 
 const (
 	renewalsPerSecond = 1000
-	// One renewal in handoverEvery names a new holder, and is timed.
+	// One renewal in handoverEvery names a new process in the same pod, and is timed.
 	handoverEvery = 20
 	writers       = 32
 )
@@ -57,7 +59,7 @@ func (m *moments) since(earlier *moments) (delays []time.Duration) {
 
 // loadWatch renews Leases as fast as asked, or as the server allows. The peer is a
 // bare client-go watch, which does nothing with what it gets.
-func (b bench) loadWatch(ctx context.Context, length time.Duration) error {
+func (b bench) loadWatch(ctx context.Context, program string, length time.Duration) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	selector := "metadata.namespace!=kube-node-lease,metadata.namespace!=kube-system"
@@ -78,7 +80,7 @@ func (b bench) loadWatch(ctx context.Context, length time.Duration) error {
 		}
 	}()
 
-	cmd := b.start(ctx, "kubectl leader watch -A -o json", b.Kubeconfig)
+	cmd := b.start(ctx, program+" leader watch -A -o json", b.Kubeconfig)
 	out, err := cmd.StdoutPipe()
 	if err = errors.Join(err, cmd.Start()); err != nil {
 		return err
@@ -107,7 +109,7 @@ func (b bench) loadWatch(ctx context.Context, length time.Duration) error {
 	}
 
 	ours, theirs := printed.since(&written), peerSaw.since(&written)
-	fmt.Printf("\nwatch -A under %.0f renewals a second for %s: %d of %d handovers reported\n", float64(renewals)/length.Seconds(), length, len(ours), len(written.at))
+	fmt.Printf("\n%s leader watch -A under %.0f renewals a second for %s: %d of %d handovers reported\n", program, float64(renewals)/length.Seconds(), length, len(ours), len(written.at))
 	for _, q := range []float64{0.5, 0.99} {
 		fmt.Printf("  from the write's answer to the line, percentile %.0f: %s (a bare watch: %s)\n",
 			q*100, quantile(ours, q).Round(100*time.Microsecond), quantile(theirs, q).Round(100*time.Microsecond))
@@ -128,7 +130,8 @@ func (b bench) renew(ctx context.Context, leases []coordinationv1.Lease, length 
 				lease, n := &leases[i], count.Add(1)
 				lease.Spec.RenewTime, lease.ManagedFields = ptr.To(metav1.NowMicro()), nil
 				if n%handoverEvery == 0 {
-					lease.Spec.HolderIdentity = ptr.To(fmt.Sprintf("holder-%d", n))
+					pod, _, _ := strings.Cut(*lease.Spec.HolderIdentity, "_")
+					lease.Spec.HolderIdentity = ptr.To(pod + "_" + string(uuid.NewUUID()))
 				}
 				updated, err := b.Client.CoordinationV1().Leases(lease.Namespace).Update(ctx, lease, metav1.UpdateOptions{})
 				if err != nil {
