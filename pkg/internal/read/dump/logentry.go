@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog/dialect"
@@ -31,7 +33,6 @@ var (
 
 	// envelopeName is what a store puts around the fields of an entry.
 	envelopeName = regexp.MustCompile(`^(_source|attributes|content|fields|@message)\.`)
-	objectName   = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]{0,252}$`)
 )
 
 // entryFields has the fields of an entry. The name of a nested one is its path, with dots.
@@ -145,7 +146,7 @@ func (f entryFields) entry(message string) logEntry {
 func (f entryFields) object(names []string) string {
 	for _, name := range names {
 		for _, field := range f {
-			if (field.Key == name || strings.HasSuffix(field.Key, "."+name)) && objectName.MatchString(field.Value) {
+			if (field.Key == name || strings.HasSuffix(field.Key, "."+name)) && len(validation.IsDNS1123Subdomain(field.Value)) == 0 {
 				return strings.Clone(field.Value)
 			}
 		}
