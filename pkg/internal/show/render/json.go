@@ -11,18 +11,19 @@ import (
 )
 
 // JSON writes v indented as kubectl does.
-func JSON[T any](w io.Writer, v T) error {
-	var line, indented bytes.Buffer
-	if err := JSONLine(&line, v); err != nil {
-		return err
+func JSON[T any](w io.Writer, v T) error { return JSONLine(indenter{w}, v) }
+
+// indenter takes whole values. An Encoder that indents grows its buffer again and again, and
+// leaves five times as much garbage.
+type indenter struct{ io.Writer }
+
+func (w indenter) Write(line []byte) (int, error) {
+	indented := bytes.NewBuffer(make([]byte, 0, 3*len(line)))
+	err := json.Indent(indented, line, "", "    ")
+	if err == nil {
+		_, err = indented.WriteTo(w.Writer)
 	}
-	// An Encoder would grow its buffer again and again, and leave five times as much garbage.
-	indented.Grow(3 * line.Len())
-	if err := json.Indent(&indented, line.Bytes(), "", "    "); err != nil {
-		return err
-	}
-	_, err := indented.WriteTo(w)
-	return err
+	return len(line), err
 }
 
 // JSONLine writes v on one line, in one write.
