@@ -52,10 +52,26 @@ func (f facts) finding(finding Finding, span truth.Span) Verdict {
 		return f.twoLead(past)
 	case "zombie-leader":
 		return verdictOf(f.someRun(pod, func(run truth.Run) bool {
-			return run.Logged(truth.Work, span) && (!f.inTerm(run.Pod, span) || f.NotReady(run.Node(), span.Widen(0, rounding)))
+			return run.Logged(truth.Work, span) && f.shouldStop(run, finding.Message, span)
 		}))
 	}
 	return False
+}
+
+// shouldStop judges the reason that a zombie-leader finding gives.
+func (f facts) shouldStop(run truth.Run, message string, span truth.Span) bool {
+	switch {
+	case strings.Contains(message, "its node is not ready"):
+		return f.NotReady(run.Node(), span.Widen(0, rounding))
+	case strings.Contains(message, "past its grace period"):
+		return f.PodWas(run.Pod, span.To, func(v truth.PodVersion) bool {
+			deadline := v.Object.DeletionTimestamp
+			return deadline != nil && deadline.Time.Before(span.To)
+		})
+	case strings.Contains(message, "the pod was deleted"):
+		return f.PodWas(run.Pod, span.To, func(v truth.PodVersion) bool { return v.Deleted })
+	}
+	return !f.inTerm(run.Pod, span)
 }
 
 func (f facts) someRun(pod string, fits func(truth.Run) bool) bool {

@@ -157,6 +157,11 @@ func TestAllowances(t *testing.T) {
 			s.Runs[1].Log = append(s.Runs[1].Log, truth.Entry{At: at(when), Kind: truth.Failed})
 		}
 	}
+	graceEndsAt := func(when float64) func(*truth.Scene) {
+		return func(s *truth.Scene) {
+			s.Pods = []truth.PodVersion{{Seen: at(42), Object: &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: second, DeletionTimestamp: &metav1.Time{Time: at(when)}}}}}
+		}
+	}
 	ledOn := elected(1, first) + line(27, `"type": "Stopped"`)
 	again := line(15, `"type": "Elected", "state": "Held", "from": %q, "to": %[1]q`, first)
 	release := ended(50, second, "", "released the lock")
@@ -182,6 +187,8 @@ func TestAllowances(t *testing.T) {
 		"a renewal like any other":              {asItWas, says(watch, 60, again), False},
 		"a failure since the last renewal":      {failedAt(30), says("doctor", 35, about("requests-failing", second)), True},
 		"a failure before it":                   {failedAt(30), says("doctor", 50, about("requests-failing", second)), False},
+		"a leader past its grace period":        {graceEndsAt(45), says("doctor", 50, about("zombie-leader", second+" is past its grace period")), True},
+		"a leader within it":                    {graceEndsAt(55), says("doctor", 50, about("zombie-leader", second+" is past its grace period")), False},
 		"the loss of another pod":               {asItWas, says("doctor", 50, about("lost-lease", second)), False},
 		"the time without a leader":             {asItWas, says(watch, 60, leaderless(21)), True},
 		"too short a time without one":          {asItWas, says(watch, 60, leaderless(5)), False},
