@@ -71,8 +71,8 @@ type Change struct {
 	LeaderlessSeconds *float64 `json:"leaderlessSeconds,omitempty"`
 	// LeaseSeconds is the lease duration of To.
 	LeaseSeconds float64 `json:"leaseSeconds,omitempty"`
-	// LastRenewal is that of the holder that has stopped, for Ended and Resolved. For Blind it is
-	// the oldest among the leaders, so that all are known to have led until then.
+	// LastRenewal is that of a holder that has ended, or that was late to renew when this change
+	// took its lock. For Blind it is the oldest among the leaders, so that all led until then.
 	LastRenewal time.Time `json:"lastRenewal,omitzero"`
 	// Missed marks a change that happened at some time between Blind and Sighted.
 	Missed bool `json:"missed,omitempty"`

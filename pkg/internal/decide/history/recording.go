@@ -211,7 +211,7 @@ func (r *replay) stop(i int, c Change, at, lastLed time.Time, missed bool) {
 	}
 	switch state := c.state(); {
 	case f.kind == asked:
-		f.sure = c.To != f.who.Identity
+		f.sure = c.To != f.who.Identity && r.last.LastRenewal.IsZero()
 	case f.kind != led:
 	case c.Condition != election.Healthy:
 		if lapse(cmp.Or(c.LastRenewal, at)); !(election.Holder{Condition: c.Condition}).MayRunOn() {
@@ -227,15 +227,13 @@ func (r *replay) stop(i int, c Change, at, lastLed time.Time, missed bool) {
 		f.renewed, f.end = true, &End{At: snapshot.Earliest(at, f.to), Released: true, Sources: []Source{FromRecording}}
 	case !lastLed.IsZero() && state != election.Released:
 		lapse(lastLed)
-	case c.Type == Resolved && !c.LastRenewal.IsZero():
-		lapse(c.LastRenewal)
 	case state == election.Stuck:
 		f.over = at
-	case state == election.Yielding || c.Type == Deleted:
-		if lapse(at); r.lease == 0 {
+	case state == election.Yielding || c.Type == Deleted || !c.LastRenewal.IsZero():
+		if lapse(cmp.Or(c.LastRenewal, at)); r.lease == 0 {
 			r.unbounded = append(r.unbounded, i)
 		}
-		if state == election.Yielding {
+		if c.Type == Yielding {
 			r.open(fact{kind: asked, who: f.who, from: at})
 		}
 	}

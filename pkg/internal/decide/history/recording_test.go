@@ -126,6 +126,8 @@ func TestRecordedLanes(t *testing.T) {
 			"a:10 ?:15 _:1 b:4", "1 handovers, gap 1-16",
 		},
 		{"a yield", "0 Observed to=a; 10 Yielding; 20 Elected to=b gap=11; 30 Stopped", "a:10 ?:10 b:10", "1 handovers, gap 0-10"},
+		{"a yield long after the last renewal", "0 Observed to=a lease=15; 26 Yielding renewed=10; 40 Elected to=b gap=30; 50 Stopped", "a:10 ?:15 _:15 b:10", "1 handovers, gap 15-30"},
+		{"a deletion long after the last renewal", "0 Observed to=a lease=15; 24 Deleted renewed=10; 30 Elected to=b gap=20; 40 Stopped", "a:10 ?:15 _:5 b:10", "1 handovers, gap 5-20"},
 		{"a hold", "0 Observed to=a lease=15; 10 Yielding; 100 Elected to=b gap=91; 110 Stopped", "a:10 ?:15 _:75 b:10", "1 handovers, gap 75-90"},
 		{"the same identity again", "0 Observed to=a; 10 Released; 11 Elected to=a; 20 Stopped", "a:10 _:1 a:9", "0 handovers, gap 1-1"},
 		{"a gap from before the watch", "0 Observed state=Expired from=x gap=100; 5 Elected to=a gap=105; 10 Stopped", "_:5 a:5", "1 handovers, gap 5-105"},

@@ -144,6 +144,11 @@ func (end *End) looksDisplaced() bool {
 	return slices.Contains([]electorlog.Cause{"", electorlog.Conflict, electorlog.Timeout, electorlog.ClientThrottled}, end.Cause)
 }
 
+// failedBefore reports whether requests failed well before the deadline, and not with a conflict.
+func (end *End) failedBefore() bool {
+	return !end.failing.IsZero() && end.At.Sub(end.failing) >= time.Second && end.Cause != electorlog.Conflict
+}
+
 // RestartsSince returns how often a container has started again since it served the term.
 // Its status tells only 0 and 1 from more, for which the result is 2.
 func (t *Term) RestartsSince(status snapshot.ContainerStatus) int {

@@ -302,6 +302,8 @@ func (s *sweep) yield(f *fact) {
 	t := s.latest(func(t *Term) bool { return t.is(f.who) && (!t.Began || t.First.Before(f.from.Add(slack))) })
 	switch {
 	case t == nil:
+	case t.End != nil && t.End.Cause == electorlog.Timeout && t.End.failedBefore() && f.source == FromEvent:
+		// An Event says when the yield began. If the server did not answer, it was written later.
 	case t.End != nil && f.from.Sub(t.End.At) <= slack:
 		t.yielded(f)
 	case t.End == nil && f.sure:
@@ -318,9 +320,7 @@ func (s *sweep) block(f *fact) {
 	if t == nil || t.End == nil || f.from.Sub(t.End.At) > slack {
 		return
 	}
-	end := t.End
-	failedBefore := !end.failing.IsZero() && end.At.Sub(end.failing) >= time.Second && end.Cause != electorlog.Conflict
-	if f.to.Sub(end.At) <= slack || end.Lost && !failedBefore {
+	if f.to.Sub(t.End.At) <= slack || t.End.Lost && !t.End.failedBefore() {
 		t.yielded(f)
 	}
 }

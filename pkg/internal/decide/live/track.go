@@ -187,13 +187,25 @@ func (t *track) change(kind history.ChangeType, how arrival, now time.Time) hist
 	vacant := e.State == election.Expired || e.State == election.Released
 	if elected := kind == history.Elected && how == seen; (elected || vacant) && !t.lastLed.IsZero() {
 		c.LeaderlessSeconds = history.Seconds(max(now.Sub(t.lastLed), 0))
+	} else if c.To == "" && !disagrees(e) {
+		c.LastRenewal = cmp.Or(c.LastRenewal, t.overdueRenewal(now))
 	}
 	t.count.Add(c)
 	return WithPods(c, nil)
 }
 
+// overdueRenewal returns the last renewal of the leader that was last reported, if the next is
+// overdue: it may have given up since, unseen. Otherwise the result is zero.
+func (t *track) overdueRenewal(now time.Time) time.Time {
+	if was := t.reported; was != nil && was.Leader() != nil && was.Primary().Expires() && was.Primary().OverdueAt(now) {
+		return was.Primary().Renewed.UTC()
+	}
+	return time.Time{}
+}
+
 func (t *track) deleted(how arrival, now time.Time) history.Change {
 	c := history.Change{Election: t.current.Key, Time: now, Type: history.Deleted, From: t.leader, Missed: how == missed, After: t.current}
+	c.LastRenewal = t.overdueRenewal(now)
 	t.count.Add(c)
 	t.reported, t.deletedAt = nil, now
 	return WithPods(c, nil)

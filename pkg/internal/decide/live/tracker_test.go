@@ -31,6 +31,8 @@ func TestTracker(t *testing.T) {
 		"an exit after a pause":      {"2 write Lease a, 4 write Lease a, 14 write Lease a, 18 exit", "Ended a>"},
 		"a late renewal":             {"2 write Lease a, 18 reread, 19 write Lease a", "Expired a> 16s, Elected a>a 17s"},
 		"a yield":                    {"2 write Lease a, 4 write Lease fence, 5 write Lease fence, 21 write Lease b", "Yielding a>, Elected a>b 19s"},
+		"a late yield":               {"2 write Lease a, 13 write Lease fence, 14 write Lease fence", "Yielding a> since 2"},
+		"a late deletion":            {"2 write Lease a, 13 delete Lease", "Deleted a> since 2"},
 		"a deletion":                 {"2 delete Lease, 3 write Lease b", "Deleted a>, Elected a>b 3s"},
 		"a multilock's handover":     {"1 write ConfigMap a, 1 write Lease a, 3 write ConfigMap b, 3 write Lease b, 9 tick", "Elected a>b 2s"},
 		"a newcomer's dispute":       {"2 write ConfigMap b, 4 tick, 16 write Lease a, 18 reread", "Disputed a>, Resolved >a"},
@@ -53,6 +55,9 @@ func TestTracker(t *testing.T) {
 				text := fmt.Sprintf("%s %s>%s", c.Type, c.From, c.To)
 				if c.LeaderlessSeconds != nil {
 					text += fmt.Sprintf(" %gs", *c.LeaderlessSeconds)
+				}
+				if c.Type != history.Ended && c.Type != history.Resolved && !c.LastRenewal.IsZero() {
+					text += fmt.Sprintf(" since %d", c.LastRenewal.Second())
 				}
 				got = append(got, text)
 			}
