@@ -149,6 +149,12 @@ func TestAllowances(t *testing.T) {
 		s.Runs[0].Log = s.Runs[0].Log[:3]
 		s.Faults = []truth.Fault{pause(first, 20, 25), {Name: truth.Sigkill, Pod: first, Span: truth.At(at(21))}}
 	}
+	toldToStopAt := func(when float64) func(*truth.Scene) {
+		return func(s *truth.Scene) {
+			s.Runs[0].Log = append(s.Runs[0].Log[:3], truth.Entry{At: at(when), Kind: truth.Sigterm}, truth.Entry{At: at(when), Kind: truth.Stop})
+			s.Faults = []truth.Fault{pause(first, 20, when)}
+		}
+	}
 	released := func(s *truth.Scene) { s.Leases[29].Object.Spec.HolderIdentity = nil } // At 50s.
 	releasedByTheWoken := func(s *truth.Scene) { released(s); s.Faults = []truth.Fault{pause(first, 20, 49)} }
 	renewedAfterItsTerm := func(s *truth.Scene) { s.Leases = slices.Delete(s.Leases, 4, 14) } // At 15s.
@@ -189,6 +195,8 @@ func TestAllowances(t *testing.T) {
 		"a failure before it":                   {failedAt(30), says("doctor", 50, about("requests-failing", second)), False},
 		"a leader past its grace period":        {graceEndsAt(45), says("doctor", 50, about("zombie-leader", second+" is past its grace period")), True},
 		"a leader within it":                    {graceEndsAt(55), says("doctor", 50, about("zombie-leader", second+" is past its grace period")), False},
+		"a loss before SIGTERM":                 {toldToStopAt(30), says("doctor", 50, about("lost-lease", first)), NotKnown}, // It names no cause.
+		"SIGTERM before the deadline":           {toldToStopAt(21), says("doctor", 50, about("lost-lease", first)), False},
 		"the loss of another pod":               {asItWas, says("doctor", 50, about("lost-lease", second)), False},
 		"the time without a leader":             {asItWas, says(watch, 60, leaderless(21)), True},
 		"too short a time without one":          {asItWas, says(watch, 60, leaderless(5)), False},
