@@ -130,6 +130,7 @@ func TestFixtures(t *testing.T) {
 
 func TestSavedSnapshotGivesSameFindings(t *testing.T) {
 	t.Parallel()
+	logLine := regexp.MustCompile(`\w\.go:\d+`)
 	for _, f := range loadAll(t) {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()
@@ -143,12 +144,12 @@ func TestSavedSnapshotGivesSameFindings(t *testing.T) {
 				t.Fatal(err)
 			}
 			got, want := run(read(t, saved.String(), 0), f.question(t)).Findings, run(snap, f.question(t)).Findings
-			if strings.Contains(f.text, "leaderelection.go") { // The lines are not saved.
+			if logLine.MatchString(f.text) { // The lines are not saved.
 				for i := range min(len(got), len(want)) {
 					got[i].Evidence = want[i].Evidence
 				}
 			}
-			if !reflect.DeepEqual(got, want) || strings.Contains(saved.String(), "leaderelection.go") {
+			if !reflect.DeepEqual(got, want) || logLine.MatchString(saved.String()) {
 				t.Errorf("got %+v\nwant %+v", got, want)
 			}
 		})

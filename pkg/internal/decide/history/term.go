@@ -70,8 +70,8 @@ type End struct {
 	lastLine time.Time
 	// assumed is set if only a yield tells of this end. That does not stop a leader that is paused.
 	assumed bool
-	// paused is set if the elector says that it could not run before the loss.
-	paused bool
+	// Paused is set if the elector says that it could not run before the loss.
+	Paused bool
 }
 
 func withSources(sources []Source, more ...Source) []Source {
@@ -84,7 +84,7 @@ func (end *End) noteLoss(r *electorlog.Run) {
 	if end.At = cmp.Or(r.Until, end.At); r.FirstFailure.Before(r.Until) {
 		end.failing = r.FirstFailure
 	}
-	end.paused = r.Paused
+	end.Paused = r.Paused
 	if end.Lost && r.LastLine.Sub(r.Until) > time.Second {
 		end.lastLine = r.LastLine
 	}

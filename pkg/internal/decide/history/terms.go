@@ -241,7 +241,7 @@ func (s *sweep) finish(t *Term, more End) {
 		end.Lost, end.Released, end.Yielded = end.Lost || more.Lost, end.Released || more.Released, end.Yielded || more.Yielded
 		end.Exit, end.Container = cmp.Or(end.Exit, more.Exit), cmp.Or(end.Container, more.Container)
 		end.Sources, end.failing = withSources(end.Sources, more.Sources...), cmp.Or(end.failing, more.failing)
-		end.lastLine, end.Freed, end.paused = cmp.Or(end.lastLine, more.lastLine), end.Freed || more.Freed, end.paused || more.paused
+		end.lastLine, end.Freed, end.Paused = cmp.Or(end.lastLine, more.lastLine), end.Freed || more.Freed, end.Paused || more.Paused
 		for _, line := range more.Evidence {
 			if !slices.Contains(end.Evidence, line) && (!more.Lost || more.Exit != nil) {
 				end.Evidence = append(slices.Clip(end.Evidence), line)
