@@ -205,9 +205,10 @@ func (c Case) compareStories() []Statement {
 func blindSpells(watch Answer) (spells []truth.Span) {
 	changes, _ := Changes(watch.Stdout) // That has been judged.
 	for _, c := range changes {
-		if c.Type == "Blind" {
+		switch c.Type {
+		case "Blind":
 			spells = append(spells, truth.Span{From: c.blindSince(), To: truth.Forever()})
-		} else if c.Type == "Sighted" {
+		case "Sighted":
 			spells[len(spells)-1].To = c.Time
 		}
 	}
