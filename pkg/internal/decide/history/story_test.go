@@ -180,6 +180,11 @@ func TestStories(t *testing.T) {
 			"a:0 ?:60 b:40", "",
 		},
 		{
+			"a renewal just after a restart says nothing of the time before it",
+			[]clue{replica{name: "a", started: 60}.clue, logged("a", 60.8, 62), record{"a", old, 0, 60.7, 62, 9}.clue},
+			"a:0 ?:60.8 a:1.2", "",
+		},
+		{
 			"a placeholder explains the loss that follows it",
 			[]clue{logged("a", 0, 60, lost(electorlog.Timeout), failing(57)), running("a"), record{placeholder, old, 0, 51, 62, 9}.clue},
 			"a:60 _:2", "a stepped down for kubectl leader yield",

@@ -191,6 +191,10 @@ func (s *sweep) close(f *fact) {
 		t = cmp.Or(s.latest(func(later *Term) bool { return later.is(f.who) && !later.First.Before(t.First) }), t)
 	}
 	stopped := t.End != nil && f.to.Sub(t.End.At) > slack || !t.lapsed && !t.over.IsZero() && f.to.Sub(t.over) > slack
+	// Once the container has started again, a renewal under a reused identity may be the new run's.
+	if restarted := t.End == nil && !t.lapsed && !t.over.IsZero(); restarted && f.renewed && !t.unique() {
+		stopped = !f.to.Before(t.over)
+	}
 	gone := t.unique() && s.exitedBy(t, f.to) // A request may be stored after its sender has exited.
 	if stopped && f.renewed && !gone {
 		// The identity took the lock again. Its acquire time does not tell when, as that stays the same.
