@@ -516,3 +516,11 @@ func TestNothingFalseIsSaid(t *testing.T) {
 		t.Errorf("with all facts, only %d of %d answers are known", known, asked)
 	}
 }
+
+func TestAHolderThatMadeItsLockAnewDidNotStopForTheDeletion(t *testing.T) {
+	t.Parallel()
+	lane := firstLane(timelineOf([]clue{became("a_1", 0), record{"a_1", 50, 0, 51, 70, 0}.clue}))
+	if got := lane.Terms[0].Action(); got != "stopped renewing" {
+		t.Errorf("got %q", got)
+	}
+}

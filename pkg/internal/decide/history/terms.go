@@ -344,7 +344,8 @@ func (s *sweep) unlock(f *fact) {
 	taken := s.latest(func(t *Term) bool { return t.Began && t.First.Sub(f.from).Abs() <= slack }) != nil
 	for _, t := range s.recent() {
 		before := f.from.Sub(t.First) > slack || !t.Began && (taken || f.source == FromRecording)
-		if !before || t.End == nil && !t.lapsed || t.over.Before(f.from) || t.written.Sub(f.from) > slack {
+		wroteNewLock := t.written.Sub(f.from) > slack || f.source == FromLock && slices.Contains(t.Sources, FromLock)
+		if !before || t.End == nil && !t.lapsed || t.over.Before(f.from) || wroteNewLock {
 			continue
 		}
 		t.unlocked = true
