@@ -157,6 +157,10 @@ func TestAllowances(t *testing.T) {
 	}
 	released := func(s *truth.Scene) { s.Leases[29].Object.Spec.HolderIdentity = nil } // At 50s.
 	releasedByTheWoken := func(s *truth.Scene) { released(s); s.Faults = []truth.Fault{pause(first, 20, 49)} }
+	releasedWithoutWork := func(s *truth.Scene) {
+		released(s)
+		s.Runs[1].Log = append(s.Runs[1].Log[:2], truth.Entry{At: at(50), Kind: truth.Sigterm})
+	}
 	renewedAfterItsTerm := func(s *truth.Scene) { s.Leases = slices.Delete(s.Leases, 4, 14) } // At 15s.
 	failedAt := func(when float64) func(*truth.Scene) {
 		return func(s *truth.Scene) {
@@ -187,6 +191,7 @@ func TestAllowances(t *testing.T) {
 		"an exit that was":                      {asItWas, says("timeline", 28, ledOn), False},
 		"a kill in a pause is no failed probe":  {killedInAPause, says("doctor", 50, found("lost-lease", "probe-failed")), False},
 		"a release by a leader that woke":       {releasedByTheWoken, says(ofRecording, 60, release), Unknowable},
+		"a release before any work":             {releasedWithoutWork, says(ofRecording, 60, release), True},
 		"a release that nothing explains":       {released, says(ofRecording, 60, release), False},
 		"a crash at the time of such a release": {releasedByTheWoken, says(ofRecording, 60, ended(50, second, "crash", "crashed")), False},
 		"a renewal after the term":              {renewedAfterItsTerm, says(watch, 60, again), True},

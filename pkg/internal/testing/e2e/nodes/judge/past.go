@@ -104,6 +104,14 @@ func (f facts) releasedByAnother(pod string, span truth.Span) bool {
 	return woke && len(f.termsEnded(pod, span)) == 0 && f.wentFrom(pod, span, func(_, next truth.Lock) bool { return next.Released() })
 }
 
+// releasedBeforeItsWork reports whether the pod got the Lease as it was told to stop, and so
+// released it without a term.
+func (f facts) releasedBeforeItsWork(pod string, span truth.Span) bool {
+	about := span.Widen(slack, slack)
+	told := f.someRun(pod, func(run truth.Run) bool { return run.Logged(truth.Sigterm, about) })
+	return told && !f.inTerm(pod, about) && f.wentFrom(pod, span, func(_, next truth.Lock) bool { return next.Released() })
+}
+
 // renewedAgain reports whether the pod renewed its Lease about then, after that had expired.
 func (f facts) renewedAgain(pod string, span truth.Span) bool {
 	return f.wentFrom(pod, span, func(before, next truth.Lock) bool { return next.Pod == pod && expired(before, truth.At(next.Seen)) })

@@ -91,6 +91,8 @@ func (h *hearing) change(change Change) {
 	case change.Type == "Elected":
 		h.say(h.began(change.to(), when), "%s was elected at %s", change.to(), at)
 	case change.Type != "Ended" || change.Message == "no leader":
+	case strings.HasSuffix(change.Message, "released the lock") && h.releasedBeforeItsWork(change.from(), when):
+		h.say(True, "%s released the lock at %s", change.from(), at)
 	case h.recorded() && strings.HasSuffix(change.Message, "released the lock") && h.releasedByAnother(change.from(), when):
 		h.say(Unknowable, "%s released the lock at %s", change.from(), at)
 	case h.command() == watchLines: // A watch tells when it saw the end.
