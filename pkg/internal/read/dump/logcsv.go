@@ -20,7 +20,7 @@ const separators = ",;\t"
 
 var (
 	// columnName is a few words, and neither a sentence nor a line of a log.
-	columnName = regexp.MustCompile(`^(?:\S+ ){0,3}\S*[^\s:.?!] *$`)
+	columnName = regexp.MustCompile(`^(?:\S{1,100} ){0,3}\S{0,100}[^\s:.?!] *$`)
 	// ownCommas begins a line whose commas separate no cells: JSON, or a time with milliseconds.
 	ownCommas = regexp.MustCompile(`^[^,;]*(?:\{\s*"[^"]|\d\d:\d\d,\d+[ \]])`)
 )
