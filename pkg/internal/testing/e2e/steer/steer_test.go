@@ -92,12 +92,14 @@ func TestPlainYieldKeepsTheOldPodOut(t *testing.T) {
 
 func TestAnAreaIsLeftForAStandbyElsewhere(t *testing.T) {
 	t.Parallel()
-	for _, flag := range []string{"--node=near", "--zone=zone-near"} {
+	for _, flag := range []string{"--node", "--zone"} {
 		t.Run(flag, func(t *testing.T) {
-			s := setUp(t, withPolicy(t), lab.FleetOptions{Replicas: crowd, Nodes: []lab.Node{{Name: "near", Zone: "zone-near"}}})
+			env := withPolicy(t)
+			near := env.Namespace // Nodes have no namespace, and yield looks for all leaders on them.
+			s := setUp(t, env, lab.FleetOptions{Replicas: crowd, Nodes: []lab.Node{{Name: near, Zone: near}}})
 			far := s.Fleet(lab.FleetOptions{Lock: "cart", Replicas: 1, Nodes: []lab.Node{{Name: "far", Zone: "zone-far"}}, Terms: s.fleet.Terms})
 			s.fleet.Pods = append(s.fleet.Pods, far.Pods...)
-			s.Run("yield", flag, "--yes").Exits(0).Says("let only " + far.Pods[0].Name + " take it").NeverSays("one of them may win")
+			s.Run("yield", flag, near, "--yes").Exits(0).Says("let only " + far.Pods[0].Name + " take it").NeverSays("one of them may win")
 			s.movedTo(far.Pods[0])
 			s.clean()
 		})
