@@ -14,6 +14,7 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/plan"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/shell"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 )
 
@@ -144,7 +145,7 @@ func (f fields) holder(h election.Holder) {
 	case h.PodKey.Name != "":
 		f.add("  Pod", Plain, h.PodKey.String())
 	case h.Match == election.Ambiguous:
-		f.add("  Pod", Caution, slices.Concat([]string{"ambiguous"}, textsOf(h.Pods, (*snapshot.Pod).String))...)
+		f.add("  Pod", Caution, slices.Concat([]string{"ambiguous"}, report.Each(h.Pods, (*snapshot.Pod).String))...)
 	case h.Match == election.Unresolved, h.Match == election.NodeOnly:
 		f.add("  Pod", Plain, "not found; the holder may run outside the cluster")
 	case h.Match == election.NotChecked:

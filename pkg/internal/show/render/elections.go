@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -47,7 +48,7 @@ func (t ElectionTable) Row(context string, e *election.Election) []Cell {
 	add := func(locks []*election.Lock, value func(*election.Lock) string) {
 		text := unknown
 		if !e.Unread() {
-			text = strings.Join(textsOf(locks, func(l *election.Lock) string { return cmp.Or(value(l), blank(l)) }), ",")
+			text = strings.Join(report.Each(locks, func(l *election.Lock) string { return cmp.Or(value(l), blank(l)) }), ",")
 		}
 		row = append(row, Cell{Text: text})
 	}

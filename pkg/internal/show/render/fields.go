@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 // fields writes labelled values in the manner of kubectl describe.
@@ -55,11 +56,11 @@ func standbyList(standbys []election.Holder, known bool) []string {
 	const most = 10
 	switch {
 	case len(standbys) > most:
-		return append(textsOf(standbys[:most], placed), fmt.Sprintf("and %d more", len(standbys)-most))
+		return append(report.Each(standbys[:most], placed), fmt.Sprintf("and %d more", len(standbys)-most))
 	case !known:
 		return []string{unknown}
 	case len(standbys) == 0:
 		return []string{none}
 	}
-	return textsOf(standbys, placed)
+	return report.Each(standbys, placed)
 }

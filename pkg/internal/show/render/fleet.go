@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/diagnose"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 func contextOf(d diagnose.Result) string { return d.Context }
@@ -36,7 +37,7 @@ func Diagnoses(w io.Writer, palette Palette, diagnoses []diagnose.Result, wide b
 		if verdict, contexts := verdictOn(like[0]), Count(len(like), "context"); verdict == "" {
 			Line(out, "%s in %s.", countBySeverity(all), contexts)
 		} else {
-			palette.Wrap(out, "", fmt.Sprintf(verdict, contexts)+": "+strings.Join(textsOf(like, contextOf), ", "))
+			palette.Wrap(out, "", fmt.Sprintf(verdict, contexts)+": "+strings.Join(report.Each(like, contextOf), ", "))
 		}
 	}
 	uncheckedByContext(out, palette, diagnoses)
@@ -46,7 +47,7 @@ func Diagnoses(w io.Writer, palette Palette, diagnoses []diagnose.Result, wide b
 func uncheckedByContext(out io.Writer, palette Palette, diagnoses []diagnose.Result) {
 	for _, like := range groupBy(diagnoses, uncheckedIn) {
 		if text := uncheckedIn(like[0]); text != "" {
-			palette.Wrap(out, "", fmt.Sprintf("In %s: %s", strings.Join(textsOf(like, contextOf), ", "), text))
+			palette.Wrap(out, "", fmt.Sprintf("In %s: %s", strings.Join(report.Each(like, contextOf), ", "), text))
 		}
 	}
 }
@@ -98,7 +99,7 @@ func sharedFindings(out *bufio.Writer, palette Palette, diagnoses []diagnose.Res
 	}
 	var heading []string
 	for _, like := range groupBy(worstFirst(diagnoses), kindOf) {
-		contexts := textsOf(like, func(f contextFinding) string { return f.context })
+		contexts := report.Each(like, func(f contextFinding) string { return f.context })
 		switch {
 		case slices.Equal(contexts, heading):
 		case len(contexts) == 1:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 // The columns of the table of what happened.
@@ -58,7 +59,7 @@ func (c *textChart) rowCells(t *history.Timeline, rows []history.Row, letters bo
 	for _, l := range c.legends {
 		legends[l.name] = l
 	}
-	table := [][]Cell{Cells(textsOf(rowHeaders(), strings.ToUpper)...)}
+	table := [][]Cell{Cells(report.Each(rowHeaders(), strings.ToUpper)...)}
 	for _, r := range rows {
 		row := Cells(rowTexts(t, r, func(term *history.Term) string {
 			if l := legends[laneName(r.Story)]; letters && len(l.leaders) <= 26 {
@@ -122,7 +123,7 @@ func wrapText(text string, width int) []string {
 	if width == 0 {
 		return []string{text}
 	}
-	words := textsOf(strings.Fields(text), func(word string) string { return abridge(word, width) })
+	words := report.Each(strings.Fields(text), func(word string) string { return abridge(word, width) })
 	return Palette{Width: width}.lines(strings.Join(words, " "), width)
 }
 

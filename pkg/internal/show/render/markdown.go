@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 // Markdown writes a summary of a timeline and the table of what happened, for an incident report.
@@ -21,7 +22,7 @@ func Markdown(w io.Writer, t *history.Timeline) error {
 
 	markdownHead(out, "Election", "Leaders", "Handovers", "Longest gap", "Time with one leader")
 	for _, l := range legends {
-		names := textsOf(l.leaders, func(leader leader) string { return code(leader.name) })
+		names := report.Each(l.leaders, func(leader leader) string { return code(leader.name) })
 		markdownRow(out, code(l.name), strings.Join(names, ", "), strconv.Itoa(l.handovers), plain(l.longestGap), plain(l.share))
 	}
 	if len(rows) > 0 {

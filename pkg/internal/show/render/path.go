@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"k8s.io/client-go/util/jsonpath"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 // Path picks values from an item, for --sort-by and custom columns.
@@ -33,7 +35,7 @@ func ParsePath(text string) (*Path, error) {
 func (p *Path) valueIn(item generic) string {
 	// Too high an index is an error there, but here just one item without a value.
 	results, _ := p.parsed.FindResults(item)
-	return strings.Join(textsOf(slices.Concat(results...), func(value reflect.Value) string { return fmt.Sprint(value.Interface()) }), ",")
+	return strings.Join(report.Each(slices.Concat(results...), func(value reflect.Value) string { return fmt.Sprint(value.Interface()) }), ",")
 }
 
 // SortBy sorts items by a path into their reports. Those without a value come
@@ -114,14 +116,14 @@ func newColumns(headers, paths []string) ([]Column, error) {
 func CustomColumns[Item any](w io.Writer, columns []Column, noHeaders bool, items []Item) error {
 	var rows [][]Cell
 	if !noHeaders {
-		rows = append(rows, Cells(textsOf(columns, func(c Column) string { return c.Header })...))
+		rows = append(rows, Cells(report.Each(columns, func(c Column) string { return c.Header })...))
 	}
 	for _, item := range items {
 		object, err := toGeneric(item, unsafe)
 		if err != nil {
 			return err
 		}
-		rows = append(rows, Cells(textsOf(columns, func(c Column) string { return cmp.Or(c.Path.valueIn(object), none) })...))
+		rows = append(rows, Cells(report.Each(columns, func(c Column) string { return cmp.Or(c.Path.valueIn(object), none) })...))
 	}
 	return Table(w, Palette{}, rows)
 }

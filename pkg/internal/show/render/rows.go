@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 // rowHeaders are those of the table of what happened.
@@ -25,7 +26,7 @@ func rowTexts(t *history.Timeline, r history.Row, name func(*history.Term) strin
 	} else if r.Story != nil {
 		where = laneName(r.Story)
 	}
-	sources := textsOf(r.Sources, func(s history.Source) string {
+	sources := report.Each(r.Sources, func(s history.Source) string {
 		return strings.Replace(string(s), string(history.FromStatus), "status", 1)
 	})
 	return []string{when, where, happened(r, name), lengthText(r.Length), string(r.Cause), strings.Join(sources, ", ")}
@@ -42,7 +43,7 @@ func happened(r history.Row, name func(*history.Term) string) string {
 	case history.RowBlind:
 		return "the watch could not see"
 	case history.RowTwo:
-		return "two leaders: " + election.Series(textsOf(r.Terms, name), "and")
+		return "two leaders: " + election.Series(report.Each(r.Terms, name), "and")
 	case history.RowTerm:
 	}
 	if r.Terms[0].Began {

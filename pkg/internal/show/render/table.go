@@ -13,6 +13,8 @@ import (
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
 	"github.com/olekukonko/tablewriter/renderer"
 	"github.com/olekukonko/tablewriter/tw"
+
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
 )
 
 const (
@@ -192,7 +194,7 @@ func (t *TableStream) paint(cell Cell, width int) string {
 // several lines, and need tablewriter, which is slow on thousands of rows.
 func (t *TableStream) join(rows [][]string, gap string) (lines []string, err error) {
 	if t.Palette.Width == 0 {
-		return textsOf(rows, func(cells []string) string { return strings.Join(cells, gap) }), nil
+		return report.Each(rows, func(cells []string) string { return strings.Join(cells, gap) }), nil
 	}
 	var out bytes.Buffer
 	table := tablewriter.NewTable(&out,

@@ -63,12 +63,3 @@ func groupBy[Item any, Key comparable](items []Item, keyOf func(Item) Key) (grou
 	}
 	return groups
 }
-
-// textsOf returns a text for each item.
-func textsOf[Item any](items []Item, text func(Item) string) []string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	return texts
-}

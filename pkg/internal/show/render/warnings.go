@@ -21,9 +21,9 @@ func Warning(w io.Writer, palette Palette, format string, args ...any) {
 // Gaps writes a warning for what could not be read, with like gaps on one line.
 func Gaps(w io.Writer, palette Palette, gaps []snapshot.Gap) {
 	for _, like := range groupBy(report.Gaps(gaps), func(g report.NotChecked) [2]string { return [2]string{g.Reason.String(), g.Consequence} }) {
-		resources := slices.Compact(textsOf(like, func(g report.NotChecked) string { return string(g.Resource) }))
+		resources := slices.Compact(report.Each(like, func(g report.NotChecked) string { return string(g.Resource) }))
 		where := ""
-		switch in := sets.List(sets.New(textsOf(like, func(g report.NotChecked) string { return g.Namespace })...)); {
+		switch in := sets.List(sets.New(report.Each(like, func(g report.NotChecked) string { return g.Namespace })...)); {
 		case in[0] == "" && len(in) > 1 && len(in) <= 4:
 			where = " in " + strings.Join(in[1:], ", ") + " or across namespaces"
 		case in[0] == "" && like[0].Resource.Namespaced():

@@ -52,7 +52,7 @@ func NewList[Item any](answer *election.Answer, items []Item) List[Item] {
 	return list
 }
 
-// Each returns a report on each item. It never returns nil, which JSON would print as null.
+// Each returns a report on each item, or a text. It never returns nil, which JSON would print as null.
 func Each[Item, Report any](items []Item, reportOn func(Item) Report) []Report {
 	reports := make([]Report, len(items))
 	for i, item := range items {
