@@ -2,6 +2,8 @@ package snapshot
 
 import (
 	"cmp"
+	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -33,6 +35,16 @@ type Event struct {
 	First, Last time.Time
 	// ByElect is set if pkg/elect wrote it.
 	ByElect bool
+
+	// The rest is what Message says, and is zero for any other message.
+	Says     Announcement
+	Identity string
+	// Successor is the identity that was seen to lead after a yield, if any.
+	Successor string
+	// HolderLed is set if the holder that a yield names is known to have led until then.
+	HolderLed bool
+	// Ended is when the process of a Released holder ended, on its node's clock and rounded down.
+	Ended time.Time
 }
 
 // Announcement is what an Event says of an identity.
@@ -47,69 +59,38 @@ const (
 	Released
 )
 
-// Subject returns the identity that the Event is about, and what it says of it. Both
-// are zero for another message.
-func (e *Event) Subject() (identity string, says Announcement) {
-	if _, rest, found := strings.Cut(e.Message, " yielded the lock from "); found && e.Reason == ReasonYield {
-		identity, _, _ = strings.Cut(rest, " to ")
-		return identity, Yielded
+// The messages of yield and auto-release. Released versions of both have written them.
+var (
+	yieldMessage   = regexp.MustCompile(`(?s) yielded the lock from (.*?) to (.*?) \(method: (\w+)\)`)
+	releaseMessage = regexp.MustCompile(`(?s) released the lock of (.*?), whose process ended at (\S+)`)
+)
+
+// readMessage fills in what the message says.
+func (e *Event) readMessage() {
+	if match := yieldMessage.FindStringSubmatch(e.Message); match != nil && e.Reason == ReasonYield {
+		e.Says, e.Identity = Yielded, match[1]
+		// A yield that released the lock found its holder dead.
+		e.HolderLed = match[3] != "release" && !strings.HasSuffix(e.Message, NotRenewing)
+		if to := match[2]; !strings.Contains(to, " ") && !lock.IsPlaceholder(to) {
+			e.Successor = to
+		}
+	} else if match := releaseMessage.FindStringSubmatch(e.Message); match != nil && e.Reason == ReasonRelease {
+		e.Says, e.Identity = Released, match[1]
+		e.Ended, _ = time.Parse(time.RFC3339, match[2])
+	} else if identity, found := strings.CutSuffix(e.Message, " stopped leading"); found {
+		e.Says, e.Identity = StoppedLeading, identity
+	} else if identity, found := strings.CutSuffix(e.Message, " became leader"); found {
+		e.Says, e.Identity = BecameLeader, identity
 	}
-	if _, rest, found := strings.Cut(e.Message, releasedWords); found && e.Reason == ReasonRelease {
-		identity, _, _ = strings.Cut(rest, endedWords)
-		return identity, Released
-	}
-	if identity, found := strings.CutSuffix(e.Message, " stopped leading"); found {
-		return identity, StoppedLeading
-	}
-	if identity, found := strings.CutSuffix(e.Message, " became leader"); found {
-		return identity, BecameLeader
-	}
-	return "", 0
 }
 
 // NotRenewing ends the message of a yield whose holder was late to renew its lock. That
 // holder may have stopped leading before.
 const NotRenewing = "; the holder was not renewing it"
 
-// HolderLed reports whether the holder that a yield names is known to have led until then.
-// A yield that released the lock found its holder dead.
-func (e *Event) HolderLed() bool {
-	return !strings.HasSuffix(e.Message, NotRenewing) && !strings.HasSuffix(e.Message, "(method: release)")
-}
-
-// Successor returns, for a yield, the identity that was seen to lead after it, or "".
-func (e *Event) Successor() string {
-	_, rest, _ := strings.Cut(e.Message, " yielded the lock from ")
-	_, rest, _ = strings.Cut(rest, " to ")
-	identity, _, _ := strings.Cut(rest, " (method: ")
-	if strings.Contains(identity, " ") || lock.IsPlaceholder(identity) {
-		return ""
-	}
-	return identity
-}
-
-// Elected returns the identity that the Event announces as leader, or "".
-func (e *Event) Elected() string {
-	if identity, says := e.Subject(); says == BecameLeader {
-		return identity
-	}
-	return ""
-}
-
-const releasedWords, endedWords = " released the lock of ", ", whose process ended at "
-
 // ReleaseMessage returns the message of an Event with ReasonRelease.
 func ReleaseMessage(user, identity string, ended time.Time, how string) string {
-	return user + releasedWords + identity + endedWords + ended.UTC().Format(time.RFC3339) + " (" + how + ")"
-}
-
-// Ended returns when the process of a Released subject ended, on its node's clock and
-// rounded down. It is zero for another Event.
-func (e *Event) Ended() time.Time {
-	_, rest, _ := strings.Cut(e.Message, endedWords)
-	text, _, _ := strings.Cut(rest, " ")
-	at, _ := time.Parse(time.RFC3339, text)
-	return at
+	return fmt.Sprintf("%s released the lock of %s, whose process ended at %s (%s)", user, identity, ended.UTC().Format(time.RFC3339), how)
 }
 
 func (s *Snapshot) addEvent(in *corev1.Event) {
@@ -125,6 +106,7 @@ func (s *Snapshot) addEvent(in *corev1.Event) {
 		ByElect: in.ReportingController == ReportedByElect,
 	}
 	event.Count, event.First, event.Last = occurrences(in)
+	event.readMessage()
 	s.Events[event.Key] = event
 }
 

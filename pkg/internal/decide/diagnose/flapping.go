@@ -137,7 +137,7 @@ func (p *pass) announcedElections(e *election.Election, window time.Duration, at
 	since, n := now.Add(-window), 0
 	for _, event := range events {
 		switch {
-		case event.Elected() == "" || !event.Last.After(since):
+		case event.Says != snapshot.BecameLeader || !event.Last.After(since):
 		case p.replaced(e, event): // That is no fault of the election.
 		case event.First.After(since):
 			n += int(event.Count)
@@ -158,7 +158,7 @@ func (p *pass) announcedElections(e *election.Election, window time.Duration, at
 
 // replaced reports whether the pod that an Event announces has been deleted since, or is being.
 func (p *pass) replaced(e *election.Election, event *snapshot.Event) bool {
-	h := p.PodIndex.ResolveOther(e.Primary().Lock, event.Elected())
+	h := p.PodIndex.ResolveOther(e.Primary().Lock, event.Identity)
 	if h.Pod != nil {
 		return h.Pod.Terminating() || h.Pod.Created.After(event.Last)
 	}

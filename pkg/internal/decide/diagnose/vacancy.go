@@ -40,7 +40,7 @@ func (p *pass) vacantFor(e *election.Election) (time.Duration, bool) {
 		return age, true
 	}
 	// Older electors erase the times as they release.
-	if events := p.PodIndex.Events(e); len(events) > 0 && !l.Now.IsZero() && events[len(events)-1].Elected() == "" {
+	if events := p.PodIndex.Events(e); len(events) > 0 && !l.Now.IsZero() && events[len(events)-1].Says != snapshot.BecameLeader {
 		return l.Now.Sub(events[len(events)-1].Last), true
 	}
 	return 0, false

@@ -15,7 +15,7 @@ const bothHalves = 10 * time.Second
 // Events returns the Events about the election's objects, oldest first. A multilock
 // writes each one for both of its objects; of those, one is returned.
 func (d *PodIndex) Events(e *Election) []*snapshot.Event {
-	return d.eventsByLock()[snapshot.KeyOf(e.Primary().Object)]
+	return d.EventsByLock()[snapshot.KeyOf(e.Primary().Object)]
 }
 
 func (d *PodIndex) indexEvents() map[snapshot.Key][]*snapshot.Event {
@@ -52,8 +52,8 @@ type FormerLeader struct {
 // FormerLeaders returns them oldest first. The present leader may be among them.
 func (d *PodIndex) FormerLeaders(e *Election) (leaders []FormerLeader) {
 	for _, event := range d.Events(e) {
-		if identity := event.Elected(); identity != "" {
-			leaders = append(leaders, FormerLeader{d.ResolveOther(e.Primary().Lock, identity), event})
+		if event.Says == snapshot.BecameLeader {
+			leaders = append(leaders, FormerLeader{d.ResolveOther(e.Primary().Lock, event.Identity), event})
 		}
 	}
 	return leaders

@@ -34,8 +34,9 @@ type PodIndex struct {
 	nodesByAlias     func() map[string][]string
 	kubeletVersion   func() string
 	locksByHost      func() map[snapshot.Key][]lock.Lock
-	eventsByLock     func() map[snapshot.Key][]*snapshot.Event
 	takesByLock      func() map[string][]*electorlog.Run
+	// EventsByLock has the Events by the name of their object. See Events.
+	EventsByLock func() map[snapshot.Key][]*snapshot.Event
 }
 
 // NewPodIndex is cheap.
@@ -57,7 +58,7 @@ func NewPodIndex(s *snapshot.Snapshot) *PodIndex {
 	d.nodesByAlias = sync.OnceValue(d.indexAliases)
 	d.kubeletVersion = sync.OnceValue(d.anyKubeletVersion)
 	d.locksByHost = sync.OnceValue(d.indexLocks)
-	d.eventsByLock = sync.OnceValue(d.indexEvents)
+	d.EventsByLock = sync.OnceValue(d.indexEvents)
 	d.takesByLock = sync.OnceValue(d.indexTakes)
 	return d
 }

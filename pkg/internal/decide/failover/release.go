@@ -48,15 +48,15 @@ func lastHandover(e *election.Election, pods *election.PodIndex) (release, strin
 	var stopped time.Time
 	var announced bool
 	for _, event := range pods.Events(e) {
-		switch identity, says := event.Subject(); {
+		switch {
 		case event.Last.Before(since):
-		case says == snapshot.Released:
+		case event.Says == snapshot.Released:
 			return mayBeReleased, "auto-release released the last leader's lock, but is not seen to run now"
-		case says == snapshot.Yielded:
+		case event.Says == snapshot.Yielded:
 			return mayBeReleased, unknown
-		case says == snapshot.BecameLeader:
-			announced = announced || identity == l.Holder
-		case says == snapshot.StoppedLeading && identity != l.Holder:
+		case event.Says == snapshot.BecameLeader:
+			announced = announced || event.Identity == l.Holder
+		case event.Says == snapshot.StoppedLeading && event.Identity != l.Holder:
 			stopped = event.Last
 		}
 	}

@@ -22,18 +22,17 @@ type Past struct {
 	runs    map[snapshot.Key][]*electorlog.Run
 	ofPod   map[string][]*electorlog.Run
 	probes  map[snapshot.Key][]*snapshot.ProbeFailure
-	events  map[snapshot.Key][]*snapshot.Event
 	stories map[*election.Election]*Story
 	// lockless is filled on first need.
 	lockless []*Story
 }
 
-// NewPast takes time in proportion to the Runs, Events and pods of the answer's snapshot.
+// NewPast takes time in proportion to the Runs and pods of the answer's snapshot.
 func NewPast(answer *election.Answer) *Past {
 	p := &Past{
 		answer: answer, snap: answer.Snapshot, pods: answer.PodIndex,
 		runs: answer.PodIndex.RunsByLock(answer.All), ofPod: map[string][]*electorlog.Run{},
-		probes: map[snapshot.Key][]*snapshot.ProbeFailure{}, events: map[snapshot.Key][]*snapshot.Event{}, stories: map[*election.Election]*Story{},
+		probes: map[snapshot.Key][]*snapshot.ProbeFailure{}, stories: map[*election.Election]*Story{},
 	}
 	for i := range p.snap.Runs {
 		if r := &p.snap.Runs[i]; r.Pod.Name != "" {
@@ -42,10 +41,6 @@ func NewPast(answer *election.Answer) *Past {
 	}
 	for _, f := range p.snap.ProbeFailures {
 		p.probes[f.Pod] = append(p.probes[f.Pod], f)
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(p.snap.Events), election.CompareKeys) {
-		event := p.snap.Events[key]
-		p.events[event.Lock.Key] = append(p.events[event.Lock.Key], event)
 	}
 	return p
 }
@@ -85,7 +80,7 @@ func (p *Past) withoutLocks() (stories []*Story) {
 	for _, e := range p.answer.All {
 		read[snapshot.KeyOf(e.Primary().Object)] = true
 	}
-	keys := slices.AppendSeq(p.LoggedLocks(), maps.Keys(p.events))
+	keys := slices.AppendSeq(p.LoggedLocks(), maps.Keys(p.pods.EventsByLock()))
 	slices.SortFunc(keys, election.CompareKeys)
 	for _, key := range slices.Compact(keys) {
 		if read[key] {

@@ -25,7 +25,7 @@ func (p *Past) factsOf(key snapshot.Key, e *election.Election, runs []*electorlo
 		like = e.Primary().Lock
 		fs.addLocks(e)
 	}
-	for _, event := range p.events[key] {
+	for _, event := range p.pods.EventsByLock()[key] {
 		fs.addEvent(event, func(identity string) actor { return identified(p.pods.ResolveOther(like, identity)) })
 	}
 	writers := map[*electorlog.Run]actor{}
@@ -115,7 +115,7 @@ func (fs *facts) addHolder(e *election.Election, l *election.Lock) {
 // addEvent takes the first and the last time of an Event that was repeated. Kubernetes
 // does not keep those in between.
 func (fs *facts) addEvent(event *snapshot.Event, resolve func(string) actor) {
-	identity, says := event.Subject()
+	identity, says, successor := event.Identity, event.Says, event.Successor
 	if identity == "" || event.First.IsZero() {
 		return
 	}
@@ -127,9 +127,9 @@ func (fs *facts) addEvent(event *snapshot.Event, resolve func(string) actor) {
 		f.end = &End{At: at, Freed: says == snapshot.Released, Sources: []Source{FromEvent}}
 		return f
 	}
-	switch successor := event.Successor(); says {
+	switch says {
 	case snapshot.Yielded:
-		if !lock.IsPlaceholder(identity) && event.HolderLed() {
+		if !lock.IsPlaceholder(identity) && event.HolderLed {
 			fs.add(sign(identity, event.First))
 			fs.add(fact{kind: asked, source: FromEvent, who: resolve(identity), from: event.First, to: event.Last, sure: successor != ""})
 		}
@@ -137,7 +137,7 @@ func (fs *facts) addEvent(event *snapshot.Event, resolve func(string) actor) {
 			fs.add(sign(successor, event.Last))
 		}
 	case snapshot.Released:
-		if at := event.Ended(); !at.IsZero() {
+		if at := event.Ended; !at.IsZero() {
 			fs.add(ended(at))
 			fs.add(fact{kind: quiet, source: FromEvent, from: at, to: event.First, why: Unknown})
 		}

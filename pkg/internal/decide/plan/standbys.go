@@ -27,9 +27,8 @@ func (p *Plan) findDoubtful() map[snapshot.Key]bool {
 	}
 	led, rejoins := map[snapshot.Key]time.Time{}, map[snapshot.Key]bool{}
 	for _, event := range p.pods.Events(p.Election) {
-		identity, says := event.Subject()
 		at := event.Last // Its process ran then.
-		switch says {
+		switch event.Says {
 		case snapshot.Yielded:
 			at = event.First
 		case snapshot.StoppedLeading:
@@ -38,11 +37,11 @@ func (p *Plan) findDoubtful() map[snapshot.Key]bool {
 			continue // That process has ended.
 		case snapshot.BecameLeader:
 		}
-		h := p.pods.ResolveOther(p.Lock.Lock, identity)
+		h := p.pods.ResolveOther(p.Lock.Lock, event.Identity)
 		if h.Pod != nil && at.After(led[h.PodKey]) {
 			led[h.PodKey] = at
 		}
-		if event.ByElect || says == snapshot.Yielded && strings.Contains(event.Message, methodNote(Ask)) {
+		if event.ByElect || event.Says == snapshot.Yielded && strings.Contains(event.Message, methodNote(Ask)) {
 			rejoins[h.PodKey] = true // It uses pkg/elect.
 		}
 	}

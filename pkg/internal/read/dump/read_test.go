@@ -566,7 +566,7 @@ deprecatedLastTimestamp: "2026-03-10T12:00:00Z"
 	if c := snap.Candidates[snapshot.Key{Namespace: "shop", Name: "c"}]; c == nil || c.Spec.LeaseName != "cart" || !c.Spec.RenewTime.Time.Equal(noon()) {
 		t.Errorf("candidate is %+v", c)
 	}
-	if e := snap.Events[snapshot.Key{Namespace: "shop", Name: "e"}]; e == nil || e.Lock.Name != "cart" || e.Elected() != "cart-0" || !e.Last.Equal(noon()) {
+	if e := snap.Events[snapshot.Key{Namespace: "shop", Name: "e"}]; e == nil || e.Lock.Name != "cart" || e.Says != snapshot.BecameLeader || e.Identity != "cart-0" || !e.Last.Equal(noon()) {
 		t.Errorf("event is %+v", e)
 	}
 }
