@@ -59,7 +59,7 @@ func (o *doctorOptions) runAudit(ctx context.Context, maxGap time.Duration) erro
 		if err != nil {
 			return audit.Result{}, err
 		}
-		result := audit.Run(answer, seen, diagnose.Options{Question: m.question, Kubectl: m.env.kubectl(), Ignore: o.ignore}, maxGap)
+		result := audit.Run(answer, seen, diagnose.Options{Kubectl: m.env.kubectl(), Ignore: o.ignore}, maxGap)
 		result.Context, m.missing = m.name, result.Missing
 		if m.client != nil && len(result.Rows)+len(m.missing) == 0 {
 			m.sayEmpty()

@@ -51,7 +51,7 @@ func runDescribe(ctx context.Context, s *scope) error {
 		}
 		render.Gaps(s.env.ErrOut, s.env.palette(s.env.ErrOut), slices.DeleteFunc(slices.Clone(answer.Gaps), func(g snapshot.Gap) bool { return g.Resource != snapshot.PodLogs }))
 	}
-	diagnosis := diagnose.Run(answer, diagnose.Options{Question: s.question, Kubectl: s.env.kubectl()})
+	diagnosis := diagnose.Run(answer, diagnose.Options{Kubectl: s.env.kubectl()})
 	s.addLogged(answer)
 	d := render.Description{Answer: answer, Diagnosis: diagnosis, Kubectl: s.env.kubectl(), Command: s.command}
 	return cmp.Or(d.Write(s.env.Out, s.env.palette(s.env.Out)), answer.MissingErr())

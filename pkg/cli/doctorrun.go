@@ -49,7 +49,7 @@ func (o *doctorOptions) diagnose(ctx context.Context, m *member) (diagnose.Resul
 		}
 	}
 	render.Clock(m.env.ErrOut, m.env.palette(m.env.ErrOut), answer.Snapshot.Clock, answer.Snapshot.Now)
-	options := diagnose.Options{Question: m.question, Kubectl: m.env.kubectl(), Ignore: o.ignore}
+	options := diagnose.Options{Kubectl: m.env.kubectl(), Ignore: o.ignore}
 	result := diagnose.Run(answer, options)
 
 	if !stalled && o.watch(ctx, m, result) {

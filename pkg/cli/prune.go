@@ -49,7 +49,7 @@ func (o *pruneOptions) run(ctx context.Context, s *scope) error {
 	if err != nil {
 		return err
 	}
-	pruner, err := act.NewPruner(ctx, s.client, answer, s.question)
+	pruner, err := act.NewPruner(ctx, s.client, answer)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func (o *yieldOptions) run(ctx context.Context) error {
 		return err
 	}
 	runner := &act.Runner{Client: o.client}
-	selection, err := runner.Plan(ctx, answer, o.question, o.options)
+	selection, err := runner.Plan(ctx, answer, o.options)
 	if err != nil {
 		return err
 	}

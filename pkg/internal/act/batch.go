@@ -69,7 +69,7 @@ func (r *Runner) RunAgreed(ctx context.Context, agreed *plan.Selection, q electi
 	}
 	var fresh *plan.Selection
 	if err == nil {
-		fresh, err = r.Plan(ctx, answer, q, options)
+		fresh, err = r.Plan(ctx, answer, options)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot check the plan again, so nothing was written: %w", err)

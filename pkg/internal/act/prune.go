@@ -28,8 +28,8 @@ type removal struct {
 
 // NewPruner plans for an answer, and begins to observe the locks. It fails if any that
 // was named has to stay.
-func NewPruner(ctx context.Context, client *cluster.Client, answer *election.Answer, q election.Question) (*Pruner, error) {
-	targets, refusals := plan.Prune(answer, q)
+func NewPruner(ctx context.Context, client *cluster.Client, answer *election.Answer) (*Pruner, error) {
+	targets, refusals := plan.Prune(answer)
 	if len(refusals) > 0 {
 		return nil, utilerrors.NewAggregate(refusals)
 	}

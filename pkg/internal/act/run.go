@@ -38,12 +38,12 @@ type Progress func(text string, expected time.Duration)
 func quiet(string, time.Duration) {}
 
 // Plan decides what to do about the elections of an answer. It makes only dry runs.
-func (r *Runner) Plan(ctx context.Context, answer *election.Answer, q election.Question, options plan.Options) (*plan.Selection, error) {
+func (r *Runner) Plan(ctx context.Context, answer *election.Answer, options plan.Options) (*plan.Selection, error) {
 	if unknown := collect.UnknownPlaces(ctx, r.Client, options.Avoid, answer.Elections); len(unknown) > 0 {
 		return nil, plan.NoSuchPlace(unknown[0])
 	}
-	options.Policies = r.policies(ctx, plan.WouldSteer(answer, q, options))
-	selection, err := plan.Select(answer, q, options)
+	options.Policies = r.policies(ctx, plan.WouldSteer(answer, options))
+	selection, err := plan.Select(answer, options)
 	if err != nil {
 		return nil, err
 	}

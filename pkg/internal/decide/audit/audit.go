@@ -53,7 +53,7 @@ type Result struct {
 
 // Run reports each estimate above maxGap.
 func Run(answer *election.Answer, seen failover.Seen, options diagnose.Options, maxGap time.Duration) Result {
-	forecasts := failover.Forecasts(answer, options.Question, seen)
+	forecasts := failover.Forecasts(answer, seen)
 	options.Audit = &diagnose.Audit{Forecasts: forecasts, MaxGap: maxGap}
 	r := Result{Result: diagnose.Run(answer, options)}
 	r.Rows = rows(forecasts, r.Findings)

@@ -18,8 +18,6 @@ import (
 
 // Options are what rules need besides the answer.
 type Options struct {
-	// Question is the one that was answered.
-	Question election.Question
 	// Kubectl writes the suggested commands.
 	Kubectl shell.Kubectl
 	// Earlier, if set, is an earlier answer to the same question. The difference

@@ -40,7 +40,7 @@ func checkElectionDisabled(p *pass) {
 }
 
 func auditElectionDisabled(p *pass) {
-	for _, w := range failover.Templates(p.Answer, p.Question) {
+	for _, w := range failover.Templates(p.Answer) {
 		needsNone := func(c snapshot.Container) bool { return product.InContainer(c.Name, c.Image).NeedsNoLeader }
 		if _, off := failover.Electors(w); off != "" && w.Replicas > 1 && w.Kind != snapshot.KindDaemonSet && !slices.ContainsFunc(w.Containers, needsNone) {
 			p.report(Finding{

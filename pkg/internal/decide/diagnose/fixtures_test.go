@@ -84,7 +84,7 @@ func read(t *testing.T, text string, after time.Duration) *snapshot.Snapshot {
 }
 
 func run(snap *snapshot.Snapshot, q election.Question) diagnose.Result {
-	return diagnose.Run(election.Ask(snap, q), diagnose.Options{Question: q})
+	return diagnose.Run(election.Ask(snap, q), diagnose.Options{})
 }
 
 func headlines(result diagnose.Result) (lines []string) {
@@ -101,7 +101,7 @@ func TestFixtures(t *testing.T) {
 			t.Parallel()
 			result, audited := run(read(t, f.text, 0), f.question(t)), strings.HasPrefix(f.name, "audit/")
 			if audited {
-				result = audit.Run(election.Ask(read(t, f.text, 0), f.question(t)), failover.Seen{}, diagnose.Options{Question: f.question(t)}, time.Minute).Result
+				result = audit.Run(election.Ask(read(t, f.text, 0), f.question(t)), failover.Seen{}, diagnose.Options{}, time.Minute).Result
 			}
 			if got, want := headlines(result), f.comments("want"); !slices.Equal(got, want) || len(result.Missing) > 0 {
 				t.Fatalf("got %q, want %q: %+v", got, want, result)

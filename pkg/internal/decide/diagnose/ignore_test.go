@@ -17,7 +17,7 @@ func TestIgnoringACauseLeavesTheMissingLeader(t *testing.T) {
 	} {
 		f := load(t, name)
 		q := f.question(t)
-		result := diagnose.Run(election.Ask(read(t, f.text, 0), q), diagnose.Options{Question: q, Ignore: []diagnose.Code{test.ignore}})
+		result := diagnose.Run(election.Ask(read(t, f.text, 0), q), diagnose.Options{Ignore: []diagnose.Code{test.ignore}})
 		reported := func(code diagnose.Code) bool {
 			return slices.ContainsFunc(result.Findings, func(f diagnose.Finding) bool { return f.Code == code })
 		}

@@ -41,8 +41,7 @@ func newPass(answer *election.Answer, options Options) *pass {
 	p := &pass{Answer: answer, Options: options, workloadIndex: answer.Workloads(), past: history.NewPast(answer)}
 	p.open = &openQuestions{byCause: map[snapshot.Gap]*Unchecked{}}
 	p.elections = slices.DeleteFunc(slices.Clone(answer.Elections), func(e *election.Election) bool { return e.State == election.Heartbeat })
-	refs := options.Question.Refs
-	p.workloads = p.workloadIndex.WorkloadsOf(refs, options.Question.Namespace)
+	p.workloads = p.workloadIndex.WorkloadsOf(p.Question.Refs, p.Question.Namespace)
 	// A lock that looks expired only by its holder's clock is not vacant.
 	p.vacancies = slices.DeleteFunc(slices.Clone(answer.Vacancies()), func(v *election.Vacancy) bool {
 		return v.Election != nil && v.Election.Primary().Source == election.SourceHolder && p.watch(v.Election.Primary()).renewed

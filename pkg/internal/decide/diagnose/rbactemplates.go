@@ -18,7 +18,7 @@ import (
 func auditRBACDenied(p *pass) {
 	a := newAuthorizer(p)
 	var unknown []*snapshot.Workload
-	for _, w := range failover.Templates(p.Answer, p.Question) {
+	for _, w := range failover.Templates(p.Answer) {
 		electors, off := failover.Electors(w)
 		if len(electors) == 0 && off == "" {
 			unknown = append(unknown, w)

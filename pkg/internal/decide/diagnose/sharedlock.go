@@ -52,7 +52,7 @@ func checkSharedLock(p *pass) {
 // of an earlier one.
 func auditSharedLock(p *pass) {
 	first := map[snapshot.Key]*snapshot.Workload{}
-	for _, w := range failover.Templates(p.Answer, p.Question) {
+	for _, w := range failover.Templates(p.Answer) {
 		for _, key := range election.LocksNamedBy(w.Template, w.Namespace) {
 			switch other := first[key]; {
 			case w.Replicas == 0 && w.Kind != snapshot.KindDaemonSet, other == w:

@@ -50,6 +50,7 @@ func (q Question) NamesWorkloads() bool {
 
 // Answer has the elections that a Question asked for.
 type Answer struct {
+	Question Question
 	Snapshot *snapshot.Snapshot
 	PodIndex *PodIndex
 	// Elections are in the order of the Refs, or else by namespace and name.
@@ -66,14 +67,12 @@ type Answer struct {
 	// Vacancies returns those of the Elections, and of the workloads that were asked about.
 	// They are found on first need, and the caller must not change them.
 	Vacancies func() []*Vacancy
-
-	question Question
 }
 
 // Ask answers q from a snapshot alone.
 func Ask(snap *snapshot.Snapshot, q Question) *Answer {
 	pods := NewPodIndex(snap)
-	a := &Answer{question: q, Snapshot: snap, PodIndex: pods, Gaps: snap.Gaps, All: Judge(snap.Readings(), pods.Resolve)}
+	a := &Answer{Question: q, Snapshot: snap, PodIndex: pods, Gaps: snap.Gaps, All: Judge(snap.Readings(), pods.Resolve)}
 	a.Workloads = sync.OnceValue(func() *WorkloadIndex { return newWorkloadIndex(pods, a.All) })
 	a.Vacancies = sync.OnceValue(func() []*Vacancy { return a.Workloads().vacancies(a.Elections, q) })
 	if len(q.Refs) == 0 {
@@ -82,7 +81,7 @@ func Ask(snap *snapshot.Snapshot, q Question) *Answer {
 		})
 	}
 	for _, ref := range q.Refs {
-		named := a.Named(ref, q.Namespace)
+		named := a.Named(ref)
 		if len(named) == 0 {
 			a.Missing = append(a.Missing, NotFound(a.All, ref, q.Namespace))
 		}

@@ -140,7 +140,7 @@ func (e *Election) Unread() bool { return e.Primary().Format == "" }
 // AddLogged adds the elections that the question asks for, and of which only logs or
 // termination messages tell. Their state is Unknown.
 func (a *Answer) AddLogged() {
-	runs, q := a.PodIndex.RunsByLock(a.All), a.question
+	runs, q := a.PodIndex.RunsByLock(a.All), a.Question
 	for _, e := range a.All {
 		delete(runs, snapshot.KeyOf(e.Primary().Object))
 	}

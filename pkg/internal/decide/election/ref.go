@@ -66,10 +66,10 @@ func (r Ref) ObjectName() string {
 // is reports whether r has this kind of workload, and this name.
 func (r Ref) is(kind, name string) bool { return r == Ref{WorkloadKind: kind, Name: name} }
 
-// Named returns the elections that r names in namespace, or in any if that is
-// empty. The locks of a workload may be in another namespace than it is.
-func (a *Answer) Named(r Ref, namespace string) []*Election {
-	d := a.PodIndex
+// Named returns the elections that r names in the namespace of the question. The locks of
+// a workload may be in another namespace than it is.
+func (a *Answer) Named(r Ref) []*Election {
+	d, namespace := a.PodIndex, a.Question.Namespace
 	in := func(ns string) bool { return namespace == "" || ns == namespace }
 	if r.WorkloadKind == "" {
 		named := filter(a.All, func(e *Election) bool {

@@ -33,7 +33,7 @@ func (a *Answer) Single() (*Election, error) {
 		}
 		matches = append(matches, fmt.Sprintf("%s (%s)", e.Key, leader))
 	}
-	return nil, fmt.Errorf("%s matches elections that no one pod leads: %s; name one, with its namespace in -n", a.question.Refs[0], strings.Join(matches, ", "))
+	return nil, fmt.Errorf("%s matches elections that no one pod leads: %s; name one, with its namespace in -n", a.Question.Refs[0], strings.Join(matches, ", "))
 }
 
 // WhyNoPodLeads says why no one pod can be named as the leader, or returns "".

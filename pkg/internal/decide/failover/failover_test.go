@@ -102,7 +102,7 @@ func TestTheLastHandover(t *testing.T) {
 		"and the old leader said so":    {handover{time.Minute, long, 17, map[int]string{0: elected, 16: "OLD stopped leading"}}, leftToExpire},
 		"the old leader lost the lock":  {handover{time.Minute, long, long, map[int]string{0: elected, 4: "OLD stopped leading"}}, mayBeReleased},
 		"yield released it":             {handover{time.Minute, long, 2, map[int]string{0: elected, 3: "ann yielded the lock from OLD to NEW (method: evict)"}}, mayBeReleased},
-		"auto-release released it":      {handover{time.Minute, long, 2, map[int]string{0: elected, 1: "ann released the lock of OLD"}}, mayBeReleased},
+		"auto-release released it":      {handover{time.Minute, long, 2, map[int]string{0: elected, 1: snapshot.ReleaseMessage("ann", "OLD", time.Time{}, "it has ended")}}, mayBeReleased},
 		"there are no Events":           {handover{time.Minute, 2, long, nil}, mayBeReleased},
 		"some Events may have expired":  {handover{time.Hour, 2, long, map[int]string{0: elected}}, mayBeReleased},
 	} {

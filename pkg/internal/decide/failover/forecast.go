@@ -100,9 +100,9 @@ type Seen struct {
 
 // Forecasts returns one for each election of an answer or, if it has OnlyTemplates, for each
 // workload of which it is known whether it elects.
-func Forecasts(answer *election.Answer, q election.Question, seen Seen) (forecasts []*Forecast) {
+func Forecasts(answer *election.Answer, seen Seen) (forecasts []*Forecast) {
 	if OnlyTemplates(answer.Snapshot) {
-		return ofTemplates(answer, q)
+		return ofTemplates(answer)
 	}
 	for _, e := range answer.Elections {
 		if e.State != election.Heartbeat {

@@ -19,9 +19,9 @@ func OnlyTemplates(s *snapshot.Snapshot) bool {
 	return !s.Live && len(s.Pods) == 0 && len(s.Workloads) > 0
 }
 
-// Templates returns the workloads that q is about, and that no other owns.
-func Templates(answer *election.Answer, q election.Question) (workloads []*snapshot.Workload) {
-	for _, ref := range answer.Workloads().WorkloadsOf(q.Refs, q.Namespace) {
+// Templates returns the workloads that the question is about, and that no other owns.
+func Templates(answer *election.Answer) (workloads []*snapshot.Workload) {
+	for _, ref := range answer.Workloads().WorkloadsOf(answer.Question.Refs, answer.Question.Namespace) {
 		if w := answer.Snapshot.Workloads[ref]; w != nil && !w.Brief && w.Owner.Kind != snapshot.KindDeployment {
 			workloads = append(workloads, w)
 		}
@@ -63,8 +63,8 @@ func Electors(w *snapshot.Workload) (electors []Elector, off string) {
 	return nil, off
 }
 
-func ofTemplates(answer *election.Answer, q election.Question) (forecasts []*Forecast) {
-	for _, w := range Templates(answer, q) {
+func ofTemplates(answer *election.Answer) (forecasts []*Forecast) {
+	for _, w := range Templates(answer) {
 		switch electors, off := Electors(w); {
 		case len(electors) > 0:
 			forecasts = append(forecasts, ofTemplate(w, electors))

@@ -34,7 +34,7 @@ func TestWhatAnAreaLeavesOut(t *testing.T) {
 func TestTheOtherLocksOfAnEvictedPodAreNotBlocked(t *testing.T) {
 	spring := &corev1.ConfigMap{ObjectMeta: meta("leaders"), Data: map[string]string{"leader.id.cron": "a"}}
 	answer := election.Ask(snapshotOf(lease("a"), spring), election.Question{})
-	plans := must(Select(answer, election.Question{}, Options{Avoid: Area{Nodes: []string{"node-a"}}})).Plans()
+	plans := must(Select(answer, Options{Avoid: Area{Nodes: []string{"node-a"}}})).Plans()
 	if len(plans) != 2 || plans[0].Method != Evict || plans[1].Method != Evict {
 		t.Errorf("got %+v", plans)
 	}

@@ -159,7 +159,7 @@ func TestANodeKeepsTheLeaderOfAGuardedLock(t *testing.T) {
 	database.SetName("orders")
 	search.SetName("search")
 	answer := election.Ask(snapshotOf(lease("a"), database, search, replica("c", "1")), election.Question{})
-	s := must(Select(answer, election.Question{}, Options{Force: true, Avoid: Area{Nodes: []string{"node-a", "node-b"}}}))
+	s := must(Select(answer, Options{Force: true, Avoid: Area{Nodes: []string{"node-a", "node-b"}}}))
 	if len(s.Batches) != 1 || s.Batches[0][0].Election.Name != "search" || len(s.Refused) != 2 || !strings.Contains(s.Refused[1].Err.Error(), "a also holds shop/orders") {
 		t.Errorf("batches %v, refused %v", s.Batches, s.Refused)
 	}

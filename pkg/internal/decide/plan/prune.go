@@ -86,10 +86,10 @@ func PruneDepth(q election.Question) election.Depth {
 	return election.DepthNames
 }
 
-// Prune returns the leftovers of migrations or, if q names elections, their vacant
+// Prune returns the leftovers of migrations or, if the question names elections, their vacant
 // locks. It returns an error for each named election that has nothing to remove.
-func Prune(answer *election.Answer, q election.Question) (removals []Removal, refusals []error) {
-	if len(q.Refs) == 0 {
+func Prune(answer *election.Answer) (removals []Removal, refusals []error) {
+	if len(answer.Question.Refs) == 0 {
 		for _, e := range answer.Elections {
 			for _, l := range e.Locks {
 				if e.Stale(l) && e.Primary().Kind == lock.Lease && whyKeep(e, l) == "" {
@@ -99,8 +99,8 @@ func Prune(answer *election.Answer, q election.Question) (removals []Removal, re
 		}
 		return removals, nil
 	}
-	for _, ref := range q.Refs {
-		for _, e := range answer.Named(ref, q.Namespace) {
+	for _, ref := range answer.Question.Refs {
+		for _, e := range answer.Named(ref) {
 			found, reason := false, ""
 			for _, l := range e.Locks {
 				switch why := whyKeep(e, l); {

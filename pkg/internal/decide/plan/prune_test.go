@@ -53,7 +53,7 @@ func TestPrune(t *testing.T) {
 		if test.ref != "" {
 			q.Refs = []election.Ref{must(election.ParseRef(test.ref))}
 		}
-		removals, refusals := Prune(election.Ask(s, q), q)
+		removals, refusals := Prune(election.Ask(s, q))
 		var got []string
 		for _, r := range removals {
 			got = append(append(got, fmt.Sprintf("%s: %s, %s", r.Lock.Key(), r.Why, r.Term)), r.Warnings...)

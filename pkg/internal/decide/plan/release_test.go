@@ -145,7 +145,7 @@ func TestAnAreaIsClearedSideBySideWithTheControlPlaneLast(t *testing.T) {
 	other := lease("c")
 	other.SetName("mail")
 	answer := election.Ask(snapshotOf(scheduler, search, other, replica("c", "1"), replica("d", "1")), election.Question{})
-	waves := must(Select(answer, election.Question{}, Options{Avoid: Area{Nodes: []string{"node-a", "node-b", "node-c"}}})).Waves()
+	waves := must(Select(answer, Options{Avoid: Area{Nodes: []string{"node-a", "node-b", "node-c"}}})).Waves()
 	if len(waves) != 2 || len(waves[0]) != 2 || waves[1][0][0].Election.Name != "kube-scheduler" {
 		t.Errorf("got %v", waves)
 	}

@@ -22,13 +22,13 @@ type Selection struct {
 	partial, sideBySide bool
 }
 
-// Select plans for the elections that q names or, if it names none, for those
+// Select plans for the elections that the question names or, if it names none, for those
 // of options.Drill, or whose leader is in options.Avoid.
-func Select(answer *election.Answer, q election.Question, options Options) (*Selection, error) {
-	s := &Selection{partial: len(q.Refs) == 0, sideBySide: !options.Avoid.IsZero()}
-	plans := drafts(answer, q, options)
+func Select(answer *election.Answer, options Options) (*Selection, error) {
+	s := &Selection{partial: len(answer.Question.Refs) == 0, sideBySide: !options.Avoid.IsZero()}
+	plans := drafts(answer, options)
 	unplaced := slices.ContainsFunc(answer.Elections, options.Avoid.MayHave)
-	if s.partial && unplaced && len(plans) == 0 && answer.PodIndex.Unreadable(snapshot.Pods, q.Namespace) {
+	if s.partial && unplaced && len(plans) == 0 && answer.PodIndex.Unreadable(snapshot.Pods, answer.Question.Namespace) {
 		return nil, fmt.Errorf("cannot tell which leaders are in %s without reading pods", options.Avoid)
 	}
 	if options.IsDrill() && len(plans) == 0 {
@@ -42,9 +42,9 @@ func Select(answer *election.Answer, q election.Question, options Options) (*Sel
 }
 
 // drafts returns a draft for each election that is to be yielded.
-func drafts(answer *election.Answer, q election.Question, options Options) (plans []*Plan) {
+func drafts(answer *election.Answer, options Options) (plans []*Plan) {
 	for _, e := range answer.Elections {
-		if named, own, wanted := choose(e, answer, q, options); wanted {
+		if named, own, wanted := choose(e, answer, options); wanted {
 			plans = append(plans, draft(e, answer.PodIndex, named, own))
 		}
 	}
@@ -113,16 +113,16 @@ func (s *Selection) spareGuardedLeaders(pods *election.PodIndex) {
 }
 
 // choose says whether e is to be yielded, by which lock, and with which options.
-func choose(e *election.Election, answer *election.Answer, q election.Question, options Options) (named lock.Kind, _ Options, wanted bool) {
+func choose(e *election.Election, answer *election.Answer, options Options) (named lock.Kind, _ Options, wanted bool) {
 	if options.IsDrill() {
 		return "", options, options.drills(e)
 	}
-	if len(q.Refs) == 0 {
+	if len(answer.Question.Refs) == 0 {
 		return "", options, len(options.Avoid.Leaders(e)) > 0
 	}
 	var kinds []lock.Kind
-	for _, ref := range q.Refs {
-		elections := answer.Named(ref, q.Namespace)
+	for _, ref := range answer.Question.Refs {
+		elections := answer.Named(ref)
 		if !slices.Contains(elections, e) {
 			continue
 		}

@@ -39,9 +39,9 @@ func LongestVacancy(block, period time.Duration) time.Duration {
 func WithSlack(d time.Duration) time.Duration { return d.Truncate(time.Second) + 2*time.Second }
 
 // WouldSteer returns the Leases for which Select needs Options.Policies.
-func WouldSteer(answer *election.Answer, q election.Question, options Options) (leases []snapshot.LockKey) {
+func WouldSteer(answer *election.Answer, options Options) (leases []snapshot.LockKey) {
 	options.assumePolicy = true
-	for _, p := range drafts(answer, q, options) {
+	for _, p := range drafts(answer, options) {
 		// With To or Fast, a missing policy would hide the refusal of a later guard.
 		if len(p.Steer) > 0 && (p.check() == nil || p.To != "" || p.Fast) {
 			leases = append(leases, p.Lock.Key())

@@ -125,7 +125,7 @@ func TestThePolicyIsProbedOnlyWhereItWouldBeUsed(t *testing.T) {
 		"a database":       {ownedBy(lease("a"), "postgresql.cnpg.io/v1", "Cluster"), Options{}, 0},
 	} {
 		q := election.Question{Namespace: "shop", Refs: []election.Ref{{Name: "cart"}}}
-		if got := WouldSteer(election.Ask(snapshotOf(test.lock), q), q, test.options); len(got) != test.want {
+		if got := WouldSteer(election.Ask(snapshotOf(test.lock), q), test.options); len(got) != test.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

@@ -19,7 +19,7 @@ func (k known) eventsOf(elections []*election.Election) (needs []need) {
 		}
 	}
 	for _, all := range lists(snapshot.Events, k.fewOrAll(namespaces, fewNamespaces)...) {
-		if names := lockNames(k.q); len(names) == 1 {
+		if names := lockNames(k.Question); len(names) == 1 {
 			needs = append(needs, all.consistent().where("involvedObject.name", names[0]).showing(all.shows))
 			continue
 		}

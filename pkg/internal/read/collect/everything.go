@@ -36,7 +36,7 @@ func (s *reader) readEverything(ctx context.Context) {
 // neighbours needs the other locks and pods of the namespaces in play: the workload may
 // lead through another lock, and another workload may want this one.
 func neighbours(k known) []need {
-	namespaces := sets.New(k.q.Namespace)
+	namespaces := sets.New(k.Question.Namespace)
 	for _, e := range k.Elections {
 		namespaces.Insert(e.Namespace)
 	}
@@ -51,7 +51,7 @@ func neighbours(k known) []need {
 func emptyConfigMaps(k known) (needs []need) {
 	for _, missing := range k.Missing {
 		if ref := missing.Ref; ref.WorkloadKind == "" && (ref.LockKind == "" || ref.LockKind == lock.ConfigMap) {
-			needs = append(needs, lockData(snapshot.Key{Namespace: k.q.Namespace, Name: ref.Name}).ifPossible())
+			needs = append(needs, lockData(snapshot.Key{Namespace: k.Question.Namespace, Name: ref.Name}).ifPossible())
 		}
 	}
 	return needs
@@ -59,7 +59,7 @@ func emptyConfigMaps(k known) (needs []need) {
 
 // intendedLocks follows flags that put a workload's lock in another namespace.
 func intendedLocks(k known) (needs []need) {
-	for _, w := range k.Workloads().WorkloadsOf(k.q.Refs, k.q.Namespace) {
+	for _, w := range k.Workloads().WorkloadsOf(k.Question.Refs, k.Question.Namespace) {
 		for _, intent := range k.Workloads().IntentsOf(w) {
 			if len(validation.IsDNS1123Label(intent.Lock.Namespace)) == 0 && !intent.HasKubeconfig {
 				needs = append(needs, otherLocks(intent.Lock.Namespace)...)

@@ -163,7 +163,7 @@ func verdicts(a *election.Answer, q election.Question) (lines []string) {
 		}
 	}
 	if q.Depth == election.DepthEverything {
-		for _, f := range diagnose.Run(a, diagnose.Options{Question: q}).Findings {
+		for _, f := range diagnose.Run(a, diagnose.Options{}).Findings {
 			lines = append(lines, fmt.Sprint(f.Severity, " ", f.Code, " ", f.Subject))
 		}
 	}

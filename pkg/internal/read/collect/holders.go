@@ -31,7 +31,7 @@ func (s *reader) traceHolders(ctx context.Context) {
 func (k known) held(keep func(*election.Lock) bool) (locks []*election.Lock) {
 	// Only its pod can show that an empty ConfigMap is a lock after all.
 	lookAlikes := slices.DeleteFunc(slices.Clone(k.All), func(e *election.Election) bool {
-		return e.State != election.Heartbeat || e.Primary().Expires() || len(k.q.Refs) > 0 || k.q.Heartbeats
+		return e.State != election.Heartbeat || e.Primary().Expires() || len(k.Question.Refs) > 0 || k.Question.Heartbeats
 	})
 	for _, e := range slices.Concat(k.Elections, lookAlikes) {
 		for _, l := range e.Locks {
@@ -58,7 +58,7 @@ func (k known) hosts(keep func(*election.Lock) bool) sets.Set[snapshot.Key] {
 // only for a question about all of them, which has tried single ones too.
 func (k known) mayRead(namespace string) bool {
 	gap, failed := k.Snapshot.Failure(snapshot.Pods, namespace)
-	return !failed || gap.Namespace != namespace && (k.q.Namespace != "" || !k.Snapshot.Covers(snapshot.Leases, namespace))
+	return !failed || gap.Namespace != namespace && (k.Question.Namespace != "" || !k.Snapshot.Covers(snapshot.Leases, namespace))
 }
 
 func untraced(l *election.Lock) bool {
@@ -147,7 +147,7 @@ func owners(k known) (needs []need) {
 	for _, w := range workloads {
 		if k.Snapshot.Workloads[w] == nil && k.mayRead(w.Namespace) {
 			n := workload(w)
-			n.Brief = k.q.Depth < election.DepthEverything
+			n.Brief = k.Question.Depth < election.DepthEverything
 			needs = append(needs, n)
 		}
 	}
@@ -262,11 +262,11 @@ func nodes(k known) (needs []need) {
 	}
 	for _, e := range k.Elections {
 		for _, l := range e.Locks {
-			if e.State == election.Heartbeat || k.q.Depth < election.DepthNodes && l.Expires() {
+			if e.State == election.Heartbeat || k.Question.Depth < election.DepthNodes && l.Expires() {
 				continue
 			}
 			want(l.Who.Node)
-			if k.q.Depth >= election.DepthDetails {
+			if k.Question.Depth >= election.DepthDetails {
 				standbys, _ := k.PodIndex.Standbys(e, l)
 				for _, standby := range standbys {
 					want(standby.Node)

@@ -93,10 +93,7 @@ func (s *reader) finish() *election.Answer {
 }
 
 // known is all that a round goes by.
-type known struct {
-	*election.Answer
-	q election.Question
-}
+type known struct{ *election.Answer }
 
 // round returns what is missing. That may include what has been read already.
 type round func(known) []need
@@ -117,7 +114,7 @@ func atOnce(rounds ...round) round {
 	}
 }
 
-func (s *reader) known() known { return known{s.answer(), s.q} }
+func (s *reader) known() known { return known{s.answer()} }
 
 // answer must not be called while requests run.
 func (s *reader) answer() *election.Answer {

@@ -22,8 +22,9 @@ func LiveOrStall(ctx context.Context, client *cluster.Client, q election.Questio
 	snap := snapshot.New()
 	snap.Now, snap.Clock, snap.Live, snap.Stall = client.Now(), client.Clock(), true, &stalled.Stall
 	snap.Miss(snapshot.Leases, q.Namespace, snapshot.Because("no answer"))
-	q.Refs = nil // They are not known to be missing.
-	return election.Ask(snap, q), nil
+	answer = election.Ask(snap, q)
+	answer.Missing = nil // That is not known.
+	return answer, nil
 }
 
 // readUnlessStalled ends the whole reading once a stall is too long, since each further

@@ -114,7 +114,7 @@ func troubledNamespaces(k known) []need {
 			namespaces.Insert(e.Namespace, e.Primary().Who.PodKey.Namespace)
 		}
 	}
-	if k.q.Depth >= election.DepthLogs {
+	if k.Question.Depth >= election.DepthLogs {
 		for _, v := range k.Vacancies() {
 			namespaces.Insert(v.Workload.Namespace)
 		}

@@ -25,9 +25,9 @@ func workloadRounds() []round {
 }
 
 func namedObjects(k known) (needs []need) {
-	for _, ref := range k.q.Refs {
+	for _, ref := range k.Question.Refs {
 		if ref.WorkloadKind != "" {
-			needs = append(needs, workload(snapshot.WorkloadRef{Kind: ref.WorkloadKind, Namespace: k.q.Namespace, Name: ref.Name}))
+			needs = append(needs, workload(snapshot.WorkloadRef{Kind: ref.WorkloadKind, Namespace: k.Question.Namespace, Name: ref.Name}))
 		}
 	}
 	return needs
@@ -35,14 +35,14 @@ func namedObjects(k known) (needs []need) {
 
 // namedWorkloads takes a pod for its workload. That of a bare pod has only a namespace.
 func namedWorkloads(k known) (workloads []snapshot.WorkloadRef) {
-	for _, ref := range k.q.Refs {
+	for _, ref := range k.Question.Refs {
 		w := snapshot.WorkloadRef{Kind: ref.WorkloadKind, Name: ref.Name}
-		if pod := k.Snapshot.Pods[snapshot.Key{Namespace: k.q.Namespace, Name: ref.Name}]; pod != nil && w.Kind == election.KindPod {
+		if pod := k.Snapshot.Pods[snapshot.Key{Namespace: k.Question.Namespace, Name: ref.Name}]; pod != nil && w.Kind == election.KindPod {
 			w, _ = k.PodIndex.WorkloadOf(pod)
 		} else if w.Kind == "" || w.Kind == election.KindPod {
 			continue
 		}
-		w.Namespace = k.q.Namespace
+		w.Namespace = k.Question.Namespace
 		workloads = append(workloads, w)
 	}
 	return workloads
@@ -67,7 +67,7 @@ func likelyLocks(k known) []need {
 			consider(pod.Template)
 		}
 	}
-	needs := otherLocks(sets.List(namespaces.Delete(k.q.Namespace))...)
+	needs := otherLocks(sets.List(namespaces.Delete(k.Question.Namespace))...)
 	for i, n := range needs {
 		needs[i].optional = !slices.ContainsFunc(k.Elections, func(e *election.Election) bool { return e.Namespace == n.Namespace })
 	}
@@ -80,7 +80,7 @@ func replicaSets(k known) []need {
 	if !slices.ContainsFunc(k.Missing, func(err *election.NotFoundError) bool { return err.Ref.WorkloadKind == snapshot.KindDeployment }) {
 		return nil
 	}
-	return []need{list(snapshot.ReplicaSets, k.q.Namespace).metadataOnly().ifPossible()}
+	return []need{list(snapshot.ReplicaSets, k.Question.Namespace).metadataOnly().ifPossible()}
 }
 
 // eventsOfVacancies needs those that say who led last, if a name still matches nothing.

@@ -133,7 +133,7 @@ func (w *Waiter) dropAbandoned(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	diagnosis := diagnose.Run(answer, diagnose.Options{Question: q})
+	diagnosis := diagnose.Run(answer, diagnose.Options{})
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, g := range slices.Clone(w.wait.Goals) {

@@ -22,7 +22,7 @@ func TestThePlanIsCheckedAgainAfterTheAnswer(t *testing.T) {
 	ctx, client := t.Context(), must(cluster.New(s.Config))
 	q := election.Question{Namespace: s.Namespace, Refs: []election.Ref{{Name: "cart"}}, Depth: election.DepthHistory}
 	runner := &act.Runner{Client: client, Progress: func(string, time.Duration) {}, Done: func(*plan.Result) {}}
-	agreed := must(runner.Plan(ctx, must(collect.Live(ctx, client, q)), q, plan.Options{}))
+	agreed := must(runner.Plan(ctx, must(collect.Live(ctx, client, q)), plan.Options{}))
 
 	s.deletePod(s.fleet.Standbys()[0])
 	labtest.Eventually(t, func(context.Context) error { return s.Run("yield", "cart", "--dry-run").Match("there is no standby") })

@@ -37,7 +37,7 @@ kind: Event
 metadata: {namespace: shop, name: kubectl-leader.cart}
 involvedObject: {kind: Lease, namespace: shop, name: cart}
 reason: LeaderYield
-message: admin yielded the lock from cart-6d5f8b9c7-x2k7q_0 to nobody (method:fence)
+message: "admin yielded the lock from cart-6d5f8b9c7-x2k7q_0 to nobody (method: fence)"
 firstTimestamp: "2026-03-10T11:39:50Z"
 lastTimestamp: "2026-03-10T11:40:22Z"
 ---
@@ -77,7 +77,7 @@ kind: Event
 metadata: {namespace: shop, name: kubectl-leader.mail}
 involvedObject: {kind: Lease, namespace: shop, name: mail}
 reason: LeaderYield
-message: admin yielded the lock from mail-6d5f8b9c7-x2k7q_0 to nobody (method:fence)
+message: "admin yielded the lock from mail-6d5f8b9c7-x2k7q_0 to nobody (method: fence)"
 firstTimestamp: "2026-03-10T11:39:50Z"
 lastTimestamp: "2026-03-10T11:40:22Z"
 ---
@@ -117,6 +117,6 @@ kind: Event
 metadata: {namespace: shop, name: kubectl-leader.search}
 involvedObject: {kind: Lease, namespace: shop, name: search}
 reason: LeaderYield
-message: admin yielded the lock from search-6d5f8b9c7-x2k7q_0 to nobody (method:fence)
+message: "admin yielded the lock from search-6d5f8b9c7-x2k7q_0 to nobody (method: fence)"
 firstTimestamp: "2026-03-10T11:39:50Z"
 lastTimestamp: "2026-03-10T11:40:22Z"
