@@ -59,20 +59,16 @@ func decodeProtobuf(message []byte, obj snapshot.Object) (snapshot.Object, error
 	return obj, target.Unmarshal(message)
 }
 
-func decodeList(q Query, body io.Reader, wanted *selection, visit func(snapshot.Object)) (meta metav1.ListMeta, err error) {
+func decodeList(q Query, body io.Reader, visit func(snapshot.Object)) (meta metav1.ListMeta, err error) {
 	r := bufio.NewReaderSize(body, 64<<10)
 	magic, err := r.Peek(len(protobufMagic))
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 	case string(magic) == protobufMagic:
 		_, _ = r.Discard(len(magic)) // They were just peeked at.
-		meta, err = decodeProtobufList(q, r, wanted, visit)
+		meta, err = decodeProtobufList(q, r, visit)
 	default:
-		meta, err = decodeJSONList(q, json.NewDecoder(r), func(obj snapshot.Object) {
-			if wanted.takes(obj) {
-				visit(obj)
-			}
-		})
+		meta, err = decodeJSONList(q, json.NewDecoder(r), visit)
 	}
 	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF // A list that is cut short must not pass for a short one.
@@ -82,7 +78,7 @@ func decodeList(q Query, body io.Reader, wanted *selection, visit func(snapshot.
 
 // decodeProtobufList reads a runtime.Unknown whose field 2 is a list, whose own
 // field 1 is its metadata and field 2 each item.
-func decodeProtobufList(q Query, r *bufio.Reader, wanted *selection, visit func(snapshot.Object)) (meta metav1.ListMeta, err error) {
+func decodeProtobufList(q Query, r *bufio.Reader, visit func(snapshot.Object)) (meta metav1.ListMeta, err error) {
 	var buffer, trimmed []byte
 	obj, kept := NewObject(q.Resource), fieldsToKeep(q.Resource)
 	if q.Annotated {
@@ -109,9 +105,6 @@ func decodeProtobufList(q Query, r *bufio.Reader, wanted *selection, visit func(
 				return meta, err
 			}
 		case 2:
-			if !wanted.takesProtobuf(buffer) {
-				continue
-			}
 			if kept == nil {
 				obj, err = decodeProtobuf(buffer, NewObject(q.Resource))
 			} else {

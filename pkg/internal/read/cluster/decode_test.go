@@ -15,8 +15,8 @@ import (
 )
 
 func TestAListIsReadWholeOrNotAtAll(t *testing.T) {
-	list := &corev1.PodList{ListMeta: metav1.ListMeta{Continue: "more"}, Items: []corev1.Pod{{ObjectMeta: metav1.ObjectMeta{Name: "a"}},
-		{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "skip"}}, {ObjectMeta: metav1.ObjectMeta{Name: "b"}},
+	list := &corev1.PodList{ListMeta: metav1.ListMeta{Continue: "more"}, Items: []corev1.Pod{
+		{ObjectMeta: metav1.ObjectMeta{Name: "a"}}, {ObjectMeta: metav1.ObjectMeta{Name: "b"}},
 	}}
 	for _, media := range []string{runtime.ContentTypeProtobuf, runtime.ContentTypeJSON} {
 		info, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), media)
@@ -26,7 +26,7 @@ func TestAListIsReadWholeOrNotAtAll(t *testing.T) {
 		}
 		for length := range len(body) + 1 {
 			var names []string
-			meta, err := decodeList(Query{Resource: snapshot.Pods}, bytes.NewReader(body[:length]), &selection{Filter: Filter{ByName: func(key snapshot.Key) bool { return key.String() != "shop/skip" }}}, func(obj snapshot.Object) { names = append(names, obj.GetName()) })
+			meta, err := decodeList(Query{Resource: snapshot.Pods}, bytes.NewReader(body[:length]), func(obj snapshot.Object) { names = append(names, obj.GetName()) })
 			if whole := slices.Equal(names, []string{"a", "b"}) && meta.Continue == "more"; err == nil && !whole || err != nil && length == len(body) {
 				t.Errorf("%s, %d of %d bytes: %v, %v", media, length, len(body), names, err)
 			}
@@ -36,7 +36,7 @@ func TestAListIsReadWholeOrNotAtAll(t *testing.T) {
 
 func TestALoginPageIsNotAnEmptyList(t *testing.T) {
 	for _, body := range []string{"<html>Sign in</html>", `{"error":"sign in"}`, ""} {
-		if _, err := decodeList(Query{Resource: snapshot.Pods}, strings.NewReader(body), &selection{}, func(snapshot.Object) {}); err == nil {
+		if _, err := decodeList(Query{Resource: snapshot.Pods}, strings.NewReader(body), func(snapshot.Object) {}); err == nil {
 			t.Errorf("%q was taken for a list", body)
 		}
 	}

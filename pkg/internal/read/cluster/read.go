@@ -44,11 +44,6 @@ type Visitor func(obj snapshot.Object, from snapshot.Origin)
 
 // List reads every object that q selects, and returns the resourceVersion to watch from.
 func (c *Client) List(ctx context.Context, q Query, visit Visitor) (version string, err error) {
-	return c.ListSome(ctx, q, Filter{}, visit)
-}
-
-// ListSome is List for the items that pass the filter.
-func (c *Client) ListSome(ctx context.Context, q Query, filter Filter, visit Visitor) (version string, err error) {
 	limit, token, from := cmp.Or(q.Most, c.ChunkSize), "", snapshot.Origin{Brief: q.Brief, Cached: q.Cached}
 	for {
 		var meta metav1.ListMeta
@@ -61,7 +56,7 @@ func (c *Client) ListSome(ctx context.Context, q Query, filter Filter, visit Vis
 			if token == "" { // Later pages show the moment of the first.
 				from.At = a.at
 			}
-			meta, err = decodeList(q, a, &selection{Filter: filter}, func(obj snapshot.Object) { visit(obj, from) })
+			meta, err = decodeList(q, a, func(obj snapshot.Object) { visit(obj, from) })
 			return err
 		})
 		switch {

@@ -166,7 +166,11 @@ func (s *reader) fetch(ctx context.Context, q cluster.Query, requests []request,
 	mayList := q.Resource != snapshot.ConfigMaps || q.Brief
 	fromList := func(requests []request) error {
 		keys := sets.New(mapped(requests, request.key)...)
-		_, err := s.client.ListSome(ctx, listWith(q, namespacesOf(keys)), cluster.Filter{ByName: keys.Has}, visit)
+		_, err := s.client.List(ctx, listWith(q, namespacesOf(keys)), func(obj snapshot.Object, from snapshot.Origin) {
+			if keys.Has(snapshot.KeyOf(obj)) {
+				visit(obj, from)
+			}
+		})
 		return err
 	}
 

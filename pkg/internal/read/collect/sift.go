@@ -11,7 +11,6 @@ import (
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/product"
-	"github.com/kubectl-leader/kubectl-leader/pkg/internal/read/cluster"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
@@ -33,13 +32,12 @@ func (s *reader) siftPods(ctx context.Context, awaitLocks func()) {
 		return newSieve(s.snap)
 	})
 	seen, kept := 0, 0
-	byName := func(pod snapshot.Key) bool {
+	_, err := s.client.List(ctx, list(snapshot.Pods, "").Query, func(obj snapshot.Object, from snapshot.Origin) {
 		seen++
-		return seen <= s.manyPods || sieve().keeps(pod)
-	}
-	_, err := s.client.ListSome(ctx, list(snapshot.Pods, "").Query, cluster.Filter{ByName: byName, BySpec: mayElect()}, func(obj snapshot.Object, from snapshot.Origin) {
-		kept++
-		s.update(func() { s.snap.Add(obj, from) })
+		if seen <= s.manyPods || sieve().keeps(snapshot.KeyOf(obj)) || mayElect(obj) {
+			kept++
+			s.update(func() { s.snap.Add(obj, from) })
+		}
 	})
 	switch {
 	case err != nil:
@@ -51,20 +49,13 @@ func (s *reader) siftPods(ctx context.Context, awaitLocks func()) {
 	}
 }
 
-// mayElect returns a filter that is not safe for concurrent use.
-func mayElect() func(*corev1.PodSpec) bool {
-	type program struct{ container, image string }
-	products := map[program]bool{}
+// mayElect reports whether a pod is on the host's network, or shows a sign of electing.
+func mayElect(obj snapshot.Object) bool {
 	elects := func(c corev1.Container) bool {
-		key := program{c.Name, c.Image}
-		if _, known := products[key]; !known {
-			products[key] = product.InContainer(c.Name, c.Image).Name != ""
-		}
-		return products[key] || snapshot.HasElectionFlags(&c)
+		return snapshot.HasElectionFlags(&c) || product.InContainer(c.Name, c.Image).Name != ""
 	}
-	return func(spec *corev1.PodSpec) bool {
-		return spec.HostNetwork || slices.ContainsFunc(spec.Containers, elects) || slices.ContainsFunc(spec.InitContainers, elects)
-	}
+	pod, ok := obj.(*corev1.Pod)
+	return ok && (pod.Spec.HostNetwork || slices.ContainsFunc(pod.Spec.Containers, elects) || slices.ContainsFunc(pod.Spec.InitContainers, elects))
 }
 
 // sieve picks, by name alone, the pods that can tell who a holder is.
