@@ -33,7 +33,7 @@ func (t AuditTable) Write(w io.Writer, palette Palette, results []audit.Result) 
 		}
 		auditLegend(out, palette, rows)
 		t.remedies(out, palette, diagnoses)
-		auditCount(out, results)
+		palette.Wrap(out, "", auditVerdict(results, diagnoses)+".")
 	}
 	if results[0].Context == "" && len(results) == 1 {
 		Unchecked(out, palette, results[0].Unchecked, t.Wide)
@@ -157,27 +157,13 @@ func (t AuditTable) remedies(out *bufio.Writer, palette Palette, diagnoses []dia
 	}
 }
 
-func auditCount(w io.Writer, results []audit.Result) {
-	var findings []diagnose.Finding
-	rows, ignored, noun, limit, unsteady := 0, 0, "workload", "", false
-	for _, r := range results {
-		findings, rows, ignored = append(findings, r.Findings...), rows+len(r.Rows), ignored+r.Ignored
-		if slices.ContainsFunc(r.Rows, func(row audit.Row) bool { return row.Election != nil }) {
-			noun = "election"
-		}
-		unsteady = unsteady || slices.ContainsFunc(r.Rows, audit.Row.Unsteady)
-		if len(r.Unchecked) > 0 {
-			limit = ", as far as could be checked"
-		}
+func auditVerdict(results []audit.Result, diagnoses []diagnose.Result) string {
+	rows, noun := slices.Concat(report.Each(results, func(r audit.Result) []audit.Row { return r.Rows })...), "workload"
+	if slices.ContainsFunc(rows, func(r audit.Row) bool { return r.Election != nil }) {
+		noun = "election"
 	}
-	switch checked := Count(rows, noun); {
-	case len(findings) > 0:
-		Line(w, "%s in %s.", countBySeverity(findings), checked)
-	case unsteady:
-		Line(w, "No findings in %s, but not all are known to have one leader.", checked)
-	case ignored > 0:
-		Line(w, "No findings in %s, except %d left out by --ignore.", checked, ignored)
-	default:
-		Line(w, "No problems found in %s%s.", checked, limit)
+	if len(worstFirst(diagnoses)) == 0 && slices.ContainsFunc(rows, audit.Row.Unsteady) {
+		return fmt.Sprintf("No findings in %s, but not all are known to have one leader", Count(len(rows), noun))
 	}
+	return verdictOn(Count(len(rows), noun), diagnoses...)
 }

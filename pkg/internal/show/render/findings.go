@@ -93,24 +93,36 @@ func plainName(r snapshot.Resource) string {
 
 // Diagnosis writes the findings, their count, and what was not checked.
 func Diagnosis(w io.Writer, palette Palette, result diagnose.Result, wide bool) error {
-	out, examined := bufio.NewWriter(w), Count(result.Elections, "election")
-	writeFindings(out, palette, "", result.Findings...)
-	switch {
-	case result.Elections == 0:
-		fmt.Fprintf(out, "\n%s.\n", countBySeverity(result.Findings))
-	case len(result.Findings) > 0:
-		fmt.Fprintf(out, "\n%s in %s.\n", countBySeverity(result.Findings), examined)
-	case result.Undecided > 0:
-		palette.Wrap(out, "", fmt.Sprintf("No findings, but whether anybody leads is not known for %d of %s.", result.Undecided, examined))
-	case result.Ignored > 0:
-		Line(out, "No findings in %s, except %d left out by --ignore.", examined, result.Ignored)
-	case len(result.Unchecked) > 0:
-		Line(out, "No problems found in %s, as far as could be checked.", examined)
-	default:
-		fmt.Fprintln(out, palette.Paint(Good, "No problems found in "+examined+"."))
+	out, tone := bufio.NewWriter(w), Plain
+	if len(result.Findings) > 0 {
+		writeFindings(out, palette, "", result.Findings...)
+		fmt.Fprintln(out)
+	} else if result.Undecided+result.Ignored+len(result.Unchecked) == 0 {
+		tone = Good
 	}
+	palette.wrap(out, "", tone, verdictOn(Count(result.Elections, "election"), result)+".")
 	Unchecked(out, palette, result.Unchecked, wide)
 	return out.Flush()
+}
+
+// verdictOn sums diagnoses up. checked is such as "3 elections".
+func verdictOn(checked string, diagnoses ...diagnose.Result) string {
+	var all diagnose.Result
+	for _, d := range diagnoses {
+		all.Findings, all.Unchecked = append(all.Findings, d.Findings...), append(all.Unchecked, d.Unchecked...)
+		all.Undecided, all.Ignored = all.Undecided+d.Undecided, all.Ignored+d.Ignored
+	}
+	switch {
+	case len(all.Findings) > 0:
+		return strings.TrimSuffix(countBySeverity(all.Findings)+" in "+checked, " in 0 elections")
+	case all.Undecided > 0:
+		return fmt.Sprintf("No findings in %s, but whether anybody leads is not known for %s", checked, Count(all.Undecided, "election"))
+	case all.Ignored > 0:
+		return fmt.Sprintf("No findings in %s, except %d left out by --ignore", checked, all.Ignored)
+	case len(all.Unchecked) > 0:
+		return "No problems found in " + checked + ", as far as could be checked"
+	}
+	return "No problems found in " + checked
 }
 
 // countBySeverity returns such as "2 errors and 1 info".

@@ -29,16 +29,12 @@ func Diagnoses(w io.Writer, palette Palette, diagnoses []diagnose.Result, wide b
 	}
 
 	sharedFindings(out, palette, diagnoses)
-	var all []diagnose.Finding
-	for _, d := range diagnoses {
-		all = append(all, d.Findings...)
-	}
-	for _, like := range groupBy(diagnoses, verdictOn) {
-		if verdict, contexts := verdictOn(like[0]), Count(len(like), "context"); verdict == "" {
-			Line(out, "%s in %s.", countBySeverity(all), contexts)
-		} else {
-			palette.Wrap(out, "", fmt.Sprintf(verdict, contexts)+": "+strings.Join(report.Each(like, contextOf), ", "))
+	for _, like := range groupBy(diagnoses, kindOfVerdict) {
+		end := "."
+		if len(like[0].Findings) == 0 {
+			end = ": " + strings.Join(report.Each(like, contextOf), ", ")
 		}
+		palette.Wrap(out, "", verdictOn(Count(len(like), "context"), like...)+end)
 	}
 	uncheckedByContext(out, palette, diagnoses)
 	return out.Flush()
@@ -58,19 +54,9 @@ func uncheckedIn(d diagnose.Result) string {
 	return strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", " ")
 }
 
-// verdictOn returns a format for a count of contexts, or "" if r has findings.
-func verdictOn(r diagnose.Result) string {
-	switch {
-	case len(r.Findings) > 0:
-		return ""
-	case r.Undecided > 0:
-		return "No findings in %s, but whether anybody leads is not known for some elections"
-	case r.Ignored > 0:
-		return "No findings in %s, except those left out by --ignore"
-	case len(r.Unchecked) > 0:
-		return "No problems found in %s, as far as could be checked"
-	}
-	return "No problems found in %s"
+// kindOfVerdict is the same for the diagnoses of which verdictOn says the same, counts aside.
+func kindOfVerdict(d diagnose.Result) int {
+	return slices.Index([]bool{len(d.Findings) > 0, d.Undecided > 0, d.Ignored > 0, len(d.Unchecked) > 0}, true)
 }
 
 // contextFinding is a finding in one of several clusters.

@@ -45,7 +45,7 @@ INFO fragile-placement shop/cart
 
 1 error and 2 info in 2 contexts.
 No problems found in 3 contexts: c0, c1, c4
-No findings in 1 context, but whether anybody leads is not known for some elections: c5
+No findings in 1 context, but whether anybody leads is not known for 1 election: c5
 `
 	var out strings.Builder
 	if err := Diagnoses(&out, Palette{}, fleet, false); err != nil || out.String() != want {
