@@ -68,7 +68,7 @@ func (p *pass) setCauseOfVacancy(f *Finding, v *election.Vacancy) {
 		return
 	}
 	for _, pod := range v.Pods {
-		status := electorStatus(pod, v.Primary())
+		status := election.ElectorStatus(pod, v.Primary())
 		if status.LastExit == nil || status.Waiting == "" && p.nowOf(v).Sub(status.LastExit.Finished) > recently {
 			continue
 		}

@@ -84,7 +84,7 @@ func (p *pass) nowIsSure() bool {
 		return p.Snapshot.Clock != snapshot.LocalClock
 	}
 	for _, reading := range p.Snapshot.Locks {
-		if l := reading.Locks[0]; !l.Zoneless && l.Holder != "" && reading.At.Sub(l.RenewTime).Abs() < usualTerm {
+		if l := reading.Locks[0]; !l.Zoneless && l.Holder != "" && reading.At.Sub(l.RenewTime).Abs() < election.UsualTerm {
 			return true
 		}
 	}

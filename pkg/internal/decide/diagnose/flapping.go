@@ -60,7 +60,7 @@ func checkFlapping(p *pass) {
 		if l.Status == election.LockLive && p.needHolder(l) && l.Who.Pod != nil {
 			if restarts := restartLoop(l); restarts != "" {
 				f.Evidence = append(f.Evidence, restarts)
-				f.Message = fmt.Sprintf("The leader's container keeps restarting: %d times in pod %s.", electorStatus(l.Who.Pod, l).Restarts, l.Who.Pod.Name)
+				f.Message = fmt.Sprintf("The leader's container keeps restarting: %d times in pod %s.", election.ElectorStatus(l.Who.Pod, l).Restarts, l.Who.Pod.Name)
 				f.Advice = "Most electors exit when a renewal takes too long. If other elections are stable, the cause is probably in this pod. Its previous log says why it exited:"
 				f.Commands = []string{p.logs(l.Who.Pod, l, "--previous")}
 			}
@@ -82,7 +82,7 @@ func (p *pass) setCauseOfFlapping(f *Finding, e *election.Election) {
 	}
 	if t := p.past.Story(e).LastTerm(func(t *history.Term) bool { return recent(t.End) }); t != nil {
 		p.setCauseOfEnd(f, e.Key, t.PodKey, *t.End)
-	} else if pod := l.Who.Pod; pod != nil && electorStatus(pod, l).LastExit != nil {
+	} else if pod := l.Who.Pod; pod != nil && election.ElectorStatus(pod, l).LastExit != nil {
 		if end := p.past.EndOf(pod, election.Elector(pod, l)); recent(&end) {
 			p.setCauseOfEnd(f, e.Key, pod.Key, end)
 		}
@@ -205,7 +205,7 @@ func (p *pass) routine(e *election.Election) bool {
 // restartLoop returns evidence if the container restarts often, and has not stopped.
 func restartLoop(l *election.Lock) string {
 	pod, now := l.Who.Pod, l.Now
-	status := electorStatus(pod, l)
+	status := election.ElectorStatus(pod, l)
 	last := status.Started
 	if status.LastExit != nil {
 		last = snapshot.Latest(last, status.LastExit.Finished)

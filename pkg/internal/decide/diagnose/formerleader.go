@@ -47,7 +47,7 @@ func (p *pass) runsOn(s *history.Story, r *electorlog.Run, pod *snapshot.Pod) st
 	}
 	status, now := pod.StatusOf(snapshot.Container{Name: r.Container}), p.Snapshot.Now
 	if r.Container == "" && s.Election != nil {
-		status = electorStatus(pod, s.Election.Primary())
+		status = election.ElectorStatus(pod, s.Election.Primary())
 	}
 	if !pod.Running() || status.Started.IsZero() || r.Until.Sub(status.Started) < time.Second || now.Sub(r.Until) <= exitGrace || p.Snapshot.Nodes[pod.Node].NotReady() {
 		return ""

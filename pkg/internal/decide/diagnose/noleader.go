@@ -94,7 +94,7 @@ func (p *pass) idleFinding(v *election.Vacancy, idlePods []*snapshot.Pod, messag
 		f.Evidence = append(f.Evidence, fmt.Sprintf("%s holds other locks, but through other containers", v.Workload))
 	}
 	switch restart := p.onWorkload(v.Workload, "rollout", "restart"); {
-	case electorStatus(idlePods[0], v.Primary()).Waiting != "":
+	case election.ElectorStatus(idlePods[0], v.Primary()).Waiting != "":
 		f.Advice, f.Commands = "See why the container exits:", []string{p.logs(idlePods[0], v.Primary(), "--previous")}
 	case restart == nil || v.Election != nil && v.Election.Primary().Product().Untouchable != "":
 		f.Advice = "The logs say whether the pods fail to take the lock or have stopped trying:"

@@ -60,7 +60,7 @@ func (p *pass) blockedBy(l *election.Lock) []*snapshot.Pod {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(next.pods), func(pod *snapshot.Pod) bool {
-		status := electorStatus(pod, l)
+		status := election.ElectorStatus(pod, l)
 		return !pod.Running() || !pod.Unready || status.Waiting != "" || status.Restarts >= crashLoop || p.Snapshot.Nodes[pod.Node].NotReady() ||
 			l.Now.Sub(snapshot.Latest(pod.Created, status.Started, pod.ReadySince)) <= patience
 	})

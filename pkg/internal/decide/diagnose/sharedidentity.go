@@ -73,6 +73,6 @@ func (p *pass) replicasAmong(l *election.Lock) []*snapshot.Pod {
 		if key.WorkloadRef, _ = p.workloadIndex.WorkloadOf(pod); key.IsZero() {
 			key.Namespace, key.image = pod.Namespace, election.Elector(pod, l).Image
 		}
-		return key, pod.Running() && electorStatus(pod, l).Waiting == ""
+		return key, pod.Running() && election.ElectorStatus(pod, l).Waiting == ""
 	})
 }

@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// usualTerm is used for the duration that a release erases.
-	usualTerm = 15 * time.Second
 	// startupGrace is how long a pod may take to become ready.
 	startupGrace = 2 * time.Minute
 	// crashLoop is the number of restarts from which a new start gets no more time.
@@ -21,10 +19,10 @@ const (
 // takeover returns how long it may take to fill a vacancy: one lease duration for
 // the lock to expire, another for a standby that has just started, and a margin.
 func takeover(v *election.Vacancy) time.Duration {
-	term := usualTerm
+	term := election.UsualTerm
 	if v.Election != nil {
 		if term = v.Election.Primary().Length(); v.Election.State == election.Released {
-			term = min(max(term, usualTerm), longestWait) // Most electors take a released lock at once.
+			term = min(max(term, election.UsualTerm), longestWait) // Most electors take a released lock at once.
 		}
 		if v.Primary().SteerNote() != "" {
 			term *= 3 // A steer lasts for less than six lease durations.
@@ -64,7 +62,7 @@ func (p *pass) nowOf(v *election.Vacancy) time.Time {
 func (p *pass) idlePods(v *election.Vacancy) []*snapshot.Pod {
 	return slices.DeleteFunc(slices.Clone(v.Pods), func(pod *snapshot.Pod) bool {
 		since := pod.Created
-		status := electorStatus(pod, v.Primary())
+		status := election.ElectorStatus(pod, v.Primary())
 		if status.Restarts < crashLoop {
 			since = snapshot.Latest(since, status.Started, pod.ReadySince)
 		}

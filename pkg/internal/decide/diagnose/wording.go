@@ -49,7 +49,7 @@ func holderName(h election.Holder) string {
 
 // podLine says where a pod runs, what, and in what state.
 func podLine(pod *snapshot.Pod, l *election.Lock) string {
-	status, facts := electorStatus(pod, l), []string{}
+	status, facts := election.ElectorStatus(pod, l), []string{}
 	state := cmp.Or(status.Waiting, pod.Reason, string(pod.Phase), "of unknown phase")
 	if pod.Terminating() {
 		state = "Terminating"
@@ -87,12 +87,6 @@ func nodeLine(node *snapshot.Node, now time.Time) string {
 		text += ", since " + ago(now, node.ReadySince)
 	}
 	return text
-}
-
-// electorStatus returns the status of the container that elects through l, which may
-// be nil. It is zero if not known.
-func electorStatus(pod *snapshot.Pod, l *election.Lock) snapshot.ContainerStatus {
-	return pod.StatusOf(election.Elector(pod, l))
 }
 
 func podLines(pods []*snapshot.Pod, l *election.Lock) []string {

@@ -37,6 +37,11 @@ func Elector(pod *snapshot.Pod, l *Lock) snapshot.Container {
 	return c
 }
 
+// ElectorStatus returns the status of that container; zero if not known.
+func ElectorStatus(pod *snapshot.Pod, l *Lock) snapshot.ContainerStatus {
+	return pod.StatusOf(Elector(pod, l))
+}
+
 // Elector returns the container of the holder's pod that most likely holds l; zero if not known.
 func (l *Lock) Elector() snapshot.Container {
 	if l.Who.Pod == nil {

@@ -12,6 +12,9 @@ import (
 // the server's stamps and some records all count whole seconds.
 const Truncation = 2 * time.Second
 
+// UsualTerm stands for a lease duration that is not known, or that a release has erased.
+const UsualTerm = 15 * time.Second
+
 // LockStatus is what one lock says by itself.
 type LockStatus int
 

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"slices"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -70,7 +69,7 @@ func (r *Counter) upTo(now time.Time) Counts {
 	if len(r.recent) == 0 || len(r.recent) == 1 && r.recent[0].To != "" && r.recent[0].From == "" {
 		return r.settled
 	}
-	c := count(Story{}.with(watched(slices.Values(r.recent), now)).Spans(), r.recent[0].Time)
+	c := count(Story{}.with(watched(r.recent, now)).Spans(), r.recent[0].Time)
 	return Counts{r.settled.Handovers + c.Handovers, r.settled.Leaderless + c.Leaderless}
 }
 

@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"time"
 
@@ -93,19 +92,17 @@ func (w *watch) facts(key snapshot.Key) facts {
 	indexes := slices.Concat(w.about[key], w.about[snapshot.Key{}])
 	slices.Sort(indexes)
 	slices.SortStableFunc(indexes, func(a, b int) int { return w.changes[a].Time.Compare(w.changes[b].Time) })
-	return watched(func(yield func(Change) bool) {
-		for _, i := range indexes {
-			if !yield(w.changes[i]) {
-				return
-			}
-		}
-	}, w.end)
+	changes := make([]Change, len(indexes))
+	for n, i := range indexes {
+		changes[n] = w.changes[i]
+	}
+	return watched(changes, w.end)
 }
 
 // watched returns the facts in the changes that a watch saw of one election, up to end.
-func watched(changes iter.Seq[Change], end time.Time) facts {
+func watched(changes []Change, end time.Time) facts {
 	r := replay{facts: facts{oneLock: true, end: end}}
-	for c := range changes {
+	for _, c := range changes {
 		switch {
 		case c.Type == Sighted && r.last.Type != "":
 			r.closeAll(c.Time)

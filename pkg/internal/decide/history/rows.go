@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot/electorlog"
 )
@@ -85,7 +86,7 @@ func (t *Timeline) rowsOf(lane Lane, stallOf func(*Term) *Row) (rows []Row) {
 	var former *Term
 	for _, term := range lane.Terms {
 		resumed := former != nil && !term.Began && (term.rival || former.End == nil && former.is(term.actor))
-		recovered := stallOf(former) != nil && term.First.Sub(former.End.At) <= 3*cmp.Or(lane.facts.lease, usualLease)+stallWindow
+		recovered := stallOf(former) != nil && term.First.Sub(former.End.At) <= 3*cmp.Or(lane.facts.lease, election.UsualTerm)+stallWindow
 		if length := term.length(); t.overlaps(term.First, term.First) && !resumed && !recovered && (term.Began || term.First.After(t.Start) && (length.Most > 0 || term.End == nil)) {
 			rows = append(rows, Row{At: term.First, Kind: RowTerm, Story: names, Terms: []*Term{term}, Length: length, Sources: term.Sources})
 		}

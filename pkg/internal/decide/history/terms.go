@@ -18,8 +18,6 @@ const (
 	// shutdownTime is how long a container may take to end, after a loss or a failed
 	// probe. The default grace period is 30 s.
 	shutdownTime = 2 * time.Minute
-	// usualLease stands for a lease duration that is not known, where it proves nothing.
-	usualLease = 15 * time.Second
 	// lookBack bounds the search for the term that a fact is about.
 	lookBack = 50
 )
@@ -28,7 +26,7 @@ const (
 // and takes a process to lead from one sign of that to the next, unless a fact between
 // the two says otherwise.
 func (fs facts) terms() []*Term {
-	s := sweep{lease: cmp.Or(fs.lease, usualLease), opened: map[*fact]*Term{}}
+	s := sweep{lease: cmp.Or(fs.lease, election.UsualTerm), opened: map[*fact]*Term{}}
 	for _, step := range s.steps(fs.list) {
 		step.apply(step.fact)
 	}

@@ -39,10 +39,7 @@ type track struct {
 	// period is the shorter of the last two times between renewals, as one may have had a pause
 	// in it. lastPeriod is the later.
 	period, lastPeriod time.Duration
-	// renewsEvery is how often the holder renews, or what is usual until that is seen.
-	renewsEvery time.Duration
-
-	count history.Counter
+	count              history.Counter
 	// deletedAt is set while the election has no lock.
 	deletedAt time.Time
 }
@@ -62,7 +59,6 @@ func (t *track) noteRenewal(l *election.Lock) {
 func (t *track) advance(e *election.Election, how arrival, renewals bool, now time.Time) []history.Change {
 	t.noteRenewal(e.Primary())
 	t.current = e
-	t.renewsEvery = min(cmp.Or(t.period, e.Primary().Length()/5), e.Primary().RenewsWithin())
 	if e.State != election.Disputed {
 		t.disputedSince = time.Time{}
 	} else if t.disputedSince.IsZero() {

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -39,8 +40,8 @@ func (t *Tracker) Late(now time.Time, limit int) (late []*election.Lock) {
 	for _, tracks := range t.tracks {
 		for _, track := range tracks {
 			l := track.current.Primary()
-			age := now.Sub(l.Renewed)
-			if track.current.Leader() == nil || !l.Expires() || age <= track.renewsEvery+time.Second {
+			age, period := now.Sub(l.Renewed), cmp.Or(track.period, l.Length()/5) // That is usual, until one is seen.
+			if track.current.Leader() == nil || !l.Expires() || age <= min(period, l.RenewsWithin())+time.Second {
 				continue
 			}
 			if h, traced := t.traced(l.Lock); !traced || h.Pod != nil && now.Sub(h.at) > max(age/5, time.Second) {

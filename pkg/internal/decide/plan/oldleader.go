@@ -20,15 +20,15 @@ const (
 	OldLeaderUnknown   OldLeaderState = "Unknown"
 )
 
-// OldLeader is what became of the leader that was stepped down.
+// OldLeader is what became of the leader that was stepped down. It is part of the JSON output.
 type OldLeader struct {
-	State OldLeaderState
+	State OldLeaderState `json:"state"`
 	// Message says so in a sentence.
-	Message string
+	Message string `json:"message"`
 	// Check, if set, is the command that shows whether it still works.
-	Check string
+	Check string `json:"check,omitempty"`
 	// Exited is when its container last did, on its node's clock; zero if not known.
-	Exited time.Time
+	Exited time.Time `json:"-"`
 }
 
 // OldLeaderUnread is for a leader whose pod cannot be read, for this reason.
@@ -43,7 +43,7 @@ func (p *Plan) OldLeader(before, after *snapshot.Pod) OldLeader {
 	if after == nil || after.UID != before.UID {
 		return OldLeader{State: OldLeaderGone, Message: fmt.Sprintf("pod %s is gone", name)}
 	}
-	was, now := p.electorStatus(before), p.electorStatus(after)
+	was, now := election.ElectorStatus(before, p.Lock), election.ElectorStatus(after, p.Lock)
 	stopped := func(state OldLeaderState, format string, args ...any) OldLeader {
 		old := OldLeader{State: state, Message: fmt.Sprintf(format, args...)}
 		// After a second restart, the last exit is not the leader's.
@@ -78,10 +78,4 @@ func (p *Plan) OldLeader(before, after *snapshot.Pod) OldLeader {
 		State: OldLeaderRunning, Check: p.Kubectl.Line(before.Namespace, args...),
 		Message: fmt.Sprintf("pod %s is still running, and has not restarted. %s", name, meaning),
 	}
-}
-
-// electorStatus returns the status of the container that takes part in the election;
-// zero if there is none.
-func (p *Plan) electorStatus(pod *snapshot.Pod) snapshot.ContainerStatus {
-	return pod.StatusOf(election.Elector(pod, p.Lock))
 }

@@ -14,9 +14,6 @@ import (
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
-// usualTerm stands in for the term of a released lock, whose record says 1 s.
-const usualTerm = 15 * time.Second
-
 // Removal is a lock that is to be removed.
 //
 // Deleting a lock that is in use gives two leaders. So a verdict from timestamps
@@ -146,8 +143,8 @@ func newRemoval(e *election.Election, l *election.Lock, pods *election.PodIndex)
 	if age, known := l.Age(); known && l.Status == election.LockExpired {
 		t.Why = "not renewed for " + election.Span(age)
 	}
-	if t.Term <= time.Second {
-		t.Term = usualTerm
+	if t.Term <= time.Second { // The record of a released lock says so.
+		t.Term = election.UsualTerm
 	}
 	if e.Stale(l) {
 		t.Why += fmt.Sprintf(", while %s is in use", e.Primary().Key())

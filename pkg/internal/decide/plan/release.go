@@ -77,7 +77,7 @@ func (p *Plan) MayRelease(l lock.Lock, r proof.Report) (proof.End, error) {
 		return proof.End{}, err
 	}
 	end, err := proof.Ended(l, r)
-	if pod := cmp.Or(r.Current, r.Pod); err == nil && !election.HasRandomPart(l) && !p.electorStatus(pod).Started.IsZero() {
+	if pod := cmp.Or(r.Current, r.Pod); err == nil && !election.HasRandomPart(l) && !election.ElectorStatus(pod, p.Lock).Started.IsZero() {
 		return proof.End{}, fmt.Errorf("pod %s runs again with the same identity, and takes the lock back by itself", pod.Name)
 	}
 	return end, err

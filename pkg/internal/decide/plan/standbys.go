@@ -48,7 +48,7 @@ func (p *Plan) findDoubtful() map[snapshot.Key]bool {
 	doubtful := map[snapshot.Key]bool{}
 	for _, h := range p.Standbys {
 		// A standby with an identity has a LeaseCandidate, which shows that it takes part.
-		if at, found := led[h.PodKey]; found && !rejoins[h.PodKey] && h.Identity == "" && !cmp.Or(p.electorStatus(h.Pod).Started, h.Pod.Created).After(at) {
+		if at, found := led[h.PodKey]; found && !rejoins[h.PodKey] && h.Identity == "" && !cmp.Or(election.ElectorStatus(h.Pod, p.Lock).Started, h.Pod.Created).After(at) {
 			doubtful[h.PodKey] = true
 		}
 	}

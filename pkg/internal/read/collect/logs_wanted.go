@@ -114,7 +114,7 @@ type restart struct {
 
 func restartsOf(a *election.Answer, e *election.Election) (restarts []restart) {
 	for _, pod := range a.PodIndex.Replicas(e) {
-		status := pod.StatusOf(election.Elector(pod, e.Primary()))
+		status := election.ElectorStatus(pod, e.Primary())
 		if exit := status.LastExit; exit != nil && e.Primary().Now.Sub(exit.Finished) <= history.Lately {
 			restarts = append(restarts, restart{pod, status})
 		}
@@ -127,7 +127,7 @@ func restartsOf(a *election.Answer, e *election.Election) (restarts []restart) {
 func survivorsOf(a *election.Answer, past *history.Past, e *election.Election) (pods []*snapshot.Pod) {
 	l := e.Primary()
 	runsSince := func(pod *snapshot.Pod, t time.Time) bool {
-		started := pod.StatusOf(election.Elector(pod, l)).Started
+		started := election.ElectorStatus(pod, l).Started
 		return pod != l.Who.Pod && pod.Running() && !started.IsZero() && !started.After(t)
 	}
 	if e.State == election.Heartbeat || !l.Expires() || l.Now.Sub(l.Acquired()) > history.Lately {

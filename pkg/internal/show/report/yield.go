@@ -31,11 +31,11 @@ type Yield struct {
 	// EndedEarly is set if --fast ended the block.
 	EndedEarly bool `json:"endedEarly,omitempty"`
 	// Released is set if the lock was released for an evicted or dead leader.
-	Released  bool      `json:"released,omitempty"`
-	NoLeader  NoLeader  `json:"noLeader,omitzero"`
-	Estimate  Estimate  `json:"estimate,omitzero"`
-	OldLeader OldLeader `json:"oldLeader,omitzero"`
-	Warnings  []string  `json:"warnings,omitempty"`
+	Released  bool           `json:"released,omitempty"`
+	NoLeader  NoLeader       `json:"noLeader,omitzero"`
+	Estimate  Estimate       `json:"estimate,omitzero"`
+	OldLeader plan.OldLeader `json:"oldLeader,omitzero"`
+	Warnings  []string       `json:"warnings,omitempty"`
 	// Error says why the outcome is Refused, Failed or Unconfirmed.
 	Error          string  `json:"error,omitempty"`
 	ElapsedSeconds float64 `json:"elapsedSeconds,omitempty"`
@@ -55,14 +55,6 @@ type Estimate struct {
 	CommandSeconds    float64 `json:"commandSeconds,omitempty"`
 	// LongestNoWorkSeconds is the most that NoWorkSeconds can be if none of SteeredTo takes the lock.
 	LongestNoWorkSeconds float64 `json:"deadTargetSeconds,omitempty"`
-}
-
-// OldLeader is what became of the leader that was stepped down.
-type OldLeader struct {
-	State   plan.OldLeaderState `json:"state"`
-	Message string              `json:"message"`
-	// Check is the command that shows whether it still works.
-	Check string `json:"check,omitempty"`
 }
 
 // YieldList is what yield -o json prints.
@@ -102,8 +94,7 @@ func newYield(r *plan.Result) Yield {
 		out.Estimate = Estimate{seconds(e.NoLeader), seconds(e.SinceRenewal), seconds(e.Command), seconds(max(e.Longest, r.Longest))}
 		out.SteeredTo, out.EndedEarly, out.Released = p.SteeredTo(), r.EndedEarly, r.Released
 	}
-	out.IdleStandbys = r.Idle
-	out.OldLeader = OldLeader{r.OldLeader.State, r.OldLeader.Message, r.OldLeader.Check}
+	out.IdleStandbys, out.OldLeader = r.Idle, r.OldLeader
 	out.NoLeader = NoLeader{r.NoLeader.AtMost.Round(time.Millisecond).Seconds(), r.NoLeader.Since}
 	if r.Successor.Identity != "" {
 		out.To = ptr.To(newHolder(r.Successor))
