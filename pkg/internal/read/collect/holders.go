@@ -18,8 +18,12 @@ import (
 // traceHolders follows the routes from a holder to its pod, the cheapest first.
 // Each round asks only about the holders that the earlier ones left untraced.
 func (s *reader) traceHolders(ctx context.Context) {
+	s.follow(ctx, podsByName)
+	if s.q.Depth == election.DepthLocks {
+		return
+	}
 	s.follow(ctx,
-		podsByName, atOnce(siblings, podsByAddress, podsByLooks), owners,
+		atOnce(siblings, podsByAddress, podsByLooks), owners,
 		nodesByName, podsElsewhere, nodeAliases, podsOnNodes, atOnce(podsByHostname, wholePods))
 	if s.q.Depth >= election.DepthDetails {
 		s.readStandbys(ctx)

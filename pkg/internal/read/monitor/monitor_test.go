@@ -88,6 +88,20 @@ func TestChangesNameThePodsAndKeepTheirOrder(t *testing.T) {
 	}
 }
 
+func TestAfterAHolderThatIsNamedAfterItsPodOneRequestLooksForTheNext(t *testing.T) {
+	f := follow(t)
+	f.next(history.Observed)
+	for _, holder := range []string{"laptop", "desktop"} {
+		before := f.Requests()
+		f.PutLease("shop", "cart", holder+"_a")
+		f.next(history.Elected)
+		added := slices.DeleteFunc(f.Requests(), func(r string) bool { return slices.Contains(before, r) })
+		if !slices.Equal(added, []string{"get pods shop/" + holder}) {
+			t.Errorf("%s was looked for with %q", holder, added)
+		}
+	}
+}
+
 func TestASleepOfTheMachineIsReported(t *testing.T) {
 	f := follow(t)
 	f.next(history.Observed)

@@ -17,14 +17,20 @@ import (
 // change keeps the time at which it was seen.
 const lookupTimeout = 3 * time.Second
 
-// podNames has what is known of the holders' pods, by election. It has "" for a holder whose
-// pod was looked for and not found.
-type podNames map[snapshot.Key]live.Pods
+// podNames has what is known of the holders' pods, by election.
+type podNames map[snapshot.Key]electionPods
+
+type electionPods struct {
+	// names has "" for a holder whose pod was looked for and not found.
+	names live.Pods
+	// byName is set if the last pod that was found had its holder's name, in the lock's namespace.
+	byName bool
+}
 
 // missing returns the locks of a change whose holders have not been looked for.
 func (p podNames) missing(c history.Change) (locks []*election.Lock) {
 	for _, l := range c.Locks() {
-		if _, asked := p[c.Election][l.Holder]; !asked && l.Holder != "" && !lock.IsPlaceholder(l.Holder) {
+		if _, asked := p[c.Election].names[l.Holder]; !asked && l.Holder != "" && !lock.IsPlaceholder(l.Holder) {
 			locks = append(locks, l)
 		}
 	}
@@ -33,12 +39,17 @@ func (p podNames) missing(c history.Change) (locks []*election.Lock) {
 
 func (p podNames) learn(elections []*election.Election) {
 	for _, e := range elections {
-		if p[e.Key] == nil {
-			p[e.Key] = live.Pods{}
+		known := p[e.Key]
+		if known.names == nil {
+			known.names = live.Pods{}
 		}
 		for _, l := range e.Locks {
-			p[e.Key][l.Holder] = l.Who.PodKey.Name
+			known.names[l.Holder] = l.Who.PodKey.Name
+			if pod := l.Who.PodKey; pod.Name != "" {
+				known.byName = pod.Namespace == e.Namespace && slices.Contains(election.Hosts(l.Lock), pod.Name)
+			}
 		}
+		p[e.Key] = known
 	}
 }
 
@@ -48,7 +59,7 @@ func (p podNames) forget(c history.Change) {
 	case c.Type == history.Deleted && c.From == "":
 		delete(p, c.Election)
 	case c.Type == history.Elected && c.From != c.To && !slices.ContainsFunc(c.Locks(), func(l *election.Lock) bool { return l.Holder == c.From }):
-		delete(p[c.Election], c.From)
+		delete(p[c.Election].names, c.From)
 	}
 }
 
@@ -63,7 +74,7 @@ func (s *session) report(ctx context.Context, all bool) error {
 					return nil
 				}
 			}
-			c = live.WithPods(c, s.pods[c.Election])
+			c = live.WithPods(c, s.pods[c.Election].names)
 			s.pods.forget(c)
 		}
 		if err := s.deliver(ctx, c); err != nil {
@@ -84,11 +95,17 @@ func (s *session) lookUpPods(ctx context.Context) {
 		return
 	}
 	s.lookingUp = true
+	// The search for a holder that is no pod lists all pods, and holds up every later change.
+	depth := election.DepthLocks
 	var locks []*election.Lock
 	for _, c := range s.waiting {
-		locks = append(locks, s.pods.missing(c)...)
+		missing := s.pods.missing(c)
+		locks = append(locks, missing...)
+		if len(missing) > 0 && !s.pods[c.Election].byName {
+			depth = election.DepthNames
+		}
 	}
-	s.trace(ctx, collect.ReadingsOf(locks), func(traced []*election.Election) {
+	s.trace(ctx, collect.ReadingsOf(locks), depth, func(traced []*election.Election) {
 		s.lookingUp = false
 		s.pods.learn(traced)
 	})

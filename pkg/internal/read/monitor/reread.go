@@ -75,7 +75,7 @@ func (s *session) traceIfDue(ctx context.Context) {
 	now := time.Now()
 	if now.After(s.traceTiedAt) {
 		s.traceTiedAt = now.Add(traceEvery)
-		s.trace(ctx, s.tracker.TiedToPods(), s.takeHolders)
+		s.trace(ctx, s.tracker.TiedToPods(), election.DepthNames, s.takeHolders)
 	}
 	if len(s.late) > 0 || now.Before(s.traceLateAt) {
 		return
@@ -83,7 +83,7 @@ func (s *session) traceIfDue(ctx context.Context) {
 	late := s.tracker.Late(s.now, mostLate)
 	s.traceLateAt = now.Add(max(time.Second/4, time.Second*time.Duration(len(late))/mostLate))
 	s.askAbout(late)
-	s.trace(ctx, collect.ReadingsOf(late), func(traced []*election.Election) {
+	s.trace(ctx, collect.ReadingsOf(late), election.DepthNames, func(traced []*election.Election) {
 		s.askAbout(nil)
 		s.takeHolders(traced)
 	})
@@ -100,14 +100,14 @@ func (s *session) takeHolders(traced []*election.Election) {
 }
 
 // trace looks for the holders in the background. take is a later step.
-func (s *session) trace(ctx context.Context, readings []snapshot.Reading, take func([]*election.Election)) {
+func (s *session) trace(ctx context.Context, readings []snapshot.Reading, depth election.Depth, take func([]*election.Election)) {
 	if len(readings) == 0 {
 		return
 	}
 	s.workers.Go(func() {
 		limited, cancel := context.WithTimeout(ctx, traceEvery)
 		defer cancel()
-		traced := collect.Trace(limited, s.client, readings, election.DepthNames).Elections
+		traced := collect.Trace(limited, s.client, readings, depth).Elections
 		s.do(ctx, func() error { take(traced); return nil })
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"golang.org/x/time/rate"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
@@ -23,7 +21,7 @@ import (
 
 const (
 	renewalsPerSecond = 1000
-	// One renewal in handoverEvery names a new process in the same pod, and is timed.
+	// One renewal in handoverEvery names a new holder, which is no pod, and is timed.
 	handoverEvery = 20
 	writers       = 32
 )
@@ -130,8 +128,7 @@ func (b bench) renew(ctx context.Context, leases []coordinationv1.Lease, length 
 				lease, n := &leases[i], count.Add(1)
 				lease.Spec.RenewTime, lease.ManagedFields = ptr.To(metav1.NowMicro()), nil
 				if n%handoverEvery == 0 {
-					pod, _, _ := strings.Cut(*lease.Spec.HolderIdentity, "_")
-					lease.Spec.HolderIdentity = ptr.To(pod + "_" + string(uuid.NewUUID()))
+					lease.Spec.HolderIdentity = ptr.To(fmt.Sprintf("holder-%d", n))
 				}
 				updated, err := b.Client.CoordinationV1().Leases(lease.Namespace).Update(ctx, lease, metav1.UpdateOptions{})
 				if err != nil {
