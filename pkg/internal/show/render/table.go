@@ -34,11 +34,7 @@ type Cell struct {
 
 // Cells returns plain cells.
 func Cells(texts ...string) []Cell {
-	cells := make([]Cell, len(texts))
-	for i, text := range texts {
-		cells[i].Text = text
-	}
-	return cells
+	return report.Each(texts, func(text string) Cell { return Cell{Text: text} })
 }
 
 // Table writes rows of equal length as kubectl does. The headers, if any, are

@@ -49,8 +49,7 @@ func NewDiagnosis(result diagnose.Result) List[Finding] {
 
 // NewUnchecked explains what a diagnosis left open.
 func NewUnchecked(unchecked []diagnose.Unchecked) []NotChecked {
-	var list []NotChecked
-	for _, u := range unchecked {
+	return Each(unchecked, func(u diagnose.Unchecked) NotChecked {
 		entry := NotChecked{Gap: u.Gap, Consequence: consequence(u.Resource)}
 		if u.Namespaces > 1 {
 			entry.Reason = snapshot.Because(fmt.Sprintf("%s, for %d namespaces", u.Reason, u.Namespaces))
@@ -59,9 +58,8 @@ func NewUnchecked(unchecked []diagnose.Unchecked) []NotChecked {
 			codes := Each(u.Codes, func(code diagnose.Code) string { return string(code) })
 			entry.Consequence = "may hide " + strings.Join(codes, ", ")
 		}
-		list = append(list, entry)
-	}
-	return list
+		return entry
+	})
 }
 
 // Rule is an item of doctor --list.

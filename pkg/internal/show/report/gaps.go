@@ -18,14 +18,13 @@ func UnreadContext(name string, err error) NotChecked {
 
 // Gaps explains gaps, in a fixed order.
 func Gaps(gaps []snapshot.Gap) []NotChecked {
-	var list []NotChecked
-	for _, g := range snapshot.Sorted(gaps) {
-		list = append(list, NotChecked{Gap: g, Consequence: consequence(g.Resource)})
+	return Each(snapshot.Sorted(gaps), func(g snapshot.Gap) NotChecked {
+		entry := NotChecked{Gap: g, Consequence: consequence(g.Resource)}
 		if g.Resource == snapshot.Leases && g.Reason == (snapshot.Reason{Kind: snapshot.Forbidden}) {
-			list[len(list)-1].Consequence += "; " + snapshot.LeaseRoleAdvice
+			entry.Consequence += "; " + snapshot.LeaseRoleAdvice
 		}
-	}
-	return list
+		return entry
+	})
 }
 
 func consequence(r snapshot.Resource) string {
