@@ -56,11 +56,9 @@ func (e *Election) decide() {
 		l.settleByHolder()
 		l.checkProcess()
 	}
-	if len(e.Locks) > 1 {
-		e.endOutlivedTerms()
-		slices.SortFunc(e.Locks, compareLocks)
-		e.putOtherSideFirst()
-	}
+	e.endOutlivedTerms()
+	slices.SortFunc(e.Locks, compareLocks)
+	e.putOtherSideFirst()
 	e.State = e.state()
 	if l := e.Primary(); e.isLookAlike() {
 		e.State, l.Purpose = Heartbeat, "an empty ConfigMap of pod "+l.Holder+", with no sign that it is a lock"
