@@ -74,13 +74,11 @@ func electorOf(t *snapshot.Template, namespace string, l lock.Lock) (snapshot.Co
 
 // mainContainer returns the container that most likely elects, whatever the lock.
 func mainContainer(t *snapshot.Template) snapshot.Container {
-	for _, fits := range []func(snapshot.Container) bool{
-		func(c snapshot.Container) bool { return len(c.Flags) > 0 },
-		func(c snapshot.Container) bool { return !product.IsSidecar(c.Name) },
-	} {
-		if i := slices.IndexFunc(t.Containers, fits); i >= 0 {
-			return t.Containers[i]
-		}
+	if i := slices.IndexFunc(t.Containers, func(c snapshot.Container) bool { return len(c.Flags) > 0 }); i >= 0 {
+		return t.Containers[i]
+	}
+	if i := slices.IndexFunc(t.Containers, func(c snapshot.Container) bool { return !product.IsSidecar(c.Name) }); i >= 0 {
+		return t.Containers[i]
 	}
 	return snapshot.Container{}
 }
