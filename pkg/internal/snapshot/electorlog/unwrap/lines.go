@@ -33,15 +33,12 @@ type Lines struct {
 	streams map[string]*stream
 	// writers counts those so far.
 	writers int
-	// latest saves a look-up for most lines.
-	latest *stream
 	// unfinished is the start of a line that has not ended yet.
 	unfinished []byte
 }
 
 // stream is the lines of one writer.
 type stream struct {
-	key string
 	joiner
 	// skipped has the last lines that were passed over, as a ring that ends before count.
 	skipped [neighbours]rawLine
@@ -109,15 +106,11 @@ func (l *Lines) flushStreams(which func(*stream) bool) {
 			delete(l.streams, key)
 		}
 	}
-	l.latest = nil
 }
 
 func (l *Lines) line(text []byte) {
 	prefixTime, name, text := cutWriter(trimLine(text), l.knows)
-	s := l.latest
-	if s == nil || s.key != string(name) {
-		s = l.streamOf(name, func() Writer { return newWriter(string(name)) })
-	}
+	s := l.streamOf(name, func() Writer { return newWriter(string(name)) })
 	if text, whole := s.joinPartial(text); whole {
 		l.take(s, rawLine{text: text, prefixTime: prefixTime})
 	}
@@ -126,21 +119,21 @@ func (l *Lines) line(text []byte) {
 func (l *Lines) knows(name []byte) bool { return l.streams[string(name)] != nil }
 
 func (l *Lines) streamOf(key []byte, writer func() Writer) *stream {
-	if !l.knows(key) {
-		if len(l.streams) >= maxWriters {
-			l.flushStreams(func(s *stream) bool { return !s.hadWanted || len(l.streams) > maxWriters/2 })
-		}
-		if l.streams == nil {
-			l.streams = map[string]*stream{}
-		}
-		s := &stream{key: string(key), joiner: joiner{writer: writer(), isMessage: l.IsMessage, emit: l.Emit}}
-		if l.writers < firstWriters {
-			s.early, s.toTake = true, neighbours
-		}
-		l.streams[s.key], l.writers = s, l.writers+1
+	if s := l.streams[string(key)]; s != nil {
+		return s
 	}
-	l.latest = l.streams[string(key)]
-	return l.latest
+	if len(l.streams) >= maxWriters {
+		l.flushStreams(func(s *stream) bool { return !s.hadWanted || len(l.streams) > maxWriters/2 })
+	}
+	if l.streams == nil {
+		l.streams = map[string]*stream{}
+	}
+	s := &stream{joiner: joiner{writer: writer(), isMessage: l.IsMessage, emit: l.Emit}}
+	if l.writers < firstWriters {
+		s.early, s.toTake = true, neighbours
+	}
+	l.streams[string(key)], l.writers = s, l.writers+1
+	return s
 }
 
 func (l *Lines) take(s *stream, line rawLine) {
