@@ -197,9 +197,5 @@ func appendUpToLimit(line, more []byte) []byte {
 }
 
 func trimLine(line []byte) []byte {
-	line = line[:min(len(line), maxLine)]
-	for len(line) > 0 && (line[len(line)-1] == '\n' || line[len(line)-1] == '\r') {
-		line = line[:len(line)-1]
-	}
-	return line
+	return bytes.TrimRight(line[:min(len(line), maxLine)], "\r\n")
 }

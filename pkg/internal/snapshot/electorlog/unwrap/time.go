@@ -34,9 +34,6 @@ var isoDate = regexp.MustCompile(`^(\d{4})[-/](\d\d)[-/](\d\d)[T ]`)
 
 // ParseTime takes a time as logs and their exports write it. It is zero for any other text.
 func ParseTime(text string) Time {
-	if text == "" {
-		return Time{}
-	}
 	if n, err := strconv.ParseFloat(text, 64); err == nil {
 		return sinceEpoch(n)
 	}
