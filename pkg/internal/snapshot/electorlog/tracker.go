@@ -49,9 +49,6 @@ type tracker struct {
 // 0.17 the request runs beside the deadline, with a timeout of its own.
 const lateError = 10 * time.Second
 
-// longestRelease is more than the usual renew deadlines, which bound a release.
-const longestRelease = 2 * time.Minute
-
 // isFollowedBy reports whether a statement belongs to the next run for the lock.
 func (r *tracker) isFollowedBy(s statement, at time.Time) bool {
 	switch s.Event {
@@ -66,8 +63,9 @@ func (r *tracker) isFollowedBy(s statement, at time.Time) bool {
 	case dialect.NewLeader:
 		return r.ended && r.isSelf(s.holder)
 	case dialect.RequestFailed, dialect.CreateFailed:
-		// Before it tries again, client-go says so. Until then it may fail to release the lock.
-		releasing := r.Lost && r.logsLoss && s.lock.Name != "" && at.Sub(r.Until) <= longestRelease
+		// Before it tries again, client-go says so. Until then it may fail to release the lock,
+		// within its renew deadline.
+		releasing := r.Lost && r.logsLoss && s.lock.Name != "" && at.Sub(r.Until) <= longestDeadline
 		return r.ended && !r.explainedBy(at) && !releasing
 	case dialect.Lost, dialect.LostInPause:
 		return r.Lost && at.Sub(r.Until) > lateError
