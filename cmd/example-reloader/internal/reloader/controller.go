@@ -54,13 +54,13 @@ func (c *Controller) Warm(ctx context.Context) bool {
 
 // Lead rolls Deployments until ctx ends. It may be called again for a new term.
 func (c *Controller) Lead(ctx context.Context) error {
-	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[cache.ObjectName]())
+	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[string]())
 	defer queue.ShutDown()
 	defer context.AfterFunc(ctx, queue.ShutDown)()
 
 	enqueue := func(obj any) {
-		for _, d := range c.affectedBy(obj) {
-			queue.Add(cache.MetaObjectToName(d))
+		for _, name := range c.affectedBy(obj) {
+			queue.Add(name)
 		}
 	}
 	for _, informer := range []cache.SharedIndexInformer{c.deployments, c.configMaps, c.secrets} {
@@ -91,22 +91,19 @@ func (c *Controller) Lead(ctx context.Context) error {
 	}
 }
 
-func (c *Controller) affectedBy(obj any) []*appsv1.Deployment {
-	candidates := []any{obj}
-	if s, ok := obj.(*summary); ok {
-		candidates, _ = c.deployments.GetIndexer().ByIndex(bySource, indexKey(s.Namespace, s.source)) // The index exists.
+// affectedBy returns the Deployments to look at when obj changes, as NAMESPACE/NAME.
+func (c *Controller) affectedBy(obj any) (names []string) {
+	switch o := obj.(type) {
+	case *appsv1.Deployment:
+		names = []string{cache.MetaObjectToName(o).String()}
+	case *summary:
+		names, _ = c.deployments.GetIndexer().IndexKeys(bySource, indexKey(o.Namespace, o.source)) // The index exists.
 	}
-	var affected []*appsv1.Deployment
-	for _, candidate := range candidates {
-		if d, ok := candidate.(*appsv1.Deployment); ok && (optedIn(d) || needsScrubbing(d)) {
-			affected = append(affected, d)
-		}
-	}
-	return affected
+	return names
 }
 
-func (c *Controller) reconcile(ctx context.Context, name cache.ObjectName) error {
-	obj, _, err := c.deployments.GetStore().GetByKey(name.String())
+func (c *Controller) reconcile(ctx context.Context, name string) error {
+	obj, _, err := c.deployments.GetStore().GetByKey(name)
 	d, found := obj.(*appsv1.Deployment)
 	if found && needsScrubbing(d) {
 		_, err = c.client.AppsV1().Deployments(d.Namespace).Patch(ctx, d.Name, types.MergePatchType, []byte(scrubPatch), metav1.PatchOptions{})
