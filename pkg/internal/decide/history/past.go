@@ -3,6 +3,7 @@ package history
 import (
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
@@ -23,8 +24,8 @@ type Past struct {
 	ofPod   map[string][]*electorlog.Run
 	probes  map[snapshot.Key][]*snapshot.ProbeFailure
 	stories map[*election.Election]*Story
-	// lockless is filled on first need.
-	lockless []*Story
+	// lockless is withoutLocks, run on first need.
+	lockless func() []*Story
 }
 
 // NewPast takes time in proportion to the Runs and pods of the answer's snapshot.
@@ -34,6 +35,7 @@ func NewPast(answer *election.Answer) *Past {
 		runs: answer.PodIndex.RunsByLock(answer.All), ofPod: map[string][]*electorlog.Run{},
 		probes: map[snapshot.Key][]*snapshot.ProbeFailure{}, stories: map[*election.Election]*Story{},
 	}
+	p.lockless = sync.OnceValue(p.withoutLocks)
 	for i := range p.snap.Runs {
 		if r := &p.snap.Runs[i]; r.Pod.Name != "" {
 			p.ofPod[r.Pod.Name] = append(p.ofPod[r.Pod.Name], r)
@@ -69,10 +71,7 @@ func (p *Past) MayShowLoss(e *election.Election) bool {
 // Lockless returns the stories of the locks that were not read, but of which Events or logs
 // tell. A log that names no lock has a story of its own.
 func (p *Past) Lockless(keep func(snapshot.Key) bool) []*Story {
-	if p.lockless == nil {
-		p.lockless = p.withoutLocks()
-	}
-	return slices.DeleteFunc(slices.Clone(p.lockless), func(s *Story) bool { return !keep(s.Key) })
+	return slices.DeleteFunc(slices.Clone(p.lockless()), func(s *Story) bool { return !keep(s.Key) })
 }
 
 func (p *Past) withoutLocks() (stories []*Story) {
