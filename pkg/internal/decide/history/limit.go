@@ -37,7 +37,7 @@ func (fs facts) limit(terms []*Term) {
 			t.makeWayFor(next)
 		}
 		if !lastRenewal.IsZero() && !t.Current && (!t.unlocked || t.lapsed || fs.waitsOutDeletion) && !t.rival {
-			fs.allowForPause(t, snapshot.Latest(snapshot.Latest(lastRenewal, t.written), t.First))
+			fs.allowForPause(t, snapshot.Latest(lastRenewal, t.written, t.First))
 		}
 		if t.End != nil && t.End.Paused && t.pause.from.IsZero() { // Nothing shows since when.
 			t.pause.from, t.pause.to = snapshot.Latest(t.written, t.First), t.End.At

@@ -110,7 +110,7 @@ func watched(changes []Change, end time.Time) facts {
 			r.sighted, r.resumed = c.Time, len(r.going) > 0
 		case c.Type == Blind && r.last.Type != "":
 			// A watch finds out late that it cannot see.
-			from := snapshot.Latest(cmp.Or(c.LastRenewal, c.Time), snapshot.Latest(r.last.Time, r.sighted))
+			from := snapshot.Latest(cmp.Or(c.LastRenewal, c.Time), r.last.Time, r.sighted)
 			r.blinded, r.resumed = r.closeAll(from), false
 			r.open(fact{kind: unseen, from: from, why: Blind})
 		case !c.Type.AboutWatch():
