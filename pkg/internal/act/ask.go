@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,11 +40,9 @@ func (a *attempt) ask(ctx context.Context) (id string, err error) {
 		}
 		id, err = a.writeRequest(ctx)
 		ids = append(ids, id)
-		for _, id := range ids {
-			if h, found := a.current.Handover(); found && h.ID == id {
-				a.landed = true
-				return id, nil
-			}
+		if h, found := a.current.Handover(); found && slices.Contains(ids, h.ID) {
+			a.landed = true
+			return h.ID, nil
 		}
 		if errors.Is(err, lock.ErrNotOffered) || errors.Is(err, lock.ErrHandoverUnderWay) {
 			return "", err
