@@ -71,9 +71,9 @@ func parseMoment(text string) (time.Time, error) {
 	return time.Time{}, errors.New("not a time such as 2026-03-10T12:00:00Z")
 }
 
-func (s *scope) readFiles(ctx context.Context, depth election.Depth) (*election.Answer, error) {
-	in, q := *s.files, s.question
-	in.Today, q.Depth = time.Now(), depth
+func (s *scope) readFiles(ctx context.Context, q election.Question) (*election.Answer, error) {
+	in := *s.files
+	in.Today = time.Now()
 	dump, err := dump.Read(ctx, in)
 	if err != nil {
 		return nil, err

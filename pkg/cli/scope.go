@@ -143,11 +143,11 @@ func (s *scope) warnOfLimits(answer *election.Answer) {
 }
 
 func (s *scope) ask(ctx context.Context, depth election.Depth) (*election.Answer, error) {
-	if s.files != nil {
-		return s.readFiles(ctx, depth)
-	}
 	q := s.question
 	q.Depth = depth
+	if s.files != nil {
+		return s.readFiles(ctx, q)
+	}
 	return collect.Live(ctx, s.client, q)
 }
 
