@@ -68,7 +68,7 @@ func (b *batch) add(obj snapshot.Object, locks []lock.Lock) *write {
 	if len(locks) == 0 {
 		return nil
 	}
-	w, key := renewalOf(locks[0]), snapshot.KeyOf(obj)
+	w, key := b.renewalOf(locks[0]), snapshot.KeyOf(obj)
 	if w.at.IsZero() {
 		return nil
 	}

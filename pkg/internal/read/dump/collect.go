@@ -34,8 +34,8 @@ type collector struct {
 	batches    []*batch
 	batchByKey map[batchKey]*batch
 	versions   map[objectKey]version
-	// origins says where each lock is from.
-	origins map[snapshot.LockKey]origin
+	// renewals has that of each lock, or nil if the lock has no time.
+	renewals map[snapshot.LockKey]*write
 	// dumped has the resources that occur at all, or that a saved snapshot
 	// accounts for.
 	dumped sets.Set[snapshot.Resource]
@@ -59,14 +59,6 @@ type objectKey struct {
 	snapshot.Key
 }
 
-type origin struct {
-	batch *batch
-	// renewal is nil if the lock has no time.
-	renewal *write
-	// at is set if a saved snapshot says when the lock was read.
-	at time.Time
-}
-
 // version orders the copies of an object. Any of its fields may be unknown.
 type version struct{ created, resourceVersion, renewed, saved int64 }
 
@@ -86,7 +78,7 @@ func newCollector(in Input) *collector {
 	return &collector{
 		in: in, stated: map[string][]time.Time{}, snap: snapshot.New(), dump: &Dump{Incidental: sets.New[snapshot.LockKey]()},
 		logs:     map[logKey]*electorlog.Parser{},
-		versions: map[objectKey]version{}, origins: map[snapshot.LockKey]origin{}, batchByKey: map[batchKey]*batch{},
+		versions: map[objectKey]version{}, renewals: map[snapshot.LockKey]*write{}, batchByKey: map[batchKey]*batch{},
 		dumped: sets.New[snapshot.Resource](), repeated: sets.New[string](),
 	}
 }
@@ -206,8 +198,8 @@ func (s *source) keep(key objectKey, obj snapshot.Object, locks []lock.Lock, b *
 	if whole {
 		locks = lock.Decode(lock.Trim(obj))
 	}
-	s.snap.Locks[lockKey] = snapshot.Reading{Locks: locks, Cached: stated.Cached, ReadWithin: time.Duration(stated.LateMillis) * time.Millisecond}
-	s.origins[lockKey] = origin{batch: b, renewal: renewal, at: stated.ReadAt}
+	s.snap.Locks[lockKey] = snapshot.Reading{Locks: locks, At: stated.ReadAt, Cached: stated.Cached, ReadWithin: time.Duration(stated.LateMillis) * time.Millisecond}
+	s.renewals[lockKey] = renewal
 	if stated.Incidental {
 		s.dump.Incidental.Insert(lockKey)
 	}

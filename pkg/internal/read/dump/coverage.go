@@ -75,7 +75,7 @@ func (s *source) miss(l listing, reason string) {
 func (c *collector) missAbsentKinds() {
 	namespaces := sets.New[string]()
 	for key, reading := range c.snap.Locks {
-		if c.origins[key].at.IsZero() && reading.Locks[0].Format != lock.FormatHeartbeat { // A saved snapshot has its own gaps.
+		if reading.At.IsZero() && reading.Locks[0].Format != lock.FormatHeartbeat { // A saved snapshot has its own gaps.
 			namespaces.Insert(key.Namespace)
 		}
 	}

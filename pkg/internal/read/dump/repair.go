@@ -39,7 +39,7 @@ func (c *collector) releaseNullHolders() {
 	for key, reading := range c.snap.Locks {
 		if l := &reading.Locks[0]; c.nullStrings && l.Holder == nullString {
 			l.Holder = ""
-			if w := c.origins[key].renewal; w != nil {
+			if w := c.renewals[key]; w != nil {
 				w.writer = ""
 			}
 		}

@@ -40,7 +40,7 @@ func (c *collector) setTimes() {
 		b.doubtLoneClock(inCompany)
 	}
 	c.dateBatches(renewals)
-	confirmed := c.confirmedRenewals()
+	confirmed := c.confirmedRenewals(renewals)
 	for key, reading := range c.snap.Locks {
 		c.snap.Locks[key] = c.dated(key, reading, confirmed, inCompany)
 	}
@@ -126,28 +126,26 @@ func (c *collector) startOf(name string) (start time.Time) {
 	return start
 }
 
-// readAfter returns a time before which the renewal w in b cannot have been read.
-func (c *collector) readAfter(b *batch, w *write) time.Time {
+// readAfter returns a time before which the renewal w cannot have been read.
+func (c *collector) readAfter(w *write) time.Time {
 	if c.snap.Now.Sub(w.at) > day {
 		return c.snap.Now
 	}
-	return snapshot.Latest(w.at, b.readAfter)
+	return snapshot.Latest(w.at, w.batch.readAfter)
 }
 
 // confirmedRenewals returns those that are close to an independent one, or to a time
 // that a bundle states. One that had run out when it was read confirms nothing.
-func (c *collector) confirmedRenewals() map[*write]bool {
+func (c *collector) confirmedRenewals(renewals []*write) map[*write]bool {
 	var fresh []*write
 	for _, times := range c.stated {
 		for _, stated := range times {
 			fresh = append(fresh, &write{at: stated, writer: "the collector"})
 		}
 	}
-	for _, b := range c.batches {
-		for _, w := range b.renewals {
-			if !b.disputed && c.readAfter(b, w).Sub(w.at) <= w.term {
-				fresh = append(fresh, w)
-			}
+	for _, w := range renewals {
+		if !w.batch.disputed && c.readAfter(w).Sub(w.at) <= w.term {
+			fresh = append(fresh, w)
 		}
 	}
 	return accompanied(fresh)
@@ -155,18 +153,16 @@ func (c *collector) confirmedRenewals() map[*write]bool {
 
 // dated returns a reading with what is known of its time.
 func (c *collector) dated(key snapshot.LockKey, reading snapshot.Reading, confirmed, inCompany map[*write]bool) snapshot.Reading {
-	from := c.origins[key]
-	w := from.renewal
+	w := c.renewals[key]
 	switch {
 	case !c.in.At.IsZero():
 		reading.At, reading.ReadWithin = c.in.At, 0
-	case !from.at.IsZero():
-		reading.At = from.at
+	case !reading.At.IsZero(): // A saved snapshot has stated it.
 		return reading
 	case w == nil:
 		reading.At = c.snap.Now
 	default:
-		reading.At = c.readAfter(from.batch, w)
+		reading.At = c.readAfter(w)
 		if !confirmed[w] || c.overtaken(key, w) {
 			reading.ReadWithin, reading.WhyInexact = unbounded, snapshot.Undated
 		}
@@ -182,7 +178,7 @@ func (c *collector) dated(key snapshot.LockKey, reading snapshot.Reading, confir
 // term of w. The two were then not read together, and do not dispute each other.
 func (c *collector) overtaken(key snapshot.LockKey, w *write) bool {
 	for _, key.Kind = range snapshot.LockKinds() {
-		if other := c.origins[key].renewal; other != nil && other.proves.Sub(w.at) > w.term {
+		if other := c.renewals[key]; other != nil && other.proves.Sub(w.at) > w.term {
 			return true
 		}
 	}

@@ -30,6 +30,8 @@ type write struct {
 	// version is the resourceVersion; 0 if not known.
 	version int64
 
+	// batch is the one that has the renewal.
+	batch *batch
 	// writer is the same for renewals that would stop together. It is empty if
 	// nobody holds the lock.
 	writer string
@@ -43,10 +45,10 @@ type write struct {
 	follows time.Time
 }
 
-func renewalOf(l lock.Lock) *write {
+func (b *batch) renewalOf(l lock.Lock) *write {
 	known := product.Of(l)
 	w := &write{
-		at: l.RenewTime, stamp: l.Stamp, version: parseVersion(l.Object.GetResourceVersion()),
+		batch: b, at: l.RenewTime, stamp: l.Stamp, version: parseVersion(l.Object.GetResourceVersion()),
 		writer: election.Host(l.Holder), term: max(cmp.Or(l.Duration, known.DefaultDuration), together) + election.Truncation,
 	}
 	if l.Holder != "" && (l.Format == lock.FormatHeartbeat || known.ControlPlane) { // These share their host with other processes.
