@@ -95,8 +95,8 @@ func (s *source) document(text []byte, doc shape) error {
 	switch e := openEnvelope(text); {
 	case e.Kind == "" && e.Type != "" && e.Object != nil:
 		return s.watchEvent(e, doc.start)
-	case doc.listed && doc.unclosed && e.APIVersion != "" && !e.isList() && e.Metadata == nil:
-		return doc.end.wrap(errListIsCut)
+	case doc.listed && doc.openEnd > 0 && e.APIVersion != "" && !e.isList() && e.Metadata == nil:
+		return position{line: doc.openEnd}.wrap(errListIsCut)
 	case e.isList(), doc.listed && e.Kind == "":
 		return s.endList(e, doc.start)
 	case e.Kind == "Table" && strings.HasPrefix(e.APIVersion, metav1.GroupName):

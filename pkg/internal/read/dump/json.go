@@ -66,7 +66,6 @@ func (s *scanner) jsonDocument() error {
 	case err != nil:
 		return err
 	}
-	doc.end = s.at
 	return doc.start.wrap(s.sink.document(toJSON(rest), doc))
 }
 

@@ -10,11 +10,11 @@ import (
 
 // shape is what the scanner knows of a document.
 type shape struct {
-	start, end position
+	start position
 	// listed is set if its items were passed one by one.
 	listed bool
-	// unclosed is set if its syntax does not show whether it is complete.
-	unclosed bool
+	// openEnd is its last line if its syntax does not show whether it is complete, or else 0.
+	openEnd int
 }
 
 // scanner cuts text into JSON and YAML documents, and their lists into items. It

@@ -40,7 +40,7 @@ func (e *excerpt) position(n int) position {
 // at a separator, it ends at a prompt, and where a key comes again, as it does
 // in the output of several commands.
 func (s *scanner) yamlDocument(margin int) error {
-	doc := shape{start: position{line: s.at.line}, unclosed: true}
+	doc := shape{start: position{line: s.at.line}}
 	rest, keys := excerpt{first: s.at.line}, sets.New[string]()
 	s.yaml.anchored = nil
 	for {
@@ -84,8 +84,8 @@ func (s *scanner) yamlDocument(margin int) error {
 			doc.listed, rest.kept, rest.omitted = true, from-rest.first, s.at.line-from
 		}
 	}
-	if doc.end.line = s.at.line; s.at.column == 1 {
-		doc.end.line--
+	if doc.openEnd = s.at.line; s.at.column == 1 {
+		doc.openEnd--
 	}
 	text, err := s.yaml.document(&rest)
 	if errors.Is(err, errNotYAML) && !isObject(keys) && !bytes.Contains(rest.text, []byte("apiVersion")) {
