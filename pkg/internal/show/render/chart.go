@@ -20,6 +20,7 @@ import (
 // TextChart draws a timeline in lines of at most width columns: the lanes, their leaders and
 // figures, and what happened.
 func TextChart(w io.Writer, palette Palette, t *history.Timeline, width int) error {
+	palette.Width = 0 // The chart fits its tables itself, and counts on one line for each row.
 	c := textChart{out: bufio.NewWriter(w), palette: palette, width: width, legends: legendsOf(t)}
 	c.lanes(t)
 	fmt.Fprintln(c.out)

@@ -38,10 +38,11 @@ func chartOfSteps(t *testing.T, name string, steps ...chartStep) *history.Timeli
 
 func drawChart(t *testing.T, chart *history.Timeline, width int) (text, svg string) {
 	t.Helper()
-	var plain, coloured, picture, markdown strings.Builder
+	var plain, coloured, onTerminal, picture, markdown strings.Builder
 	if err := errors.Join(
 		render.TextChart(&plain, render.Palette{}, chart, width),
 		render.TextChart(&coloured, render.Palette{Enabled: true}, chart, width),
+		render.TextChart(&onTerminal, render.Palette{Width: width / 2}, chart, width),
 		render.SVGChart(&picture, chart),
 		render.Markdown(&markdown, chart),
 	); err != nil {
@@ -49,6 +50,9 @@ func drawChart(t *testing.T, chart *history.Timeline, width int) (text, svg stri
 	}
 	if stripped := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(coloured.String(), ""); stripped != plain.String() || stripped == coloured.String() {
 		t.Errorf("colour must add colour and nothing else:\n%q\n%q", &plain, &coloured)
+	}
+	if onTerminal.String() != plain.String() {
+		t.Errorf("a narrower terminal changes a chart of a given width:\n%s\n%s", &plain, &onTerminal)
 	}
 	if outside := regexp.MustCompile("`[^`|\n]+`").ReplaceAllString(markdown.String(), ""); strings.ContainsAny(outside, "`<[@\x1b") {
 		t.Errorf("markup outside code spans:\n%s", &markdown)
