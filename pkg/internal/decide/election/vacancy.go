@@ -184,7 +184,8 @@ func (r *WorkloadIndex) successorOf(old *Lock) (found *Lock) {
 		}
 		created := l.Object.GetCreationTimestamp()
 		tookOver := e.Name == old.Name() && !created.IsZero() && old.Renewed.Sub(created.Time).Abs() < time.Hour && age > time.Hour
-		if (tookOver || old.Who.Node == "" && age > day) && e.Namespace != old.Key().Namespace && (found == nil || e.Namespace < found.Key().Namespace) {
+		replaces := e.Namespace != old.Key().Namespace && (tookOver || old.Who.Node == "" && age > day)
+		if replaces && (found == nil || CompareKeys(e.Key, found.Key().Key) < 0) {
 			found = l
 		}
 	}
