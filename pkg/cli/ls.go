@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -178,6 +179,7 @@ func (o *listOptions) run(ctx context.Context) error {
 	case o.output.structured():
 		list := mergeLists(o.fleet, answers, func(a *election.Answer) report.List[report.Election] { return report.NewList[report.Election](a, nil) })
 		list.Items = report.Each(rows, row.report)
+		runtime.GC() // The pods are no longer needed, and the text of a long list can have their memory.
 		err = printList(o.env.Out, o.output, list)
 	case found == 0:
 		o.sayEmpty()

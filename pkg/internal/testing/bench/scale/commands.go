@@ -118,7 +118,6 @@ func (b bench) timeCommands(ctx context.Context, s settings) error {
 }
 
 // cost runs a command through a proxy, and returns its memory, requests and bytes.
-// It also checks that a listing has traced every holder.
 func (b bench) cost(ctx context.Context, line string) ([]string, error) {
 	proxy, err := b.StartProxy()
 	if err != nil {
@@ -129,17 +128,32 @@ func (b bench) cost(ctx context.Context, line string) ([]string, error) {
 		return nil, err
 	}
 	before := proxy.Traffic()
+	const runs = 3 // The peak depends on when garbage is collected.
+	var peaks [runs]int
+	for i := range peaks {
+		if peaks[i], err = b.peakMemory(ctx, line, proxy.Kubeconfig); err != nil {
+			return nil, err
+		}
+	}
+	slices.Sort(peaks[:])
+	after := proxy.Traffic()
+	return []string{
+		fmt.Sprintf("%d MiB", peaks[runs/2]>>10), strconv.FormatInt((after.Requests-before.Requests)/runs, 10),
+		fmt.Sprintf("%d KiB", (after.BytesToClients-before.BytesToClients)/runs>>10),
+	}, nil
+}
 
+// peakMemory runs a command, and returns KiB. It also checks that a listing has traced every holder.
+func (b bench) peakMemory(ctx context.Context, line, kubeconfig string) (peak int, err error) {
 	var out bytes.Buffer
-	cmd := b.start(ctx, line, proxy.Kubeconfig)
+	cmd := b.start(ctx, line, kubeconfig)
 	cmd.Stdout = &out
 	if err := cmd.Start(); err != nil {
-		return nil, err
+		return 0, err
 	}
 	done := make(chan error)
 	go func() { done <- cmd.Wait() }()
 	// Not from rusage, which would include this process's memory before the exec.
-	var peak int
 	for running := true; running; {
 		select {
 		case err = <-done:
@@ -149,13 +163,9 @@ func (b bench) cost(ctx context.Context, line string) ([]string, error) {
 		}
 	}
 	if want := int(b.size)*leasesEach + int(b.size)*2/5; line == "kubectl leader ls -A" && (strings.Count(out.String(), " Held\n") != want || strings.ContainsAny(out.String(), "(_")) {
-		return nil, fmt.Errorf("%s did not show %d held elections, each with its pod", line, want)
+		return 0, fmt.Errorf("%s did not show %d held elections, each with its pod", line, want)
 	}
-	after := proxy.Traffic()
-	return []string{
-		fmt.Sprintf("%d MiB", peak>>10), strconv.FormatInt(after.Requests-before.Requests, 10),
-		fmt.Sprintf("%d KiB", (after.BytesToClients-before.BytesToClients)>>10),
-	}, err
+	return peak, err
 }
 
 // memory returns a field of a process's status, in KiB, or 0.

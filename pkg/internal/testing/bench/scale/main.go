@@ -7,7 +7,9 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/testing/lab"
@@ -69,6 +71,12 @@ func run(ctx context.Context, p part, s settings) error {
 		return err
 	}
 
+	for _, program := range []*string{&b.plugin, &b.baseline} {
+		if *program, err = copyOf(*program, cluster.Dir); err != nil {
+			return err
+		}
+	}
+
 	fmt.Printf("\n%s: %s\n", p.name, p.size)
 	if err := b.fill(ctx); err != nil {
 		return err
@@ -98,6 +106,19 @@ func run(ctx context.Context, p part, s settings) error {
 		<-ctx.Done()
 	}
 	return nil
+}
+
+// copyOf copies a program, if there is one, into a new folder in dir. How a file came into the
+// page cache decides how much of it counts as a process's memory: up to 16 MiB more or less.
+func copyOf(program, dir string) (string, error) {
+	if program == "" {
+		return "", nil
+	}
+	dir, err := os.MkdirTemp(dir, "program")
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(dir, filepath.Base(program)), exec.Command("cp", program, dir).Run()
 }
 
 type bench struct {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/utils/ptr"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
@@ -128,7 +129,7 @@ func (b bench) renew(ctx context.Context, leases []coordinationv1.Lease, length 
 				lease, n := &leases[i], count.Add(1)
 				lease.Spec.RenewTime, lease.ManagedFields = ptr.To(metav1.NowMicro()), nil
 				if n%handoverEvery == 0 {
-					lease.Spec.HolderIdentity = ptr.To(fmt.Sprintf("holder-%d", n))
+					lease.Spec.HolderIdentity = ptr.To("holder-" + string(uuid.NewUUID()))
 				}
 				updated, err := b.Client.CoordinationV1().Leases(lease.Namespace).Update(ctx, lease, metav1.UpdateOptions{})
 				if err != nil {
