@@ -8,6 +8,7 @@ package layout
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
@@ -139,28 +140,33 @@ func resourceNamed(name string) snapshot.Resource {
 	return ""
 }
 
-// patterns match the end of a path, from the start of any name in it.
-type patterns []*regexp.Regexp
+// patterns match the end of a path, from the start of any name in it. They are compiled on
+// first need, since most commands read no files.
+type patterns []func() *regexp.Regexp
 
-// paths compiles regular expressions in which {group} stands for a Kubernetes name.
-func paths(expressions ...string) (compiled patterns) {
+// paths takes regular expressions in which {group} stands for a Kubernetes name.
+func paths(expressions ...string) (all patterns) {
+	for _, expression := range expressions {
+		all = append(all, sync.OnceValue(func() *regexp.Regexp { return compile(expression) }))
+	}
+	return all
+}
+
+func compile(expression string) *regexp.Regexp {
 	groups := strings.NewReplacer(
 		"{namespace}", `(?P<namespace>[a-z0-9-]+)`, "{pod}", `(?P<pod>[a-z0-9.-]+)`,
 		"{container}", `(?P<container>[a-z0-9-]+?)`, "{resource}", `(?P<resource>[A-Za-z-]+)`,
 	)
-	for _, expression := range expressions {
-		compiled = append(compiled, regexp.MustCompile(`^`+groups.Replace(expression)+`$`))
-	}
-	return compiled
+	return regexp.MustCompile(`^` + groups.Replace(expression) + `$`)
 }
 
 // match returns the groups of the first pattern that fits, or nil.
 func (p patterns) match(path string) map[string]string {
 	for _, pattern := range p {
 		for rest, more := path, true; more; _, rest, more = strings.Cut(rest, "/") {
-			if match := pattern.FindStringSubmatch(rest); match != nil {
+			if match := pattern().FindStringSubmatch(rest); match != nil {
 				groups := map[string]string{}
-				for i, name := range pattern.SubexpNames() {
+				for i, name := range pattern().SubexpNames() {
 					groups[name] = match[i]
 				}
 				return groups
