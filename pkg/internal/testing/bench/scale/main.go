@@ -93,11 +93,8 @@ func run(ctx context.Context, p part, s settings) error {
 		}
 	}
 	if p.name == "full" && s.watch > 0 {
-		err := b.loadWatch(ctx, "kubectl", s.watch)
-		if err == nil && s.baseline != "" {
-			err = b.loadWatch(ctx, "baseline", s.watch)
-		}
-		if err != nil {
+		// Not with the baseline too: this leaves holders that are no pods, so a second run would differ.
+		if err := b.loadWatch(ctx, s.watch); err != nil {
 			return err
 		}
 	}

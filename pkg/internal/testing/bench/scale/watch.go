@@ -58,7 +58,7 @@ func (m *moments) since(earlier *moments) (delays []time.Duration) {
 
 // loadWatch renews Leases as fast as asked, or as the server allows. The peer is a
 // bare client-go watch, which does nothing with what it gets.
-func (b bench) loadWatch(ctx context.Context, program string, length time.Duration) error {
+func (b bench) loadWatch(ctx context.Context, length time.Duration) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	selector := "metadata.namespace!=kube-node-lease,metadata.namespace!=kube-system"
@@ -79,7 +79,7 @@ func (b bench) loadWatch(ctx context.Context, program string, length time.Durati
 		}
 	}()
 
-	cmd := b.start(ctx, program+" leader watch -A -o json", b.Kubeconfig)
+	cmd := b.start(ctx, "kubectl leader watch -A -o json", b.Kubeconfig)
 	out, err := cmd.StdoutPipe()
 	if err = errors.Join(err, cmd.Start()); err != nil {
 		return err
@@ -108,7 +108,7 @@ func (b bench) loadWatch(ctx context.Context, program string, length time.Durati
 	}
 
 	ours, theirs := printed.since(&written), peerSaw.since(&written)
-	fmt.Printf("\n%s leader watch -A under %.0f renewals a second for %s: %d of %d handovers reported\n", program, float64(renewals)/length.Seconds(), length, len(ours), len(written.at))
+	fmt.Printf("\nwatch -A under %.0f renewals a second for %s: %d of %d handovers reported\n", float64(renewals)/length.Seconds(), length, len(ours), len(written.at))
 	for _, q := range []float64{0.5, 0.99} {
 		fmt.Printf("  from the write's answer to the line, percentile %.0f: %s (a bare watch: %s)\n",
 			q*100, quantile(ours, q).Round(100*time.Microsecond), quantile(theirs, q).Round(100*time.Microsecond))
