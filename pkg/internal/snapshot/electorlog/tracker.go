@@ -16,8 +16,8 @@ type tracker struct {
 	// startedBy and acquiredBy are the messages that showed those events. A program may
 	// tell of one event in several, but in the same one only after a restart.
 	startedBy, acquiredBy dialect.Message
-	// failedBy is the message of the last failure.
-	failedBy dialect.Message
+	// failedBy is the statement of the last failure.
+	failedBy statement
 	// logsLoss is set if a failed renewal would be in the log.
 	logsLoss bool
 	// rejoins is set if the elector may be a standby after its loss.
@@ -214,6 +214,11 @@ func (r *tracker) lose(s statement, at time.Time) {
 	if !r.failedJustBefore(at) {
 		r.forgetFailures()
 	}
+	if r.foundLockTaken(at) {
+		conflict, seen := r.failedBy, r.LastFailure
+		r.forgetFailures()
+		r.fail(conflict, seen)
+	}
 	// The deadline cuts the last requests short, in the rate limiter too, whatever kept the
 	// elector from renewing.
 	switch atDeadline := at.Sub(r.outOfTimeSince) < time.Second; {
@@ -227,6 +232,16 @@ func (r *tracker) lose(s statement, at time.Time) {
 	}
 	r.Cause, r.Paused = cmp.Or(r.Cause, s.cause), s.Event == dialect.LostInPause
 	r.Led, r.Lost, r.Stopped, r.LossText, r.Until, r.ended = true, true, false, s.text, at, true
+}
+
+// foundLockTaken reports whether the server's trouble was over before a loss at a time: the last
+// failure is a conflict, and the elector has tried again since. It logged no error then, so it
+// read the lock, and that was another's.
+func (r *tracker) foundLockTaken(at time.Time) bool {
+	const usualRetry = 2 * time.Second
+	unanswered := r.Cause.outOfTime() || r.Cause == Unreachable || r.Cause == Etcd
+	triedAgain := !r.LastFailure.IsZero() && at.Sub(r.LastFailure) > max(r.longestGap, usualRetry)+time.Second
+	return unanswered && r.failedBy.cause == Conflict && triedAgain
 }
 
 // settleCrash takes a crash for the end of the run.
@@ -264,8 +279,8 @@ func (r *tracker) fail(s statement, at time.Time) {
 		return // An earlier failure has given the cause, or the loss itself has.
 	}
 	// client-go makes a deleted lock anew without a word. If that had failed, it would have said so.
-	madeAnew := r.Failures == 1 && r.Cause == LockDeleted && s.Message == r.failedBy && s.cause != "" && s.cause != LockDeleted
-	if r.failedBy = s.Message; madeAnew || !r.failedJustBefore(at) {
+	madeAnew := r.Failures == 1 && r.Cause == LockDeleted && s.Message == r.failedBy.Message && s.cause != "" && s.cause != LockDeleted
+	if r.failedBy = s; madeAnew || !r.failedJustBefore(at) {
 		r.forgetFailures()
 	}
 	if r.Failures++; r.Failures == 1 {
