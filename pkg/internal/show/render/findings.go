@@ -97,12 +97,41 @@ func Diagnosis(w io.Writer, palette Palette, result diagnose.Result, wide bool) 
 	if len(result.Findings) > 0 {
 		writeFindings(out, palette, "", result.Findings...)
 		fmt.Fprintln(out)
-	} else if result.Undecided+result.Ignored+len(result.Unchecked) == 0 {
+	} else if verdictOf(result) == allWell {
 		tone = Good
 	}
-	palette.wrap(out, "", tone, verdictOn(Count(result.Elections, "election"), result)+".")
+	summary := verdictOn(Count(result.Elections, "election"), result)
+	if len(result.Findings) > 0 && result.Elections == 0 { // They are from logs, or about the cluster.
+		summary = countBySeverity(result.Findings)
+	}
+	palette.wrap(out, "", tone, summary+".")
 	Unchecked(out, palette, result.Unchecked, wide)
 	return out.Flush()
+}
+
+// verdict is the most important thing that a diagnosis has to say.
+type verdict int
+
+const (
+	hasFindings verdict = iota
+	hasUndecided
+	hasIgnored
+	hasUnchecked
+	allWell
+)
+
+func verdictOf(d diagnose.Result) verdict {
+	switch {
+	case len(d.Findings) > 0:
+		return hasFindings
+	case d.Undecided > 0:
+		return hasUndecided
+	case d.Ignored > 0:
+		return hasIgnored
+	case len(d.Unchecked) > 0:
+		return hasUnchecked
+	}
+	return allWell
 }
 
 // verdictOn sums diagnoses up. checked is such as "3 elections".
@@ -112,17 +141,18 @@ func verdictOn(checked string, diagnoses ...diagnose.Result) string {
 		all.Findings, all.Unchecked = append(all.Findings, d.Findings...), append(all.Unchecked, d.Unchecked...)
 		all.Undecided, all.Ignored = all.Undecided+d.Undecided, all.Ignored+d.Ignored
 	}
-	switch {
-	case len(all.Findings) > 0:
-		return strings.TrimSuffix(countBySeverity(all.Findings)+" in "+checked, " in 0 elections")
-	case all.Undecided > 0:
+	switch verdictOf(all) {
+	case hasFindings:
+		return countBySeverity(all.Findings) + " in " + checked
+	case hasUndecided:
 		return fmt.Sprintf("No findings in %s, but whether anybody leads is not known for %s", checked, Count(all.Undecided, "election"))
-	case all.Ignored > 0:
+	case hasIgnored:
 		return fmt.Sprintf("No findings in %s, except %d left out by --ignore", checked, all.Ignored)
-	case len(all.Unchecked) > 0:
+	case hasUnchecked:
 		return "No problems found in " + checked + ", as far as could be checked"
+	default:
+		return "No problems found in " + checked
 	}
-	return "No problems found in " + checked
 }
 
 // countBySeverity returns such as "2 errors and 1 info".

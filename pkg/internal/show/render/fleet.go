@@ -29,7 +29,7 @@ func Diagnoses(w io.Writer, palette Palette, diagnoses []diagnose.Result, wide b
 	}
 
 	sharedFindings(out, palette, diagnoses)
-	for _, like := range groupBy(diagnoses, kindOfVerdict) {
+	for _, like := range groupBy(diagnoses, verdictOf) {
 		end := "."
 		if len(like[0].Findings) == 0 {
 			end = ": " + strings.Join(report.Each(like, contextOf), ", ")
@@ -52,11 +52,6 @@ func uncheckedIn(d diagnose.Result) string {
 	var text strings.Builder
 	Unchecked(&text, Palette{}, d.Unchecked, false)
 	return strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", " ")
-}
-
-// kindOfVerdict is the same for the diagnoses of which verdictOn says the same, counts aside.
-func kindOfVerdict(d diagnose.Result) int {
-	return slices.Index([]bool{len(d.Findings) > 0, d.Undecided > 0, d.Ignored > 0, len(d.Unchecked) > 0}, true)
 }
 
 // contextFinding is a finding in one of several clusters.
