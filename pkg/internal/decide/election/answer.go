@@ -14,6 +14,8 @@ type Depth int
 const (
 	// DepthLocks reads nothing else.
 	DepthLocks Depth = iota
+	// DepthNamedPods adds the pods that the holders name, and searches for no others.
+	DepthNamedPods
 	// DepthNames finds each holder's pod, and all that a state depends on.
 	DepthNames
 	// DepthNodes adds each holder's node and zone.

@@ -19,7 +19,7 @@ import (
 // Each round asks only about the holders that the earlier ones left untraced.
 func (s *reader) traceHolders(ctx context.Context) {
 	s.follow(ctx, podsByName)
-	if s.q.Depth == election.DepthLocks {
+	if s.q.Depth < election.DepthNames {
 		return
 	}
 	s.follow(ctx,

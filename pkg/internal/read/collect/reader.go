@@ -58,7 +58,7 @@ func (s *reader) readAll(ctx context.Context) (*election.Answer, error) {
 		s.readManagedTime(ctx)
 		s.confirm(ctx, s.answer().Elections)
 	}
-	if s.q.Depth >= election.DepthNames {
+	if s.q.Depth >= election.DepthNamedPods {
 		s.traceHolders(ctx)
 		s.confirm(ctx, s.answer().Elections) // Only now can a lock be seen to be stuck.
 	}

@@ -30,7 +30,6 @@ func ReadingsOf(locks []*election.Lock) []snapshot.Reading {
 }
 
 // Trace returns the answer about these readings, with their holders traced to the depth.
-// At DepthLocks it asks for no more than the pods that the holders name.
 func Trace(ctx context.Context, client *cluster.Client, readings []snapshot.Reading, depth election.Depth) *election.Answer {
 	s := newReader(client, election.Question{Depth: depth, Heartbeats: true})
 	for _, reading := range readings {

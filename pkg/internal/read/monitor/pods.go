@@ -96,7 +96,7 @@ func (s *session) lookUpPods(ctx context.Context) {
 	}
 	s.lookingUp = true
 	// The search for a holder that is no pod lists all pods, and holds up every later change.
-	depth := election.DepthLocks
+	depth := election.DepthNamedPods
 	var locks []*election.Lock
 	for _, c := range s.waiting {
 		missing := s.pods.missing(c)
