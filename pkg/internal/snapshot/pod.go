@@ -55,9 +55,25 @@ type ContainerStatus struct {
 	Started time.Time
 	// Waiting is the reason why it is not running, such as CrashLoopBackOff.
 	Waiting string
-	// LastExit is nil if it has never ended.
+	// LastExit is nil if it has never ended, or if the kubelet has lost that.
 	LastExit *Exit
 }
+
+// EndedBy returns when the container last ended; zero if it never did, or that is not known.
+// The kubelet loses an exit, and the log before it, when the dead container is removed from the
+// node. The result is then the time of the restart.
+func (s ContainerStatus) EndedBy() time.Time {
+	switch {
+	case s.HasExit():
+		return s.LastExit.Finished
+	case s.Restarts > 0:
+		return s.Started
+	}
+	return time.Time{}
+}
+
+// HasExit reports whether the kubelet saw the container end, and still knows when.
+func (s ContainerStatus) HasExit() bool { return s.LastExit != nil && !s.LastExit.Finished.IsZero() }
 
 // Terminating reports whether the pod is being deleted.
 func (p *Pod) Terminating() bool { return !p.Deadline.IsZero() }

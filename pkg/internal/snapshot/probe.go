@@ -59,10 +59,11 @@ func (s *Snapshot) addProbeFailure(in *corev1.Event) {
 	s.ProbeFailures[f.Key] = f
 }
 
-// About reports whether f is about pod, and not an earlier one of its name. The Events of a
-// static pod have the hash of its manifest as UID, and not the UID of its mirror.
-func (f *ProbeFailure) About(pod *Pod) bool {
-	return f.PodUID == "" || pod.UID == "" || f.PodUID == pod.UID || pod.Owner.Kind == "Node"
+// About reports whether f is about a container of pod, and not of an earlier pod of its name.
+// The Events of a static pod have the hash of its manifest as UID, and not the UID of its mirror.
+func (f *ProbeFailure) About(pod *Pod, container string) bool {
+	samePod := f.PodUID == "" || pod.UID == "" || f.PodUID == pod.UID || pod.Owner.Kind == "Node"
+	return samePod && (f.Container == "" || container == "" || f.Container == container)
 }
 
 func (f *ProbeFailure) object() (Resource, Object) {

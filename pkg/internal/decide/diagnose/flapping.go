@@ -206,10 +206,7 @@ func (p *pass) routine(e *election.Election) bool {
 func restartLoop(l *election.Lock) string {
 	pod, now := l.Who.Pod, l.Now
 	status := election.ElectorStatus(pod, l)
-	last := status.Started
-	if status.LastExit != nil {
-		last = snapshot.Latest(last, status.LastExit.Finished)
-	}
+	last := snapshot.Latest(status.Started, status.EndedBy())
 	if status.Restarts < restartsAtLeast || pod.Created.IsZero() {
 		return ""
 	}
@@ -220,7 +217,7 @@ func restartLoop(l *election.Lock) string {
 		return ""
 	}
 	text := fmt.Sprintf("container %s has restarted %d times since %s, once every %s", status.Name, status.Restarts, moment(pod.Created), election.Span(every))
-	if exit := status.LastExit; exit != nil && !exit.Finished.IsZero() {
+	if exit := status.LastExit; status.HasExit() {
 		text += fmt.Sprintf("; it last ended %s with status %d %s", ago(now, exit.Finished), exit.Code, exit.Reason)
 	}
 	return strings.TrimSpace(text)

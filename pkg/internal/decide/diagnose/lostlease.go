@@ -83,7 +83,7 @@ func (p *pass) lossFinding(l history.Loss) Finding {
 	switch {
 	case l.Inferred && !end.Lost:
 		what = "exited, probably as the leader,"
-	case !end.Lost && end.Exit == nil:
+	case !end.Lost && end.Exit == nil && end.Cause == electorlog.Crash:
 		what = "crashed while it was the leader"
 	case !end.Lost:
 		what = "exited while it was the leader"

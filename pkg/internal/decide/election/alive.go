@@ -131,7 +131,7 @@ func (l *Lock) outlives(status snapshot.ContainerStatus) bool {
 	switch {
 	case renewed.IsZero():
 		return false
-	case exit == nil || exit.Finished.IsZero(): // A new pod, or a container that the kubelet lost.
+	case !status.HasExit(): // A new pod, or a container that the kubelet lost.
 		return status.Started.Sub(renewed) > Truncation && inTerm(status.Started)
 	case renewed.Sub(exit.Finished) >= time.Second || !inTerm(exit.Finished):
 		return false

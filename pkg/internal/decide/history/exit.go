@@ -46,14 +46,13 @@ func (p *Past) endOfContainer(pod *snapshot.Pod, status snapshot.ContainerStatus
 	if loss != nil {
 		end.noteLoss(loss)
 	}
-	switch probe, failedBefore := p.fatalProbe(pod, status); {
+	switch probe := p.fatalProbe(pod, status.Name, exit); {
 	case end.Cause != "":
 	case exit.Reason == "OOMKilled":
 		end.Cause = electorlog.OOMKilled
 	case end.Lost && loss.Source != snapshot.TerminationMessage: // The loss came first. A program that is told to stop logs none.
-	case probe != nil && failedBefore:
-		end.Cause, end.Sources = electorlog.ProbeFailed, withSources(end.Sources, FromEvent)
-		end.Evidence = append(end.Evidence, fmt.Sprintf("the kubelet's Event %s says that its %s probe failed at %s", probe.Name, probe.Probe, probe.Last.Format(time.RFC3339)))
+	case probe != nil && p.probeFailedBefore(pod, status.Name, exit.Finished):
+		end.noteProbe(probe)
 	case end.Lost: // Some programs panic to stop.
 	case exit.Panicked:
 		end.Cause, end.Evidence = electorlog.Crash, append(end.Evidence, "its termination message shows a panic")
@@ -94,23 +93,47 @@ func crashLoops(status snapshot.ContainerStatus, runs []*electorlog.Run) bool {
 		!slices.ContainsFunc(runs, func(r *electorlog.Run) bool { return r.Lost || r.Failing() })
 }
 
+// endWithoutExit returns the end of a container's first run, if the kubelet has lost its exit
+// and Events show that a probe ended it. Otherwise it returns nil. After more restarts, nothing
+// shows which run a term belongs to.
+func (p *Past) endWithoutExit(pod *snapshot.Pod, status snapshot.ContainerStatus, runs []*electorlog.Run) *End {
+	restart := status.Started
+	lostBefore := func(r *electorlog.Run) bool { return r.Lost && r.Until.Sub(restart) <= slack }
+	if status.Restarts != 1 || restart.IsZero() || slices.ContainsFunc(runs, lostBefore) {
+		return nil
+	}
+	kill := p.fatalProbe(pod, status.Name, &snapshot.Exit{Started: pod.Created, Finished: restart})
+	if kill == nil || !p.probeFailedBefore(pod, status.Name, kill.First) {
+		return nil
+	}
+	restarted := fmt.Sprintf("container %s of pod %s restarted at %s, and the kubelet no longer has its exit status or log", status.Name, pod.Name, restart.Format(time.RFC3339))
+	end := &End{At: restart, Container: status.Name, Evidence: []string{restarted}, Sources: []Source{FromStatus}, exitLost: true}
+	end.noteProbe(kill)
+	return end
+}
+
+func (end *End) noteProbe(probe *snapshot.ProbeFailure) {
+	end.Cause, end.Sources = electorlog.ProbeFailed, withSources(end.Sources, FromEvent)
+	end.Evidence = append(end.Evidence, fmt.Sprintf("the kubelet's Event %s says that its %s probe failed at %s", probe.Name, probe.Probe, probe.Last.Format(time.RFC3339)))
+}
+
 // fatalProbe returns the Event that shows that the kubelet ended a container, or nil.
 // Failed probes alone show it only if they were enough, and it then ended by a signal.
-// failedBefore is set if one of its probes had failed before it ended.
-func (p *Past) fatalProbe(pod *snapshot.Pod, status snapshot.ContainerStatus) (found *snapshot.ProbeFailure, failedBefore bool) {
+func (p *Past) fatalProbe(pod *snapshot.Pod, container string, exit *snapshot.Exit) (found *snapshot.ProbeFailure) {
 	const usualThreshold = 3
-	exit := status.LastExit
 	signalled := exit.Code == statusKilled || exit.Code == statusStopped || exit.Code == statusPanic && !exit.Panicked
 	for _, f := range p.probes[pod.Key] {
-		before, own := exit.Finished.Sub(f.Last), f.About(pod) && agree(f.Container, status.Name)
-		failedBefore = failedBefore || own && f.First.Before(exit.Finished)
-		switch {
-		case !own:
+		switch before := exit.Finished.Sub(f.Last); {
+		case !f.About(pod, container):
 		case f.Last.Before(exit.Started), before > shutdownTime, f.First.After(exit.Finished):
 		case !f.Killed && (!signalled || f.Count < usualThreshold || exit.Finished.Sub(f.First) < slack || before < -slack):
 		case found == nil, f.Killed && !found.Killed, f.Killed == found.Killed && f.Name < found.Name:
 			found = f
 		}
 	}
-	return found, failedBefore
+	return found
+}
+
+func (p *Past) probeFailedBefore(pod *snapshot.Pod, container string, at time.Time) bool {
+	return slices.ContainsFunc(p.probes[pod.Key], func(f *snapshot.ProbeFailure) bool { return f.About(pod, container) && f.First.Before(at) })
 }

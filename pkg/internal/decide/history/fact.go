@@ -56,6 +56,7 @@ type factKind int
 const (
 	led     factKind = iota // who led
 	ran                     // who's container ran; to is zero while it runs
+	killed                  // the kubelet ended a run of who's container that began after from, and had ended by to
 	asked                   // a yield asked who to step down
 	blocked                 // a yield's placeholder, last written at to, has replaced a holder since from
 	quiet                   // nobody took or renewed the lock

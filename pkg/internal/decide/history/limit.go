@@ -30,7 +30,7 @@ func (fs facts) limit(terms []*Term) {
 		if n := slices.IndexFunc(later, func(next *Term) bool { return !next.Inferred && (next.Began || next.First.Sub(t.Last) > -slack) }); n >= 0 {
 			next := later[n]
 			// Unless t released the lock, its successor has waited for a whole lease duration.
-			failed := t.End != nil && !t.End.Released && (t.End.Lost || t.End.Exit != nil && t.End.Exit.Code != 0)
+			failed := t.End != nil && !t.End.Released && (t.End.Lost || t.End.exitLost || t.End.Exit != nil && t.End.Exit.Code != 0)
 			if waited := next.First.Add(-fs.lease); failed && fs.oneLock && next.Began && next.rivals(t.actor) {
 				lastRenewal = snapshot.Earliest(cmp.Or(lastRenewal, waited), waited)
 			}
@@ -84,7 +84,7 @@ func (t *Term) makeWayFor(next *Term) {
 		allowed = slack
 	case lost:
 		allowed = ClockError
-	case t.End != nil && t.End.Exit != nil && !slices.Contains(t.Sources, FromLog):
+	case t.exited() && !slices.Contains(t.Sources, FromLog):
 		allowed = shutdownTime + slack // That a container ran does not show that it led.
 	}
 	if overlap := t.Last.Sub(next.First); overlap > 0 && (overlap <= allowed || next.Began && next.is(t.actor)) {

@@ -64,7 +64,7 @@ func (p *Past) Story(e *election.Election) *Story {
 // in a loss or for a cause. That takes a log or an exit, and is far quicker to ask than Story.
 func (p *Past) MayShowLoss(e *election.Election) bool {
 	return len(p.runs[e.Key]) > 0 || slices.ContainsFunc(p.pods.Replicas(e), func(pod *snapshot.Pod) bool {
-		return slices.ContainsFunc(pod.Statuses, func(s snapshot.ContainerStatus) bool { return s.LastExit != nil })
+		return slices.ContainsFunc(pod.Statuses, func(s snapshot.ContainerStatus) bool { return !s.EndedBy().IsZero() })
 	})
 }
 

@@ -195,10 +195,10 @@ func (p *Past) addContainers(fs *facts, key snapshot.Key, e *election.Election, 
 	}
 	for _, pod := range pods {
 		status, who := pod.StatusOf(containers[pod]), p.inPod(pod.Key)
-		if exit := status.LastExit; exit != nil && !exit.Finished.IsZero() {
-			own := slices.DeleteFunc(p.RunsIn(pod, containers[pod]), func(r *electorlog.Run) bool {
-				return !agree(r.Lock.Name, key.Name) || !agree(r.Lock.Namespace, key.Namespace)
-			})
+		own := slices.DeleteFunc(p.RunsIn(pod, containers[pod]), func(r *electorlog.Run) bool {
+			return !agree(r.Lock.Name, key.Name) || !agree(r.Lock.Namespace, key.Namespace)
+		})
+		if exit := status.LastExit; status.HasExit() {
 			end, loss := p.endOfContainer(pod, status, slices.Concat(own, unplaced))
 			if loss != nil && slices.Contains(unplaced, loss) {
 				writers[loss] = who
@@ -207,6 +207,8 @@ func (p *Past) addContainers(fs *facts, key snapshot.Key, e *election.Election, 
 				kind: ran, source: FromStatus, who: who, from: exit.Started, to: exit.Finished, end: &end,
 				sure: end.Lost || e != nil && !onlyStoodBy(own, exit) && probablyLed(e.Primary(), pod, status, len(pods) == 1),
 			})
+		} else if end := p.endWithoutExit(pod, status, own); end != nil {
+			fs.add(fact{kind: killed, source: FromStatus, who: who, from: pod.Created, to: end.At, end: end})
 		}
 		if !status.Started.IsZero() {
 			fs.add(fact{kind: ran, source: FromStatus, who: who, from: status.Started})

@@ -119,6 +119,15 @@ func (r replica) clue(s *snapshot.Snapshot) {
 	}, snapshot.Origin{})
 }
 
+// withoutExit is a replica that has restarted so often, and whose exit the kubelet has lost.
+func (r replica) withoutExit(restarts int32) clue {
+	return func(s *snapshot.Snapshot) {
+		r.clue(s)
+		pod := s.Pods[snapshot.Key{Namespace: "shop", Name: r.name}]
+		pod.Created, pod.Statuses[0].Restarts, pod.Statuses[0].LastExit = second(r.started), restarts, nil
+	}
+}
+
 func running(pod string) clue { return replica{name: pod, started: -5}.clue }
 
 func timelineOf(clues []clue, recordings ...*history.Recording) *history.Timeline {
@@ -275,6 +284,49 @@ func TestStories(t *testing.T) {
 			"a:91 _:9", "a exited with status 2 (cause: not known)",
 		},
 		{
+			"Events show a probe kill whose exit the kubelet has lost",
+			[]clue{became("a_1", 0), replica{"a", -5, 50, 0}.withoutExit(1), probed("a", 30, 50), running("b"), became("b_1", 64), record{"b_1", old, 64, 99, 100, 9}.clue},
+			"a:51 _:13 b:36", "a stopped leading (cause: probe-failed)",
+		},
+		{
+			"a leader that was replaced long before such a kill is no second leader",
+			[]clue{became("a_1", 0), replica{"a", -5, 90, 0}.withoutExit(1), probed("a", 20, 60), running("b"), became("b_1", 30), record{"b_1", old, 30, 99, 100, 9}.clue},
+			"a:15 ?:15 b:70", "a stopped leading (cause: probe-failed)",
+		},
+		{
+			"nor is the same identity after its restart",
+			[]clue{replica{"a", -5, 50, 0}.withoutExit(1), probed("a", 30, 50), record{"a", 0, 0, 99, 100, 0}.clue},
+			"a:51 ?:48 a:1", "a stopped leading (cause: probe-failed)",
+		},
+		{
+			"such a kill explains an end that was announced",
+			[]clue{
+				became("a_1", 0), event(snapshot.ReasonElection, "a_1 stopped leading", 50, 50), replica{"a", -5, 52, 0}.withoutExit(1), probed("a", 30, 50),
+				running("b"), became("b_1", 64), record{"b_1", old, 64, 99, 100, 9}.clue,
+			},
+			"a:50 _:14 b:36", "a stopped leading (cause: probe-failed)",
+		},
+		{
+			"such a kill does not explain a loss",
+			[]clue{logged("a", 0, 40, lost("")), replica{"a", -5, 50, 0}.withoutExit(1), probed("a", 42, 50), running("b"), record{"b_1", old, 45, 99, 100, 9}.clue},
+			"a:40 _:5 b:55", "a lost the lock (cause: not known)",
+		},
+		{
+			"without an exit, one failed probe may have come after it",
+			[]clue{became("a_1", 0), replica{"a", -5, 50, 0}.withoutExit(1), probed("a", 50, 50), running("b"), became("b_1", 64), record{"b_1", old, 64, 99, 100, 9}.clue},
+			"a:0 ?:64 b:36", "",
+		},
+		{
+			"without an exit, a kill after several restarts may be of a later run",
+			[]clue{became("a_1", 0), replica{"a", -5, 50, 0}.withoutExit(2), probed("a", 30, 50), running("b"), became("b_1", 64), record{"b_1", old, 64, 99, 100, 9}.clue},
+			"a:0 ?:64 b:36", "",
+		},
+		{
+			"without an exit, a kill does not explain the term of an earlier pod of that name",
+			[]clue{became("a_1", 0), replica{"a", 20, 50, 0}.withoutExit(1), probed("a", 30, 50), running("b"), became("b_1", 34), record{"b_1", old, 34, 99, 100, 9}.clue},
+			"a:0 ?:34 b:66", "",
+		},
+		{
 			"a log that takes the lock at its acquire time is the holder's",
 			[]clue{logged("a", 0.1, 90), record{uuid, old, 0, 99, 100, 9}.clue}, "a:99.9", "",
 		},
@@ -315,6 +367,26 @@ func TestStories(t *testing.T) {
 				t.Errorf("got  %s; %q\nwant %s; %q", got, ends, test.spans, test.ends)
 			}
 		})
+	}
+}
+
+func TestWhereTheKubeletHasTheLogOfATerm(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		pod  clue
+		want history.KeptLog
+	}{
+		"it runs on":                     {running("a"), history.CurrentLog},
+		"it has restarted":               {replica{"a", -5, 50, 137}.clue, history.PreviousLog},
+		"it has restarted twice":         {replica{"a", 40, 50, 137}.clue, history.RemovedLog},
+		"the kubelet has lost the exit":  {replica{"a", -5, 2, 137}.withoutExit(1), history.RemovedLog},
+		"the exit was before the term":   {replica{"a", -50, -9, 137}.withoutExit(1), history.CurrentLog},
+		"another pod has taken its name": {replica{name: "a", started: 40}.clue, history.RemovedLog},
+	} {
+		term := firstLane(timelineOf([]clue{became("a_1", 0), test.pod, running("b"), record{"b_1", -1e6, 64, 99, 100, 9}.clue})).Terms[0]
+		if got := term.LogIn(term.Pod.Statuses[0]); got != test.want {
+			t.Errorf("%s: got %d, want %d", name, got, test.want)
+		}
 	}
 }
 

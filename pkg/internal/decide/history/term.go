@@ -63,6 +63,8 @@ type End struct {
 	Evidence []string
 	Sources  []Source
 
+	// exitLost is set if its container has ended, and the kubelet has lost the Exit.
+	exitLost bool
 	// failing is the first of the failed requests before a loss.
 	failing time.Time
 	// lastLine is set if the process went on logging after a loss. It may have worked until then, as
@@ -89,6 +91,9 @@ func (end *End) noteLoss(r *electorlog.Run) {
 		end.lastLine = r.LastLine
 	}
 }
+
+// exited reports whether the end of t includes that of its container.
+func (t *Term) exited() bool { return t.End != nil && (t.End.Exit != nil || t.End.exitLost) }
 
 // Action says how the term ended, in words that can follow the holder's name.
 func (t *Term) Action() string {
@@ -149,18 +154,29 @@ func (end *End) failedBefore() bool {
 	return !end.failing.IsZero() && end.At.Sub(end.failing) >= time.Second && end.Cause != electorlog.Conflict
 }
 
-// RestartsSince returns how often a container has started again since it served the term.
-// Its status tells only 0 and 1 from more, for which the result is 2.
-func (t *Term) RestartsSince(status snapshot.ContainerStatus) int {
-	exit, running := status.LastExit, !status.Started.IsZero()
-	exited := t.End != nil && t.End.Exit != nil
+// KeptLog says where the kubelet has the log of a term.
+type KeptLog int
+
+// The places.
+const (
+	CurrentLog KeptLog = iota
+	PreviousLog
+	RemovedLog
+)
+
+// LogIn takes the status of the container that served the term. The kubelet keeps the log of
+// its present run, and of the run whose exit it shows.
+func (t *Term) LogIn(status snapshot.ContainerStatus) KeptLog {
+	running, exited := !status.Started.IsZero(), t.exited()
+	// Without a restart, only the term of an earlier pod of this name can be older.
+	ownFirstRun := status.EndedBy().IsZero() && (t.Last.IsZero() || status.Started.Sub(t.Last) <= ClockError)
 	switch {
-	case exit == nil, running && !exited && !t.Last.Before(status.Started):
-		return 0
-	case !exited && t.Last.Before(exit.Started):
-		return 2
+	case ownFirstRun, running && !exited && !t.Last.Before(status.Started):
+		return CurrentLog
+	case !status.HasExit(), !exited && t.Last.Before(status.LastExit.Started):
+		return RemovedLog
 	case running:
-		return 1
+		return PreviousLog
 	}
-	return 0
+	return CurrentLog
 }

@@ -64,6 +64,8 @@ func (s *sweep) steps(list []fact) (steps []step) {
 			if f.end != nil {
 				steps = append(steps, step{f.to.Add(slack), f, s.exit})
 			}
+		case killed:
+			steps = append(steps, step{f.to.Add(slack), f, s.exit})
 		case asked:
 			steps = append(steps, step{s.endOfYield(f), f, s.yield})
 		case blocked:
@@ -149,7 +151,7 @@ func (s *sweep) continued(f *fact) *Term {
 		return nil
 	case t.End != nil && f.end != nil && (!t.End.Lost || !f.end.Lost) && f.to.Sub(t.End.At) <= s.lease:
 		// Two sources tell of one end.
-	case t.End != nil && t.End.Exit != nil && t.unique():
+	case t.exited() && t.unique():
 	case t.End != nil && f.source == FromEvent && !f.elected && f.end == nil && f.from.Sub(t.End.At) <= s.lease:
 		// A yield names the holder, and a lock outlives its holder.
 	case f.end != nil && t.End == nil && f.source != FromRecording && f.to.Sub(t.over).Abs() <= shutdownTime && t.lapsed:
@@ -176,7 +178,7 @@ func (s *sweep) ranThrough(t *Term, at time.Time) bool {
 
 // exitedBy reports whether the container of t had ended by a time.
 func (s *sweep) exitedBy(t *Term, at time.Time) bool {
-	return t.End != nil && t.End.Exit != nil || slices.ContainsFunc(s.containers, func(run *fact) bool {
+	return t.exited() || slices.ContainsFunc(s.containers, func(run *fact) bool {
 		return run.end != nil && run.who.is(t.actor) && run.from.Sub(t.First) <= slack && t.First.Before(run.to) && !run.to.After(at)
 	})
 }
@@ -241,7 +243,7 @@ func (s *sweep) finish(t *Term, more End) {
 			more = *known
 		}
 		end.Lost, end.Released, end.Yielded = end.Lost || more.Lost, end.Released || more.Released, end.Yielded || more.Yielded
-		end.Exit, end.Container = cmp.Or(end.Exit, more.Exit), cmp.Or(end.Container, more.Container)
+		end.Exit, end.exitLost, end.Container = cmp.Or(end.Exit, more.Exit), end.exitLost || more.exitLost, cmp.Or(end.Container, more.Container)
 		end.Sources, end.failing = withSources(end.Sources, more.Sources...), cmp.Or(end.failing, more.failing)
 		end.lastLine, end.Freed, end.Paused = cmp.Or(end.lastLine, more.lastLine), end.Freed || more.Freed, end.Paused || more.Paused
 		for _, line := range more.Evidence {
@@ -284,7 +286,8 @@ func (s *sweep) exit(f *fact) {
 	default:
 		last := t.Last
 		t.join(f.who)
-		if s.finish(t, *f.end); f.end.ExitedAsLoser() && !t.End.Lost {
+		s.finish(t, *f.end)
+		if f.end.ExitedAsLoser() && !t.End.Lost {
 			// It has probably lost the lock, and nothing says when.
 			t.Last = snapshot.Earliest(t.Last, snapshot.Latest(last, f.to.Add(-s.lease)))
 		}

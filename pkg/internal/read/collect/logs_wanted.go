@@ -62,7 +62,7 @@ func logsWanted(a *election.Answer, audits bool) (requests []logRequest, killed 
 			}
 		}
 	}
-	latestFirst := func(x, y restart) int { return y.status.LastExit.Finished.Compare(x.status.LastExit.Finished) }
+	latestFirst := func(x, y restart) int { return y.status.EndedBy().Compare(x.status.EndedBy()) }
 	for _, e := range a.Elections {
 		if e.State != election.Heartbeat {
 			own := slices.SortedStableFunc(slices.Values(restartsOf(a, e)), latestFirst)
@@ -72,9 +72,13 @@ func logsWanted(a *election.Answer, audits bool) (requests []logRequest, killed 
 	slices.SortStableFunc(restarts, latestFirst)
 
 	for _, r := range restarts {
-		// A container that has ended for good has no later run.
-		want(logRequest{r.pod, r.status.Name, !r.status.Started.IsZero() || r.status.Waiting != ""})
-		if exit := r.status.LastExit; exit.Reason != "OOMKilled" && exit.Reason != "Unknown" && !slices.Contains(killed[:min(len(killed), mostLogs)], r.pod) {
+		if r.status.HasExit() {
+			// A container that has ended for good has no later run.
+			want(logRequest{r.pod, r.status.Name, !r.status.Started.IsZero() || r.status.Waiting != ""})
+		}
+		exit := r.status.LastExit
+		explained := exit != nil && (exit.Reason == "OOMKilled" || exit.Reason == "Unknown")
+		if !explained && !slices.Contains(killed[:min(len(killed), mostLogs)], r.pod) {
 			killed = append(killed, r.pod)
 		}
 	}
@@ -115,7 +119,7 @@ type restart struct {
 func restartsOf(a *election.Answer, e *election.Election) (restarts []restart) {
 	for _, pod := range a.PodIndex.Replicas(e) {
 		status := election.ElectorStatus(pod, e.Primary())
-		if exit := status.LastExit; exit != nil && e.Primary().Now.Sub(exit.Finished) <= history.Lately {
+		if ended := status.EndedBy(); !ended.IsZero() && e.Primary().Now.Sub(ended) <= history.Lately {
 			restarts = append(restarts, restart{pod, status})
 		}
 	}

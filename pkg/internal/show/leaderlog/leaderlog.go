@@ -76,11 +76,11 @@ func (p *Printer) Former(ctx context.Context, story *history.Story) error {
 		return fmt.Errorf("%s: the last leader was %s, whose pod is not known; look for that name in your log store", story.Key, term.Name())
 	}
 	from, request := p.sourceIn(term.Pod, story.Election), p.request()
-	restarts := term.RestartsSince(term.Pod.StatusOf(snapshot.Container{Name: from.container}))
-	if restarts > 1 {
-		return fmt.Errorf("%s: the last leader, pod %s, has restarted more than once since it led, and the kubelet no longer has that log; look for it in your log store", story.Key, term.Pod.Name)
+	kept := term.LogIn(term.Pod.StatusOf(snapshot.Container{Name: from.container}))
+	if kept == history.RemovedLog {
+		return fmt.Errorf("%s: the last leader, pod %s, has restarted since it led, and the kubelet no longer has that log; look for it in your log store", story.Key, term.Pod.Name)
 	}
-	request.Previous = restarts == 1
+	request.Previous = kept == history.PreviousLog
 	who := "the last leader"
 	if term.Inferred {
 		who = "the probable last leader"

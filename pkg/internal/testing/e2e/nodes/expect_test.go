@@ -131,6 +131,31 @@ func (s *stage) keepPod(pod string) {
 	check(s.t, err)
 }
 
+// loseExit has the first node's kubelet remove its dead containers, and waits until the pod's status
+// shows a restart without an exit. The test must not be parallel.
+func (s *stage) loseExit(pod string) {
+	s.t.Helper()
+	ctx, node := s.t.Context(), s.cluster.Nodes[0]
+	restartKubelet := func(flags ...string) {
+		node.StopKubelet()
+		check(s.t, node.StartKubelet(ctx, flags...))
+	}
+	defer restartKubelet()
+	restartKubelet("--maximum-dead-containers-per-container=0", "--minimum-container-ttl-duration=0")
+	eventually(s.t, func() error {
+		// A change to the pod makes the kubelet report on it again.
+		touch := fmt.Appendf(nil, `{"metadata": {"annotations": {"lab.test/touched": %q}}}`, time.Now())
+		now, err := s.cluster.Client.CoreV1().Pods(s.namespace).Patch(ctx, pod, types.MergePatchType, touch, metav1.PatchOptions{})
+		if err != nil {
+			return err
+		}
+		if status := now.Status.ContainerStatuses[0]; status.RestartCount != 1 || status.LastTerminationState.Terminated != nil {
+			return fmt.Errorf("the status is %s", &status)
+		}
+		return nil
+	})
+}
+
 // freezeStatuses makes the API server refuse what the kubelets report of the pods, until the test ends.
 func (s *stage) freezeStatuses() {
 	s.t.Helper()

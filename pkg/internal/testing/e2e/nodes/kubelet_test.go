@@ -62,6 +62,19 @@ func TestProbeKill(t *testing.T) {
 	}
 }
 
+// A kubelet that removes a dead container forgets its exit and its log. Events are all that is left.
+func TestProbeKillWhoseExitIsLost(t *testing.T) {
+	s := newStage(t, workload{library: "controller-runtime"})
+	pod := s.do(truth.FailedProbe, 0)
+	s.awaitSuccessor(pod)
+	s.awaitCalm(2)
+	s.loseExit(pod)
+
+	s.awaitCause(pod, "probe-failed")
+	s.expect(s.logs(cart, "--previous"), 1, pod+".*the kubelet no longer has that log")
+	s.judge()
+}
+
 // A Go program that is the first process of its container, and does not handle SIGTERM,
 // exits with the status of a panic. The judge would find "crash" false.
 func TestStatus2AfterDeletionIsNoCrash(t *testing.T) {

@@ -93,15 +93,20 @@ func (n *Node) Command(args ...string) *exec.Cmd {
 func (n *Node) StopKubelet() { n.kubelet.stop() }
 
 // StartKubelet undoes [Node.StopKubelet], and returns once the node is ready.
-func (n *Node) StartKubelet(ctx context.Context) (err error) {
+// The flags override the lab's own.
+func (n *Node) StartKubelet(ctx context.Context, flags ...string) (err error) {
 	if err := checkIsolated(); err != nil {
 		return err
 	}
 	started := time.Now().Truncate(time.Second)
-	n.kubelet, err = startDaemon(n.Name+"-kubelet", n.Command(
-		n.cluster.Binaries.Path("kubelet"), "--config="+n.path("kubelet.yaml"), "--kubeconfig="+n.cluster.Kubeconfig, "--node-ip="+n.IP,
-		fmt.Sprintf("--node-labels=%s=zone-%c", corev1.LabelTopologyZone, 'a'+n.number-1)))
-	if err != nil {
+	args := []string{
+		n.cluster.Binaries.Path("kubelet"), "--config=" + n.path("kubelet.yaml"), "--kubeconfig=" + n.cluster.Kubeconfig, "--node-ip=" + n.IP,
+		fmt.Sprintf("--node-labels=%s=zone-%c", corev1.LabelTopologyZone, 'a'+n.number-1),
+		// The garbage collector keeps the newest container that does not run. If that is one
+		// which is about to start, it removes the one before, with its exit status and its log.
+		"--minimum-container-ttl-duration=30s",
+	}
+	if n.kubelet, err = startDaemon(n.Name+"-kubelet", n.Command(append(args, flags...)...)); err != nil {
 		return err
 	}
 	return n.kubelet.await(ctx, func() error { return n.checkReady(ctx, started) })
