@@ -128,12 +128,15 @@ func (s *stage) leader() string {
 }
 
 // awaitCalm waits until that many pods run, the kubelet says so, and one of them
-// works and renews.
+// has worked and renewed since the last fault.
 func (s *stage) awaitCalm(replicas int) {
 	s.t.Helper()
 	eventually(s.t, func() error {
 		now, scene := time.Now(), s.truth()
 		lately := truth.Span{From: now.Add(-1500 * time.Millisecond), To: now.Add(-500 * time.Millisecond)}
+		if slices.ContainsFunc(scene.Faults, func(f truth.Fault) bool { return f.To.After(lately.From) }) {
+			return errors.New("a fault has only just ended")
+		}
 		leader, lock := scene.SteadyWorker(lately), scene.LastLock()
 		if leader == "" || len(scene.Workers(lately)) != 1 || lock.Pod != leader || lock.Seen.Before(lately.From) {
 			return fmt.Errorf("%v work, and the Lease names %q", scene.Workers(lately), lock.Holder)

@@ -155,7 +155,11 @@ func TestAllowances(t *testing.T) {
 			s.Faults = []truth.Fault{pause(first, 20, when)}
 		}
 	}
-	released := func(s *truth.Scene) { s.Leases[29].Object.Spec.HolderIdentity = nil } // At 50s.
+	toldOfItsLoss := func(s *truth.Scene) {
+		s.Runs[0].Log = slices.Insert(s.Runs[0].Log, 3, truth.Entry{At: at(19.99), Kind: truth.Stop})
+	}
+	pastItsDeadline := func(s *truth.Scene) { s.Leases = slices.Delete(s.Leases, 13, 19) } // From 13s on.
+	released := func(s *truth.Scene) { s.Leases[29].Object.Spec.HolderIdentity = nil }     // At 50s.
 	releasedByTheWoken := func(s *truth.Scene) { released(s); s.Faults = []truth.Fault{pause(first, 20, 49)} }
 	releasedWithoutWork := func(s *truth.Scene) {
 		released(s)
@@ -202,6 +206,9 @@ func TestAllowances(t *testing.T) {
 		"a leader within it":                    {graceEndsAt(55), says("doctor", 50, about("zombie-leader", second+" is past its grace period")), False},
 		"a loss before SIGTERM":                 {toldToStopAt(30), says("doctor", 50, about("lost-lease", first)), NotKnown}, // It names no cause.
 		"SIGTERM before the deadline":           {toldToStopAt(21), says("doctor", 50, about("lost-lease", first)), False},
+		"a loss just before a crash":            {toldOfItsLoss, says("describe", 50, described("lost the lock")), NotKnown},
+		"a crash after the deadline":            {pastItsDeadline, says("describe", 50, described("lost the lock")), NotKnown},
+		"a crash alone is no loss":              {asItWas, says("describe", 50, described("lost the lock")), False},
 		"the loss of another pod":               {asItWas, says("doctor", 50, about("lost-lease", second)), False},
 		"the time without a leader":             {asItWas, says(watch, 60, leaderless(21)), True},
 		"too short a time without one":          {asItWas, says(watch, 60, leaderless(5)), False},

@@ -41,7 +41,7 @@ func (f facts) causesOf(term truth.Term) []string {
 	}
 	// A leader that is past its renew deadline has lost, whatever else befalls it then. One that
 	// is killed while it stands still never gets to that.
-	pastDeadline := failing.To.Sub(failing.From) >= renewDeadline && (told && !killed || killed && !f.pausedIn(run, failing))
+	pastDeadline := failing.To.Sub(failing.From) >= renewDeadline && (crashed || told && !killed || killed && !f.pausedIn(run, failing))
 	causes := f.causesOfFailures(run, failing)
 	for cause, applies := range map[string]bool{
 		"crash":        crashed,
@@ -52,7 +52,7 @@ func (f facts) causesOf(term truth.Term) []string {
 		"conflict":     f.lockWas(failing, func(l truth.Lock) bool { return l.Holder != "" && l.Pod != run.Pod && l.Seen.After(failing.From) }),
 		yielded:        f.metAYield(term),
 		released:       f.releasedAfter(term),
-		lost:           !told && !crashed && !killed || pastDeadline,
+		lost:           !told && (term.Stopped || !crashed && !killed) || pastDeadline,
 	} {
 		if applies {
 			causes = append(causes, cause)
