@@ -156,8 +156,7 @@ func (fs facts) uncounted(terms []*Term) (complete time.Time, missing int) {
 
 // vacancies returns the times after the end of a term in which nobody can have taken the
 // lock unseen: the lock's count is complete, or the time is too short for a term.
-func (s *Story) vacancies() (proven []fact) {
-	silences := s.facts.silences()
+func (s *Story) vacancies(silences []time.Time) (proven []fact) {
 	for i, t := range s.Terms {
 		// Whoever made a deleted lock anew led from then on, known or not.
 		if t.End == nil || t.Inferred || t.over.IsZero() || t.rival || t.unlocked {

@@ -207,8 +207,8 @@ func (r *replay) stop(i int, c Change, at, lastLed time.Time, missed bool) {
 		}
 	}
 	switch state := c.state(); {
-	case f.kind == asked:
-		f.sure = c.To != f.who.Identity && r.last.LastRenewal.IsZero()
+	case f.kind == asked: // A deletion lifts the block, whether or not the leader has stopped.
+		f.sure = c.To != f.who.Identity && r.last.LastRenewal.IsZero() && c.Type != Deleted
 	case f.kind != led:
 	case c.Condition != election.Healthy:
 		if lapse(cmp.Or(c.LastRenewal, at)); !(election.Holder{Condition: c.Condition}).MayRunOn() {

@@ -60,6 +60,7 @@ type claim struct {
 }
 
 func (s *Story) claims() (claims []claim) {
+	var lastSign time.Time
 	for _, t := range s.Terms {
 		last := snapshot.Latest(t.Last, t.First.Add(instant))
 		switch {
@@ -74,15 +75,13 @@ func (s *Story) claims() (claims []claim) {
 		// What bounds a term only from afar does not say that it lasted.
 		if t.End != nil || t.lapsed {
 			claims = append(claims, claim{from: last, to: t.over, term: t})
+		} else if t.Current { // A former leader's log may have been read later than the lock.
+			claims = append(claims, claim{from: last, to: lastSign, term: t})
 		}
+		lastSign = snapshot.Latest(lastSign, last)
 	}
-	for _, f := range slices.Concat(s.vacancies(), s.facts.list) {
-		if f.kind == quiet && f.source == FromLock {
-			// The holder's only write may be dated before its term: the server rounds down, and a log is late.
-			if t := s.LastTerm(func(t *Term) bool { return slices.Contains(t.Sources, FromLock) }); t != nil && t.First.Sub(f.from) <= ClockError {
-				f.from = snapshot.Latest(f.from, t.First)
-			}
-		}
+	dated := s.datedFacts()
+	for _, f := range slices.Concat(s.vacancies(dated.silences()), dated.list) {
 		if f.kind == quiet || f.kind == unseen {
 			claims = append(claims, claim{from: f.from, to: f.to, fact: f})
 		}
@@ -90,6 +89,20 @@ func (s *Story) claims() (claims []claim) {
 	claims = slices.DeleteFunc(claims, func(c claim) bool { return !c.to.After(c.from) })
 	slices.SortStableFunc(claims, func(a, b claim) int { return a.from.Compare(b.from) })
 	return claims
+}
+
+// datedFacts returns the facts, with no silence of the lock before its holder's term. The holder's
+// only write may be dated earlier: the server rounds down, and a log is late.
+func (s *Story) datedFacts() facts {
+	fs := s.facts
+	fs.list = slices.Clone(fs.list)
+	holder := s.LastTerm(func(t *Term) bool { return slices.Contains(t.Sources, FromLock) })
+	for i, f := range fs.list {
+		if f.kind == quiet && f.source == FromLock && holder != nil && holder.First.Sub(f.from) <= ClockError {
+			fs.list[i].from = snapshot.Latest(f.from, holder.First)
+		}
+	}
+	return fs
 }
 
 // Spans follow one another without holes, from the first fact to the last.

@@ -1,6 +1,7 @@
 package history_test
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -89,13 +90,17 @@ type record struct {
 
 func (r record) clue(s *snapshot.Snapshot) {
 	s.Now = second(r.read)
-	s.Add(&coordinationv1.Lease{
+	s.Add(r.lease(), snapshot.Origin{At: s.Now})
+}
+
+func (r record) lease() *coordinationv1.Lease {
+	return &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "cart", CreationTimestamp: stamp(r.created)},
 		Spec: coordinationv1.LeaseSpec{
 			HolderIdentity: &r.holder, LeaseDurationSeconds: ptr.To[int32](lease), LeaseTransitions: &r.transitions,
 			AcquireTime: ptr.To(metav1.NewMicroTime(second(r.acquired))), RenewTime: ptr.To(metav1.NewMicroTime(second(r.renewed))),
 		},
-	}, snapshot.Origin{At: s.Now})
+	}
 }
 
 // replica is a pod whose container ran from started to exited, and runs again. Without an
@@ -350,6 +355,19 @@ func TestStories(t *testing.T) {
 			"a:50 _:3 b:47", "a ended, and auto-release freed its lock (cause: not known)",
 		},
 		{
+			"a term of which only the end is known came before one that began in that second",
+			[]clue{
+				became("a_1", 0), event(snapshot.ReasonElection, "a_1 stopped leading", 10, 10), became("b_1", 80.7),
+				event(snapshot.ReasonElection, "c_1 stopped leading", 80.5, 80.5), record{"b_1", 0, 80.7, 99, 100, 2}.clue,
+			},
+			"a:10 ?:70 c:0 _:0.7 b:19.3", "a stopped leading (cause: not known); c stopped leading (cause: not known)",
+		},
+		{
+			"a holder may lead on after its lock was read, beside a former leader that logs its loss later",
+			[]clue{logged("a", 0, 100.5, lost(electorlog.Timeout), failing(100.4)), running("a"), running("b"), record{"b_1", old, 70, 99, 100, 9}.clue},
+			"a:55 ?:45.5", "a lost the lock (cause: timeout)",
+		},
+		{
 			"a holder that has stopped renewing may work until its term runs out",
 			[]clue{record{"a_1", old, 0, 50, 100, 9}.clue}, "a:50 ?:15 _:35", "",
 		},
@@ -395,6 +413,32 @@ func TestARecordingShowsThePauseOfALeaderWhoseLockWasDeleted(t *testing.T) {
 	watch := recorded(t, "0 Observed to=cart-0_1 lease=15; 47 Deleted; 50 Elected to=cart-1_1 lease=15 gap=12; 100 Stopped")
 	clues := []clue{logged("cart-0", 0, 80, lost(""), failing(70)), record{"cart-1_1", 50, 50, 99, 100, 0}.clue}
 	if got, want := spansOf(firstLane(timelineOf(clues, watch))), "cart-0:47 ?:23 cart-0+cart-1:10 cart-1:20"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestADeletionThatCutsAYieldShortDoesNotStopTheLeader(t *testing.T) {
+	t.Parallel()
+	watch := recorded(t, "0 Observed to=a_1 lease=15; 50 Yielding; 52 Deleted; 53 Elected to=b_1 lease=15 gap=4; 100 Stopped")
+	if got, want := spansOf(firstLane(timelineOf(nil, watch))), "a:50 ?:15 b:35"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestAGapLastsUntilATermThatTheServerDatesEarlier(t *testing.T) {
+	t.Parallel()
+	// The server's time of the write is in whole seconds.
+	entry := metav1.ManagedFieldsEntry{Operation: metav1.ManagedFieldsOperationUpdate, Time: ptr.To(stamp(65.3))}
+	if err := json.Unmarshal([]byte(`{"f:spec":{"f:renewTime":{}}}`), &entry.FieldsV1); err != nil {
+		t.Fatal(err)
+	}
+	written := func(s *snapshot.Snapshot) {
+		taken := record{"b_1", 0, 65.3, 65.3, 66, 1}.lease()
+		s.Now, taken.ManagedFields = second(66), []metav1.ManagedFieldsEntry{entry}
+		s.Add(taken, snapshot.Origin{At: s.Now})
+	}
+	clues := []clue{logged("a", 0, 0), replica{"a", -5, 50, 137}.clue, running("b"), written}
+	if got, want := spansOf(firstLane(timelineOf(clues))), "a:50 _:15.3 b:0.7"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

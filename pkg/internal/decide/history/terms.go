@@ -31,9 +31,21 @@ func (fs facts) terms() []*Term {
 		step.apply(step.fact)
 	}
 	s.infer()
-	slices.SortStableFunc(s.terms, func(a, b *Term) int { return a.First.Compare(b.First) })
+	slices.SortStableFunc(s.terms, olderFirst)
 	fs.limit(s.terms)
 	return s.terms
+}
+
+// olderFirst orders terms by their first signs. Times in whole seconds may be equal: a term whose
+// election is not known then began before the other.
+func olderFirst(a, b *Term) int {
+	switch order := a.First.Compare(b.First); {
+	case order != 0, a.Began == b.Began:
+		return order
+	case a.Began:
+		return 1
+	}
+	return -1
 }
 
 type sweep struct {
