@@ -26,6 +26,8 @@ func checkVacantLock(p *pass) {
 	for _, v := range p.vacancies {
 		if v.Election != nil {
 			report(v.Election, p.whyVacant(v), podLines(v.Pods, v.Primary())...)
+		} else {
+			p.checkAwaitedLock(v)
 		}
 	}
 	for _, e := range p.elections {
@@ -40,6 +42,20 @@ func checkVacantLock(p *pass) {
 			report(e, fmt.Sprintf("%s leads through %s. %s. If replicas still use that lock when the block ends, there are two leaders again.", l.Who.Name(), l.Key(), e.BlockNote()))
 		}
 	}
+}
+
+// checkAwaitedLock reports a lock that does not exist, while its pods still have time to make it.
+// After that it is an error.
+func (p *pass) checkAwaitedLock(v *election.Vacancy) {
+	if !v.Certain || len(v.Pods) == 0 || len(p.idlePods(v)) > 0 || !p.lockIsMissing(v, p.runsOf(v)) {
+		return
+	}
+	p.report(Finding{
+		Subject: vacancySubject(v), lockless: true,
+		Message:  fmt.Sprintf("The pods have not created %s yet, or it was deleted. They have only just started, or their nodes are not ready.", lockName(v)),
+		Evidence: append(p.vacancyEvidence(v), podLines(v.Pods, nil)...),
+		Advice:   "To see what happens next:", Commands: []string{p.Kubectl.Line(v.Lock.Namespace, "leader", "watch")},
+	})
 }
 
 func whyHolderEnded(l *election.Lock) string {
