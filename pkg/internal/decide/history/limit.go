@@ -14,8 +14,8 @@ import (
 
 // renewDeadline is how long a leader works on without a renewal, and retryPeriod is more
 // than the time between two renewals. Locks state neither; these are the usual shares.
-func (fs facts) renewDeadline() time.Duration { return fs.lease * 2 / 3 }
-func (fs facts) retryPeriod() time.Duration   { return fs.lease / 3 }
+func renewDeadline(lease time.Duration) time.Duration { return lease * 2 / 3 }
+func retryPeriod(lease time.Duration) time.Duration   { return lease / 3 }
 
 // limit cuts from each term what later terms, or a lock that nobody renewed, put in doubt.
 func (fs facts) limit(terms []*Term) {
@@ -113,7 +113,7 @@ func (fs facts) allowForPause(t *Term, lastRenewal time.Time) {
 			t.End.Cause = ""
 		}
 		t.End.Evidence = append(slices.Clip(t.End.Evidence), fmt.Sprintf("it noticed the loss %s or more after its last renewal, so it may have been paused", election.Span(t.End.At.Sub(lastRenewal))))
-	case !lost && t.Last.Sub(lastRenewal) > fs.retryPeriod() && (fs.lease > 0 || t.End == nil):
+	case !lost && t.Last.Sub(lastRenewal) > retryPeriod(fs.lease) && (fs.lease > 0 || t.End == nil):
 		t.bound(t.Last)
 		t.Last = lastRenewal
 	}
@@ -166,7 +166,7 @@ func (s *Story) vacancies(silences []time.Time) (proven []fact) {
 		// process with the same identity.
 		free, sameAgain := t.over, !t.unique() && i+1 < len(s.Terms) && s.Terms[i+1].is(t.actor)
 		if exit := t.End.Exit; s.facts.oneLock && !sameAgain && exit != nil && !t.End.Lost && t.Last.Equal(t.over) && (t.End.Cause != "" || exit.Code == statusKilled) {
-			free = free.Add(s.facts.renewDeadline())
+			free = free.Add(renewDeadline(s.facts.lease))
 		}
 		until, next := snapshot.Latest(free, t.blocked), firstAfter(silences, t.over)
 		short, counted := s.facts.lease, !s.complete.IsZero() && t.over.After(s.complete)
@@ -178,7 +178,7 @@ func (s *Story) vacancies(silences []time.Time) (proven []fact) {
 			// The lock does not count an earlier term of the same identity.
 			counted = counted && (successor.unique() || !successor.identified || slices.Contains(successor.Sources, FromLock) || slices.Contains(successor.Sources, FromRecording))
 			if slices.Contains(t.Sources, FromEvent) && slices.Contains(successor.Sources, FromEvent) && free.Equal(t.over) {
-				short += s.facts.renewDeadline() // These electors announce their terms.
+				short += renewDeadline(s.facts.lease) // These electors announce their terms.
 			}
 		}
 		if !next.IsZero() && (counted || s.Missing == 0 && next.Sub(free) < short) {

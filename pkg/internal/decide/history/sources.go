@@ -205,7 +205,7 @@ func (p *Past) addContainers(fs *facts, key snapshot.Key, e *election.Election, 
 			}
 			fs.add(fact{
 				kind: ran, source: FromStatus, who: who, from: exit.Started, to: exit.Finished, end: &end,
-				sure: end.Lost || e != nil && !onlyStoodBy(own, exit) && probablyLed(e.Primary(), pod, status, len(pods) == 1),
+				sure: end.Lost || e != nil && !onlyStoodBy(own, exit) && probablyLed(e.Primary(), pod, status, end.Cause, len(pods) == 1),
 			})
 		} else if end := p.endWithoutExit(pod, status, own); end != nil {
 			fs.add(fact{kind: killed, source: FromStatus, who: who, from: pod.Created, to: end.At, end: end})
@@ -224,15 +224,18 @@ func onlyStoodBy(runs []*electorlog.Run, exit *snapshot.Exit) bool {
 }
 
 // probablyLed reports whether the times suggest that a container led when it last ended.
-func probablyLed(l *election.Lock, pod *snapshot.Pod, status snapshot.ContainerStatus, alone bool) bool {
+func probablyLed(l *election.Lock, pod *snapshot.Pod, status snapshot.ContainerStatus, cause electorlog.Cause, alone bool) bool {
 	exit := status.LastExit
 	ran, wait := exit.Finished.Sub(exit.Started), l.Acquired().Sub(exit.Finished)
 	restarted := status.Restarts > 1 || status.Restarts == 1 && status.Started.IsZero()
+	sudden := cause == electorlog.Crash || cause == electorlog.OOMKilled
 	switch {
 	case restarted && ran < l.Length() && election.HasRandomPart(l.Lock):
 		return false // As in a crash loop: it ended before it could outwait any holder, its own last run too.
 	case !l.Acquired().IsZero() && wait < -slack:
 		return l.Who.Pod == pod && l.Status == election.LockLive // The same identity took it again.
+	case sudden && !alone && l.Who.Pod != pod && wait < renewDeadline(l.Length()):
+		return false // It had no time to release the lock, and that would not have expired yet.
 	}
 	return alone && ran > l.Length() || wait >= -slack && wait <= 2*l.Length()
 }

@@ -264,18 +264,23 @@ func TestStories(t *testing.T) {
 			"a:51 ?:39 b:10", "a lost the lock (cause: conflict)",
 		},
 		{
-			"a replica that crashed just before a handover probably led",
-			[]clue{replica{"b", -5, 78, 139}.clue, running("c"), record{"c_1", old, 80, 99, 100, 9}.clue},
+			"a replica that crashed a lease duration before a handover probably led",
+			[]clue{replica{"b", -5, 66, 139}.clue, running("c"), record{"c_1", old, 80, 99, 100, 9}.clue},
 			"c:20", "b exited with status 139, probably as leader (cause: crash)",
 		},
 		{
 			"but not if it would have announced its term",
-			[]clue{became("a_1", 0), replica{"b", -5, 78, 139}.clue, running("c"), record{"c_1", old, 80, 99, 100, 9}.clue},
+			[]clue{became("a_1", 0), replica{"b", -5, 66, 139}.clue, running("c"), record{"c_1", old, 80, 99, 100, 9}.clue},
 			"a:0 ?:80 c:20", "",
 		},
 		{
+			"nor if its lock would not have expired by then",
+			[]clue{replica{"b", -5, 78, 139}.clue, running("c"), record{"c_1", old, 80, 99, 100, 9}.clue},
+			"c:20", "",
+		},
+		{
 			"nor if the lock has counted no such term",
-			[]clue{logged("a", 0, 10), replica{"b", -5, 78, 139}.clue, running("c"), record{"c_1", 0, 80, 99, 100, 1}.clue},
+			[]clue{logged("a", 0, 10), replica{"b", -5, 66, 139}.clue, running("c"), record{"c_1", 0, 80, 99, 100, 1}.clue},
 			"a:10 ?:70 c:20", "",
 		},
 		{
@@ -417,11 +422,16 @@ func TestARecordingShowsThePauseOfALeaderWhoseLockWasDeleted(t *testing.T) {
 	}
 }
 
-func TestADeletionThatCutsAYieldShortDoesNotStopTheLeader(t *testing.T) {
+func TestALeaderMayWorkOnAfterARecordedDeletion(t *testing.T) {
 	t.Parallel()
-	watch := recorded(t, "0 Observed to=a_1 lease=15; 50 Yielding; 52 Deleted; 53 Elected to=b_1 lease=15 gap=4; 100 Stopped")
-	if got, want := spansOf(firstLane(timelineOf(nil, watch))), "a:50 ?:15 b:35"; got != want {
-		t.Errorf("got %s, want %s", got, want)
+	for name, test := range map[string]struct{ before, want string }{
+		"it cuts a yield short":   {"0 Observed to=a_1 lease=15; 50 Yielding", "a:50 ?:15 b:35"},
+		"the term has just begun": {"0 Observed to=c_1 lease=15; 50 Released gap=0; 51 Elected to=a_1 lease=15 gap=1", "c:50 _:1 a:1 ?:15 b:33"},
+	} {
+		watch := recorded(t, test.before+"; 52 Deleted; 53 Elected to=b_1 lease=15 gap=1.5; 100 Stopped")
+		if got := spansOf(firstLane(timelineOf(nil, watch))); got != test.want {
+			t.Errorf("%s: got %s, want %s", name, got, test.want)
+		}
 	}
 }
 

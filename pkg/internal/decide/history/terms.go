@@ -356,7 +356,10 @@ func (s *sweep) unlock(f *fact) {
 	s.recreated = f.from
 	taken := s.latest(func(t *Term) bool { return t.Began && t.First.Sub(f.from).Abs() <= slack }) != nil
 	for _, t := range s.recent() {
-		before := f.from.Sub(t.First) > slack || !t.Began && (taken || f.source == FromRecording)
+		before := f.from.Sub(t.First) > slack || !t.Began && taken
+		if f.source == FromRecording { // A watch sees the order.
+			before = t.First.Before(f.from) || !t.Began
+		}
 		wroteNewLock := t.written.Sub(f.from) > slack || f.source == FromLock && slices.Contains(t.Sources, FromLock)
 		if !before || t.End == nil && !t.lapsed || t.over.Before(f.from) || wroteNewLock {
 			continue
