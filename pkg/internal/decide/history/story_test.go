@@ -249,6 +249,16 @@ func TestStories(t *testing.T) {
 			"a:80 _:2", "a lost the lock (cause: not known)",
 		},
 		{
+			"nor is that of a leader whose lock another had taken before the deletion",
+			[]clue{logged("a", 0, 90, lost(""), failing(89)), logged("b", 66, 100), record{"b_1", 80, 80, 99, 100, 0}.clue},
+			"a:51 ?:38 b:11", "a lost the lock (cause: not known)",
+		},
+		{
+			"nor that of one that says it was paused",
+			[]clue{logged("a", 0, 90, lost(""), func(r *electorlog.Run) { r.Paused = true }), running("b"), record{"b_1", 80, 80, 99, 100, 0}.clue},
+			"a:0 ?:90 b:10", "a lost the lock (cause: not known)",
+		},
+		{
 			"a paused leader is one of two only once it runs again",
 			[]clue{logged("a", 0, 90, lost(electorlog.Conflict), failing(80)), running("b"), record{"b_1", old, 66, 99, 100, 9}.clue},
 			"a:51 ?:29 a+b:10 b:10", "a lost the lock (cause: conflict)",

@@ -97,9 +97,12 @@ func (s *sweep) recent() []*Term { return s.terms[max(0, len(s.terms)-lookBack):
 func (s *sweep) latest(fits func(*Term) bool) *Term { return lastOf(s.recent(), fits) }
 
 // succeeded reports whether another took the lock after the last sign of t, and before a time.
-func (s *sweep) succeeded(t *Term, before time.Time) bool {
+func (s *sweep) succeeded(t *Term, before time.Time) bool { return s.takenFrom(t, t.Last, before) }
+
+// takenFrom reports whether a process other than that of t took the lock between two times.
+func (s *sweep) takenFrom(t *Term, after, before time.Time) bool {
 	return s.latest(func(next *Term) bool {
-		return next.First.After(t.Last) && next.First.Before(before) && next.differs(t.actor)
+		return next.First.After(after) && next.First.Before(before) && next.differs(t.actor)
 	}) != nil
 }
 
@@ -364,8 +367,11 @@ func (s *sweep) unlock(f *fact) {
 		if !before || t.End == nil && !t.lapsed || t.over.Before(f.from) || wroteNewLock {
 			continue
 		}
+		if !t.rival && s.takenFrom(t, snapshot.Latest(t.First, t.written), f.from.Add(-slack)) {
+			continue // The deleted lock was another's, although t had not noticed yet.
+		}
 		t.unlocked = true
-		if end := t.End; end != nil && (end.Lost || end.ExitedAsLoser()) && !end.Yielded && end.looksDisplaced() {
+		if end := t.End; end != nil && (end.Lost || end.ExitedAsLoser()) && !end.Yielded && !end.Paused && end.looksDisplaced() {
 			end.Cause, end.Sources = electorlog.LockDeleted, withSources(end.Sources, f.source)
 			end.Evidence = append(slices.Clip(end.Evidence), "the lock was deleted and made anew at "+f.from.UTC().Format(time.RFC3339)+", during that term")
 		}
