@@ -101,16 +101,19 @@ func TestJudge(t *testing.T) {
 			timed(0, "I am (db-0), the leader with the lock", 9, "Request to server https://h:443 failed: Read timed out.", 9, "failed to update leader lock", 9, "Demoting self (immediate-nolock)"),
 			"/ lost timeout",
 		},
-		"a standby's panic":             {timed(0, attempt, "panic: oops"), "a/b waits"},
-		"a panic to stop":               {timed(0, denied, 1, gaveUp, "panic: oops"), "a/b lost forbidden"},
-		"a panic that it survives":      {timed(0, acquired, "thread 'a' panicked at a.rs:1", 600, "work"), "a/b led"},
-		"one term in several messages":  {timed(0, "Waiting to become a leader", 1, "Started being a leader", 1, "I'm the new leader"), "/ led"},
-		"an elector that logs no loss":  {timed(0, "Started being a leader", 9, "Stopped being a leader => exiting"), "/ lost"},
-		"the same, as it is shut down":  {timed(0, "Started being a leader", 9, "Shutdown started", 9, "Stopped being a leader => exiting"), "/ stopped"},
-		"a leader known by identity":    {timed(0, flink, 1, "New leader elected me for b.", 9, "New leader elected you for b."), "/b lost conflict"},
-		"a standby known by identity":   {timed(0, flink, 1, "New leader elected you for b."), "/b waits"},
-		"an identity that comes last":   {timed(0, "New leader with identity: me", 9, "Stopped leading for identity: me. Exiting."), "/ lost"},
-		"a read that ends the failures": {timed(0, attempt, 0, denied, 3, "lock is held by you and has not yet expired"), "a/b waits"},
+		"a panic after a failure that passed":  {timed(0, acquired, 9, "Failed to update lock: UID in precondition", 16, "work", "panic: oops"), "a/b lost crash"},
+		"a panic while requests fail":          {timed(0, acquired, 9, denied, 11, denied, "panic: oops"), "a/b lost crash"},
+		"the same, if no loss would be logged": {timed(0, "Started being a leader", 9, denied, 11, denied, "panic: oops"), "a/b lost forbidden"},
+		"a standby's panic":                    {timed(0, attempt, "panic: oops"), "a/b waits"},
+		"a panic to stop":                      {timed(0, denied, 1, gaveUp, "panic: oops"), "a/b lost forbidden"},
+		"a panic that it survives":             {timed(0, acquired, "thread 'a' panicked at a.rs:1", 600, "work"), "a/b led"},
+		"one term in several messages":         {timed(0, "Waiting to become a leader", 1, "Started being a leader", 1, "I'm the new leader"), "/ led"},
+		"an elector that logs no loss":         {timed(0, "Started being a leader", 9, "Stopped being a leader => exiting"), "/ lost"},
+		"the same, as it is shut down":         {timed(0, "Started being a leader", 9, "Shutdown started", 9, "Stopped being a leader => exiting"), "/ stopped"},
+		"a leader known by identity":           {timed(0, flink, 1, "New leader elected me for b.", 9, "New leader elected you for b."), "/b lost conflict"},
+		"a standby known by identity":          {timed(0, flink, 1, "New leader elected you for b."), "/b waits"},
+		"an identity that comes last":          {timed(0, "New leader with identity: me", 9, "Stopped leading for identity: me. Exiting."), "/ lost"},
+		"a read that ends the failures":        {timed(0, attempt, 0, denied, 3, "lock is held by you and has not yet expired"), "a/b waits"},
 	} {
 		if got := story(electorlog.Parse(test.log)); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
@@ -201,7 +204,7 @@ func TestErrorsLoseTheirCredentials(t *testing.T) {
 		"odd\npassword: hunter2",
 		"EOF\npanic: hunter2",
 	} {
-		runs := electorlog.Parse(acquired + "\n" + getFails + rest)
+		runs := electorlog.Parse("Started being a leader\n" + getFails + rest)
 		if kept := fmt.Sprint(runs); strings.Contains(kept, "hunter2") || runs[0].CauseText == "" {
 			t.Errorf("kept %s", kept)
 		}

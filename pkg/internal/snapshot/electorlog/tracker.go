@@ -250,8 +250,11 @@ func (r *tracker) settleCrash() {
 		return
 	}
 	if r.Led {
+		// Some electors panic when they cannot renew. One that logs its loss would have done so first.
+		if r.logsLoss {
+			r.forgetFailures()
+		}
 		r.lose(*r.crash, r.crashedAt)
-		// Some electors panic when they cannot renew.
 		r.Crashed, r.Cause = true, cmp.Or(r.Cause, Crash)
 	}
 	r.ended = true

@@ -50,8 +50,8 @@ type joiner struct {
 	following int
 	// inBlock is set within a value of several lines, which klog puts between < and >.
 	inBlock bool
-	// width is the length of the longest line, atWidth counts the lines of that length, and
-	// lastWidth is the length of the last line.
+	// width is the length of the longest line, atWidth counts the lines of that length that may
+	// have been cut, and lastWidth is the length of the last line.
 	width, atWidth, lastWidth int
 }
 
@@ -59,8 +59,8 @@ type joiner struct {
 func (j *joiner) join(line rawLine) (done bool) {
 	const mostLoose, longestTrace = 4, 300
 	outer, text := line.open()
-	cut := j.measure(len(line.text))
 	r, headed := parse(text)
+	cut := j.measure(len(line.text), headed)
 	trimmed := strings.TrimSpace(text)
 	switch {
 	case j.inBlock && strings.HasPrefix(text, "\t"):
@@ -94,8 +94,11 @@ func (j *joiner) begin(r Record, text string, outer Time) {
 }
 
 // measure notes the length of a line, and reports whether a terminal cut the line before it.
-func (j *joiner) measure(width int) (cut bool) {
+func (j *joiner) measure(width int, headed bool) (cut bool) {
 	const narrowest = 80
+	if headed && j.lastWidth == j.width { // The last line was whole, as those of a repeated error are.
+		j.atWidth--
+	}
 	if width > j.width {
 		j.width, j.atWidth = width, 0
 	}
