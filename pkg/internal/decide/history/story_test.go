@@ -124,12 +124,19 @@ func (r replica) clue(s *snapshot.Snapshot) {
 	}, snapshot.Origin{})
 }
 
+func (r replica) restarted(times int32) clue {
+	return func(s *snapshot.Snapshot) {
+		r.clue(s)
+		s.Pods[snapshot.Key{Namespace: "shop", Name: r.name}].Statuses[0].Restarts = times
+	}
+}
+
 // withoutExit is a replica that has restarted so often, and whose exit the kubelet has lost.
 func (r replica) withoutExit(restarts int32) clue {
 	return func(s *snapshot.Snapshot) {
-		r.clue(s)
+		r.restarted(restarts)(s)
 		pod := s.Pods[snapshot.Key{Namespace: "shop", Name: r.name}]
-		pod.Created, pod.Statuses[0].Restarts, pod.Statuses[0].LastExit = second(r.started), restarts, nil
+		pod.Created, pod.Statuses[0].LastExit = second(r.started), nil
 	}
 }
 
@@ -169,6 +176,16 @@ func TestStories(t *testing.T) {
 			"a yield's Event names both leaders",
 			[]clue{yielded("a_1", "b_1", 10, 30), yielded("b_1", "c_1", 75, 95), record{"c_1", old, 93, 199, 200, 9}.clue},
 			"a:0 ?:20 b:45 ?:18 c:107", "a was replaced by kubectl leader yield; b was replaced by kubectl leader yield",
+		},
+		{
+			"the exit of a run that began after the last sign of a term is not its end",
+			[]clue{yielded("a_"+uuid, "b_"+uuid, 10, 30), replica{"a", 12, 13, 2}.restarted(2), running("b"), record{"b_" + uuid, old, 30, 99, 100, 9}.clue},
+			"a:0 ?:4 _:16 b:70", "a was replaced by kubectl leader yield",
+		},
+		{
+			"but a start may be dated after the election that followed it",
+			[]clue{replica{"a", 11, 40, 139}.clue, record{"a_1", old, 10.9, 39, 100, 9}.clue},
+			"a:29.1 _:60", "a exited with status 139 (cause: crash)",
 		},
 		{
 			"a yield explains neither another pod's crash nor a later loss",

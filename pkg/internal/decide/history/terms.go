@@ -184,17 +184,23 @@ func (s *sweep) continued(f *fact) *Term {
 	return t
 }
 
+// mayRunIn reports whether t may be a term of a container's run. The runtime can date a start a little
+// late, but a run that began after every sign of t may as well be the next one.
+func (t *Term) mayRunIn(run *fact) bool {
+	return t.is(run.who) && run.from.Sub(t.First) <= slack && !run.from.After(snapshot.Latest(t.Last, t.spanned))
+}
+
 // ranThrough reports whether the container of t ran without a restart from its start to a time.
 func (s *sweep) ranThrough(t *Term, at time.Time) bool {
 	return slices.ContainsFunc(s.containers, func(run *fact) bool {
-		return run.who.is(t.actor) && run.from.Sub(t.First) <= slack && (run.end == nil || at.Sub(run.to) <= slack)
+		return t.mayRunIn(run) && (run.end == nil || at.Sub(run.to) <= slack)
 	})
 }
 
 // exitedBy reports whether the container of t had ended by a time.
 func (s *sweep) exitedBy(t *Term, at time.Time) bool {
 	return t.exited() || slices.ContainsFunc(s.containers, func(run *fact) bool {
-		return run.end != nil && run.who.is(t.actor) && run.from.Sub(t.First) <= slack && t.First.Before(run.to) && !run.to.After(at)
+		return run.end != nil && t.mayRunIn(run) && t.First.Before(run.to) && !run.to.After(at)
 	})
 }
 
@@ -290,7 +296,7 @@ func (s *sweep) start(f *fact) {
 // exit ends the term that a container was serving.
 func (s *sweep) exit(f *fact) {
 	t := s.latest(func(t *Term) bool {
-		return t.is(f.who) && f.from.Sub(t.First) <= slack && (t.First.Before(f.to) || !t.Began && t.First.Sub(f.to) <= slack)
+		return t.mayRunIn(f) && (t.First.Before(f.to) || !t.Began && t.First.Sub(f.to) <= slack)
 	})
 	switch {
 	case t == nil:
