@@ -483,9 +483,14 @@ func TestAGapLastsUntilATermThatTheServerDatesEarlier(t *testing.T) {
 func TestARenewalThatIsStoredAfterTheExitBeginsNoTerm(t *testing.T) {
 	t.Parallel()
 	watch := recorded(t, "0 Observed to=a_1 lease=15; 56 Ended state=Held from=a_1 condition=restarted renewed=54.5; 70 Elected to=b_1 lease=15 gap=15.5; 100 Stopped")
-	clues := []clue{logged("a", 0, 50, lost(electorlog.Timeout)), replica{"a", -5, 53, 1}.clue, record{"b_1", -1e6, 70, 99, 100, 9}.clue}
-	if lane := firstLane(timelineOf(clues, watch)); len(lane.Terms) != 2 || spansOf(lane) != "a:50 _:20 b:30" {
-		t.Errorf("got %d terms: %s", len(lane.Terms), spansOf(lane))
+	for name, status := range map[string]clue{
+		"its own exit":       replica{"a", -5, 53, 1}.clue,
+		"only the next exit": replica{"a", 54, 55, 139}.restarted(2),
+	} {
+		clues := []clue{logged("a", 0, 50, lost(electorlog.Timeout)), status, record{"b_1", -1e6, 70, 99, 100, 9}.clue}
+		if lane := firstLane(timelineOf(clues, watch)); len(lane.Terms) != 2 || spansOf(lane) != "a:50 _:20 b:30" {
+			t.Errorf("%s: got %d terms: %s", name, len(lane.Terms), spansOf(lane))
+		}
 	}
 }
 

@@ -197,9 +197,12 @@ func (s *sweep) ranThrough(t *Term, at time.Time) bool {
 	})
 }
 
-// exitedBy reports whether the container of t had ended by a time.
+// exitedBy reports whether the container of t had ended by a time: its exit shows that, or a later start.
 func (s *sweep) exitedBy(t *Term, at time.Time) bool {
 	return t.exited() || slices.ContainsFunc(s.containers, func(run *fact) bool {
+		if run.from.Sub(t.First) > slack {
+			return t.is(run.who) && !run.from.After(at)
+		}
 		return run.end != nil && t.mayRunIn(run) && t.First.Before(run.to) && !run.to.After(at)
 	})
 }
