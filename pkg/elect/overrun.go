@@ -14,7 +14,10 @@ const logTimeout = 100 * time.Millisecond
 // It does not depend on the driver or the logger, since either may be stuck.
 func (e *Elector) watchOverrun(t *term, logger klog.Logger) {
 	<-t.held.Done()
-	if t.servedWithin(t.timeToStop() / 2) {
+	if left := t.timeToStop(); t.servedWithin(left / 2) {
+		if left <= 0 { // Without this line, the log shows a leader that worked up to its loss.
+			logOverrun(logger, left, false)
+		}
 		return
 	}
 
@@ -23,7 +26,7 @@ func (e *Elector) watchOverrun(t *term, logger klog.Logger) {
 	logged, giveUp := make(chan struct{}), time.After(logTimeout)
 	go func() {
 		defer close(logged)
-		e.logOverrun(logger, t.timeToStop())
+		logOverrun(logger, t.timeToStop(), e.options.OnOverrun == nil)
 	}()
 	for !t.overrun() {
 		if t.servedWithin(t.timeToStop()) {
@@ -45,8 +48,7 @@ func (e *Elector) watchOverrun(t *term, logger klog.Logger) {
 	}
 }
 
-func (e *Elector) logOverrun(logger klog.Logger, left time.Duration) {
-	exiting := e.options.OnOverrun == nil
+func logOverrun(logger klog.Logger, left time.Duration, exiting bool) {
 	if left > 0 {
 		logger.Error(nil, "The term is over, but its work has not stopped", "timeLeft", left, "thenExiting", exiting)
 	} else {

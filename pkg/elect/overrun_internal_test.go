@@ -1,6 +1,7 @@
 package elect
 
 import (
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -32,6 +33,21 @@ func TestWorkThatStopsWhileAnOverrunIsLoggedIsNoOverrun(t *testing.T) {
 			e.watchOverrun(paused, textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(log))))
 			if overrun == stops {
 				t.Errorf("the work stops: %t, and OnOverrun is called: %t", stops, overrun)
+			}
+		})
+	}
+}
+
+func TestAPauseIsLoggedEvenIfTheWorkStopsAtOnce(t *testing.T) {
+	for overdue, want := range map[time.Duration]bool{time.Second: true, -time.Second: false} {
+		synctest.Test(t, func(t *testing.T) {
+			ended := newTerm(t.Context(), 1)
+			ended.extend(time.Now().Add(-2*time.Second), time.Now().Add(-overdue))
+			close(ended.served)
+			var log strings.Builder
+			new(Elector).watchOverrun(ended, textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(&log))))
+			if got := log.String(); strings.Contains(got, "was paused") != want || strings.Contains(got, "exiting=true") {
+				t.Errorf("%s overdue: the log is %q", overdue, got)
 			}
 		})
 	}

@@ -121,6 +121,24 @@ func TestJudge(t *testing.T) {
 	}
 }
 
+func TestAPauseExplainsALossWhateverIsLoggedOnWaking(t *testing.T) {
+	t.Parallel()
+	const (
+		stopped = `Stopped leading lock=a/b cause="leadership lost: the lock was not renewed within RenewDeadline"`
+		paused  = "The term ended while this process was paused or had no CPU, and another replica may lead by now lock=a/b"
+		failed  = `Request for the lock failed err="context deadline exceeded" lock=a/b`
+	)
+	for _, log := range []string{
+		timed(0, acquired, 30, paused, 30, stopped),
+		timed(0, acquired, 30, stopped, 30, paused, 32, failed),
+		timed(0, acquired, 30, failed, 30, stopped, 30, paused),
+	} {
+		if runs := electorlog.Parse(log); story(runs) != "a/b lost" || !runs[0].Paused {
+			t.Errorf("got %+v for:\n%s", runs, log)
+		}
+	}
+}
+
 func TestRotatedFilesAreOneLog(t *testing.T) {
 	t.Parallel()
 	older, newer := timed(0, acquired, 50, denied, 52, denied), timed(54, "work", 900, "work")

@@ -208,7 +208,7 @@ func (r *tracker) stop(at time.Time) {
 }
 
 func (r *tracker) lose(s statement, at time.Time) {
-	if r.Lost {
+	if r.Paused = r.Paused || s.Event == dialect.LostInPause; r.Lost {
 		return
 	}
 	if !r.failedJustBefore(at) {
@@ -230,7 +230,7 @@ func (r *tracker) lose(s statement, at time.Time) {
 	case !r.anySent:
 		r.Cause = ClientThrottled
 	}
-	r.Cause, r.Paused = cmp.Or(r.Cause, s.cause), s.Event == dialect.LostInPause
+	r.Cause = cmp.Or(r.Cause, s.cause)
 	r.Led, r.Lost, r.Stopped, r.LossText, r.Until, r.ended = true, true, false, s.text, at, true
 }
 
