@@ -48,8 +48,9 @@ func yielded(from, to string, began, ended float64) clue {
 	return event(snapshot.ReasonYield, fmt.Sprintf("ann yielded the lock from %s to %s (method: fence)", from, to), began, ended)
 }
 
-// probed has the kubelet's Events of a liveness probe that failed from first on, and of the kill.
-func probed(pod string, first, killed float64) clue {
+// probed has the kubelet's Events of a liveness probe of pod a that failed from first on, and of the kill.
+func probed(first, killed float64) clue {
+	const pod = "a"
 	return func(s *snapshot.Snapshot) {
 		add := func(reason, message string, from float64) {
 			s.Add(&corev1.Event{
@@ -312,55 +313,55 @@ func TestStories(t *testing.T) {
 		},
 		{
 			"the kubelet stops a container whose probe keeps failing",
-			[]clue{replica{"a", -5, 91, 2}.clue, probed("a", 89, 91), record{"a_1", old, 0, 90, 100, 9}.clue},
+			[]clue{replica{"a", -5, 91, 2}.clue, probed(89, 91), record{"a_1", old, 0, 90, 100, 9}.clue},
 			"a:91 _:9", "a exited with status 2 (cause: probe-failed)",
 		},
 		{
 			"a probe also fails because the program has exited",
-			[]clue{replica{"a", -5, 91, 2}.clue, probed("a", 91, 91), record{"a_1", old, 0, 90, 100, 9}.clue},
+			[]clue{replica{"a", -5, 91, 2}.clue, probed(91, 91), record{"a_1", old, 0, 90, 100, 9}.clue},
 			"a:91 _:9", "a exited with status 2 (cause: not known)",
 		},
 		{
 			"Events show a probe kill whose exit the kubelet has lost",
-			[]clue{became("a_1", 0), replica{"a", -5, 50, 0}.withoutExit(1), probed("a", 30, 50), running("b"), became("b_1", 64), record{"b_1", old, 64, 99, 100, 9}.clue},
+			[]clue{became("a_1", 0), replica{"a", -5, 50, 0}.withoutExit(1), probed(30, 50), running("b"), became("b_1", 64), record{"b_1", old, 64, 99, 100, 9}.clue},
 			"a:51 _:13 b:36", "a stopped leading (cause: probe-failed)",
 		},
 		{
 			"a leader that was replaced long before such a kill is no second leader",
-			[]clue{became("a_1", 0), replica{"a", -5, 90, 0}.withoutExit(1), probed("a", 20, 60), running("b"), became("b_1", 30), record{"b_1", old, 30, 99, 100, 9}.clue},
+			[]clue{became("a_1", 0), replica{"a", -5, 90, 0}.withoutExit(1), probed(20, 60), running("b"), became("b_1", 30), record{"b_1", old, 30, 99, 100, 9}.clue},
 			"a:15 ?:15 b:70", "a stopped leading (cause: probe-failed)",
 		},
 		{
 			"nor is the same identity after its restart",
-			[]clue{replica{"a", -5, 50, 0}.withoutExit(1), probed("a", 30, 50), record{"a", 0, 0, 99, 100, 0}.clue},
+			[]clue{replica{"a", -5, 50, 0}.withoutExit(1), probed(30, 50), record{"a", 0, 0, 99, 100, 0}.clue},
 			"a:51 ?:48 a:1", "a stopped leading (cause: probe-failed)",
 		},
 		{
 			"such a kill explains an end that was announced",
 			[]clue{
-				became("a_1", 0), event(snapshot.ReasonElection, "a_1 stopped leading", 50, 50), replica{"a", -5, 52, 0}.withoutExit(1), probed("a", 30, 50),
+				became("a_1", 0), event(snapshot.ReasonElection, "a_1 stopped leading", 50, 50), replica{"a", -5, 52, 0}.withoutExit(1), probed(30, 50),
 				running("b"), became("b_1", 64), record{"b_1", old, 64, 99, 100, 9}.clue,
 			},
 			"a:50 _:14 b:36", "a stopped leading (cause: probe-failed)",
 		},
 		{
 			"such a kill does not explain a loss",
-			[]clue{logged("a", 0, 40, lost("")), replica{"a", -5, 50, 0}.withoutExit(1), probed("a", 42, 50), running("b"), record{"b_1", old, 45, 99, 100, 9}.clue},
+			[]clue{logged("a", 0, 40, lost("")), replica{"a", -5, 50, 0}.withoutExit(1), probed(42, 50), running("b"), record{"b_1", old, 45, 99, 100, 9}.clue},
 			"a:40 _:5 b:55", "a lost the lock (cause: not known)",
 		},
 		{
 			"without an exit, one failed probe may have come after it",
-			[]clue{became("a_1", 0), replica{"a", -5, 50, 0}.withoutExit(1), probed("a", 50, 50), running("b"), became("b_1", 64), record{"b_1", old, 64, 99, 100, 9}.clue},
+			[]clue{became("a_1", 0), replica{"a", -5, 50, 0}.withoutExit(1), probed(50, 50), running("b"), became("b_1", 64), record{"b_1", old, 64, 99, 100, 9}.clue},
 			"a:0 ?:64 b:36", "",
 		},
 		{
 			"without an exit, a kill after several restarts may be of a later run",
-			[]clue{became("a_1", 0), replica{"a", -5, 50, 0}.withoutExit(2), probed("a", 30, 50), running("b"), became("b_1", 64), record{"b_1", old, 64, 99, 100, 9}.clue},
+			[]clue{became("a_1", 0), replica{"a", -5, 50, 0}.withoutExit(2), probed(30, 50), running("b"), became("b_1", 64), record{"b_1", old, 64, 99, 100, 9}.clue},
 			"a:0 ?:64 b:36", "",
 		},
 		{
 			"without an exit, a kill does not explain the term of an earlier pod of that name",
-			[]clue{became("a_1", 0), replica{"a", 20, 50, 0}.withoutExit(1), probed("a", 30, 50), running("b"), became("b_1", 34), record{"b_1", old, 34, 99, 100, 9}.clue},
+			[]clue{became("a_1", 0), replica{"a", 20, 50, 0}.withoutExit(1), probed(30, 50), running("b"), became("b_1", 34), record{"b_1", old, 34, 99, 100, 9}.clue},
 			"a:0 ?:34 b:66", "",
 		},
 		{

@@ -66,8 +66,7 @@ func TestProbeKill(t *testing.T) {
 func TestProbeKillWhoseExitIsLost(t *testing.T) {
 	s := newStage(t, workload{library: "controller-runtime"})
 	pod := s.do(truth.FailedProbe, 0)
-	s.awaitSuccessor(pod)
-	s.awaitCalm(2)
+	s.awaitCalm(2) // The standby may take the lock, or the container's next run.
 	s.loseExit(pod)
 
 	s.awaitCause(pod, "probe-failed")
