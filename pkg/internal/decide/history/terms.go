@@ -380,8 +380,11 @@ func (s *sweep) unlock(f *fact) {
 			continue // The deleted lock was another's, although t had not noticed yet.
 		}
 		t.unlocked = true
-		if end := t.End; end != nil && (end.Lost || end.ExitedAsLoser()) && !end.Yielded && !end.Paused && end.looksDisplaced() {
-			end.Cause, end.Sources = electorlog.LockDeleted, withSources(end.Sources, f.source)
+		if end := t.End; end != nil && (end.Lost || end.ExitedAsLoser()) && !end.Yielded && end.looksDisplaced() {
+			if !end.Paused { // A term runs out in such a pause, whatever happens to the lock.
+				end.Cause = electorlog.LockDeleted
+			}
+			end.Sources = withSources(end.Sources, f.source)
 			end.Evidence = append(slices.Clip(end.Evidence), "the lock was deleted and made anew at "+f.from.UTC().Format(time.RFC3339)+", during that term")
 		}
 	}

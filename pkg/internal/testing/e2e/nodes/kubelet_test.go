@@ -131,11 +131,17 @@ func TestDeletedLease(t *testing.T) {
 	for _, library := range libraries() {
 		t.Run(library, func(t *testing.T) {
 			t.Parallel()
-			// The pause lets the standby make the Lease again, and is too short to end the term.
+			// The pause lets the standby make the Lease again. With client-go, that is too short to end the term.
 			s := newStage(t, workload{library: library, flags: []string{"--lease-duration=30s", "--renew-deadline=15s"}})
 			pod := s.whilePaused(func() { s.do(truth.DeleteLease, 0) })
 			s.awaitCalm(2)
-			s.awaitCause(pod, "lock-deleted")
+			if library == "elect" { // Its standby waits until the term has run out, so the pause is the cause.
+				slowly(t, func() error {
+					return matches(s.ask("doctor", "-o", "json", "--fail-on=never"), 0, pod+" lost the lock", "it was paused", "deleted and made anew")
+				})
+			} else {
+				s.awaitCause(pod, "lock-deleted")
+			}
 			s.judge()
 		})
 	}
