@@ -61,10 +61,8 @@ something; 3 yield wrote, and could not confirm the result.`,
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 
 	env.addFlags(root.PersistentFlags())
-	logging := flag.NewFlagSet("", flag.ContinueOnError)
-	klog.InitFlags(logging)
-	root.PersistentFlags().AddGoFlag(logging.Lookup("v"))
-	root.PersistentFlags().Lookup("v").Usage = "Log level: 6 shows each request, and 7 to 9 more of it"
+	// Any Level sets that of the process. The one from klog.InitFlags also reads it, without a lock.
+	root.PersistentFlags().AddGoFlag(&flag.Flag{Name: "v", Value: new(klog.Level), Usage: "Log level: 6 shows each request, and 7 to 9 more of it"})
 
 	root.AddCommand(
 		newListCommand(env),
