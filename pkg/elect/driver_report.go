@@ -22,7 +22,7 @@ func (d *driver) report(logger klog.Logger, ready protocol.Ready) {
 		logger.Error(ready.Err, "Cannot write the lock")
 	}
 	if ready.SteppedAside {
-		logger.Error(nil, "The API server answers this replica too slowly to keep the lock, so it releases the lock and lets other replicas try first")
+		logger.Error(nil, "This replica could not write the lock in time, so it releases the lock and lets other replicas try first")
 	}
 	if ready.Phase == protocol.Leading && !d.saidNoOffer && !d.machine.Observation(len(d.stores)-1).OffersHandover() {
 		d.saidNoOffer = true
