@@ -127,12 +127,12 @@ func restartsOf(a *election.Answer, e *election.Election) (restarts []restart) {
 }
 
 // survivorsOf returns the replicas that may have lost the lock of e lately, and still run the
-// same process. Only their logs show whether they went on as standbys.
+// same process. Only their logs show why, and whether they went on as standbys.
 func survivorsOf(a *election.Answer, past *history.Past, e *election.Election) (pods []*snapshot.Pod) {
 	l := e.Primary()
 	runsSince := func(pod *snapshot.Pod, t time.Time) bool {
 		started := election.ElectorStatus(pod, l).Started
-		return pod != l.Who.Pod && pod.Running() && !started.IsZero() && !started.After(t)
+		return pod.Running() && !started.IsZero() && !started.After(t)
 	}
 	if e.State == election.Heartbeat || !l.Expires() || l.Now.Sub(l.Acquired()) > history.Lately {
 		return nil
@@ -141,7 +141,8 @@ func survivorsOf(a *election.Answer, past *history.Past, e *election.Election) (
 	if e.Troubled() || len(e.Locks) > 1 || len(a.PodIndex.Events(e)) > 0 || past.MayShowLoss(e) {
 		story := past.Story(e)
 		for _, t := range slices.Backward(story.Terms) {
-			if t.Pod != nil && runsSince(t.Pod, t.Last) && !slices.Contains(pods, t.Pod) {
+			former := t.Pod != l.Who.Pod || t.End != nil // The holder may have lost the lock, and taken it again.
+			if t.Pod != nil && former && runsSince(t.Pod, t.Last) && !slices.Contains(pods, t.Pod) {
 				pods = append(pods, t.Pod)
 			}
 		}
@@ -154,6 +155,6 @@ func survivorsOf(a *election.Answer, past *history.Past, e *election.Election) (
 	}
 	// Nothing names the last leader. If no replica is older than a term, there was none among them.
 	return slices.DeleteFunc(a.PodIndex.Replicas(e), func(pod *snapshot.Pod) bool {
-		return !runsSince(pod, l.Acquired().Add(-l.Length()-history.ClockError))
+		return pod == l.Who.Pod || !runsSince(pod, l.Acquired().Add(-l.Length()-history.ClockError))
 	})
 }
