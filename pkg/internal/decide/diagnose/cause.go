@@ -26,12 +26,7 @@ type culprit struct {
 func (p *pass) setCauseOfEnd(f *Finding, key, pod snapshot.Key, end history.End) {
 	c := culprit{key, pod, end.Container}
 	remedy := end.Cause.Remedy(p.deniedUser(c))
-	switch {
-	case end.Cause != "":
-	case end.Paused:
-		remedy.Advice = "The process says that it was paused or had no CPU. Check the pod's CPU limit, and the load of its node:"
-		remedy.Looks = []electorlog.Look{electorlog.AtPod}
-	default:
+	if end.Cause == "" {
 		remedy.Advice = "Nothing that was read shows why. Look for failed requests in the lines before the loss:"
 		remedy.Looks = []electorlog.Look{electorlog.AtPreviousLog}
 	}

@@ -39,7 +39,7 @@ func (fs facts) limit(terms []*Term) {
 		if !lastRenewal.IsZero() && !t.Current && (!t.unlocked || t.lapsed || fs.waitsOutDeletion) && !t.rival {
 			fs.allowForPause(t, snapshot.Latest(lastRenewal, t.written, t.First))
 		}
-		if t.End != nil && t.End.Paused && t.pause.from.IsZero() { // Nothing shows since when.
+		if t.End != nil && t.End.Cause == electorlog.Paused && t.pause.from.IsZero() { // Nothing shows since when.
 			t.pause.from, t.pause.to = snapshot.Latest(t.written, t.First), t.End.At
 		}
 	}

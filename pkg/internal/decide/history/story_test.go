@@ -273,8 +273,8 @@ func TestStories(t *testing.T) {
 		},
 		{
 			"nor that of one that says it was paused",
-			[]clue{logged("a", 0, 90, lost(""), func(r *electorlog.Run) { r.Paused = true }), running("b"), record{"b_1", 80, 80, 99, 100, 0}.clue},
-			"a:0 ?:90 b:10", "a lost the lock (cause: not known)",
+			[]clue{logged("a", 0, 90, lost(electorlog.Paused)), running("b"), record{"b_1", 80, 80, 99, 100, 0}.clue},
+			"a:0 ?:90 b:10", "a lost the lock (cause: paused)",
 		},
 		{
 			"a paused leader is one of two only once it runs again",
@@ -283,8 +283,13 @@ func TestStories(t *testing.T) {
 		},
 		{
 			"an elector that says it was paused may have been so for any time",
-			[]clue{logged("a", 0, 60, lost(""), func(r *electorlog.Run) { r.Paused = true }), running("b"), record{"b_1", old, 80, 99, 100, 9}.clue},
-			"a:0 ?:80 b:20", "a lost the lock (cause: not known)",
+			[]clue{logged("a", 0, 60, lost(electorlog.Paused)), running("b"), record{"b_1", old, 80, 99, 100, 9}.clue},
+			"a:0 ?:80 b:20", "a lost the lock (cause: paused)",
+		},
+		{
+			"a yield does not hide the pause of the leader that it replaced",
+			[]clue{logged("a", 0, 90, lost(electorlog.Paused)), running("a"), yielded("a_1", "b_1", 50, 70), record{"b_1", old, 70, 99, 100, 9}.clue},
+			"a:55 ?:35 b:10", "a lost the lock (cause: paused)",
 		},
 		{
 			"a pause may also come after the first failure",

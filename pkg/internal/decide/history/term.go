@@ -72,8 +72,6 @@ type End struct {
 	lastLine time.Time
 	// assumed is set if only a yield tells of this end. That does not stop a leader that is paused.
 	assumed bool
-	// Paused is set if the elector says that it could not run before the loss.
-	Paused bool
 }
 
 func withSources(sources []Source, more ...Source) []Source {
@@ -86,10 +84,24 @@ func (end *End) noteLoss(r *electorlog.Run) {
 	if end.At = cmp.Or(r.Until, end.At); r.FirstFailure.Before(r.Until) {
 		end.failing = r.FirstFailure
 	}
-	end.Paused = r.Paused
 	if end.Lost && r.LastLine.Sub(r.Until) > time.Second {
 		end.lastLine = r.LastLine
 	}
+}
+
+// noteDeletion takes the deletion of the term's lock for the cause of a loss that has no better one.
+// A term runs out in a pause whatever happens to the lock, so there the deletion is only named.
+func (end *End) noteDeletion(f *fact) {
+	switch {
+	case end.Yielded, !end.Lost && !end.ExitedAsLoser():
+		return
+	case end.looksDisplaced():
+		end.Cause = electorlog.LockDeleted
+	case end.Cause != electorlog.Paused:
+		return
+	}
+	end.Sources = withSources(end.Sources, f.source)
+	end.Evidence = append(slices.Clip(end.Evidence), "the lock was deleted and made anew at "+f.from.UTC().Format(time.RFC3339)+", during that term")
 }
 
 // exited reports whether the end of t includes that of its container.

@@ -269,16 +269,18 @@ func (s *sweep) finish(t *Term, more End) {
 		end.Lost, end.Released, end.Yielded = end.Lost || more.Lost, end.Released || more.Released, end.Yielded || more.Yielded
 		end.Exit, end.exitLost, end.Container = cmp.Or(end.Exit, more.Exit), end.exitLost || more.exitLost, cmp.Or(end.Container, more.Container)
 		end.Sources, end.failing = withSources(end.Sources, more.Sources...), cmp.Or(end.failing, more.failing)
-		end.lastLine, end.Freed, end.Paused = cmp.Or(end.lastLine, more.lastLine), end.Freed || more.Freed, end.Paused || more.Paused
+		end.lastLine, end.Freed = cmp.Or(end.lastLine, more.lastLine), end.Freed || more.Freed
 		for _, line := range more.Evidence {
 			if !slices.Contains(end.Evidence, line) && (!more.Lost || more.Exit != nil) {
 				end.Evidence = append(slices.Clip(end.Evidence), line)
 			}
 		}
-		if end.Cause == "" && (more.Cause != electorlog.Crash || !end.Lost) { // Some programs panic to stop.
+		panicsToStop := more.Cause == electorlog.Crash && end.Lost
+		if end.Cause == "" && !panicsToStop || more.Cause == electorlog.Paused {
 			end.Cause = more.Cause
 		}
 	}
+	end.Yielded = end.Yielded && end.Cause != electorlog.Paused // No yield stops a paused leader.
 	if end.Yielded {
 		end.Cause = ""
 	}
@@ -380,12 +382,8 @@ func (s *sweep) unlock(f *fact) {
 			continue // The deleted lock was another's, although t had not noticed yet.
 		}
 		t.unlocked = true
-		if end := t.End; end != nil && (end.Lost || end.ExitedAsLoser()) && !end.Yielded && end.looksDisplaced() {
-			if !end.Paused { // A term runs out in such a pause, whatever happens to the lock.
-				end.Cause = electorlog.LockDeleted
-			}
-			end.Sources = withSources(end.Sources, f.source)
-			end.Evidence = append(slices.Clip(end.Evidence), "the lock was deleted and made anew at "+f.from.UTC().Format(time.RFC3339)+", during that term")
+		if t.End != nil {
+			t.End.noteDeletion(f)
 		}
 	}
 }

@@ -32,8 +32,6 @@ type statedCause struct {
 	Acquired     time.Time `json:"acquired,omitzero"`
 	FirstFailure time.Time `json:"firstFailure,omitzero"`
 	LastLine     time.Time `json:"lastLine,omitzero"`
-	// Paused is that of a run that lost its lock.
-	Paused bool `json:"paused,omitempty"`
 }
 
 // The values of Outcome.
@@ -60,7 +58,7 @@ func causesOf(snap *snapshot.Snapshot) (causes []statedCause) {
 		}
 		switch {
 		case r.Lost:
-			c.Outcome, c.Time, c.FirstFailure, c.LastLine, c.Paused = outcomeLost, r.Until, r.FirstFailure, r.LastLine, r.Paused
+			c.Outcome, c.Time, c.FirstFailure, c.LastLine = outcomeLost, r.Until, r.FirstFailure, r.LastLine
 		case !last.Has(r) && !r.Led && c.Started.IsZero():
 			continue
 		case !last.Has(r) || !r.Failing():
@@ -89,7 +87,7 @@ func (c statedCause) run() electorlog.Run {
 		Lock: snapshot.Key{Namespace: c.Namespace, Name: c.Name}, Source: "the snapshot", Process: c.Pod,
 		Pod: snapshot.Key{Namespace: c.PodNamespace, Name: c.Pod}, Container: c.Container,
 		Led: lost || stopped || c.Outcome == outcomeLed || !c.Acquired.IsZero(), Stopped: stopped, Acquired: c.Acquired, FirstFailure: c.FirstFailure, LastLine: c.LastLine,
-		Lost: lost, Paused: c.Paused, NeverSucceeded: c.Outcome == outcomeOnlyFailed, Cause: c.Cause, Until: c.Time, LastFailure: c.Time,
+		Lost: lost, NeverSucceeded: c.Outcome == outcomeOnlyFailed, Cause: c.Cause, Until: c.Time, LastFailure: c.Time,
 		Failures: c.Failures, User: c.User, Started: c.Started, Attempted: !c.Started.IsZero(),
 	}
 }

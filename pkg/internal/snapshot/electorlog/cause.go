@@ -26,6 +26,7 @@ const (
 	Unreachable      Cause = "unreachable"
 	LockDeleted      Cause = "lock-deleted"
 	Conflict         Cause = "conflict"
+	Paused           Cause = "paused"
 	OOMKilled        Cause = "oom-killed"
 	ProbeFailed      Cause = "probe-failed"
 	Crash            Cause = "crash"
@@ -73,7 +74,7 @@ const (
 type causeRow struct {
 	cause    Cause
 	strength strength
-	// sign matches an error in lower case. It is nil for what only a container's end shows.
+	// sign matches an error in lower case. It is nil for what no request's error shows.
 	sign   *regexp.Regexp
 	remedy Remedy
 }
@@ -136,6 +137,9 @@ var causes = sync.OnceValue(func() []causeRow {
 		Conflict, sideEffect,
 		sign("the object has been modified", "already exists", "lease changed hands", `\bconflict\b`),
 		Remedy{"Somebody else wrote the lock: another replica, perhaps with the same identity, a person, a tool that syncs manifests, or kubectl leader yield. See who writes it:", []Look{AtLock}},
+	}, {
+		Paused, unknown, nil,
+		Remedy{"The process says that it was paused or had no CPU. Check the pod's CPU limit, and the load of its node:", []Look{AtPod}},
 	}, {
 		OOMKilled, unknown, nil,
 		Remedy{"The container ran out of memory. A leader needs more than a standby, so raise the memory limit:", []Look{AtPod}},

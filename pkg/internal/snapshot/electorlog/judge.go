@@ -147,9 +147,6 @@ func (j *judge) finish() []Run {
 	runs := make([]Run, len(j.runs))
 	for i, r := range j.runs {
 		r.settleCrash()
-		if r.Paused { // The requests that fail as it wakes up did not end its term.
-			r.forgetFailures()
-		}
 		if r.Lost && r.rejoins && !r.Crashed {
 			r.LastLine = time.Time{}
 		}

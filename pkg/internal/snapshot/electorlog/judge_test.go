@@ -133,7 +133,7 @@ func TestAPauseExplainsALossWhateverIsLoggedOnWaking(t *testing.T) {
 		timed(0, acquired, 30, stopped, 30, paused, 32, failed),
 		timed(0, acquired, 30, failed, 30, stopped, 30, paused),
 	} {
-		if runs := electorlog.Parse(log); story(runs) != "a/b lost" || !runs[0].Paused {
+		if runs := electorlog.Parse(log); story(runs) != "a/b lost paused" || strings.Count(strings.Join(runs[0].Lines(), "\n"), "was paused") != 1 {
 			t.Errorf("got %+v for:\n%s", runs, log)
 		}
 	}

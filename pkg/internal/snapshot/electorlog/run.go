@@ -9,6 +9,7 @@ package electorlog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,8 +37,6 @@ type Run struct {
 	Attempted, Led, Lost bool
 	// Recovering is set if the process began this run after a loss, without a restart.
 	Recovering bool
-	// Paused is set if the elector says that it lost the lock while it could not run.
-	Paused bool
 	// Stopped is set if the term ended in a shutdown or a release, and Crashed if it was
 	// Lost in a panic.
 	Stopped, Crashed  bool
@@ -219,7 +218,7 @@ func (r *Run) Lines() (lines []string) {
 	}
 	if r.CauseText != "" {
 		add(r.LastFailure, r.CauseText)
-	} else if r.Cause != "" && r.Cause != Crash {
+	} else if r.Cause != "" && r.Cause != Crash && (r.Failures > 0 || !r.Lost) {
 		add(r.LastFailure, "a request for the lock failed ("+string(r.Cause)+")")
 	}
 	if r.Lost && r.Cause == Crash {
@@ -227,5 +226,5 @@ func (r *Run) Lines() (lines []string) {
 	} else if r.Lost {
 		add(r.Until, cmp.Or(r.LossText, "the elector lost the lock"))
 	}
-	return lines
+	return slices.Compact(lines)
 }

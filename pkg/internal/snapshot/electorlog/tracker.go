@@ -126,6 +126,10 @@ func (r *tracker) apply(s statement, at time.Time, stopping bool) {
 			r.fail(*r.other, r.otherSeen)
 		}
 		r.loseUnless(stopping && !r.failedJustBefore(at), s, at)
+		if r.Lost && s.Event == dialect.LostInPause { // The requests that fail as it wakes up did not end its term.
+			r.forgetFailures()
+			r.Cause, r.CauseText, r.LastFailure = Paused, s.text, at
+		}
 	case dialect.LastWord:
 		// A standby that stops says so too.
 		standby := r.Attempted && !r.Led && (r.logsLoss || r.Identity == "" || r.Holder != r.Identity)
@@ -208,7 +212,7 @@ func (r *tracker) stop(at time.Time) {
 }
 
 func (r *tracker) lose(s statement, at time.Time) {
-	if r.Paused = r.Paused || s.Event == dialect.LostInPause; r.Lost {
+	if r.Lost {
 		return
 	}
 	if !r.failedJustBefore(at) {

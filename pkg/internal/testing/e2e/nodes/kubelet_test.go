@@ -136,15 +136,26 @@ func TestDeletedLease(t *testing.T) {
 			pod := s.whilePaused(func() { s.do(truth.DeleteLease, 0) })
 			s.awaitCalm(2)
 			if library == "elect" { // Its standby waits until the term has run out, so the pause is the cause.
-				slowly(t, func() error {
-					return matches(s.ask("doctor", "-o", "json", "--fail-on=never"), 0, pod+" lost the lock", "it was paused", "deleted and made anew")
-				})
+				s.awaitCause(pod, "paused")
+				s.expect(s.ask("doctor", "-o", "json", "--fail-on=never"), 0, "deleted and made anew")
 			} else {
 				s.awaitCause(pod, "lock-deleted")
 			}
 			s.judge()
 		})
 	}
+}
+
+// Nothing has restarted, and the holder is the same as before. Only its own log has the cause.
+func TestLeaderThatLostItsLockAndTookItAgain(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, workload{library: "elect"})
+	check(t, s.patchDeployment(`{"spec": {"replicas": 1}}`))
+	s.awaitCalm(1)
+	pod := s.do(truth.DeleteLease, 0)
+	s.awaitCalm(1)
+	s.awaitCause(pod, "lock-deleted")
+	s.judge()
 }
 
 // The kubelet serves the log of the new run, while the API still shows the old one as running.

@@ -1,5 +1,5 @@
 # A pkg/elect leader wakes after its term. No request failed, so its log has none to look for.
-# want: warning lost-lease shop/cart
+# want: warning lost-lease shop/cart paused
 # says: The process says that it was paused or had no CPU
 apiVersion: coordination.k8s.io/v1
 kind: Lease

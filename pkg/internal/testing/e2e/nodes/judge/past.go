@@ -48,6 +48,7 @@ func (f facts) causesOf(term truth.Term) []string {
 		"killed":       killed,
 		"probe-failed": run.Logged(truth.Sick, whole) && (told || !term.Stopped),
 		"timeout":      f.pausedIn(run, failing), // Its deadline passed while it stood still.
+		"paused":       f.pausedIn(run, failing),
 		"lock-deleted": f.lockWas(failing, func(l truth.Lock) bool { return l.Missing && l.Seen.After(term.From) }),
 		"conflict":     f.lockWas(failing, func(l truth.Lock) bool { return l.Holder != "" && l.Pod != run.Pod && l.Seen.After(failing.From) }),
 		yielded:        f.metAYield(term),
