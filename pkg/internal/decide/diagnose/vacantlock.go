@@ -2,9 +2,11 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/election"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/steer"
+	"github.com/kubectl-leader/kubectl-leader/pkg/internal/snapshot"
 	"github.com/kubectl-leader/kubectl-leader/pkg/lock"
 )
 
@@ -52,10 +54,22 @@ func (p *pass) checkAwaitedLock(v *election.Vacancy) {
 	}
 	p.report(Finding{
 		Subject: vacancySubject(v), lockless: true,
-		Message:  fmt.Sprintf("The pods have not created %s yet, or it was deleted. They have only just started, or their nodes are not ready.", lockName(v)),
+		Message:  fmt.Sprintf("The pods have not created %s yet, or it was deleted. %s", lockName(v), p.whyNoneIsIdle(v.Pods)),
 		Evidence: append(p.vacancyEvidence(v), podLines(v.Pods, nil)...),
 		Advice:   "To see what happens next:", Commands: []string{p.Kubectl.Line(v.Lock.Namespace, "leader", "watch")},
 	})
+}
+
+// whyNoneIsIdle takes pods of which idlePods has found none.
+func (p *pass) whyNoneIsIdle(pods []*snapshot.Pod) string {
+	cutOff := func(pod *snapshot.Pod) bool { return p.Snapshot.Nodes[pod.Node].NotReady() }
+	switch starting := slices.DeleteFunc(slices.Clone(pods), cutOff); len(starting) {
+	case len(pods):
+		return "The pods have only just started."
+	case 0:
+		return "The pods are on nodes that are not ready."
+	}
+	return "Some pods have only just started, and the others are on nodes that are not ready."
 }
 
 func whyHolderEnded(l *election.Lock) string {
@@ -82,7 +96,7 @@ func (p *pass) whyVacant(v *election.Vacancy) string {
 	case v.Elsewhere != nil:
 		return fmt.Sprintf("%s. The flags of %s name this lock, but it holds %s.", since, v.Workload, v.Elsewhere.Key())
 	case len(v.Pods) > 0 && len(p.idlePods(v)) == 0:
-		return since + ". Its pods have only just started, or their nodes are not ready."
+		return since + ". " + p.whyNoneIsIdle(v.Pods)
 	case len(v.Pods) == 0 && product.MayHaveNoPod():
 		return fmt.Sprintf("%s. Whether %s still runs cannot be seen from here.", since, product.Name)
 	}

@@ -1,5 +1,6 @@
 # The lock is long expired, but the pod has only just started.
 # want: info vacant-lock shop/cart-lock
+# says: The pods have only just started.
 # quiet: no-leader
 # quiet: abandoned-lock
 apiVersion: coordination.k8s.io/v1

@@ -1,5 +1,6 @@
 # The only replica's node has gone down, and the pod is yet to be evicted.
 # want: info vacant-lock shop/cart-lock
+# says: The pods are on nodes that are not ready.
 # quiet: no-leader
 # quiet: zombie-leader
 apiVersion: coordination.k8s.io/v1
