@@ -184,10 +184,14 @@ func (s *sweep) continued(f *fact) *Term {
 	return t
 }
 
-// mayRunIn reports whether t may be a term of a container's run. The runtime can date a start a little
-// late, but a run that began after every sign of t may as well be the next one.
+// precedes reports whether t is surely a term of an earlier run of a container. The runtime can date
+// a start a little late.
+func (t *Term) precedes(run *fact) bool { return t.is(run.who) && run.from.Sub(t.First) > slack }
+
+// mayRunIn reports whether t may be a term of a container's run. A run that began after every sign
+// of t may as well be the next one, even if that is not sure.
 func (t *Term) mayRunIn(run *fact) bool {
-	return t.is(run.who) && run.from.Sub(t.First) <= slack && !run.from.After(snapshot.Latest(t.Last, t.spanned))
+	return t.is(run.who) && !t.precedes(run) && !run.from.After(snapshot.Latest(t.Last, t.spanned))
 }
 
 // ranThrough reports whether the container of t ran without a restart from its start to a time.
@@ -200,8 +204,8 @@ func (s *sweep) ranThrough(t *Term, at time.Time) bool {
 // exitedBy reports whether the container of t had ended by a time: its exit shows that, or a later start.
 func (s *sweep) exitedBy(t *Term, at time.Time) bool {
 	return t.exited() || slices.ContainsFunc(s.containers, func(run *fact) bool {
-		if run.from.Sub(t.First) > slack {
-			return t.is(run.who) && !run.from.After(at)
+		if t.precedes(run) {
+			return !run.from.After(at)
 		}
 		return run.end != nil && t.mayRunIn(run) && t.First.Before(run.to) && !run.to.After(at)
 	})
@@ -292,7 +296,7 @@ func (s *sweep) finish(t *Term, more End) {
 func (s *sweep) start(f *fact) {
 	s.containers = append(s.containers, f)
 	for _, t := range s.recent() {
-		if t.is(f.who) && t.End == nil && f.from.Sub(t.First) > slack && !t.rival {
+		if t.precedes(f) && t.End == nil && !t.rival {
 			t.bound(f.from)
 		}
 	}
