@@ -24,6 +24,9 @@ const (
 	FromRecording Source = "recording"
 )
 
+// isHoldersWord is false for a source that only shows the lock or the pod.
+func (s Source) isHoldersWord() bool { return s == FromLog || s == FromEvent }
+
 // fact is what one source says of one election, for the time from..to. The two times
 // may be equal.
 type fact struct {

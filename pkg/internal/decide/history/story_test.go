@@ -292,6 +292,16 @@ func TestStories(t *testing.T) {
 			"a:55 ?:35 b:10", "a lost the lock (cause: paused)",
 		},
 		{
+			"a lock that a young leader made anew does not date its election",
+			[]clue{logged("a", 0, 20, lost(electorlog.Forbidden)), logged("b", 21, 100), running("b"), record{"b_1", 25, 25, 99, 100, 0}.clue},
+			"a:20 _:1 b:79", "a lost the lock (cause: forbidden)",
+		},
+		{
+			"nor if only its Event tells of that",
+			[]clue{became("b_1", 21), running("b"), record{"b_1", 25, 25, 99, 100, 0}.clue},
+			"b:79", "",
+		},
+		{
 			"a pause may also come after the first failure",
 			[]clue{logged("a", 0, 90, lost(electorlog.Conflict), failing(53)), running("b"), record{"b_1", old, 66, 99, 100, 9}.clue},
 			"a:51 ?:39 b:10", "a lost the lock (cause: conflict)",

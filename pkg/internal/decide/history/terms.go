@@ -123,13 +123,21 @@ func (s *sweep) open(f *fact) {
 	} else if f.elected && t.lapsed && t.End == nil && f.from.After(t.written) { // It has made its lock anew.
 		t.over, t.lapsed, t.written = time.Time{}, false, f.from
 	}
-	// The last of its signs dates an election: a lock can name a holder before that knows.
-	if f.elected && f.from.Sub(t.First) <= ClockError && t.End == nil {
+	if f.dates(t) {
 		t.Last = snapshot.Latest(t.Last, f.from)
 		t.First, t.Began, t.datedBy = f.from, true, f.source
 	}
 	t.join(f.who)
 	t.Sources, t.spanned, s.opened[f] = withSources(t.Sources, f.source), snapshot.Latest(t.spanned, f.to), t
+}
+
+// dates reports whether f has the best time of the election of t so far. That is the last one, as a lock
+// can name a holder before that knows. But once the holder has said that it leads, a later time in
+// the lock is that of a lock that it made anew.
+func (f *fact) dates(t *Term) bool {
+	later := f.from.Sub(t.First)
+	madeAnew := t.Began && later > time.Second && slices.ContainsFunc(t.Sources, Source.isHoldersWord) && !f.source.isHoldersWord()
+	return f.elected && t.End == nil && later <= ClockError && !madeAnew
 }
 
 // electedWith returns the term whose election is the one that f tells of. So a log that
@@ -150,7 +158,7 @@ func (s *sweep) electedWith(f *fact) *Term {
 // keptThrough returns the term of a leader whose log shows that it went on leading when
 // it made its deleted lock anew.
 func (s *sweep) keptThrough(f *fact) *Term {
-	if f.source == FromLog || f.source == FromEvent {
+	if f.source.isHoldersWord() {
 		return nil
 	}
 	return s.latest(func(t *Term) bool {
