@@ -51,12 +51,13 @@ func (f facts) leads(pod string, span truth.Span) Verdict {
 }
 
 // nobodyLeads judges that claim. The API does not show a replica that works on after
-// its term has run out.
+// its term has run out, or after another has released its lock.
 func (f facts) nobodyLeads(span truth.Span) Verdict {
 	worker := f.SteadyWorker(span)
 	switch {
 	case worker == "":
 		return True
+	case f.releasedByAnother(worker, span) && f.lockWas(span, truth.Lock.Released):
 	case slices.ContainsFunc(f.Locks(), func(lock truth.Lock) bool {
 		return lock.Pod == worker && lock.Seen.Before(span.From) && !expired(lock, span)
 	}):

@@ -111,8 +111,6 @@ func (h *hearing) after(change Change, span truth.Span) Verdict {
 	switch {
 	case change.Leaders == "one":
 		return max(h.led(change.to(), span), h.ledAlone(change.to(), span))
-	case change.Leaders == "none" && h.recorded() && h.wasFreed(span):
-		return min(h.nobodyLeads(span), Unknowable)
 	case change.Leaders == "none":
 		return h.nobodyLeads(span)
 	case change.Leaders == "two":
@@ -125,12 +123,6 @@ func (h *hearing) after(change Change, span truth.Span) Verdict {
 		return h.nobodyLeads(span)
 	}
 	return h.state(cmp.Or(change.State, change.Type), span)
-}
-
-// wasFreed reports whether the Lease had no holder about then. The API does not show who
-// released it.
-func (h *hearing) wasFreed(span truth.Span) bool {
-	return h.lockWas(span.Widen(truth.Tick, truth.Tick), truth.Lock.Released)
 }
 
 // led judges "this pod led then", or "somebody did" if pod is "". A watch learns of an exit as
