@@ -193,11 +193,13 @@ func (s *stage) startRecording() (askForThePast func()) {
 			s.t.Fatal(saved)
 		}
 		check(s.t, os.WriteFile(snapshot, []byte(saved.Stdout), 0o644))
-		watch.stop()
+		printed := watch.stop()
 		s.ask("timeline", "-o", "json", "-f", snapshot)
 		s.ask("timeline", "-o", "json", "-f", recording)
 		s.ask("timeline", "-o", "json", "-f", snapshot, "-f", recording)
-		s.ask("timeline", "-o", "json", recording)
+		lines := runProgram(s.t.Context(), plugin, "timeline", "-o", "json", recording, "-n", s.namespace)
+		lines.Stderr += printed // A recording does not have what the watch said that it waited for.
+		s.keepAnswer(lines)
 	}
 }
 

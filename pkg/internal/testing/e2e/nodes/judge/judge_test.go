@@ -176,6 +176,12 @@ func TestAllowances(t *testing.T) {
 			s.Pods = []truth.PodVersion{{Seen: at(42), Object: &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: second, DeletionTimestamp: &metav1.Time{Time: at(when)}}}}}
 		}
 	}
+	etcdStopped := func(s *truth.Scene) {
+		s.Faults = []truth.Fault{{Name: truth.StopEtcd, Span: truth.Span{From: at(22.5), To: at(35)}}}
+	}
+	silent := says(watch, 60, elected(1, first)+line(35, `"type": "Stopped"`))
+	waiting := silent
+	waiting.Stderr = "Waiting for the API server"
 	ledOn := elected(1, first) + line(27, `"type": "Stopped"`)
 	again := line(15, `"type": "Elected", "state": "Held", "from": %q, "to": %[1]q`, first)
 	release := ended(50, second, "", "released the lock")
@@ -201,6 +207,9 @@ func TestAllowances(t *testing.T) {
 		"a release before any work":             {releasedWithoutWork, says(ofRecording, 60, release), True},
 		"a release that nothing explains":       {released, says(ofRecording, 60, release), False},
 		"a crash at the time of such a release": {releasedByTheWoken, says(ofRecording, 60, ended(50, second, "crash", "crashed")), False},
+		"a watch that says that it waits":       {etcdStopped, waiting, Late},
+		"a watch that does not":                 {etcdStopped, silent, False},
+		"a watch that waits for no reason":      {asItWas, waiting, False},
 		"a renewal after the term":              {renewedAfterItsTerm, says(watch, 60, again), True},
 		"a renewal like any other":              {asItWas, says(watch, 60, again), False},
 		"a failure since the last renewal":      {failedAt(30), says("doctor", 35, about("requests-failing", second)), True},

@@ -65,10 +65,19 @@ func (h *hearing) timeline() {
 		}
 		verdict := True
 		for t := lasts.From; !t.After(lasts.To); t = t.Add(time.Second) {
-			verdict = max(verdict, h.after(change, truth.At(t).Widen(slack, slack)))
+			still := h.after(change, truth.At(t).Widen(slack, slack))
+			if still == False && h.waitedForEtcd(t) {
+				still = NotKnown
+			}
+			verdict = max(verdict, still)
 		}
 		h.say(verdict, "from %s: %s", lasts, change)
 	}
+}
+
+// waitedForEtcd reports whether a watch could print no line at that time, and said so.
+func (h *hearing) waitedForEtcd(at time.Time) bool {
+	return h.command() == watchLines && h.Had(truth.StopEtcd, truth.At(at)) && strings.Contains(h.Stderr, "Waiting for ")
 }
 
 // change judges what is said to have happened at one time.
