@@ -117,7 +117,7 @@ func possibleElectors(pod *snapshot.Pod, l *Lock) []snapshot.Container {
 // The kubelet and the holder use one clock, the node's, and the kubelet rounds down to
 // whole seconds. A renewal after an exit is the next run's, which the status does not
 // show yet. A time after the end of the term is from a pod that was dumped later than
-// its lock, and says nothing of the moment of the verdict.
+// its lock, and says nothing of the moment of the verdict, unless a watch saw the renewal come.
 func (l *Lock) outlives(status snapshot.ContainerStatus) bool {
 	exit, runs := status.LastExit, !status.Started.IsZero()
 	if !l.Expires() { // The next run takes such a lock over without a write.
@@ -127,7 +127,7 @@ func (l *Lock) outlives(status snapshot.ContainerStatus) bool {
 	if l.Zoneless {
 		renewed = l.Renewed
 	}
-	inTerm := func(t time.Time) bool { return t.Sub(renewed) <= l.Length()+Truncation }
+	inTerm := func(t time.Time) bool { return l.Source == SourceObserved || t.Sub(renewed) <= l.Length()+Truncation }
 	switch {
 	case renewed.IsZero():
 		return false

@@ -88,6 +88,18 @@ func TestIsTheHolderAlive(t *testing.T) {
 	}
 }
 
+// Its write was stored ten seconds after it was sent, and a watch saw that.
+func TestAHolderMayExitAfterItsTermWhileItsLockIsLive(t *testing.T) {
+	snap := take(held(lock.Lease, "a"+suffix, 100, 20), pod("shop/a", container("main", 1, never)))
+	for key, reading := range snap.Locks {
+		reading.Observed = ago(10)
+		snap.Locks[key] = reading
+	}
+	if e := election.Ask(snap, election.Question{}).All[0]; e.State != election.Held || e.Primary().Who.Condition != election.Exited {
+		t.Errorf("%s, condition %q", e.State, e.Primary().Who.Condition)
+	}
+}
+
 func TestWhoLeadsWhileALockIsBlocked(t *testing.T) {
 	const fence = "kubectl-leader-yield_1"
 	for name, test := range map[string]struct {

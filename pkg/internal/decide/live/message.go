@@ -63,7 +63,9 @@ func message(c history.Change, pods Pods) string {
 	case e.Leader() != nil:
 		return pods.Name(c.To) + " leads"
 	case e.HolderEnded():
-		return first.HolderNote()
+		now := *first // A watch judges a lock as of its last reading.
+		now.Now = c.Time
+		return now.HolderNote()
 	case e.State == election.Released && first.SteerNote() != "": // By the leader, or by yield --fast.
 		return former + " has stopped; " + first.SteerNote()
 	case e.State == election.Expired && first.SteerNote() != "":

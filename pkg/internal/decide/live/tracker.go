@@ -104,7 +104,7 @@ func (t *Tracker) outdated(key snapshot.LockKey, obj lock.Object) bool {
 	return err == nil && order < 0
 }
 
-// store notes a renewal as observed only if a watch showed the record change: a
+// store notes a renewal as observed only if a watch showed the record change in time: a
 // new label is no renewal, and a list cannot tell when one happened.
 func (t *Tracker) store(key snapshot.LockKey, reading snapshot.Reading, watched bool) {
 	if len(reading.Locks) == 0 || reading.Locks[0].Format == lock.FormatHeartbeat {
@@ -119,10 +119,25 @@ func (t *Tracker) store(key snapshot.LockKey, reading snapshot.Reading, watched 
 		if reading.At.Before(old.At) { // A Date header is truncated, and must not revive a lock.
 			reading.At = old.At
 		}
-	case watched && !now.RenewTime.IsZero():
+	case !watched || now.RenewTime.IsZero():
+	case !known || !arrivedLate(old, reading):
 		reading.Observed = reading.At
+	case !old.At.After(old.Observed): // No read since has shown that the watch is not behind.
+		reading.At = old.At
 	}
 	t.readings[key] = reading
+}
+
+// arrivedLate reports whether a renewal came long after it was sent, as when etcd stalls. Its holder
+// may have given up since, so it is dated as a list would date it. Only the times since the renewal
+// before it are compared, as the clocks need not agree.
+func arrivedLate(old, renewal snapshot.Reading) bool {
+	was, is := old.Locks[0], renewal.Locks[0]
+	if old.Observed.IsZero() || was.Holder != is.Holder || !is.Stamp.After(was.Stamp) {
+		return false
+	}
+	sent := old.Observed.Add(max(is.Stamp.Sub(was.Stamp), is.RenewTime.Sub(was.RenewTime)))
+	return renewal.At.Sub(sent) > election.Truncation
 }
 
 // Due returns the objects that have to be read again to know their state at now.

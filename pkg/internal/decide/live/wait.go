@@ -50,6 +50,8 @@ type Goal struct {
 	// wrote and traced are the last rounds in which the holder was seen to write, and its
 	// pod was looked for.
 	wrote, traced int
+	// wroteLate is set if the last write that was seen may have been sent long before.
+	wroteLate bool
 	// told is set if it was reported as met, and has not lost its leader since.
 	told bool
 }
@@ -106,10 +108,22 @@ func (w *Wait) Apply(c history.Change) *Goal {
 		}
 		g.now, g.Leader, g.pod, g.wrote, g.traced = c.After, cmp.Or(c.ToPod, c.To), c.ToPod, 0, 0
 		if (c.Type == history.Elected || c.Type == history.Renewed) && !c.Missed {
-			g.wrote = w.round
+			g.noteWrite(c.Time, w.round)
 		}
 	}
 	return g
+}
+
+// noteWrite takes a write for a sign of life, unless its time is long past: a stalled etcd may store
+// it after its sender has given up. A second such write shows that the holder's clock is only slow.
+func (g *Goal) noteWrite(seen time.Time, round int) {
+	sent := *g.now.Primary()
+	sent.Renewed = snapshot.Earliest(sent.Renewed, sent.RenewTime)
+	late := sent.Expires() && !sent.Renewed.IsZero() && sent.OverdueAt(seen)
+	if !late || g.wroteLate {
+		g.wrote = round
+	}
+	g.wroteLate = late
 }
 
 func (g *Goal) unchanged(e *election.Election) bool {

@@ -27,6 +27,28 @@ func TestAWaitTellsEachTurnOnce(t *testing.T) {
 	}
 }
 
+func TestAWriteThatIsStoredLateIsNoSignOfLife(t *testing.T) {
+	for steps, met := range map[string]bool{
+		"2 send Lease a, 3 store Lease":                    true,
+		"2 send Lease a, 14 store Lease":                   false,
+		"2 send Lease b, 14 store Lease":                   false,
+		"2 send Lease a, 14 store Lease, 15 write Lease a": true,
+		"12 lag Lease a":                                   false,
+		"12 lag Lease a, 14 lag Lease a":                   true,
+	} {
+		p := &player{tracker: NewTracker(Options{Renewals: true}), objects: map[lock.Kind]lock.Object{}}
+		wait := NewWait([]*election.Election{p.play(strings.Fields("0 write Lease a"))[0].After}, false, time.Minute)
+		for step := range strings.SplitSeq(steps, ", ") {
+			for _, c := range p.play(strings.Fields(step)) {
+				wait.Apply(c)
+			}
+		}
+		if wait.Met() != met {
+			t.Errorf("%s: met is %t", steps, !met)
+		}
+	}
+}
+
 func TestAWaitForAllNeedsEveryLease(t *testing.T) {
 	p := &player{tracker: NewTracker(Options{}), objects: map[lock.Kind]lock.Object{}}
 	elections := []*election.Election{p.play(strings.Fields("0 write Lease a"))[0].After}

@@ -3,11 +3,14 @@
 package read_test
 
 import (
+	"context"
 	"net/http"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/decide/history"
 	"github.com/kubectl-leader/kubectl-leader/pkg/internal/show/report"
@@ -32,6 +35,26 @@ func TestAStalledEtcdGivesNoOldAnswer(t *testing.T) {
 	resume()
 	// On a busy machine the stall may have lasted until ls gave up.
 	ls.Wait().Says(`^cart .* (Expired|Unknown)$|^error: .*etcd fails`)
+}
+
+func TestARenewalThatEtcdStoresLateIsNoSignOfLife(t *testing.T) {
+	t.Parallel()
+	env := labtest.Private(t, lab.Options{})
+	putPod(t, env, "cart-0")
+	putLease(t, env, "cart", "cart-0", lasting(12))
+	putLease(t, env, "mail", "cart-0", lasting(30))
+	wait := clitest.Plugin{T: t, Kubeconfig: env.KubeconfigFor(env.Config)}.Start("wait", "cart", "mail", "--timeout=2m")
+	labtest.Eventually(t, func(context.Context) error { // This shows that it watches.
+		renew(t, env, env.Namespace, "mail")
+		return wait.Match("^mail condition met")
+	})
+
+	time.AfterFunc(6*time.Second, must(env.StallEtcd())) // The length of the stall is the fault.
+	renew(t, env, env.Namespace, "cart")
+	if err := env.Client.CoordinationV1().Leases(env.Namespace).Delete(t.Context(), "mail", metav1.DeleteOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	wait.Await("waiting for .*/mail again").NeverSays("cart condition met")
 }
 
 func TestEveryCommandSaysThatEtcdStalls(t *testing.T) {
