@@ -33,7 +33,7 @@ func checkClockSkew(p *pass) {
 		}
 		p.doubt(l)
 		w := p.watch(l)
-		if !w.renewed && (w.stalled || !looksRenewed(l)) {
+		if !w.renewed && (w.stalled || !looksRenewed(l) || mayBeLateWrite(l, skew)) {
 			continue
 		}
 		direction := "ahead of"
@@ -57,6 +57,11 @@ func checkClockSkew(p *pass) {
 // measureSkew returns the least skew that the evidence allows.
 func (p *pass) measureSkew(l *election.Lock, nowIsSure bool) (skew time.Duration, basis string) {
 	if skew, known := l.Skew(); known {
+		if w := p.watch(l); w.renewed && skew < 0 { // One of the two writes may have been sent late.
+			if before, known := w.was.Skew(); known {
+				skew = max(skew, min(before, 0))
+			}
+		}
 		return skew, "the API server dated that write " + moment(l.Renewed)
 	}
 	basis = "it was read at " + moment(l.Now)
@@ -75,6 +80,12 @@ func (p *pass) measureSkew(l *election.Lock, nowIsSure bool) (skew time.Duration
 // by a restore.
 func looksRenewed(l *election.Lock) bool {
 	return l.Status == election.LockLive && (l.Source == election.SourceHolder || l.Renewed.Sub(l.Object.GetCreationTimestamp().Time) > election.Truncation)
+}
+
+// mayBeLateWrite reports whether a pause explains an old renew time as well as a slow clock does. After
+// a pause of more than a term, another has the lock or the holder exits.
+func mayBeLateWrite(l *election.Lock, skew time.Duration) bool {
+	return skew < 0 && (-skew <= l.Length() || l.Who.Ended())
 }
 
 // nowIsSure reports whether the snapshot's time is sure enough to judge a holder's clock by.

@@ -29,6 +29,8 @@ func TestWatching(t *testing.T) {
 		{"deleted pod that renews", "near/slight-skew", []string{"name: cart-6d5f8b9c7-x2k7q", "name: cart-6d5f8b9c7-m4zlp"}, []string{"T11:59:56", "T12:00:04", renew[0], renew[1]}, 1, "warning zombie-leader"},
 		{"deleted pod that has stopped", "near/slight-skew", []string{"name: cart-6d5f8b9c7-x2k7q", "name: cart-6d5f8b9c7-m4zlp"}, nil, 1, "info vacant-lock"},
 		{"skew on a lock that is renewed", "faults/clock-behind", nil, append([]string{"T11:57:59", "T11:58:07"}, renew...), 1, "warning clock-skew"},
+		{"a small skew in two writes", "near/write-after-a-pause", nil, append([]string{"T11:59:49", "T11:59:57"}, renew...), 1, "warning clock-skew"},
+		{"only the second write is late", "faults/clock-behind", []string{"T11:57:59", "T11:59:58"}, append([]string{"T11:59:58", "T11:59:59"}, renew...), 0, ""},
 		{"skew on a lock that was only edited", "faults/clock-behind", nil, nil, 1, ""},
 		{"slow clock without stamps", "near/granted-to-a-group", nil, []string{"T11:00:00", "T11:00:08"}, 1, "warning clock-skew"},
 		{"owner that stays gone", "faults/holder-gone", nil, nil, 1, "error stuck-lock"},
