@@ -302,6 +302,21 @@ func TestStories(t *testing.T) {
 			"b:79", "",
 		},
 		{
+			"a deletion does not explain requests that get no answer",
+			[]clue{logged("a", 0, 60, lost(electorlog.Timeout), failing(55)), running("a"), record{"", 50, 62, 62, 63, 0}.clue},
+			"a:60 ?:2 _:1", "a lost the lock (cause: timeout)",
+		},
+		{
+			"a crash soon after a renewal ended the term",
+			[]clue{replica{"a", -5, 52, 139}.clue, record{"a_" + uuid, old, 0, 50, 70, 9}.clue},
+			"a:52 _:18", "a exited with status 139 (cause: crash)",
+		},
+		{
+			"a crash long after the last renewal may be a standby's",
+			[]clue{replica{"a", -5, 62, 139}.clue, record{"a_" + uuid, old, 0, 50, 70, 9}.clue},
+			"a:50 ?:12 _:8", "a exited with status 139 (cause: not known)",
+		},
+		{
 			"a pause may also come after the first failure",
 			[]clue{logged("a", 0, 90, lost(electorlog.Conflict), failing(53)), running("b"), record{"b_1", old, 66, 99, 100, 9}.clue},
 			"a:51 ?:39 b:10", "a lost the lock (cause: conflict)",

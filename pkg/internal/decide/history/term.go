@@ -93,7 +93,7 @@ func (end *End) noteLoss(r *electorlog.Run) {
 // A term runs out in a pause whatever happens to the lock, so there the deletion is only named.
 func (end *End) noteDeletion(f *fact) {
 	switch {
-	case end.Yielded, !end.Lost && !end.ExitedAsLoser():
+	case end.Yielded, end.timedOut(), !end.Lost && !end.ExitedAsLoser():
 		return
 	case end.looksDisplaced():
 		end.Cause = electorlog.LockDeleted
@@ -165,6 +165,9 @@ func (end *End) looksDisplaced() bool {
 func (end *End) failedBefore() bool {
 	return !end.failing.IsZero() && end.At.Sub(end.failing) >= time.Second && end.Cause != electorlog.Conflict
 }
+
+// timedOut reports whether the server did not answer, and the deadline did not just cut a request short.
+func (end *End) timedOut() bool { return end.Cause == electorlog.Timeout && end.failedBefore() }
 
 // KeptLog says where the kubelet has the log of a term.
 type KeptLog int

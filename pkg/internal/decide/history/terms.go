@@ -322,9 +322,12 @@ func (s *sweep) exit(f *fact) {
 		// It was a standby by then.
 	case t.End == nil && (s.succeeded(t, f.to.Add(-shutdownTime)) || t.lapsed && f.to.Sub(t.over) > shutdownTime):
 	default:
-		last := t.Last
+		last, end := t.Last, *f.end
+		if end.Cause == electorlog.Crash && t.End == nil && t.lapsed && !t.written.IsZero() && f.to.Sub(t.written) > s.lease/2 {
+			end.Cause = "" // It had stopped renewing, and may have been a standby by then.
+		}
 		t.join(f.who)
-		s.finish(t, *f.end)
+		s.finish(t, end)
 		if f.end.ExitedAsLoser() && !t.End.Lost {
 			// It has probably lost the lock, and nothing says when.
 			t.Last = snapshot.Earliest(t.Last, snapshot.Latest(last, f.to.Add(-s.lease)))
@@ -345,7 +348,7 @@ func (s *sweep) yield(f *fact) {
 	t := s.latest(func(t *Term) bool { return t.is(f.who) && (!t.Began || t.First.Before(f.from.Add(slack))) })
 	switch {
 	case t == nil:
-	case t.End != nil && t.End.Cause == electorlog.Timeout && t.End.failedBefore() && f.source == FromEvent:
+	case t.End != nil && t.End.timedOut() && f.source == FromEvent:
 		// An Event says when the yield began. If the server did not answer, it was written later.
 	case t.End != nil && f.from.Sub(t.End.At) <= slack:
 		t.yielded(f)
