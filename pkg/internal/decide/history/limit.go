@@ -39,9 +39,19 @@ func (fs facts) limit(terms []*Term) {
 		if !lastRenewal.IsZero() && !t.Current && (!t.unlocked || t.lapsed || fs.waitsOutDeletion) && !t.rival {
 			fs.allowForPause(t, snapshot.Latest(lastRenewal, t.written, t.First))
 		}
-		if t.End != nil && t.End.Cause == electorlog.Paused && t.pause.from.IsZero() { // Nothing shows since when.
-			t.pause.from, t.pause.to = snapshot.Latest(t.written, t.First), t.End.At
+		if t.End != nil && t.pause.from.IsZero() {
+			fs.allowForPauseInLog(t)
 		}
+	}
+}
+
+// allowForPauseInLog is allowForPause where only the log of t shows one: it says so, or it has
+// the loss more than a term after the first failure.
+func (fs facts) allowForPauseInLog(t *Term) {
+	end, ran := t.End, snapshot.Latest(t.written, t.First, t.End.failing)
+	noticedLate := end.Lost && !end.failing.IsZero() && fs.lease > 0 && end.At.Sub(ran) > fs.lease+time.Second
+	if noticedLate || end.Cause == electorlog.Paused {
+		t.pause.from, t.pause.to = ran, end.At
 	}
 }
 

@@ -317,6 +317,11 @@ func TestStories(t *testing.T) {
 			"a:50 ?:12 _:8", "a exited with status 139 (cause: not known)",
 		},
 		{
+			"a loss more than a term after the first failure shows a pause, whoever comes next",
+			[]clue{logged("a", 0, 70, lost(electorlog.Forbidden), failing(40)), running("a"), record{"a_2", old, 90, 99, 100, 9}.clue},
+			"a:40 ?:50 a:10", "a lost the lock (cause: forbidden)",
+		},
+		{
 			"a pause may also come after the first failure",
 			[]clue{logged("a", 0, 90, lost(electorlog.Conflict), failing(53)), running("b"), record{"b_1", old, 66, 99, 100, 9}.clue},
 			"a:51 ?:39 b:10", "a lost the lock (cause: conflict)",
