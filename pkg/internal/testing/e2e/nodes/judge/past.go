@@ -96,13 +96,13 @@ func (f facts) releasedAfter(term truth.Term) bool {
 	return false
 }
 
-// releasedByAnother reports whether the pod's Lease was released about then, although its term
-// went on. A client-go leader that wakes from a pause may release its successor's.
+// releasedByAnother reports whether the pod's Lease was released about then, as another pod woke
+// from a pause. A client-go leader may then release its successor's.
 func (f facts) releasedByAnother(pod string, span truth.Span) bool {
 	woke := slices.ContainsFunc(f.Faults, func(fault truth.Fault) bool {
 		return fault.Name == truth.Pause && fault.Pod != pod && truth.At(fault.To).Widen(0, renewDeadline+slack).Overlaps(span)
 	})
-	return woke && len(f.termsEnded(pod, span)) == 0 && f.wentFrom(pod, span, func(_, next truth.Lock) bool { return next.Released() })
+	return woke && f.wentFrom(pod, span, func(_, next truth.Lock) bool { return next.Released() })
 }
 
 // releasedBeforeItsWork reports whether the pod got the Lease as it was told to stop, and so

@@ -95,14 +95,14 @@ func (h *hearing) change(change Change) {
 		h.say(verdictOf(h.inTerm(pod, when.Widen(slack, slack))), "%s was one of the leaders at %s", pod, at)
 	}
 	switch {
-	case change.Type == "Elected" && h.recorded() && change.from() == change.to() && h.renewedAgain(change.to(), when):
+	case change.Type == "Elected" && h.recorded() && h.renewedAgain(change.to(), when):
 		h.say(h.leads(change.to(), when.Widen(slack, slack)), "%s led again at %s", change.to(), at)
 	case change.Type == "Elected":
 		h.say(h.began(change.to(), when), "%s was elected at %s", change.to(), at)
 	case change.Type != "Ended" || change.Message == "no leader":
 	case strings.HasSuffix(change.Message, "released the lock") && h.releasedBeforeItsWork(change.from(), when):
 		h.say(True, "%s released the lock at %s", change.from(), at)
-	case h.recorded() && strings.HasSuffix(change.Message, "released the lock") && h.releasedByAnother(change.from(), when):
+	case h.recorded() && strings.HasSuffix(change.Message, "released the lock") && h.releasedByAnother(change.from(), when) && len(h.termsEnded(change.from(), when)) == 0:
 		h.say(Unknowable, "%s released the lock at %s", change.from(), at)
 	case h.command() == watchLines: // A watch tells when it saw the end.
 		by := truth.Until(change.Time.Add(slack))
